@@ -1,0 +1,38 @@
+"""A differentiable GLSL renderer that fits a shader's parameters to an image."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import ShaderfitError
+from .params import Param
+
+if TYPE_CHECKING:
+    from .shader import Shader, load
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `shaderfit --help` does not wait for torch.
+_LAZY = {
+    "Shader": ".shader",
+    "load": ".shader",
+}
+
+__all__ = [
+    "Param",
+    "Shader",
+    "ShaderfitError",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "glsl":
+        return import_module(".glsl", __name__)
+    if name not in _LAZY:
+        raise AttributeError(f"module 'shaderfit' has no attribute '{name}'")
+    value = globals()[name] = getattr(import_module(_LAZY[name], __name__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, "glsl"})

@@ -1,0 +1,24 @@
+"""What compiling a shader gives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..ir.graph import Node
+from ..params import Param
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A shader as a graph, with what the other back ends and the exporters need of its text.
+
+    Attributes:
+        params: Every uniform that is not supplied, in declaration order, used or not.
+        outputs: ``"color"`` (R, G, B, A), then ``"height"`` and ``"roughness"`` if the shader has them.
+        source: The text with its includes resolved, comments and hints kept: itself a valid input.
+        files: The files that were read, the main one first.
+    """
+
+    params: dict[str, Param]
+    outputs: dict[str, tuple[Node, ...]]
+    source: str
+    files: tuple[Path, ...]

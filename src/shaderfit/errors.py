@@ -1,0 +1,14 @@
+"""The errors that a user can cause."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ShaderfitError(Exception):
+    """A mistake in a shader, an image, a parameter or an option. The message names the cause."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Return ``"; did you mean 'x'?"`` for the nearest known name, or nothing if none is near."""
+    nearest = get_close_matches(name, list(known), n=1)
+    return f"; did you mean '{nearest[0]}'?" if nearest else ""
