@@ -1,0 +1,104 @@
+"""What the stages of a fit are asked, and what they answer."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Protocol
+
+import torch
+from torch import Tensor
+
+from .space import Array, Space
+from .target import Target
+
+if TYPE_CHECKING:
+    from ..base import BaseShader
+    from ..values import Values
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+Penalty = Callable[[dict[str, Tensor]], Tensor | float]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of ``fit``, checked. ``init`` and ``fixed`` are in the problem's space."""
+
+    search: bool = True
+    loss: str | Loss = "auto"
+    align: str | None = None
+    tileable: bool = False
+    penalty: Penalty | None = None
+    time: float | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A shader, the picture to match, and what may vary."""
+
+    target: Target
+    space: Space
+    options: Options
+
+    @property
+    def shader(self) -> "BaseShader":
+        return self.space.shader
+
+    def penalty(self, x: Array | Tensor) -> Tensor:
+        """The user's penalty at one point, or zero. A tensor keeps its gradient."""
+        if self.options.penalty is None:
+            return torch.zeros((), device=self.space.device)
+        value = self.options.penalty(self.space.tensors(x))
+        return torch.as_tensor(value).to(self.space.device).reshape(())
+
+
+class Lighting(Protocol):
+    """Uneven light over a photograph, which is no part of the material."""
+
+    def apply(self, image: Tensor) -> Tensor:
+        """Light a flat render ``(..., 3 or 4, H, W)`` of any size."""
+        ...
+
+    def to_json(self) -> Any:
+        """What fit.json holds of it."""
+        ...
+
+
+@dataclass(frozen=True)
+class Solution:
+    """An answer, in physical values, so that it means the same in any space.
+
+    Attributes:
+        params: Plain values of every parameter but the samplers, as ``Space.params`` gives them.
+        mse: The pixel error as its stage measured it, perhaps on a reduced copy.
+        placement: A ``(3, 3)`` homography from the picture's uv to the shader's.
+        samples: The antialiasing that suits the target: n × n points in a pixel.
+        resembles: Whether it looks like the target although the pixels differ; ``None`` if not judged.
+        errors: Further measures by name, such as ``"texture"``, for the report and fit.json.
+        notes: Sentences for the report.
+    """
+
+    shader: "BaseShader"
+    params: dict[str, Any]
+    mse: float
+    placement: Array | None = None
+    lighting: Lighting | None = None
+    samples: int = 2
+    resembles: bool | None = None
+    errors: Mapping[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def values(self, space: Space) -> "Values":
+        """Packed for the shader, with the samplers and the device of ``space``."""
+        given = space.given if space.shader is self.shader else {}
+        values = self.shader._pack({**given, **self.params}, space.device)
+        if self.placement is None:
+            return values
+        return replace(values, placement=values.floats.new_tensor(self.placement)[None])
+
+    def image(self, space: Space, width: int, height: int) -> Tensor:
+        """The placed and lit render, ``(4, height, width)``, to compare with the target."""
+        with torch.no_grad():
+            image = self.shader._render(
+                self.values(space), width, height, samples=self.samples, edge_gradients=False
+            )[0]
+            return image if self.lighting is None else self.lighting.apply(image)

@@ -1,0 +1,55 @@
+"""Reading fit.json. This imports no torch."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..errors import ShaderfitError
+from ..text import read_text
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """A fit.json, or a plain JSON mapping of parameters, which has nothing but ``params``."""
+
+    params: dict[str, Any]
+    shader: str | None = None
+    source_hash: str | None = None
+    size: tuple[int, int] | None = None
+
+
+def source_hash(source: str) -> str:
+    return hashlib.sha256(source.encode()).hexdigest()
+
+
+def read_record(path: str | PathLike[str]) -> Record:
+    """Read the file, or the fit.json in the folder."""
+    file = Path(path) / "fit.json" if Path(path).is_dir() else Path(path)
+    try:
+        data = json.loads(read_text(file))
+    except json.JSONDecodeError as error:
+        raise ShaderfitError(f"{file}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
+    if not isinstance(data, dict):
+        raise ShaderfitError(f"{file}: expected a JSON object of parameters, not {type(data).__name__}")
+    # A parameter's value is never an object, so this tells a fit from uniforms that have these names.
+    if "format" not in data or not any(isinstance(value, dict) for value in data.values()):
+        return Record(data["params"] if isinstance(data.get("params"), dict) else data)
+    version = data["format"]
+    if version != FORMAT:
+        newer = isinstance(version, int | float) and version > FORMAT
+        advice = "a newer shaderfit wrote it, so upgrade" if newer else "it is not a fit.json"
+        raise ShaderfitError(
+            f"{file} has format {version!r}, but this version reads format {FORMAT}: {advice}"
+        )
+    if not isinstance(data.get("params"), dict):
+        raise ShaderfitError(f'{file}: "params" is missing, or is not an object')
+    shader, target = (data[key] if isinstance(data.get(key), dict) else {} for key in ("shader", "target"))
+    size = target.get("width"), target.get("height")
+    if size != (None, None) and not all(isinstance(length, int) and length > 0 for length in size):
+        raise ShaderfitError(f"{file}: the target's width and height must be positive whole numbers")
+    return Record(data["params"], shader.get("name"), shader.get("sha256"), size if size[0] else None)
