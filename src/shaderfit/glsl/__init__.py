@@ -1,0 +1,1 @@
+"""GLSL's builtin functions on torch tensors."""
