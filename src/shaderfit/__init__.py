@@ -7,12 +7,15 @@ from .errors import ShaderfitError
 from .params import Param
 
 if TYPE_CHECKING:
+    from .images import load_image, save_image
     from .shader import Shader, load
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that `shaderfit --help` does not wait for torch.
 _LAZY = {
+    "load_image": ".images",
+    "save_image": ".images",
     "Shader": ".shader",
     "load": ".shader",
 }
@@ -22,6 +25,8 @@ __all__ = [
     "Shader",
     "ShaderfitError",
     "load",
+    "load_image",
+    "save_image",
 ]
 
 

@@ -1,0 +1,84 @@
+"""The ``shaderfit`` command.
+
+Each subcommand is a module of this package with ``add_arguments(parser)`` and ``run(arguments) -> int``, and a line
+in `COMMANDS`. A module imports torch only inside ``run``, so that ``--help`` and typing mistakes answer at once.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from .. import __version__
+from ..errors import ShaderfitError, suggestion
+
+COMMANDS = {
+    "render": "render a shader to an image file",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, without the screen of usage that would hide it."""
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line. Return 0, 1 for a mistake or a failed result, 2 for bad usage, or 130 on Ctrl-C."""
+    for stream in (sys.stdout, sys.stderr):
+        # A file name or a × must not end a finished fit on a terminal that cannot show it.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return status
+    except ShaderfitError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except (MemoryError, RuntimeError) as error:
+        # torch reports a failed allocation as a RuntimeError.
+        if isinstance(error, RuntimeError) and not any(
+            words in str(error) for words in ("allocate memory", "out of memory", "bad_alloc")
+        ):
+            raise
+        print("not enough memory: use a smaller image or size, or fewer --jobs", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv[0] not in COMMANDS:
+        parser = _Parser(
+            prog="shaderfit",
+            usage="shaderfit COMMAND ...",
+            description="Fit a GLSL shader's parameters to an image.\n\ncommands:\n"
+            + "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items()),
+            epilog="Run 'shaderfit COMMAND --help' for a command's options.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        parser.add_argument("--version", action="version", version=f"shaderfit {__version__}")
+        if argv and not argv[0].startswith("-"):
+            parser.error(f"no command named '{argv[0]}'{suggestion(argv[0], COMMANDS)}")
+        parser.parse_args(argv)
+        parser.print_help(sys.stderr)
+        return 2
+    command = import_module(f".{argv[0]}", __name__)
+    # No abbreviations: a new flag must never change what an old command line means.
+    parser = _Parser(prog=f"shaderfit {argv[0]}", description=command.__doc__, allow_abbrev=False)
+    command.add_arguments(parser)
+    arguments, unknown = parser.parse_known_intermixed_args(argv[1:])
+    if unknown:
+        flags = [
+            word.strip("[]") for word in parser.format_usage().split() if word.lstrip("[").startswith("--")
+        ]
+        parser.error(f"unknown argument '{unknown[0]}'{suggestion(unknown[0].partition('=')[0], flags)}")
+    return int(command.run(arguments))

@@ -1,0 +1,95 @@
+"""Arguments that several commands share."""
+
+import argparse
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import ShaderfitError
+from ..paramtext import lookup, parse_assignment, parse_value
+
+if TYPE_CHECKING:
+    from ..shader import Shader
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A shader and its values, as a command line gives them.
+
+    Attributes:
+        size: The width and height of the target, if ``--params`` is a fit.json.
+        inputs: The files that were read, which no output may replace.
+    """
+
+    shader: "Shader"
+    params: dict[str, Any]
+    size: tuple[int, int] | None
+    inputs: list[Path]
+
+
+def add_shader(parser: argparse.ArgumentParser) -> None:
+    """Add SHADER, ``--params`` and ``--set``, which `chosen` reads."""
+    parser.add_argument(
+        "shader", metavar="SHADER", help="a bundled shader's name, or the path of a GLSL file"
+    )
+    parser.add_argument("--params", metavar="FILE", type=Path, help="a fit.json, or a JSON mapping of values")
+    parser.add_argument(
+        "--set",
+        metavar="NAME=VALUE",
+        action="append",
+        default=[],
+        help="set a parameter: 4, 0.7,0.3,0.2, '#b5533c', true, or an image's path for a sampler",
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def chosen(arguments: argparse.Namespace) -> Choice:
+    from ..shader import load
+
+    shader = load(arguments.shader)
+    params, size = read_params(arguments.params, shader) if arguments.params else ({}, None)
+    params |= dict(parse_assignment(text, shader.params) for text in arguments.set)
+    textures = [value for value in params.values() if isinstance(value, Path)]
+    return Choice(shader, params, size, [path for path in (shader.path, arguments.params, *textures) if path])
+
+
+def read_params(path: Path, shader: "Shader") -> tuple[dict[str, Any], tuple[int, int] | None]:
+    """The values in a fit.json or a plain mapping, and the target's size if the file has it."""
+    from ..fitting.record import read_record
+
+    record = read_record(path)
+    if record.shader not in (None, shader.name) and not record.params.keys() <= shader.params.keys():
+        raise ShaderfitError(f"{path} is a fit of the shader '{record.shader}', not of '{shader.name}'")
+    params = {}
+    for name, value in record.params.items():
+        try:
+            param = lookup(name, shader.params)
+            params[name] = parse_value(name, value, param) if isinstance(value, str) else value
+        except ShaderfitError as error:
+            raise ShaderfitError(f"{path}: {error}") from None
+        if isinstance(params[name], Path):
+            params[name] = (path if path.is_dir() else path.parent) / params[name]
+    return params, record.size
+
+
+def picture_size(width: int | None, height: int | None, like: tuple[int, int] | None) -> tuple[int, int]:
+    """Fill in what is missing: with the aspect ratio of ``like``, or else square; 512 wide by default."""
+    aspect = like[0] / like[1] if like else 1.0
+    if width is None:
+        width = max(1, round(height * aspect)) if height else 512
+    return width, height or max(1, round(width / aspect))
+
+
+def positive_int(text: str) -> int:
+    """An argparse type."""
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, not '{text}'")
+    return int(text)
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(result, indent=2, default=str))

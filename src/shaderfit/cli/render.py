@@ -1,0 +1,61 @@
+"""Render a shader to an image file."""
+
+import argparse
+from pathlib import Path
+
+from ..errors import ShaderfitError
+from ..files import check_outputs
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_shader(parser)
+    add = parser.add_argument
+    add(
+        "--out",
+        metavar="FILE",
+        type=Path,
+        required=True,
+        help=".png, .jpg, .webp, .tif, .tga, .bmp, .exr or .hdr",
+    )
+    add("--width", metavar="N", type=options.positive_int, help="in pixels (default: 512)")
+    add(
+        "--height",
+        metavar="N",
+        type=options.positive_int,
+        help="default: square, or the shape of a fit's target",
+    )
+    add(
+        "--samples",
+        metavar="N",
+        type=options.positive_int,
+        default=1,
+        help="average N × N points in each pixel",
+    )
+    add("--output", default="color", help="color (the default), height or roughness")
+    add("--bits", type=int, choices=(8, 16, 32), help="for each channel; 32 is float")
+    add("--gl", action="store_true", help="render with OpenGL")
+    add("--device", help="a torch device, such as cuda")
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ..images import check_format, save_image
+
+    if arguments.gl and arguments.device:
+        raise ShaderfitError("--device chooses where torch renders, so it cannot go with --gl")
+    bits = check_format(arguments.out, arguments.bits)
+    choice = options.chosen(arguments)
+    check_outputs([arguments.out], choice.inputs)
+    width, height = options.picture_size(arguments.width, arguments.height, choice.size)
+    shared = {"width": width, "height": height, "samples": arguments.samples, "output": arguments.output}
+    if arguments.gl:
+        image = choice.shader.render_gl(choice.params, **shared)
+    else:
+        image = choice.shader.render(choice.params, device=arguments.device, **shared)
+    save_image(image, arguments.out, bits)
+    if arguments.json:
+        options.print_json({"path": arguments.out, "width": width, "height": height, "bits": bits})
+    else:
+        print(f"wrote {arguments.out} ({width} × {height})")
+    return 0

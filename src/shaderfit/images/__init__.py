@@ -1,0 +1,7 @@
+"""Images in and out. In memory an image is a float tensor ``(..., 4, H, W)``: RGBA, top row first."""
+
+from .load import as_image, load_image
+from .raster import MAX_PIXELS
+from .save import check_format, encode_png, save_image, to_pil
+
+__all__ = ["MAX_PIXELS", "as_image", "check_format", "encode_png", "load_image", "save_image", "to_pil"]

@@ -1,0 +1,29 @@
+"""Fixtures for what a machine may lack."""
+
+import os
+from pathlib import Path
+
+import pytest
+from support import ROOT, unavailable
+
+from shaderfit import ShaderfitError
+
+
+@pytest.fixture(scope="session")
+def gl() -> str:
+    """The name of the OpenGL renderer."""
+    from shaderfit.backends.opengl import describe
+
+    try:
+        return describe()
+    except ShaderfitError as error:
+        unavailable(f"no OpenGL: {error}")
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """The folder that holds photos/ and image-formats/, which are not part of the project."""
+    folder = Path(os.environ.get("SHADERFIT_DATA") or ROOT.parent / "shared")
+    if not (folder / "photos").is_dir() and not (folder / "image-formats").is_dir():
+        pytest.skip(f"no test photographs or format files in {folder}; set SHADERFIT_DATA to their folder")
+    return folder
