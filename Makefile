@@ -1,0 +1,60 @@
+# Each target sets up what it needs, in a virtual environment. `make help` lists them.
+
+VENV ?= .venv
+PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11 python,$(shell \
+	$(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
+
+# What the tests need besides Python packages.
+DEBIAN = libegl1 libgl1 libgl1-mesa-dri libglx-mesa0 xvfb xdotool glslang-tools chromium fonts-dejavu-core
+
+.PHONY: help demo test lint check-install benchmark conformance assets system
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-20s %s\n", $$1, $$2}'
+
+demo: $(VENV)/.base ## fit a sample image; needs no OpenGL
+	$(BIN)/shaderfit fit assets/brick.png --shader brick --out out/demo
+	@echo
+	@echo "The target, the fit and their difference are in out/demo/compare.png."
+	@echo "To use the shaderfit command yourself, run: source $(BIN)/activate"
+
+test: system $(VENV)/.all ## run the tests; a missing tool or OpenGL is a failure, not a skip
+	SHADERFIT_TEST_ALL=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.all ## ruff on everything, strict mypy on src/
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+check-install: $(VENV)/.base ## install a wheel and a git URL elsewhere, and use them without OpenGL
+	$(BIN)/python scripts/check_install.py
+
+benchmark: system $(VENV)/.all ## measure the figures in the docs (slow)
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/gradients.py
+	$(BIN)/python benchmarks/recovery.py
+	$(BIN)/python benchmarks/photos.py
+
+conformance: system $(VENV)/.all ## compare the compiler with OpenGL on many shaders (slow)
+	$(BIN)/python benchmarks/conformance.py $(ARGS)
+
+assets: system $(VENV)/.base ## render the sample targets again
+	$(BIN)/python scripts/make_assets.py
+
+system:
+	@sh scripts/system_packages.sh $(DEBIAN)
+
+$(VENV)/.base: pyproject.toml constraints.txt
+	@test -n "$(PYTHON)" || { echo "shaderfit needs Python 3.11 or newer: make PYTHON=/path/to/python" >&2; exit 1; }
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/system_packages.sh python3-venv
+	$(BIN)/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv $(VENV)
+	@echo "Installing torch and shaderfit; the first time takes a minute or more."
+	$(INSTALL) torch
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.all: $(VENV)/.base
+	$(INSTALL) --editable '.[test,lint]'
+	@touch $@

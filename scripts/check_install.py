@@ -1,0 +1,88 @@
+"""Install shaderfit from a wheel and from a git URL into a fresh environment outside the checkout, and use it.
+
+The commands run with no compiler on the PATH, no display and no OpenGL driver. The git URL gives the last commit.
+"""
+
+import json
+import math
+import shutil
+import subprocess
+import tempfile
+import venv
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise SystemExit(f"check_install: {complaint}")
+
+
+def pip(home: Path, *arguments: str | Path) -> None:
+    command = [home / "env/bin/python", "-m", "pip", "--disable-pip-version-check", "--quiet", *arguments]
+    subprocess.run(command, check=True, cwd=home)
+
+
+def shaderfit(home: Path, *arguments: str, status: int = 0) -> str:
+    bare = {"PATH": str(home / "env/bin"), "HOME": str(home), "__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}
+    done = subprocess.run(["shaderfit", *arguments], cwd=home, env=bare, capture_output=True, encoding="utf-8")
+    output = done.stdout + done.stderr
+    expected = done.returncode == status and "Traceback" not in output
+    require(expected, f"shaderfit {' '.join(arguments)} exited with {done.returncode}:\n{output}")
+    return output if status else done.stdout
+
+
+def check_contents(wheel: Path) -> None:
+    sources = [path.relative_to(ROOT / "src") for path in (ROOT / "src").rglob("*")]
+    shaders = ["shaderfit" / path.relative_to(ROOT) for path in (ROOT / "shaders").rglob("*")]
+    wanted = {path.as_posix() for path in sources + shaders if path.suffix not in ("", ".pyc")}
+    names = set(zipfile.ZipFile(wheel).namelist())
+    require(wanted <= names, f"the wheel lacks {sorted(wanted - names)}")
+    require(any(name.endswith("/LICENSE") for name in names), "the wheel lacks the licence")
+
+
+def check_use(home: Path, out: str) -> None:
+    machine = json.loads(shaderfit(home, "doctor", "--json"))
+    require(not machine["opengl"]["ok"], "OpenGL was meant to be out of reach")
+    require(machine["native"]["ok"], f"the native kernels do not work: {machine['native']}")
+    require(str(ROOT) not in machine["shaderfit"]["detail"], "the checkout was imported, not the installation")
+    listed = {shader["name"] for shader in json.loads(shaderfit(home, "list", "--json"))}
+    require(listed == {path.stem for path in ROOT.glob("shaders/*.frag")}, f"the shaders found are {listed}")
+
+    fit = json.loads(shaderfit(home, "fit", "brick.png", "--shader", "brick", "--out", out, "--json"))
+    truth = json.loads((ROOT / "assets/brick.json").read_text())
+    for name in ("brick_scale", "brick_elongate", "mortar_scale"):
+        require(math.isclose(fit["params"][name], truth[name], rel_tol=0.02), f"{name} is wrong in {fit}")
+    shaderfit(home, "render", f"{out}/fitted.frag", "--out", f"{out}/again.png")
+    require((home / out / "again.png").read_bytes().startswith(b"\x89PNG"), "render wrote no PNG")
+
+    require("OpenGL" in shaderfit(home, "render", "box", "--gl", "--out", "gl.png", status=1), "--gl is unclear")
+    require("extra" in shaderfit(home, "render", "box", "--out", "box.exr", status=1), "EXR names no extra")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory(prefix="shaderfit café ") as name:
+        home = Path(name)
+        venv.create(home / "env", with_pip=True, symlinks=True)
+        shutil.copy(ROOT / "assets/brick.png", home)
+
+        pip(home, "wheel", "--no-deps", "--wheel-dir", home, ROOT)
+        (wheel,) = home.glob("*.whl")
+        check_contents(wheel)
+        pip(home, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", wheel)
+        check_use(home, "from-wheel")
+        print("The wheel installs, fits and renders.")
+
+        if not (ROOT / ".git").exists():
+            print("This is not a git checkout, so the git URL was not tried.")
+            return
+        pip(home, "uninstall", "--yes", "shaderfit")
+        pip(home, "install", f"git+{ROOT.as_uri()}")
+        check_use(home, "from-git")
+        print("The git URL installs, fits and renders.")
+
+
+if __name__ == "__main__":
+    main()
