@@ -1,0 +1,35 @@
+#version 330 core
+// Fractal noise between two colours: clouds, plaster, concrete or gravel.
+#include "lib/fbm.glsl"
+#include "lib/lattice.glsl"
+#include "lib/wrap_period.glsl"
+
+in vec2 uv;
+out vec4 fragColor;
+out float height;
+out float roughness;
+uniform vec2 u_resolution;
+
+/// The largest features to an image height.
+uniform float scale = 6.0;                        // range(2, 64) log repeats
+/// Strength of each finer octave against the last.
+uniform float gain = 0.55;                        // range(0.2, 1)
+/// How hard the two colours are divided.
+uniform float contrast = 1.2;                     // range(0.7, 4) log
+/// Above 0 the second colour prevails; below, the first.
+uniform float bias = 0.0;                         // range(-0.5, 0.5)
+uniform vec3 color_low = vec3(0.22, 0.42, 0.7);   // color
+uniform vec3 color_high = vec3(0.95, 0.95, 0.95); // color
+uniform int seed = 0;                             // fixed
+/// Makes the image repeat without a seam.
+uniform bool tileable = false;                    // fixed tiled(1)
+
+void main() {
+    mat2 cells = lattice(vec2(scale), 0.0, u_resolution, vec2(tileable));
+    float field = fbm(cells * (uv - 0.5), gain, wrap_period(cells * vec2(1.0), tileable), seed);
+    float level = contrast * (field + bias);
+    level = 0.5 + 0.5 * level * inversesqrt(1.0 + level * level);
+    fragColor = vec4(mix(color_low, color_high, level), 1.0);
+    height = level;
+    roughness = 0.9 - 0.2 * level;
+}

@@ -1,0 +1,54 @@
+#version 330 core
+// A sawn face of wood: growth rings, streaks and fibres.
+#include "lib/lattice.glsl"
+#include "lib/timber.glsl"
+#include "lib/wear.glsl"
+#include "lib/wrap_period.glsl"
+
+in vec2 uv;
+out vec4 fragColor;
+out float height;
+out float roughness;
+uniform vec2 u_resolution;
+
+/// Size of the figure: its features to an image height, across the grain.
+uniform float scale = 5.0;                        // range(2, 16) log repeats
+/// How many times longer they are along the grain.
+uniform float stretch = 3.0;                      // range(1.5, 10) log
+/// Anticlockwise turn of the grain from level, in degrees.
+uniform float angle = 0.0;                        // range(-45, 135) repeats(90)
+/// How much the grain wanders.
+uniform float warp = 0.5;                         // range(0, 0.8)
+/// Strength of the growth rings.
+uniform float rings = 0.3;                        // range(0, 0.6) detail
+/// Strength of the streaks along the grain.
+uniform float streaks = 0.14;                     // range(0.03, 0.5) detail
+/// Strength of the finest lines along the grain.
+uniform float fibres = 0.1;                       // range(0, 0.4) detail
+/// Strength of large blotches.
+uniform float stains = 0.03;                      // range(0, 0.3) detail
+/// Strength of small blotches.
+uniform float mottle = 0.01;                      // range(0, 0.4) detail
+/// Strength of the finest speckle.
+uniform float grain = 0.04;                       // range(0, 0.5) detail
+uniform vec3 color_wood = vec3(0.62, 0.41, 0.23); // color
+uniform int seed = 0;                             // fixed
+/// Makes the image repeat without a seam.
+uniform bool tileable = false;                    // fixed tiled(1)
+
+void main() {
+    vec2 counts = vec2(scale / stretch, scale);
+    // A tile must hold at least one cell along the grain.
+    if (tileable) counts.x = max(counts.x, max(1.0, u_resolution.y / u_resolution.x));
+    mat2 cells = lattice(counts, angle, u_resolution, vec2(tileable));
+    vec3 figure = timber(cells * (uv - 0.5), warp, wrap_period(cells * vec2(1.0), tileable), seed);
+    float dark = dot(figure - vec3(0.35, 0.0, 0.0), vec3(rings, streaks, fibres));
+
+    vec3 blemish = wear(uv, u_resolution, tileable, seed);
+    // Darker wood is also redder.
+    vec3 color = color_wood * (1.0 - dark * vec3(0.85, 1.05, 1.2));
+    color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
+    fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);
+    height = 0.5 - 0.3 * dark;
+    roughness = 0.55 + 0.3 * dark;
+}
