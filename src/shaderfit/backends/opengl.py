@@ -1,0 +1,79 @@
+"""Rendering with the machine's OpenGL driver: the ground truth for the other back ends."""
+
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiler.result import Compiled
+from . import opengl_worker
+from .opengl_canvas import Texture
+
+__all__ = ["Texture", "describe", "draw", "render", "render_at"]
+
+Offsets = Sequence[tuple[float, float]]
+
+# By identity, because a compiled shader is not hashable.
+_sources: dict[int, str] = {}
+
+
+def describe() -> str:
+    """The renderer's name and version. Raises ``ShaderfitError`` where there is no OpenGL."""
+    return str(opengl_worker.call("describe"))
+
+
+def draw(
+    source: str,
+    uniforms: Mapping[str, Any],
+    width: int,
+    height: int,
+    offsets: Offsets = ((0.0, 0.0),),
+    location: int = 0,
+) -> NDArray[np.float32]:
+    """Run a ``#version 330`` fragment shader, and return its output at ``location`` as (4, H, W), top row first.
+
+    A uniform is a number, an array or a ``Texture``; those that the driver dropped are passed over. The result
+    is the mean of one pass for each offset, which the shader receives as ``sf_offset``.
+    """
+    image: NDArray[np.float32] = opengl_worker.call(
+        "draw", source, dict(uniforms), width, height, list(offsets), location
+    )
+    return image
+
+
+def render(
+    compiled: Compiled,
+    values: Mapping[str, NDArray[Any]],
+    width: int,
+    height: int,
+    samples: int = 1,
+    output: str = "color",
+) -> NDArray[np.float32]:
+    """Render one set of parameters as (C, H, W), top row first. A sampler is (4, H, W), top row first."""
+    shifts = [(index + 0.5) / samples - 0.5 for index in range(samples)]
+    return render_at(compiled, values, width, height, [(x, y) for y in shifts for x in shifts], output)
+
+
+def render_at(
+    compiled: Compiled,
+    values: Mapping[str, NDArray[Any]],
+    width: int,
+    height: int,
+    offsets: Offsets,
+    output: str = "color",
+) -> NDArray[np.float32]:
+    """Like ``render``, averaging over the given offsets from each pixel's centre in place of a grid."""
+    from ..compiler import portable
+
+    if id(compiled) not in _sources:
+        _sources[id(compiled)] = portable.standard_source(compiled)
+        weakref.finalize(compiled, _sources.pop, id(compiled))
+    uniforms: dict[str, Any] = {"u_resolution": (width, height)}
+    for name, param in compiled.params.items():
+        value = Texture(values[name], param.filter, param.wrap) if param.kind == "sampler" else values[name]
+        uniforms[portable.uniform_name(name)] = value
+    location = list(compiled.outputs).index(output)
+    image = draw(_sources[id(compiled)], uniforms, width, height, offsets, location)
+    return image[: len(compiled.outputs[output])]

@@ -1,0 +1,199 @@
+"""Runs a program as torch operations: on any device, under any transform, to any order of derivative."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..errors import ShaderfitError
+from ..host import peek
+from ..ir import tensors
+from ..ir.program import ENDLESS, MOST_ITERATIONS, Program, is_texture
+from ..ir.schedule import Schedule, loop_number
+
+# These can make an infinity or a NaN from finite arguments.
+_SOURCES = frozenset({"div", "sqrt", "log2", "exp2", "from_bits"})
+# These multiply a gradient by something, so a zero gradient can come out as NaN.
+_SCALING = frozenset({"mul", "div", "sqrt", "log2", "exp2", "sin", "cos", "atan2", "abs"})
+
+
+class _Step(NamedTuple):
+    """One operation between numbered slots. ``spent`` are the slots that nothing reads afterwards."""
+
+    op: str
+    args: tuple[int, ...]
+    result: int
+    detail: Any
+    spent: tuple[int, ...]
+
+
+class _Plan:
+    """A program as plain tuples, which ``torch.compile`` can trace through."""
+
+    def __init__(self, program: Program) -> None:
+        schedule = program.schedule
+        states = [state for carried in schedule.carried.values() for _, _, state, _ in carried]
+        self._slots = {node: slot for slot, node in enumerate(dict.fromkeys(schedule.order + states))}
+        self.size = len(self._slots)
+        constants = [node for node in schedule.order if node.op == "const"]
+        self.constants = {
+            type: [(self._slots[node], node.attr) for node in constants if node.type == type]
+            for type in ("float", "int", "bool")
+        }
+        self.has_infinity = not all(math.isfinite(node.attr) for node in constants)
+        self.groups = program.groups
+        self.outputs = {name: [self._slots[node] for node in nodes] for name, nodes in program.outputs.items()}
+        self._kept = set(schedule.outputs) | {
+            arg for node in schedule.order if node.loops or node.op == "loop" for arg in schedule.operands(node)
+        }
+        self.steps = self._block(schedule, None)
+
+    def _block(self, schedule: Schedule, number: int | None) -> list[_Step]:
+        slots, steps, read = self._slots, [], set(self._kept)
+        for node in reversed(schedule.blocks[number]):
+            op, args, detail = node.op, node.args, node.attr
+            if op == "const":
+                continue
+            if op == "loop":
+                variables = [[slots[part] for part in parts[1:]] for parts in schedule.carried[node]]
+                args, detail = (), (variables, self._block(schedule, loop_number(node)))
+            elif op == "result":
+                args = (node.args[0].attr[node.attr],)
+                read.update(args)
+            elif args and args[-1].op == "const" and op != "load":
+                detail = args[-1].attr
+            spent = tuple(slots[arg] for arg in dict.fromkeys(args) if arg not in read)
+            read.update(args)
+            steps.append(_Step(op, tuple(slots[arg] for arg in args), slots[node], detail, spent))
+        return steps[::-1]
+
+
+def _finite_ramp(x: Tensor, start: Tensor, end: Tensor) -> Tensor:
+    width = end - start
+    flat = width == 0
+    inverse = torch.where(flat, 1e30, 1 / torch.where(flat, 1.0, width))
+    return torch.nn.functional.hardtanh((x - start) * inverse, 0.0, 1.0)
+
+
+def _guarded(function: Callable[..., Tensor], args: list[Tensor]) -> Tensor:
+    """Apply ``function`` so that no gradient passes where its result or an argument is not finite."""
+    plain = [arg.detach() for arg in args]
+    finite = function(*plain).isfinite()
+    for arg in plain:
+        finite = finite & arg.isfinite()
+    return function(*[torch.where(finite, arg, value) for arg, value in zip(args, plain, strict=True)])
+
+
+class _Run:
+    """One execution. A careless one takes every value to be finite, and notes enough to check that after."""
+
+    def __init__(self, plan: _Plan, inputs: Mapping[str, Tensor], *, careful: bool) -> None:
+        self._inputs, self._careful = inputs, careful
+        self._dtype, device = inputs["x"].dtype, inputs["x"].device
+        self._components = {group: inputs[group].unbind(2) for group in plan.groups}
+        self._iterations = 0
+        self.checksum = inputs["x"].new_zeros(())
+        self.values: list[Any] = [None] * plan.size
+        for type, dtype in (("float", self._dtype), ("int", torch.int32), ("bool", torch.bool)):
+            if plan.constants[type]:
+                numbers = torch.tensor([value for _, value in plan.constants[type]], dtype=dtype, device=device)
+                for (slot, _), number in zip(plan.constants[type], numbers.unbind(), strict=True):
+                    self.values[slot] = number
+        self._block(plan.steps)
+
+    def _block(self, steps: list[_Step]) -> None:
+        values = self.values
+        for op, slots, result, detail, spent in steps:
+            if op == "loop":
+                self._loop(*detail)
+            else:
+                values[result] = self._apply(op, [values[slot] for slot in slots], detail)
+            for slot in spent:
+                values[slot] = None
+
+    def _apply(self, op: str, args: list[Tensor], detail: Any) -> Tensor:
+        if op == "input":
+            return self._components[detail[0]][detail[1]]
+        if op == "result":
+            return args[0]
+        if op == "load":
+            return self._load(self._components[detail[0]][detail[1]].flatten(1), args[0])
+        if op == "ushr" and detail is not None:
+            return (args[0] >> (detail & 31)) & ((1 << (32 - (detail & 31))) - 1) if detail & 31 else args[0]
+        if self._careful:
+            if op in _SCALING and args[0].is_floating_point():
+                return _guarded(tensors.RULES[op], args)
+        elif op == "ramp":
+            return _finite_ramp(*args)
+        elif op in ("min", "max") and detail is not None:
+            return args[0].clamp(max=detail) if op == "min" else args[0].clamp(min=detail)
+        value = tensors.evaluate(op, self._dtype, *args)
+        if op in _SOURCES and not self._careful:
+            self.checksum = self.checksum + value.detach().sum()
+        return value
+
+    @staticmethod
+    def _load(texels: Tensor, index: Tensor) -> Tensor:
+        index = index.clamp(0, texels.shape[1] - 1).long()
+        items = torch.arange(len(texels), device=texels.device).view(-1, 1, 1, 1)
+        return texels[items, index]
+
+    def _loop(self, variables: list[list[int]], body: list[_Step]) -> None:
+        values = self.values
+        for start, state, _ in variables:
+            values[state] = values[start]
+        running = variables[0][1]
+        while True:
+            # On the meta device there are no values to end the loop; one iteration gives the shapes.
+            known = None if values[running].is_meta else torch.func.debug_unwrap(values[running])
+            if known is not None and not known.any():
+                return
+            self._iterations += 1
+            if self._iterations > MOST_ITERATIONS:
+                raise ShaderfitError(ENDLESS)
+            self._block(body)
+            steps = [values[step] for _, _, step in variables]
+            if known is None or known.numel() > 1:
+                pairs = zip(steps, variables, strict=True)
+                steps = [torch.where(values[running], step, values[state]) for step, (_, state, _) in pairs]
+            for step, (_, state, _) in zip(steps, variables, strict=True):
+                values[state] = step
+            if known is None:
+                return
+
+
+def grid_shape(inputs: Mapping[str, Tensor]) -> tuple[int, int, int, int]:
+    """The (B, S, H, W) to which the inputs broadcast."""
+    batch = samples = rows = columns = 1
+    for group, tensor in inputs.items():
+        b, s, _, h, w = tensor.shape
+        batch = b if b != 1 else batch
+        if not is_texture(group):
+            samples, rows, columns = s if s != 1 else samples, h if h != 1 else rows, w if w != 1 else columns
+    return batch, samples, rows, columns
+
+
+def prepare(program: Program) -> _Plan:
+    if "torch" not in program.prepared:
+        program.prepared["torch"] = _Plan(program)
+    plan: _Plan = program.prepared["torch"]
+    return plan
+
+
+def run(program: Program, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Evaluate ``program``, differentiably. See ``Program`` for the shapes."""
+    plan = prepare(program)
+    # Guarding every product against NaN triples the work, so it is done only when a first attempt met one.
+    careful = plan.has_infinity or torch.compiler.is_compiling()
+    attempt = _Run(plan, inputs, careful=careful)
+    checksum = None if careful else peek(attempt.checksum)
+    if checksum is not None and not checksum.isfinite().all():
+        attempt = _Run(plan, inputs, careful=True)
+    shape = grid_shape(inputs)
+    results = {}
+    for name, slots in plan.outputs.items():
+        parts = [attempt.values[slot].expand(shape) for slot in slots]
+        results[name] = torch.stack([part.mean(1) if shape[1] > 1 else part.squeeze(1) for part in parts], 1)
+    return results

@@ -1,0 +1,237 @@
+"""Lowering of statements and whole programs. Calls are inlined, and loops unrolled while that stays small."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ..ir import graph
+from ..ir.graph import Loop, Node, const, make, select
+from . import tree
+from .datatypes import BOOL, STORED_AS, Value
+from .evaluation import Evaluator
+from .flow import FALSE, TRUE, Region
+from .tokens import Token
+from .tree import DISCARDED, Function, Program, Statement, Variable
+
+# Unrolling lets the back ends fold and hoist, but their compile time grows with the nodes. So one loop may
+# unroll into the larger number while the shader is small, and into the smaller once it has grown.
+_UNROLLED_OPERATIONS = 300, 3000
+_SMALL_SHADER = 9000
+_UNROLLED_STEPS = 12_000
+
+
+class _KeepRolled(Exception):
+    """Abandons the unrolling of a loop."""
+
+
+@dataclass(frozen=True)
+class _Exits:
+    """Where the jumps lead. ``returns`` leaves ``function``: the call, or a loop in it that is not unrolled."""
+
+    result: Variable
+    function: Region
+    returns: Callable[[], None]
+    breaks: Region | None = None
+    continues: Region | None = None
+
+
+def lower(program: Program) -> dict[str, Value]:
+    """The graph of each output."""
+    return _Lowering(program.functions[-1].token).program(program)
+
+
+class _Lowering(Evaluator):
+    def __init__(self, start: Token) -> None:
+        super().__init__(start)
+        self._rolled: set[tree.Repeat] = set()
+        # Global initialisers run outside any function, and have no jumps.
+        self._exits = _Exits(DISCARDED, Region(0), lambda: None)
+
+    def program(self, program: Program) -> dict[str, Value]:
+        flow = self.flow
+        flow.write(tree.FRAG_COORD, (graph.X, graph.Y, const(0.5), const(1.0)))
+        flow.write(tree.RESOLUTION, (graph.WIDTH, graph.HEIGHT))
+        flow.write(DISCARDED, (FALSE,))
+        for uniform in program.uniforms:
+            self._bind(uniform)
+        for declaration in program.globals:
+            self._run(declaration)
+        main = program.functions[-1]
+        self._inline(main.token, main, [])
+        (discarded,) = flow.read(DISCARDED)
+        return {
+            name: tuple(select(discarded, 0.0, node) for node in self.evaluate(output))
+            for name, output in program.outputs.items()
+        }
+
+    def _bind(self, uniform: tree.Uniform) -> None:
+        nodes: list[Node] = []
+        for name, param in uniform.params.items():
+            if param.kind == "sampler":
+                nodes.append(const(len(self._samplers)))
+                self._samplers.append((name, param))
+            else:
+                nodes += [graph.uniform(name, index, STORED_AS[param.kind]) for index in range(param.size)]
+        self._at = uniform.token
+        self._step(len(nodes))
+        self.flow.write(uniform.variable, tuple(nodes))
+
+    def _inline(self, token: Token, function: Function, passed: list[Value]) -> tuple[Value, list[Value]]:
+        flow = self.flow
+        caller, at = self._exits, self._at
+        for parameter, value in zip(function.parameters, passed, strict=True):
+            flow.write(parameter, value)
+        flow.write(function.result, function.result.type.zero)
+        with flow.region() as region:
+            self._exits = _Exits(function.result, region, lambda: flow.leave(region))
+            self._run(function.body)
+        self._exits, self._at = caller, at
+        return flow.forget(function.result), [flow.forget(parameter) for parameter in function.parameters]
+
+    def _run(self, statement: Statement | None) -> None:
+        if statement is None or self.flow.is_dead:
+            return
+        self._at = statement.token
+        self._step(1)
+        self._descend(statement.token)
+        match statement:
+            case tree.Expression():
+                self.evaluate(statement)
+            case tree.Declare(_, variable, value) if variable.value is None:
+                self.flow.write(variable, variable.type.zero if value is None else self.evaluate(value))
+            case tree.Block():
+                for inner in statement.statements:
+                    self._run(inner)
+            case tree.If(_, condition, yes, no):
+                self.flow.branch(self.evaluate(condition)[0], lambda: self._run(yes), lambda: self._run(no))
+            case tree.Repeat():
+                self._repeat(statement)
+            case tree.Switch():
+                self._switch(statement)
+            case tree.Jump():
+                self._jump(statement)
+        self._depth -= 1
+
+    def _jump(self, jump: tree.Jump) -> None:
+        exits = self._exits
+        if jump.token.text == "discard":
+            # The point runs on, as GL's helper invocations do, so that its neighbours keep their derivatives.
+            self.flow.write(DISCARDED, (TRUE,))
+        elif jump.token.text == "return":
+            if jump.value is not None:
+                self.flow.write(exits.result, self.evaluate(jump.value))
+            exits.returns()
+        elif region := (exits.breaks if jump.token.text == "break" else exits.continues):
+            self.flow.leave(region)
+
+    def _switch(self, switch: tree.Switch) -> None:
+        flow, outer = self.flow, self._exits
+        (selector,) = self.evaluate(switch.selector)
+        matches = {
+            label: make("eq", selector, label)
+            for case in switch.cases
+            for label in case.labels
+            if label is not None
+        }
+        unmatched = TRUE
+        for match in matches.values():
+            unmatched &= ~match
+
+        def falls_through(case: tree.Case) -> Node:
+            self._run(case.body)
+            return const(not flow.is_dead)
+
+        with flow.region() as region:
+            self._exits = replace(outer, breaks=region)
+            entered = FALSE
+            for case in switch.cases:
+                if flow.is_dead:
+                    break
+                for label in case.labels:
+                    entered |= unmatched if label is None else matches[label]
+                entered &= flow.branch(entered, partial(falls_through, case), lambda: FALSE)[0]
+        self._exits = outer
+
+    def _repeat(self, loop: tree.Repeat) -> None:
+        for statement in loop.start:
+            self._run(statement)
+        running = TRUE if loop.token.text == "do" else self._test(loop)
+        if running is FALSE:
+            return
+        if running is not TRUE or loop in self._rolled or not self._unroll(loop):
+            self._roll(loop, running)
+
+    def _test(self, loop: tree.Repeat) -> Node:
+        return TRUE if loop.condition is None else self.evaluate(loop.condition)[0]
+
+    def _iterate(self, loop: tree.Repeat, exits: _Exits) -> Node:
+        """Run the body and the step once, and return whether the points that are left go round again."""
+        outer = self._exits
+        with self.flow.region() as region:
+            self._exits = replace(exits, continues=region)
+            self._run(loop.body)
+        self._exits = outer
+        self._run(loop.step)
+        return FALSE if self.flow.is_dead else self._test(loop)
+
+    def _unroll(self, loop: tree.Repeat) -> bool:
+        """Unroll a loop, or undo the attempt if its count is not constant or it grows too large."""
+        operations, steps, exits = self.operations, self.steps, self._exits
+        least, most = _UNROLLED_OPERATIONS
+        allowed = max(least, min(most, _SMALL_SHADER - operations))
+        returned = len(exits.function.exits)
+        try:
+            with self.flow.region() as region:
+                while (again := self._iterate(loop, replace(exits, breaks=region))) is not FALSE:
+                    too_large = self.operations - operations > allowed or self.steps - steps > _UNROLLED_STEPS
+                    if again is not TRUE or too_large:
+                        raise _KeepRolled
+        except _KeepRolled:
+            del exits.function.exits[returned:]
+            self.operations = operations
+            self._rolled.add(loop)
+            return False
+        return True
+
+    def _roll(self, statement: tree.Repeat, running: Node) -> None:
+        flow, outer = self.flow, self._exits
+        returned, again = Variable("returned", BOOL), Variable("again", BOOL)
+        flow.write(returned, (FALSE,))
+        carried = [variable for variable in self._written(statement) if flow.find(variable)]
+        if outer.result in statement.effects:
+            carried.append(returned)
+        start = flow.active() & running & ~flow.read(DISCARDED)[0]
+        loop = Loop(start)
+        with flow.layer(loop.running):
+            for variable in carried:
+                self._step(variable.type.size)
+                flow.write(variable, tuple([loop.carry(node) for node in flow.read(variable)]))
+            flow.write(again, (FALSE,))
+            with flow.region() as region:
+
+                def returns() -> None:
+                    flow.write(returned, (TRUE,))
+                    flow.leave(region)
+
+                flow.write(again, (self._iterate(statement, _Exits(outer.result, region, returns, region)),))
+            goes_on = flow.read(again)[0]
+            if DISCARDED in carried:
+                goes_on &= ~flow.read(DISCARDED)[0]
+            steps = [node for variable in carried for node in flow.read(variable)]
+        if start is TRUE and goes_on is TRUE:
+            raise statement.token.error("this loop never ends")
+        results = iter(loop.close([goes_on, *steps])[1:])
+        for variable in carried:
+            flow.write(variable, tuple([next(results) for _ in range(variable.type.size)]))
+        flow.branch(flow.forget(returned)[0], outer.returns, lambda: None)
+
+    def _written(self, loop: tree.Repeat) -> list[Variable]:
+        """The variables that a loop, or anything that it calls, may write."""
+        effects = dict(loop.effects)
+        pending = [effect for effect in effects if isinstance(effect, Function)]
+        while pending:
+            inner = pending.pop().effects
+            pending += [effect for effect in inner if isinstance(effect, Function) and effect not in effects]
+            effects.update(inner)
+        self._step(len(effects) // 16)
+        return [effect for effect in effects if isinstance(effect, Variable)]

@@ -1,0 +1,251 @@
+"""The typed syntax tree. Names are resolved, overloads chosen, and every conversion is a ``Construct``."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from .datatypes import BOOL, VEC2, VEC4, Type, Value
+from .tokens import Token
+
+if TYPE_CHECKING:
+    from ..params import Param
+
+Storage = Literal["plain", "const", "uniform", "supplied", "output", "in", "out", "inout"]
+
+
+@dataclass(eq=False, slots=True)
+class Variable:
+    """``in``, ``out`` and ``inout`` are a function's parameters. ``value`` is that of a true constant."""
+
+    name: str
+    type: Type
+    storage: Storage = "plain"
+    value: Value | None = None
+
+
+# What every convention's inputs are computed from.
+FRAG_COORD = Variable("gl_FragCoord", VEC4, "supplied")
+RESOLUTION = Variable("sf_resolution", VEC2, "supplied")
+# Stands for ``discard`` among what a function or a loop writes.
+DISCARDED = Variable("discarded", BOOL)
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    """``effects`` are the variables that the body writes and the functions that it calls."""
+
+    token: Token
+    result: Variable
+    parameters: list[Variable]
+    body: Block | None = None
+    effects: Effects = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.token.text
+
+
+# A set that keeps its order, so that compiling is repeatable.
+Effects = dict[Variable | Function, None]
+
+
+@dataclass(frozen=True, slots=True)
+class Overload:
+    """One signature of a builtin. ``apply`` takes the ``in`` arguments, and gives the result and then
+    the ``outputs`` trailing ``out`` arguments as one value. Only a ``pure`` one is a constant expression.
+    """
+
+    name: str
+    result: Type
+    parameters: tuple[Type, ...]
+    apply: Callable[..., Value]
+    outputs: int = 0
+    pure: bool = True
+
+
+@dataclass(eq=False, slots=True)
+class Expression:
+    """``operands`` are evaluated from left to right. ``constant`` is GLSL's "constant expression"."""
+
+    token: Token
+    type: Type
+    operands: list[Expression]
+    constant: bool = field(init=False)
+    depth: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.depth = 1 + max([operand.depth for operand in self.operands], default=0)
+        self.constant = self._may_be_constant() and all(operand.constant for operand in self.operands)
+
+    def _may_be_constant(self) -> bool:
+        return True
+
+
+@dataclass(eq=False, slots=True)
+class Number(Expression):
+    value: float | int | bool
+
+
+@dataclass(eq=False, slots=True)
+class Read(Expression):
+    variable: Variable
+
+    def _may_be_constant(self) -> bool:
+        return self.variable.value is not None
+
+
+class Group(Expression):
+    """Parentheses, kept so that printed code has the author's."""
+
+
+class Unary(Expression):
+    """``+``, ``-``, ``~`` or ``!``, by its token."""
+
+
+class Binary(Expression):
+    """An operator of ``cursor.PRECEDENCE``, by its token."""
+
+
+class Conditional(Expression):
+    """``a ? b : c``."""
+
+
+class Sequence(Expression):
+    """The comma operator."""
+
+
+class Assign(Expression):
+    """``=`` or a compound assignment, by its token."""
+
+
+@dataclass(eq=False, slots=True)
+class Increment(Expression):
+    """``++`` or ``--``, by its token."""
+
+    prefix: bool
+
+
+@dataclass(eq=False, slots=True)
+class Member(Expression):
+    """A swizzle or a struct's field, and the components that it picks."""
+
+    components: tuple[int, ...] | range
+
+
+class Index(Expression):
+    """``a[b]``."""
+
+
+class Construct(Expression):
+    """A constructor, or an implicit conversion."""
+
+
+@dataclass(eq=False, slots=True)
+class Call(Expression):
+    function: Function | Overload
+
+    def _may_be_constant(self) -> bool:
+        return isinstance(self.function, Overload) and self.function.pure
+
+
+@dataclass(eq=False, slots=True)
+class Declare:
+    token: Token
+    variable: Variable
+    value: Expression | None
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    token: Token
+    statements: list[Statement]
+
+
+@dataclass(eq=False, slots=True)
+class If:
+    token: Token
+    condition: Expression
+    yes: Block
+    no: Block | None
+
+
+@dataclass(eq=False, slots=True)
+class Repeat:
+    """``for``, ``while`` or ``do``, by its token. ``effects`` are those of all but ``start``."""
+
+    token: Token
+    start: list[Statement]
+    condition: Expression | None
+    step: Expression | None
+    body: Block
+    effects: Effects
+
+
+@dataclass(eq=False, slots=True)
+class Case:
+    """Statements under some labels, of which ``None`` is ``default``."""
+
+    labels: list[int | None]
+    body: Block
+
+
+@dataclass(eq=False, slots=True)
+class Switch:
+    token: Token
+    selector: Expression
+    cases: list[Case]
+
+
+@dataclass(eq=False, slots=True)
+class Jump:
+    """``break``, ``continue``, ``discard`` or ``return``, by its token."""
+
+    token: Token
+    value: Expression | None = None
+
+
+Statement = Expression | Declare | Block | If | Repeat | Switch | Jump
+
+
+@dataclass(eq=False, slots=True)
+class Uniform:
+    """A variable that is made of parameters: itself, or for a struct each member under GL's name for it.
+
+    The tokens say where its default is written, so that another can be written there.
+
+    Attributes:
+        origin: A ``uniform``, one that a convention implies or a header declares, or an exposed number.
+        declarator: The last token before any ``=``.
+        initialiser: The first and last tokens of the default, if it has one.
+        end: The token that ends its line of declarations.
+    """
+
+    token: Token
+    variable: Variable
+    origin: Literal["declared", "implied", "exposed"]
+    default: Value | None = None
+    declarator: Token | None = None
+    initialiser: tuple[Token, Token] | None = None
+    end: Token | None = None
+    params: dict[str, Param] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True)
+class Program:
+    """A whole shader, in no particular convention.
+
+    Attributes:
+        structs: Every struct, local ones too, each after those that it contains.
+        globals: The other global variables, in the order to initialise them; the supplied ones come first.
+        functions: Those that ``main`` reaches, each after those that it calls; ``main`` is the last.
+        outputs: ``"color"``, a vec4, then any of the floats ``"height"`` and ``"roughness"``, once ``main``
+            has run.
+    """
+
+    structs: list[Type]
+    uniforms: list[Uniform]
+    globals: list[Declare]
+    functions: list[Function]
+    outputs: dict[str, Expression]

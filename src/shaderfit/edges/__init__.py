@@ -1,0 +1,1 @@
+"""Gradients at edges, and soft edges, for any shader on any back end. Private."""

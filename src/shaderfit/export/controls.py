@@ -1,0 +1,85 @@
+"""What control a parameter gets. The window, the notebook widget and the exported formats all ask here."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+from ..params import Param
+
+
+def flatten(value: Any) -> list[Any]:
+    """The components of a value in storage order, as Python numbers."""
+    flat: list[Any] = np.array(value, object).ravel().tolist()
+    return flat
+
+
+def nest(flat: list[Any], param: Param) -> Any:
+    """The inverse of ``flatten``: a number or nested lists, of the parameter's kind."""
+    convert = {"float": float, "bool": bool}.get(param.kind, int)
+    return np.array([convert(item) for item in flat], object).reshape(param.shape).tolist()
+
+
+def component_labels(param: Param) -> list[str]:
+    """What follows the name for each component: ``""``, ``".x"``, ``"[2]"``, ``"[2].x"``."""
+    if not param.shape:
+        return [""]
+    *outer, last = param.shape
+    indices = [[f"[{index}]" for index in range(length)] for length in outer]
+    letters = "rgba" if is_color(param) else "xyzw"
+    ends = [f".{letters[index]}" if 2 <= last <= 4 else f"[{index}]" for index in range(last)]
+    return ["".join(parts) for parts in itertools.product(*indices, ends)]
+
+
+def is_color(param: Param) -> bool:
+    """Whether a colour picker can show it: one colour or an array of them, within 0 to 1."""
+    within = param.high is not None and param.high <= 1
+    return param.color and within and param.kind == "float" and param.shape[-1:] in ((3,), (4,))
+
+
+def slider_range(param: Param, value: Any) -> tuple[float, float]:
+    """The declared range, or one around the default, widened to hold ``value``."""
+    components = [float(item) for item in flatten(value)]
+    if param.low is not None and param.high is not None:
+        low, high = float(param.low), float(param.high)
+    else:
+        defaults = [float(item) for item in flatten(param.default)]
+        high = 2 * max(map(abs, defaults)) or 1.0
+        if param.kind != "float":
+            high = max(high, 10.0)
+        low = 0.0 if min(defaults) > 0 or param.kind != "float" else -high
+        low = -high if min(defaults) < 0 else low
+    low, high = min(low, *components), max(high, *components)
+    if param.kind != "float":
+        low, high = math.ceil(low), math.floor(high)
+    return low, high
+
+
+def is_logarithmic(param: Param, low: float) -> bool:
+    """A value from outside the declared range may have stretched the slider to zero or below."""
+    return param.log and param.kind == "float" and low > 0
+
+
+def to_hex(color: list[float]) -> str:
+    return "#" + "".join(f"{round(255 * min(max(channel, 0.0), 1.0)):02x}" for channel in color[:3])
+
+
+def from_hex(text: str) -> list[float]:
+    return [int(text[start : start + 2], 16) / 255 for start in (1, 3, 5)]
+
+
+def hints(param: Param) -> str:
+    """The parameter's hints as a shader's comment has them."""
+    words = []
+    implied = (param.color or param.kind == "bool") and (param.low, param.high) == (0, 1)
+    if param.low is not None and not implied:
+        words.append(f"range({param.low:.9g}, {param.high:.9g})")
+    words += [flag for flag in ("log", "periodic", "color", "fixed", "detail") if getattr(param, flag)]
+    if param.repeats is not None:
+        words.append("repeats" if param.repeats == 1 else f"repeats({param.repeats})")
+    if param.tiled is not None:
+        words.append(f"tiled({param.tiled:.9g})")
+    if param.kind == "sampler":
+        words += [word for word in (param.filter, param.wrap) if word in ("nearest", "clamp")]
+    return " ".join(words)

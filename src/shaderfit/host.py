@@ -1,0 +1,38 @@
+"""Looking at a tensor's values from Python, where that is possible at all."""
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+
+def peek(tensor: Tensor) -> Tensor | None:
+    """The values behind a tensor, with any ``vmap`` dimensions among its own; ``None`` if it has none yet."""
+    if torch.compiler.is_compiling() or tensor.is_meta:
+        return None
+    return torch.func.debug_unwrap(tensor.detach())
+
+
+def under_transform() -> bool:
+    """Whether ``torch.func``, ``torch.compile`` or a trace is at work, none of which can see into a kernel."""
+    return torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active() or torch.jit.is_tracing()
+
+
+def has_tangent(tensor: Tensor) -> bool:
+    """Whether it carries a forward-mode derivative."""
+    return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
+
+
+def is_differentiated(tensor: Tensor) -> bool:
+    """Whether any derivative with respect to it may be asked for."""
+    if tensor.requires_grad and torch.is_grad_enabled():
+        return True
+    if torch.compiler.is_compiling():
+        return False
+    if torch._C._are_functorch_transforms_active():
+        # Inside vmap, a tensor does not show that the one it wraps is differentiated.
+        inner = torch.func.debug_unwrap(tensor, recurse=False)
+        while inner is not tensor:
+            if inner.requires_grad or not torch._C._functorch.is_batchedtensor(tensor):
+                return True
+            tensor, inner = inner, torch.func.debug_unwrap(inner, recurse=False)
+    return has_tangent(tensor)

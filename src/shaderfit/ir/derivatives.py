@@ -1,0 +1,150 @@
+"""Forward and reverse differentiation of the graph, from one table of rules."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import reduce
+
+from .graph import Node, const, make, select
+from .levels import PIXEL, Levels
+from .rewrite import Lanes, Pass, rebuild
+from .schedule import Schedule
+
+ZERO, ONE = const(0.0), const(1.0)
+
+
+def _chain(slope: Node, *factors: Node) -> Node:
+    for factor in factors:
+        slope = make("chain", slope, factor)
+    return slope
+
+
+def _inverse_where(regular: Node, x: Node) -> Node:
+    return select(regular, 1.0 / x, 0.0)
+
+
+def _extreme(i: int, t: Node, r: Node, a: Node, b: Node) -> Node:
+    return select(make("eq", r, a), ZERO if i else t, t if i else ZERO)
+
+
+def _atan2(i: int, t: Node, r: Node, y: Node, x: Node) -> Node:
+    square = x * x + y * y
+    return _chain(t, _inverse_where(square > 1e-30, square), -y if i else x)
+
+
+def _ramp(i: int, t: Node, r: Node, x: Node, start: Node, end: Node) -> Node:
+    inside = select((r > 0.0) & (r < 1.0), t, 0.0)
+    inverse = _inverse_where(abs(end - start) > 0.0, end - start)
+    return _chain(inside, inverse) if i == 0 else _chain(inside, r - 1.0 if i == 1 else -r, inverse)
+
+
+# rule(i, t, result, *args) is t times the slope in argument i. On scalars that serves tangents and cotangents
+# alike. The factor most likely to be the same over the picture comes last, so that it can leave a sum.
+RULES: dict[str, Callable[..., Node]] = {
+    "add": lambda i, t, r, a, b: t,
+    "sub": lambda i, t, r, a, b: -t if i else t,
+    "neg": lambda i, t, r, a: -t,
+    "nudge": lambda i, t, r, a: t,
+    "mul": lambda i, t, r, a, b: _chain(t, a, const(2.0)) if a is b else _chain(t, a if i else b),
+    "div": lambda i, t, r, a, b: _chain(t, r, -1.0 / b) if i else _chain(t, 1.0 / b),
+    "abs": lambda i, t, r, a: select(a < 0.0, -t, select(a > 0.0, t, 0.0)),
+    "min": _extreme,
+    "max": _extreme,
+    "select": lambda i, t, r, c, a, b: select(c, t, 0.0) if i == 1 else select(c, 0.0, t),
+    "sqrt": lambda i, t, r, a: _chain(t, select(a > 0.0, 0.5 / r, 0.0)),
+    "sin": lambda i, t, r, a: _chain(t, make("cos", a)),
+    "cos": lambda i, t, r, a: -_chain(t, make("sin", a)),
+    "exp2": lambda i, t, r, a: _chain(t, r, const(math.log(2))),
+    "log2": lambda i, t, r, a: _chain(t, select(a > 0.0, (1 / math.log(2)) / a, 0.0)),
+    "atan2": _atan2,
+    "ramp": _ramp,
+}
+
+
+def _sloped(op: str, type: str, args: Sequence[Node]) -> range:
+    """The arguments in which an operation has a slope. A square's rule covers both of its own."""
+    if op not in RULES or type != "float":
+        return range(0)
+    return range(op == "select", 1 if op == "mul" and args[0] is args[1] else len(args))
+
+
+class Forward(Pass):
+    """Forward mode: adds a lane for each key of ``seeds`` whose node a value depends on."""
+
+    def __init__(self, seeds: Mapping[Node, Hashable]) -> None:
+        super().__init__()
+        self._seeds = seeds
+
+    def lane(self, lanes: Lanes, key: Hashable) -> Node:
+        return lanes.get(key, ZERO)
+
+    def visit(self, node: Node, args: list[Lanes]) -> Lanes:
+        values = [arg[None] for arg in args]
+        result = rebuild(node, values)
+        lanes: Lanes = {None: result}
+        if node in self._seeds:
+            lanes[self._seeds[node]] = ONE
+        elif node.op == "select":
+            for key in {**args[1], **args[2]}:
+                lanes.setdefault(key, select(values[0], self.lane(args[1], key), self.lane(args[2], key)))
+        else:
+            for i in _sloped(node.op, node.type, values):
+                for key, tangent in args[i].items():
+                    if key is not None:
+                        lanes[key] = self.lane(lanes, key) + RULES[node.op](i, tangent, result, *values)
+        return {key: value for key, value in lanes.items() if key is None or value is not ZERO}
+
+
+def influenced(schedule: Schedule, inputs: Iterable[Node]) -> set[Node]:
+    """The nodes that may have a slope in any of ``inputs``."""
+    active = set(inputs)
+    for node in schedule.order:
+        if node.op == "result":
+            if node.type == "float" and node.args[0] in active:
+                active.add(node)
+        elif node.op == "loop":
+            # Any active value that the body reads may reach any variable.
+            if any(part in active for part in schedule.operands(node)):
+                active.add(node)
+        elif any(node.args[i] in active for i in _sloped(node.op, node.type, node.args)):
+            active.add(node)
+    return active
+
+
+def pull_back(
+    outputs: Sequence[Node], cotangents: Sequence[Node], inputs: Sequence[Node], levels: Levels
+) -> list[Node]:
+    """Reverse mode: the gradient of the sum over all points of ``outputs`` times ``cotangents``.
+
+    A cotangent is summed as soon as it reaches a value that is the same along a row or a column, so what was
+    hoisted out of the pixel loop stays out of it on the way back. Loops keep no tape: forward mode gives the
+    slopes of their results.
+    """
+    schedule = Schedule(outputs)
+    active = influenced(schedule, inputs)
+    nodes = [node for node in schedule.blocks[None] if node in active]
+    results = [node for node in nodes if node.op == "result"]
+    tangents = dict(zip(results, Forward({node: node for node in inputs}).run(results), strict=True))
+
+    # For each node, the terms of its cotangent, by the level at which they arose.
+    terms: dict[Node, dict[int, list[Node]]] = defaultdict(lambda: defaultdict(list))
+    for output, cotangent in zip(outputs, cotangents, strict=True):
+        terms[output][PIXEL].append(cotangent)
+
+    def gathered(node: Node) -> Node:
+        sums = (
+            levels.total(reduce(Node.__add__, parts), level, levels[node]) for level, parts in terms[node].items()
+        )
+        return reduce(Node.__add__, sums, ZERO)
+
+    for node in reversed(nodes):
+        if not terms[node] or node.op == "input":
+            continue
+        cotangent, level = gathered(node), levels[node]
+        for key, tangent in tangents.get(node, {}).items():
+            if isinstance(key, Node):
+                terms[key][level | levels[tangent]].append(_chain(cotangent, tangent))
+        for i in _sloped(node.op, node.type, node.args):
+            if node.args[i] in active:
+                terms[node.args[i]][level].append(RULES[node.op](i, cotangent, node, *node.args))
+    return [gathered(node) for node in inputs]

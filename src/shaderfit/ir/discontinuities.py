@@ -1,0 +1,116 @@
+"""The pass that prepares a shader for edge terms: it finds the discontinuities and records them."""
+
+from collections.abc import Callable, Sequence
+
+from .derivatives import ZERO, Forward
+from .graph import Node, X, Y, const, input, make, select
+from .records import Probe, Records
+from .rewrite import Lanes
+from .schedule import Schedule
+from .seams import Seams
+
+# The distance between samples, and the unit direction in which a crossing is sought.
+SPACING = input("resolution", 2)
+DIRECTION = input("direction", 0), input("direction", 1)
+
+_COMPARISONS = ("lt", "le")
+_CELLS = ("floor", "ftoi", "ftou")
+
+
+class _Recorder(Forward):
+    """Carries slopes along x and y, since only an argument that varies over the picture can draw an edge."""
+
+    def __init__(self, outputs: Sequence[Node], *, hard: bool) -> None:
+        super().__init__({X: "x", Y: "y"})
+        schedule = Schedule(outputs)
+        self._hard = hard
+        self._seams = Seams(schedule)
+        self._compared = _feeding_thresholds(schedule)
+        self.threaded = [const(value) for value in Records.START]
+        self._handlers: dict[str, Callable[[Records, Node, list[Lanes], Lanes], Lanes]] = {
+            **dict.fromkeys(_COMPARISONS, self._comparison),
+            **dict.fromkeys(_CELLS, self._cell),
+            "atan2": self._angle,
+            "abs": self._fold,
+            "ramp": self._ramp,
+        }
+
+    def visit(self, node: Node, args: list[Lanes]) -> Lanes:
+        lanes = super().visit(node, args)
+        if node.op in self._handlers and any(len(arg) > 1 for arg in args):
+            records = Records(make, self.threaded, DIRECTION, SPACING)
+            lanes = self._handlers[node.op](records, node, args, lanes)
+            self.threaded = records.state
+        return lanes
+
+    def _slopes(self, lanes: Lanes) -> tuple[Node, Node]:
+        return self.lane(lanes, "x"), self.lane(lanes, "y")
+
+    def _comparison(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
+        gap, *slopes = (self.lane(args[0], key) - self.lane(args[1], key) for key in (None, "x", "y"))
+        records.note(lanes[None])
+        records.offer(gap, (slopes[0], slopes[1]))
+        return lanes
+
+    def _cell(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
+        if node.op == "floor" and self._seams.is_seamless(node):
+            return lanes
+        argument, slopes, cell = args[0][None], self._slopes(args[0]), lanes[None]
+        dense = records.is_dense(slopes)
+        records.note_cell(select(dense, 0, _whole(cell) if node.op == "floor" else cell))
+        records.offer(argument - make("floor", argument + 0.5), slopes, ~dense)
+        if node.op == "floor":
+            # Averaged over many cells, a floor rises with its argument, and so a fract is level.
+            return {None: cell + select(dense, make("nudge", argument), 0.0)}
+        return lanes
+
+    def _angle(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
+        y, behind = args[0][None], args[1][None] < 0.0
+        records.note(behind & (y < 0.0))
+        records.offer(y, self._slopes(args[0]), behind)
+        return lanes
+
+    def _fold(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
+        # A line `abs(d) < w` may pass between two samples that are both off it. The sign of d still differs.
+        if node in self._compared:
+            records.note(args[0][None] < 0.0)
+        return lanes
+
+    def _ramp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
+        x, start, end = args
+        gap, slope_x, slope_y = (
+            self.lane(x, key) - (self.lane(start, key) + self.lane(end, key)) * 0.5 for key in (None, "x", "y")
+        )
+        width = end[None] - start[None]
+        narrow, past = records.is_narrow(width, (slope_x, slope_y)), gap > 0.0
+        records.note(narrow & past)
+        records.offer(gap, (slope_x, slope_y), narrow)
+        level = select(past ^ (width < 0.0), 1.0, 0.0) if self._hard else make("detach", lanes[None])
+        return {key: select(narrow, ZERO if key else level, value) for key, value in lanes.items()}
+
+
+def _whole(cell: Node) -> Node:
+    """An integer that differs between neighbouring cells: cheaper than ``ftoi``, which must saturate."""
+    return make("bits", cell + 1.5 * 2**23)
+
+
+def _feeding_thresholds(schedule: Schedule) -> set[Node]:
+    """The nodes on which some comparison or ramp depends."""
+    feeding: set[Node] = set()
+    for node in reversed(schedule.order):
+        if node in feeding or node.op == "ramp" or node.op in _COMPARISONS:
+            feeding.update(schedule.operands(node))
+    return feeding
+
+
+def without_edge_slopes(outputs: Sequence[Node]) -> tuple[Node, ...]:
+    """The same values, less the slopes that edge terms replace: those of narrow ramps and dense cells."""
+    return tuple(lanes[None] for lanes in _Recorder(outputs, hard=False).run(outputs))
+
+
+def probe(outputs: Sequence[Node]) -> Probe:
+    """A ``Probe`` of the shader, as nodes. Its signature is a constant if the shader can draw no edge."""
+    recorder = _Recorder(outputs, hard=True)
+    color = [lanes[None] for lanes in recorder.run(outputs)]
+    signature, distance, gap, slope_x, slope_y = recorder.threaded
+    return Probe(signature, distance, gap, slope_x, slope_y, color)

@@ -1,0 +1,36 @@
+"""A graph with named outputs, ready for a back end."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any
+
+from .graph import Node
+from .schedule import Schedule
+
+# Iterations at one point, of all loops together, after which a shader is taken never to end.
+MOST_ITERATIONS = 100_000
+ENDLESS = f"a loop in the shader did not end within {MOST_ITERATIONS:,} iterations"
+
+
+class Program:
+    """Groups of outputs, each of one type, as functions of groups of inputs.
+
+    A back end takes each input group as a tensor (B, S, K, H, W) of K components, in which any other dimension
+    may be 1, and gives each output group as (B, K, H, W), averaged over S. A texture is (B, 1, 4, 1, texels).
+    """
+
+    def __init__(self, **outputs: Sequence[Node]) -> None:
+        self.outputs = {name: tuple(nodes) for name, nodes in outputs.items()}
+        self.prepared: dict[Hashable, Any] = {}  # What the back ends have made of it.
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(node for nodes in self.outputs.values() for node in nodes)
+
+    @cached_property
+    def groups(self) -> list[str]:
+        return self.schedule.groups()
+
+
+def is_texture(group: str) -> bool:
+    return group.startswith("texels ")

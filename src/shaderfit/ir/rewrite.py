@@ -1,0 +1,116 @@
+"""The frame of every pass: rebuild a graph node by node, through its loops."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import reduce
+
+from .graph import Loop, Node, make, select
+from .schedule import Schedule, loop_number
+
+# What one old node becomes: its new value under the key None, and any companions, such as tangents.
+Lanes = dict[Hashable, Node]
+
+
+def rebuild(node: Node, args: Sequence[Node]) -> Node:
+    """The same operation on other arguments."""
+    if all(new is old for new, old in zip(args, node.args, strict=True)):
+        return node
+    return make(node.op, *args, attr=node.attr)
+
+
+class Pass:
+    """Maps each node to ``Lanes``. Loops carry whichever lanes reach them, and the ``threaded`` values.
+
+    ``threaded`` is for a pass that accumulates something over everything that a point executes.
+    """
+
+    def __init__(self) -> None:
+        self.threaded: list[Node] = []
+
+    def visit(self, node: Node, args: list[Lanes]) -> Lanes:
+        raise NotImplementedError
+
+    def lane(self, lanes: Lanes, key: Hashable) -> Node:
+        """One lane, or what its absence stands for."""
+        return lanes.get(key, lanes[None])
+
+    def run(self, outputs: Iterable[Node]) -> list[Lanes]:
+        self._schedule = Schedule(outputs)
+        self._mapped: dict[Node, Lanes] = {}
+        self._results: dict[Node, dict[int, Lanes]] = {}
+        self._keys: dict[Node, dict[Hashable, None]] = {}
+        self._block(None)
+        return [self._mapped[node] for node in self._schedule.outputs]
+
+    def _block(self, number: int | None) -> None:
+        mapped = self._mapped
+        for node in self._schedule.blocks[number]:
+            if node.op == "loop":
+                # A step may gain a lane that its state lacks; then the loop is built again with it.
+                while not self._try_loop(node):
+                    pass
+            elif node.op == "result":
+                mapped[node] = self._results[node.args[0]][node.attr]
+            else:
+                mapped[node] = self.visit(node, [mapped[arg] for arg in node.args])
+
+    def _try_loop(self, old: Node) -> bool:
+        mapped, carried, threaded = self._mapped, self._schedule.carried[old], self.threaded
+        _, first_running, running, next_running = carried[0]
+        for _, start, state, _ in carried:
+            keys = self._keys.setdefault(state, {})
+            keys.update(dict.fromkeys((*mapped[start], *self._keys[running])))
+        # Lanes with a `running` of their own stop separately, so the new loop goes on while any of them does.
+        forks = list(self._keys[running])
+        loop = Loop(reduce(Node.__or__, (self.lane(mapped[first_running], key) for key in forks)))
+        shares_running = len(forks) == 1
+        variables = [
+            (index, start, state, step, key)
+            for index, start, state, step in carried[shares_running:]
+            for key in self._keys[state]
+        ]
+        mapped.update({state: {} for _, _, state, _ in carried})
+        mapped[running][None] = loop.running
+        for _, start, state, _, key in variables:
+            mapped[state][key] = loop.carry(self.lane(mapped[start], key))
+        self.threaded = [loop.carry(value) for value in threaded]
+        self._block(loop_number(old))
+
+        if any(key not in self._keys[state] for _, _, state, step in carried for key in mapped[step]):
+            for _, _, state, step in carried:
+                self._keys[state].update(dict.fromkeys(mapped[step]))
+            self.threaded = threaded
+            return False
+
+        def advance(state: Node, step: Node, key: Hashable) -> Node:
+            value = self.lane(mapped[step], key)
+            return value if shares_running else select(mapped[running][key], value, mapped[state][key])
+
+        goes_on = reduce(Node.__or__, (advance(running, next_running, key) for key in forks))
+        steps = [advance(state, step, key) for _, _, state, step, key in variables]
+        stopped, *results = loop.close([goes_on, *steps, *self.threaded])
+        self._results[old] = {index: {None: stopped} for index, _, _, _ in carried}
+        for (index, _, _, _, key), result in zip(variables, results, strict=False):
+            self._results[old][index][key] = result
+        self.threaded = results[len(variables) :]
+        return True
+
+
+class _Rewrite(Pass):
+    def __init__(self, rule: Callable[[Node, list[Node]], Node | None]) -> None:
+        super().__init__()
+        self._rule = rule
+
+    def visit(self, node: Node, args: list[Lanes]) -> Lanes:
+        values = [arg[None] for arg in args]
+        new = self._rule(node, values)
+        return {None: rebuild(node, values) if new is None else new}
+
+
+def rewrite(outputs: Iterable[Node], rule: Callable[[Node, list[Node]], Node | None]) -> tuple[Node, ...]:
+    """Rebuild ``outputs``, replacing each node by ``rule(node, new_args)`` unless that is ``None``."""
+    return tuple(lanes[None] for lanes in _Rewrite(rule).run(outputs))
+
+
+def substitute(outputs: Iterable[Node], replacements: Mapping[Node, Node]) -> tuple[Node, ...]:
+    """Rebuild ``outputs`` with some nodes replaced."""
+    return rewrite(outputs, lambda node, _: replacements.get(node))

@@ -1,0 +1,79 @@
+"""Which nodes some outputs need, and an order in which to compute them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from .graph import Node
+
+
+def loop_number(loop: Node) -> int:
+    """The number by which nodes inside ``loop`` refer to it."""
+    return int(loop.attr[0].attr[0])
+
+
+class Schedule:
+    """The live nodes of ``outputs``, each after its operands and outside every loop that it does not need.
+
+    Attributes:
+        order: Every live node.
+        blocks: The same, split by the number of the innermost loop around each; ``None`` is outside all.
+        carried: For each loop, its live variables as (index, start, state, step), ``running`` first.
+    """
+
+    def __init__(self, outputs: Iterable[Node]) -> None:
+        self.outputs = tuple(outputs)
+        self.carried: dict[Node, list[tuple[int, Node, Node, Node]]] = {}
+        self._find_live_variables()
+        self.order = self._sort()
+        self.blocks: dict[int | None, list[Node]] = defaultdict(list)
+        for node in self.order:
+            if node.op != "state":
+                self.blocks[max(node.loops) if node.loops else None].append(node)
+
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        """A node's arguments; for a loop, only the starts and steps of its live variables."""
+        if node.op != "loop":
+            return node.args
+        return tuple(part for _, start, _, step in self.carried[node] for part in (start, step))
+
+    def groups(self) -> list[str]:
+        """The input groups that are read, textures included."""
+        return list(dict.fromkeys(node.attr[0] for node in self.order if node.op in ("input", "load")))
+
+    def _find_live_variables(self) -> None:
+        loops: dict[int, Node] = {}
+        live: dict[Node, set[int]] = defaultdict(set)
+        seen: set[Node] = set()
+        stack = list(self.outputs)
+        while stack:
+            node = stack.pop()
+            if node in seen:
+                continue
+            seen.add(node)
+            if node.op == "result":
+                loop, index = node.args[0], node.attr
+                loops[loop_number(loop)] = loop
+                stack += (loop.attr[0], loop.attr[index])
+            elif node.op == "state":
+                loop, index = loops[node.attr[0]], node.attr[1]
+                live[loop].add(index)
+                stack += (loop.args[index], loop.args[len(loop.attr) + index])
+            else:
+                stack += node.args
+        for loop, indices in live.items():
+            count = len(loop.attr)
+            self.carried[loop] = [(i, loop.args[i], loop.attr[i], loop.args[count + i]) for i in sorted(indices)]
+
+    def _sort(self) -> list[Node]:
+        order: list[Node] = []
+        seen: set[Node] = set()
+        stack = [(node, False) for node in reversed(self.outputs)]
+        while stack:
+            node, ready = stack.pop()
+            if ready:
+                order.append(node)
+            elif node not in seen:
+                seen.add(node)
+                stack.append((node, True))
+                stack += [(arg, False) for arg in reversed(self.operands(node)) if arg not in seen]
+        return order

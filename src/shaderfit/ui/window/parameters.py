@@ -1,0 +1,173 @@
+"""A row of controls for each parameter."""
+
+import math
+from typing import Any
+
+from slimgui import imgui
+
+from ...export.controls import component_labels, flatten, hints, is_color, is_logarithmic, nest, slider_range
+from ...params import Param
+from ...paramtext import format_value
+from ..workbench import Workbench
+from . import theme
+from .theme import px
+
+# Dear ImGui's sliders work in 32 bits, and assert on ranges beyond half of that.
+_INT_LIMIT = 2**30 - 1
+_FLOAT_LIMIT = 1e37
+_FOLDED_ABOVE = 4
+
+
+class Parameters:
+    """Draws the rows, and applies what the user does with them.
+
+    Attributes:
+        touched: The float component that was last clicked, as a name and an index.
+        picture_wanted: A sampler whose button was pressed in this frame.
+    """
+
+    def __init__(self, workbench: Workbench) -> None:
+        self.touched: tuple[str, int] | None = None
+        self.picture_wanted: str | None = None
+        self._workbench = workbench
+        self._unfolded: set[str] = set()
+
+    def draw(self) -> None:
+        self.picture_wanted = None
+        params, values = self._workbench.shader.params, self._workbench.values
+        if not params:
+            imgui.text_disabled("This shader has no parameters.")
+        room = imgui.get_content_region_avail()[0]
+        longest = max((imgui.calc_text_size(name)[0] for name in params), default=0.0)
+        column = theme.icon_width() + min(max(longest + px(16), 0.25 * room), 0.45 * room)
+        for name, param in params.items():
+            imgui.push_id(name)
+            self._row(name, param, values.get(name), column, room - column - theme.icon_width() - px(4))
+            imgui.pop_id()
+
+    def _row(self, name: str, param: Param, value: Any, column: float, width: float) -> None:
+        workbench = self._workbench
+        self._lock(name, param)
+        imgui.same_line(spacing=px(6))
+        imgui.align_text_to_frame_padding()
+        imgui.text(theme.shortened(name, column - theme.icon_width() - px(10)))
+        theme.tooltip(_explanation(name, param))
+        imgui.same_line(column)
+        imgui.begin_group()
+        if param.kind == "sampler":
+            if theme.button("Change image..." if value is not None else "Choose image...", width=width):
+                self.picture_wanted = name
+        elif (edited := self._editor(name, param, flatten(value), width)) is not None:
+            workbench.set({name: nest(edited, param)})
+        imgui.end_group()
+        if value is not None and (param.kind == "sampler" or flatten(value) != flatten(param.default)):
+            imgui.same_line(spacing=px(4))
+            if theme.reset_button():
+                workbench.reset(name)
+            theme.tooltip("Reset to the default")
+
+    def _lock(self, name: str, param: Param) -> None:
+        workbench = self._workbench
+        always = param.fixed or param.kind == "sampler"
+        imgui.begin_disabled(always or workbench.fitting)
+        if theme.lock_button(always or name in workbench.locked):
+            workbench.locked ^= {name}
+        imgui.end_disabled()
+        theme.tooltip("No fit changes this parameter" if always else "Lock, so that a fit leaves it alone")
+
+    def _editor(self, name: str, param: Param, flat: list[Any], width: float) -> list[Any] | None:
+        """Draw the controls of all components, and return them if one changed."""
+        if param.size > _FOLDED_ABOVE:
+            unfolded = name in self._unfolded
+            if theme.button(f"{'Hide' if unfolded else 'Show'} {param.size} values###fold", width=width):
+                self._unfolded ^= {name}
+            if not unfolded:
+                return None
+        edited, touched = list(flat), False
+        labels, limits = component_labels(param), slider_range(param, flat)
+        step = param.shape[-1] if is_color(param) else 1
+        for index in range(0, param.size, step):
+            imgui.set_next_item_width(width)
+            identity = f"##{name}{labels[index] if param.size > step else ''}"
+            if is_color(param):
+                changed, new = _color(identity, flat[index : index + step], width)
+            else:
+                changed, new = _number(identity, labels[index].lstrip("."), param, flat[index], limits, width)
+            if imgui.is_item_activated() and param.kind == "float":
+                self.touched = name, index
+            if changed and all(map(math.isfinite, new)):
+                edited[index : index + step], touched = new, True
+        return edited if touched else None
+
+
+def _explanation(name: str, param: Param) -> str:
+    facts = [hints(param)]
+    if 0 < param.size <= _FOLDED_ABOVE:
+        facts.insert(0, f"default {format_value(param.default)}")
+    return "\n".join(filter(None, [name, param.doc, "; ".join(filter(None, facts))]))
+
+
+def _color(identity: str, channels: list[float], width: float) -> tuple[bool, list[Any]]:
+    """A swatch as wide as a slider, which opens a picker."""
+    red, green, blue, alpha = [*channels, 1.0][:4]
+    flags = imgui.ColorEditFlags.ALPHA_BAR if len(channels) == 4 else imgui.ColorEditFlags.NO_ALPHA
+    swatch = flags | imgui.ColorEditFlags.NO_DRAG_DROP | imgui.ColorEditFlags.NO_BORDER
+    if imgui.color_button(identity, (red, green, blue, alpha), swatch, (width, imgui.get_frame_height())):
+        imgui.open_popup(identity)
+    if not imgui.begin_popup(identity):
+        return False, channels
+    imgui.set_next_item_width(px(250))
+    picker = flags | imgui.ColorEditFlags.FLOAT | imgui.ColorEditFlags.NO_SIDE_PREVIEW
+    changed, color = imgui.color_picker4("##picker", (red, green, blue, alpha), picker)
+    imgui.end_popup()
+    return changed, list(color[: len(channels)])
+
+
+def _number(
+    identity: str, label: str, param: Param, value: Any, limits: tuple[float, float], width: float
+) -> tuple[bool, list[Any]]:
+    prefix = f"{label}  " if label else ""
+    new: float
+    if param.kind == "bool":
+        changed, new = imgui.checkbox(label + identity, value)
+        return changed, [new]
+    whole = param.kind != "float"
+    limit = _INT_LIMIT if whole else _FLOAT_LIMIT
+    low, high, shown = (min(max(number, -limit), limit) for number in (*limits, value))
+    if param.low is None and whole:
+        changed, new = imgui.drag_int(identity, int(shown), 0.1, format=prefix + "%d")
+    elif param.low is None:
+        speed = (max(map(abs, flatten(param.default))) or 1.0) / 200
+        changed, new = imgui.drag_float(identity, shown, speed, format=prefix + "%.4g")
+    else:
+        logarithmic = is_logarithmic(param, low)
+        scale = math.log if logarithmic else float
+        _track((scale(shown) - scale(low)) / (scale(high) - scale(low)) if high > low else 1.0, width)
+        for part in (imgui.Col.FRAME_BG, imgui.Col.FRAME_BG_HOVERED, imgui.Col.FRAME_BG_ACTIVE):
+            imgui.push_style_color(part, (1.0, 1.0, 1.0, 0.0 if part == imgui.Col.FRAME_BG else 0.06))
+        if whole:
+            changed, new = imgui.slider_int(identity, int(shown), int(low), int(high), prefix + "%d")
+        else:
+            changed, new = _float_slider(identity, shown, low, high, prefix, logarithmic)
+        imgui.pop_style_color(3)
+    return changed, [max(new, 0) if param.kind == "uint" else float(f"{new:.7g}") if not whole else new]
+
+
+def _float_slider(
+    identity: str, value: float, low: float, high: float, prefix: str, logarithmic: bool
+) -> tuple[bool, float]:
+    # A logarithmic slider reaches down only as far as its format's decimals.
+    finest = min(low, high - low) if logarithmic else high - low
+    decimals = min(max(2 + logarithmic - math.floor(math.log10(finest or 1.0)), 0), 12)
+    flags = imgui.SliderFlags.LOGARITHMIC if logarithmic else imgui.SliderFlags.NONE
+    return imgui.slider_float(identity, value, low, high, f"{prefix}%.{decimals}f", flags)
+
+
+def _track(fraction: float, width: float) -> None:
+    """A bar filled up to the value, under a slider whose own frame and grab are transparent."""
+    (left, top), draw = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+    end = left + width, top + imgui.get_frame_height()
+    draw.add_rect_filled((left, top), end, theme.packed(theme.FIELD), px(4))
+    draw.push_clip_rect((left, top), (left + fraction * width, end[1]), True)
+    draw.add_rect_filled((left, top), end, theme.packed(theme.ACCENT, 0.36), px(4))
+    draw.pop_clip_rect()

@@ -1,0 +1,165 @@
+"""The window's colours, fonts and icons."""
+
+import math
+from pathlib import Path
+
+from PIL import ImageFont
+from slimgui import imgui
+
+Color = tuple[float, float, float, float]
+Point = tuple[float, float]
+
+
+def _color(code: int, alpha: float = 1.0) -> Color:
+    return (code >> 16) / 255, (code >> 8 & 255) / 255, (code & 255) / 255, alpha
+
+
+# Neutral greys, so that the surroundings do not tint the material.
+BACKDROP = _color(0x141416)
+PANEL = _color(0x202024)
+FIELD = _color(0x2F2F35)
+HOVER = _color(0x3C3C44)
+TEXT = _color(0xE8E8EA)
+MUTED = _color(0x9A9AA3)
+FAINT = _color(0x5C5C66)
+ACCENT = _color(0xF0A04B)
+GOOD = _color(0x7FCB8F)
+BAD = _color(0xFF8578)
+SHADE = _color(0x141416, 0.88)
+CLEAR = _color(0, 0.0)
+
+FONT_SIZE = 15.0
+
+_SANS = ("segoeui.ttf", "SFNS.ttf", "Helvetica.ttc", "NotoSans-Regular.ttf", "DejaVuSans.ttf")
+_MONO = ("consola.ttf", "Menlo.ttc", "DejaVuSansMono.ttf", "NotoSansMono-Regular.ttf")
+
+_COLORS = {
+    TEXT: ("TEXT", "INPUT_TEXT_CURSOR"),
+    MUTED: ("TEXT_DISABLED",),
+    PANEL: ("WINDOW_BG", "POPUP_BG", "TITLE_BG", "TITLE_BG_ACTIVE"),
+    FIELD: ("FRAME_BG", "BUTTON", "HEADER", "SEPARATOR", "CHECKBOX_SELECTED_BG"),
+    HOVER: (
+        *("FRAME_BG_HOVERED", "FRAME_BG_ACTIVE", "BUTTON_HOVERED", "HEADER_HOVERED"),
+        *("BORDER", "SCROLLBAR_GRAB"),
+    ),
+    FAINT: ("BUTTON_ACTIVE", "HEADER_ACTIVE", "SCROLLBAR_GRAB_HOVERED", "TEXT_SELECTED_BG"),
+    ACCENT: ("CHECK_MARK", "NAV_CURSOR"),
+    CLEAR: ("SCROLLBAR_BG", "SLIDER_GRAB", "SLIDER_GRAB_ACTIVE"),
+    _color(0, 0.55): ("MODAL_WINDOW_DIM_BG",),
+}
+
+
+def load_fonts() -> imgui.Font:
+    """Make the system's interface font the default, and return a monospaced one."""
+    _add_font(_SANS)
+    return _add_font(_MONO)
+
+
+def _add_font(candidates: tuple[str, ...]) -> imgui.Font:
+    atlas = imgui.get_io().fonts
+    for name in candidates:
+        try:
+            # Pillow knows where each system keeps its fonts.
+            return atlas.add_font_from_memory_ttf(Path(str(ImageFont.truetype(name).path)).read_bytes())
+        except OSError:
+            continue
+    return atlas.add_font_default()
+
+
+def apply(scale: float) -> None:
+    """Set the style for a screen on which one unit of the design is ``scale`` window units."""
+    style = imgui.get_style()
+    for color, names in _COLORS.items():
+        for name in names:
+            style.colors[getattr(imgui.Col, name)] = color
+    style.font_size_base = FONT_SIZE
+    style.font_scale_dpi = scale
+    style.window_padding = 14 * scale, 12 * scale
+    style.frame_padding = 9 * scale, 5 * scale
+    style.item_spacing = 6 * scale, 6 * scale
+    style.item_inner_spacing = 6 * scale, 4 * scale
+    style.frame_rounding = style.popup_rounding = style.scrollbar_rounding = 4 * scale
+    style.scrollbar_size = 10 * scale
+    style.grab_min_size = 2 * scale
+    style.window_border_size = 0
+    style.disabled_alpha = 0.4
+
+
+def px(length: float) -> float:
+    """A length of the design in window units."""
+    return float(round(length * imgui.get_style().font_scale_dpi))
+
+
+def packed(color: Color, alpha: float = 1.0) -> int:
+    return imgui.get_color_u32((*color[:3], color[3] * alpha))
+
+
+def tooltip(text: str) -> None:
+    """Explain the last item, even if it is disabled."""
+    hovered = imgui.is_item_hovered(imgui.HoveredFlags.FOR_TOOLTIP | imgui.HoveredFlags.ALLOW_WHEN_DISABLED)
+    if text and hovered and not imgui.is_item_active() and imgui.begin_tooltip():
+        imgui.push_text_wrap_pos(px(340))
+        imgui.text(text)
+        imgui.pop_text_wrap_pos()
+        imgui.end_tooltip()
+
+
+def button(
+    label: str, hint: str = "", *, width: float = 0.0, enabled: bool = True, fill: Color | None = None
+) -> bool:
+    """A button with a tooltip. ``fill`` marks the main action, or the chosen one of a set."""
+    if fill is not None:
+        for part in (imgui.Col.BUTTON, imgui.Col.BUTTON_HOVERED, imgui.Col.BUTTON_ACTIVE):
+            imgui.push_style_color(part, fill)
+        imgui.push_style_color(imgui.Col.TEXT, BACKDROP)
+    imgui.begin_disabled(not enabled)
+    clicked = imgui.button(label, (width, 0.0))
+    imgui.end_disabled()
+    if fill is not None:
+        imgui.pop_style_color(4)
+    tooltip(hint)
+    return clicked
+
+
+def shortened(text: str, width: float) -> str:
+    """As much of the text as fits."""
+    if imgui.calc_text_size(text)[0] <= width:
+        return text
+    text = text[:400]
+    while text and imgui.calc_text_size(text + "...")[0] > width:
+        text = text[:-1]
+    return text + "..."
+
+
+def lock_button(locked: bool) -> bool:
+    clicked, (x, y), color = _icon("lock", ACCENT if locked else FAINT)
+    draw, unit = imgui.get_window_draw_list(), px(100) / 100
+    draw.add_rect_filled((x - 5 * unit, y - unit), (x + 5 * unit, y + 6 * unit), color, 1.5 * unit)
+    hinge = x if locked else x + 5.5 * unit
+    draw.path_line_to((hinge - 3 * unit, y - unit))
+    draw.path_arc_to((hinge, y - 3.5 * unit), 3 * unit, math.pi, 2 * math.pi)
+    draw.path_line_to((hinge + 3 * unit, y - (1 if locked else 2) * unit))
+    draw.path_stroke(color, thickness=1.5 * unit)
+    return clicked
+
+
+def reset_button() -> bool:
+    clicked, (x, y), color = _icon("reset", MUTED)
+    draw, unit = imgui.get_window_draw_list(), px(100) / 100
+    draw.path_arc_to((x, y), 5 * unit, -0.8 * math.pi, 0.8 * math.pi)
+    draw.path_stroke(color, thickness=1.5 * unit)
+    corner = x - 6 * unit, y - 1 * unit
+    draw.add_triangle_filled(corner, (corner[0], y - 6.5 * unit), (x - 0.5 * unit, corner[1]), color)
+    return clicked
+
+
+def icon_width() -> float:
+    return px(20)
+
+
+def _icon(name: str, color: Color) -> tuple[bool, Point, int]:
+    left, top = imgui.get_cursor_screen_pos()
+    height = imgui.get_frame_height()
+    clicked = imgui.invisible_button(name, (icon_width(), height))
+    shown = TEXT if imgui.is_item_hovered() and color != ACCENT else color
+    return clicked, (left + icon_width() / 2, top + height / 2), packed(shown)

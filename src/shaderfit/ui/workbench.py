@@ -1,0 +1,201 @@
+"""A shader, its values, a target and a fit in progress: what the window and the widget both show."""
+
+import threading
+from collections.abc import Callable, Mapping
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from torch import Tensor
+
+from ..base import BaseShader
+from ..errors import ShaderfitError
+from ..export.controls import flatten, nest
+from ..export.values import given_values
+from ..images import as_image
+from ..shader import load
+
+if TYPE_CHECKING:
+    from ..fitting.monitor import Progress
+    from ..fitting.result import Fit
+
+ShaderLike = BaseShader | str | PathLike[str]
+
+
+class Workbench:
+    """The state behind a set of controls. A fit runs on a thread of its own and writes its values here.
+
+    Attributes:
+        locked: The parameters that a fit must leave alone.
+        losses: The error after each improvement of the running or last fit.
+        progress: The latest report of the running fit.
+        fit: The last finished fit, until the shader or the target changes.
+        failure: Why the last fit gave no result.
+        revision: A number that grows whenever the picture may have changed.
+        on_change: Called from the fit's thread after it has changed any of these.
+    """
+
+    def __init__(self, shader: ShaderLike, target: Any = None, params: Any = None) -> None:
+        self.shader = shader if isinstance(shader, BaseShader) else load(shader)
+        self.locked: set[str] = set()
+        self.losses: list[float] = []
+        self.progress: Progress | None = None
+        self.fit: Fit | None = None
+        self.failure: str | None = None
+        self.target: Tensor | None = None
+        self.revision = 0
+        self.on_change: Callable[[], None] = lambda: None
+        self._edits: dict[str, tuple[Any, Any]] = {}
+        self._mutex = threading.RLock()
+        self._job: _Job | None = None
+        self._threads: list[threading.Thread] = []
+        self.aspect = 1.0
+        self.load_params(params)
+        if target is not None:
+            self.set_target(target)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every parameter as a plain value, and the samplers that were given a picture."""
+        with self._mutex:
+            values = {}
+            for name, param in self.shader.params.items():
+                # An edit outlives a reload only while its uniform keeps its type.
+                signature, value = self._edits.get(name, (None, None))
+                if signature == (param.kind, param.shape):
+                    values[name] = value
+                elif param.kind != "sampler":
+                    values[name] = nest(flatten(param.default), param)
+            return values
+
+    @property
+    def fitting(self) -> bool:
+        return self._job is not None
+
+    @property
+    def fit_is_current(self) -> bool:
+        """Whether the values are still those of the last fit."""
+        values = self.values
+        return self.fit is not None and all(values[name] == value for name, value in self.fit.params.items())
+
+    def set(self, values: Mapping[str, Any]) -> None:
+        """Change values by hand. That ends a running fit, which would otherwise undo it."""
+        with self._mutex:
+            self._abandon()
+            self._store(values)
+
+    def reset(self, *names: str) -> None:
+        with self._mutex:
+            self._abandon()
+            for name in names:
+                self._edits.pop(name, None)
+            self.revision += 1
+
+    def is_default(self, name: str) -> bool:
+        param = self.shader.params[name]
+        if param.kind == "sampler":
+            return name not in self._edits
+        return flatten(self.values[name]) == flatten(param.default)
+
+    def load_params(self, params: Any) -> None:
+        """Take a mapping, a fit, or the path of a JSON file."""
+        values, aspect = given_values(self.shader, params)
+        self.set(values)
+        if aspect is not None and self.target is None:
+            self.aspect = aspect
+
+    def set_target(self, target: Any) -> None:
+        image = as_image(target).detach().float().cpu()
+        if image.numel() != 4 * image.shape[-2] * image.shape[-1]:
+            raise ShaderfitError(f"the target is a batch of shape {tuple(image.shape[:-3])}; give one image")
+        with self._mutex:
+            self._forget_fit()
+            self.target = image.reshape(image.shape[-3:])
+            self.aspect = image.shape[-1] / image.shape[-2]
+
+    def set_shader(self, shader: BaseShader, *, keep_values: bool) -> None:
+        with self._mutex:
+            self._forget_fit()
+            self.shader = shader
+            if not keep_values:
+                self._edits.clear()
+                self.locked.clear()
+
+    def start_fit(self, *, search: bool, **options: Any) -> None:
+        """Begin to fit from the present values. ``options`` go to ``sf.fit``."""
+        with self._mutex:
+            self._forget_fit()
+            values = self.values
+            fixed = {name: values[name] for name in self.locked if name in values}
+            init = {name: value for name, value in values.items() if name not in fixed}
+            job = self._job = _Job(frozenset(fixed))
+            arguments = {**options, "init": init, "fixed": fixed, "search": search}
+            thread = threading.Thread(
+                target=self._run, args=(job, self.shader, self.target, arguments), name="shaderfit-fit"
+            )
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+            thread.start()
+
+    def stop_fit(self) -> None:
+        """Ask the fit to end with its best so far."""
+        if job := self._job:
+            job.stop.set()
+
+    def wait(self) -> None:
+        """Return when no fit is running."""
+        for thread in self._threads:
+            thread.join()
+
+    def _run(self, job: "_Job", shader: BaseShader, target: Tensor, arguments: dict[str, Any]) -> None:
+        from ..fitting.entry import fit
+
+        def report(progress: "Progress") -> bool:
+            with self._mutex:
+                if self._job is job:
+                    if self.progress is None or progress.params != self.progress.params:
+                        self._store_fitted(job, progress.params, progress.mse)
+                    self.progress = progress
+            self.on_change()
+            return job.stop.is_set()
+
+        result, failure = None, None
+        try:
+            result = fit(shader, target, callback=report, progress=False, **arguments)
+        except ShaderfitError as error:
+            failure = str(error)
+        except Exception as error:
+            failure = f"the fit failed unexpectedly: {error!r}"
+            raise
+        finally:
+            with self._mutex:
+                if self._job is job:
+                    if result is not None:
+                        self._store_fitted(job, result.params, result.mse)
+                    self.fit, self.failure, self.progress, self._job = result, failure, None, None
+            self.on_change()
+
+    def _store_fitted(self, job: "_Job", params: Mapping[str, Any], mse: float) -> None:
+        self._store({name: value for name, value in params.items() if name not in job.fixed})
+        self.losses = [*self.losses, mse]
+
+    def _store(self, values: Mapping[str, Any]) -> None:
+        for name, value in values.items():
+            param = self.shader.params[name]
+            self._edits[name] = (param.kind, param.shape), value
+        self.revision += 1
+
+    def _abandon(self) -> None:
+        self.stop_fit()
+        self._job = self.progress = None
+
+    def _forget_fit(self) -> None:
+        self._abandon()
+        self.fit, self.failure, self.losses = None, None, []
+        self.revision += 1
+
+
+class _Job:
+    """One run of the fitter. Once it is no longer the workbench's job, what it finds is dropped."""
+
+    def __init__(self, fixed: frozenset[str]) -> None:
+        self.fixed = fixed
+        self.stop = threading.Event()
