@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
@@ -22,3 +23,16 @@ def run_python(*arguments, **options) -> subprocess.CompletedProcess:
     """Run this interpreter in a new process, and capture its output as text."""
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
+
+
+def module(name: str):
+    """Import an optional package that a test needs."""
+    try:
+        return import_module(name)
+    except ImportError:
+        unavailable(f"{name} is not installed")
+
+
+def hide_module(monkeypatch, name: str) -> None:
+    """Make a package look uninstalled for the rest of a test."""
+    monkeypatch.setitem(sys.modules, name, None)
