@@ -14,7 +14,9 @@ def peek(tensor: Tensor) -> Tensor | None:
 
 def under_transform() -> bool:
     """Whether ``torch.func``, ``torch.compile`` or a trace is at work, none of which can see into a kernel."""
-    return torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active() or torch.jit.is_tracing()
+    return (
+        torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active() or torch.jit.is_tracing()
+    )
 
 
 def has_tangent(tensor: Tensor) -> bool:

@@ -44,9 +44,14 @@ class _Plan:
         }
         self.has_infinity = not all(math.isfinite(node.attr) for node in constants)
         self.groups = program.groups
-        self.outputs = {name: [self._slots[node] for node in nodes] for name, nodes in program.outputs.items()}
+        self.outputs = {
+            name: [self._slots[node] for node in nodes] for name, nodes in program.outputs.items()
+        }
         self._kept = set(schedule.outputs) | {
-            arg for node in schedule.order if node.loops or node.op == "loop" for arg in schedule.operands(node)
+            arg
+            for node in schedule.order
+            if node.loops or node.op == "loop"
+            for arg in schedule.operands(node)
         }
         self.steps = self._block(schedule, None)
 
@@ -98,7 +103,9 @@ class _Run:
         self.values: list[Any] = [None] * plan.size
         for type, dtype in (("float", self._dtype), ("int", torch.int32), ("bool", torch.bool)):
             if plan.constants[type]:
-                numbers = torch.tensor([value for _, value in plan.constants[type]], dtype=dtype, device=device)
+                numbers = torch.tensor(
+                    [value for _, value in plan.constants[type]], dtype=dtype, device=device
+                )
                 for (slot, _), number in zip(plan.constants[type], numbers.unbind(), strict=True):
                     self.values[slot] = number
         self._block(plan.steps)

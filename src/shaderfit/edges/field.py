@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..ir.records import Probe
+from ..view import View
 
 # How narrow ramps are drawn: as written; as written but with no slope, which edge terms supply; or as steps.
 Ramps = Literal["exact", "level", "hard"]
@@ -104,6 +105,21 @@ class Field(ABC):
     @abstractmethod
     def probe(self, x: Tensor, y: Tensor, direction: Sequence[Tensor]) -> Probe:
         """Each value as (B, H, W). The arguments are 3-D and broadcast to that."""
+
+    def is_fused(self) -> bool:
+        """Whether ``shade`` keeps nothing for each sample, so that a picture of any size needs no bands."""
+        return False
+
+    def fused_mse(
+        self,
+        bands: Sequence[View],
+        target: Tensor,
+        weight: Tensor | None,
+        edge_gradients: bool,
+        plain: Callable[[], Tensor],
+    ) -> Tensor | None:
+        """What ``plain()`` returns, if the back end has a quicker way to it."""
+        return None
 
     def signature(self, x: Tensor, y: Tensor) -> Tensor:
         """The probe's signature alone."""

@@ -133,7 +133,8 @@ def pull_back(
 
     def gathered(node: Node) -> Node:
         sums = (
-            levels.total(reduce(Node.__add__, parts), level, levels[node]) for level, parts in terms[node].items()
+            levels.total(reduce(Node.__add__, parts), level, levels[node])
+            for level, parts in terms[node].items()
         )
         return reduce(Node.__add__, sums, ZERO)
 

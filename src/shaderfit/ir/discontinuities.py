@@ -79,7 +79,8 @@ class _Recorder(Forward):
     def _ramp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         x, start, end = args
         gap, slope_x, slope_y = (
-            self.lane(x, key) - (self.lane(start, key) + self.lane(end, key)) * 0.5 for key in (None, "x", "y")
+            self.lane(x, key) - (self.lane(start, key) + self.lane(end, key)) * 0.5
+            for key in (None, "x", "y")
         )
         width = end[None] - start[None]
         narrow, past = records.is_narrow(width, (slope_x, slope_y)), gap > 0.0

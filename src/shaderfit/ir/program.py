@@ -17,6 +17,7 @@ class Program:
 
     A back end takes each input group as a tensor (B, S, K, H, W) of K components, in which any other dimension
     may be 1, and gives each output group as (B, K, H, W), averaged over S. A texture is (B, 1, 4, 1, texels).
+    The groups ``x`` and ``y`` are always given, and set the precision, the device and the size of the grid.
     """
 
     def __init__(self, **outputs: Sequence[Node]) -> None:

@@ -62,7 +62,9 @@ class Schedule:
                 stack += node.args
         for loop, indices in live.items():
             count = len(loop.attr)
-            self.carried[loop] = [(i, loop.args[i], loop.attr[i], loop.args[count + i]) for i in sorted(indices)]
+            self.carried[loop] = [
+                (i, loop.args[i], loop.attr[i], loop.args[count + i]) for i in sorted(indices)
+            ]
 
     def _sort(self) -> list[Node]:
         order: list[Node] = []

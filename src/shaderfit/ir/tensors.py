@@ -52,7 +52,7 @@ def _unsigned_division(function: Callable[[Tensor, Tensor], Tensor]) -> Callable
 
 def _ushr(a: Tensor, b: Tensor) -> Tensor:
     b = b & 31
-    return (a >> b) & ~((torch.full_like(b, -2) << (31 - b)))
+    return (a >> b) & ~(torch.full_like(b, -2) << (31 - b))
 
 
 def _nudge(x: Tensor) -> Tensor:

@@ -1,0 +1,86 @@
+"""A whole picture, or its error against a target, made band by band so that memory stays bounded."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+from .edges.field import Field
+from .edges.terms import softened, with_edge_gradients
+from .host import has_tangent, under_transform
+from .values import Values
+from .view import View
+
+# Samples in a band, over the whole batch.
+_BAND = {"cpu": 1 << 20, "gpu": 1 << 24}
+# Past this many bands, the torch back end recomputes each on the way back, in place of keeping its tape.
+_TAPED_BANDS = 4
+
+
+class Style(NamedTuple):
+    """How to draw, and what is known of the values drawn."""
+
+    softness: float
+    edge_gradients: bool
+    count: int
+    taped: bool  # Plain reverse mode is recording.
+
+    @classmethod
+    def of(cls, values: Values, softness: float, edge_gradients: bool) -> "Style":
+        differentiated = values.is_differentiated()
+        taped = differentiated and not under_transform() and not any(map(has_tangent, values.tensors()))
+        return cls(softness, bool(edge_gradients) and differentiated, values.count, taped)
+
+
+def _band(field: Field, view: View, style: Style) -> Tensor:
+    if style.count and style.softness:
+        image = softened(field, view, style.softness, style.edge_gradients)
+    elif style.count and style.edge_gradients:
+        image = with_edge_gradients(field, view)
+    else:
+        image = field.shade(*view.positions())
+    # A shader need not read all that is batched.
+    return image if len(image) == style.count else image.expand(style.count, -1, -1, -1)
+
+
+def _bands(view: View, style: Style) -> list[View]:
+    if torch.compiler.is_compiling():
+        return [view]
+    return view.bands(_BAND["cpu" if view.device.type == "cpu" else "gpu"] // max(style.count, 1))
+
+
+def _each(function: Callable[[View], Tensor], bands: list[View], recompute: bool) -> list[Tensor]:
+    if recompute and len(bands) > _TAPED_BANDS:
+        return [checkpoint(function, band, use_reentrant=False, preserve_rng_state=False) for band in bands]
+    return [function(band) for band in bands]
+
+
+def draw(field: Field, view: View, style: Style) -> Tensor:
+    """The picture, (B, C, H, W)."""
+    if field.is_fused() and not (style.softness or style.edge_gradients):
+        return _band(field, view, style)
+    bands = _bands(view, style)
+    parts = _each(lambda band: _band(field, band, style), bands, style.taped and not field.is_fused())
+    return parts[0] if len(parts) == 1 else torch.cat(parts, 2)
+
+
+def mse(field: Field, view: View, style: Style, target: Tensor, weight: Tensor | None) -> Tensor:
+    """The weighted mean of the squared error against (B, 3, H, W), as (B,)."""
+
+    def error_of(band: View) -> Tensor:
+        squares = (_band(field, band, style)[:, :3] - target[:, :, band.top : band.bottom]).square()
+        return (squares if weight is None else squares * weight[:, :, band.top : band.bottom]).sum((1, 2, 3))
+
+    def plain() -> Tensor:
+        parts = _each(error_of, _bands(view, style), style.taped)
+        total = parts[0] if len(parts) == 1 else torch.stack(parts).sum(0)
+        return total / (3 * (view.width * view.height if weight is None else weight.sum((1, 2, 3))))
+
+    fused = None
+    if style.count and not style.softness:
+        fused = field.fused_mse(_bands(view, style), target, weight, style.edge_gradients, plain)
+    if fused is None:
+        return plain()
+    return fused if len(fused) >= style.count else fused.expand(style.count)

@@ -1,0 +1,117 @@
+"""The programs that are derived from one output of a compiled shader, each when it is first needed."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from .edges.field import BISECTIONS, Ramps, first_crossing
+from .ir import discontinuities
+from .ir.discontinuities import DIRECTION, SPACING
+from .ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, make, select
+from .ir.program import Program
+from .ir.quads import expand_differences
+from .ir.records import Probe
+from .ir.rewrite import rewrite, substitute
+from .ir.schedule import Schedule
+from .values import Layout
+
+
+def _packed(outputs: Sequence[Node], layout: Layout) -> tuple[Node, ...]:
+    """Read uniforms from the groups ``floats`` and ``ints``."""
+
+    def rule(node: Node, _: list[Node]) -> Node | None:
+        if node.op != "input" or not node.attr[0].startswith("uniform "):
+            return None
+        index = layout.slots[node.attr[0].removeprefix("uniform ")].start + node.attr[1]
+        if node.type == "float":
+            return input("floats", index)
+        whole = input("ints", index, "int")
+        return whole if node.type == "int" else ~make("eq", whole, 0)
+
+    return rewrite(outputs, rule)
+
+
+def _placed(outputs: Sequence[Node]) -> tuple[Node, ...]:
+    """Move the position by the homography in the group ``placement``."""
+    u, v = X / WIDTH, Y / HEIGHT
+    x, y, w = (
+        input("placement", row) * u + (input("placement", row + 1) * v + input("placement", row + 2))
+        for row in (0, 3, 6)
+    )
+    return substitute(outputs, {X: x / w * WIDTH, Y: y / w * HEIGHT})
+
+
+def _repeat(step: Callable[[list[Node]], list[Node]], state: list[Node]) -> list[Node]:
+    loop = Loop(const(True))
+    count = loop.carry(const(1))
+    steps = step([loop.carry(value) for value in state])
+    return loop.close([count < BISECTIONS, count + 1, *steps])[2:]
+
+
+class Programs:
+    """Their inputs are ``x``, ``y``, ``resolution``, ``floats``, ``ints``, ``placement`` and the samplers'."""
+
+    def __init__(self, outputs: Sequence[Node], layout: Layout, *, placed: bool) -> None:
+        outputs = _packed(outputs, layout)
+        self._outputs = _placed(outputs) if placed else outputs
+        self._shades: dict[Ramps, Program] = {}
+
+    def shade(self, ramps: Ramps) -> Program:
+        if ramps not in self._shades:
+            color: Sequence[Node] = expand_differences(self._outputs, quads=True)
+            if ramps == "level":
+                color = discontinuities.without_edge_slopes(color)
+            elif ramps == "hard":
+                color = discontinuities.probe(color).color
+            self._shades[ramps] = Program(color=color)
+        return self._shades[ramps]
+
+    @cached_property
+    def _probe(self) -> Probe:
+        return discontinuities.probe(expand_differences(self._outputs, quads=False))
+
+    @cached_property
+    def has_edges(self) -> bool:
+        return bool(self._probe.gap.op != "const")
+
+    @cached_property
+    def has_moving_edges(self) -> bool:
+        groups = Schedule([self._probe.gap]).groups()
+        return any(group in ("floats", "placement") or group.startswith("texels ") for group in groups)
+
+    @cached_property
+    def signature(self) -> Program:
+        return Program(signature=[self._probe.signature])
+
+    @cached_property
+    def gap(self) -> Program:
+        """Also reads ``direction``."""
+        return Program(gap=[self._probe.gap])
+
+    @cached_property
+    def probe(self) -> Program:
+        """Also reads ``direction``."""
+        return Program(signature=self._probe[:1], gap=self._probe[1:5], color=self._probe.color)
+
+    @cached_property
+    def cross(self) -> Program:
+        """``first_crossing`` from ``x`` and ``y``; also reads ``end``, ``direction`` and ``signature``."""
+        probe = self._probe
+
+        def probe_at(x: Node, y: Node) -> Probe:
+            moved = substitute([*probe[:5], *probe.color], {X: x, Y: y})
+            return Probe._make([*moved[:5], moved[5:]])
+
+        found = first_crossing(
+            (X, Y),
+            (input("end", 0), input("end", 1)),
+            DIRECTION,
+            input("signature", 0, "int"),
+            SPACING,
+            signature_at=lambda x, y: substitute([probe.signature], {X: x, Y: y})[0],
+            probe_at=probe_at,
+            where=select,
+            repeat=_repeat,
+        )
+        return Program(
+            crossing=[*found[:6], found.slope, found.facing], signature=[found.signature], jump=found.jump
+        )

@@ -1,0 +1,138 @@
+"""A shader written in GLSL."""
+
+import math
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from . import library
+from .backends import native
+from .base import BaseShader, Params
+from .compiled_field import CompiledField
+from .compiler import compile_shader
+from .edges.field import Field
+from .errors import ShaderfitError, suggestion
+from .files import StrPath
+from .programs import Programs
+from .text import read_text
+from .values import Values
+
+
+class Shader(BaseShader):
+    """A GLSL fragment shader, compiled so that it renders differentiably.
+
+    Args:
+        source: The shader's text.
+        name: What errors and reports call it; by default, the stem of ``path``.
+        path: The file that the text came from, beside which ``#include`` looks first.
+        expose: Names of ``const`` or ``#define`` numbers to turn into parameters.
+
+    Attributes:
+        source: The text with its includes resolved.
+        path: The file, or ``None``.
+    """
+
+    def __init__(
+        self, source: str, *, name: str | None = None, path: StrPath | None = None, expose: Iterable[str] = ()
+    ) -> None:
+        if not isinstance(source, str):
+            raise ShaderfitError(
+                f"Shader takes GLSL text, not a {type(source).__name__}; load() takes a path"
+            )
+        self.path = None if path is None else Path(path)
+        self._expose = (expose,) if isinstance(expose, str) else tuple(expose)
+        label = name or "<shader>" if self.path is None else self.path.name
+        self._compiled = compile_shader(source, path=self.path, name=label, expose=self._expose)
+        self.source = self._compiled.source
+        self._programs: dict[tuple[str, bool], Programs] = {}
+        name = name or ("shader" if self.path is None else self.path.stem)
+        super().__init__(name, self._compiled.params, tuple(self._compiled.outputs))
+
+    def render_gl(
+        self,
+        params: Params = None,
+        width: int = 512,
+        height: int | None = None,
+        samples: int = 1,
+        output: str = "color",
+    ) -> Tensor:
+        """Draw it with the machine's OpenGL driver, as ``render`` does: float32, on the CPU, with no gradient."""
+        from .backends import opengl
+
+        width, height, samples = self._check_view(width, height, samples, output)
+        values = self._pack(params, "cpu")
+        arrays = {
+            name: (value.float() if value.is_floating_point() else value).detach().numpy()
+            for name, value in (self._layout.unpack(values) | dict(values.textures)).items()
+        }
+        for name, param in self.params.items():
+            if param.kind == "uint":
+                arrays[name] = arrays[name].astype(np.uint32)
+        shape = (len(self._compiled.outputs[output]), height, width)
+        images = np.empty((math.prod(values.batch), *shape), np.float32)
+        for item in range(len(images)):
+            one = {name: np.asarray(array[item % len(array)]) for name, array in arrays.items()}
+            images[item] = opengl.render(self._compiled, one, width, height, samples, output)
+        return torch.from_numpy(images).reshape(*values.batch, *shape)
+
+    def export(self, to: str, path: StrPath, params: Params = None, **options: Any) -> Any:
+        """Write it, with ``params`` as its defaults, in another format. See ``shaderfit export``."""
+        from .export import export
+
+        return export(self, to, path, params=params, **options)
+
+    def _field(
+        self, values: Values, size: tuple[int, int], spacing: float, output: str, backend: str
+    ) -> Field:
+        return CompiledField(
+            self._programs_of(output, values.placement is not None), values, size, spacing, backend
+        )
+
+    def _programs_of(self, output: str, placed: bool) -> Programs:
+        if (output, placed) not in self._programs:
+            self._programs[output, placed] = Programs(
+                self._compiled.outputs[output], self._layout, placed=placed
+            )
+        return self._programs[output, placed]
+
+    def _why_not_native(self) -> str | None:
+        return native.why_not()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.source, self.name, self.path, self._expose)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Shader":
+        # Nothing in it changes, and a copy would compile every kernel again.
+        return self
+
+
+def _restore(source: str, name: str, path: Path | None, expose: tuple[str, ...]) -> Shader:
+    """Pickles name this function, so it keeps its name and arguments."""
+    return Shader(source, name=name, path=path, expose=expose)
+
+
+def load(shader: StrPath, *, expose: Iterable[str] = ()) -> Shader:
+    """Compile a bundled shader, such as ``"brick"``, or a file. For ``expose``, see ``Shader``."""
+    if not isinstance(shader, str | PathLike):
+        raise ShaderfitError(f"load takes a bundled shader's name or a path, not a {type(shader).__name__}")
+    path, names = Path(shader), library.names()
+    if isinstance(shader, str) and shader in names:
+        path = library.FOLDER / f"{shader}.frag"
+    elif "\n" in str(shader) or "void main" in str(shader):
+        raise ShaderfitError("load takes a bundled shader's name or a path; Shader(source) takes GLSL text")
+    elif len(path.parts) == 1 and not path.suffix and not _exists(path):
+        known = suggestion(str(shader), names) or f"; the bundled ones are {', '.join(names)}"
+        raise ShaderfitError(f"no shader named '{shader}'{known}")
+    return Shader(read_text(path), path=path, expose=expose)
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:
+        return False
