@@ -13,6 +13,7 @@ from torch import Tensor
 from ...base import BaseShader
 from ...errors import ShaderfitError
 from ...shader import Shader
+from ..thumbnails import reduced
 
 Size = tuple[int, int]
 
@@ -20,6 +21,7 @@ Size = tuple[int, int]
 HEAT = np.array([(190, 230, 255), (45, 125, 215), (24, 24, 28), (225, 110, 30), (255, 235, 170)]) / 255
 # A difference of 4/255 or more is at full brightness.
 _DIFFERENCE_GAIN = 255 / 4
+_LARGEST_TEXTURE = 4096
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Picture:
 
 
 def plain(image: Tensor, caption: str = "") -> Picture:
+    image = reduced(image, _LARGEST_TEXTURE)
     pixels = (image.detach().cpu().nan_to_num().clamp(0, 1) * 255).round().byte()
     return Picture(pixels.permute(1, 2, 0).contiguous().numpy(), caption)
 
@@ -49,7 +52,7 @@ def difference(shader: Shader, values: Mapping[str, Any], size: Size) -> Picture
 
 
 def derivative(
-    shader: BaseShader, values: Mapping[str, Any], size: Size, name: str, component: int, label: str
+    shader: BaseShader, values: Mapping[str, Any], size: Size, name: str, index: int, label: str
 ) -> Picture:
     """How each pixel changes with one component, moving edges included, in its most affected channel."""
 
@@ -58,7 +61,7 @@ def derivative(
 
     value = torch.tensor(values[name], dtype=torch.float32)
     direction = torch.zeros_like(value)
-    direction.view(-1)[component] = 1
+    direction.view(-1)[index] = 1
     slopes = torch.func.jvp(render, (value,), (direction,))[1].nan_to_num()
     slope = slopes.gather(0, slopes.abs().argmax(0, keepdim=True))[0].numpy()
     moving = np.abs(slope[slope != 0])

@@ -1,6 +1,8 @@
 """The window's colours, fonts and icons."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PIL import ImageFont
@@ -99,7 +101,7 @@ def tooltip(text: str) -> None:
     hovered = imgui.is_item_hovered(imgui.HoveredFlags.FOR_TOOLTIP | imgui.HoveredFlags.ALLOW_WHEN_DISABLED)
     if text and hovered and not imgui.is_item_active() and imgui.begin_tooltip():
         imgui.push_text_wrap_pos(px(340))
-        imgui.text(text)
+        imgui.text(printable(text))
         imgui.pop_text_wrap_pos()
         imgui.end_tooltip()
 
@@ -121,8 +123,46 @@ def button(
     return clicked
 
 
+@contextmanager
+def region(name: str, corner: Point, size: Point, *, background: bool) -> Iterator[None]:
+    """A fixed part of the window."""
+    flags = imgui.WindowFlags.NO_DECORATION | imgui.WindowFlags.NO_MOVE | imgui.WindowFlags.NO_SCROLL_WITH_MOUSE
+    imgui.set_next_window_pos(corner)
+    imgui.set_next_window_size(size)
+    imgui.begin(name, flags=flags if background else flags | imgui.WindowFlags.NO_BACKGROUND)
+    yield
+    imgui.end()
+
+
+def heading(text: str) -> None:
+    imgui.push_font(None, 1.3 * FONT_SIZE)
+    imgui.align_text_to_frame_padding()
+    imgui.text(shortened(text, imgui.get_content_region_avail()[0]))
+    imgui.pop_font()
+
+
+def wrapped(text: str, color: Color) -> None:
+    imgui.push_style_color(imgui.Col.TEXT, color)
+    imgui.text_wrapped(printable(text))
+    imgui.pop_style_color()
+
+
+def badge(text: str, corner: Point, *, from_right: bool = False) -> None:
+    """A label that can be read over any picture."""
+    draw, (width, height) = imgui.get_window_draw_list(), imgui.calc_text_size(text)
+    left, top = corner[0] - from_right * (width + px(14)), corner[1]
+    draw.add_rect_filled((left, top), (left + width + px(14), top + height + px(6)), packed(SHADE), px(4))
+    draw.add_text((left + px(7), top + px(3)), packed(TEXT), text)
+
+
+def printable(text: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return text.encode(errors="replace").decode()
+
+
 def shortened(text: str, width: float) -> str:
     """As much of the text as fits."""
+    text = printable(text)
     if imgui.calc_text_size(text)[0] <= width:
         return text
     text = text[:400]

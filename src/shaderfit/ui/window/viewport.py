@@ -27,6 +27,11 @@ class Rect(NamedTuple):
         right, bottom = map(min, self.end, other.end)
         return Rect(left, top, right - left, bottom - top) if right > left and bottom > top else None
 
+    def in_pixels(self, density: float) -> "Rect":
+        """From window units to the framebuffer's pixels."""
+        left, top, width, height = (round(length * density) for length in self)
+        return Rect(left, top, max(width, 1), max(height, 1))
+
 
 @dataclass
 class Viewport:
@@ -65,6 +70,10 @@ class Viewport:
         drift = 1 - self.zoom / before
         right, down = pointer[0] - area.left - area.width / 2, pointer[1] - area.top - area.height / 2
         self.pan(area, aspect, drift * right, drift * down)
+
+    def toggle_tiles(self) -> None:
+        self.tiled = not self.tiled
+        self.home()
 
     def home(self) -> None:
         self.zoom, self.x, self.y = 1.0, 0.5, 0.5

@@ -1,0 +1,17 @@
+"""Pictures at a size that suits a screen."""
+
+import torch
+from torch import Tensor
+
+
+def fitted_size(aspect: float, side: int) -> tuple[int, int]:
+    """The width and height of a picture whose longer side is ``side``."""
+    return max(1, round(side * min(aspect, 1))), max(1, round(side / max(aspect, 1)))
+
+
+def reduced(image: Tensor, side: int) -> Tensor:
+    """``(C, H, W)`` with no side longer than ``side``."""
+    height, width = image.shape[-2:]
+    if max(width, height) <= side:
+        return image
+    return torch.nn.functional.adaptive_avg_pool2d(image.detach(), fitted_size(width / height, side)[::-1])

@@ -1,0 +1,40 @@
+"""The preview window. Only this file may be imported without the ``preview`` extra."""
+
+import os
+import sys
+import threading
+from typing import Any
+
+from ...errors import ShaderfitError
+from ...extras import require
+from ..workbench import ShaderLike, Workbench
+
+NO_WINDOW = "to write a picture without one, use 'shaderfit render SHADER --out FILE', or shader.render()"
+
+
+def preview(shader: ShaderLike, target: Any = None, params: Any = None, **options: Any) -> dict[str, Any]:
+    """Open a window with a control for each parameter, and return their values once it is closed.
+
+    Args:
+        shader: A shader, a bundled name or a path.
+        target: An image to compare with and to fit.
+        params: The values to start from: a mapping, a fit, or the path of a JSON file.
+        options: What the window's fits pass to ``sf.fit``, such as ``mask`` or ``loss``.
+    """
+    workbench = Workbench(shader, target, params, options)
+    show(workbench)
+    return workbench.values
+
+
+def show(workbench: Workbench) -> None:
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise ShaderfitError(f"there is no display to open a window on; {NO_WINDOW}")
+    if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+        raise ShaderfitError("macOS opens windows only on the main thread")
+    for module in ("glfw", "slimgui"):
+        require(module, "preview", "the preview window")
+    from .app import App
+    from .system import opened
+
+    with opened() as window:
+        App(window, workbench).run()

@@ -1,0 +1,116 @@
+"""Asking for a path, with a listing to pick from."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from slimgui import imgui
+
+from ...errors import ShaderfitError
+from . import theme
+from .theme import px
+
+_MOST_LISTED = 2000
+
+
+@dataclass
+class Dialog:
+    """A modal question. It stays open, with the reason, while ``accept`` raises.
+
+    Attributes:
+        verb: The label of the main button.
+        text: The path as typed so far.
+        replaces: Whether accepting this path would replace a file, which is then said before the fact.
+        extra: Draws further controls.
+    """
+
+    title: str
+    verb: str
+    text: str
+    accept: Callable[[Path], None]
+    replaces: Callable[[Path], bool] | None = None
+    extra: Callable[["Dialog"], None] | None = None
+    _error: str = ""
+    _begun: bool = False
+    _focus: bool = True
+    _listing: tuple[Path | None, list[str]] = field(default=(None, []))
+
+    @property
+    def path(self) -> Path:
+        # File managers quote the paths that they copy.
+        return Path(os.path.expanduser(self.text.strip().strip("'\"")))
+
+    def draw(self) -> bool:
+        """Returns whether it is still open."""
+        if not self._begun:
+            imgui.open_popup("dialog")
+            self._begun = True
+        width, height = imgui.get_io().display_size
+        imgui.set_next_window_pos((width / 2, height / 2), imgui.Cond.ALWAYS, (0.5, 0.5))
+        imgui.set_next_window_size((px(600), 0))
+        flags = imgui.WindowFlags.NO_DECORATION | imgui.WindowFlags.NO_MOVE
+        if not imgui.begin_popup_modal("dialog", flags=flags)[0]:
+            return False
+        theme.heading(self.title)
+        if self.extra is not None:
+            self.extra(self)
+        self._list(min(px(240), height - px(300)))
+        if self._focus:
+            imgui.set_keyboard_focus_here()
+            self._focus = False
+        imgui.set_next_item_width(-1)
+        entered, self.text = imgui.input_text("##path", self.text, imgui.InputTextFlags.ENTER_RETURNS_TRUE)
+        finished = self._buttons(entered)
+        if finished:
+            imgui.close_current_popup()
+        imgui.end_popup()
+        return not finished
+
+    def _buttons(self, entered: bool) -> bool:
+        replacing = self.replaces is not None and self.replaces(self.path)
+        if self._error or replacing:
+            theme.wrapped(self._error or "This replaces what is there.", theme.BAD if self._error else theme.ACCENT)
+        imgui.set_cursor_pos_x(px(600) - px(14) - px(226))
+        cancelled = theme.button("Cancel", width=px(110)) or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE)
+        imgui.same_line()
+        if theme.button("Replace" if replacing else self.verb, width=px(110), fill=theme.ACCENT) or entered:
+            try:
+                self.accept(self.path)
+                return True
+            except ShaderfitError as error:
+                self._error, self._focus = str(error), True
+        return cancelled
+
+    def _list(self, height: float) -> None:
+        inside = self.text.endswith(("/", os.sep))
+        folder = Path(os.path.abspath(self.path if inside else self.path.parent))
+        if self._listing[0] != folder:
+            self._listing = folder, _entries(folder)
+        imgui.push_style_color(imgui.Col.CHILD_BG, theme.BACKDROP)
+        imgui.begin_child("listing", (0, height), imgui.ChildFlags.ALWAYS_USE_WINDOW_PADDING)
+        for index, name in enumerate(self._listing[1]):
+            corner = imgui.get_cursor_screen_pos()
+            if imgui.selectable(f"##{index}", not inside and name == self.path.name)[0]:
+                self._pick(folder, name, "" if inside else self.path.name)
+            color = theme.MUTED if name.endswith(os.sep) else theme.TEXT
+            imgui.get_window_draw_list().add_text(corner, theme.packed(color), theme.printable(name))
+        imgui.end_child()
+        imgui.pop_style_color()
+
+    def _pick(self, folder: Path, name: str, typed: str) -> None:
+        picked = os.path.normpath(folder / name)
+        if name.endswith(os.sep):
+            # What is being saved keeps its name on the way through folders.
+            picked = os.path.join(picked, typed if self.replaces is not None else "")
+        self.text, self._error = theme.printable(picked), ""
+
+
+def _entries(folder: Path) -> list[str]:
+    try:
+        with os.scandir(folder) as found:
+            names = [entry.name + os.sep * entry.is_dir() for entry in found if not entry.name.startswith(".")]
+    except (OSError, ValueError):
+        names = []
+    names.sort(key=lambda name: (not name.endswith(os.sep), name.casefold()))
+    return [".." + os.sep, *names[:_MOST_LISTED]]

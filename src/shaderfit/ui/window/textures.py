@@ -1,0 +1,91 @@
+"""What the window keeps on the graphics card: pictures, and the shader as OpenGL draws it."""
+
+from collections.abc import Hashable, Mapping
+from contextlib import ExitStack
+from typing import Any
+
+import moderngl
+
+from ...backends import opengl
+from ...backends.opengl_canvas import Canvas
+from ...shader import Shader
+from .pictures import Picture
+from .viewport import Rect
+
+
+class PictureTexture:
+    """The picture that was last shown, uploaded once."""
+
+    def __init__(self, context: moderngl.Context) -> None:
+        self._context = context
+        self._held: tuple[Picture, moderngl.Texture] | None = None
+
+    def name(self, picture: Picture) -> int:
+        if self._held is None or self._held[0] is not picture:
+            if self._held is not None:
+                self._held[1].release()
+            height, width, _ = picture.pixels.shape
+            texture = self._context.texture((width, height), 4, picture.pixels.tobytes())
+            texture.build_mipmaps()
+            texture.filter = moderngl.LINEAR_MIPMAP_LINEAR, moderngl.NEAREST
+            texture.repeat_x = texture.repeat_y = False
+            self._held = picture, texture
+        return self._held[1].glo
+
+
+class LiveCanvas(Canvas):
+    """Draws only the parts of the picture that show, at the screen's resolution, so zoom costs nothing."""
+
+    def __init__(self, context: moderngl.Context) -> None:
+        super().__init__(context)
+        self._frames: dict[Rect, tuple[Hashable, moderngl.Framebuffer]] = {}
+        self._used: set[Rect] = set()
+
+    def part(
+        self, key: Hashable, shader: Shader, values: Mapping[str, Any], whole: Rect, part: Rect, samples: int
+    ) -> int:
+        """The name of a texture, bottom row first, with ``part`` of a picture of the size of ``whole``."""
+        self._used.add(part)
+        key = key, whole, samples
+        drawn, frame = self._frames.get(part, (None, None))
+        if frame is None:
+            size = round(part.width), round(part.height)
+            frame = self._context.framebuffer(self._context.texture(size, 4, dtype="f2"))
+            self._frames[part] = None, frame
+        if drawn != key:
+            source, uniforms = opengl.inputs(shader, values, round(whole.width), round(whole.height))
+            corner = part.left, whole.height - part.top - part.height
+            self._draw(frame, source, uniforms, corner, samples)
+            self._frames[part] = key, frame
+        return frame.color_attachments[0].glo
+
+    def forget_unused(self) -> None:
+        """Release the parts that were not asked for since the last call."""
+        for part in self._frames.keys() - self._used:
+            frame = self._frames.pop(part)[1]
+            frame.color_attachments[0].release()
+            frame.release()
+        self._used.clear()
+
+    def _draw(
+        self, frame: Any, source: str, uniforms: Mapping[str, Any], corner: tuple[float, float], samples: int
+    ) -> None:
+        from OpenGL import GL
+
+        context, triangle = self._context, self._triangle(source)
+        shift = triangle.program.get("sf_offset", None)
+        steps = [(index + 0.5) / samples - 0.5 for index in range(samples)]
+        with ExitStack() as cleanup:
+            cleanup.callback(context.screen.use)
+            self._set_uniforms(triangle.program, uniforms, cleanup)
+            frame.use()
+            frame.clear(0.0, 0.0, 0.0, 0.0)
+            # Each pass adds its share; moderngl has no constant blend factor.
+            GL.glEnable(GL.GL_BLEND)
+            GL.glBlendColor(0.0, 0.0, 0.0, 1 / samples**2)
+            GL.glBlendFunc(GL.GL_CONSTANT_ALPHA, GL.GL_ONE)
+            for y in steps:
+                for x in steps:
+                    if shift is not None:
+                        shift.value = corner[0] + x, corner[1] + y
+                    triangle.render(vertices=3)
