@@ -15,7 +15,10 @@ from .. import __version__
 from ..errors import ShaderfitError, suggestion
 
 COMMANDS = {
+    "fit": "fit a shader's parameters to images",
     "render": "render a shader to an image file",
+    "list": "list the bundled shaders, or one shader's parameters",
+    "doctor": "show what this machine offers",
 }
 
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,7 @@ class Choice:
 
 
 def add_shader(parser: argparse.ArgumentParser) -> None:
-    """Add SHADER, ``--params`` and ``--set``, which `chosen` reads."""
+    """Add SHADER, ``--params``, ``--set`` and ``--expose``, which `chosen` reads."""
     parser.add_argument(
         "shader", metavar="SHADER", help="a bundled shader's name, or the path of a GLSL file"
     )
@@ -41,16 +42,32 @@ def add_shader(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="set a parameter: 4, 0.7,0.3,0.2, '#b5533c', true, or an image's path for a sampler",
     )
+    add_expose(parser)
+
+
+def add_expose(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--expose",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="make a #define or a constant a parameter",
+    )
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
-def chosen(arguments: argparse.Namespace) -> Choice:
+def load_shader(arguments: argparse.Namespace) -> "Shader":
     from ..shader import load
 
-    shader = load(arguments.shader)
+    names = [name.strip() for text in arguments.expose for name in text.split(",")]
+    return load(arguments.shader, expose=names)
+
+
+def chosen(arguments: argparse.Namespace) -> Choice:
+    shader = load_shader(arguments)
     params, size = read_params(arguments.params, shader) if arguments.params else ({}, None)
     params |= dict(parse_assignment(text, shader.params) for text in arguments.set)
     textures = [value for value in params.values() if isinstance(value, Path)]
@@ -93,3 +110,10 @@ def positive_int(text: str) -> int:
 
 def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2, default=str))
+
+
+def print_table(rows: list[list[str]]) -> None:
+    """Print rows, of any lengths, in aligned columns."""
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

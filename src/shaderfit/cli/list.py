@@ -1,0 +1,59 @@
+"""List the bundled shaders, or the parameters of one shader."""
+
+import argparse
+from dataclasses import asdict
+from itertools import takewhile
+from typing import Any
+
+from .. import library
+from ..params import Param
+from ..paramtext import format_value
+from ..text import read_text
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "shader", metavar="SHADER", nargs="?", help="a bundled shader's name, or the path of a GLSL file"
+    )
+    options.add_expose(parser)
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    result: Any
+    if arguments.shader is None:
+        result = [_bundled(name) for name in library.names()]
+        rows = [[shader["name"], shader["summary"]] for shader in result]
+    else:
+        shader = options.load_shader(arguments)
+        result = {name: asdict(param) for name, param in shader.params.items()}
+        rows = [[name, _default(param), _hints(param), param.doc] for name, param in shader.params.items()]
+        rows = (
+            [["parameter", "default", "hints", ""], *rows] if rows else [[f"{shader.name} has no parameters"]]
+        )
+    if arguments.json:
+        options.print_json(result)
+    else:
+        options.print_table(rows)
+    return 0
+
+
+def _bundled(name: str) -> dict[str, str]:
+    """Read, not compiled, so that the list comes at once. The summary is the comment that heads the file."""
+    path = library.FOLDER / f"{name}.frag"
+    comment = takewhile(lambda line: line.startswith("//"), read_text(path).splitlines()[1:])
+    return {"name": name, "summary": " ".join(line[2:].strip() for line in comment), "path": str(path)}
+
+
+def _default(param: Param) -> str:
+    return "(an image)" if param.kind == "sampler" else format_value(param.default)
+
+
+def _hints(param: Param) -> str:
+    implied = param.kind == "bool" or (param.color and (param.low, param.high) == (0, 1))
+    hints = [] if param.low is None or implied else [f"range({param.low:g}, {param.high:g})"]
+    hints += [
+        name for name in ("color", "log", "periodic", "fixed", "detail", "repeats") if getattr(param, name)
+    ]
+    return " ".join(hints)

@@ -1,0 +1,123 @@
+"""The table and the contact sheet of a folder's fits."""
+
+import csv
+import io
+import itertools
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from ...files import write_atomic
+from ...images import save_image
+from .outcome import Outcome
+
+TABLE = "summary.csv"
+SHEET = "contact-sheet.png"
+
+_PAGE = 60
+_PICTURE = (480, 176)
+_GAP = 16
+_CAPTION = 42
+_INK = {"exact": "#1a7f37", "likeness": "#24292f", "failed": "#b35900", "error": "#cf222e"}
+
+
+def is_summary(name: str) -> bool:
+    return bool(re.fullmatch(r"summary\.csv|contact-sheet(-\d+)?\.png", name, re.IGNORECASE))
+
+
+def write_table(outcomes: Sequence[Outcome], out: Path) -> None:
+    rows = [
+        {
+            "image": _path_cell(str(outcome.path)),
+            "folder": _path_cell(f"{outcome.folder.name}/") if outcome.error is None else "",
+            "status": outcome.status,
+            "shader": _text_cell(outcome.shader or ""),
+            "mse": outcome.mse,
+            "error": _text_cell(outcome.error or ""),
+            **dict(
+                cell for name, value in outcome.params.items() for cell in _cells(f"params.{name}", value)
+            ),
+        }
+        for outcome in outcomes
+    ]
+    text = io.StringIO()
+    columns = dict.fromkeys(name for row in rows for name in row)
+    writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows(rows)
+    # Without the byte-order mark, Excel garbles accents.
+    write_atomic(out / TABLE, text.getvalue().encode("utf-8-sig", "backslashreplace"))
+
+
+def write_sheets(outcomes: Sequence[Outcome], out: Path) -> None:
+    """Target, fit and difference of each image, on as many pages as it takes."""
+    for page in itertools.count(1):
+        path = out / (SHEET if page == 1 else f"contact-sheet-{page}.png")
+        if shown := outcomes[(page - 1) * _PAGE : page * _PAGE]:
+            save_image(_sheet(shown), path)
+        elif path.is_file():
+            path.unlink()
+        else:
+            return
+
+
+def _path_cell(path: str) -> str:
+    """A spreadsheet reads ``=1+1.png`` as a formula and ``1-2`` as a date; after ``./`` both are text, and paths."""
+    return path if re.match(r"[^\W\d_].*[./\\]|\.*[/\\]", path, re.DOTALL) else f"./{path}"
+
+
+def _text_cell(text: str) -> str:
+    return text if not text or text[0].isalpha() or text[0] == "/" else f"'{text}"
+
+
+def _cells(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _cells(f"{name}[{index}]", item)
+    else:
+        yield name, _text_cell(value) if isinstance(value, str) else value
+
+
+def _sheet(outcomes: Sequence[Outcome]) -> Image.Image:
+    columns = min(3, math.ceil(len(outcomes) / 3))
+    across, down = _PICTURE[0] + _GAP, _PICTURE[1] + _CAPTION + _GAP
+    sheet = Image.new(
+        "RGB", (_GAP + columns * across, _GAP + math.ceil(len(outcomes) / columns) * down), "white"
+    )
+    font = _font()
+    for index, outcome in enumerate(outcomes):
+        row, column = divmod(index, columns)
+        sheet.paste(_cell(outcome, font), (_GAP + column * across, _GAP + row * down))
+    return sheet
+
+
+def _cell(outcome: Outcome, font: ImageFont.FreeTypeFont | ImageFont.ImageFont) -> Image.Image:
+    width, height = _PICTURE
+    cell = Image.new("RGB", (width, height + _CAPTION), "#f0f1f3")
+    if outcome.error is None:
+        detail = f"{outcome.status}: {outcome.shader}, MSE {outcome.mse:.3g}"
+        with suppress(OSError, ValueError), Image.open(outcome.folder / "compare.png") as picture:
+            small = ImageOps.contain(picture.convert("RGB"), _PICTURE, Image.Resampling.LANCZOS)
+            cell.paste(small, ((width - small.width) // 2, (height - small.height) // 2))
+    else:
+        detail = f"error: {outcome.error.replace(str(outcome.path), outcome.path.name)}"
+    draw = ImageDraw.Draw(cell)
+    for line, (text, ink) in enumerate([(outcome.path.name, "black"), (detail, _INK[outcome.status])]):
+        text = "".join(letter if letter.isprintable() else "?" for letter in text[:120])
+        while draw.textlength(text, font) > width - 12:
+            text = text[:-4] + "..."
+        draw.text((6, height + 3 + 19 * line), text, ink, font)
+    return cell
+
+
+def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    # Pillow's own font has no accented letters.
+    for name in ("DejaVuSans.ttf", "Arial.ttf", "arial.ttf"):
+        with suppress(OSError):
+            return ImageFont.truetype(name, 14)
+    return ImageFont.load_default(14)
