@@ -12,7 +12,7 @@ import pytest
 from shaderfit import ShaderfitError
 from shaderfit.backends import opengl, opengl_canvas
 
-pytestmark = pytest.mark.gl
+pytestmark = pytest.mark.usefixtures("gl")
 
 
 def program(body, declarations=""):

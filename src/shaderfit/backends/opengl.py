@@ -11,7 +11,7 @@ from ..compiler.result import Compiled
 from . import opengl_worker
 from .opengl_canvas import Texture
 
-__all__ = ["Texture", "describe", "draw", "render", "render_at"]
+__all__ = ["Texture", "describe", "draw", "inputs", "render", "render_at"]
 
 Offsets = Sequence[tuple[float, float]]
 
@@ -32,7 +32,7 @@ def draw(
     offsets: Offsets = ((0.0, 0.0),),
     location: int = 0,
 ) -> NDArray[np.float32]:
-    """Run a ``#version 330`` fragment shader, and return its output at ``location`` as (4, H, W), top row first.
+    """Run a ``#version 330`` fragment shader, and return output ``location`` as (4, H, W), top row first.
 
     A uniform is a number, an array or a ``Texture``; those that the driver dropped are passed over. The result
     is the mean of one pass for each offset, which the shader receives as ``sf_offset``.
@@ -65,6 +65,15 @@ def render_at(
     output: str = "color",
 ) -> NDArray[np.float32]:
     """Like ``render``, averaging over the given offsets from each pixel's centre in place of a grid."""
+    source, uniforms = inputs(compiled, values, width, height)
+    image = draw(source, uniforms, width, height, offsets, list(compiled.outputs).index(output))
+    return image[: len(compiled.outputs[output])]
+
+
+def inputs(
+    compiled: Compiled, values: Mapping[str, NDArray[Any]], width: int, height: int
+) -> tuple[str, dict[str, Any]]:
+    """The source and the uniforms with which ``draw`` renders a compiled shader."""
     from ..compiler import portable
 
     if id(compiled) not in _sources:
@@ -74,6 +83,4 @@ def render_at(
     for name, param in compiled.params.items():
         value = Texture(values[name], param.filter, param.wrap) if param.kind == "sampler" else values[name]
         uniforms[portable.uniform_name(name)] = value
-    location = list(compiled.outputs).index(output)
-    image = draw(_sources[id(compiled)], uniforms, width, height, offsets, location)
-    return image[: len(compiled.outputs[output])]
+    return _sources[id(compiled)], uniforms

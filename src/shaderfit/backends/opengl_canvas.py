@@ -61,8 +61,10 @@ def _uniform_bytes(uniform: Any, value: Any) -> bytes:
 
 
 class Canvas:
-    def __init__(self) -> None:
-        self._context = _create_context()
+    """Draws fragment shaders in ``context``, a current moderngl context, or else in a new headless one."""
+
+    def __init__(self, context: Any = None) -> None:
+        self._context = context or _create_context()
         self._programs: OrderedDict[str, Any] = OrderedDict()
         # moderngl rebinds the last framebuffer used, so there must be one that is never released.
         self._resting = self._context.framebuffer(self._context.renderbuffer((1, 1)))

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import soft  # noqa: F401
+    from . import soft
     from ._componentwise import *  # noqa: F403
     from ._geometric import *  # noqa: F403
     from ._sampler import *  # noqa: F403

@@ -26,7 +26,9 @@ class Sampler:
 
     def __post_init__(self) -> None:
         if not isinstance(self.texels, Tensor) or self.texels.dim() not in (3, 4) or not self.texels.numel():
-            found = tuple(self.texels.shape) if isinstance(self.texels, Tensor) else type(self.texels).__name__
+            found = (
+                tuple(self.texels.shape) if isinstance(self.texels, Tensor) else type(self.texels).__name__
+            )
             raise ShaderfitError(f"a texture is a (C, H, W) or (B, C, H, W) tensor, not {found}")
         if self.filter not in ("linear", "nearest"):
             raise ShaderfitError(f"filter must be 'linear' or 'nearest', not {self.filter!r}")
@@ -45,7 +47,9 @@ def _fetch(texels: Tensor) -> _texture.Fetch:
         texel = texel[..., 0].clamp(0, table.shape[1] - 1).long()
         items = torch.arange(len(table), device=table.device)
         if len(table) > 1 and (not texel.dim() or len(texel) not in (1, len(table))):
-            raise ShaderfitError(f"a batch of {len(table)} textures needs that batch first in the coordinates")
+            raise ShaderfitError(
+                f"a batch of {len(table)} textures needs that batch first in the coordinates"
+            )
         return list(table[items.view([-1, *[1] * texel.dim()][: texel.dim()]), texel].split(1, -1))
 
     return fetch

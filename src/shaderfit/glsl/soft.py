@@ -16,7 +16,9 @@ from ._arguments import Operand, as_tensors
 __all__ = ["abs", "clamp", "floor", "fract", "max", "min", "mod", "sign", "smoothstep", "step"]
 
 
-def _either(hard: Callable[..., Tensor], soft: Callable[..., Tensor], width: Operand, *args: Operand) -> Tensor:
+def _either(
+    hard: Callable[..., Tensor], soft: Callable[..., Tensor], width: Operand, *args: Operand
+) -> Tensor:
     """``soft(*args, width)`` where the width is positive, and ``hard(*args)`` where it is 0."""
     *operands, spread = as_tensors(*args, width)
     if isinstance(width, int | float):
