@@ -1,0 +1,36 @@
+"""Write a shader and its values for another program."""
+
+import argparse
+from pathlib import Path
+
+from ..export import FORMATS, check_options, export
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_shader(parser)
+    add, count = parser.add_argument, options.positive_int
+    add("--to", metavar="FORMAT", required=True, help=", ".join(FORMATS))
+    add("--out", metavar="PATH", type=Path, required=True, help="a file, or for maps a folder")
+    add("--width", metavar="N", type=count, help="maps and html: in pixels, up to 16384")
+    add("--height", metavar="N", type=count, help="default: square, or the shape of a fit's target")
+    add("--samples", metavar="N", type=count, help="maps: average N × N points in each pixel (default: 2)")
+    add("--normals", choices=("opengl", "directx"), help="maps: green points up, or down (default: opengl)")
+    add("--depth", metavar="X", type=float, help="maps: a height of 1, as a share of the width (default: 0.02)")
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    names = dict.fromkeys(name for format in FORMATS.values() for name in format.options)
+    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    check_options(arguments.to, given)
+    choice = options.chosen(arguments)
+    aspect = choice.size[0] / choice.size[1] if choice.size else None
+    files = export(
+        choice.shader, arguments.to, arguments.out, choice.params, aspect=aspect, keep=choice.inputs, **given
+    )
+    if arguments.json:
+        options.print_json({"format": arguments.to, "files": files})
+    else:
+        print("\n".join(f"wrote {file}" for file in files))
+    return 0

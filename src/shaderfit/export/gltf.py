@@ -1,0 +1,65 @@
+"""A glTF 2.0 material on a rectangle, which importers need in order to show it."""
+
+import base64
+import json
+import struct
+from collections.abc import Collection
+from typing import Any
+
+_FLOAT, _UNSIGNED_SHORT, _VERTICES, _INDICES, _REPEAT = 5126, 5123, 34962, 34963, 10497
+# For a shader with no roughness of its own: matt, as most walls, wood and cloth are.
+_ROUGHNESS = 0.8
+
+
+def document(name: str, aspect: float, files: Collection[str], transparent: bool) -> str:
+    """A rectangle one metre wide that faces +Z, with those of the maps that are among ``files``."""
+    used = [file for file in ("color.png", "normal_gl.png", "roughness.png") if file in files]
+    surface: dict[str, Any] = {"baseColorTexture": {"index": 0}, "metallicFactor": 0.0}
+    material = {"name": name, "pbrMetallicRoughness": surface, "alphaMode": "BLEND" if transparent else "OPAQUE"}
+    if "normal_gl.png" in used:
+        material["normalTexture"] = {"index": used.index("normal_gl.png")}
+    if "roughness.png" in used:
+        # glTF reads roughness from green, which in a grey image is the grey.
+        surface["metallicRoughnessTexture"] = {"index": used.index("roughness.png")}
+    else:
+        surface["roughnessFactor"] = _ROUGHNESS
+    content = {
+        "asset": {"version": "2.0", "generator": "shaderfit"},
+        "scene": 0,
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"name": name, "mesh": 0}],
+        "materials": [material],
+        "textures": [{"source": index, "sampler": 0} for index in range(len(used))],
+        "images": [{"uri": file} for file in used],
+        "samplers": [{"wrapS": _REPEAT, "wrapT": _REPEAT}],
+        **_rectangle(0.5, struct.unpack("f", struct.pack("f", 0.5 / aspect))[0]),
+    }
+    return json.dumps(content, indent=2) + "\n"
+
+
+def _rectangle(x: float, y: float) -> dict[str, Any]:
+    attributes: dict[str, list[float]] = {
+        "POSITION": [-x, -y, 0, x, -y, 0, x, y, 0, -x, y, 0],
+        "NORMAL": [0.0, 0.0, 1.0] * 4,
+        "TANGENT": [1.0, 0.0, 0.0, 1.0] * 4,
+        "TEXCOORD_0": [0, 1, 1, 1, 1, 0, 0, 0],  # glTF's v runs down the image.
+    }
+    data, views = b"", []
+    accessors: list[dict[str, Any]] = []
+    for numbers in attributes.values():
+        kind = f"VEC{len(numbers) // 4}"
+        accessors.append({"bufferView": len(views), "componentType": _FLOAT, "count": 4, "type": kind})
+        views.append({"buffer": 0, "byteOffset": len(data), "byteLength": 4 * len(numbers), "target": _VERTICES})
+        data += struct.pack(f"<{len(numbers)}f", *numbers)
+    accessors[0] |= {"min": [-x, -y, 0], "max": [x, y, 0]}
+    accessors.append({"bufferView": len(views), "componentType": _UNSIGNED_SHORT, "count": 6, "type": "SCALAR"})
+    views.append({"buffer": 0, "byteOffset": len(data), "byteLength": 12, "target": _INDICES})
+    data += struct.pack("<6H", 0, 1, 2, 0, 2, 3)
+    numbered = {name: index for index, name in enumerate(attributes)}
+    uri = "data:application/octet-stream;base64," + base64.b64encode(data).decode()
+    return {
+        "meshes": [{"primitives": [{"attributes": numbered, "indices": len(numbered), "material": 0}]}],
+        "accessors": accessors,
+        "bufferViews": views,
+        "buffers": [{"byteLength": len(data), "uri": uri}],
+    }
