@@ -61,9 +61,8 @@ def parse_value(name: str, text: str, param: Param) -> Any:
         elif numbers[3:] == [1.0] and param.size == 3:
             numbers.pop()
     if len(numbers) != param.size:
-        comma = (
-            "; write decimals with a point" if len(numbers) > param.size and re.search(r"\d,\d", text) else ""
-        )
+        has_decimal_comma = len(numbers) > param.size and "." not in text and re.search(r"\d,\d", text)
+        comma = "; write decimals with a point" if has_decimal_comma else ""
         count = "one number" if param.size == 1 else f"{param.size} numbers"
         raise ShaderfitError(f"'{name}' takes {count}, but '{text}' has {len(numbers)}{comma}")
     return _nest(numbers, param.shape)

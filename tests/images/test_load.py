@@ -173,6 +173,13 @@ def test_a_truncated_file_is_refused(tmp_path, suffix, kept):
     assert message(path).startswith(f"{path} is damaged or cut short: ")
 
 
+def test_a_raw_files_thumbnail_is_not_taken_for_the_picture(tmp_path):
+    with module("tifffile").TiffWriter(tmp_path / "a.nef") as file:
+        file.write(RGB, subfiletype=1, subifds=1)
+        file.write(np.zeros((60, 100), np.uint16))
+    assert "is a camera's raw file" in message(tmp_path / "a.nef")
+
+
 def test_files_that_are_no_images(tmp_path):
     (tmp_path / "empty.png").touch()
     (tmp_path / "page.png").write_text("<!doctype html><title>404</title>")

@@ -6,6 +6,7 @@ in `COMMANDS`. A module imports torch only inside ``run``, so that ``--help`` an
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -35,7 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        arguments = parse(sys.argv[1:] if argv is None else argv)
+        status = int(arguments.run(arguments))
         sys.stdout.flush()
         return status
     except ShaderfitError as error:
@@ -58,30 +60,38 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
 
 
-def _dispatch(argv: list[str]) -> int:
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """The arguments, with the command's function as ``run``. Exits after help or bad usage."""
     if not argv or argv[0] not in COMMANDS:
-        parser = _Parser(
-            prog="shaderfit",
-            usage="shaderfit COMMAND ...",
-            description="Fit a GLSL shader's parameters to an image.\n\ncommands:\n"
-            + "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items()),
-            epilog="Run 'shaderfit COMMAND --help' for a command's options.",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
-        parser.add_argument("--version", action="version", version=f"shaderfit {__version__}")
-        if argv and not argv[0].startswith("-"):
-            parser.error(f"no command named '{argv[0]}'{suggestion(argv[0], COMMANDS)}")
-        parser.parse_args(argv)
-        parser.print_help(sys.stderr)
-        return 2
-    command = import_module(f".{argv[0]}", __name__)
-    # No abbreviations: a new flag must never change what an old command line means.
-    parser = _Parser(prog=f"shaderfit {argv[0]}", description=command.__doc__, allow_abbrev=False)
-    command.add_arguments(parser)
+        _exit_without_command(argv)
+    parser = command_parser(argv[0])
     arguments, unknown = parser.parse_known_intermixed_args(argv[1:])
     if unknown:
-        flags = [
-            word.strip("[]") for word in parser.format_usage().split() if word.lstrip("[").startswith("--")
-        ]
+        flags = re.findall(r"--[\w-]+", parser.format_usage())
         parser.error(f"unknown argument '{unknown[0]}'{suggestion(unknown[0].partition('=')[0], flags)}")
-    return int(command.run(arguments))
+    return arguments
+
+
+def command_parser(name: str) -> argparse.ArgumentParser:
+    command = import_module(f".{name}", __name__)
+    # No abbreviations: a new flag must never change what an old command line means.
+    parser = _Parser(prog=f"shaderfit {name}", description=command.__doc__, allow_abbrev=False)
+    command.add_arguments(parser)
+    parser.set_defaults(run=command.run)
+    return parser
+
+
+def _exit_without_command(argv: Sequence[str]) -> NoReturn:
+    parser = _Parser(
+        prog="shaderfit",
+        usage="shaderfit COMMAND ...",
+        description="Fit a GLSL shader's parameters to an image.\n\ncommands:\n"
+        + "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items()),
+        epilog="Run 'shaderfit COMMAND --help' for a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"shaderfit {__version__}")
+    if argv and not argv[0].startswith("-"):
+        parser.error(f"no command named '{argv[0]}'{suggestion(argv[0], COMMANDS)}")
+    parser.parse_args(argv)
+    parser.exit(2, parser.format_help())

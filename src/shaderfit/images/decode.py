@@ -64,6 +64,8 @@ def _decode(file: BinaryIO, path: Path) -> Raster:
             f"{path} is not an image in a known format (PNG, JPEG, WebP, TIFF, TGA, BMP, EXR, HDR, HEIC)"
         ) from None
     check_size(path, *image.size)
+    if pillow.is_camera_raw(image):
+        raise ShaderfitError(f"{path} is a camera's raw file; develop it to TIFF, PNG or JPEG first")
     if not pillow.is_exact(image):
         return openimageio.decode(path, "tiff", "a TIFF of more than 8 bits")
     return pillow.decode(image, file, path)

@@ -25,6 +25,16 @@ def is_exact(image: Image.Image) -> bool:
     return max(bits) <= 8 or image.mode == "F" or (image.mode.startswith("I;16") and bits == (16,))
 
 
+def is_camera_raw(image: Image.Image) -> bool:
+    """DNG, NEF and their kin are TIFFs whose first picture, the one that Pillow reads, is a thumbnail."""
+    if not isinstance(image, TiffImagePlugin.TiffImageFile):
+        return False
+    is_reduced = image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1
+    return ExifTags.Base.DNGVersion in image.tag_v2 or bool(
+        is_reduced and ExifTags.Base.SubIFDs in image.tag_v2
+    )
+
+
 def decode(image: ImageFile.ImageFile, file: BinaryIO, name: object) -> Raster:
     """Decode an image that was just opened from ``file``."""
     raw_mode = str(image.tile[0][3]) if image.format == "PNG" and image.tile else ""

@@ -1,0 +1,95 @@
+"""The manual's code blocks run, and its links lead somewhere.
+
+A page's blocks run in order, in one namespace and one scratch folder. Python is executed, the `shaderfit` lines
+of a shell block are run, and GLSL with an entry point is compiled. After the language, ``title="name"`` saves
+the block as that file, and ``no-run`` only checks its syntax.
+"""
+
+import re
+import shlex
+import shutil
+import textwrap
+
+import pytest
+from PIL import Image
+from support import ROOT
+
+import shaderfit as sf
+from shaderfit import cli
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FENCE = re.compile(r"^( *)```(\w*)([^\n]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def prose(page):
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def commands(block):
+    lines = (shlex.split(line, comments=True) for line in block.replace("\\\n", " ").splitlines())
+    return [words[1:] for words in lines if words[:1] == ["shaderfit"]]
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    for folder in ("assets", "shaders", "examples"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    (tmp_path / "photos").mkdir()
+    for name in ("box.png", "brick.png"):
+        shutil.copy(ROOT / "assets" / name, tmp_path / "photos")
+    with Image.open(ROOT / "assets/brick.png") as image:
+        image.save(tmp_path / "wall.jpg", quality=95, subsampling=0)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@each_page
+def test_code_blocks_run(page, scratch, request):
+    text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
+    for match in FENCE.finditer(text):
+        _, language, flags, block = match.groups()
+        block, line, runs = textwrap.dedent(block), text.count("\n", 0, match.start(4)), "no-run" not in flags
+        if re.search(r"render_gl|parity\(|--gl|shaderfit check", block):
+            request.getfixturevalue("gl")
+        if title := re.search(r'title="([^"]+)"', flags):
+            (scratch / title[1]).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / title[1]).write_text(block, encoding="utf-8")
+        if language == "python":
+            code = compile("\n" * line + block, page, "exec")
+            if runs:
+                exec(code, namespace)
+        elif language in ("sh", "bash"):
+            for words in commands(block):
+                if runs:
+                    assert cli.main(words) == 0, f"{page.name}:{line}: shaderfit {shlex.join(words)}"
+                else:
+                    cli.parse(words)
+        elif language == "glsl" and runs and re.search(r"void main(Image)?\(", block):
+            sf.load(scratch / title[1]) if title else sf.Shader(block, name=f"{page.name}:{line}")
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\(([^)\s]+)\)|src=\"([^\"]+)\"", re.sub(r"`[^`\n]*`", "", prose(page))):
+        path, _, anchor = "".join(link).partition("#")
+        if "://" in path:
+            continue
+        target = page.parent / path if path else page
+        assert target.exists(), f"{page.name} links to {path}"
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", words.lower()).replace(" ", "-") for words in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in prose(PAGES[0])] == []
+
+
+def test_the_reference_has_every_public_name_and_flag():
+    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    wanted = [f"sf.{name}" for name in sf.__all__] + [f"shaderfit {name}" for name in cli.COMMANDS]
+    for name in cli.COMMANDS:
+        wanted += re.findall(r"--[\w-]+", cli.command_parser(name).format_usage())
+    assert [word for word in wanted if not re.search(rf"{word}(?![\w-])", reference)] == []
