@@ -31,7 +31,9 @@ def _common_base(operands: list[Expression]) -> list[Expression]:
 
 def unary(token: Token, operand: Expression) -> Expression:
     type = operand.type
-    if not (type is BOOL if token.text == "!" else type.base in (_INTEGERS if token.text == "~" else _NUMBERS)):
+    if not (
+        type is BOOL if token.text == "!" else type.base in (_INTEGERS if token.text == "~" else _NUMBERS)
+    ):
         raise token.error(f"'{token.text}' cannot be applied to {type}")
     return tree.Unary(token, type, [operand])
 
@@ -184,13 +186,15 @@ def _conversions(function: Function | Overload, given: list[Type]) -> list[int] 
     if len(wanted) != len(given):
         return None
     for have, want, direction in zip(given, wanted, directions(function), strict=True):
-        if (direction != "out" and not converts(have, want)) or (direction != "in" and not converts(want, have)):
+        if (direction != "out" and not converts(have, want)) or (
+            direction != "in" and not converts(want, have)
+        ):
             return None
     # Conversion to unsigned is the last resort, since GLSL 3.30 does not have it.
     return [0 if a is b else 2 if b.base == "uint" else 1 for a, b in zip(given, wanted, strict=True)]
 
 
-def call(token: Token, candidates: Sequence[Function | Overload], arguments: list[Expression]) -> Expression:
+def call(token: Token, candidates: Sequence[Function | Overload], arguments: list[Expression]) -> tree.Call:
     """Call the overload that needs the fewest conversions; of equals, the first."""
     given = [argument.type for argument in arguments]
     best = next((function for function in candidates if list(signature(function)) == given), None)

@@ -62,7 +62,9 @@ class Cursor:
         if self.token.text == text:
             return self.advance()
         before, after = self.previous.site, self.token.site
-        same_line = before.source is after.source and "\n" not in before.source.text[before.offset : after.offset]
+        same_line = (
+            before.source is after.source and "\n" not in before.source.text[before.offset : after.offset]
+        )
         if text == ";" and not same_line and self.previous.use is None:
             raise replace(before, offset=before.end).error(f"expected ';' after '{before.text[:40]}'")
         raise self.unexpected(f"'{text}'")

@@ -61,6 +61,13 @@ class Type:
         return self.base == "sampler" or any(part.holds_sampler for part in parts)
 
     @cached_property
+    def depth(self) -> int:
+        """How many structs lie inside one another in it."""
+        if self.element is not None:
+            return self.element.depth
+        return max([member.depth + 1 for member, _ in self.fields.values()], default=0)
+
+    @cached_property
     def zero(self) -> Value:
         if self.element is not None:
             return self.element.zero * self.length

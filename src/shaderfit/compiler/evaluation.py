@@ -48,7 +48,9 @@ class Evaluator:
                 pending += node.args
         self._step(1 + len(value) // 16)
         if self.operations > limits.OPERATIONS:
-            raise self._at.error(f"the shader has over {limits.OPERATIONS:,} operations once calls are inlined")
+            raise self._at.error(
+                f"the shader has over {limits.OPERATIONS:,} operations once calls are inlined"
+            )
 
     def _step(self, count: int) -> None:
         self.steps += count
@@ -121,7 +123,9 @@ class Evaluator:
 
     def _short_circuit(self, both: bool, left: Expression, right: Expression) -> Value:
         (first,) = self.evaluate(left)
-        (second,), _ = self.flow.branch(first if both else ~first, lambda: self.evaluate(right), lambda: (first,))
+        (second,), _ = self.flow.branch(
+            first if both else ~first, lambda: self.evaluate(right), lambda: (first,)
+        )
         return (first & second if both else first | second,)
 
     def _assign(self, symbol: str, target: Expression, source: Expression) -> Value:

@@ -81,7 +81,7 @@ class Flow:
 
     def forget(self, variable: Variable) -> Value:
         """End the life of a variable of the current layer, and return its last value."""
-        return self._layers[-1].values.pop(variable)
+        return self._layers[-1].values.pop(variable, ())
 
     @contextmanager
     def layer(self, guard: Node = TRUE) -> Iterator[Layer]:

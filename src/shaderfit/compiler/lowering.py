@@ -102,6 +102,7 @@ class _Lowering(Evaluator):
             case tree.Block():
                 for inner in statement.statements:
                     self._run(inner)
+                self._forget(statement.statements)
             case tree.If(_, condition, yes, no):
                 self.flow.branch(self.evaluate(condition)[0], lambda: self._run(yes), lambda: self._run(no))
             case tree.Repeat():
@@ -111,6 +112,11 @@ class _Lowering(Evaluator):
             case tree.Jump():
                 self._jump(statement)
         self._depth -= 1
+
+    def _forget(self, statements: list[Statement]) -> None:
+        for statement in statements:
+            if isinstance(statement, tree.Declare):
+                self.flow.forget(statement.variable)
 
     def _jump(self, jump: tree.Jump) -> None:
         exits = self._exits
@@ -138,9 +144,15 @@ class _Lowering(Evaluator):
             unmatched &= ~match
 
         def falls_through(case: tree.Case) -> Node:
-            self._run(case.body)
+            for statement in case.body.statements:
+                self._run(statement)
             return const(not flow.is_dead)
 
+        # A case may use a variable whose declaration it has jumped over.
+        statements = [statement for case in switch.cases for statement in case.body.statements]
+        for statement in statements:
+            if isinstance(statement, tree.Declare):
+                self._run(replace(statement, value=None))
         with flow.region() as region:
             self._exits = replace(outer, breaks=region)
             entered = FALSE
@@ -151,15 +163,15 @@ class _Lowering(Evaluator):
                     entered |= unmatched if label is None else matches[label]
                 entered &= flow.branch(entered, partial(falls_through, case), lambda: FALSE)[0]
         self._exits = outer
+        self._forget(statements)
 
     def _repeat(self, loop: tree.Repeat) -> None:
         for statement in loop.start:
             self._run(statement)
         running = TRUE if loop.token.text == "do" else self._test(loop)
-        if running is FALSE:
-            return
-        if running is not TRUE or loop in self._rolled or not self._unroll(loop):
+        if running is not FALSE and (running is not TRUE or loop in self._rolled or not self._unroll(loop)):
             self._roll(loop, running)
+        self._forget(loop.start)
 
     def _test(self, loop: tree.Repeat) -> Node:
         return TRUE if loop.condition is None else self.evaluate(loop.condition)[0]

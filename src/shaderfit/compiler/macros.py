@@ -57,12 +57,16 @@ class Expander:
                 body = self._substitute(token, macro, {}, token.hidden, depth)
                 if token.text in self._exposed:
                     opening, closing = tokenize("()", token)
-                    done.append(Token("exposed", token.text, macro.name.source, macro.name.offset, use=token.site))
+                    done.append(
+                        Token("exposed", token.text, macro.name.source, macro.name.offset, use=token.site)
+                    )
                     body = [opening, *body, closing]
                 pending += body[::-1]
             elif pending and pending[-1].text == "(":
                 arguments, closing = self._arguments(token, macro.parameters, pending)
-                pending += self._substitute(token, macro, arguments, token.hidden & closing.hidden, depth)[::-1]
+                pending += self._substitute(token, macro, arguments, token.hidden & closing.hidden, depth)[
+                    ::-1
+                ]
             else:
                 done.append(token)
         return done

@@ -9,7 +9,16 @@ from ..ir.graph import Node, const, make, select
 from .datatypes import STORED_AS, Type, Value
 from .flow import choose
 
-_PRIMITIVES = {"+": "add", "-": "sub", "*": "mul", "&": "and", "|": "or", "^": "xor", "^^": "xor", "<<": "shl"}
+_PRIMITIVES = {
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "&": "and",
+    "|": "or",
+    "^": "xor",
+    "^^": "xor",
+    "<<": "shl",
+}
 _BY_BASE = {
     "/": {"float": "div", "int": "idiv", "uint": "udiv"},
     "%": {"int": "irem", "uint": "urem"},

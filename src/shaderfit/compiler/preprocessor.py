@@ -9,7 +9,7 @@ from ..errors import ShaderfitError, suggestion
 from ..text import read_text
 from . import limits
 from .conditions import holds
-from .macros import Expander, parse_macro
+from .macros import Expander, Macro, parse_macro
 from .tokens import Source, Token, tokenize
 
 # Extensions whose features are all in the language that is accepted anyway.
@@ -24,6 +24,14 @@ _DIRECTIVES = ("define", "undef", "include", "version", "extension", "pragma", "
 _CONDITIONALS = ("if", "ifdef", "ifndef", "elif", "else", "endif")
 
 
+@dataclass(frozen=True)
+class Exposed:
+    """A macro, and its body as expanded where it is defined."""
+
+    macro: Macro
+    tokens: list[Token]
+
+
 @dataclass
 class Preprocessed:
     """The tokens to parse, and what else the directives said.
@@ -31,14 +39,16 @@ class Preprocessed:
     Attributes:
         text: The source with its includes resolved.
         comments: Each source's comments, in order.
-        exposed: The body of each exposed macro.
+        exposed: The macros that become parameters.
+        defaults: The value in each ``#pragma shaderfit name = value``.
     """
 
     tokens: list[Token] = field(default_factory=list)
     text: str = ""
     files: list[Path] = field(default_factory=list)
     comments: dict[Source, list[Token]] = field(default_factory=dict)
-    exposed: dict[str, list[Token]] = field(default_factory=dict)
+    exposed: dict[str, Exposed] = field(default_factory=dict)
+    defaults: dict[str, list[Token]] = field(default_factory=dict)
     macros: list[str] = field(default_factory=list)
     version: int = 330
     es: bool = False
@@ -184,6 +194,10 @@ class _Preprocessor:
                 return self._include(directive, rest[1:])
             case "pragma" if words[:1] == ["glslify"] and "require" in words:
                 raise directive.error("glslify modules are not supported; run glslify first, or use #include")
+            case "pragma" if words[:1] == ["shaderfit"]:
+                if len(rest) < 4 or words[2] != "=":
+                    raise directive.error("expected #pragma shaderfit name = value")
+                self.result.defaults[words[1]] = rest[3:]
             case "pragma" | "extension" | "warning":
                 pass
             case name:
@@ -198,7 +212,7 @@ class _Preprocessor:
             if name.text in self._exposed:
                 if name.text in self.result.exposed:
                     raise name.error(f"'{name.text}' cannot be a parameter, since it is defined twice")
-                self.result.exposed[name.text] = macro.body
+                self.result.exposed[name.text] = Exposed(macro, self._expander.expand(macro.body))
 
     def _version(self, directive: Token, words: list[str]) -> None:
         if not words or len(words[0]) != 3 or not words[0].isdigit():

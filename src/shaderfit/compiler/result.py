@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..ir.graph import Node
 from ..params import Param
+from .tree import Program
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,11 @@ class Compiled:
         outputs: ``"color"`` (R, G, B, A), then ``"height"`` and ``"roughness"`` if the shader has them.
         source: The text with its includes resolved, comments and hints kept: itself a valid input.
         files: The files that were read, the main one first.
+        program: The typed syntax tree, from which ``portable`` prints.
     """
 
     params: dict[str, Param]
     outputs: dict[str, tuple[Node, ...]]
     source: str
     files: tuple[Path, ...]
+    program: Program

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from .datatypes import BOOL, VEC2, VEC4, Type, Value
@@ -67,17 +68,25 @@ class Overload:
 
 @dataclass(eq=False, slots=True)
 class Expression:
-    """``operands`` are evaluated from left to right. ``constant`` is GLSL's "constant expression"."""
+    """``operands`` are evaluated from left to right. ``constant`` is GLSL's "constant expression".
+
+    An ``impure`` one assigns to something, or calls a function that might.
+    """
 
     token: Token
     type: Type
     operands: list[Expression]
     constant: bool = field(init=False)
+    impure: bool = field(init=False)
     depth: int = field(init=False)
 
     def __post_init__(self) -> None:
         self.depth = 1 + max([operand.depth for operand in self.operands], default=0)
         self.constant = self._may_be_constant() and all(operand.constant for operand in self.operands)
+        self.impure = self._may_write() or any(operand.impure for operand in self.operands)
+
+    def _may_write(self) -> bool:
+        return isinstance(self, Assign | Increment)
 
     def _may_be_constant(self) -> bool:
         return True
@@ -149,6 +158,9 @@ class Call(Expression):
     def _may_be_constant(self) -> bool:
         return isinstance(self.function, Overload) and self.function.pure
 
+    def _may_write(self) -> bool:
+        return isinstance(self.function, Function) or self.function.outputs > 0
+
 
 @dataclass(eq=False, slots=True)
 class Declare:
@@ -218,17 +230,21 @@ class Uniform:
     Attributes:
         origin: A ``uniform``, one that a convention implies or a header declares, or an exposed number.
         declarator: The last token before any ``=``.
-        initialiser: The first and last tokens of the default, if it has one.
-        end: The token that ends its line of declarations.
+        delimiter: The comma or semicolon after it.
+        body: The first and last tokens of an exposed macro's body.
+        commented: The comment ``// = 0.5`` that gave the default, and its text after the value.
+        hint: The comment that gave the hints.
     """
 
     token: Token
     variable: Variable
-    origin: Literal["declared", "implied", "exposed"]
+    origin: Literal["declared", "implied", "header", "exposed"]
     default: Value | None = None
     declarator: Token | None = None
-    initialiser: tuple[Token, Token] | None = None
-    end: Token | None = None
+    delimiter: Token | None = None
+    body: tuple[Token, Token] | None = None
+    commented: tuple[Token, str] | None = None
+    hint: Token | None = None
     params: dict[str, Param] = field(default_factory=dict)
 
 
@@ -242,6 +258,7 @@ class Program:
         functions: Those that ``main`` reaches, each after those that it calls; ``main`` is the last.
         outputs: ``"color"``, a vec4, then any of the floats ``"height"`` and ``"roughness"``, once ``main``
             has run.
+        text, files: The source with its includes resolved, and the files that were read.
     """
 
     structs: list[Type]
@@ -249,3 +266,5 @@ class Program:
     globals: list[Declare]
     functions: list[Function]
     outputs: dict[str, Expression]
+    text: str
+    files: tuple[Path, ...]

@@ -1,0 +1,98 @@
+"""The names that Shadertoy, glslViewer, glslCanvas, ISF and OpenGL itself give a shader.
+
+Supplied values are GLSL expressions of ``gl_FragCoord`` and ``sf_resolution``.
+"""
+
+import re
+from collections.abc import Callable
+
+from .datatypes import Type
+
+_UV = "(gl_FragCoord.xy / sf_resolution)"
+_CHANNELS = [f"iChannel{index}" for index in range(4)]
+
+# Names that need no declaration.
+SUPPLIED = {
+    "iResolution": "vec3(sf_resolution, 1.0)",
+    "iChannelTime": "float[4](0.0, 0.0, 0.0, 0.0)",
+    "iChannelResolution": f"vec3[4]({', '.join(f'vec3(textureSize({name}, 0), 1)' for name in _CHANNELS)})",
+    "iSampleRate": "44100.0",
+    "iFrameRate": "60.0",
+    "RENDERSIZE": "sf_resolution",
+    "PASSINDEX": "0",
+    "isf_FragNormCoord": _UV,
+    "vv_FragNormCoord": _UV,
+    "gl_FrontFacing": "true",
+    "gl_PointCoord": _UV,
+    "gl_PrimitiveID": "0",
+    "gl_Color": "vec4(1.0)",
+    "gl_TexCoord": f"vec4[1](vec4({_UV}, 0.0, 1.0))",
+    "gl_MaxDrawBuffers": "1",
+    "gl_MaxTextureImageUnits": "16",
+}
+# Parameters that need no declaration. They are zero and fixed.
+IMPLIED = {
+    **dict.fromkeys(("iTime", "iGlobalTime", "iTimeDelta", "TIME", "TIMEDELTA"), "float"),
+    **dict.fromkeys(("iMouse", "iDate", "DATE"), "vec4"),
+    **dict.fromkeys(("iFrame", "FRAMEINDEX"), "int"),
+    **dict.fromkeys(_CHANNELS, "sampler2D"),
+}
+WRITABLE = {
+    "gl_FragColor": "vec4",
+    "gl_FragData": "vec4[1]",
+    "gl_FragDepth": "float",
+    "gl_FragDepthEXT": "float",
+}
+
+# Shadertoy shows every pixel opaque, and much of its code leaves nonsense in alpha.
+SHADERTOY_MAIN = """void main() {
+    vec4 color;
+    mainImage(color, gl_FragCoord.xy);
+    gl_FragColor = vec4(color.rgb, 1.0);
+}"""
+
+_CLOCKS = re.compile(r"(u_?)?(time|mouse|date)|u_?(delta|frame|time_?delta)", re.IGNORECASE)
+_RESOLUTIONS = re.compile(r"(u_?|i)?resolution|rendersize", re.IGNORECASE)
+_BUFFERS = re.compile(r"u_(buffer|doubleBuffer|pyramid|flood)\d+|u_scene\w*|(u_)?back_?[bB]uffer")
+_TEXTURE_COORDINATES = re.compile(r"uv|tex|coord|(^|_)v?st$", re.IGNORECASE)
+
+
+def is_clock(name: str) -> bool:
+    """Whether a uniform is the time or the mouse, which a fit leaves alone unless it has a range."""
+    return name in IMPLIED or _CLOCKS.fullmatch(name) is not None
+
+
+def is_buffer(name: str) -> bool:
+    """Whether a sampler holds the result of an earlier pass or frame."""
+    return _BUFFERS.fullmatch(name) is not None
+
+
+def supplied_uniform(name: str, type: Type, is_sampler: Callable[[str], bool]) -> str | None:
+    """The value of a declared uniform that the host sets, or ``None`` for a parameter."""
+    if _RESOLUTIONS.fullmatch(name) and type.name in ("vec2", "vec3", "ivec2"):
+        return "sf_resolution" if type.name == "vec2" else f"{type}(vec3(sf_resolution, 1.0))"
+    sampler = name.removesuffix("Resolution")
+    if type.name == "vec2" and sampler != name and is_sampler(sampler):
+        return f"vec2(textureSize({sampler}, 0))"
+    return SUPPLIED.get(name)
+
+
+def supplied_input(name: str, type: Type) -> str | None:
+    """The value of an ``in`` variable on a quad that fills the picture, or ``None`` if its name does not say."""
+    if name in SUPPLIED:
+        return SUPPLIED[name]
+    if not type.is_vector or type.base != "float":
+        return None
+    if name.lower().replace("_", "") == "fragcoord":
+        return f"{type}(gl_FragCoord)"
+    if name == "surfacePosition":
+        return f"({_UV} - 0.5) * vec2(sf_resolution.x / sf_resolution.y, 1.0)"
+    if name == "v_position":
+        return f"{type}(vec4(2.0 * {_UV} - 1.0, 0.0, 1.0))"
+    if name == "v_normal":
+        return f"{type}(vec4(0.0, 0.0, 1.0, 0.0))"
+    if name == "v_color":
+        return f"{type}(1.0)"
+    if _TEXTURE_COORDINATES.search(name):
+        return _UV if type.size == 2 else f"{type}(vec4({_UV}, 0.0, 1.0))"
+    return None

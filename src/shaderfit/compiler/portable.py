@@ -1,0 +1,100 @@
+"""A compiled shader as text for a driver or another host, whichever convention it was written in."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from . import builtins, limits, uniforms
+from .printer import Printer, literal, safe_name
+from .result import Compiled
+from .rewriting import with_values
+from .tree import Uniform
+
+__all__ = ["Declaration", "Translation", "standard_source", "translate", "uniform_name", "with_values"]
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """One uniform: ``text`` is ``vec3 clay`` or ``float weights[4]``, and ``value`` is None if it has a sampler.
+
+    ``params`` names its parameters: one, or a struct's members.
+    """
+
+    text: str
+    type: str
+    value: str | None
+    params: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Translation:
+    """Pieces that are valid in GLSL 3.30 and in ES 3.00, in the order in which to write them.
+
+    Attributes:
+        uniforms: For the host to declare, as uniforms, constants or plain globals.
+        code: The rest. It ends with ``vec4 sf_shade(vec2 position, vec2 resolution)``, in pixels.
+        maps: An expression for each of ``height`` and ``roughness``, valid after a call of ``sf_shade``.
+    """
+
+    structs: str
+    uniforms: list[Declaration]
+    code: str
+    maps: dict[str, str]
+
+
+def uniform_name(name: str) -> str:
+    """What the translated code calls a parameter: its own name, unless a driver reserves that."""
+    return re.sub(r"[A-Za-z_]\w*", lambda match: safe_name(match[0]), name)
+
+
+def translate(
+    compiled: Compiled,
+    values: Mapping[str, Any] | None = None,
+    *,
+    taken: Iterable[str] = (),
+    names: Mapping[str, str] | None = None,
+) -> Translation:
+    """``values`` replace the defaults. ``names`` gives uniforms other names than ``uniform_name`` does.
+
+    Nothing but a uniform is given one of the host's ``taken`` names.
+    """
+    program = compiled.program
+    printer = Printer(program, taken, names or {})
+
+    def declare(uniform: Uniform) -> Declaration:
+        type = uniform.variable.type
+        value = (
+            None if type.holds_sampler else literal(type, uniforms.numbers(uniform, values or {}), printer)
+        )
+        return Declaration(
+            printer.global_declaration(uniform.variable), type.name, value, tuple(uniform.params)
+        )
+
+    with limits.deep_stack():
+        maps = {name: printer.expression(value) for name, value in program.outputs.items() if name != "color"}
+        return Translation(printer.structs(), [*map(declare, program.uniforms)], printer.code(), maps)
+
+
+def standard_source(compiled: Compiled, values: Mapping[str, Any] | None = None) -> str:
+    """The shader as ``#version 330 core``, needing no inputs from a vertex shader.
+
+    The host sets ``vec2 u_resolution``, and may set ``vec2 sf_offset``, which is added to ``gl_FragCoord``.
+    Each output is a vec4, at its index in ``compiled.outputs``.
+    """
+    translation = translate(compiled, values)
+    lines = ["#version 330 core"]
+    if any(name in translation.code for name in builtins.PACKING):
+        lines.append("#extension GL_ARB_shading_language_packing : require")
+    lines.append(translation.structs + "uniform vec2 u_resolution;\nuniform vec2 sf_offset;")
+    lines += [f"uniform {u.text}{f' = {u.value}' if u.value else ''};" for u in translation.uniforms]
+    lines += [
+        f"layout(location = {index}) out vec4 sf_{name};" for index, name in enumerate(compiled.outputs)
+    ]
+    lines += [
+        translation.code,
+        "void main() {",
+        "    sf_color = sf_shade(gl_FragCoord.xy + sf_offset, u_resolution);",
+    ]
+    lines += [f"    sf_{name} = vec4({value});" for name, value in translation.maps.items()]
+    return "\n".join([*lines, "}", ""])
