@@ -1,0 +1,83 @@
+"""Points to try: fresh ones from all over the ranges, and hops from one basin to its likely rivals."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from .space import Array, Space
+from .survey import Survey
+
+# A pattern at one of these multiples of the right frequency shares edges with it, and so is a local optimum.
+_HARMONICS = np.array([2, 1 / 2, 3, 1 / 3, 3 / 2, 2 / 3, 2**0.5, 2**-0.5, 4, 1 / 4])
+_MOST_PAIRS = 8
+
+
+class Proposals:
+    """Draws points of a space, by what its survey found."""
+
+    def __init__(self, space: Space, survey: Survey, random: np.random.Generator) -> None:
+        self.space, self.survey, self.random = space, survey, random
+        self.shape = ~survey.paint & ~survey.overlay
+        self.hard = self.shape & (survey.sharp | space.periodic | space.whole)
+
+    def fresh(self, count: int) -> Array:
+        """A Latin hypercube. Half of it keeps the easy axes near their middle, and unranged ones at the start."""
+        space, random = self.space, self.random
+        strata = random.permuted(np.broadcast_to(np.arange(count), (space.dim, count)), axis=1).T
+        x = (strata + random.random(strata.shape)) / count
+        tame = (np.arange(count) % 2 == 0)[:, None]
+        x = np.where(tame & ~self.hard, 0.3 + 0.4 * x, x)
+        return space.confine(np.where(tame & ~space.bounded, space.start, x))
+
+    def revived(self, x: Array) -> Array:
+        """Move easy axes off their bounds. A layer that fitted badly was turned off, and hides its own axes."""
+        easy = self.shape & ~self.hard & self.space.bounded
+        return np.where(easy, np.clip(x, 0.25, 0.75), x)
+
+    def hops(self, x: Array, zoom: float) -> list[Array]:
+        """Families of points that differ from ``x`` in a few axes, for a window ``zoom`` times the picture."""
+        families = [*self._sweeps(x, zoom), *self._harmonics(x), *self._redraws(x)]
+        apart = np.where(self.space.whole, 1e-9, np.minimum(0.7 * self.survey.width / zoom, 0.08))
+        distant = [family[(self.distance(family, x) > apart).any(1)] for family in map(self.space.confine, families)]
+        return [family for family in distant if len(family)]
+
+    def distance(self, a: Array, b: Array) -> Array:
+        """Along each axis, the short way round."""
+        gap = np.abs(a - b)
+        return np.where(self.space.periodic, np.minimum(gap, 1 - gap), gap)
+
+    def _sweeps(self, x: Array, zoom: float) -> Iterator[Array]:
+        for axis in np.flatnonzero(self.shape & ~self.survey.linear):
+            count = self.space.levels[axis] or int(np.clip(4 * zoom / self.survey.width[axis], 12, 384))
+            count = min(count, 512)
+            family = np.repeat(x[None], count, 0)
+            family[:, axis] = (np.arange(count) + self.random.uniform(0.05, 0.95, count)) / count
+            yield family
+
+    def _harmonics(self, x: Array) -> Iterator[Array]:
+        """One frequency, or all of them, at a multiple; the phases and angles drawn again."""
+        physical = self.space.physical(x)
+        counts = self.hard & ~self.space.periodic & (self.space.physical(0 * x) > 0)
+        axes = np.flatnonzero(counts)
+        for group in [[axis] for axis in axes] + ([list(axes)] if len(axes) > 1 else []):
+            values = np.repeat(physical[None], 12 * len(_HARMONICS), 0)
+            values[:, group] *= np.repeat(_HARMONICS, 12)[:, None]
+            family = self.space.unit(values)
+            family = family[(np.abs(family[:, group] - 0.5) < 0.52).all(1)]
+            yield self._redrawn(family, self.hard & ~counts & (self.random.random(family.shape) < 0.6))
+
+    def _redraws(self, x: Array) -> Iterator[Array]:
+        axes = np.flatnonzero(self.hard)
+        pairs = list(itertools.combinations(axes, 2))
+        groups = [np.array(pairs[index]) for index in self.random.permutation(len(pairs))[:_MOST_PAIRS]]
+        for _ in range(4 if len(axes) > 2 else 0):
+            groups.append(self.random.choice(axes, self.random.integers(3, len(axes) + 1), replace=False))
+        # The axes of one parameter belong together, like the x and y of a centre.
+        names = dict.fromkeys(self.space.axes[axis].name for axis in np.flatnonzero(self.shape))
+        groups += [own for own in map(self.space.indices, names) if len(own) > 1]
+        for group in groups:
+            yield self._redrawn(np.repeat(x[None], 96, 0), np.isin(np.arange(self.space.dim), group))
+
+    def _redrawn(self, family: Array, chosen: Array) -> Array:
+        return np.where(chosen, self.random.random(family.shape), family)
