@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
+from PIL import ImageColor
 
 from ..params import Param
 
@@ -65,8 +66,12 @@ def to_hex(color: list[float]) -> str:
     return "#" + "".join(f"{round(255 * min(max(channel, 0.0), 1.0)):02x}" for channel in color[:3])
 
 
-def from_hex(text: str) -> list[float]:
-    return [int(text[start : start + 2], 16) / 255 for start in (1, 3, 5)]
+def from_css(text: str) -> list[float]:
+    """R, G and B of a colour code or name, or nothing if it is neither."""
+    try:
+        return [channel / 255 for channel in ImageColor.getrgb(text)[:3]]
+    except ValueError:
+        return []
 
 
 def hints(param: Param) -> str:

@@ -3,16 +3,19 @@
 import threading
 from collections.abc import Callable, Mapping
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
 
 from ..base import BaseShader
-from ..errors import ShaderfitError
+from ..cli.options import read_params
+from ..errors import ShaderfitError, suggestion
 from ..export.controls import flatten, nest
-from ..export.values import given_values
+from ..export.values import plain_values
 from ..images import as_image
-from ..shader import load
+from ..shader import Shader, load
+from .thumbnails import reduced
 
 if TYPE_CHECKING:
     from ..fitting.monitor import Progress
@@ -20,11 +23,15 @@ if TYPE_CHECKING:
 
 ShaderLike = BaseShader | str | PathLike[str]
 
+# The arguments of a fit that no control stands for.
+_OPTIONS = ("loss", "mask", "align", "tileable", "penalty", "time", "seed", "device")
+
 
 class Workbench:
     """The state behind a set of controls. A fit runs on a thread of its own and writes its values here.
 
     Attributes:
+        options: What fits pass to ``sf.fit``, besides the values and the locks.
         locked: The parameters that a fit must leave alone.
         losses: The error after each improvement of the running or last fit.
         progress: The latest report of the running fit.
@@ -34,7 +41,10 @@ class Workbench:
         on_change: Called from the fit's thread after it has changed any of these.
     """
 
-    def __init__(self, shader: ShaderLike, target: Any = None, params: Any = None) -> None:
+    def __init__(
+        self, shader: ShaderLike, target: Any = None, params: Any = None, options: Mapping[str, Any] | None = None
+    ) -> None:
+        self.options = _checked(options or {})
         self.shader = shader if isinstance(shader, BaseShader) else load(shader)
         self.locked: set[str] = set()
         self.losses: list[float] = []
@@ -42,12 +52,15 @@ class Workbench:
         self.fit: Fit | None = None
         self.failure: str | None = None
         self.target: Tensor | None = None
+        self.target_name = ""
         self.revision = 0
+        self._target_path: Path | None = None
         self.on_change: Callable[[], None] = lambda: None
         self._edits: dict[str, tuple[Any, Any]] = {}
         self._mutex = threading.RLock()
         self._job: _Job | None = None
         self._threads: list[threading.Thread] = []
+        self._stopped = False
         self.aspect = 1.0
         self.load_params(params)
         if target is not None:
@@ -77,6 +90,38 @@ class Workbench:
         values = self.values
         return self.fit is not None and all(values[name] == value for name, value in self.fit.params.items())
 
+    @property
+    def inputs(self) -> list[Path]:
+        """The files in use, which nothing may be saved over."""
+        files = self.shader._compiled.files if isinstance(self.shader, Shader) else ()
+        paths = [*files, self._target_path, *self.values.values()]
+        return [Path(path) for path in paths if isinstance(path, str | PathLike)]
+
+    @property
+    def status(self) -> str:
+        """A line about the running or the last fit."""
+        progress, fit = self.progress, self.fit
+        if job := self._job:
+            doing = "stopping" if job.stop.is_set() else progress.stage if progress else "starting"
+            return doing.capitalize() + (f": MSE {progress.mse:.2g}" if progress else "...")
+        if self.failure:
+            return self.failure
+        if fit is None:
+            return f"Target: {self.target_name}"
+        if not self.fit_is_current:
+            return "Changed since the fit; Refine goes on from here"
+        verdict = {"exact": "Exact match", "likeness": "A likeness", "failed": "No match"}[fit.status]
+        return f"{'Stopped' if self._stopped else verdict}: MSE {fit.mse:.2g}"
+
+    def placed_picture(self) -> Callable[[int], Tensor] | None:
+        """Draws the fit at a width, if placement or lighting make it differ from a plain render."""
+        progress, fit = self.progress, self.fit
+        if progress is not None:
+            return progress.render if self.options.get("align") else None
+        if fit is not None and self.fit_is_current and (fit.placement is not None or fit.lighting is not None):
+            return lambda width: reduced(fit.image, width)
+        return None
+
     def set(self, values: Mapping[str, Any]) -> None:
         """Change values by hand. That ends a running fit, which would otherwise undo it."""
         with self._mutex:
@@ -90,18 +135,21 @@ class Workbench:
                 self._edits.pop(name, None)
             self.revision += 1
 
-    def is_default(self, name: str) -> bool:
-        param = self.shader.params[name]
-        if param.kind == "sampler":
-            return name not in self._edits
-        return flatten(self.values[name]) == flatten(param.default)
-
     def load_params(self, params: Any) -> None:
         """Take a mapping, a fit, or the path of a JSON file."""
-        values, aspect = given_values(self.shader, params)
-        self.set(values)
-        if aspect is not None and self.target is None:
-            self.aspect = aspect
+        size = None
+        if isinstance(params, str | PathLike):
+            params, size = read_params(Path(params), self.shader)
+        elif hasattr(params, "params") and hasattr(params, "image"):
+            params, size = params.params, params.image.shape[:-3:-1]
+        values = plain_values(self.shader, params)
+        self.set({name: values[name] for name in params or () if name in values})
+        if size is not None and self.target is None:
+            self.aspect = size[0] / size[1]
+
+    def set_picture(self, sampler: str, path: Path) -> None:
+        as_image(path)
+        self.set({sampler: path})
 
     def set_target(self, target: Any) -> None:
         image = as_image(target).detach().float().cpu()
@@ -111,6 +159,8 @@ class Workbench:
             self._forget_fit()
             self.target = image.reshape(image.shape[-3:])
             self.aspect = image.shape[-1] / image.shape[-2]
+            self._target_path = Path(target) if isinstance(target, str | PathLike) else None
+            self.target_name = self._target_path.name if self._target_path else "the given image"
 
     def set_shader(self, shader: BaseShader, *, keep_values: bool) -> None:
         with self._mutex:
@@ -120,15 +170,16 @@ class Workbench:
                 self._edits.clear()
                 self.locked.clear()
 
-    def start_fit(self, *, search: bool, **options: Any) -> None:
-        """Begin to fit from the present values. ``options`` go to ``sf.fit``."""
+    def start_fit(self, *, search: bool) -> None:
+        """Begin to fit from the present values."""
         with self._mutex:
             self._forget_fit()
             values = self.values
-            fixed = {name: values[name] for name in self.locked if name in values}
+            held = self.locked | {n for n, p in self.shader.params.items() if p.fixed or p.kind == "sampler"}
+            fixed = {name: value for name, value in values.items() if name in held}
             init = {name: value for name, value in values.items() if name not in fixed}
             job = self._job = _Job(frozenset(fixed))
-            arguments = {**options, "init": init, "fixed": fixed, "search": search}
+            arguments = {**self.options, "init": init, "fixed": fixed, "search": search}
             thread = threading.Thread(
                 target=self._run, args=(job, self.shader, self.target, arguments), name="shaderfit-fit"
             )
@@ -139,6 +190,12 @@ class Workbench:
         """Ask the fit to end with its best so far."""
         if job := self._job:
             job.stop.set()
+
+    def close(self) -> None:
+        """End any fit, and keep the values as they are now."""
+        with self._mutex:
+            self._abandon()
+        self.wait()
 
     def wait(self) -> None:
         """Return when no fit is running."""
@@ -155,7 +212,8 @@ class Workbench:
                         self._store_fitted(job, progress.params, progress.mse)
                     self.progress = progress
             self.on_change()
-            return job.stop.is_set()
+            # Python waits for this thread before it exits.
+            return job.stop.is_set() or not threading.main_thread().is_alive()
 
         result, failure = None, None
         try:
@@ -170,6 +228,7 @@ class Workbench:
                 if self._job is job:
                     if result is not None:
                         self._store_fitted(job, result.params, result.mse)
+                    self._stopped = job.stop.is_set()
                     self.fit, self.failure, self.progress, self._job = result, failure, None, None
             self.on_change()
 
@@ -191,6 +250,14 @@ class Workbench:
         self._abandon()
         self.fit, self.failure, self.losses = None, None, []
         self.revision += 1
+
+
+def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
+    for name in options:
+        if name not in _OPTIONS:
+            hint = suggestion(name, _OPTIONS) or f"; the options are {', '.join(_OPTIONS)}"
+            raise ShaderfitError(f"no option named '{name}'{hint}")
+    return dict(options)
 
 
 class _Job:

@@ -1,0 +1,99 @@
+"""One parameter's controls in a notebook."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from html import escape
+from typing import Any
+
+import ipywidgets as widgets
+
+from ...export import controls
+from ...params import Param
+
+_STEPS = 1000
+
+
+class Row:
+    """A lock, a name and a control for each component, or for each colour.
+
+    Attributes:
+        inputs: The controls, by the index of their first component.
+    """
+
+    def __init__(self, name: str, param: Param, value: Any, on_edit: Callable[[Any], None]) -> None:
+        self._param, self._on_edit = param, on_edit
+        self._flat = controls.flatten(value)
+        self._showing = False
+        self.lock = widgets.ToggleButton(
+            param.fixed,
+            icon="lock" if param.fixed else "unlock",
+            disabled=param.fixed,
+            tooltip="No fit changes this parameter" if param.fixed else "Lock, so that a fit leaves it alone",
+            layout={"width": "28px", "min_width": "28px", "padding": "0"},
+        )
+        self.lock.observe(self._locked, "value")
+        self.inputs: dict[int, Any] = {}
+        lines = []
+        about = escape(" ".join(filter(None, [f"{name}:", param.doc, controls.hints(param)])))
+        for index, suffix in enumerate(controls.component_labels(param)):
+            colored = controls.is_color(param) and not suffix.endswith(".a")
+            if colored and not suffix.endswith(".r"):
+                continue
+            control = self.inputs[index] = widgets.ColorPicker() if colored else self._number()
+            control.layout = {"width": "auto", "flex": "1 1 auto"}
+            text = escape(name + (suffix[:-2] if colored else suffix))
+            style = "overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
+            label = widgets.HTML(
+                f'<div title="{about}" style="{style}">{text}</div>', layout={"width": "116px", "min_width": "116px"}
+            )
+            lines.append(widgets.HBox([label, control]))
+        self.show(value)
+        for index, control in self.inputs.items():
+            control.observe(partial(self._edited, index), "value")
+        self.widget = widgets.HBox(
+            [self.lock, widgets.VBox(lines, layout={"flex": "1 1 auto"})], layout={"flex": "0 0 auto"}
+        )
+
+    def show(self, value: Any) -> None:
+        """Move the controls without reporting an edit."""
+        self._flat, self._showing = controls.flatten(value), True
+        try:
+            for index, control in self.inputs.items():
+                if isinstance(control, widgets.ColorPicker):
+                    control.value = controls.to_hex(self._flat[index:])
+                else:
+                    self._show_number(control, self._flat[index])
+        finally:
+            self._showing = False
+
+    def _number(self) -> Any:
+        param = self._param
+        low, high = controls.slider_range(param, self._flat)
+        if param.kind == "bool":
+            return widgets.Checkbox(indent=False)
+        if param.kind != "float":
+            return widgets.IntText() if param.low is None else widgets.IntSlider(min=low, max=high)
+        if controls.is_logarithmic(param, low):
+            low, high = math.log10(low), math.log10(high)
+            return widgets.FloatLogSlider(min=low, max=high, step=(high - low) / _STEPS or 1, readout_format=".4g")
+        return widgets.FloatSlider(min=low, max=high, step=(high - low) / _STEPS or 1, readout_format=".4g")
+
+    def _show_number(self, control: Any, number: Any) -> None:
+        # A fit may take a parameter with no range beyond its slider.
+        if isinstance(control, widgets.FloatSlider | widgets.IntSlider):
+            control.min, control.max = min(control.min, number), max(control.max, number)
+        control.value = number
+
+    def _edited(self, index: int, change: Any) -> None:
+        if self._showing:
+            return
+        new = [change.new]
+        if isinstance(change.new, str):
+            new = controls.from_css(change.new)
+        self._flat[index : index + len(new)] = new
+        self._on_edit(controls.nest(self._flat, self._param))
+
+    def _locked(self, change: Any) -> None:
+        self.lock.icon = "lock" if change.new else "unlock"
+        self.lock.button_style = "warning" if change.new else ""
