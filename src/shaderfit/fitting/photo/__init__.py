@@ -1,0 +1,1 @@
+"""Fitting photographs: layout by edges, random detail by statistics."""

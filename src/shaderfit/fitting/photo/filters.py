@@ -1,0 +1,92 @@
+"""Small image filters, on tensors ``(..., C, H, W)``."""
+
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def lightness(image: Tensor) -> Tensor:
+    """The mean of R, G and B, ``(..., 1, H, W)``."""
+    return (image[..., 0:1, :, :] + image[..., 1:2, :, :] + image[..., 2:3, :, :]) * (1 / 3)
+
+
+def slopes(image: Tensor) -> tuple[Tensor, Tensor]:
+    """Central differences to the right and upwards, which are zero on the border."""
+    across, up = torch.zeros_like(image), torch.zeros_like(image)
+    torch.sub(image[..., 2:], image[..., :-2], out=across[..., 1:-1])
+    torch.sub(image[..., :-2, :], image[..., 2:, :], out=up[..., 1:-1, :])
+    return across, up
+
+
+def blur(image: Tensor, sigma: float) -> Tensor:
+    """A Gaussian blur that keeps the mean up to the border."""
+    rows, columns = (gaussian(length, sigma, image.device) for length in image.shape[-2:])
+    return rows @ image @ columns.T
+
+
+@lru_cache(maxsize=32)
+def gaussian(length: int, sigma: float, device: torch.device) -> Tensor:
+    """The matrix that blurs a line of this length."""
+    line = torch.arange(length, device=device, dtype=torch.float32)
+    distance = (line[:, None] - line) / sigma
+    # Denormal weights would slow the products tenfold.
+    weights = torch.exp(-0.5 * distance.square().clamp(max=25)) * (distance.abs() < 4)
+    return weights / weights.sum(1, keepdim=True)
+
+
+def halve(image: Tensor) -> Tensor:
+    """Average blocks of 2 × 2 pixels, dropping an odd last row or column."""
+    height, width = (length // 2 * 2 for length in image.shape[-2:])
+    rows = image[..., 0:height:2, :width] + image[..., 1:height:2, :width]
+    return (rows[..., 0::2] + rows[..., 1::2]) * 0.25
+
+
+def erode(weight: Tensor, pixels: int = 1) -> Tensor:
+    """Shrink what a mask shows, so that the mask's own outline is not taken for an edge."""
+    return -functional.max_pool2d(-weight, 2 * pixels + 1, 1, pixels)
+
+
+def window(weight: Tensor, taper: float = 0.5) -> Tensor:
+    """Fade weights ``(1, H, W)`` out towards holes, and over a share ``taper`` of each side's length."""
+
+    def fade(length: int) -> Tensor:
+        line = (torch.arange(length, device=weight.device) + 0.5) / length
+        return torch.sin(torch.pi / 2 * (torch.minimum(line, 1 - line) / taper).clamp(max=1))
+
+    inner = erode(weight)
+    if not inner.max() > 0:
+        inner = weight
+    soft = inner * blur(inner, 2.0) if inner.min() < inner.max() else inner
+    return soft * fade(weight.shape[-2])[:, None] * fade(weight.shape[-1])
+
+
+def frequencies(width: int, height: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """The x and y of each bin of ``rfft2``, in cycles to the side of a square of the same area."""
+    side = (width * height) ** 0.5
+    x = torch.fft.rfftfreq(width, device=device) * side
+    y = -torch.fft.fftfreq(height, device=device) * side
+    return x.expand(height, -1), y[:, None].expand(-1, len(x))
+
+
+def power(image: Tensor, weights: Tensor) -> Tensor:
+    """The power spectrum of each channel under a window, about its weighted mean."""
+    weighted = image * weights
+    weighted -= weighted.sum((-2, -1), keepdim=True) / weights.sum() * weights
+    spectrum = torch.fft.rfft2(weighted)
+    result: Tensor = spectrum.real.square() + spectrum.imag.square()
+    return result
+
+
+def tents(position: Tensor, count: int, cyclic: bool = False) -> Tensor:
+    """A matrix ``(N, count)`` that shares each of N positions between the two nearest whole numbers."""
+    distance = (position[:, None] - torch.arange(count, device=position.device)).abs()
+    if cyclic:
+        distance = torch.minimum(distance % count, count - distance % count)
+    return (1 - distance).clamp(min=0)
+
+
+def unit(vectors: Tensor, floor: float | Tensor = 1e-12) -> Tensor:
+    """Scale the last dimension to length 1; what is much shorter than ``floor`` stays short."""
+    return vectors * (vectors.square().sum(-1, keepdim=True) + floor * floor).rsqrt()

@@ -1,0 +1,196 @@
+"""The ``texture`` loss: statistics that two samples of one material share although their pixels differ."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ..target import Target
+from . import filters
+from .edges import layout
+from .filters import halve, lightness, unit
+
+_PICKED = 3000
+# Contrast below about half a level of an 8-bit picture does not count.
+_FAINT = 0.002
+# Edges are studied on a copy with at most this many pixels along a side.
+_EDGE_SIDE = 180
+# A search reaches about this correlation with any picture.
+_CHANCE = 0.15
+
+
+class Statistics:
+    """Compares renders ``(B, 3, H, W)`` with a target of the same size, under the target's mask."""
+
+    def __init__(self, target: Target, weight: Tensor) -> None:
+        self._weight = weight / weight.sum()
+        self._masks = _pyramid(weight)
+        self._inner = [_normalised(filters.erode(mask), mask) for mask in self._masks]
+        self._window = filters.window(weight, 0.12)
+        self._bands, self._band_weights = _bands(target.width, target.height, self._window)
+        sizes = [math.sqrt(mask.numel()) for mask in self._masks]
+        self._edge_level = min(sum(size > _EDGE_SIDE for size in sizes), len(sizes) - 1)
+        self._edge_window = filters.window(self._masks[self._edge_level], 0.12)
+        self._edge_bands = _edge_bands(self._edge_window)
+
+        self._mean = target.mean
+        self._deviation = float(target.average((lightness(target.image)[0] - self._mean.mean()) ** 2)) ** 0.5
+        self._faint = _FAINT + 0.02 * self._deviation
+        self._histograms = [
+            (level, _Histogram(picture, self._masks[level]))
+            for level, picture in enumerate(_pyramid(target.image))
+            if level in (0, 2)
+        ]
+        self._image = target.image
+        self._templates: tuple[Tensor, Tensor] | None = None
+        self._wanted = self._features(target.image[None])
+
+    def pin(self, plain: Tensor) -> None:
+        """Also compare how closely pictures follow ``plain``, a render with no detail that lies on the target.
+
+        This holds the layout in place, and asks for as much irregularity as the target has, where a pixel
+        error would ask for none.
+        """
+        small = _pyramid(plain[None])[self._edge_level]
+        edges = unit(self._edge_maps(small), 1e-4)
+        colours = small[0] - (small[0] * self._inner[self._edge_level]).sum((-2, -1), keepdim=True)
+        weighted = (colours * self._inner[self._edge_level]).flatten(1)
+        strengths, directions = torch.linalg.eigh(weighted @ colours.flatten(1).T)
+        scales = (strengths[1:].clamp(min=0) + 0.02 * strengths[2] + 1e-8).rsqrt()
+        self._templates = edges, (directions[:, 1:] * scales).T @ weighted
+        self._wanted = self._features(self._image[None])
+
+    def residuals(self, images: Tensor) -> Tensor:
+        """``(B, N)``, whose squared length is the loss."""
+        return self._features(images) - self._wanted
+
+    def graded(self, images: Tensor) -> Tensor:
+        """The residuals after matching mean and contrast, to judge shapes before their colours are right."""
+        centred = images - (images * self._weight).sum((-2, -1), keepdim=True)
+        deviation = (lightness(centred).square() * self._weight).sum((-2, -1), keepdim=True).sqrt()
+        gain = (self._deviation / deviation.clamp(min=1e-6)).clamp(0.4, 2.5)
+        return self.residuals(centred * gain + self._mean[:, None, None])
+
+    def _features(self, images: Tensor) -> Tensor:
+        levels = _pyramid(images)
+        greys = [lightness(level) for level in levels]
+        parts = [12 * (images.flatten(2) @ self._weight.flatten())]
+        power = filters.power(greys[0], self._window).flatten(1) @ self._bands
+        parts.append(self._log(power, 0.5) * self._band_weights)
+        parts += [histogram(levels[level]) for level, histogram in self._histograms]
+        share = 1 / math.sqrt(len(levels))
+        for index, (level, grey, inner) in enumerate(zip(levels, greys, self._inner, strict=True)):
+            trust = share * min(1.0, math.sqrt(grey[0].numel()) / 40)
+            parts.append(trust * self._shapes(grey, inner))
+            if index % 2:
+                parts.append(trust * self._hues(level, inner))
+        small = levels[self._edge_level]
+        parts.append(self._spacing(greys[self._edge_level]))
+        if self._templates is not None:
+            edges, colours = self._templates
+            parts.append(0.8 * ((unit(self._edge_maps(small)) * edges).sum(-1) - _CHANCE).clamp(min=0))
+            parts.append((small.flatten(2) @ colours.T).flatten(1) * (0.3 / (self._deviation + 0.01)))
+        return torch.cat(parts, 1)
+
+    def _log(self, power: Tensor, faintness: float = 1.0) -> Tensor:
+        return 0.5 * torch.log(power + (faintness * self._faint) ** 2)
+
+    def _shapes(self, grey: Tensor, inner: Tensor) -> Tensor:
+        """How sparse and how one-sided the second differences are: this tells lines from noise."""
+        if min(grey.shape[-2:]) < 3:
+            return grey.new_zeros(len(grey), 0)
+        centre = 2 * grey[..., 1:-1, 1:-1]
+        across, up = centre - grey[..., 1:-1, 2:], centre - grey[..., 2:, 1:-1]
+        curves = torch.cat([across.sub_(grey[..., 1:-1, :-2]), up.sub_(grey[..., :-2, 1:-1])], 1).flatten(2)
+        weight = inner[0, 1:-1, 1:-1].flatten()
+        sizes = curves.abs()
+        power = curves.square() @ weight + self._faint**2
+        sparseness = torch.log(sizes @ weight + 0.8 * self._faint) - 0.5 * power.log()
+        return torch.cat(
+            [1.6 * sparseness, 0.55 * ((curves * sizes) @ weight) / power, 0.12 * power.log()], 1
+        )
+
+    def _hues(self, level: Tensor, inner: Tensor) -> Tensor:
+        hue = torch.stack([level[:, 0] - level[:, 2], level[:, 0] + level[:, 2] - 2 * level[:, 1]], 1)
+        hue, weight = hue.flatten(2) * 0.5, inner.flatten()
+        return 0.25 * self._log((hue - (hue @ weight)[..., None]).square() @ weight, 3.0)
+
+    def _spacing(self, grey: Tensor) -> Tensor:
+        """The spectrum of upright edges along x and of level ones along y: how far apart joints are."""
+        edges = torch.cat(filters.slopes(grey), 1).square_()
+        edges = (edges + edges.mean((-2, -1), keepdim=True) + self._faint**2).sqrt_()
+        power = filters.power(edges, self._edge_window).flatten(2)
+        bands = torch.cat([power[:, 0] @ self._edge_bands[0], power[:, 1] @ self._edge_bands[1]], 1)
+        return self._log(bands, 0.25) * (0.7 / math.sqrt(max(bands.shape[1], 1)))
+
+    def _edge_maps(self, images: Tensor) -> Tensor:
+        maps = halve(filters.blur(layout(images)[:, :2], 0.8))
+        weight = halve(self._inner[self._edge_level])
+        weight = weight / weight.sum().clamp(min=1e-20)
+        centred = maps - (maps * weight).sum((-2, -1), keepdim=True)
+        return (centred * (weight * weight.numel()).sqrt()).flatten(2)
+
+
+class _Histogram:
+    """The distribution of lightness, and the hue of the dark and of the light parts."""
+
+    def __init__(self, image: Tensor, weight: Tensor) -> None:
+        # A golden-ratio sequence falls in step with no pattern, as a stride would.
+        marks = (torch.arange(min(_PICKED, weight.numel()), dtype=torch.float64) * 0.6180339887498949) % 1
+        total = weight.flatten().double().cumsum(0)
+        self._picked = torch.searchsorted(total, (marks.to(total) + 1e-9) * total[-1]).clamp(
+            max=len(total) - 1
+        )
+        grey = image.flatten(1)[:, self._picked].mean(0)
+        shares = grey.new_tensor([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])
+        self._levels = torch.quantile(grey, shares)[:, None]
+        self._softness = 0.2 * float(grey.std(correction=0)) + _FAINT
+
+    def __call__(self, images: Tensor) -> Tensor:
+        colours = images.flatten(2).index_select(2, self._picked)
+        grey = colours.mean(1, keepdim=True)
+        below = torch.sigmoid(((self._levels - grey) / self._softness).clamp(-15, 15))
+        shares = below.mean(-1)
+        tails = torch.cat([below[:, 1:4:2], 1 - below[:, 5:8:2]], 1) + 0.01
+        hues = (tails @ (colours - grey).transpose(1, 2)) / tails.sum(-1, keepdim=True)
+        # The arcsine gives rare colours, such as a thin joint's, their due.
+        return torch.cat([0.9 * torch.asin((0.002 + 0.996 * shares).sqrt()), 2.5 * hues.flatten(1)], 1)
+
+
+def _pyramid(image: Tensor) -> list[Tensor]:
+    levels = [image]
+    while min(levels[-1].shape[-2:]) >= 28:
+        levels.append(halve(levels[-1]))
+    return levels
+
+
+def _normalised(weight: Tensor, fallback: Tensor) -> Tensor:
+    weight = weight if weight.max() > 0 else fallback
+    return weight / weight.sum().clamp(min=1e-20)
+
+
+def _bands(width: int, height: int, window: Tensor) -> tuple[Tensor, Tensor]:
+    """A matrix from a power spectrum to the variance in each band, and how far to trust each band.
+
+    The bands are the octaves, whole and in six directions.
+    """
+    x, y = (part.flatten() for part in filters.frequencies(width, height, window.device))
+    radius, side = torch.hypot(x, y), math.sqrt(width * height)
+    count = max(1, round(math.log2(side / 2)))
+    # Octaves are counted down from the Nyquist frequency, and blend into each other over a quarter octave.
+    depth = (math.log2(side / 2) - radius.clamp(min=1e-6).log2()).clamp(min=0.5)
+    rings = (0.5 + 4 * (0.5 - (depth[:, None] - 0.5 - torch.arange(count).to(x)).abs())).clamp(0, 1)
+    rings *= (torch.where(x == 0, 1.0, 2.0) / (width * height * window.square().sum()))[:, None]
+    rays = filters.tents(torch.atan2(y, x) / math.pi * 6, 6, cyclic=True)
+    cycles = side / 2 ** (1.5 + torch.arange(count).to(x))
+    wedges = (rings[:, :-1, None] * rays[:, None]).flatten(1)
+    whole, directed = (cycles / 3).clamp(max=1), (cycles[:-1] / 10).clamp(max=1).repeat_interleave(6) / 2.8
+    return torch.cat([rings, wedges], 1), torch.cat([1.5 * whole, directed]) / math.sqrt(count)
+
+
+def _edge_bands(window: Tensor) -> list[Tensor]:
+    height, width = window.shape[-2:]
+    x, y = (part.flatten() for part in filters.frequencies(width, height, window.device))
+    count = max(1, int(2 * math.log2(math.sqrt(width * height) / 8)))
+    scale = (torch.where(x == 0, 1.0, 2.0) / (width * height * window.square().sum()))[:, None]
+    return [filters.tents(2 * (f.abs().clamp(min=1e-3) / 2).log2(), count) * scale for f in (x, y)]

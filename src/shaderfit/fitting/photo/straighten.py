@@ -1,0 +1,134 @@
+"""Finding the turn and the perspective of a photographed pattern, with no shader."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import torch
+from scipy import ndimage, optimize
+from torch import Tensor
+
+from ..space import Array
+from ..target import Target
+from . import filters
+from .edges import photo_layout
+from .placement import straightened, turn
+
+# The scale may change by this share over one image height.
+_REACH = 0.6
+_BINS = 360
+
+
+@dataclass(frozen=True, eq=False)
+class Tilt:
+    """How a picture's pattern lies.
+
+    Attributes:
+        degrees: The anticlockwise turn of its lines from level and upright, within 45.
+        shear: How far the upright lines lean once the others are level.
+        keystone: The change of depth over one image height, along x and y.
+    """
+
+    degrees: float = 0.0
+    shear: float = 0.0
+    keystone: tuple[float, float] = (0.0, 0.0)
+
+    def matrix(self, quarter_turns: int = 0) -> Array:
+        """The placement that undoes it, in the centred frame."""
+        lean = np.array([[1, -self.shear, 0], [0, 1, 0], [0, 0, 1]])
+        level = lean @ turn(-math.radians(self.degrees)) @ _perspective(self.keystone)
+        return np.asarray(turn(quarter_turns * math.pi / 2) @ level)
+
+
+def find_tilt(target: Target, perspective: bool) -> Tilt:
+    """A pattern's spectrum is sharpest with its perspective undone; its edges then give the directions."""
+    target = target.reduced(256)
+    if min(target.width, target.height) < 24:
+        return Tilt()
+    keystone = _keystone(target.reduced(176)) if perspective else (0.0, 0.0)
+    flat = straightened(target, _perspective(keystone))
+    directions = _directions(flat)
+    if directions is None:
+        return Tilt(keystone=keystone)
+    # Each direction is that of a family's normal; the one nearer to upright belongs to the level lines.
+    level, upright = sorted(directions, key=lambda angle: abs(math.cos(angle)))
+    lean = (level - upright) % math.pi - math.pi / 2
+    return Tilt(math.degrees(level % math.pi - math.pi / 2), math.tan(lean), keystone)
+
+
+def _perspective(keystone: tuple[float, float] | Array) -> Array:
+    return np.array([[1, 0, 0], [0, 1, 0], [keystone[0], keystone[1], 1]])
+
+
+def _pattern(target: Target) -> Target:
+    """Edge strength and fine lightness, each of unit contrast, and zero under the mask."""
+    maps = photo_layout(target)
+    weight = torch.ones_like(maps[:1]) if target.weight is None else filters.erode(target.weight)
+    maps = torch.stack([torch.hypot(maps[0], maps[1]), maps[2]])
+    maps = (maps - filters.blur(maps * weight, 5.0) / filters.blur(weight, 5.0).clamp(min=1e-6)) * weight
+    return Target(maps / maps.square().mean((-2, -1), keepdim=True).sqrt().clamp(min=1e-9), None, target.size)
+
+
+def _keystone(target: Target) -> tuple[float, float]:
+    pattern = _pattern(target)
+    window = filters.window(torch.ones_like(pattern.image[:1]), 0.3)
+    reach = _REACH / np.maximum(1.0, [target.width / target.height, 1.0])
+
+    def bluntness(share: Array) -> float:
+        flat = straightened(pattern, _perspective(share * reach))
+        # Padding makes a peak's height the same wherever it falls between bins.
+        shown = flat.image * window * (1 if flat.weight is None else flat.weight)
+        spectrum = torch.fft.rfft2(shown, [length * 3 // 2 for length in shown.shape[1:]])
+        power = spectrum.real.square() + spectrum.imag.square()
+        return -math.log(float(power.square().sum() / power.sum().square().clamp(min=1e-20)) + 1e-20)
+
+    grid = [np.array(share) for share in product(np.linspace(-0.8, 0.8, 9), repeat=2)]
+    values = [bluntness(share) for share in grid]
+    start = grid[int(np.argmin(values))]
+    simplex = start + np.array([[0, 0], [0.1, 0], [0, 0.1]])
+    options = {"initial_simplex": simplex, "xatol": 0.004, "fatol": 0.01, "maxfev": 50}
+    best = optimize.minimize(bluntness, start, method="Nelder-Mead", bounds=[(-1, 1)] * 2, options=options)
+    # Without a regular pattern the best value is luck, and hardly better than any other.
+    if best.fun > np.median(values) - 0.35 or best.fun > bluntness(np.zeros(2)) - 0.08:
+        return 0.0, 0.0
+    return float(best.x[0] * reach[0]), float(best.x[1] * reach[1])
+
+
+def _directions(target: Target) -> tuple[float, float] | None:
+    """The normals of the strongest family of lines and of the one across it; ``None`` with no lines."""
+    weight = torch.ones_like(target.image[:1]) if target.weight is None else filters.erode(target.weight, 3)
+    across, up = filters.slopes(filters.blur(photo_layout(target)[2:], 1.0))
+    cosine, sine = filters.blur(torch.cat([across.square() - up.square(), 2 * across * up]) * weight, 1.5)
+    edges = _histogram(torch.atan2(sine, cosine) / 2, torch.hypot(sine, cosine).sqrt(), 3.0)
+
+    pattern = _pattern(target).image * filters.window(torch.ones_like(weight))
+    height, width = (2 * length for length in pattern.shape[1:])
+    x, y = filters.frequencies(width, height, pattern.device)
+    power = torch.fft.rfft2(pattern, (height, width)).abs().square().sum(0) * torch.hypot(x, y).clamp(max=40)
+    rays = _histogram(torch.atan2(y, x), power * torch.where(x == 0, 0.5, 1.0), 0.6)
+    if edges.max() > 1.35:
+        first = _peak(rays, int(edges.argmax()), 5)
+    elif rays.max() > 3:
+        first = int(rays.argmax())
+    else:
+        return None
+    square = first + _BINS // 2
+    second = _peak(edges, square, 20)
+    flanks = edges[(second + np.array([-24, 24])) % _BINS]
+    if abs(second - square) >= 40 or edges[second % _BINS] < 1.2 * flanks.max():
+        second = square
+    return first * math.pi / _BINS, second * math.pi / _BINS
+
+
+def _histogram(angles: Tensor, weights: Tensor, degrees: float) -> Array:
+    """Over half a turn, smoothed, with a mean of 1."""
+    bins = (angles.flatten() / math.pi * _BINS).round().long().cpu().numpy() % _BINS
+    counts = np.bincount(bins, weights.flatten().cpu().numpy(), _BINS)
+    smooth = ndimage.gaussian_filter1d(counts, degrees * _BINS / 180, mode="wrap")
+    return np.asarray(smooth / (smooth.mean() + 1e-30))
+
+
+def _peak(histogram: Array, near: int, degrees: int) -> int:
+    bins = near + np.arange(-degrees * _BINS // 180, degrees * _BINS // 180 + 1)
+    return int(bins[histogram[bins % _BINS].argmax()])

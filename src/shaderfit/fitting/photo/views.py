@@ -1,0 +1,48 @@
+"""The copies of a photograph that every shader's search shares."""
+
+from functools import cached_property
+
+import torch
+
+from ..space import Array
+from ..target import Target
+from .edges import Spectrum
+from .placement import straightened
+from .straighten import Tilt, find_tilt
+
+_SIDES = (128, 160, 192, 256)
+_PIXELS_PER_REPEAT = 5.5
+
+
+class Views:
+    """Straightened copies, as small as the picture's pattern allows."""
+
+    def __init__(self, target: Target, align: str | None) -> None:
+        self._target, self._align = target, align
+        self.aspect = target.size[0] / target.size[1]
+        self._copies: dict[int, Target] = {}
+
+    @cached_property
+    def tilt(self) -> Tilt:
+        return find_tilt(self._target, self._align != "affine")
+
+    @cached_property
+    def frames(self) -> list[Array | None]:
+        """The placements to search in: nothing in a picture tells which of its lines should be level."""
+        if self._align in (None, "shift"):
+            return [None]
+        return [self.tilt.matrix(0), self.tilt.matrix(1)]
+
+    def straight(self, frame: Array | None) -> Target:
+        if id(frame) not in self._copies:
+            source = self._target if frame is None else straightened(self._target.reduced(512), frame)
+            self._copies[id(frame)] = source.reduced(self._side)
+        return self._copies[id(frame)]
+
+    @cached_property
+    def _side(self) -> int:
+        target, frame = self._target.reduced(_SIDES[-1]), self.frames[0]
+        target = target if frame is None else straightened(target, frame)
+        weight = torch.ones_like(target.image[:1]) if target.weight is None else target.weight
+        needed = _PIXELS_PER_REPEAT * Spectrum(target, weight).finest
+        return next((side for side in _SIDES if side >= needed), _SIDES[-1])
