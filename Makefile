@@ -7,7 +7,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
 
 # What the tests need besides Python packages.
-DEBIAN = libegl1 libgl1 libgl1-mesa-dri libglx-mesa0 xvfb xdotool glslang-tools chromium fonts-dejavu-core
+DEBIAN = libegl1 libgl1 libgl1-mesa-dri libglx-mesa0 xvfb xdotool glslang-tools chromium chromium-driver fonts-dejavu-core
 
 .PHONY: help demo test lint check-install benchmark conformance assets system
 

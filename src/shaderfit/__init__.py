@@ -9,6 +9,8 @@ from .params import Param
 if TYPE_CHECKING:
     from .images import load_image, save_image
     from .shader import Shader, load
+    from .ui.widget import explore
+    from .ui.window import preview
 
 __version__ = "0.1.0"
 
@@ -18,14 +20,18 @@ _LAZY = {
     "save_image": ".images",
     "Shader": ".shader",
     "load": ".shader",
+    "explore": ".ui.widget",
+    "preview": ".ui.window",
 }
 
 __all__ = [
     "Param",
     "Shader",
     "ShaderfitError",
+    "explore",
     "load",
     "load_image",
+    "preview",
     "save_image",
 ]
 
