@@ -1,15 +1,45 @@
 """Helpers for tests in any folder."""
 
 import os
+import signal
 import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+import numpy as np
 import pytest
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[1]
+
+# A shader that is fitted in a moment, for tests of everything around a fit.
+RAMP = """#version 330 core
+in vec2 uv;
+out vec4 fragColor;
+uniform float slope = 0.5;     // range(0.1, 1)
+uniform vec3 ink = vec3(0.0);  // color
+void main() { fragColor = vec4(ink * 0.25 + 0.75 * slope * uv.x, 1.0); }
+"""
+
+
+def save_ramp(path: Path, slope: float, ink=(0.8, 0.4, 0.2), size=(32, 16)) -> Path:
+    """Write what RAMP draws, worked out without shaderfit."""
+    x = (np.arange(size[0]) + 0.5) / size[0]
+    row = 0.25 * np.array(ink) + 0.75 * slope * x[:, None]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.rint(np.tile(row, (size[1], 1, 1)) * 255).astype(np.uint8)).save(path)
+    return path
+
+
+def die_once(marker: Path, _progress) -> None:
+    """A fit's callback that kills the first process to call it. It is here so that workers can import it."""
+    try:
+        marker.touch(exist_ok=False)
+    except FileExistsError:
+        return
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def unavailable(reason: str) -> NoReturn:

@@ -19,6 +19,8 @@ from ...extras import require
 P = ParamSpec("P")
 T = TypeVar("T")
 
+CONNECT_SECONDS = 10
+
 
 class Here(Executor):
     """Runs each call at once, in the caller's thread."""
@@ -86,7 +88,7 @@ def dask_client(address: str) -> Iterator[Any]:
     """Connect to the scheduler at ``address``."""
     distributed = require("distributed", "dask", "running on a Dask scheduler")
     try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ShaderfitError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client, warnings.catch_warnings():

@@ -11,7 +11,6 @@ import numpy as np
 from torch import Tensor
 
 from ... import __version__, library
-from ...compiler.portable import with_values
 from ...shader import Shader
 
 
@@ -42,7 +41,7 @@ class _Describer(pickle.Pickler):
 
     def _describe(self, value: Any) -> list[Any] | None:
         if isinstance(value, Shader):
-            return [value.name, list(value.params), with_values(value._compiled, {})]
+            return [value.name, value.source, value._expose]
         if isinstance(value, Tensor):
             return [value.numpy(force=True)]
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:

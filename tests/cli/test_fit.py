@@ -1,0 +1,125 @@
+import inspect
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import ROOT, save_ramp
+
+import shaderfit as sf
+from shaderfit.cli import command_parser
+
+FIT = "fit ramp.png --shader ramp.frag --out out"
+
+
+def saved():
+    return json.loads(Path("out/fit.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["box", "brick"])
+def test_a_sample_is_recovered(shaderfit, name):
+    done = shaderfit(f"fit --shader {name} --out out", ROOT / f"assets/{name}.png")
+    assert (done.status, done.err) == (0, "")
+    assert {path.name for path in Path("out").iterdir()} == {
+        "fit.json",
+        "fitted.frag",
+        "render.png",
+        "compare.png",
+    }
+    for parameter, truth in json.loads((ROOT / f"assets/{name}.json").read_text()).items():
+        assert saved()["params"][parameter] == pytest.approx(truth, abs=0.02)
+        assert parameter in done.out
+
+
+def test_json_goes_to_standard_output_and_both_results_render_again(shaderfit):
+    assert json.loads(shaderfit(f"{FIT} --json").out) == saved()
+    shaderfit("render ramp.frag --params out/fit.json --width 32 --out a.png")
+    shaderfit("render out/fitted.frag --width 32 --height 16 --out b.png")
+    for name in ("a.png", "b.png"):
+        assert (sf.load_image(name) - sf.load_image("ramp.png")).abs().max() < 1.5 / 255
+
+
+def test_every_option_of_fit_that_can_be_typed_is_a_flag():
+    renamed = {"fixed": "--fix", "search": "--no-search", "progress": "--quiet"}
+    typed = inspect.signature(sf.fit).parameters.keys() - {"target", "penalty", "callback"}
+    usage = command_parser("fit").format_usage()
+    assert [name for name in typed if renamed.get(name, f"--{name}") not in usage] == []
+
+
+def test_fixed_values_come_from_the_flag_the_start_or_the_default(shaderfit):
+    shaderfit(f"{FIT} --fix ink=#cc6633")
+    assert saved()["params"] == {"slope": pytest.approx(0.8, abs=0.01), "ink": pytest.approx([0.8, 0.4, 0.2])}
+    shaderfit(f"{FIT} --fix slope --init slope=0.79 --no-search --loss mse")
+    assert saved()["params"]["slope"] == pytest.approx(0.79)
+    shaderfit(f"{FIT} --fix slope --loss mse")
+    assert saved()["params"]["slope"] == 0.5
+
+
+def test_crop_and_mask_choose_the_pixels(shaderfit):
+    scene = np.random.default_rng(0).integers(0, 256, (30, 50, 3), np.uint8)
+    scene[4:20, 10:42] = Image.open("ramp.png")
+    mask = np.full((30, 50), 255, np.uint8)
+    scene[4:9, 30:42] = mask[4:9, 30:42] = 0
+    Image.fromarray(scene).save("ramp.png")
+    Image.fromarray(mask).save("mask.png")
+    assert shaderfit(f"{FIT} --crop 10,4,32,16 --mask mask.png").status == 0
+    assert saved()["params"]["slope"] == pytest.approx(0.8, abs=0.01)
+
+
+def test_a_failed_fit_is_saved_and_exits_1(shaderfit):
+    done = shaderfit("fit --shader ramp.frag --out out --loss mse", ROOT / "assets/box.png")
+    assert (done.status, saved()["status"]) == (1, "failed")
+    assert "failed" in done.err
+
+
+def test_a_folder_is_summarised_and_its_errors_go_to_standard_error(shaderfit):
+    save_ramp(Path("photos/a.png"), 0.3)
+    Path("photos/b.png").touch()
+    done = shaderfit("fit photos --shader ramp.frag --out out")
+    assert (done.status, done.err) == (1, f"{Path('photos/b.png')} is empty\n")
+    assert "1 exact, 1 error; wrote summary.csv and contact-sheet.png in out" in done.out
+    save_ramp(Path("photos/b.png"), 0.6)
+    done = shaderfit("fit photos --shader ramp.frag --out out --json")
+    assert (done.status, [row["reused"] for row in json.loads(done.out)]) == (0, [True, False])
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("fit rmap.png --out out", "rmap.png: no such file; did you mean 'ramp.png'?"),
+        ("fit ramp.png --out out --fix slope", "need --shader"),
+        (f"{FIT} --fix slop", "no parameter named 'slop'; did you mean 'slope'?"),
+        (f"{FIT} --mask black.png", "the mask hides every pixel"),
+        (f"{FIT} --crop 20,0,20,8", "32 × 16"),
+        (f"{FIT} --device cdua", "cdua"),
+    ],
+)
+def test_a_mistake_is_named_and_writes_nothing(shaderfit, line, words):
+    Image.new("L", (32, 16)).save("black.png")
+    done = shaderfit(line)
+    assert (done.status, done.out, Path("out").exists()) == (1, "", False)
+    assert words in done.err
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (
+            "fit render.png --shader ramp.frag --out .",
+            "writing render.png would replace the input render.png",
+        ),
+        (
+            "fit ramp.png --shader fitted.frag --out .",
+            "writing fitted.frag would replace the input fitted.frag",
+        ),
+        ("fit ramp.png --shader ramp.frag --out ramp.png/out", "ramp.png is a file, not a folder"),
+    ],
+)
+def test_the_output_is_checked_before_the_fit_starts(shaderfit, monkeypatch, line, words):
+    monkeypatch.setattr("shaderfit.fitting.api.fit", lambda *_, **__: pytest.fail("the fit started"))
+    Path("render.png").write_bytes(Path("ramp.png").read_bytes())
+    Path("fitted.frag").write_bytes(Path("ramp.frag").read_bytes())
+    done = shaderfit(line)
+    assert done.status == 1
+    assert words in done.err

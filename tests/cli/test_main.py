@@ -1,0 +1,44 @@
+import pytest
+from support import run_python
+
+from shaderfit.cli import COMMANDS
+
+
+def test_help_and_the_list_of_shaders_import_no_torch():
+    script = f"""
+import contextlib, sys
+from shaderfit.cli import main
+for words in [["--help"], ["--version"], ["list"], *([name, "--help"] for name in {list(COMMANDS)})]:
+    with contextlib.suppress(SystemExit):
+        main(words)
+sys.exit("torch" in sys.modules)
+"""
+    done = run_python("-c", script)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert all(f"usage: shaderfit {name}" in done.stdout for name in COMMANDS)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("rendr", "shaderfit: no command named 'rendr'; did you mean 'render'?"),
+        (
+            "render box --out a.png --widht 3",
+            "shaderfit render: unknown argument '--widht'; did you mean '--width'?",
+        ),
+        ("render box --out a.png --width 0", "expected a whole number of at least 1, not '0'"),
+        ("fit a.png", "the following arguments are required: --out"),
+        ("fit a.png --out o --time nan", "expected a positive number of seconds, not 'nan'"),
+        ("fit a.png --out o --crop 1,2,3", "expected left, top, width and height"),
+    ],
+)
+def test_bad_usage_gets_one_line_and_status_2(shaderfit, line, message):
+    done = shaderfit(line)
+    assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
+    assert message in done.err
+
+
+def test_no_command_shows_the_commands(shaderfit):
+    done = shaderfit("")
+    assert done.status == 2
+    assert all(name in done.err for name in COMMANDS)

@@ -1,0 +1,104 @@
+import codecs
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import RAMP, ROOT
+
+SAMPLER = """#version 330 core
+in vec2 uv; out vec4 color; uniform sampler2D photo;
+void main() { color = texture(photo, uv); }
+"""
+
+
+def pixels(path):
+    with Image.open(path) as image:
+        return np.asarray(image).astype(int)
+
+
+def assert_draws_the_ramp(done):
+    assert (done.status, done.err) == (0, "")
+    assert np.abs(pixels("a.png") - pixels("ramp.png")).max() <= 1
+
+
+@pytest.mark.parametrize("ink", ["0.8,0.4,0.2", "#cc6633"])
+@pytest.mark.parametrize("flag", ["", "--gl"])
+def test_set_values_are_drawn(shaderfit, request, ink, flag):
+    if flag:
+        request.getfixturevalue("gl")
+    line = f"render ramp.frag --out a.png --width 32 --height 16 --set slope=0.8 --set ink={ink} {flag}"
+    assert_draws_the_ramp(shaderfit(line))
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
+        lambda text: text.replace(" ", "\t").rstrip().encode("utf-16"),
+        lambda text: text.encode("cp1252"),
+    ],
+)
+def test_files_as_people_save_them_draw_the_same(shaderfit, save):
+    folder = Path("Mes matières")
+    folder.mkdir()
+    (folder / "gain_é.glsl").write_bytes(save("// Réglé à l’œil\nconst float GAIN = 0.75;\n"))
+    source = RAMP.replace("0.75", "GAIN").replace("in vec2", '#include "gain_é.glsl" // été\nin vec2')
+    (folder / "la rampe.frag").write_bytes(save(source))
+    (folder / "été.json").write_bytes(save('{\n "slope": 0.8,\n "ink": "#CC6633"\n}\n'))
+    line = "render --out a.png --width 32 --height 16"
+    assert_draws_the_ramp(shaderfit(line, folder / "la rampe.frag", "--params", folder / "été.json"))
+
+
+def test_a_samplers_path_is_beside_the_file_that_names_it(shaderfit):
+    Path("s.frag").write_text(SAMPLER)
+    Path("sub").mkdir()
+    Path("sub/p.json").write_text('{"photo": "../ramp.png"}')
+    assert_draws_the_ramp(shaderfit("render s.frag --params sub/p.json --out a.png --width 32 --height 16"))
+    assert "would replace the input" in shaderfit("render s.frag --set photo=ramp.png --out ramp.png").err
+
+
+def test_a_stored_fit_of_format_1_still_opens_and_keeps_its_shape(shaderfit):
+    done = shaderfit(
+        "render brick --out a.png --width 192 --samples 4 --params", ROOT / "tests/data/format-1.json"
+    )
+    assert done.out == "wrote a.png (192 × 128)\n"
+    shaderfit(
+        "render brick --out b.png --width 192 --height 128 --samples 4 --params", ROOT / "assets/brick.json"
+    )
+    assert np.abs(pixels("a.png") - pixels("b.png")).mean() < 1
+
+
+def test_a_newer_format_is_refused_by_name(shaderfit):
+    stored = json.loads((ROOT / "tests/data/format-1.json").read_text())
+    Path("fit.json").write_text(json.dumps(stored | {"format": 2}))
+    done = shaderfit("render brick --params fit.json --out a.png")
+    assert done.status == 1
+    assert done.err.startswith("fit.json has format 2, but this version reads format 1: a newer shaderfit")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("brik", "no shader named 'brik'; did you mean 'brick'?"),
+        ("rmap.frag", "rmap.frag: no such file; did you mean 'ramp.frag'?"),
+        ("ramp.png", "ramp.png is not a text file"),
+        ("empty", "empty"),
+        ("ramp.frag --set slop=1", "no parameter named 'slop'; did you mean 'slope'?"),
+        ("ramp.frag --set ink=1,0", "'ink' takes 3 numbers"),
+        ("ramp.frag --params empty", "empty:1:1: not valid JSON"),
+        ("ramp.frag --params nan.json", "NaN"),
+        ("ramp.frag --output heigth", "heigth"),
+        ("ramp.frag --device cdua", "cdua"),
+        ("ramp.frag --width 1000000", "limit"),
+        ("reversed.frag", "range(1, 0.1) is reversed"),
+    ],
+)
+def test_a_mistake_is_named_and_writes_nothing(shaderfit, line, words):
+    Path("empty").touch()
+    Path("nan.json").write_text('{"slope": NaN}')
+    Path("reversed.frag").write_text(RAMP.replace("0.1, 1", "1, 0.1"))
+    done = shaderfit(f"render {line} --out a.png")
+    assert (done.status, done.out, Path("a.png").exists()) == (1, "", False)
+    assert words in done.err

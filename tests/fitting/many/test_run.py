@@ -1,0 +1,132 @@
+import json
+import shutil
+
+import pytest
+import torch
+from PIL import Image
+from support import save_ramp
+
+import shaderfit as sf
+
+FILES = {"fit.json", "fitted.frag", "render.png", "compare.png"}
+
+
+def slopes(outcomes):
+    return [round(json.loads((o.folder / "fit.json").read_text())["params"]["slope"], 1) for o in outcomes]
+
+
+def reused(outcomes):
+    return [outcome.reused for outcome in outcomes]
+
+
+def test_each_image_gets_a_folder_with_the_result_of_a_single_fit(ramp, photos, tmp_path):
+    outcomes = sf.fit_many(ramp, photos, tmp_path / "out")
+    assert [outcome.folder.name for outcome in outcomes] == ["wall1", "wall2", "wall10"]
+    assert slopes(outcomes) == [0.3, 0.6, 0.9]
+    assert all({path.name for path in outcome.folder.glob("[!.]*")} == FILES for outcome in outcomes)
+    assert outcomes[1].params == sf.fit(ramp, photos / "wall2.png").params
+    assert {outcome.status for outcome in outcomes} == {"exact"}
+
+
+def test_colliding_names_get_folders_of_their_own_and_keep_them(ramp, tmp_path):
+    names = ["b/wall.png", "b/wall.bmp", "c/WALL.png", "summary.csv.png"]
+    paths = [save_ramp(tmp_path / name, 0.2 * (index + 1)) for index, name in enumerate(names)]
+    first = sf.fit_many(ramp, paths, tmp_path / "out")
+    assert [outcome.folder.name for outcome in first] == ["wall", "wall-2", "WALL-3", "summary.csv-2"]
+    newcomer = save_ramp(tmp_path / "a/wall.png", 1.0)
+    second = sf.fit_many(ramp, [newcomer, *paths[:0:-1]], tmp_path / "out")
+    assert reused(second) == [False, True, True, True]
+    assert slopes(second + first[:1]) == [1.0, 0.8, 0.6, 0.4, 0.2]
+
+
+def test_one_bad_image_does_not_stop_the_rest(ramp, photos, tmp_path):
+    (photos / "wall2.png").write_bytes((photos / "wall2.png").read_bytes()[:60])
+    outcomes = sf.fit_many(ramp, [photos, tmp_path / "gone.png"], tmp_path / "out")
+    assert [outcome.status for outcome in outcomes] == ["exact", "error", "exact", "error"]
+    assert outcomes[1].error.startswith(f"{photos / 'wall2.png'} is damaged or cut short")
+    assert outcomes[3].error == f"{tmp_path / 'gone.png'}: no such file"
+
+
+def test_a_second_run_redoes_only_what_is_unfinished_or_changed(ramp, photos, tmp_path):
+    out = tmp_path / "out"
+    sf.fit_many(ramp, photos, out)
+    (photos / "wall1.png").touch()
+    assert reused(sf.fit_many(ramp, photos, out)) == [True, True, True]
+    save_ramp(photos / "wall1.png", 0.5)
+    (out / "wall10/render.png").unlink()
+    outcomes = sf.fit_many(ramp, photos, out)
+    assert (reused(outcomes), slopes(outcomes)) == ([False, True, False], [0.5, 0.6, 0.9])
+    (out / "wall2/fit.json").write_text('{"format": 1, "par')
+    assert reused(sf.fit_many(ramp, photos, out)) == [True, False, True]
+    assert reused(sf.fit_many(ramp, photos.rename(tmp_path / "moved"), out)) == [True, True, True]
+
+
+def test_other_settings_or_another_mask_redo_the_fit(ramp, photos, tmp_path):
+    def is_reused(**options):
+        return sf.fit_many(ramp, photos / "wall1.png", tmp_path / "out", **options)[0].reused
+
+    mask = tmp_path / "mask.png"
+    Image.new("L", (32, 16), 255).save(mask)
+    assert [is_reused(), is_reused(seed=0), is_reused(redo=True), is_reused(seed=1)] == [
+        False,
+        True,
+        False,
+        False,
+    ]
+    assert [is_reused(mask=mask), is_reused(mask=mask)] == [False, True]
+    Image.new("L", (32, 16), 128).save(mask)
+    assert not is_reused(mask=mask)
+
+
+def test_an_interrupted_fit_is_not_taken_for_finished(ramp, photos, tmp_path):
+    def interrupt_the_second(_):
+        if (tmp_path / "out/wall1/fit.json").exists():
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sf.fit_many(ramp, photos, tmp_path / "out", callback=interrupt_the_second)
+    assert len((tmp_path / "out/summary.csv").read_text().splitlines()) == 2
+    assert reused(sf.fit_many(ramp, photos, tmp_path / "out")) == [True, False, False]
+
+
+@pytest.mark.parametrize("out", [".", "results"])
+def test_results_masks_and_clutter_in_the_folder_are_not_fitted(ramp, tmp_path, out):
+    image = save_ramp(tmp_path / "2024/mur d'été.PNG", 0.3)
+    Image.new("L", (32, 16), 255).save(tmp_path / "mask.png")
+    for name in ("notes.txt", "Thumbs.db", "._mur.png"):
+        (tmp_path / name).write_text("x")
+    for _ in range(2):
+        outcomes = sf.fit_many(ramp, [tmp_path, image], tmp_path / out, mask=tmp_path / "mask.png")
+        assert [(outcome.path, outcome.status) for outcome in outcomes] == [(image, "exact")]
+
+
+def test_an_input_is_never_replaced(ramp, photos, tmp_path):
+    (tmp_path / "out/render").mkdir(parents=True)
+    image = shutil.copy(photos / "wall1.png", tmp_path / "out/render/render.png")
+    with pytest.raises(sf.ShaderfitError, match="would replace the input"):
+        sf.fit_many(ramp, [image], tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"algin": "shift"}, "fit has no option named 'algin'; did you mean 'align'?"),
+        ({"fixed": ["slop"]}, "did you mean 'slope'?"),
+        ({"loss": "l7"}, "loss"),
+        ({"jobs": 0}, "jobs must be a whole number of at least 1, not 0"),
+        ({"executor": 4}, "executor must be a concurrent.futures executor"),
+        ({"mask": "gone.png"}, "gone.png: no such file"),
+    ],
+)
+def test_a_mistake_in_the_options_is_raised_once_before_any_fit(ramp, photos, tmp_path, options, words):
+    with pytest.raises(sf.ShaderfitError) as caught:
+        sf.fit_many(ramp, photos, tmp_path / "out", **options)
+    assert words in str(caught.value)
+    assert not (tmp_path / "out").exists()
+
+
+def test_there_must_be_image_files(ramp, tmp_path):
+    with pytest.raises(sf.ShaderfitError, match="holds no images"):
+        sf.fit_many(ramp, tmp_path, tmp_path / "out")
+    with pytest.raises(sf.ShaderfitError, match="each image must be a path, not Tensor"):
+        sf.fit_many(ramp, [torch.zeros(3, 8, 8)], tmp_path / "out")
