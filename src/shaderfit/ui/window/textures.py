@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from typing import Any
 
 import moderngl
+import numpy as np
+from numpy.typing import NDArray
 
 from ...backends import opengl
 from ...backends.opengl_canvas import Canvas
@@ -40,6 +42,7 @@ class LiveCanvas(Canvas):
         super().__init__(context)
         self._frames: dict[Rect, tuple[Hashable, moderngl.Framebuffer]] = {}
         self._used: set[Rect] = set()
+        self._texels: dict[str, tuple[Any, NDArray[Any]]] = {}
 
     def part(
         self, key: Hashable, shader: Shader, values: Mapping[str, Any], whole: Rect, part: Rect, samples: int
@@ -53,7 +56,8 @@ class LiveCanvas(Canvas):
             frame = self._context.framebuffer(self._context.texture(size, 4, dtype="f2"))
             self._frames[part] = None, frame
         if drawn != key:
-            source, uniforms = opengl.inputs(shader, values, round(whole.width), round(whole.height))
+            arrays = {name: self._array(name, shader, values.get(name)) for name in shader.params}
+            source, uniforms = opengl.inputs(shader._compiled, arrays, round(whole.width), round(whole.height))
             corner = part.left, whole.height - part.top - part.height
             self._draw(frame, source, uniforms, corner, samples)
             self._frames[part] = key, frame
@@ -66,6 +70,13 @@ class LiveCanvas(Canvas):
             frame.color_attachments[0].release()
             frame.release()
         self._used.clear()
+
+    def _array(self, name: str, shader: Shader, value: Any) -> NDArray[Any]:
+        if shader.params[name].kind != "sampler":
+            return np.asarray(value)
+        if name not in self._texels or self._texels[name][0] is not value:
+            self._texels[name] = value, shader._pack({name: value}, "cpu").textures[name][0].detach().numpy()
+        return self._texels[name][1]
 
     def _draw(
         self, frame: Any, source: str, uniforms: Mapping[str, Any], corner: tuple[float, float], samples: int

@@ -1,0 +1,63 @@
+"""One page that needs nothing else: the WebGL 2 code, and a control for each parameter."""
+
+import base64
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+from ..compiler import portable, uniforms
+from ..compiler.datatypes import Type
+from ..images import encode_png
+from ..params import Param
+from ..shader import Shader
+from . import controls, webgl2
+from .size import picture_size
+
+
+def text(
+    shader: Shader,
+    values: Mapping[str, Any],
+    aspect: float | None,
+    width: int | None = None,
+    height: int | None = None,
+) -> str:
+    width, height = picture_size(width, height, aspect, 1536)
+    variables = (uniform.variable for uniform in shader._compiled.program.uniforms)
+    types = dict(member for variable in variables for member in uniforms.members(variable.name, variable.type))
+    data = {
+        "name": shader.name,
+        "width": width,
+        "height": height,
+        "params": [_entry(name, param, types[name], values.get(name)) for name, param in shader.params.items()],
+        "source": webgl2.text(shader, values, aspect),
+    }
+    # With no "<" left, nothing in the data can end its script element. The page shows it only as text.
+    embedded = json.dumps(data).replace("<", "\\u003c")
+    return files(__package__).joinpath("page.html").read_text("utf-8").replace("@DATA@", embedded)
+
+
+def _entry(name: str, param: Param, type: Type, value: Any) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": name, "uniform": portable.uniform_name(name), "kind": param.kind, "doc": param.doc}
+    if param.kind == "sampler":
+        image = value is not None and "data:image/png;base64," + base64.b64encode(encode_png(value)).decode()
+        return entry | {"image": image, "filter": param.filter, "wrap": param.wrap}
+    low, high = controls.slider_range(param, value)
+    return entry | {
+        "setter": _setter(type),
+        "initial": controls.flatten(value),
+        "labels": controls.component_labels(param),
+        "low": low,
+        "high": high,
+        "log": controls.is_logarithmic(param, low),
+        "color": controls.is_color(param),
+    }
+
+
+def _setter(type: Type) -> str:
+    """The method of WebGL that sets a uniform of this type from a list."""
+    if type.base == "array" and type.element is not None:
+        return _setter(type.element)
+    if type.is_matrix:
+        return f"uniformMatrix{type.name.removeprefix('mat')}fv"
+    return f"uniform{type.size}{'f' if type.base == 'float' else 'ui' if type.base == 'uint' else 'i'}v"

@@ -1,0 +1,243 @@
+"""The real preview window on a virtual screen, driven with xdotool.
+
+Run as a script, this is the ``shaderfit`` command with an observer: after each frame it writes where the
+controls are and what the window holds. Input comes only through X, and pictures only from the screen.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageGrab
+
+PATIENCE = 240
+TOOLS = ("Xvfb", "xdotool")
+
+
+def missing_tools():
+    return [tool for tool in TOOLS if not shutil.which(tool)]
+
+
+def until(condition, what, alive=lambda: None):
+    """Wait for a true value. The limit is for a hang, and is far beyond what a busy machine needs."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        alive()
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+def end(process):
+    process.terminate()
+    try:
+        process.wait(30)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def screen(width=1400, height=900):
+    """Start an X server on a free display, and yield the display's name."""
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{width}x{height}x24", "-nolisten", "tcp"]
+    # No key repeat, which a slow moment between a press and its release would set off.
+    with subprocess.Popen([*command, "-noreset", "-r"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            number = server.stdout.readline().decode().strip()
+            assert number, "Xvfb did not start"
+            yield f":{number}"
+        finally:
+            end(server)
+
+
+class Preview:
+    def __init__(self, display, folder, *arguments, prelude=""):
+        self.display, self.folder = display, Path(folder)
+        self._state, self._log = self.folder / ".state.json", self.folder / ".log"
+        self._state.unlink(missing_ok=True)
+        self._env = {**os.environ, "DISPLAY": display, "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": "1"}
+        self._env.pop("WAYLAND_DISPLAY", None)
+        with self._log.open("w") as log:
+            command = [sys.executable, __file__, str(self._state), prelude, "preview", *map(str, arguments)]
+            self.process = subprocess.Popen(command, cwd=folder, env=self._env, stdout=log, stderr=log)
+
+    def __enter__(self):
+        try:
+            self.until(self._state.exists, "the first frame")
+            self.xdotool("windowmove", self.state["window"], 0, 0)
+            self.xdotool("windowfocus", self.state["window"])
+            self.point(5, 5)
+        except BaseException:
+            end(self.process)
+            raise
+        return self
+
+    def __exit__(self, *_):
+        end(self.process)
+
+    @property
+    def state(self):
+        return json.loads(self._state.read_text())
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def until(self, condition, what):
+        def alive():
+            assert self.process.poll() is None, f"the window ended before {what}:\n{self.log}"
+
+        return until(condition, what, alive)
+
+    def expect(self, **wanted):
+        """Wait for a frame in which each field has a value, or passes a test, and return its state."""
+
+        def reached():
+            state = self.state
+            tests = (want(state[key]) if callable(want) else state[key] == want for key, want in wanted.items())
+            return all(tests) and state
+
+        return self.until(reached, str(wanted))
+
+    def xdotool(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], env=self._env, check=True, timeout=PATIENCE)
+
+    def point(self, x, y):
+        self.xdotool("mousemove", round(x), round(y))
+        self.expect(pointer=[round(x), round(y)])
+
+    def place(self, label, along=0.5):
+        """A point of a control, once the layout has come to rest."""
+        state = self.expect(items=lambda items: label in items, settled=True)
+        left, top, right, bottom = state["items"][label]
+        return left + along * (right - left), (top + bottom) / 2
+
+    def button(self, down):
+        self.xdotool("mousedown" if down else "mouseup", 1)
+        self.expect(pressed=down)
+
+    def click(self, label):
+        self.point(*self.place(label))
+        self.button(True)
+        self.button(False)
+
+    def drag(self, start, stop):
+        self.point(*start)
+        self.button(True)
+        self.point(*stop)
+        self.button(False)
+
+    def answer(self, text):
+        """Type a path into the open dialog, and press Enter."""
+        self.expect(typing=True, settled=True)
+        self.xdotool("key", "ctrl+a")
+        self.xdotool("type", "--", text)
+        self.expect(dialog=text)
+        self.xdotool("key", "Return")
+
+    def drop(self, *paths):
+        """xdotool cannot drag between programs, so the observer makes the call that glfw would."""
+        request = self._state.with_suffix(".tmp-drop")
+        request.write_text(json.dumps(list(map(str, paths))))
+        request.replace(self._state.with_suffix(".drop"))
+
+    def screenshot(self):
+        return ImageGrab.grab(xdisplay=self.display).crop((0, 0, *self.state["size"]))
+
+    def pixels(self):
+        """The middle copy of the picture, (H, W, 3) from 0 to 1."""
+        left, top, width, height = self.state["picture"]
+        return np.asarray(self.screenshot().crop((left, top, left + width, top + height))) / 255
+
+    def quit(self):
+        self.xdotool("key", "ctrl+q")
+        return self.process.wait(PATIENCE)
+
+
+def observe(path):
+    import glfw
+    from slimgui import imgui
+
+    from shaderfit.ui.window.app import App
+    from shaderfit.ui.window.system import Window
+
+    frame = {"items": {}, "before": {}, "area": None, "state": None, "ids": []}
+
+    def after(owner, name, hook):
+        original = getattr(owner, name)
+
+        def hooked(*arguments, **options):
+            result = original(*arguments, **options)
+            hook(*arguments)
+            return result
+
+        setattr(owner, name, hooked)
+
+    def placed(label, *_):
+        name = label.rpartition("#")[2]
+        name = f"{name} {frame['ids'][-1]}" if name in ("lock", "reset") else name
+        frame["items"][name] = [*imgui.get_item_rect_min(), *imgui.get_item_rect_max()]
+
+    def drawn(app):
+        from shaderfit.ui.window.viewport import Rect
+
+        io, bench, items = imgui.get_io(), app.workbench, frame["items"]
+        left, top, right, bottom = items["stage"]
+        frame["state"] = {
+            "window": glfw.get_x11_window(app.window._handle),
+            "size": [round(length) for length in io.display_size],
+            "pointer": list(io.mouse_pos),
+            "pressed": imgui.is_mouse_down(imgui.MouseButton.LEFT),
+            "typing": io.want_text_input,
+            "items": items,
+            "settled": items == frame["before"],
+            "picture": app.stage.viewport.picture(Rect(left, top, right - left, bottom - top), bench.aspect),
+            "view": app.stage.view,
+            "caption": app.stage.caption,
+            "problem": app.documents.error or app.stage.problem,
+            "message": app.documents.message and app.documents.message[0],
+            "dialog": app.dialog and app.dialog.text,
+            "refusal": app.dialog and app.dialog._error,
+            "shader": bench.shader.name,
+            "values": bench.values,
+            "locked": sorted(bench.locked),
+            "fitting": bench.fitting,
+            "losses": bench.losses,
+            "status": bench.status,
+        }
+        if items != frame["before"]:
+            app.window.wake()
+        frame["before"], frame["items"] = items, {}
+
+    def shown(_):
+        path.with_suffix(".tmp").write_text(json.dumps(frame["state"], default=str))
+        path.with_suffix(".tmp").replace(path)
+
+    def waited(window):
+        if (request := path.with_suffix(".drop")).exists():
+            paths = json.loads(request.read_text())
+            request.unlink()
+            window._drop(None, paths)
+
+    for name in ("button", "invisible_button", "checkbox", "color_button", "slider_float", "slider_int"):
+        after(imgui, name, placed)
+    after(imgui, "push_id", frame["ids"].append)
+    after(imgui, "pop_id", frame["ids"].pop)
+    after(App, "draw", drawn)
+    after(Window, "wait", waited)
+    after(glfw, "swap_buffers", shown)
+
+
+if __name__ == "__main__":
+    from shaderfit.cli import main
+
+    exec(sys.argv[2])
+    observe(Path(sys.argv[1]))
+    sys.exit(main(sys.argv[3:]))
