@@ -1,12 +1,18 @@
 """A compiled shader with values bound to it, on either back end."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from .backends import native, pytorch
+from .backends.native import autograd, gradients
+from .backends.native.gradients import Wanted
 from .edges.field import Crossing, Field, Ramps
+from .edges.search import find_edges
+from .edges.terms import shares
 from .ir.program import Program
 from .ir.records import Probe
 from .programs import Programs
@@ -85,7 +91,60 @@ class CompiledField(Field):
         edge_gradients: bool,
         plain: Callable[[], Tensor],
     ) -> Tensor | None:
-        return None
+        program = self._programs.shade("level" if edge_gradients else "exact")
+        compared = {"target": target} if weight is None else {"target": target, "weight": weight}
+        wanted = autograd.wanted_of(self._inputs)
+        samples = bands[0].samples
+        if not (self._native and native.accepts(compared) and len(program.outputs["color"]) > 1):
+            return None
+        if samples > 1 and not wanted:
+            return None
+        edges = edge_gradients and self.has_edges(moving=True)
+        totals: Any = 0.0
+        with torch.no_grad():
+            for band in bands:
+                x, y = band.positions()
+                inputs = self._inputs | {"x": x.unsqueeze(2), "y": y.unsqueeze(2)}
+                rows = {name: image[:, None, :, band.top : band.bottom] for name, image in compared.items()}
+                if samples == 1:
+                    images, found = gradients.squared_error(program, inputs | rows, wanted, residuals=edges)
+                    residuals = images.get("residuals")
+                else:
+                    residuals, found = _averaged_error(program, inputs, rows, wanted)
+                if edges and residuals is not None:
+                    found[:, 2:] += self._pull_edges(band, residuals, wanted)
+                totals = totals + found
+        with np.errstate(all="ignore"):
+            scaled = totals / (3 * totals[:, 1:2])
+        if not wanted:
+            return torch.from_numpy(scaled[:, 0]).to(target.dtype)
+        leaves = [self._inputs[group] for group, _ in wanted]
+        return autograd.with_gradient(scaled[:, 0], 2 * scaled[:, 2:], plain, leaves)
+
+    def _pull_edges(self, band: View, residuals: Tensor, wanted: Wanted) -> Any:
+        """What the band's edges add to the gradient of the picture times ``residuals``."""
+        total: Any = 0.0
+        for edges in find_edges(self, band):
+            crossing = edges.crossing
+            pixels = edges.pixels.flatten(1)[:, None].expand(len(residuals), 3, -1)
+            beside = residuals.flatten(2).gather(2, pixels).unflatten(2, (2, -1))
+            seeds = (beside * crossing.jump[:, :3] * shares(edges, band)[:, None]).sum((1, 2), keepdim=True)
+            points = {"x": crossing.x[:, None, None], "y": crossing.y[:, None, None]}
+            inputs = self._inputs | points | {"direction": edges.direction[:, None]}
+            total = total + gradients.pull(self._programs.gap, inputs, {"gap": seeds}, wanted)
+        return total
+
+
+def _averaged_error(
+    program: Program, inputs: dict[str, Tensor], rows: dict[str, Tensor], wanted: Wanted
+) -> tuple[Tensor, Any]:
+    """As ``gradients.squared_error``, in two passes: a residual needs all the samples of its pixel."""
+    differences = gradients.evaluate(program, inputs)["color"][:, :3] - rows["target"][:, 0]
+    weight = rows["weight"][:, 0] if "weight" in rows else torch.ones_like(differences[:1, :1])
+    residuals = differences * weight
+    sums = torch.broadcast_tensors((residuals * differences).sum((1, 2, 3)), weight.sum((1, 2, 3)))
+    gradient = gradients.pull(program, inputs, {"color": residuals}, wanted)
+    return residuals, np.concatenate([torch.stack(sums, 1).numpy(), gradient], 1)
 
 
 def _stacked(direction: Sequence[Tensor]) -> Tensor:

@@ -8,6 +8,8 @@ Only loops keep their structure. Nodes are immutable and equal expressions are o
 from __future__ import annotations
 
 import itertools
+import os
+import threading
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, NoReturn
 from weakref import WeakValueDictionary
@@ -79,6 +81,9 @@ class Node:
 
 
 _shared: WeakValueDictionary[Hashable, Node] = WeakValueDictionary()
+_lock = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 def _intern(op: str, args: tuple[Node, ...], type: Type, attr: Any, key: Hashable) -> Node:
@@ -86,7 +91,8 @@ def _intern(op: str, args: tuple[Node, ...], type: Type, attr: Any, key: Hashabl
     key = (op, type, key, *map(id, args))
     node = _shared.get(key)
     if node is None:
-        node = _shared[key] = Node(op, args, type, attr)
+        with _lock:
+            node = _shared.setdefault(key, Node(op, args, type, attr))
     return node
 
 

@@ -1,0 +1,89 @@
+"""The kernels made from a program: its values, its gradient, and its squared error with that gradient."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ...ir.derivatives import pull_back
+from ...ir.graph import Node, input, make, select
+from ...ir.levels import PIXEL, UNIFORM, Levels
+from ...ir.program import Program
+from .codegen import VALID
+from .kernel import Form, Kernel, Result
+
+# How many components of each uniform group a gradient is wanted for, in the order of the totals.
+Wanted = tuple[tuple[str, int], ...]
+
+
+def _kernel(
+    program: Program, key: Hashable, inputs: Mapping[str, Tensor], build: Callable[[Form], Kernel]
+) -> Kernel:
+    form = Form.of(inputs)
+    if (key, form) not in program.prepared:
+        program.prepared[key, form] = build(form)
+    kernel: Kernel = program.prepared[key, form]
+    return kernel
+
+
+def _gradient(
+    outputs: Sequence[Node], cotangents: Sequence[Node], wanted: Wanted, levels: Levels
+) -> list[Node]:
+    inputs = [input(group, index) for group, count in wanted for index in range(count)]
+    return pull_back(outputs, cotangents, inputs, levels) if inputs else []
+
+
+def evaluate(program: Program, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The program's outputs, with no gradient."""
+    kernel = _kernel(
+        program, "values", inputs, lambda form: Kernel(program.outputs, (), program.groups, form)
+    )
+    return kernel(inputs).images
+
+
+def pull(
+    program: Program, inputs: Mapping[str, Tensor], cotangents: Mapping[str, Tensor], wanted: Wanted
+) -> NDArray[np.float64]:
+    """The gradient (B, K) of the outputs times ``cotangents``, which may leave out the last channels."""
+    counts = tuple((name, tensor.shape[1]) for name, tensor in cotangents.items())
+
+    def build(form: Form) -> Kernel:
+        groups = [*program.groups, "valid", *(f"cotangent {name}" for name in cotangents)]
+        outputs = [node for name, count in counts for node in program.outputs[name][:count]]
+        seeds = [
+            select(VALID, input(f"cotangent {name}", i), 0.0) for name, count in counts for i in range(count)
+        ]
+        return Kernel({}, _gradient(outputs, seeds, wanted, Levels(form.levels(groups))), groups, form)
+
+    given = {f"cotangent {name}": tensor.unsqueeze(1) for name, tensor in cotangents.items()}
+    samples = max(inputs["x"].shape[1], inputs["y"].shape[1])
+    return _kernel(program, ("pull", counts, wanted), inputs, build)({**inputs, **given}).totals / samples
+
+
+def squared_error(
+    program: Program, inputs: Mapping[str, Tensor], wanted: Wanted, *, residuals: bool
+) -> Result:
+    """Compare R, G and B with the group ``target``, under ``weight`` if given, at one sample for each pixel.
+
+    The totals are the sum of the squares, the sum of the weights, and half the former's gradient. With
+    ``residuals``, the image of that name holds the weighted differences.
+    """
+    weighted = "weight" in inputs
+
+    def build(form: Form) -> Kernel:
+        groups = [*program.groups, "valid", "target", "weight"]
+        levels = Levels(form.levels(groups))
+        color = program.outputs["color"][:3]
+        weight = select(VALID, input("weight") if weighted else 1.0, 0.0)
+        differences = [channel - input("target", index) for index, channel in enumerate(color)]
+        seeds = [make("chain", weight, d) if weighted else select(VALID, d, 0.0) for d in differences]
+        squares = reduce(
+            Node.__add__, (make("chain", seed, d) for seed, d in zip(seeds, differences, strict=True))
+        )
+        totals = [make("sum", value, attr=(PIXEL, UNIFORM)) for value in (squares, weight)]
+        totals += _gradient(color, seeds, wanted, levels)
+        return Kernel({"residuals": seeds} if residuals else {}, totals, groups, form)
+
+    return _kernel(program, ("error", weighted, residuals, wanted), inputs, build)(inputs)

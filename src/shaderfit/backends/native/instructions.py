@@ -1,0 +1,199 @@
+"""LLVM assembly for one function, and for each lowered primitive on a vector of lanes."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from ...ir.graph import Node
+
+_FLOAT = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "chain": "fmul contract"}
+_FLOAT |= {"lt": "fcmp olt", "le": "fcmp ole", "eq": "fcmp oeq"}
+_INT = {op: op for op in ("add", "sub", "mul", "and", "or", "xor", "shl")} | {"shr": "ashr", "ushr": "lshr"}
+_INT |= {"lt": "icmp slt", "le": "icmp sle", "eq": "icmp eq", "ult": "icmp ult"}
+_FLOAT_CALLS = {op: op for op in ("floor", "sqrt", "sin", "cos", "exp2", "log2", "atan2")}
+_FLOAT_CALLS |= {"abs": "fabs", "min": "minnum", "max": "maxnum", "fma": "fmuladd"}
+_INT_CALLS = {"min": "smin", "max": "smax"}
+_CASTS = {"itof": "sitofp", "utof": "uitofp", "ftoi": "fptosi"}
+_SUFFIXES = {"float": "f32", "double": "f64", "i32": "i32", "i1": "i1", "i64": "i64"}
+
+
+class Assembly:
+    """The text of a function as it is written. Methods that make a value return its name."""
+
+    def __init__(self, lanes: int, double: bool) -> None:
+        self.lanes = lanes
+        self.scalars = {"float": "double" if double else "float", "int": "i32", "bool": "i1"}
+        self.vectors = {type: self.vector(scalar) for type, scalar in self.scalars.items()}
+        self.lines: list[str] = []
+        self.variables: list[str] = []
+        self.declarations: dict[str, None] = {}
+        self._names = 0
+
+    def vector(self, scalar: str) -> str:
+        return f"<{self.lanes} x {scalar}>"
+
+    def suffix(self, scalar: str) -> str:
+        return f"v{self.lanes}{_SUFFIXES[scalar]}"
+
+    def name(self) -> str:
+        self._names += 1
+        return f"%n{self._names}"
+
+    def do(self, instruction: str) -> None:
+        self.lines.append(instruction)
+
+    def let(self, instruction: str) -> str:
+        name = self.name()
+        self.lines.append(f"{name} = {instruction}")
+        return name
+
+    def label(self, name: str) -> None:
+        self.lines.append(f"{name[1:]}:")
+
+    def enter(self, name: str) -> None:
+        """Fall through into a new block."""
+        self.do(f"br label {name}")
+        self.label(name)
+
+    def leave_if(self, condition: str, target: str) -> None:
+        onward = self.name()
+        self.do(f"br i1 {condition}, label {target}, label {onward}")
+        self.label(onward)
+
+    def variable(self, type: str, start: str | None = None) -> str:
+        """A mutable value, which LLVM will keep in a register."""
+        name = self.name()
+        self.variables.append(f"{name} = alloca {type}")
+        if start is not None:
+            self.do(f"store {type} {start}, ptr {name}")
+        return name
+
+    def call(self, result: str, function: str, *args: tuple[str, str], flags: str = "") -> str:
+        self.declarations[f"declare {result} @{function}({', '.join(type for type, _ in args)})"] = None
+        text = f"call {flags} {result} @{function}({', '.join(f'{type} {value}' for type, value in args)})"
+        if result != "void":
+            return self.let(text)
+        self.do(text)
+        return ""
+
+    def index(self, *terms: str | int | tuple[str | int, str | int]) -> str:
+        """A sum of 64-bit values and products of two."""
+        total = ""
+        for term in terms:
+            value = self.let(f"mul i64 {term[0]}, {term[1]}") if isinstance(term, tuple) else str(term)
+            total = self.let(f"add i64 {total}, {value}") if total else value
+        return total
+
+    def offset(self, scalar: str, pointer: str, count: str | int) -> str:
+        return self.let(f"getelementptr {scalar}, ptr {pointer}, i64 {count}")
+
+    def least(self, a: str | int, b: str | int) -> str:
+        return self.call("i64", "llvm.smin.i64", ("i64", str(a)), ("i64", str(b)))
+
+    def splat(self, scalar: str, value: str) -> str:
+        vector = self.vector(scalar)
+        first = self.let(f"insertelement {vector} poison, {scalar} {value}, i32 0")
+        return self.let(
+            f"shufflevector {vector} {first}, {vector} poison, {self.vectors['int']} zeroinitializer"
+        )
+
+    def total(self, value: str) -> str:
+        """The sum of a float vector's lanes."""
+        scalar = self.scalars["float"]
+        args = (scalar, "-0.0"), (self.vectors["float"], value)
+        return self.call(scalar, f"llvm.vector.reduce.fadd.{self.suffix(scalar)}", *args, flags="reassoc")
+
+    @contextmanager
+    def count(self, stop: str, step: int = 1) -> Iterator[str]:
+        """A loop from 0 up to ``stop``, which is at least 1."""
+        counter, start, done = self.variable("i64", "0"), self.name(), self.name()
+        self.enter(start)
+        value = self.let(f"load i64, ptr {counter}")
+        yield value
+        following = self.index(value, step)
+        self.do(f"store i64 {following}, ptr {counter}")
+        self.do(f"br i1 {self.let(f'icmp slt i64 {following}, {stop}')}, label {start}, label {done}")
+        self.label(done)
+
+    def either(self, usual: str) -> Iterator[bool]:
+        """Yields True while the branch for ``usual`` is written, then False for the other."""
+        yes, no, done = self.name(), self.name(), self.name()
+        self.do(f'br i1 {usual}, label {yes}, label {no}, !prof !{{!"branch_weights", i32 30, i32 1}}')
+        for label in (yes, no):
+            self.label(label)
+            yield label is yes
+            self.do(f"br label {done}")
+        self.label(done)
+
+    def constant(self, node: Node) -> str:
+        scalar = self.scalars[node.type]
+        if node.type != "float":
+            return f"splat ({scalar} {int(node.attr)})"
+        with np.errstate(over="ignore"):
+            value = node.attr if scalar == "double" else float(np.float32(node.attr))
+        return f"splat ({scalar} 0x{struct.pack('>d', value).hex()})"
+
+    def operation(self, node: Node, args: Sequence[str]) -> str:
+        """Compute a lowered node from its arguments' values."""
+        op, type, result = node.op, node.args[-1].type, self.vectors[node.type]
+        vector = self.vectors[type]
+        if op == "select":
+            return self.let(
+                f"select {self.vectors['bool']} {args[0]}, {vector} {args[1]}, {vector} {args[2]}"
+            )
+        if op in _CASTS:
+            return self.let(f"{_CASTS[op]} {vector} {args[0]} to {result}")
+        if op in ("bits", "from_bits"):
+            return self._reinterpret(op, args[0])
+        if type == "float":
+            return self._float(node, args)
+        if op in _INT:
+            return self.let(f"{_INT[op]} {vector} {args[0]}, {args[1]}")
+        if op in _INT_CALLS:
+            return self._intrinsic(_INT_CALLS[op], "int", args)
+        if op == "not":
+            return self.let(f"xor {vector} {args[0]}, splat ({self.scalars[type]} -1)")
+        if op in ("neg", "abs"):
+            negated = self.let(f"sub {vector} zeroinitializer, {args[0]}")
+            return negated if op == "neg" else self._intrinsic("smax", "int", [args[0], negated])
+        return self._quotient(node, args)
+
+    def _intrinsic(self, name: str, type: str, args: Sequence[str]) -> str:
+        vector = self.vectors[type]
+        return self.call(
+            vector, f"llvm.{name}.{self.suffix(self.scalars[type])}", *((vector, arg) for arg in args)
+        )
+
+    def _float(self, node: Node, args: Sequence[str]) -> str:
+        op, vector = node.op, self.vectors["float"]
+        if op == "neg":
+            return self.let(f"fneg {vector} {args[0]}")
+        if op in _FLOAT:
+            # Only terms of a derivative may fuse with a sum: the picture must round as GL's does.
+            fuses = op in ("add", "sub") and any(arg.op == "chain" for arg in node.args)
+            return self.let(f"{_FLOAT[op]}{' contract' * fuses} {vector} {args[0]}, {args[1]}")
+        numbers = [arg.op == "const" and arg.attr == arg.attr for arg in node.args]
+        if op in ("min", "max") and any(numbers):
+            # Against a number this drops a NaN too, in one instruction where x86 would need three.
+            value, limit = args if numbers[1] else args[::-1]
+            keep = self.let(f"fcmp {'olt' if op == 'min' else 'ogt'} {vector} {value}, {limit}")
+            return self.let(f"select {self.vectors['bool']} {keep}, {vector} {value}, {vector} {limit}")
+        return self._intrinsic(_FLOAT_CALLS[op], "float", args)
+
+    def _reinterpret(self, op: str, value: str) -> str:
+        single, own, whole = self.vector("float"), self.vectors["float"], self.vectors["int"]
+        if op == "bits":
+            value = value if own == single else self.let(f"fptrunc {own} {value} to {single}")
+            return self.let(f"bitcast {single} {value} to {whole}")
+        value = self.let(f"bitcast {whole} {value} to {single}")
+        return value if own == single else self.let(f"fpext {single} {value} to {own}")
+
+    def _quotient(self, node: Node, args: Sequence[str]) -> str:
+        sign, whole, double = {"idiv": "s", "udiv": "u"}[node.op], self.vectors["int"], self.vector("double")
+        if node.args[1].op == "const" and node.args[1].attr > 0:
+            return self.let(f"{sign}div {whole} {args[0]}, {args[1]}")
+        # SIMD has no integer division, and the scalar one traps. Doubles divide 32-bit integers exactly.
+        a, b = (self.let(f"{sign}itofp {whole} {arg} to {double}") for arg in args)
+        return self.let(f"fpto{sign}i {double} {self.let(f'fdiv {double} {a}, {b}')} to {whole}")

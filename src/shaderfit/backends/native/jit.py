@@ -1,0 +1,97 @@
+"""Turns LLVM assembly into machine code in this process. Nothing is written to disk."""
+
+import ctypes
+import hashlib
+import os
+import threading
+from functools import cache
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary, finalize
+
+_Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+
+# Held across a fork, so that no child starts with LLVM half-way through a job.
+_lock = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+
+
+class Processor(NamedTuple):
+    triple: str
+    name: str
+    features: str
+
+    @property
+    def lanes(self) -> int:
+        """How many float32 values a vector register holds."""
+        features = self.features.split(",")
+        return 16 if "+avx512f" in features else 8 if "+avx" in features else 4
+
+
+@cache
+def _llvm() -> Any:
+    from llvmlite import binding
+
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    return binding
+
+
+@cache
+def host() -> Processor:
+    llvm = _llvm()
+    llvm.check_jit_execution()
+    try:
+        features = llvm.get_host_cpu_features().flatten()
+    except RuntimeError:
+        features = ""
+    return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+
+
+def version() -> str:
+    return ".".join(map(str, _llvm().llvm_version_info))
+
+
+def prepare(text: str, processor: Processor) -> tuple[Any, Any]:
+    """The module, ready for code generation, and its target machine."""
+    llvm = _llvm()
+    target = llvm.Target.from_triple(processor.triple)
+    machine = target.create_target_machine(processor.name, processor.features, opt=1, jit=True)
+    # A context of its own, so that its types and constants are freed with it.
+    module = llvm.parse_assembly(text, llvm.create_context())
+    module.triple, module.data_layout = processor.triple, str(machine.target_data)
+    module.verify()
+    # The graph has already been shared, folded and hoisted; only the variables are left to promote.
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return module, machine
+
+
+class Code:
+    """A compiled ``kernel``, which lives as long as this does."""
+
+    def __init__(self, text: str) -> None:
+        module, machine = prepare(text, host())
+        engine = _llvm().create_mcjit_compiler(module, machine)
+        engine.finalize_object()
+        self.address: int = engine.get_function_address("kernel")
+        self._entry = _Entry(self.address)
+        # The engine must go before the module's context, an order that the cycle collector would not keep.
+        finalize(self, lambda _: engine.close(), module).atexit = False
+
+    def call(self, arguments: int) -> None:
+        self._entry(arguments)
+
+
+_compiled: WeakValueDictionary[bytes, Code] = WeakValueDictionary()
+
+
+def build(text: str) -> Code:
+    """Compile ``text``, unless the same is still in use."""
+    key = hashlib.sha256(text.encode()).digest()
+    with _lock:
+        code = _compiled.get(key)
+        if code is None:
+            code = _compiled[key] = Code(text)
+        return code
