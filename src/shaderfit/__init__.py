@@ -7,8 +7,12 @@ from .errors import ShaderfitError
 from .params import Param
 
 if TYPE_CHECKING:
+    from .checks.diagnose import diagnose
+    from .checks.parity import parity
+    from .handwritten.shader import TorchShader
     from .images import load_image, save_image
     from .shader import Shader, load
+    from .spatial import normal_map, spatial_gradient
     from .ui.widget import explore
     from .ui.window import preview
 
@@ -16,6 +20,11 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `shaderfit --help` does not wait for torch.
 _LAZY = {
+    "TorchShader": ".handwritten.shader",
+    "spatial_gradient": ".spatial",
+    "normal_map": ".spatial",
+    "parity": ".checks.parity",
+    "diagnose": ".checks.diagnose",
     "load_image": ".images",
     "save_image": ".images",
     "Shader": ".shader",
@@ -28,11 +37,16 @@ __all__ = [
     "Param",
     "Shader",
     "ShaderfitError",
+    "TorchShader",
+    "diagnose",
     "explore",
     "load",
     "load_image",
+    "normal_map",
+    "parity",
     "preview",
     "save_image",
+    "spatial_gradient",
 ]
 
 

@@ -1,0 +1,1 @@
+"""Shaders written by hand in torch. Private but for ``TorchShader``."""
