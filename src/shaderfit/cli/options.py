@@ -11,6 +11,7 @@ from ..errors import ShaderfitError
 from ..paramtext import lookup, parse_assignment, parse_value
 
 if TYPE_CHECKING:
+    from ..base import BaseShader
     from ..shader import Shader
 
 
@@ -74,7 +75,7 @@ def chosen(arguments: argparse.Namespace) -> Choice:
     return Choice(shader, params, size, [path for path in (shader.path, arguments.params, *textures) if path])
 
 
-def read_params(path: Path, shader: "Shader") -> tuple[dict[str, Any], tuple[int, int] | None]:
+def read_params(path: Path, shader: "BaseShader") -> tuple[dict[str, Any], tuple[int, int] | None]:
     """The values in a fit.json or a plain mapping, and the target's size if the file has it."""
     from ..fitting.record import read_record
 
