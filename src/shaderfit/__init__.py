@@ -9,6 +9,9 @@ from .params import Param
 if TYPE_CHECKING:
     from .checks.diagnose import diagnose
     from .checks.parity import parity
+    from .fitting.api import fit
+    from .fitting.monitor import Progress
+    from .fitting.result import Fit
     from .handwritten.shader import TorchShader
     from .images import load_image, save_image
     from .shader import Shader, load
@@ -20,6 +23,9 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `shaderfit --help` does not wait for torch.
 _LAZY = {
+    "fit": ".fitting.api",
+    "Fit": ".fitting.result",
+    "Progress": ".fitting.monitor",
     "TorchShader": ".handwritten.shader",
     "spatial_gradient": ".spatial",
     "normal_map": ".spatial",
@@ -34,12 +40,15 @@ _LAZY = {
 }
 
 __all__ = [
+    "Fit",
     "Param",
+    "Progress",
     "Shader",
     "ShaderfitError",
     "TorchShader",
     "diagnose",
     "explore",
+    "fit",
     "load",
     "load_image",
     "normal_map",

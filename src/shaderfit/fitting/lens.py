@@ -6,7 +6,7 @@ than the cells adds noise to a comparison but never a false optimum.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +14,10 @@ from torch import Tensor
 
 from .space import Array, Space
 from .target import Target
+
+if TYPE_CHECKING:
+    from ..base import BaseShader
+    from ..values import Values
 
 # Where the samples of a cell lie, so that no two share a column or a row. Four of them see an upright or
 # level edge just as 4 × 4 do.
@@ -67,11 +71,12 @@ class Lens:
 
     def shade(self, space: Space, x: Array) -> Tensor:
         """The cells of each point of ``x``, as ``(B, 4, N)``."""
-        values = space.values(x)
+        return self.draw(space.shader, space.values(x))
+
+    def draw(self, shader: "BaseShader", values: "Values") -> Tensor:
         with torch.no_grad():
-            parts = [space.shader._shade(values, *at, self.size).flatten(2) for at in self._positions]
-        cells = parts[0] if len(parts) == 1 else torch.cat(parts, 2)
-        return cells.expand(len(values.floats), -1, -1).contiguous()
+            parts = [shader._shade(values, *at, self.size).flatten(2) for at in self._positions]
+        return (parts[0] if len(parts) == 1 else torch.cat(parts, 2)).contiguous()
 
 
 def visible_box(target: Target) -> Box:
@@ -101,7 +106,9 @@ def window(target: Target, box: Box, side: int, samples: int, random: np.random.
     return lens
 
 
-def plaid(target: Target, box: Box, samples: int | None, lines: int = 16) -> Lens:
+def plaid(
+    target: Target, box: Box, samples: int | None, lines: int = 16, random: np.random.Generator | None = None
+) -> Lens:
     """A few whole rows and whole columns of pixels, which between them cross every long edge.
 
     Each pixel has ``samples`` × ``samples`` points, as in a render; ``None`` is a cheap likeness of 4 × 4.
@@ -109,7 +116,9 @@ def plaid(target: Target, box: Box, samples: int | None, lines: int = 16) -> Len
     columns, rows = _spread(box.left, box.width, 384), _spread(box.top, box.height, 384)
     if len(columns) * len(rows) <= 1.5 * lines * (len(columns) + len(rows)):
         return Lens(target, [_pixels(columns, rows, samples)])
-    few_columns, few_rows = _spread(box.left, box.width, lines), _spread(box.top, box.height, lines)
+    shift = 0.5 if random is None else random.random()
+    few_columns = _spread(box.left, box.width, lines, shift)
+    few_rows = _spread(box.top, box.height, lines, shift)
     return Lens(target, [_pixels(columns, few_rows, samples), _pixels(few_columns, rows, samples)])
 
 
@@ -125,12 +134,12 @@ def mosaic(target: Target, box: Box, samples: int | None, side: int = 320) -> Le
     return Lens(target, [_pixels(runs(box.left, box.width), runs(box.top, box.height), samples)])
 
 
-def _spread(start: int, length: int, count: int) -> Array:
+def _spread(start: int, length: int, count: int, shift: float = 0.5) -> Array:
     """Up to ``count`` pixels, one from each equal share, at irregular places so as to match no period."""
     if length <= count:
         return start + np.arange(length)
     index = np.arange(count)
-    within = (0.5 + index * index * 0.6180339887) % 1.0
+    within = (shift + index * index * 0.6180339887) % 1.0
     chosen: Array = start + ((index + within) * (length / count)).astype(np.int64)
     return chosen
 

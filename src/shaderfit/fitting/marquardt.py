@@ -71,6 +71,7 @@ class Marquardt:
         iterations: int,
         *,
         patience: int = 2,
+        gain: float = 0.01,
         enough: float = 0.0,
         shake: np.random.Generator | None = None,
         held: Array | None = None,
@@ -78,7 +79,7 @@ class Marquardt:
         """Descend from ``swarm``, whose errors must be those of ``objective``.
 
         Args:
-            patience: A candidate rests after this many iterations in a row that gain under 1%.
+            patience: A candidate rests after this many iterations in a row that gain less than ``gain``.
             enough: It also rests at this error.
             shake: Adds random trials, which find the lowest stair where hard edges leave no slope.
             held: For each candidate, an axis that must not move.
@@ -105,7 +106,7 @@ class Marquardt:
             trials = space.confine(trials)
             found = objective.losses(trials.reshape(-1, space.dim)).reshape(trials.shape[:2])
             pick, lowest = found.argmin(1), found.min(1)
-            better, gained = lowest < losses[live], lowest < 0.99 * losses[live]
+            better, gained = lowest < losses[live], lowest < (1 - gain) * losses[live]
             x[live[better]] = trials[better, pick[better]]
             losses[live[better]] = lowest[better]
             idle[live] = np.where(gained, 0, idle[live] + 1)
@@ -143,7 +144,12 @@ def _pressed(space: Space, x: Array, axes: Array, downhill: Array) -> Array:
 
 
 def _moves(
-    matrix: Array, vector: Array, scale: Array, moving: Array, wanted: Array, shake: np.random.Generator | None
+    matrix: Array,
+    vector: Array,
+    scale: Array,
+    moving: Array,
+    wanted: Array,
+    shake: np.random.Generator | None,
 ) -> Array:
     """The trial steps, ``(B, trials, axes)``."""
     unit = moving / np.sqrt(scale)

@@ -57,6 +57,7 @@ class Monitor:
         self.best: tuple[Problem, Solution] | None = None
         self.trace: list[Progress] = []
         self.stopped: str | None = None
+        self.hurried = False  # Whether the time budget cut any part short.
         self._began = time.monotonic()
         self._deadline = math.inf if seconds is None else self._began + seconds
         self._callback = callback
@@ -126,6 +127,7 @@ class Monitor:
         except Stop:
             if self.stopped is not None or time.monotonic() >= saved[1]:
                 raise
+            self.hurried = True
         finally:
             self._span, self._deadline, self._muted = saved
 

@@ -73,7 +73,7 @@ class Pixels(Objective):
         image = lens.image
         self._target = image if self._root is None else image * self._root
         self._limits = None
-        if 0 <= float(image.min()) and float(image.max()) <= 1 and bool(((image == 0) | (image == 1)).any()):
+        if float(image.min()) >= 0 and float(image.max()) <= 1 and bool(((image == 0) | (image == 1)).any()):
             self._limits = torch.where(image == 0, 0.0, -torch.inf), torch.where(image == 1, 1.0, torch.inf)
 
     def residual(self, x: Array) -> Tensor:

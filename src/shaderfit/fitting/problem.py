@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Protocol
 
 import torch
 from torch import Tensor
 
+from ..errors import ShaderfitError
 from .space import Array, Space
 from .target import Target
 
@@ -29,6 +31,7 @@ class Options:
     penalty: Penalty | None = None
     time: float | None = None
     seed: int = 0
+    crop: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,11 @@ class Problem:
         if self.options.penalty is None:
             return torch.zeros((), device=self.space.device)
         value = self.options.penalty(self.space.tensors(x))
+        if not isinstance(value, Tensor | Real) or (isinstance(value, Tensor) and value.numel() != 1):
+            found = (
+                f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else f"a {type(value).__name__}"
+            )
+            raise ShaderfitError(f"penalty must return one number, not {found}")
         return torch.as_tensor(value).to(self.space.device).reshape(())
 
 

@@ -39,7 +39,9 @@ class Proposals:
         """Families of points that differ from ``x`` in a few axes, for a window ``zoom`` times the picture."""
         families = [*self._sweeps(x, zoom), *self._harmonics(x), *self._redraws(x)]
         apart = np.where(self.space.whole, 1e-9, np.minimum(0.7 * self.survey.width / zoom, 0.08))
-        distant = [family[(self.distance(family, x) > apart).any(1)] for family in map(self.space.confine, families)]
+        distant = [
+            family[(self.distance(family, x) > apart).any(1)] for family in map(self.space.confine, families)
+        ]
         return [family for family in distant if len(family)]
 
     def distance(self, a: Array, b: Array) -> Array:

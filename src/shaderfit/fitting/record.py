@@ -11,6 +11,8 @@ from ..errors import ShaderfitError
 from ..text import read_text
 
 FORMAT = 1
+# What `Fit.save` writes.
+FILES = ("fit.json", "fitted.frag", "render.png", "compare.png")
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,9 @@ class Search:
 
         def over(chosen: Array) -> Marquardt:
             chosen = chosen & ~space.whole
-            return Marquardt(np.flatnonzero(chosen & ~found.linear), np.flatnonzero(chosen & found.linear), tick)
+            return Marquardt(
+                np.flatnonzero(chosen & ~found.linear), np.flatnonzero(chosen & found.linear), tick
+            )
 
         self.full = over(np.ones(space.dim, bool))
         self._geometry = over(self.proposals.shape)

@@ -1,6 +1,7 @@
 """The picture that a fit tries to match."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -29,7 +30,9 @@ class Target:
     _copies: dict[int, "Target"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def read(cls, target: Any, mask: Any, device: torch.device) -> "Target":
+    def read(
+        cls, target: Any, mask: Any, device: torch.device, crop: Sequence[int] | None = None
+    ) -> "Target":
         """Check and convert what the user gave."""
         rgba = _single(as_image(target), "target").to(device)
         height, width = rgba.shape[1:]
@@ -38,6 +41,18 @@ class Target:
             shown = _mask(mask, width, height).to(device)
             weight = shown if weight is None else weight * shown
         image = rgba[:3]
+        if crop is not None:
+            left, top, across, down = crop
+            if left + across > width or top + down > height:
+                raise ShaderfitError(
+                    f"the crop ends at {left + across}, {top + down}, but the target is {width} × {height}"
+                )
+            region = ..., slice(top, top + down), slice(left, left + across)
+            image, weight = (
+                image[region].contiguous(),
+                None if weight is None else weight[region].contiguous(),
+            )
+            width, height = across, down
         if weight is not None:
             if not weight.max() > 0:
                 cause = "the target is fully transparent" if mask is None else "the mask hides every pixel"
@@ -54,6 +69,12 @@ class Target:
     @property
     def height(self) -> int:
         return self.image.shape[1]
+
+    def rgba(self) -> Tensor:
+        """``(4, H, W)``, with the weights as alpha."""
+        return torch.cat(
+            [self.image, torch.ones_like(self.image[:1]) if self.weight is None else self.weight]
+        )
 
     def reduced(self, side: int) -> "Target":
         """An area-averaged copy of about ``side``² pixels at most, of the same shape; itself if smaller."""

@@ -1,0 +1,124 @@
+"""``fit``: the stages in order, and what to answer when they are cut short."""
+
+from collections.abc import Callable, Iterable, Mapping
+from os import PathLike
+from typing import Any
+
+import torch
+
+from ..base import BaseShader
+from ..values import Device
+from .arguments import check_arguments
+from .monitor import Monitor, Progress, Stop
+from .pixels import fit_pixels, starting_solution
+from .problem import Loss, Penalty, Problem, Solution
+from .result import Fit
+from .target import Target
+from .verdict import judge
+
+
+def fit(
+    shader: BaseShader | str | PathLike[str] | None,
+    target: Any,
+    init: Mapping[str, Any] | None = None,
+    fixed: Mapping[str, Any] | Iterable[str] | None = None,
+    search: bool = True,
+    loss: str | Loss = "auto",
+    mask: Any = None,
+    align: str | None = None,
+    tileable: bool = False,
+    penalty: Penalty | None = None,
+    time: float | None = None,
+    seed: int = 0,
+    device: Device = None,
+    callback: Callable[[Progress], Any] | None = None,
+    *,
+    crop: tuple[int, int, int, int] | None = None,
+    progress: bool | None = None,
+) -> Fit:
+    """Find the parameters with which a shader draws a picture. No starting guess is needed.
+
+    Ctrl-C, like ``time`` and ``callback``, ends the fit early with the best answer so far.
+
+    Args:
+        shader: A shader, a bundled name or a path. ``None`` tries the library and ranks it.
+        target: A path, a PIL image, an array ``(H, W, C)`` or a tensor ``(C, H, W)``. Alpha weights its pixels.
+        init: Starting values, which join the search's own starts.
+        fixed: Names that keep their starting values, or a mapping of names to values.
+        search: ``False`` only refines the starting values.
+        loss: ``"mse"``; ``"texture"`` for statistics; ``"auto"``, which goes on to statistics where no
+            parameters match the pixels; or a function of image and target, both ``(4, H, W)``.
+        mask: Weights for the pixels, in any form that a target takes: white counts and black does not.
+        align: ``"shift"``, ``"affine"`` or ``"perspective"``: fit a placement of ``uv`` too.
+        tileable: Make the material repeat without a seam.
+        penalty: A function of the parameters, as tensors in their own units, that is added to the loss.
+        time: A budget in seconds. Without one, the same seed always gives the same answer.
+        device: Where to work; by default on CUDA if there is one.
+        callback: Called with a ``Progress`` several times a second. It returns ``True`` to stop.
+        crop: The left, top, width and height of the part of the target to fit, in pixels.
+        progress: Whether to draw a bar on standard error; by default, if that is a terminal or a notebook.
+    """
+    # The caller's autograd mode is no business of the fit's: it needs gradients, and leaves no graph.
+    with torch.inference_mode(False), torch.enable_grad(), torch.autocast("cpu", enabled=False):
+        checked = check_arguments(
+            shader,
+            init=init,
+            fixed=fixed,
+            search=search,
+            loss=loss,
+            align=align,
+            tileable=tileable,
+            penalty=penalty,
+            time=time,
+            seed=seed,
+            device=device,
+            callback=callback,
+            crop=crop,
+        )
+        picture = Target.read(target, mask, checked.device, checked.options.crop)
+        monitor = Monitor(checked.options.time, callback, progress)
+        ranking: list[tuple[Problem, Solution, float]] = []
+        try:
+            with torch.autocast(checked.device.type, enabled=False):
+                if checked.space is None:
+                    from .photo import choose
+
+                    ranking = choose(picture, checked.options, monitor, checked.device)
+                    problem, solution, _ = ranking[0]
+                else:
+                    problem = Problem(picture, checked.space, checked.options)
+                    solution = solve(problem, monitor)
+        except (Stop, KeyboardInterrupt) as reason:
+            if monitor.best is None:
+                raise
+            problem, solution = monitor.best
+            monitor.stopped = monitor.stopped or ("time" if isinstance(reason, Stop) else "interrupt")
+        finally:
+            monitor.close()
+        scores = [(other.shader.name, score) for other, _, score in ranking]
+        return Fit(problem, solution, monitor, scores, checked.notes)
+
+
+def solve(problem: Problem, monitor: Monitor) -> Solution:
+    """Fit one shader: by pixels, and then as a photograph if that is asked for or called for."""
+    options, first = problem.options, None
+    placed = options.align is not None or options.tileable
+    if options.loss == "texture":
+        monitor.report(problem, starting_solution(problem))
+    elif options.loss != "auto" and not placed:
+        return fit_pixels(problem, monitor)
+    else:
+        from .photo import looks_rendered
+
+        rendered = looks_rendered(problem.target)
+        with monitor.part(0.0, 0.75 if rendered and not placed else 0.4):
+            first = fit_pixels(problem, monitor, 0.1 if placed else 1.0 if rendered else 0.2)
+        if first is not None and not placed:
+            verdict = judge(problem, first)
+            if verdict.exact or verdict.degraded or verdict.flat or not problem.space.dim:
+                return first
+    from .photo import fit_photo
+
+    with monitor.part(0.4, 1.0):
+        return fit_photo(problem, monitor, first)
+    raise Stop

@@ -1,0 +1,85 @@
+"""Which fitted values should not be trusted."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from .lens import Lens, visible_box, window
+from .marquardt import Marquardt, Swarm
+from .objectives import Pixels
+from .problem import Problem, Solution
+from .space import Array, Space
+
+# A change of a tenth of an 8-bit level.
+_INVISIBLE = 1.5e-7
+_MOVES = np.array([1 / 1024, 1 / 256, 1 / 64, 1 / 16, 1 / 5])
+
+
+def on_bounds(space: Space, params: Mapping[str, Any]) -> dict[str, float]:
+    """The floats that lie on an end of their range, and that end. Black and white are colours like any other."""
+    x = space.encode(params)
+    pressed = (np.abs(x - 0.5) > 0.4995) & space.bounded & ~space.periodic & ~space.whole
+    ends = [
+        (space.axes[i], space.axes[i].high if x[i] > 0.5 else space.axes[i].low)
+        for i in np.flatnonzero(pressed)
+    ]
+    return {axis.name: end for axis, end in ends if not (axis.param.color and end in (0, 1))}
+
+
+def undetermined(problem: Problem, solution: Solution) -> list[str]:
+    """Move each axis, let the others make up for it, and see whether the same picture comes back."""
+    space = problem.space
+    if not space.dim:
+        return []
+    x = space.encode(solution.params)
+    random = np.random.default_rng(0)
+    box, placement = visible_box(problem.target), solution.values(space).placement
+
+    def objective(side: int) -> Pixels:
+        lens = window(problem.target, box, side, 1, random)
+        return _against_itself(space, lens, x, placement)
+
+    coarse, fine = objective(32), objective(160)
+    own = np.eye(space.dim)[:, None]
+    inward = np.where(x > 0.5, -1.0, 1.0)
+    moves = np.where(space.whole, 1 / np.maximum(space.levels, 1), _MOVES[:, None]) * inward
+    moved = space.confine(x + own * moves)
+    change = coarse.losses(moved.reshape(-1, space.dim)).reshape(moved.shape[:2])
+    # The largest move that stays within the basin.
+    size = np.maximum(np.cumprod(change < max(0.05 * coarse.lens.variance, 1e-4), 1).sum(1) - 1, 0)
+    axes = np.arange(space.dim)
+    steps = np.tile(_MOVES[size] / 4, (space.dim, 1))
+    swarm = Swarm(moved[axes, size], steps, change[axes, size])
+    descent = Marquardt(
+        np.flatnonzero(~space.whole & ~space.color), np.flatnonzero(space.color), lambda: None
+    )
+    swarm = descent.run(coarse, swarm, 12, patience=2, enough=0.1 * _INVISIBLE, held=axes, gain=0.2)
+    suspects = np.flatnonzero(swarm.losses < _INVISIBLE)
+    if len(suspects):
+        # A few pixels may still tell, and a hard edge is never put back quite exactly.
+        before = fine.losses(moved[suspects, size[suspects]])
+        suspects = suspects[swarm[suspects].on(fine).losses < np.maximum(2 * _INVISIBLE, 0.02 * before)]
+    # An opaque target says nothing of a colour's alpha, and nobody expects it to.
+    found = [space.axes[i] for i in suspects]
+    return list(dict.fromkeys(axis.name for axis in found if not (axis.param.color and axis.component == 3)))
+
+
+class _Placed(Lens):
+    """A lens that sees the shader through a placement."""
+
+    def __init__(self, lens: Lens, placement: torch.Tensor | None) -> None:
+        vars(self).update(vars(lens))
+        self._placement = placement
+
+    def shade(self, space: Space, x: Array) -> torch.Tensor:
+        return self.draw(space.shader, replace(space.values(x), placement=self._placement))
+
+
+def _against_itself(space: Space, lens: Lens, x: Array, placement: torch.Tensor | None) -> Pixels:
+    """The error from the picture at ``x``, which has none of the target's noise."""
+    placed = _Placed(lens, placement)
+    placed.image = placed.shade(space, x[None])[0, :3].nan_to_num()
+    return Pixels(space, placed)

@@ -1,0 +1,58 @@
+"""A fit in words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..paramtext import format_value
+from .doubts import on_bounds
+
+if TYPE_CHECKING:
+    from .result import Fit
+
+_STOPS = {"time": "The time ran out", "callback": "The callback stopped the fit", "interrupt": "Interrupted"}
+
+
+def text(fit: "Fit") -> str:
+    explained = f", {max(fit.explained, 0):.2%} of the variance explained" if not fit._verdict.flat else ""
+    lines = [f"{fit.shader.name}: {fit.status}, MSE {fit.mse:.3g}{explained} ({fit.backend} back end)"]
+    width = max(map(len, fit.params), default=0)
+    space = fit._problem.space
+    for name, value in fit.params.items():
+        held = "" if len(space.indices(name)) else "  (fixed)"
+        lines.append(f"  {name:{width}}  {format_value(value).replace(',', ', ')}{held}")
+    if fit.ranking:
+        lines.append(
+            "Ranking, best first: " + ", ".join(f"{name} {score:.3g}" for name, score in fit.ranking)
+        )
+    return "\n".join([*lines, *fit.notes])
+
+
+def notes(fit: "Fit") -> Iterator[str]:
+    space, options, verdict = fit._problem.space, fit._problem.options, fit._verdict
+    if fit.stopped:
+        yield f"{_STOPS[fit.stopped]}; this is the best fit so far."
+    if not space.dim:
+        yield "Every parameter is fixed, so nothing was fitted."
+    if verdict.flat:
+        yield "The target is one flat colour, so it says nothing about a pattern."
+    elif fit.status == "likeness" and verdict.degraded:
+        yield "The pattern matches; what is left looks like noise, blur or compression in the target."
+    elif fit.status == "failed" and not fit.stopped:
+        advice = (
+            "another shader, wider ranges or an init" if options.search else "search=True or a closer init"
+        )
+        yield f"No parameters were found that make {fit.shader.name} look like the target. Try {advice}."
+    if fit.undetermined:
+        yield f"The target does not determine {', '.join(fit.undetermined)}: other values give the same picture."
+    ends = on_bounds(space, fit._solution.params)
+    if ends:
+        listed = ", ".join(f"{name} ({end:g})" for name, end in ends.items())
+        yield f"On a bound: {listed}. A wider range may fit better."
+    unranged = dict.fromkeys(axis.name for axis in space.axes if axis.param.low is None)
+    if unranged:
+        yield f"Fitted only locally, for want of a range: {', '.join(unranged)}. With `// range(low, high)` the search would cover it."
+    unbound = [
+        name for name, p in fit.shader.params.items() if p.kind == "sampler" and name not in space.given
+    ]
+    if unbound:
+        yield f"No image was given for {', '.join(unbound)}, which therefore read as black; pass one in fixed."

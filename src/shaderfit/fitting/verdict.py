@@ -1,0 +1,107 @@
+"""How well an answer matches the target, and so what it may be called."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from .lens import mosaic, visible_box
+from .problem import Problem, Solution
+
+Status = Literal["exact", "likeness", "failed"]
+
+# The share of the target's variance that an exact fit explains.
+EXACT = 0.99
+# The variance of a picture whose pixels stray by a third of an 8-bit level: nothing but rounding.
+FLAT = 1.7e-6
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Shares of the target's variance that the answer explains. They are negative where a flat colour is better.
+
+    Attributes:
+        flat: The target has no variance to explain.
+        explained: Of all of it.
+        denoised: Of what is not white noise; 0 if little else is there.
+        blurred: Of what survives a blur of two pixels, which removes the marks of JPEG and of resampling.
+        outlines: Of the middle frequencies, where a pattern is and where broad shading is not.
+    """
+
+    flat: bool
+    explained: float
+    denoised: float
+    blurred: float
+    outlines: float
+
+    @property
+    def exact(self) -> bool:
+        return not self.flat and self.explained >= EXACT
+
+    @property
+    def degraded(self) -> bool:
+        """Whether the target looks like this very render, after noise, compression or a blur."""
+        if self.flat or self.exact:
+            return False
+        return self.denoised >= EXACT or (
+            self.blurred >= 0.96 and self.outlines >= 0.9 and self.explained > 0.6
+        )
+
+    def status(self, resembles: bool | None) -> Status:
+        """``resembles`` is the judgement by statistics, if there was one."""
+        if self.exact:
+            return "exact"
+        if resembles is None:
+            resembles = self.degraded or self.explained >= 0.9 or min(self.explained, self.outlines) >= 0.25
+        return "likeness" if resembles and not self.flat else "failed"
+
+
+def judge(problem: Problem, solution: Solution) -> Verdict:
+    """Compare on the target's own pixels: all of them, or patches of a large one."""
+    picture, image, weight = _pixels(problem, solution)
+    mean = (image * weight).sum((1, 2), keepdim=True) / weight.sum()
+    root = (weight / weight.mean()).sqrt()
+    wanted = _power((image - mean) * root)
+    missed = _power(torch.where(weight > 0, image - picture, 0.0).nan_to_num(1e3, 1e3, 1e3) * root)
+    variance, error = float(wanted.mean()), float(missed.mean())
+    if variance <= FLAT and problem.target.reduced(256).variance <= FLAT:
+        return Verdict(True, 0.0, 0.0, 0.0, 0.0)
+
+    def explained(band: Tensor) -> float:
+        return 1 - float((missed * band).sum() / (wanted * band).sum().clamp(min=1e-20))
+
+    # White noise has an exponential power in each bin, whose median a few peaks of structure do not move.
+    noise = float(missed.flatten(1).median(1).values.mean()) / math.log(2)
+    signal = variance - noise
+    denoised = 1 - abs(error - noise) / signal if signal > 0.2 * variance else 0.0
+    rows, columns = (torch.fft.fftfreq(length) for length in image.shape[1:])
+    radius = rows[:, None] ** 2 + columns**2
+
+    def blur(pixels: float) -> Tensor:
+        return torch.exp(-((2 * math.pi * pixels) ** 2) * radius)
+
+    broad = max(math.sqrt(radius.numel()) / 40, 3.0)
+    outlines = explained(blur(1.5) * (1 - blur(broad)) ** 2)
+    return Verdict(False, 1 - error / max(variance, 1e-20), denoised, explained(blur(2.0)), outlines)
+
+
+def _power(image: Tensor) -> Tensor:
+    return torch.view_as_real(torch.fft.fft2(image, norm="ortho")).square().sum(-1)
+
+
+def _pixels(problem: Problem, solution: Solution) -> tuple[Tensor, Tensor, Tensor]:
+    """The picture, the target and the weights, on the CPU."""
+    if solution.lighting is None:
+        lens = mosaic(problem.target, visible_box(problem.target), solution.samples)
+        picture = lens.draw(solution.shader, solution.values(problem.space))[0, :3].unflatten(1, lens.shape)
+        image = lens.image.unflatten(1, lens.shape)
+        weight = None if lens.weight is None else lens.weight.view(1, *lens.shape)
+    else:
+        target = problem.target.reduced(320)
+        picture = solution.image(problem.space, target.width, target.height)[:3]
+        image, weight = target.image, target.weight
+    if float(image.min()) >= 0 and float(image.max()) <= 1:
+        picture = picture.clamp(0, 1)  # As saving the target did.
+    return picture.cpu(), image.cpu(), torch.ones(1, *image.shape[1:]) if weight is None else weight.cpu()
