@@ -14,10 +14,12 @@ DEBIAN = libegl1 libgl1 libgl1-mesa-dri libglx-mesa0 xvfb xdotool glslang-tools 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-20s %s\n", $$1, $$2}'
 
-demo: $(VENV)/.base ## fit a sample image; needs no OpenGL
-	$(BIN)/shaderfit fit assets/brick.png --shader brick --out out/demo
+demo: $(VENV)/.base ## fit a rendered sample and a real wall; needs no OpenGL
+	$(BIN)/shaderfit fit assets/brick.png --shader brick --out out/brick
 	@echo
-	@echo "The target, the fit and their difference are in out/demo/compare.png."
+	$(BIN)/shaderfit fit assets/real_wall.png --shader wall --align perspective --out out/wall
+	@echo
+	@echo "Target, fit and difference are side by side in out/brick/compare.png and out/wall/compare.png."
 	@echo "To use the shaderfit command yourself, run: source $(BIN)/activate"
 
 test: system $(VENV)/.all ## run the tests; a missing tool or OpenGL is a failure, not a skip

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .checks.diagnose import diagnose
     from .checks.parity import parity
     from .fitting.api import fit
+    from .fitting.many import Outcome, fit_many
     from .fitting.monitor import Progress
     from .fitting.result import Fit
     from .handwritten.shader import TorchShader
@@ -25,6 +26,8 @@ __version__ = "0.1.0"
 _LAZY = {
     "fit": ".fitting.api",
     "Fit": ".fitting.result",
+    "fit_many": ".fitting.many",
+    "Outcome": ".fitting.many",
     "Progress": ".fitting.monitor",
     "TorchShader": ".handwritten.shader",
     "spatial_gradient": ".spatial",
@@ -41,6 +44,7 @@ _LAZY = {
 
 __all__ = [
     "Fit",
+    "Outcome",
     "Param",
     "Progress",
     "Shader",
@@ -49,6 +53,7 @@ __all__ = [
     "diagnose",
     "explore",
     "fit",
+    "fit_many",
     "load",
     "load_image",
     "normal_map",

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import ShaderfitError
 from ..files import check_outputs, open_input
+from ..fitting.record import FILES
 from ..paramtext import lookup, parse_assignment
 from . import options
 

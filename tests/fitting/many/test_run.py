@@ -114,6 +114,7 @@ def test_an_input_is_never_replaced(ramp, photos, tmp_path):
         ({"fixed": ["slop"]}, "did you mean 'slope'?"),
         ({"loss": "l7"}, "loss"),
         ({"jobs": 0}, "jobs must be a whole number of at least 1, not 0"),
+        ({"jobs": 2, "penalty": lambda _: 0}, "define functions at the top level of a module"),
         ({"executor": 4}, "executor must be a concurrent.futures executor"),
         ({"mask": "gone.png"}, "gone.png: no such file"),
     ],

@@ -1,6 +1,7 @@
 """`fit_many`."""
 
 import inspect
+import pickle
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import ExitStack, closing
@@ -13,9 +14,10 @@ from tqdm.auto import tqdm
 from ...errors import ShaderfitError, suggestion
 from ...files import StrPath, check_outputs, read_bytes
 from ...images import as_image
-from ...paramtext import lookup
 from ...shader import load
 from ..api import fit
+from ..arguments import check_arguments
+from ..record import FILES
 from . import executors, folders, summary
 from .fingerprint import fingerprint
 from .outcome import Outcome
@@ -58,8 +60,8 @@ def fit_many(
     """
     shader = load(shader) if isinstance(shader, str | PathLike) else shader
     out = _path(out, "out")
+    options, others = _with_images_read(_with_defaults(options))
     _check(shader, jobs, executor, options)
-    options, others = _with_images_read(options)
     given = [images] if isinstance(images, str | PathLike) or not isinstance(images, Iterable) else images
     paths = folders.find_images([_path(image, "each image") for image in given], out, others)
     check_outputs([out / summary.TABLE, out / summary.SHEET], [*paths, *others])
@@ -153,9 +155,24 @@ def _check(shader: Any, jobs: int, executor: object, options: dict[str, Any]) ->
         raise ShaderfitError(f"jobs must be a whole number of at least 1, not {jobs!r}")
     if executor is not None and (jobs != 1 or not hasattr(executor, "submit")):
         raise ShaderfitError("executor must be a concurrent.futures executor, and takes the place of jobs")
-    known = list(inspect.signature(fit).parameters)[2:]
+    # The workers' devices are not this machine's to judge.
+    unchecked = {"mask"} if executor is None else {"mask", "device"}
+    check_arguments(shader, **{name: options[name] for name in options.keys() - unchecked})
+    if jobs > 1:
+        try:
+            pickle.dumps((shader, options))
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            advice = "define functions at the top level of a module, or use jobs=1"
+            raise ShaderfitError(f"the fit cannot be sent to other processes ({error}); {advice}") from None
+
+
+def _with_defaults(options: dict[str, Any]) -> dict[str, Any]:
+    """Every option of `fit`, so that leaving one out and giving its default are the same run."""
+    parameters = inspect.signature(fit).parameters
+    known = [name for name in parameters if name not in ("shader", "target", "progress")]
     for name in options.keys() - known:
         raise ShaderfitError(f"fit has no option named '{name}'{suggestion(name, known)}")
+    return {name: options.get(name, parameters[name].default) for name in known}
 
 
 def _with_images_read(options: dict[str, Any]) -> tuple[dict[str, Any], list[Path]]:
@@ -168,8 +185,8 @@ def _with_images_read(options: dict[str, Any]) -> tuple[dict[str, Any], list[Pat
         paths.append(Path(value))
         return as_image(value, name).movedim(-3, -1).numpy()
 
-    options = {**options, "mask": read(options.get("mask"), "mask")}
+    options = {**options, "mask": read(options["mask"], "mask")}
     for option in ("init", "fixed"):
-        if isinstance(options.get(option), Mapping):
+        if isinstance(options[option], Mapping):
             options[option] = {name: read(value, name) for name, value in options[option].items()}
     return options, paths
