@@ -1,1 +1,6 @@
-"""Fitting photographs: layout by edges, random detail by statistics."""
+"""Fitting photographs: layout by edges, random detail by statistics, with lighting, placement and tiling."""
+
+from .choice import choose, looks_rendered
+from .pipeline import fit_photo
+
+__all__ = ["choose", "fit_photo", "looks_rendered"]

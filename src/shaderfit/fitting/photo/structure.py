@@ -62,7 +62,21 @@ class StructureSearch:
         return self._distinct(found)
 
     def place(self, x: Array) -> Layout:
-        """Slide a candidate over the picture until their edges meet."""
+        """Slide a candidate over the picture until their edges meet, and let it settle."""
+        return self.settle(self._scan_phases(x))
+
+    def slide(self, x: Array) -> Layout:
+        """Fit the phases alone."""
+        phase = self.roles.phase
+        x = self._scan_phases(x)
+        steps = paces(self.scene, x, phase, self._fine)
+        return self.layout(descend(self._spatial, x, np.flatnonzero(phase), steps, 4)[0])
+
+    def misfit(self, scene: Scene, x: Array) -> float:
+        """The spectral cost of a point of another scene with the same target."""
+        return float(Objective(scene, self._spectral.residuals)(x)[0])
+
+    def _scan_phases(self, x: Array) -> Array:
         phases = np.flatnonzero(self.roles.phase)
         cost = float(self._rough(x)[0])
         if len(phases) > 1:
@@ -71,7 +85,7 @@ class StructureSearch:
             x, cost = best_of(self._rough, points, x, cost)
         for axis in [*phases, *phases[:-1]]:
             x, cost = best_of(self._rough, along(x, axis, self._grid(14)), x, cost)
-        return self.settle(x)
+        return x
 
     def settle(self, x: Array) -> Layout:
         """Descend on blurred edges."""

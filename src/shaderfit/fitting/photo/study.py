@@ -12,13 +12,16 @@ from .appearance import Appearance
 from .colours import Palette
 from .lighting import Light, estimate_light
 from .placement import MOVES, Placer
+from .polish import match_loss, match_pixels
 from .roles import plain
 from .scene import Scene
 from .structure import Layout, StructureSearch
+from .tiling import Params, close_seams, snap, tiles
 from .views import Views
 
 # Edges that correlate this well with the photograph's lie on them; a search finds less in any picture.
 PINNED = 0.25
+EXACT = 0.01
 _FINEST_SIDE = 512
 
 
@@ -26,7 +29,7 @@ class Study:
     """Holds the best point so far, and reports it to the monitor after each step."""
 
     def __init__(self, problem: Problem, monitor: Monitor, views: Views) -> None:
-        self.problem, self._monitor, self._views = problem, monitor, views
+        self.problem, self._monitor, self.views = problem, monitor, views
         self._rng = np.random.default_rng(problem.options.seed)
         self._placer = Placer(views.aspect, MOVES[problem.options.align])
         self._frame = views.frames[0]
@@ -35,6 +38,7 @@ class Study:
         self.layout = Layout(self._search.start, 1.0, 1.0)
         self.light: Light | None = None
         self.texture = math.inf
+        self._matched = False
 
     @property
     def agreement(self) -> float:
@@ -56,10 +60,10 @@ class Study:
             self._adopt(self._search.refine(self._search.settle(self._search.start), scan=False))
             return
         found = []
-        for frame in self._views.frames:
+        for frame in self.views.frames:
             search = self._search if frame is self._frame else self._searcher(frame)
             # The first frame turns the picture least, and wins a tie.
-            handicap = 0.0 if frame is self._views.frames[0] else 0.03
+            handicap = 0.0 if frame is self.views.frames[0] else 0.03
             found += [(cost + handicap, handicap, x, search, frame) for x, cost in search.candidates(starts)]
         found.sort(key=lambda item: item[0])
         close = [item for item in found[:kept] if item[0] < found[0][0] + 0.15]
@@ -96,6 +100,72 @@ class Study:
         self.x = appearance.refine(self.x, 4, stiffness=0.05)
         self.report()
 
+    def resume(self, params: Params, other: "Study | None" = None) -> None:
+        """Start from these values, and from the placement and the light of ``other``."""
+        dim = self.problem.space.dim
+        amounts = self.x[dim:]
+        if other is not None:
+            amounts, self.light, self.texture = other.x[other.problem.space.dim :], other.light, other.texture
+            if other._frame is not self._frame:
+                self._frame, self._search = other._frame, self._searcher(other._frame)
+        self.x = np.concatenate([self.problem.space.encode(params), amounts])
+        self.layout = self._search.layout(self._plain(self.x))
+
+    def match_pixels(self, forced: bool) -> bool:
+        """Descend on the pixels. Unless ``forced``, keep the result only if they then match."""
+        scene, loss = self.scene(128, 2), self.problem.options.loss
+        x = match_pixels(scene, self.x, (1.0,))
+        if not forced and self.unexplained(x) > 0.04:
+            return False
+        scene = self.scene(256, 3)
+        x = match_pixels(scene, x, (0.7, 0.25))
+        if not forced and self.unexplained(x) > EXACT:
+            return False
+        self.x, self.light = x if isinstance(loss, str) else match_loss(self.scene(192, 2), x, loss), None
+        self.layout, self._matched = self._search.layout(self._plain(self.x)), True
+        self.report()
+        return True
+
+    def unexplained(self, x: Array | None = None) -> float:
+        """The share of the picture's variance that the unlit render leaves."""
+        scene = self.scene(192, 2)
+        error = scene.target.mse(scene.render(self.x if x is None else x)[0])
+        return float(error) / max(scene.target.variance, 1e-12)
+
+    def tiled(self) -> "Study":
+        """A study that goes on from here, with everything held that makes the result tile."""
+        space, aspect, params = self.problem.space, self.views.aspect, self.solution().params
+
+        def holding(values: Params) -> "Study":
+            start = {name: value for name, value in params.items() if name not in values}
+            problem = replace(self.problem, space=space.holding(values, start))
+            study = Study(problem, self._monitor, self.views)
+            study.resume({}, self)
+            return study
+
+        def misfit(values: Params) -> float:
+            scene = self._search.scene
+            problem = replace(self.problem, space=space.holding({}, values))
+            x = np.concatenate([problem.space.start, self.x[space.dim :]])
+            return self._search.misfit(replace(scene, problem=problem), self._plain(x))
+
+        held = snap(space, params, aspect, misfit if self.pinned else None)
+        if not tiles(space, {**params, **held}, aspect):
+            rest = space.holding(held, params)
+            sharp = {
+                axis.name for axis, flag in zip(space.axes, self._search.roles.sharp, strict=False) if flag
+            }
+            held |= close_seams(rest, rest.start, rest.indices(*sharp), aspect)
+        study = holding(held)
+        if self.pinned:
+            search = study._search
+            study.layout = search.slide(study.layout.x)
+            study.x = np.where(search.roles.phase, study.layout.x, study.x)
+        # The verdict is on the pattern that was found; whole counts cannot follow it across the picture.
+        study.layout = replace(study.layout, spatial=min(study.layout.spatial, self.layout.spatial))
+        study.report()
+        return study
+
     def scene(self, side: int, samples: int) -> Scene:
         """The picture as it was given, reduced."""
         target = self.problem.target.reduced(side)
@@ -116,10 +186,10 @@ class Study:
 
     @property
     def _samples(self) -> int:
-        return 2 if math.prod(self.problem.target.size) <= 300**2 else 1
+        return 4 if self._matched else 2 if math.prod(self.problem.target.size) <= 300**2 else 1
 
     def _searcher(self, frame: Array | None) -> StructureSearch:
-        target = self._views.straight(frame)
+        target = self.views.straight(frame)
         return StructureSearch(Scene(self.problem, target, self._placer, self._monitor), self._rng)
 
     def _adopt(self, layout: Layout) -> None:
@@ -133,6 +203,10 @@ class Study:
             x = np.where(roles.color, Palette(replace(scene, samples=2), layout.x).by_pixels(), x)
         self.x = x
         self.report()
+
+    def _plain(self, x: Array) -> Array:
+        search = self._search
+        return np.where(search.roles.color | search.roles.detail, search.start, x)
 
     def _light(self, scene: Scene) -> Light:
         if self.pinned:

@@ -12,6 +12,7 @@ from .straighten import Tilt, find_tilt
 
 _SIDES = (128, 160, 192, 256)
 _PIXELS_PER_REPEAT = 5.5
+_FLAT = 1 / 255
 
 
 class Views:
@@ -32,6 +33,11 @@ class Views:
         if self._align in (None, "shift"):
             return [None]
         return [self.tilt.matrix(0), self.tilt.matrix(1)]
+
+    @cached_property
+    def textured(self) -> bool:
+        """Whether there is any pattern to match, beyond a flat colour."""
+        return self._target.reduced(256).variance > _FLAT**2
 
     def straight(self, frame: Array | None) -> Target:
         if id(frame) not in self._copies:

@@ -1,0 +1,100 @@
+"""A whole fit of one shader to a photograph, and the verdict on it."""
+
+import math
+from dataclasses import replace
+
+from ..monitor import Monitor
+from ..problem import Problem, Solution
+from .straighten import find_tilt
+from .study import EXACT, Study
+from .tiling import tiles
+from .views import Views
+
+# A fit that leaves less than this share of the variance is worth finishing pixel by pixel.
+_NEAR = 0.15
+# The texture loss below which pictures look alike, with and without a pattern that lies on the target's.
+_ALIKE_PINNED, _ALIKE = 1.5, 0.25
+
+
+def fit_photo(problem: Problem, monitor: Monitor, first: Solution | None = None) -> Solution:
+    """Fit layout by edges, and colours and detail by statistics, with ``align`` and ``tileable``.
+
+    ``first`` is the result of a search by pixels, which is built upon if it came near.
+    """
+    options, target = problem.options, problem.target
+    if first is not None and first.mse <= EXACT * target.variance and not options.tileable:
+        return first
+    views = Views(target, options.align)
+    study = Study(problem, monitor, views)
+    if monitor.best is None:
+        study.report()
+    if first is not None and first.mse <= _NEAR * target.variance and options.align is None:
+        study.resume(first.params)
+    else:
+        with monitor.part(0.0, 0.5):
+            monitor.stage("layout", 0.0)
+            study.find_layout(starts=3, kept=6)
+    return complete(study, monitor, first)
+
+
+def complete(
+    study: Study, monitor: Monitor, first: Solution | None = None, sketched: bool = False
+) -> Solution:
+    """Carry a study on from its layout to a verdict."""
+    options = study.problem.options
+    by_pixels = options.loss not in ("auto", "texture")
+    with monitor.part(0.5, 0.6):
+        unexplained = first is None or options.align is not None
+        if by_pixels or (options.loss == "auto" and study.unexplained() < _NEAR and unexplained):
+            monitor.stage("pixels", 0.0)
+            by_pixels = study.match_pixels(forced=by_pixels)
+    by_pixels = by_pixels or (options.loss == "auto" and study.unexplained() < EXACT)
+    if not by_pixels and not sketched:
+        with monitor.part(0.6, 0.8):
+            monitor.stage("appearance", 0.0)
+            study.sketch(iterations=6)
+    if options.tileable:
+        study = study.tiled()
+    with monitor.part(0.8, 1.0):
+        monitor.stage("detail", 0.0)
+        if not by_pixels:
+            study.finish(pin=not options.tileable)
+        elif options.tileable:
+            study.match_pixels(forced=options.loss != "auto")
+    solution = verdict(study, by_pixels)
+    monitor.report(study.problem, solution)
+    return solution
+
+
+def verdict(study: Study, by_pixels: bool = False, advise: bool = True) -> Solution:
+    """The study's solution, judged and with advice."""
+    solution, problem = study.solution(), study.problem
+    notes = _advice(study) if advise else []
+    if advise and problem.options.tileable and not tiles(problem.space, solution.params, study.views.aspect):
+        notes.append(
+            "The result does not tile. Mark the shader's counts with the hint 'repeats', give its rotation "
+            "the hint 'tiled(0)', and wrap its hashes; a fixed value may also be in the way."
+        )
+    if by_pixels or not math.isfinite(study.texture):
+        return replace(solution, notes=tuple(notes))
+    # A pattern that can slide must lie on the picture; a random field can match only in its statistics.
+    limit = _ALIKE_PINNED if study.pinned else _ALIKE
+    alike = study.texture < limit and (study.pinned or not study.regular)
+    errors = {"texture": study.texture, "edges": min(1.0, study.layout.spatial)}
+    return replace(solution, resembles=alike and study.views.textured, errors=errors, notes=tuple(notes))
+
+
+def _advice(study: Study) -> list[str]:
+    align = study.problem.options.align
+    if align == "perspective" or study.agreement > 0.7 or not study.regular:
+        return []
+    tilt = find_tilt(study.problem.target, perspective=True)
+    if math.hypot(*tilt.keystone) > 0.05:
+        return [
+            "The target looks tilted, as if seen at an angle: try align='perspective' (--align perspective)."
+        ]
+    if align != "affine" and abs(tilt.degrees) > 2 and study.agreement < 0.45:
+        return [
+            f"The target looks tilted by about {abs(tilt.degrees):.0f}°: try align='affine' (--align affine)."
+        ]
+    return []
