@@ -88,14 +88,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _values(arguments: argparse.Namespace, shader: "Shader") -> tuple[dict[str, Any], list[Path | None]]:
     """``init`` and ``fixed`` for `fit`, and the files that they and the shader came from."""
-    init, inputs = {}, [shader.path]
+    init: dict[str, Any] = {}
+    fixed: dict[str, Any] = {}
+    inputs = [shader.path]
     for text in arguments.init:
         if "=" in text and not Path(text).exists():
             init |= dict([parse_assignment(text, shader.params)])
         else:
             init |= options.read_params(Path(text), shader)[0]
             inputs.append(Path(text) / "fit.json" if Path(text).is_dir() else Path(text))
-    fixed = {}
     for text in arguments.fix:
         if "=" in text:
             fixed |= dict([parse_assignment(text, shader.params)])

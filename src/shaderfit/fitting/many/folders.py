@@ -148,7 +148,10 @@ def _folded(name: str) -> str:
 def _key(image: Path, settings: str) -> str:
     try:
         with open_input(image) as file:
-            return hashlib.file_digest(file, lambda: hashlib.sha256(settings.encode())).hexdigest()  # type: ignore[arg-type]
+            digest = hashlib.sha256(settings.encode())
+            while chunk := file.read(1 << 20):
+                digest.update(chunk)
+            return digest.hexdigest()
     except (ShaderfitError, OSError):
         return ""  # It is reported when its turn comes.
 
