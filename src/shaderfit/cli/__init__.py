@@ -18,6 +18,7 @@ from ..errors import ShaderfitError, suggestion
 COMMANDS = {
     "fit": "fit a shader's parameters to images",
     "render": "render a shader to an image file",
+    "check": "check a shader against OpenGL, and its gradients against finite differences",
     "preview": "open a window with sliders, a live picture and a fit button",
     "export": "write a shader for another program, or texture maps",
     "list": "list the bundled shaders, or one shader's parameters",

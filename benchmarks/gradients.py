@@ -1,0 +1,163 @@
+"""Measures gradients against finite differences of a jittered, supersampled OpenGL render.
+
+The picture is weighted by smooth random images, which gives a vector of gradients for each component of each
+parameter. Colours are left out: they are exact by any method, and would flatter the median. The reference is the
+mean of two finite differences with different steps and jitter, and its own error is the distance between them.
+Exits with 1 if the median error beyond that is over 2% for any shader, or the worst is over 15%.
+"""
+
+import argparse
+import statistics
+import sys
+from typing import NamedTuple
+
+import gradient_shaders
+import numpy as np
+import torch
+
+import shaderfit as sf
+from shaderfit import library
+from shaderfit.backends import opengl
+from shaderfit.checks.differences import jitter, smooth_images, weigh
+from shaderfit.checks.parity import explicit
+
+MEDIAN, WORST = 0.02, 0.15
+METHODS = {"plain autograd": {"edge_gradients": False}, "soft edges": {"softness": 2.0}, "edge gradients": {}}
+
+
+class Row(NamedTuple):
+    """One component. Errors are relative to the reference; those of ``methods`` are beyond its ``own``."""
+
+    label: str
+    own: float
+    methods: dict[str, float]
+
+
+def gl_picture(shader, params, size, offsets):
+    arrays = {name: value.numpy() for name, value in params.items()}
+    return torch.from_numpy(opengl.render_at(shader._compiled, arrays, size, size, offsets.tolist()))[:3]
+
+
+def either_side(shader, params, name, index, step, size, offsets):
+    """The pictures a step above and below, and the distance between them after rounding."""
+    values = [params[name].clone() for _ in range(2)]
+    values[0].view(-1)[index] += step
+    values[1].view(-1)[index] -= step
+    above, below = (gl_picture(shader, params | {name: value}, size, offsets) for value in values)
+    return above, below, (values[0] - values[1]).sum().item()
+
+
+def step_for(shader, params, name, index, size, centre):
+    """The largest step, from 1% of the range down, over which the pixels change mostly in a straight line."""
+    param = shader.params[name]
+    step = 0.01 * (1.0 if param.low is None else param.high - param.low)
+    for _ in range(8):
+        above, below, _ = either_side(shader, params, name, index, step, size, jitter(16, 9))
+        if (above + below - 2 * centre).norm() <= 0.5 * (above - below).norm():
+            break
+        step /= 2
+    return step
+
+
+def reference(shader, params, weights, passes):
+    """Two estimates of each component's gradients."""
+    size, estimates = weights.shape[-1], {}
+    centre = gl_picture(shader, params, size, jitter(16, 9))
+    for name in measured(shader):
+        for index in range(shader.params[name].size):
+            step, pair = step_for(shader, params, name, index, size, centre), []
+            for seed, share in enumerate((1.0, 0.6)):
+                sides = either_side(shader, params, name, index, step * share, size, jitter(passes, seed))
+                pair.append(weigh(sides[0] - sides[1], weights) / sides[2])
+            estimates[name, index] = pair
+    return estimates
+
+
+def measured(shader):
+    return [name for name, param in shader.params.items() if param.kind == "float" and not param.color]
+
+
+def gradients(shader, params, weights, **options):
+    """By name, (K, size): the gradient under each weight."""
+    leaves = {name: params[name].clone().requires_grad_() for name in measured(shader)}
+    sums = weigh(shader.render(params | leaves, width=weights.shape[-1], **options)[:3], weights)
+    if not sums.requires_grad:
+        return {name: torch.zeros(len(sums), leaf.numel()) for name, leaf in leaves.items()}
+    rows = [torch.autograd.grad(one, leaves, retain_graph=True, materialize_grads=True) for one in sums]
+    return {name: torch.stack([row[name].flatten() for row in rows]) for name in leaves}
+
+
+def compare(shader, params, renderers, size=192, passes=128, probes=12):
+    """A row for each component. ``renderers`` maps a method's name to a shader and its render options."""
+    params, weights = explicit(shader, params, 0), smooth_images(probes, 3, (size, size), 6, seed=0)
+    found = {
+        method: gradients(drawn, params, weights, **options) for method, (drawn, options) in renderers.items()
+    }
+    rows = []
+    for (name, index), (first, second) in reference(shader, params, weights, passes).items():
+        truth, own = (first + second) / 2, (first - second).norm().item()
+        errors = {method: (found[method][name][:, index] - truth).norm().item() for method in found}
+        if truth.any() or any(errors.values()):
+            scale = max(truth.norm().item(), 1e-12)
+            beyond = {
+                method: np.nan_to_num(max(error - own, 0.0) / scale, nan=np.inf)
+                for method, error in errors.items()
+            }
+            rows.append(Row(f"{name}[{index}]" if shader.params[name].shape else name, own / scale, beyond))
+    return rows
+
+
+def parameter_sets(shader, count):
+    """Random ones, since defaults often put an edge exactly on a border, where there is no derivative."""
+    drawn = shader.sample(count, seed=1)
+    return [
+        {name: value[i] for name, value in drawn.items()} | gradient_shaders.textures(shader)
+        for i in range(count)
+    ]
+
+
+def summary(rows, method):
+    errors = [row.methods[method] for row in rows]
+    return statistics.median(errors), max(errors)
+
+
+def line(name, rows):
+    cells = [" / ".join(f"{error:.1%}" for error in summary(rows, method)) for method in METHODS]
+    return (
+        f"| {name} | {len(rows)} | {statistics.median(row.own for row in rows):.1%} | {' | '.join(cells)} |"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="bundled shaders or constructs (default: all)")
+    parser.add_argument("--sets", type=int, default=2, help="parameter sets for each shader")
+    parser.add_argument("--passes", type=int, default=128, help="jittered samples in each reference pixel")
+    parser.add_argument("--backend", default="auto")
+    arguments = parser.parse_args()
+    print(f"{opengl.describe()}; median / worst error beyond the reference's own\n")
+    print(f"| shader | gradients | reference's own | {' | '.join(METHODS)} |\n{'|---' * 6}|")
+    groups, misses = {"all constructs": [], "all bundled": []}, []
+    for name in arguments.names or [*gradient_shaders.EDGES, *library.names()]:
+        construct = name in gradient_shaders.EDGES
+        shader = gradient_shaders.shader(name) if construct else sf.load(name)
+        renderers = {
+            method: (shader, options | {"backend": arguments.backend}) for method, options in METHODS.items()
+        }
+        sets = parameter_sets(shader, arguments.sets)
+        rows = [row for params in sets for row in compare(shader, params, renderers, passes=arguments.passes)]
+        groups["all constructs" if construct else "all bundled"] += rows
+        print(line(name, rows), flush=True)
+        median, worst = summary(rows, "edge gradients")
+        if median > MEDIAN or worst > WORST:
+            errors = ((row, row.methods["edge gradients"]) for row in rows)
+            misses.append(
+                f"{name}: " + ", ".join(f"{row.label} {error:.0%}" for row, error in errors if error > 0.05)
+            )
+    print(*(line(f"**{name}**", rows) for name, rows in groups.items() if rows), sep="\n")
+    print(*(f"\nmissed: {miss}" for miss in misses), sep="")
+    return 1 if misses else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
