@@ -135,9 +135,8 @@ class Preview:
         self.button(False)
 
     def answer(self, text):
-        """Type a path into the open dialog, and press Enter."""
+        """Type over the path in the open dialog, and press Enter."""
         self.expect(typing=True, settled=True)
-        self.xdotool("key", "ctrl+a")
         self.xdotool("type", "--", text)
         self.expect(dialog=text)
         self.xdotool("key", "Return")

@@ -44,7 +44,8 @@ def _rectangle(x: float, y: float) -> dict[str, Any]:
         "TANGENT": [1.0, 0.0, 0.0, 1.0] * 4,
         "TEXCOORD_0": [0, 1, 1, 1, 1, 0, 0, 0],  # glTF's v runs down the image.
     }
-    data, views = b"", []
+    data = b""
+    views: list[dict[str, int]] = []
     accessors: list[dict[str, Any]] = []
     for numbers in attributes.values():
         kind = f"VEC{len(numbers) // 4}"

@@ -34,7 +34,7 @@ def write(
     normals: str = "opengl",
     depth: float = 0.02,
 ) -> list[Path]:
-    """``depth`` is how far a height of 1 stands above a height of 0, as a share of the picture's width."""
+    """``depth`` is how far a height of 1 stands above a height of 0, as a share of the picture's height."""
     size = picture_size(width, height, aspect, 2048)
     samples = shader._check_view(1, 1, samples, "color")[2]
     if normals not in tuple(_NORMAL_FILES):
@@ -97,7 +97,7 @@ class _Maps:
             # The margin is the shader carried on past the border, so a tileable one's normals have no seam.
             for band in self.bands("height", margin=1):
                 writers["height.png"].add(band[:, 1:-1, 1:-1])
-                normal = _normals(band[0].nan_to_num() * depth * self.size[0])
+                normal = _normals(band[0].nan_to_num() * depth * self.size[1])
                 writers["normal_gl.png"].add(0.5 + 0.5 * normal)
                 if "normal_dx.png" in writers:
                     writers["normal_dx.png"].add(0.5 + 0.5 * normal * torch.tensor([1, -1, 1]).view(3, 1, 1))

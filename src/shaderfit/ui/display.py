@@ -50,7 +50,7 @@ def fit_html(fit: "Fit") -> str:
 
 def parity_html(report: "Parity") -> str:
     first, second = (reduced(image, 2 * _SIDE) for image in (report.reference, report.image))
-    marked = report.reference[:3].nan_to_num().clamp(0, 1).mean(0).expand(3, -1, -1) * 0.3
+    marked = 0.3 * report.reference[:3].nan_to_num().clamp(0, 1).mean(0)
     marked = torch.where(report.differs, torch.tensor([1.0, 0.45, 0.1]).view(3, 1, 1), marked)
     count = int(report.differs.sum())
     pictures = (
@@ -63,7 +63,7 @@ def parity_html(report: "Parity") -> str:
 
 
 def _difference(first: Tensor, second: Tensor) -> Tensor:
-    return (first[:3].cpu() - second[:3].cpu()).abs()
+    return (first[:3] - second[:3]).abs() * first[3:].clamp(0, 1)
 
 
 def _block(*parts: str) -> str:

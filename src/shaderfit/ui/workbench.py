@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from torch import Tensor
 
@@ -13,13 +13,13 @@ from ..cli.options import read_params
 from ..errors import ShaderfitError, suggestion
 from ..export.controls import flatten, nest
 from ..export.values import plain_values
+from ..fitting.api import fit
+from ..fitting.arguments import check_arguments
+from ..fitting.monitor import Progress
+from ..fitting.result import Fit
 from ..images import as_image
 from ..shader import Shader, load
 from .thumbnails import reduced
-
-if TYPE_CHECKING:
-    from ..fitting.monitor import Progress
-    from ..fitting.result import Fit
 
 ShaderLike = BaseShader | str | PathLike[str]
 
@@ -36,6 +36,7 @@ class Workbench:
         losses: The error after each improvement of the running or last fit.
         progress: The latest report of the running fit.
         fit: The last finished fit, until the shader or the target changes.
+        notes: What its report has to say.
         failure: Why the last fit gave no result.
         revision: A number that grows whenever the picture may have changed.
         on_change: Called from the fit's thread after it has changed any of these.
@@ -50,6 +51,7 @@ class Workbench:
         self.losses: list[float] = []
         self.progress: Progress | None = None
         self.fit: Fit | None = None
+        self.notes: list[str] = []
         self.failure: str | None = None
         self.target: Tensor | None = None
         self.target_name = ""
@@ -60,7 +62,6 @@ class Workbench:
         self._mutex = threading.RLock()
         self._job: _Job | None = None
         self._threads: list[threading.Thread] = []
-        self._stopped = False
         self.aspect = 1.0
         self.load_params(params)
         if target is not None:
@@ -111,14 +112,14 @@ class Workbench:
         if not self.fit_is_current:
             return "Changed since the fit; Refine goes on from here"
         verdict = {"exact": "Exact match", "likeness": "A likeness", "failed": "No match"}[fit.status]
-        return f"{'Stopped' if self._stopped else verdict}: MSE {fit.mse:.2g}"
+        return f"{'Stopped' if fit.stopped else verdict}: MSE {fit.mse:.2g}"
 
     def placed_picture(self) -> Callable[[int], Tensor] | None:
         """Draws the fit at a width, if placement or lighting make it differ from a plain render."""
         progress, fit = self.progress, self.fit
         if progress is not None:
             return progress.render if self.options.get("align") else None
-        if fit is not None and self.fit_is_current and (fit.placement is not None or fit.lighting is not None):
+        if fit is not None and self.fit_is_current and (fit.placement is not None or fit._solution.lighting is not None):
             return lambda width: reduced(fit.image, width)
         return None
 
@@ -140,8 +141,8 @@ class Workbench:
         size = None
         if isinstance(params, str | PathLike):
             params, size = read_params(Path(params), self.shader)
-        elif hasattr(params, "params") and hasattr(params, "image"):
-            params, size = params.params, params.image.shape[:-3:-1]
+        elif isinstance(params, Fit):
+            params, size = params.params, params._problem.target.size
         values = plain_values(self.shader, params)
         self.set({name: values[name] for name in params or () if name in values})
         if size is not None and self.target is None:
@@ -203,9 +204,7 @@ class Workbench:
             thread.join()
 
     def _run(self, job: "_Job", shader: BaseShader, target: Tensor, arguments: dict[str, Any]) -> None:
-        from ..fitting.entry import fit
-
-        def report(progress: "Progress") -> bool:
+        def report(progress: Progress) -> bool:
             with self._mutex:
                 if self._job is job:
                     if self.progress is None or progress.params != self.progress.params:
@@ -215,9 +214,11 @@ class Workbench:
             # Python waits for this thread before it exits.
             return job.stop.is_set() or not threading.main_thread().is_alive()
 
-        result, failure = None, None
+        result, failure, notes, mse = None, None, [], 0.0
         try:
             result = fit(shader, target, callback=report, progress=False, **arguments)
+            # Worked out here, since they take longer than a frame should.
+            notes, mse = result.notes, result.mse
         except ShaderfitError as error:
             failure = str(error)
         except Exception as error:
@@ -227,8 +228,8 @@ class Workbench:
             with self._mutex:
                 if self._job is job:
                     if result is not None:
-                        self._store_fitted(job, result.params, result.mse)
-                    self._stopped = job.stop.is_set()
+                        self._store_fitted(job, result.params, mse)
+                    self.notes = notes
                     self.fit, self.failure, self.progress, self._job = result, failure, None, None
             self.on_change()
 
@@ -257,6 +258,7 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
         if name not in _OPTIONS:
             hint = suggestion(name, _OPTIONS) or f"; the options are {', '.join(_OPTIONS)}"
             raise ShaderfitError(f"no option named '{name}'{hint}")
+    check_arguments(None, **{name: options[name] for name in options.keys() - {"mask", "penalty"}})
     return dict(options)
 
 

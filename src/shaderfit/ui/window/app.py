@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -58,6 +59,8 @@ class App:
 
     def draw(self) -> None:
         self.window.set_title(f"{self.workbench.shader.name} - shaderfit")
+        for key in self.window.keys:
+            self._press(key)
         width, height = imgui.get_io().display_size
         left = max(width - px(_PANEL_WIDTH), px(100))
         # The panel comes first, so that the picture shows this frame's values.
@@ -71,9 +74,7 @@ class App:
             self._footer(Rect(px(14), bottom + px(6), left - px(28), px(20)))
             if problem := self.documents.error or self.stage.problem:
                 self._problem(area, problem)
-        if self.dialog is None:
-            self._keys()
-        elif not self.dialog.draw():
+        if self.dialog is not None and not self.dialog.draw():
             self.dialog = None
             self.window.wake()
 
@@ -150,30 +151,28 @@ class App:
             self.documents.message = None
         return False
 
-    def _keys(self) -> None:
-        if imgui.is_any_item_active():
-            return
-        key, workbench, stage = imgui.Key, self.workbench, self.stage
-        actions = {
-            key.MOD_CTRL | key.KEY_O: self._ask_open,
-            key.MOD_CTRL | key.KEY_S: self._ask_save,
-            key.MOD_CTRL | key.KEY_Q: self.window.close,
-            key.KEY_T: stage.viewport.toggle_tiles,
-            key.KEY_0: stage.viewport.home,
+    def _press(self, key: str) -> None:
+        workbench, stage = self.workbench, self.stage
+        actions: dict[str, Callable[[], None]] = {
+            "ctrl+o": self._ask_open,
+            "ctrl+s": self._ask_save,
+            "t": stage.viewport.toggle_tiles,
+            "0": stage.viewport.home,
         }
         if isinstance(workbench.shader, Shader):
-            actions[key.MOD_CTRL | key.KEY_E] = self._ask_export
+            actions["ctrl+e"] = self._ask_export
         if workbench.fitting:
-            actions[key.KEY_F] = workbench.stop_fit
+            actions["f"] = workbench.stop_fit
         elif workbench.target is not None:
-            actions[key.KEY_F] = partial(workbench.start_fit, search=True)
-            actions[key.KEY_R] = partial(workbench.start_fit, search=False)
-        for number, view in enumerate(VIEWS):
+            actions["f"] = partial(workbench.start_fit, search=True)
+            actions["r"] = partial(workbench.start_fit, search=False)
+        for number, view in enumerate(VIEWS, 1):
             if not stage.obstacle(view):
-                actions[key.KEY_1 + number] = partial(setattr, stage, "view", view)
-        for chord, action in actions.items():
-            if imgui.is_key_chord_pressed(chord):
-                action()
+                actions[str(number)] = partial(setattr, stage, "view", view)
+        if key == "ctrl+q":
+            self.window.close()
+        elif key in actions and self.dialog is None and not imgui.get_io().want_text_input:
+            actions[key]()
 
     def _open(self, path: Path) -> None:
         target = self.workbench.target

@@ -14,16 +14,19 @@ _CURVE_HEIGHT = 72
 
 def height(workbench: Workbench) -> float:
     row = imgui.get_frame_height_with_spacing()
-    return row * 3 + px(10) + (px(_CURVE_HEIGHT + 6) if workbench.losses else 0)
+    if workbench.target is None:
+        return row * 2 + px(13)
+    return row * 3 + px(13) + (px(_CURVE_HEIGHT + 6) if workbench.losses else 0)
 
 
 def draw(workbench: Workbench) -> bool:
     """Returns whether the user asked to choose a target."""
     imgui.separator()
-    imgui.dummy((0, px(0)))
+    imgui.spacing()
     width = imgui.get_content_region_avail()[0]
     if workbench.target is None:
-        theme.wrapped("To fit this shader, drop an image on the window.", theme.MUTED)
+        imgui.align_text_to_frame_padding()
+        imgui.text_disabled("To fit this shader, drop an image on the window.")
         return theme.button("Choose an image...", width=width, fill=theme.ACCENT)
     if workbench.losses:
         _curve(workbench.losses, width, workbench.progress.fraction if workbench.progress else None)
@@ -51,7 +54,7 @@ def _status(workbench: Workbench, width: float) -> None:
         color = theme.GOOD if fit.status == "exact" else theme.TEXT
     imgui.align_text_to_frame_padding()
     imgui.text_colored(color, theme.shortened(text, width))
-    theme.tooltip(workbench.failure or ("\n".join(fit.notes) if fit is not None else ""))
+    theme.tooltip(workbench.failure or ("\n".join(workbench.notes) if fit is not None else ""))
 
 
 def _options(workbench: Workbench, width: float) -> None:

@@ -159,8 +159,9 @@ def _float_slider(
     # A logarithmic slider reaches down only as far as its format's decimals.
     finest = min(low, high - low) if logarithmic else high - low
     decimals = min(max(2 + logarithmic - math.floor(math.log10(finest or 1.0)), 0), 12)
+    plain = finest >= 1e-3 and high - low > 0.1 * max(abs(low), abs(high))
     flags = imgui.SliderFlags.LOGARITHMIC if logarithmic else imgui.SliderFlags.NONE
-    return imgui.slider_float(identity, value, low, high, f"{prefix}%.{decimals}f", flags)
+    return imgui.slider_float(identity, value, low, high, prefix + ("%.4g" if plain else f"%.{decimals}f"), flags)
 
 
 def _track(fraction: float, width: float) -> None:

@@ -80,7 +80,7 @@ def _render(shader: BaseShader, values: Mapping[str, Any], size: Size) -> Tensor
 def _heat(signed: NDArray[Any]) -> NDArray[np.uint8]:
     stops = np.linspace(-1, 1, len(HEAT))
     channels = [np.interp(signed, stops, column) for column in HEAT.T]
-    return np.rint(255 * np.stack([*channels, np.ones(signed.shape)], -1)).astype(np.uint8)
+    return np.asarray(np.rint(255 * np.stack([*channels, np.ones(signed.shape)], -1)), np.uint8)
 
 
 class Painter:

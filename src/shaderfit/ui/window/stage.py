@@ -147,7 +147,7 @@ class Stage:
         if self._target_picture is None or self._target_picture[0] is not target:
             self._target_picture = target, pictures.plain(target)
         self.caption = f"{self._workbench.target_name}, {target.shape[-1]} × {target.shape[-2]}"
-        self._tile(area, self._target.name(self._target_picture[1]))
+        self._tile(area, self._target, self._target_picture[1])
 
     def _draw_derivative(self, area: Rect, touched: tuple[str, int] | None) -> None:
         params = self._workbench.shader.params
@@ -166,7 +166,7 @@ class Stage:
         self._painter.request(key, partial(paint, workbench.shader, workbench.values, size))
         done, picture = self._painter.done or (None, "")
         if isinstance(picture, Picture):
-            self._tile(area, self._computed.name(picture))
+            self._tile(area, self._computed, picture)
         if not isinstance(done, tuple) or done[0] != kind:
             self.caption = "Computing..."
         elif isinstance(picture, Picture):
@@ -174,9 +174,9 @@ class Stage:
         else:
             self.problem = picture
 
-    def _tile(self, area: Rect, texture: int) -> None:
+    def _tile(self, area: Rect, texture: PictureTexture, picture: Picture) -> None:
         for tile in self.viewport.tiles(area, self._workbench.aspect):
-            imgui.get_window_draw_list().add_image(texture, tile.start, tile.end)
+            imgui.get_window_draw_list().add_image(texture.name(picture, tile.width), tile.start, tile.end)
 
     def _draw_gl(self, area: Rect) -> None:
         workbench, density = self._workbench, imgui.get_io().display_framebuffer_scale[0]

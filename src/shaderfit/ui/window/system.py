@@ -30,6 +30,7 @@ class Window:
 
     Attributes:
         dropped: Files dropped on the window, for the application to take.
+        keys: What was pressed since the last frame, such as ``"f"`` or ``"ctrl+s"``.
         mono: A monospaced font.
     """
 
@@ -38,6 +39,7 @@ class Window:
 
         self.context = context
         self.dropped: list[Path] = []
+        self.keys: list[str] = []
         self._handle = handle
         self._frames_due = _SETTLING_FRAMES
         self._awake_until = 0.0
@@ -47,7 +49,7 @@ class Window:
         self._scale = 0.0
         self._gui = GlfwRenderer(
             handle,
-            prev_key_callback=self._pressed,
+            prev_key_callback=self._key,
             prev_char_callback=self._pressed,
             prev_mouse_button_callback=self._pressed,
             prev_cursor_pos_callback=self._stirred,
@@ -57,7 +59,7 @@ class Window:
         glfw.set_window_refresh_callback(handle, self._stirred)
         glfw.set_framebuffer_size_callback(handle, self._stirred)
         glfw.set_window_content_scale_callback(handle, self._stirred)
-        glfw.set_drop_callback(handle, self._drop)
+        glfw.set_drop_callback(handle, self._drop)  # type: ignore[arg-type]
         imgui.get_io().ini_filename = None
         self.mono = theme.load_fonts()
 
@@ -91,10 +93,12 @@ class Window:
         if (scale := self._design_scale()) != self._scale:
             self._scale = scale
             theme.apply(scale)
-            glfw.set_window_size_limits(self._handle, *(round(n * scale) for n in _SMALLEST), -1, -1)
+            width, height = (round(length * scale) for length in _SMALLEST)
+            glfw.set_window_size_limits(self._handle, width, height, glfw.DONT_CARE, glfw.DONT_CARE)
         self._gui.new_frame()
         imgui.new_frame()
         yield
+        self.keys.clear()
         imgui.render()
         size = glfw.get_framebuffer_size(self._handle)
         screen = self.context.screen
@@ -121,6 +125,14 @@ class Window:
         # Dear ImGui takes queued presses one a frame, and the move before each in another.
         self._stirred()
         self._frames_due += 2
+
+    def _key(self, _: Any, key: int, scancode: int, action: int, modifiers: int) -> None:
+        """Dear ImGui reads modifiers once a frame, and would miss a chord that is quicker than that."""
+        self._pressed()
+        if action == glfw.PRESS and not modifiers & glfw.MOD_ALT:
+            # Letters follow the keyboard's layout, and digits their place, as AZERTY shifts them.
+            name = chr(key) if glfw.KEY_0 <= key <= glfw.KEY_9 else glfw.get_key_name(key, scancode) or ""
+            self.keys.append("ctrl+" * bool(modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER)) + name)
 
     def _drop(self, _: Any, paths: list[str]) -> None:
         self.dropped += map(Path, paths)

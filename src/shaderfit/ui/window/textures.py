@@ -22,17 +22,20 @@ class PictureTexture:
         self._context = context
         self._held: tuple[Picture, moderngl.Texture] | None = None
 
-    def name(self, picture: Picture) -> int:
+    def name(self, picture: Picture, width: float) -> int:
+        """Shown ``width`` wide: smoothly or, once its pixels are large, as squares."""
         if self._held is None or self._held[0] is not picture:
             if self._held is not None:
                 self._held[1].release()
             height, width, _ = picture.pixels.shape
             texture = self._context.texture((width, height), 4, picture.pixels.tobytes())
             texture.build_mipmaps()
-            texture.filter = moderngl.LINEAR_MIPMAP_LINEAR, moderngl.NEAREST
             texture.repeat_x = texture.repeat_y = False
             self._held = picture, texture
-        return self._held[1].glo
+        texture = self._held[1]
+        enlarging = moderngl.NEAREST if width > 4 * texture.width else moderngl.LINEAR
+        texture.filter = moderngl.LINEAR_MIPMAP_LINEAR, enlarging
+        return texture.glo
 
 
 class LiveCanvas(Canvas):

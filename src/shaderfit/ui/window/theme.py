@@ -62,7 +62,8 @@ def _add_font(candidates: tuple[str, ...]) -> imgui.Font:
     for name in candidates:
         try:
             # Pillow knows where each system keeps its fonts.
-            return atlas.add_font_from_memory_ttf(Path(str(ImageFont.truetype(name).path)).read_bytes())
+            data = Path(str(ImageFont.truetype(name).path)).read_bytes()
+            return atlas.add_font_from_memory_ttf(data, FONT_SIZE)
         except OSError:
             continue
     return atlas.add_font_default()
@@ -74,8 +75,7 @@ def apply(scale: float) -> None:
     for color, names in _COLORS.items():
         for name in names:
             style.colors[getattr(imgui.Col, name)] = color
-    style.font_size_base = FONT_SIZE
-    style.font_scale_dpi = scale
+    style.font_scale_main = scale
     style.window_padding = 14 * scale, 12 * scale
     style.frame_padding = 9 * scale, 5 * scale
     style.item_spacing = 6 * scale, 6 * scale
@@ -89,7 +89,7 @@ def apply(scale: float) -> None:
 
 def px(length: float) -> float:
     """A length of the design in window units."""
-    return float(round(length * imgui.get_style().font_scale_dpi))
+    return float(round(length * imgui.get_style().font_scale_main))
 
 
 def packed(color: Color, alpha: float = 1.0) -> int:
