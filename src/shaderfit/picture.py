@@ -15,7 +15,7 @@ from .view import View
 
 # Samples in a band, over the whole batch.
 _BAND = {"cpu": 1 << 20, "gpu": 1 << 24}
-# Past this many bands, the torch back end recomputes each on the way back, in place of keeping its tape.
+# Past this many bands, each is recomputed on the way back, in place of keeping its tape.
 _TAPED_BANDS = 4
 
 
@@ -36,13 +36,10 @@ class Style(NamedTuple):
 
 def _band(field: Field, view: View, style: Style) -> Tensor:
     if style.count and style.softness:
-        image = softened(field, view, style.softness, style.edge_gradients)
-    elif style.count and style.edge_gradients:
-        image = with_edge_gradients(field, view)
-    else:
-        image = field.shade(*view.positions())
-    # A shader need not read all that is batched.
-    return image if len(image) == style.count else image.expand(style.count, -1, -1, -1)
+        return softened(field, view, style.softness, style.edge_gradients)
+    if style.count and style.edge_gradients:
+        return with_edge_gradients(field, view)
+    return field.shade(*view.positions())
 
 
 def _bands(view: View, style: Style) -> list[View]:
@@ -51,36 +48,47 @@ def _bands(view: View, style: Style) -> list[View]:
     return view.bands(_BAND["cpu" if view.device.type == "cpu" else "gpu"] // max(style.count, 1))
 
 
-def _each(function: Callable[[View], Tensor], bands: list[View], recompute: bool) -> list[Tensor]:
-    if recompute and len(bands) > _TAPED_BANDS:
+def _each(function: Callable[[View], Tensor], bands: list[View], style: Style) -> list[Tensor]:
+    if style.taped and len(bands) > _TAPED_BANDS:
         return [checkpoint(function, band, use_reentrant=False, preserve_rng_state=False) for band in bands]
     return [function(band) for band in bands]
 
 
+def _whole_batch(result: Tensor, style: Style) -> Tensor:
+    """A shader need not read all that is batched."""
+    return result if len(result) != 1 or style.count == 1 else result.expand(style.count, *result.shape[1:])
+
+
 def draw(field: Field, view: View, style: Style) -> Tensor:
     """The picture, (B, C, H, W)."""
-    if field.is_fused() and not (style.softness or style.edge_gradients):
-        return _band(field, view, style)
     bands = _bands(view, style)
-    parts = _each(lambda band: _band(field, band, style), bands, style.taped and not field.is_fused())
-    return parts[0] if len(parts) == 1 else torch.cat(parts, 2)
+
+    def plain() -> Tensor:
+        parts = _each(lambda band: _band(field, band, style), bands, style)
+        return parts[0] if len(parts) == 1 else torch.cat(parts, 2)
+
+    fused = (
+        field.fused_picture(bands, style.edge_gradients, plain)
+        if style.count and not style.softness
+        else None
+    )
+    return _whole_batch(plain() if fused is None else fused, style)
 
 
 def mse(field: Field, view: View, style: Style, target: Tensor, weight: Tensor | None) -> Tensor:
     """The weighted mean of the squared error against (B, 3, H, W), as (B,)."""
+    bands = _bands(view, style)
 
     def error_of(band: View) -> Tensor:
         squares = (_band(field, band, style)[:, :3] - target[:, :, band.top : band.bottom]).square()
         return (squares if weight is None else squares * weight[:, :, band.top : band.bottom]).sum((1, 2, 3))
 
     def plain() -> Tensor:
-        parts = _each(error_of, _bands(view, style), style.taped)
+        parts = _each(error_of, bands, style)
         total = parts[0] if len(parts) == 1 else torch.stack(parts).sum(0)
         return total / (3 * (view.width * view.height if weight is None else weight.sum((1, 2, 3))))
 
     fused = None
     if style.count and not style.softness:
-        fused = field.fused_mse(_bands(view, style), target, weight, style.edge_gradients, plain)
-    if fused is None:
-        return plain()
-    return fused if len(fused) >= style.count else fused.expand(style.count)
+        fused = field.fused_mse(bands, style.edge_gradients, plain, target, weight)
+    return _whole_batch(plain() if fused is None else fused, style)

@@ -13,12 +13,13 @@ from torch import Tensor
 from . import library
 from .backends import native
 from .base import BaseShader, Params
-from .compiled_field import CompiledField
+from .compiled.field import TorchField
+from .compiled.fused import NativeField
+from .compiled.programs import Programs
 from .compiler import compile_shader
 from .edges.field import Field
 from .errors import ShaderfitError, suggestion
 from .files import StrPath
-from .programs import Programs
 from .text import read_text
 from .values import Values
 
@@ -89,9 +90,9 @@ class Shader(BaseShader):
     def _field(
         self, values: Values, size: tuple[int, int], spacing: float, output: str, backend: str
     ) -> Field:
-        return CompiledField(
-            self._programs_of(output, values.placement is not None), values, size, spacing, backend
-        )
+        programs = self._programs_of(output, values.placement is not None)
+        kind = NativeField if backend == "native" and NativeField.accepts(values) else TorchField
+        return kind(programs, values, size, spacing)
 
     def _programs_of(self, output: str, placed: bool) -> Programs:
         if (output, placed) not in self._programs:

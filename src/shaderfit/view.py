@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 # The search for edges stops this far short of the border, where a repeating pattern often has a boundary.
-_INSET = 1 / 128
+INSET = 1 / 128
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class View:
     @property
     def rows(self) -> int:
         return self.bottom - self.top + 2 * self.margin
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        return self.width, self.height, self.samples, self.top, self.bottom, self.margin
 
     def bands(self, most_samples: int) -> list["View"]:
         """Split it into bands of rows, which bounds the memory that each needs."""
@@ -60,7 +64,7 @@ class View:
 
     def lattice(self) -> tuple[Tensor, Tensor]:
         """The x and y of every sample as 1-D, with the next sample or else the border added at each end."""
-        low = _INSET / self.samples - self.margin
+        low = INSET / self.samples - self.margin
         x = self._line(-self.margin, self.columns, 1).clamp(low, self.width - low)
         y = self._line(self.top - self.margin, self.rows, 1).clamp(low, self.height - low)
         return x, self.height - y

@@ -24,7 +24,7 @@ Number = float | int | bool
 _RESULT: dict[str, Type] = {
     **dict.fromkeys(("lt", "le", "eq", "ult"), "bool"),
     **dict.fromkeys(("ftoi", "ftou", "bits"), "int"),
-    **dict.fromkeys(("itof", "utof", "from_bits", "load"), "float"),
+    **dict.fromkeys(("itof", "utof", "from_bits"), "float"),
 }
 _COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "eq"})
 _NO_LOOPS: frozenset[int] = frozenset()
@@ -116,9 +116,9 @@ def uniform(name: str, index: int, type: Type) -> Node:
     return input(f"uniform {name}", index, type)
 
 
-def load(sampler: str, channel: int, texel: Node) -> Node:
+def load(sampler: str, channel: int, texel: Node, type: Type = "float") -> Node:
     """One channel of texel ``row * width + column``, rows counted from the bottom. The index is clamped."""
-    return make("load", texel, attr=(f"texels {sampler}", channel))
+    return make("load", texel, attr=(f"texels {sampler}", channel, type))
 
 
 def texture_size(sampler: str) -> tuple[Node, Node]:
@@ -131,12 +131,12 @@ X, Y = input("x"), input("y")
 WIDTH, HEIGHT = input("resolution", 0), input("resolution", 1)
 
 
-def make(op: str, *operands: Node | Number, attr: Hashable = None) -> Node:
+def make(op: str, *operands: Node | Number, attr: Any = None) -> Node:
     """Apply a primitive of ``numeric.RULES``, ``ddx`` or ``ddy``. Numbers take the nodes' type."""
     values = operands[1:] if op == "select" else operands
     type = next((value.type for value in values if isinstance(value, Node)), None)
     args = tuple(value if isinstance(value, Node) else const(value, type) for value in values)
-    result = _RESULT.get(op, args[0].type)
+    result = attr[2] if op == "load" else _RESULT.get(op, args[0].type)
     if op == "select":
         condition = operands[0]
         args = (condition if isinstance(condition, Node) else const(condition, "bool"), *args)

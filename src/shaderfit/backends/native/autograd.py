@@ -17,6 +17,9 @@ from .gradients import Wanted
 # Kernels give gradients for what is the same at every point: not for positions or texels.
 _DIFFERENTIABLE = ("floats", "placement")
 
+# From a cotangent to the gradient (B, K) of all the wanted groups.
+Pull = Callable[[Tensor], NDArray[np.float64]]
+
 
 def _is_plain(tensor: Tensor) -> bool:
     return type(tensor) is Tensor and tensor.is_cpu and not has_tangent(tensor)
@@ -41,25 +44,6 @@ def wanted_of(inputs: Mapping[str, Tensor]) -> Wanted:
     )
 
 
-def _needs_torch(cotangents: Sequence[Tensor]) -> bool:
-    """Whether the gradient is itself to be differentiated or batched."""
-    if torch.is_grad_enabled() or under_transform():
-        return True
-    return not all(_is_plain(g) and not torch._C._functorch.is_legacy_batchedtensor(g) for g in cotangents)
-
-
-def _through_torch(
-    compute: Callable[[], Sequence[Tensor]], leaves: Sequence[Tensor], cotangents: Sequence[Tensor]
-) -> tuple[Tensor, ...]:
-    again = torch.is_grad_enabled()
-    with torch.enable_grad():
-        pairs = [(output, g) for output, g in zip(compute(), cotangents, strict=True) if output.requires_grad]
-        if not pairs:
-            return tuple(torch.zeros_like(leaf) for leaf in leaves)
-        outputs, seeds = zip(*pairs, strict=True)
-        return torch.autograd.grad(outputs, leaves, seeds, create_graph=again, materialize_grads=True)
-
-
 def _split(gradient: NDArray[np.float64], leaves: Sequence[Tensor]) -> list[Tensor]:
     """(B, K) as a gradient for each of the groups (B or 1, 1, k, 1, 1)."""
     parts, start = [], 0
@@ -72,34 +56,48 @@ def _split(gradient: NDArray[np.float64], leaves: Sequence[Tensor]) -> list[Tens
     return parts
 
 
-class _Run(torch.autograd.Function):
+class _Fused(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, program: Program, groups: list[str], wanted: Wanted, *tensors: Tensor
-    ) -> tuple[Tensor, ...]:
-        ctx.program, ctx.groups, ctx.wanted = program, groups, wanted
-        ctx.save_for_backward(*tensors)
-        return tuple(gradients.evaluate(program, dict(zip(groups, tensors, strict=True))).values())
+        ctx: Any, compute: Callable[[], Tensor], pull: Pull, plain: Callable[[], Tensor], *leaves: Tensor
+    ) -> Tensor:
+        ctx.pull, ctx.plain = pull, plain
+        ctx.save_for_backward(*leaves)
+        return compute()
 
     @staticmethod
-    def backward(ctx: Any, *given: Tensor) -> tuple[Tensor | None, ...]:
-        inputs = dict(zip(ctx.groups, ctx.saved_tensors, strict=True))
-        cotangents = {
-            name: g for name, g in zip(ctx.program.outputs, given, strict=True) if g.is_floating_point()
-        }
-        leaves = {group: inputs[group] for group, _ in ctx.wanted}
-        found: Sequence[Tensor]
-        if _needs_torch(list(cotangents.values())):
+    def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
+        leaves, again = ctx.saved_tensors, torch.is_grad_enabled()
+        batched = under_transform() or torch._C._functorch.is_legacy_batchedtensor(cotangent)
+        if not (again or batched) and _is_plain(cotangent):
+            return None, None, None, *_split(ctx.pull(cotangent), leaves)
+        with torch.enable_grad():
+            output = ctx.plain()
+        if not output.requires_grad:
+            return None, None, None, *map(torch.zeros_like, leaves)
+        return (
+            None,
+            None,
+            None,
+            *torch.autograd.grad(output, leaves, cotangent, create_graph=again, materialize_grads=True),
+        )
 
-            def compute() -> list[Tensor]:
-                outputs = pytorch.run(ctx.program, inputs)
-                return [outputs[name] for name in cotangents]
 
-            found = _through_torch(compute, list(leaves.values()), list(cotangents.values()))
-        else:
-            found = _split(gradients.pull(ctx.program, inputs, cotangents, ctx.wanted), list(leaves.values()))
-        by_group = dict(zip(leaves, found, strict=True))
-        return None, None, None, *map(by_group.get, ctx.groups)
+def differentiable(
+    compute: Callable[[], Tensor],
+    pull: Pull,
+    plain: Callable[[], Tensor],
+    inputs: Mapping[str, Tensor],
+    wanted: Wanted,
+) -> Tensor:
+    """``compute()``, with ``pull`` for its gradient in the ``wanted`` groups of ``inputs``.
+
+    If that gradient is itself to be differentiated or batched, ``plain()`` computes the same through autograd.
+    """
+    if not wanted:
+        return compute()
+    result: Tensor = _Fused.apply(compute, pull, plain, *(inputs[group] for group, _ in wanted))
+    return result
 
 
 def run(program: Program, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -107,37 +105,14 @@ def run(program: Program, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
     wanted = wanted_of(inputs)
     if not wanted:
         return gradients.evaluate(program, inputs)
-    return dict(
-        zip(program.outputs, _Run.apply(program, list(inputs), wanted, *inputs.values()), strict=True)
+    if len(program.outputs) > 1:
+        return pytorch.run(program, inputs)
+    (name,) = program.outputs
+    output = differentiable(
+        lambda: gradients.evaluate(program, inputs)[name],
+        lambda cotangent: gradients.pull(program, inputs, cotangent, wanted),
+        lambda: pytorch.run(program, inputs)[name],
+        inputs,
+        wanted,
     )
-
-
-class _Known(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any,
-        value: NDArray[np.float64],
-        gradient: NDArray[np.float64],
-        plain: Callable[[], Tensor],
-        *leaves: Tensor,
-    ) -> Tensor:
-        ctx.gradient, ctx.plain = gradient, plain
-        ctx.save_for_backward(*leaves)
-        return torch.from_numpy(value).to(leaves[0].dtype, copy=True)
-
-    @staticmethod
-    def backward(ctx: Any, g: Tensor) -> tuple[Tensor | None, ...]:
-        if _needs_torch([g]):
-            return None, None, None, *_through_torch(lambda: [ctx.plain()], ctx.saved_tensors, [g])
-        return None, None, None, *_split(ctx.gradient * g.numpy(force=True)[:, None], ctx.saved_tensors)
-
-
-def with_gradient(
-    value: NDArray[np.float64],
-    gradient: NDArray[np.float64],
-    plain: Callable[[], Tensor],
-    leaves: Sequence[Tensor],
-) -> Tensor:
-    """``value`` (B,), whose ``gradient`` (B, K) in ``leaves`` is known. ``plain`` recomputes it for any other."""
-    result: Tensor = _Known.apply(value, gradient, plain, *leaves)
-    return result
+    return {name: output}

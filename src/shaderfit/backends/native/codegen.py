@@ -367,22 +367,22 @@ class _Writer:
             values[node] = asm.splat(asm.scalars["float"], asm.total(lanes))
 
     def _gather(self, node: Node) -> str:
-        asm, whole, real = self._asm, self._asm.vectors["int"], self._asm.scalars["float"]
+        asm, whole, scalar = self._asm, self._asm.vectors["int"], self._asm.scalars[node.type]
         last = asm.splat(
             "i32", asm.let(f"trunc i64 {asm.index(self._groups[node.attr[0]].length, -1)} to i32")
         )
         index = self._value(node.args[0])
         for name, limit in (("smin", last), ("smax", "zeroinitializer")):
             index = asm.call(whole, f"llvm.{name}.{asm.suffix('i32')}", (whole, index), (whole, limit))
-        places = asm.let(f"getelementptr {real}, ptr {self._address(node, '0')}, {whole} {index}")
-        vector = asm.vectors["float"]
+        places = asm.let(f"getelementptr {scalar}, ptr {self._address(node, '0')}, {whole} {index}")
+        vector = asm.vectors[node.type]
         args = (
             (asm.vector("ptr"), places),
             ("i32", "4"),
             (asm.vectors["bool"], "splat (i1 1)"),
             (vector, "poison"),
         )
-        return asm.call(vector, f"llvm.masked.gather.{asm.suffix(real)}.v{asm.lanes}p0", *args)
+        return asm.call(vector, f"llvm.masked.gather.{asm.suffix(scalar)}.v{asm.lanes}p0", *args)
 
     def _loop(self, loop: Node) -> None:
         """Run until every lane has stopped; those that have keep their state."""

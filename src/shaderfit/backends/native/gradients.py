@@ -44,22 +44,35 @@ def evaluate(program: Program, inputs: Mapping[str, Tensor]) -> dict[str, Tensor
 
 
 def pull(
-    program: Program, inputs: Mapping[str, Tensor], cotangents: Mapping[str, Tensor], wanted: Wanted
+    program: Program, inputs: Mapping[str, Tensor], cotangent: Tensor, wanted: Wanted
 ) -> NDArray[np.float64]:
-    """The gradient (B, K) of the outputs times ``cotangents``, which may leave out the last channels."""
-    counts = tuple((name, tensor.shape[1]) for name, tensor in cotangents.items())
+    """The gradient (B, K) of the program's one output times ``cotangent``, which may lack the last channels."""
+    channels = cotangent.shape[1]
 
     def build(form: Form) -> Kernel:
-        groups = [*program.groups, "valid", *(f"cotangent {name}" for name in cotangents)]
-        outputs = [node for name, count in counts for node in program.outputs[name][:count]]
-        seeds = [
-            select(VALID, input(f"cotangent {name}", i), 0.0) for name, count in counts for i in range(count)
-        ]
-        return Kernel({}, _gradient(outputs, seeds, wanted, Levels(form.levels(groups))), groups, form)
+        groups = [*program.groups, "valid", "cotangent"]
+        (outputs,) = program.outputs.values()
+        seeds = [select(VALID, input("cotangent", channel), 0.0) for channel in range(channels)]
+        return Kernel(
+            {}, _gradient(outputs[:channels], seeds, wanted, Levels(form.levels(groups))), groups, form
+        )
 
-    given = {f"cotangent {name}": tensor.unsqueeze(1) for name, tensor in cotangents.items()}
+    kernel = _kernel(program, ("pull", channels, wanted), inputs, build)
     samples = max(inputs["x"].shape[1], inputs["y"].shape[1])
-    return _kernel(program, ("pull", counts, wanted), inputs, build)({**inputs, **given}).totals / samples
+    return kernel({**inputs, "cotangent": cotangent.unsqueeze(1)}).totals / samples
+
+
+def pull_own(program: Program, inputs: Mapping[str, Tensor], wanted: Wanted) -> NDArray[np.float64]:
+    """``pull`` for a program that computes its own cotangent: its outputs are ``value`` and ``cotangent``."""
+
+    def build(form: Form) -> Kernel:
+        groups = [*program.groups, "valid"]
+        seeds = [select(VALID, seed, 0.0) for seed in program.outputs["cotangent"]]
+        return Kernel(
+            {}, _gradient(program.outputs["value"], seeds, wanted, Levels(form.levels(groups))), groups, form
+        )
+
+    return _kernel(program, ("own", wanted), inputs, build)(inputs).totals
 
 
 def squared_error(

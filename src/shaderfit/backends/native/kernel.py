@@ -17,7 +17,7 @@ from ..pytorch import grid_shape
 from . import codegen, jit, threads
 from .lowering import lower
 
-_UNIFORM_GROUPS = ("floats", "ints", "resolution", "placement", "size ", "texels ")
+_UNIFORM_GROUPS = ("floats", "ints", "resolution", "placement", "view", "size ", "texels ")
 # Less work than this, in operations, is done before a second thread could wake.
 _WORTH_A_THREAD = 1_000_000
 

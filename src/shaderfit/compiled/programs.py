@@ -3,16 +3,17 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from .edges.field import BISECTIONS, Ramps, first_crossing
-from .ir import discontinuities
-from .ir.discontinuities import DIRECTION, SPACING
-from .ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, make, select
-from .ir.program import Program
-from .ir.quads import expand_differences
-from .ir.records import Probe
-from .ir.rewrite import rewrite, substitute
-from .ir.schedule import Schedule
-from .values import Layout
+from ..edges.crossing import BISECTIONS, Crossing, next_crossing
+from ..edges.field import Ramps
+from ..ir import discontinuities
+from ..ir.discontinuities import DIRECTION
+from ..ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, load, make
+from ..ir.program import Program
+from ..ir.quads import expand_differences
+from ..ir.records import Probe
+from ..ir.rewrite import rewrite, substitute
+from ..ir.schedule import Schedule
+from ..values import Layout
 
 
 def _packed(outputs: Sequence[Node], layout: Layout) -> tuple[Node, ...]:
@@ -40,11 +41,26 @@ def _placed(outputs: Sequence[Node]) -> tuple[Node, ...]:
     return substitute(outputs, {X: x / w * WIDTH, Y: y / w * HEIGHT})
 
 
-def _repeat(step: Callable[[list[Node]], list[Node]], state: list[Node]) -> list[Node]:
-    loop = Loop(const(True))
-    count = loop.carry(const(1))
-    steps = step([loop.carry(value) for value in state])
-    return loop.close([count < BISECTIONS, count + 1, *steps])[2:]
+class _Surveyor:
+    def __init__(self, probe: Probe) -> None:
+        self._probe = probe
+
+    def signature_of(self, point: Node) -> Node:
+        return load("(signatures)", 0, point, "int")
+
+    def signature_at(self, x: Node, y: Node) -> Node:
+        return substitute([self._probe.signature], {X: x, Y: y})[0]
+
+    def probe_at(self, x: Node, y: Node, direction: Sequence[Node]) -> Probe:
+        replacements = dict(zip((X, Y, *DIRECTION), (x, y, *direction), strict=True))
+        moved = substitute([*self._probe[:5], *self._probe.color], replacements)
+        return Probe._make([*moved[:5], moved[5:]])
+
+    def repeat(self, step: Callable[[list[Node]], list[Node]], state: list[Node]) -> list[Node]:
+        loop = Loop(const(True))
+        count = loop.carry(const(1))
+        steps = step([loop.carry(value) for value in state])
+        return loop.close([count < BISECTIONS, count + 1, *steps])[2:]
 
 
 class Programs:
@@ -54,6 +70,7 @@ class Programs:
         outputs = _packed(outputs, layout)
         self._outputs = _placed(outputs) if placed else outputs
         self._shades: dict[Ramps, Program] = {}
+        self._sweeps: dict[int, Program] = {}
 
     def shade(self, ramps: Ramps) -> Program:
         if ramps not in self._shades:
@@ -94,24 +111,25 @@ class Programs:
 
     @cached_property
     def cross(self) -> Program:
-        """``first_crossing`` from ``x`` and ``y``; also reads ``end``, ``direction`` and ``signature``."""
-        probe = self._probe
+        """``next_crossing`` from the groups ``view``, ``state`` and ``texels (signatures)``; x is ``travelled``."""
+        view = [input("view", index, "int") for index in range(6)]
+        pair, signature = input("state", 0, "int"), input("state", 1, "int")
+        crossing, indices, jump = next_crossing(_Surveyor(self._probe), view, pair, X, signature)
+        return Program(crossing=crossing, indices=indices, jump=jump)
 
-        def probe_at(x: Node, y: Node) -> Probe:
-            moved = substitute([*probe[:5], *probe.color], {X: x, Y: y})
-            return Probe._make([*moved[:5], moved[5:]])
-
-        found = first_crossing(
-            (X, Y),
-            (input("end", 0), input("end", 1)),
-            DIRECTION,
-            input("signature", 0, "int"),
-            SPACING,
-            signature_at=lambda x, y: substitute([probe.signature], {X: x, Y: y})[0],
-            probe_at=probe_at,
-            where=select,
-            repeat=_repeat,
-        )
-        return Program(
-            crossing=[*found[:6], found.slope, found.facing], signature=[found.signature], jump=found.jump
-        )
+    def sweep(self, channels: int) -> Program:
+        """The gap at some ``Edges``, and its cotangent given that of the picture, ``texels (cotangent)``."""
+        if channels not in self._sweeps:
+            at = Crossing._make(input("crossing", index) for index in range(len(Crossing._fields)))
+            sides = (
+                (at.first_share, input("indices", 2, "int")),
+                (at.second_share, input("indices", 3, "int")),
+            )
+            seed = const(0.0)
+            for channel, color in enumerate(self._probe.color[:channels]):
+                if color.op != "const":
+                    beside = [share * load("(cotangent)", channel, pixel) for share, pixel in sides]
+                    seed += input("jump", channel) * (beside[0] + beside[1])
+            gap = substitute([self._probe.gap], dict(zip((X, Y, *DIRECTION), at, strict=False)))
+            self._sweeps[channels] = Program(value=gap, cotangent=[seed])
+        return self._sweeps[channels]
