@@ -57,3 +57,11 @@ def test_a_mistake_leaves_no_file(tmp_path, image, name, bits, words):
     with pytest.raises(sf.ShaderfitError, match=words):
         sf.save_image(image, tmp_path / name, bits)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_picture_of_many_bands_is_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr("shaderfit.images.save.STRIP_PIXELS", 40)
+    for name in ("a.png", "a.tga"):
+        sf.save_image(IMAGE, tmp_path / name)
+        with Image.open(tmp_path / name) as saved:
+            np.testing.assert_array_equal(saved, (IMAGE * 255).round().permute(1, 2, 0))

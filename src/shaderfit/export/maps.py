@@ -13,9 +13,9 @@ from torch import Tensor
 from ..base import BaseShader
 from ..errors import ShaderfitError
 from ..files import StrPath, check_outputs, replacing
+from ..images.png import PngWriter
 from ..values import Values
 from . import gltf
-from .png import PngWriter
 from .size import picture_size
 
 _BAND_SAMPLES = 1 << 22

@@ -11,7 +11,7 @@ from . import icc
 
 MAX_PIXELS = 160_000_000
 
-_STRIP_PIXELS = 1 << 20
+STRIP_PIXELS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Raster:
         to_srgb = icc.converter(self.profile, colors) if self.profile and not is_float else None
         image = np.empty((4, height, width), np.float32)
         # In strips, so that a huge photograph needs little more memory than its result.
-        rows = max(1, _STRIP_PIXELS // width)
+        rows = max(1, STRIP_PIXELS // width)
         for top in range(0, height, rows):
             strip = pixels[top : top + rows].astype(np.float32)
             strip /= white

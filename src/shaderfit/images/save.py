@@ -1,21 +1,23 @@
 """Images to files and to PIL."""
 
 import struct
-import zlib
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
+from torch import Tensor
 
 from ..errors import ShaderfitError
 from ..extras import require
-from ..files import StrPath, replacing, write_atomic
+from ..files import StrPath, replacing
 from . import openimageio
 from .load import as_image
+from .png import PngWriter, levels
+from .raster import STRIP_PIXELS
 
 # The bit depths of each format, its default first; 32 is float.
 _DEPTHS = {
@@ -48,21 +50,20 @@ def save_image(image: Any, path: StrPath, bits: int | None = None) -> None:
             floats are written as they are.
     """
     suffix, bits = Path(path).suffix.lower(), check_format(path, bits)
-    pixels = _pixels(image, bits, alpha=suffix not in _OPAQUE)
-    if suffix == ".png":
-        write_atomic(path, _png(pixels))
-        return
+    planes = _planes(image, bits, alpha=suffix not in _OPAQUE)
     with replacing(path) as temporary:
-        if bits > 8:
-            openimageio.write(
-                temporary, np.repeat(pixels, 3, -1) if _is_grey_hdr(pixels, suffix) else pixels, path
-            )
-            return
-        format_name = Image.registered_extensions()[suffix]
-        try:
-            _pil(pixels).save(temporary, format_name, **_OPTIONS.get(format_name, {}))
-        except (ValueError, struct.error) as error:
-            raise ShaderfitError(f"cannot write {path}: {error}") from None
+        if suffix == ".png":
+            with temporary.open("wb") as file:
+                _write_png(file, planes, bits)
+        elif bits > 8:
+            planes = planes.expand(3, -1, -1) if suffix == ".hdr" else planes
+            openimageio.write(temporary, _pixels(planes, bits), path)
+        else:
+            format_name = Image.registered_extensions()[suffix]
+            try:
+                _pil(planes).save(temporary, format_name, **_OPTIONS.get(format_name, {}))
+            except (ValueError, struct.error) as error:
+                raise ShaderfitError(f"cannot write {path}: {error}") from None
 
 
 def check_format(path: StrPath, bits: int | None = None) -> int:
@@ -83,56 +84,50 @@ def check_format(path: StrPath, bits: int | None = None) -> int:
 
 def encode_png(image: Any, bits: int = 8) -> bytes:
     """The bytes of the PNG that `save_image` would write."""
-    return _png(_pixels(image, check_format("image.png", bits)))
+    file = BytesIO()
+    _write_png(file, _planes(image, check_format("image.png", bits)), bits)
+    return file.getvalue()
 
 
 def to_pil(image: Any) -> Image.Image:
     """One image as an 8-bit PIL image: L for one channel, RGB if it is opaque, and otherwise RGBA."""
-    return _pil(_pixels(image, 8))
+    return _pil(_planes(image, 8))
 
 
-def _is_grey_hdr(pixels: NDArray[Any], suffix: str) -> bool:
-    return suffix == ".hdr" and pixels.shape[-1] == 1
-
-
-def _pixels(image: Any, bits: int, alpha: bool = True) -> NDArray[Any]:
-    """``(H, W, 1, 3 or 4)`` as uint8, uint16 or float32."""
+def _planes(image: Any, bits: int, alpha: bool = True) -> Tensor:
+    """The channels worth writing, ``(1, 3 or 4, H, W)``, on the CPU."""
     rgba = as_image(image, "the image").detach().cpu()
     if rgba.shape[:-3].numel() != 1:
         raise ShaderfitError(f"the image has shape {tuple(rgba.shape)}, which is a batch; pick one item")
-    planes = rgba.reshape(rgba.shape[-3:]).numpy()
+    planes = rgba.reshape(rgba.shape[-3:])
     shape = getattr(image, "shape", ())
-    if len(shape) == 2 or (shape and shape[-3 if isinstance(image, torch.Tensor) else -1] == 1):
-        planes = planes[:1]
+    if len(shape) == 2 or (shape and shape[-3 if isinstance(image, Tensor) else -1] == 1):
+        return planes[:1]
+    least, most = planes[3].aminmax()
+    is_opaque = least == most == 1 if bits == 32 else least >= 1 - 0.5 / (2**bits - 1)
+    return planes if alpha and not is_opaque else planes[:3]
+
+
+def _bands(planes: Tensor) -> tuple[Tensor, ...]:
+    """Working by bands, a huge picture needs no second copy in floats."""
+    return torch.split(planes, max(1, STRIP_PIXELS // planes.shape[2]), 1)
+
+
+def _pixels(planes: Tensor, bits: int) -> NDArray[Any]:
+    """``(H, W, C)`` as uint8, uint16 or float32."""
     if bits == 32:
-        pixels, white = np.moveaxis(planes, 0, -1).astype(np.float32), 1
-    else:
-        white = (1 << bits) - 1
-        pixels = np.empty((*planes.shape[1:], len(planes)), f"u{bits // 8}")
-        for channel, plane in enumerate(planes):
-            # fmax turns NaN into 0, as GL does when it writes to an integer framebuffer.
-            pixels[..., channel] = np.rint(np.minimum(np.fmax(plane, 0), 1) * white)
-    return pixels if alpha and (pixels[..., 3:] != white).any() else pixels[..., :3]
+        return planes.float().permute(1, 2, 0).numpy()
+    return np.concatenate([levels(band, bits) for band in _bands(planes)])
 
 
-def _pil(pixels: NDArray[Any]) -> Image.Image:
-    return Image.fromarray(np.ascontiguousarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels))
+def _pil(planes: Tensor) -> Image.Image:
+    pixels = _pixels(planes, 8)
+    return Image.fromarray(pixels[..., 0] if len(planes) == 1 else pixels)
 
 
-def _png(pixels: NDArray[Any]) -> bytes:
-    if pixels.dtype == np.uint8:
-        file = BytesIO()
-        _pil(pixels).save(file, "PNG")
-        return file.getvalue()
-    # Pillow writes no 16-bit colour. Each row has PNG's filter 2: its difference from the row above.
-    height, width, channels = pixels.shape
-    rows = np.ascontiguousarray(pixels, ">u2").view(np.uint8).reshape(height, -1)
-    filtered = np.insert(np.diff(rows, axis=0, prepend=np.zeros_like(rows[:1])), 0, 2, axis=1)
-    chunks = (
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, 16, {1: 0, 3: 2, 4: 6}[channels], 0, 0, 0),
-        b"IDAT" + zlib.compress(filtered.tobytes()),
-        b"IEND",
-    )
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
-    )
+def _write_png(file: BinaryIO, planes: Tensor, bits: int) -> None:
+    channels, height, width = planes.shape
+    writer = PngWriter(file, (width, height), channels, bits)
+    for band in _bands(planes):
+        writer.add(band)
+    writer.finish()
