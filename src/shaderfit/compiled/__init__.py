@@ -1,0 +1,1 @@
+"""A compiled shader at work: the programs derived from its graph, and their binding to values. Private."""

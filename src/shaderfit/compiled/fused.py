@@ -1,0 +1,164 @@
+"""A compiled shader with values bound to it, on the native back end."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..backends import native
+from ..backends.native import autograd, gradients
+from ..backends.native.gradients import Wanted
+from ..edges.field import Edges
+from ..edges.search import find_edges
+from ..ir.graph import input
+from ..ir.program import Program
+from ..values import Values
+from ..view import View
+from .field import TorchField
+
+
+# A fit draws the same few views thousands of times, and making their small tensors would rival the kernels.
+@lru_cache(64)
+@torch.inference_mode(False)
+def _constants(numbers: tuple[float, ...], dtype: torch.dtype) -> Tensor:
+    return torch.tensor(numbers, dtype=dtype, device="cpu").view(1, 1, -1, 1, 1)
+
+
+@lru_cache(32)
+@torch.inference_mode(False)
+def _positions(view: View) -> dict[str, Tensor]:
+    x, y = view.positions()
+    return {"x": x.unsqueeze(2).contiguous(), "y": y.unsqueeze(2).contiguous()}
+
+
+@lru_cache(32)
+@torch.inference_mode(False)
+def _lattice(view: View) -> dict[str, Tensor]:
+    x, y = view.lattice()
+    return {"x": x.view(1, 1, 1, 1, -1), "y": y.view(1, 1, 1, -1, 1)}
+
+
+class NativeField(TorchField):
+    @staticmethod
+    def accepts(values: Values) -> bool:
+        inputs = {f"texels {name}": texture for name, texture in values.textures.items()}
+        if values.placement is not None:
+            inputs["placement"] = values.placement
+        return native.accepts({"floats": values.floats, **inputs})
+
+    def _constants(self, numbers: tuple[float, ...], dtype: torch.dtype) -> Tensor:
+        return _constants(numbers, dtype)
+
+    def _execute(self, program: Program, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        if native.accepts(inputs):
+            return native.run(program, self._inputs | inputs)
+        return super()._execute(program, inputs)
+
+    def signatures(self, view: View) -> Tensor:
+        if not native.accepts({}):
+            return super().signatures(view)
+        return gradients.evaluate(self._programs.signature, self._inputs | _lattice(view))["signature"][:, 0]
+
+    def cross(self, view: View, signatures: Tensor, state: Tensor, travelled: Tensor) -> Edges:
+        if not native.accepts({}):
+            return super().cross(view, signatures, state, travelled)
+        travelled = travelled.unsqueeze(1)
+        inputs = {
+            "x": travelled,
+            "y": travelled,
+            "state": state.unsqueeze(1),
+            "view": _constants(view.numbers, torch.int32),
+            "texels (signatures)": signatures.view(len(signatures), 1, 1, 1, -1),
+        }
+        return Edges(**gradients.evaluate(self._programs.cross, self._inputs | inputs))
+
+    def fused_picture(
+        self, bands: Sequence[View], edge_gradients: bool, plain: Callable[[], Tensor]
+    ) -> Tensor | None:
+        inputs = self._inputs | _positions(replace(bands[0], bottom=bands[-1].bottom))
+        wanted = autograd.wanted_of(inputs)
+
+        def pull(cotangent: Tensor) -> Any:
+            program = self._programs.shade("level" if edge_gradients else "exact")
+            gradient = gradients.pull(program, inputs, cotangent, wanted)
+            for band in bands if edge_gradients and self.has_edges(moving=True) else ():
+                gradient += self._pull_edges(band, cotangent[:, :, band.top : band.bottom], wanted)
+            return gradient
+
+        program = self._programs.shade("exact")
+        return autograd.differentiable(
+            lambda: gradients.evaluate(program, inputs)["color"], pull, plain, inputs, wanted
+        )
+
+    def fused_mse(
+        self,
+        bands: Sequence[View],
+        edge_gradients: bool,
+        plain: Callable[[], Tensor],
+        target: Tensor,
+        weight: Tensor | None,
+    ) -> Tensor | None:
+        """The gradient is found with the error, band by band, so that nothing is kept for each pixel."""
+        program = self._programs.shade("level" if edge_gradients else "exact")
+        compared = {"target": target} if weight is None else {"target": target, "weight": weight}
+        if not (native.accepts(compared) and len(program.outputs["color"]) > 1):
+            return None
+        wanted = autograd.wanted_of(self._inputs)
+        edges = edge_gradients and self.has_edges(moving=True)
+        if bands[0].samples == 1 and not edges:
+            bands = [replace(bands[0], bottom=bands[-1].bottom)] if len(bands) > 1 else bands
+        totals: Any = 0.0
+        for band in bands:
+            rows = {name: _rows(image, band) for name, image in compared.items()}
+            inputs = self._inputs | _positions(band)
+            if band.samples == 1:
+                images, found = gradients.squared_error(program, inputs | rows, wanted, residuals=edges)
+            else:
+                images, found = _averaged_error(program, inputs, rows, wanted)
+            if edges:
+                found[:, 2:] += self._pull_edges(band, images["residuals"], wanted)
+            totals = totals + found
+        with np.errstate(all="ignore"):
+            means = totals / (3 * totals[:, 1:2])
+        return autograd.differentiable(
+            lambda: torch.tensor(means[:, 0], dtype=target.dtype, device="cpu"),
+            lambda cotangent: 2 * means[:, 2:] * cotangent.numpy(force=True)[:, None],
+            plain,
+            self._inputs,
+            wanted,
+        )
+
+    def _pull_edges(self, band: View, cotangent: Tensor, wanted: Wanted) -> Any:
+        """What the band's edges add to the gradient of the picture times ``cotangent``."""
+        found = find_edges(self, band)
+        if not found:
+            return 0.0
+        joined = (parts[0] if len(parts) == 1 else torch.cat(parts, 3) for parts in zip(*found, strict=True))
+        inputs = {name: part.unsqueeze(1) for name, part in zip(Edges._fields, joined, strict=True)}
+        count, channels = cotangent.shape[:2]
+        inputs["x"] = inputs["y"] = inputs["crossing"]
+        inputs["texels (cotangent)"] = cotangent.reshape(count, 1, channels, 1, -1)
+        return gradients.pull_own(self._programs.sweep(channels), self._inputs | inputs, wanted)
+
+
+def _rows(image: Tensor, band: View) -> Tensor:
+    return (image if band.rows == band.height else image[:, :, band.top : band.bottom]).unsqueeze(1)
+
+
+def _averaged_error(
+    program: Program, inputs: dict[str, Tensor], rows: dict[str, Tensor], wanted: Wanted
+) -> tuple[dict[str, Tensor], Any]:
+    """As ``gradients.squared_error``, in passes: a residual needs all the samples of its pixel."""
+    picture = gradients.evaluate(program, inputs)["color"].unsqueeze(1)
+    centres = {"x": inputs["x"][:, :1], "y": inputs["y"][:, :1], "picture": picture}
+    images, sums = gradients.squared_error(_PICTURE, centres | rows, (), residuals=bool(wanted))
+    if wanted:
+        sums = np.concatenate([sums, gradients.pull(program, inputs, images["residuals"], wanted)], 1)
+    return images, sums
+
+
+_PICTURE = Program(color=[input("picture", channel) for channel in range(3)])
