@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from shaderfit import ShaderfitError
-from shaderfit.text import read_text
+from shaderfit.text import read_json, read_text
 
 TEXT = "// Mur d'été – 5 €\nvoid main() {\n\tx = 1.0;\n}\n"
 
@@ -46,3 +46,29 @@ def test_a_huge_file_is_refused(tmp_path):
         file.truncate(65 << 20)
     with pytest.raises(ShaderfitError, match="is too large: the limit is 64 MiB"):
         read_text(tmp_path / "a")
+
+
+def test_json_may_have_comments_and_a_last_comma_but_strings_are_left_alone(tmp_path):
+    (tmp_path / "a.json").write_text(
+        '// mine\n{"a": [1, 2,], /* "old" */ "b": "http://x/*y*/\\",]", // last\n}'
+    )
+    assert read_json(tmp_path / "a.json") == {"a": [1, 2], "b": 'http://x/*y*/",]'}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\n", " is empty"),
+        (
+            '/* one\ntwo */ {"a": 0,5}',
+            ":2:16: not valid JSON: Expecting property name enclosed in double quotes",
+        ),
+        ("[" * 100_000, ": not valid JSON: it nests too deeply, or a number is too long"),
+    ],
+    ids=["empty", "decimal comma", "deep"],
+)
+def test_bad_json_is_placed(tmp_path, text, message):
+    (tmp_path / "a.json").write_text(text)
+    with pytest.raises(ShaderfitError) as caught:
+        read_json(tmp_path / "a.json")
+    assert str(caught.value) == f"{tmp_path / 'a.json'}{message}"

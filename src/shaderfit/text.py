@@ -1,7 +1,10 @@
 """Text files as people save them."""
 
 import codecs
+import json
+import re
 from os import PathLike
+from typing import Any
 
 from .errors import ShaderfitError
 from .files import read_bytes
@@ -16,6 +19,10 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
+
 
 def read_text(path: str | PathLike[str]) -> str:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252, and return it with no byte-order mark and ``\\n`` line ends."""
@@ -25,6 +32,24 @@ def read_text(path: str | PathLike[str]) -> str:
     if "\0" in text:
         raise ShaderfitError(f"{path} is not a text file")
     return text.replace("\ufeff", "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_json(path: str | PathLike[str]) -> Any:
+    """Read JSON as editors let people write it: with comments, and a comma after the last item."""
+    text = read_text(path)
+    if not text.strip():
+        raise ShaderfitError(f"{path} is empty")
+    for pattern in (_COMMENT, _LAST_COMMA):
+        # Blanked, not removed, so that an error's line and column stay right.
+        text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ShaderfitError(f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
+    except (RecursionError, ValueError):
+        raise ShaderfitError(
+            f"{path}: not valid JSON: it nests too deeply, or a number is too long"
+        ) from None
 
 
 def _decode(data: bytes) -> str:

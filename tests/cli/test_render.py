@@ -70,6 +70,14 @@ def test_a_stored_fit_of_format_1_still_opens_and_keeps_its_shape(shaderfit):
     assert np.abs(pixels("a.png") - pixels("b.png")).mean() < 1
 
 
+def test_a_fit_whose_numbers_another_tool_respelt_draws_the_same(shaderfit):
+    params = {"slope": "0.8", "ink": ["0.8", "0.4", "0.2"]}
+    Path("fit.json").write_text(
+        json.dumps({"format": "1", "params": params, "target": {"width": 64.0, "height": "32"}})
+    )
+    assert_draws_the_ramp(shaderfit("render ramp.frag --params fit.json --width 32 --out a.png"))
+
+
 def test_a_newer_format_is_refused_by_name(shaderfit):
     stored = json.loads((ROOT / "tests/data/format-1.json").read_text())
     Path("fit.json").write_text(json.dumps(stored | {"format": 2}))
@@ -87,7 +95,7 @@ def test_a_newer_format_is_refused_by_name(shaderfit):
         ("empty", "empty"),
         ("ramp.frag --set slop=1", "no parameter named 'slop'; did you mean 'slope'?"),
         ("ramp.frag --set ink=1,0", "'ink' takes 3 numbers"),
-        ("ramp.frag --params empty", "empty:1:1: not valid JSON"),
+        ("ramp.frag --params empty", "empty is empty"),
         ("ramp.frag --params nan.json", "NaN"),
         ("ramp.frag --output heigth", "heigth"),
         ("ramp.frag --device cdua", "cdua"),

@@ -86,7 +86,9 @@ def read_params(path: Path, shader: "BaseShader") -> tuple[dict[str, Any], tuple
     for name, value in record.params.items():
         try:
             param = lookup(name, shader.params)
-            params[name] = parse_value(name, value, param) if isinstance(value, str) else value
+            # Through text, so that a file's values are read, and refused, just as typed ones are.
+            text = value if isinstance(value, str) else json.dumps(value).replace('"', "")
+            params[name] = parse_value(name, text, param)
         except ShaderfitError as error:
             raise ShaderfitError(f"{path}: {error}") from None
         if isinstance(params[name], Path):
