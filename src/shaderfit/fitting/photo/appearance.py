@@ -53,8 +53,9 @@ class Appearance:
     def refine(self, x: Array, iterations: int, stiffness: float = 0.02) -> Array:
         """Descend from ``x``, which a weak pull keeps undetermined axes near."""
         roles = self._roles
-        fine = roles.shape & (roles.grid <= 4)
-        free = roles.color | roles.detail | (fine if self._pinned else roles.shape | roles.sharp)
+        free = roles.color | roles.detail | roles.shape | (roles.linked & (roles.grid <= 8))
+        if not self._pinned:
+            free = free | roles.linked | roles.sharp
         objective = Objective(self._scene, self._statistics.residuals, x, stiffness)
         return descend(objective, x, np.flatnonzero(free), self._steps, iterations, 0.03)[0]
 

@@ -33,7 +33,7 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
             with monitor.part(index / len(names), (index + 1) / len(names), muted=True):
                 studies.append(study)
                 monitor.stage(f"trying {name}", 0.0)
-                study.find_layout(starts=1, kept=2)
+                study.find_layout(thorough=False)
                 study.sketch(iterations=2)
             min(studies, key=score).report()
     studies.sort(key=score)
@@ -52,7 +52,7 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
                 monitor.stage(f"refining {study.problem.shader.name}", 0.0)
                 again = Study(study.problem, monitor, views)
                 if study.regular:
-                    again.find_layout(starts=3, kept=6)
+                    again.find_layout(thorough=True)
                 else:
                     again.resume(study.solution().params, study)
                 again.sketch(iterations=6)

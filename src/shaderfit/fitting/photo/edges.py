@@ -48,6 +48,9 @@ class Spectrum:
         self._window = filters.window(weight)
         x, y = filters.frequencies(target.width, target.height, weight.device)
         radius, side = torch.hypot(x, y), math.sqrt(target.width * target.height)
+        self._blur = _low_half(
+            torch.exp(-((5.5 * radius / side) ** 2)) * (1 - torch.exp(-((radius / 2) ** 2)))
+        )
         self._bins = ((radius > 1.2) & (radius < 0.4 * side)).flatten().nonzero()[:, 0]
         x, y, radius = (part.flatten()[self._bins] for part in (x, y, radius))
         # Lightness is compared by its slope, or blotches would drown the pattern.
@@ -56,42 +59,71 @@ class Spectrum:
         self._emphasis *= torch.where(x == 0, 0.5, 1.0)
         self._sums, self._lengths = _marginals(x, y, radius)
 
-        power = self._power(photo_layout(target)[None])[0]
-        self.peaks = _above_background(power, radius)
-        self.radius, self.direction = radius, torch.atan2(y, x)
+        spectra = filters.transform(photo_layout(target), self._window)
+        plane = filters.squared(spectra)
+        power = plane.flatten(1)[:, self._bins] * self._emphasis
+        streaks = _along_rays(plane, x, y, side, target.width) * self._emphasis
+        self.peaks = (power - torch.maximum(4 * _ring_medians(power, radius), 5 * streaks)).clamp(min=0)
+        self.radius = radius
         self._wanted = [unit(part) for part in self._parts(self.peaks[None])]
         strength = (self.peaks.sum(-1) / power.sum(-1).clamp(min=1e-20)).sqrt()
         edge_share = self.peaks[:2].sum(-1) / self.peaks[:2].sum().clamp(min=1e-20)
         strength[:2] *= edge_share**0.25
+        strength[2] *= 0.6 * strength[2] / strength.max().clamp(min=1e-12)
         self._shares = strength / strength.sum().clamp(min=1e-12)
+        edge_shares = self._shares[:2] / self._shares[:2].sum().clamp(min=1e-12)
+        self._wanted_edges = (self._edges(spectra[None]) * edge_shares[:, None, None]).conj_physical()
 
     @property
     def finest(self) -> float:
-        """The highest frequency at which one of the three maps begins to repeat strongly."""
-        tallest = self.peaks.amax(-1, keepdim=True)
-        lowest = torch.where(self.peaks >= 0.3 * tallest, self.radius, math.inf).amin(-1)
-        sharp = tallest[:, 0] > 0.015 * self.peaks.sum(-1)
+        """The highest frequency at which either kind of edge begins to repeat strongly."""
+        peaks = self.peaks[:2]
+        tallest = peaks.amax(-1, keepdim=True)
+        lowest = torch.where(peaks >= 0.25 * tallest, self.radius, math.inf).amin(-1)
+        sharp = tallest[:, 0] > 0.015 * peaks.sum(-1)
         return float((lowest * sharp).max())
 
     def signature(self, images: Tensor) -> Tensor:
         """Unit vectors ``(B, N)`` that are alike for renders with like spectra."""
-        return unit(self._power(layout(images)).sqrt().flatten(1))
+        return unit(
+            _each_unit(self._power(filters.transform(layout(images), self._window)).sqrt()).flatten(1)
+        )
 
-    def residuals(self, images: Tensor) -> Tensor:
-        """``(B, 1)``, whose square falls from 1 to 0 as the spectra come to agree."""
-        parts = self._parts(self._power(layout(images)))
-        score = torch.zeros(len(images), device=images.device)
-        for part, wanted, share in zip(parts, self._wanted, (0.5, *[0.125] * 4), strict=True):
-            floor = 0.03 * part.square().sum((-2, -1), keepdim=True).sqrt() + 1e-9
-            score += share * ((unit(part, floor) * wanted).sum(-1) @ self._shares)
-        return (1 - score).clamp(min=0).sqrt()[:, None]
+    def scores(self, images: Tensor) -> Tensor:
+        """``(B, 6)``: agreements, up to 1.
 
-    def _power(self, maps: Tensor) -> Tensor:
-        return filters.power(maps, self._window).flatten(-2).index_select(-1, self._bins) * self._emphasis
+        They are over the plane, along rings, rays, x and y, and then of the edges at their best shift.
+        """
+        spectra = filters.transform(layout(images), self._window)
+        parts = zip(self._parts(self._power(spectra)), self._wanted, strict=True)
+        scores = [(_each_unit(part) * wanted).sum(-1) @ self._shares for part, wanted in parts]
+        cross = (self._edges(spectra) * self._wanted_edges).sum(1)
+        return torch.stack([*scores, torch.fft.irfft2(cross, norm="forward").amax((-2, -1))], 1)
+
+    def _power(self, spectra: Tensor) -> Tensor:
+        return filters.squared(spectra).flatten(-2).index_select(-1, self._bins) * self._emphasis
+
+    def _edges(self, spectra: Tensor) -> Tensor:
+        """The low half of the frequencies of both kinds of edge, blurred and of unit energy."""
+        low = _low_half(spectra[:, :2]) * self._blur
+        power = filters.squared(low)
+        energy = (2 * power.sum((-2, -1)) - power[..., 0].sum(-1))[..., None, None]
+        return low * (energy + 1e-3 * energy.sum(1, keepdim=True) + 1e-18).rsqrt()
 
     def _parts(self, power: Tensor) -> list[Tensor]:
         sums = (power @ self._sums).sqrt().split(self._lengths, -1)
         return [power.sqrt(), *(part - 0.8 * part.mean(-1, keepdim=True) for part in sums)]
+
+
+def _low_half(spectra: Tensor) -> Tensor:
+    rows, columns = max(1, spectra.shape[-2] // 4), spectra.shape[-1] // 2 + 1
+    return torch.cat([spectra[..., :rows, :columns], spectra[..., -rows:, :columns]], -2)
+
+
+def _each_unit(maps: Tensor) -> Tensor:
+    """Scale each map of ``(B, 3, N)`` to length 1, unless it is nearly empty beside the others."""
+    energy = torch.linalg.vector_norm(maps, dim=-1, keepdim=True).square()
+    return maps * (energy + 1e-3 * energy.sum(-2, keepdim=True) + 1e-18).rsqrt()
 
 
 def _marginals(x: Tensor, y: Tensor, radius: Tensor) -> tuple[Tensor, list[int]]:
@@ -105,21 +137,31 @@ def _marginals(x: Tensor, y: Tensor, radius: Tensor) -> tuple[Tensor, list[int]]
     return torch.cat(parts, 1), [part.shape[1] for part in parts]
 
 
-def _above_background(power: Tensor, radius: Tensor) -> Tensor:
-    """What is left of spectra ``(C, N)`` without the level that noise gives to each ring."""
+def _ring_medians(power: Tensor, radius: Tensor) -> Tensor:
+    """For spectra ``(C, N)``, the level that noise gives to each bin's ring."""
     rings = (radius.log2() * 3).floor().clamp(min=6)
-    peaks = power.clone()
+    medians = torch.empty_like(power)
     for ring in rings.unique():
         inside = rings == ring
-        peaks[:, inside] -= 4 * power[:, inside].median(-1, keepdim=True).values
-    return peaks.clamp(min=0)
+        medians[:, inside] = power[:, inside].median(-1, keepdim=True).values
+    return medians
+
+
+def _along_rays(plane: Tensor, x: Tensor, y: Tensor, side: float, width: int) -> Tensor:
+    """The level of each bin's neighbours along its ray. Straight edges raise it without repeating."""
+    height = plane.shape[1]
+    radius = torch.hypot(x, y)
+    scales = (1 + x.new_tensor([-4, -3, -2, 2, 3, 4, 5])[:, None] / radius).abs()
+    columns = (x * scales * width / side).round().long().clamp(max=plane.shape[2] - 1)
+    rows = (-y * scales * height / side).round().long() % height
+    return plane[:, rows, columns].kthvalue(2, 1).values
 
 
 class Overlay:
-    """How well the layout of a render lies on that of a picture, each blurred by ``sigma`` pixels."""
+    """How well the layout of a render lies on that of a picture, after ``halvings`` of their size."""
 
-    def __init__(self, target: Target, weight: Tensor, sigma: float) -> None:
-        self._filters = [_band_pass(n, sigma, weight.device) for n in (target.height, target.width)]
+    def __init__(self, target: Target, weight: Tensor, halvings: int) -> None:
+        self._halvings = halvings
         self._weight = filters.erode(weight) if weight.min() < 1 else None
         wanted = self._bands(photo_layout(target)[None])
         self._wanted = unit(wanted)
@@ -130,12 +172,11 @@ class Overlay:
 
     def signature(self, images: Tensor) -> Tensor:
         """Unit vectors ``(B, N)`` that are alike for renders whose edges coincide."""
-        return unit(self._bands(layout(images)).flatten(1))
+        return unit(_each_unit(self._bands(layout(images))).flatten(1))
 
     def residuals(self, images: Tensor) -> Tensor:
         """``(B, N)``, whose squared length is 1 less the correlation."""
-        maps = self._bands(layout(images))
-        maps = unit(maps, 0.03 * maps.square().sum((-2, -1), keepdim=True).sqrt() + 1e-9)
+        maps = _each_unit(self._bands(layout(images)))
         # Joints may be lighter or darker than what they divide.
         maps[:, 2] *= torch.where((maps[:, 2] * self._wanted[:, 2]).sum(-1, keepdim=True) < 0, -1.0, 1.0)
         # An empty map must cost as much as an unrelated one.
@@ -143,15 +184,10 @@ class Overlay:
         return (torch.cat([maps - self._wanted, missing], -1) * self._scale).flatten(1)
 
     def _bands(self, maps: Tensor) -> Tensor:
-        (rows, wide_rows), (columns, wide_columns) = self._filters
         if self._weight is not None:
             total = self._weight.sum().clamp(min=1e-12)
             maps = (maps - (maps * self._weight).sum((-2, -1), keepdim=True) / total) * self._weight
-        maps = rows @ (maps @ columns.T)
-        return (maps - wide_rows @ (maps @ wide_columns.T)).flatten(-2)
-
-
-def _band_pass(length: int, sigma: float, device: torch.device) -> tuple[Tensor, Tensor]:
-    """A blur that keeps only as many samples as it needs, and a wide blur of its result."""
-    narrow = filters.gaussian(length, sigma, device)[:: max(1, round(2 * sigma))].contiguous()
-    return narrow, filters.gaussian(len(narrow), len(narrow) / 12, device)
+        for _ in range(self._halvings):
+            maps = filters.smooth_halve(maps)
+        rows, columns = (filters.slow_waves(length, maps.device) for length in maps.shape[-2:])
+        return (maps - rows.T @ (rows @ (maps @ columns.T)) @ columns).flatten(-2)

@@ -43,6 +43,24 @@ def halve(image: Tensor) -> Tensor:
     return (rows[..., 0::2] + rows[..., 1::2]) * 0.25
 
 
+def smooth_halve(image: Tensor) -> Tensor:
+    """Halve the size under a 1-3-3-1 filter, so that the result hardly depends on where a line falls."""
+    if min(image.shape[-2:]) < 8:
+        return image
+    height, width = (length // 2 * 2 - 2 for length in image.shape[-2:])
+    a, b, c, d = (image[..., i : height + i : 2, :] for i in range(4))
+    rows = (a + d).add_(b + c, alpha=3)
+    a, b, c, d = (rows[..., i : width + i : 2] for i in range(4))
+    return (a + d).add_(b + c, alpha=3).mul_(1 / 64)
+
+
+@lru_cache(maxsize=32)
+def slow_waves(length: int, device: torch.device) -> Tensor:
+    """The first few cosines over a line, as orthonormal rows."""
+    line = (torch.arange(length, device=device) + 0.5) / length
+    return unit(torch.cos(torch.pi * torch.arange(min(4, length), device=device)[:, None] * line))
+
+
 def erode(weight: Tensor, pixels: int = 1) -> Tensor:
     """Shrink what a mask shows, so that the mask's own outline is not taken for an edge."""
     return -functional.max_pool2d(-weight, 2 * pixels + 1, 1, pixels)
@@ -70,13 +88,21 @@ def frequencies(width: int, height: int, device: torch.device) -> tuple[Tensor, 
     return x.expand(height, -1), y[:, None].expand(-1, len(x))
 
 
-def power(image: Tensor, weights: Tensor) -> Tensor:
-    """The power spectrum of each channel under a window, about its weighted mean."""
+def transform(image: Tensor, weights: Tensor) -> Tensor:
+    """The Fourier transform of each channel under a window, about its weighted mean."""
     weighted = image * weights
-    weighted -= weighted.sum((-2, -1), keepdim=True) / weights.sum() * weights
-    spectrum = torch.fft.rfft2(weighted)
-    result: Tensor = spectrum.real.square() + spectrum.imag.square()
-    return result
+    weighted.addcmul_(weighted.sum((-2, -1), keepdim=True) / weights.sum(), weights, value=-1)
+    spectrum: Tensor = torch.fft.rfft2(weighted)
+    return spectrum
+
+
+def squared(spectrum: Tensor) -> Tensor:
+    real, imaginary = spectrum.real, spectrum.imag
+    return (real * real).addcmul_(imaginary, imaginary)
+
+
+def power(image: Tensor, weights: Tensor) -> Tensor:
+    return squared(transform(image, weights))
 
 
 def tents(position: Tensor, count: int, cyclic: bool = False) -> Tensor:

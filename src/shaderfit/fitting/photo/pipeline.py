@@ -33,7 +33,7 @@ def fit_photo(problem: Problem, monitor: Monitor, first: Solution | None = None)
     else:
         with monitor.part(0.0, 0.5):
             monitor.stage("layout", 0.0)
-            study.find_layout(starts=3, kept=6)
+            study.find_layout(thorough=True)
     return complete(study, monitor, first)
 
 

@@ -16,7 +16,7 @@ def pixel_steps(scene: Scene, x: Array) -> Array:
     """A step for each axis that moves edges by a fraction of a pixel; 0 for whole numbers."""
     space = scene.space
     moving = scene.flag(~(space.whole | space.color | space.detail), True)
-    steps = np.minimum(paces(scene, x, moving, Overlay(scene.target, scene.weight, 1.0)), 0.03)
+    steps = np.minimum(paces(scene, x, moving, Overlay(scene.target, scene.weight, 1)), 0.03)
     return np.asarray(steps * ~scene.flag(space.whole))
 
 

@@ -23,6 +23,7 @@ class Roles:
         whole: Integers and booleans.
         phase: It moves the pattern and leaves its spectrum alone.
         sharp: A small change gives another spectrum, as with a count or an angle.
+        linked: It moves peaks of the spectrum more gently, as the shift between courses does.
         shape: Any other float, such as a width.
         placing: The placement's own axes, of which only shifts may be phases.
         grid: How many values a scan needs so as not to step over a peak of the spectrum.
@@ -33,6 +34,7 @@ class Roles:
     whole: Array
     phase: Array
     sharp: Array
+    linked: Array
     shape: Array
     placing: Array
     grid: Array
@@ -85,14 +87,18 @@ def find_roles(scene: Scene, x: Array, spectrum: Spectrum, overlay: Overlay) -> 
         _changes(scene, x, floats, m, (0.05, 0.21)) for m in (spectrum.signature, overlay.signature)
     )
     phase = floats & ~counts & (spectral.max(1) < 0.03 + 0.03 * spatial[:, 1]) & (spatial[:, 1] > 0.25)
-    sharp = floats & ~phase & (counts | (spectral[:, 0] > 0.12))
-    shape = floats & ~phase & ~sharp
+    sensitive = floats & ~phase & (spectral[:, 0] > 0.1)
+    periodic = scene.flag(space.periodic)
+    # Where a shader marks its counts, another axis must be as telling as they are to join them.
+    sharp = floats & counts | sensitive & (spectral[:, 0] > 0.3 if counts.any() else ~periodic)
+    linked = floats & ~phase & ~sharp & (sensitive | (spectral[:, 1] > 0.17))
+    shape = floats & ~(phase | sharp | linked)
     if phase.sum() < 2:
         phase[space.dim :] = [move in ("right", "up") for move in scene.placer.moves]
     side = (scene.target.width * scene.target.height) ** 0.5
-    grid = np.where(sharp, round(max(side, 128) / 3), np.where(spectral[:, 1] > 0.15, 12, 4))
+    grid = np.select([sharp, sensitive, linked], [round(max(side, 128) / 3), 18, 8], 4)
     grid = np.where(whole, scene.flag(space.levels).clip(max=32), grid)
-    return Roles(color, detail & ~whole, whole, phase, sharp, shape, placing, grid)
+    return Roles(color, detail & ~whole, whole, phase, sharp, linked, shape, placing, grid)
 
 
 def paces(scene: Scene, x: Array, axes: Array, overlay: Overlay) -> Array:

@@ -1,7 +1,7 @@
 """A picture at one size, and the shader's renders to compare with it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,8 @@ from .placement import Placer
 # A batch holds about this many pixels, so that what is computed from it stays in the cache.
 _BATCH_PIXELS = 150_000
 
+_ROWS = {1: [0], 2: [0, 1], 4: [1, 3, 0, 2], 8: [1, 4, 7, 2, 5, 0, 3, 6]}
+
 Measure = Callable[[Tensor], Tensor]
 
 
@@ -26,6 +28,7 @@ class Scene:
 
     Attributes:
         target: What the renders are compared with: the problem's, perhaps reduced, straightened or unlit.
+        samples: The points in each pixel: 1, 2, 4 or 8.
         gain: Lighting ``(1, H, W)`` that multiplies every render.
     """
 
@@ -33,7 +36,7 @@ class Scene:
     target: Target
     placer: Placer
     monitor: Monitor
-    samples: int = 1
+    samples: int = 2
     gain: Tensor | None = None
 
     @property
@@ -53,9 +56,6 @@ class Scene:
         """Extend an array over the space's axes to the placement's."""
         return np.concatenate([flags, np.full(self.placer.dim, placement, flags.dtype)])
 
-    def reduced(self, side: int, samples: int) -> "Scene":
-        return replace(self, target=self.target.reduced(side), samples=samples, gain=None)
-
     def confine(self, points: Array) -> Array:
         dim = self.space.dim
         return np.concatenate([self.space.confine(points[..., :dim]), points[..., dim:].clip(0, 1)], -1)
@@ -68,8 +68,8 @@ class Scene:
         values = space.values(points[:, : space.dim], placement)
         size = self.target.width, self.target.height
         with torch.no_grad():
-            image = space.shader._render(values, *size, samples=self.samples, edge_gradients=False)[:, :3]
-            image = image.nan_to_num(0.0).clamp_(*self._limits)
+            image = space.shader._shade(values, *self._positions, size)[:, :3]
+            image = image.nan_to_num_(0.0).clamp_(*self._limits)
             return image if self.gain is None else image.mul_(self.gain)
 
     def measure(self, points: Array, measure: Measure) -> Tensor:
@@ -85,6 +85,15 @@ class Scene:
         if self.problem.options.penalty is None:
             return np.zeros(len(points))
         return np.array([float(self.problem.penalty(x[: self.space.dim])) for x in self.confine(points)])
+
+    @cached_property
+    def _positions(self) -> tuple[Tensor, Tensor]:
+        """No two points share a row or a column, so n of them smooth a straight joint as n × n would."""
+        count, device = self.samples, self.space.device
+        steps = torch.arange(count, device=device)[:, None, None]
+        x = torch.arange(self.target.width, device=device) + (steps + 0.5) / count
+        y = torch.arange(self.target.height - 1, -1, -1, device=device)[:, None]
+        return x, y + (steps.new_tensor(_ROWS[count])[:, None, None] + 0.5) / count
 
     @cached_property
     def _limits(self) -> tuple[float, float]:

@@ -48,6 +48,11 @@ def along(x: Array, axis: int, values: Iterable[float]) -> Array:
     return points
 
 
+def spread(count: int, rng: np.random.Generator) -> Array:
+    """Evenly spaced values from 0 to 1, shifted at random so that two scans try different ones."""
+    return np.asarray((np.arange(count) + rng.random()) / count)
+
+
 def best_of(cost: Callable[[Array], Array], points: Array, x: Array, current: float) -> tuple[Array, float]:
     """The best of ``points`` and its cost, or ``x`` and ``current`` if none is better."""
     costs = cost(points)

@@ -62,7 +62,14 @@ class Statistics:
 
     def residuals(self, images: Tensor) -> Tensor:
         """``(B, N)``, whose squared length is the loss."""
-        return self._features(images) - self._wanted
+        residuals = self._features(images) - self._wanted
+        if self._templates is not None:
+            # A photograph also strays from the plain pattern in ways that no irregularity would imitate.
+            excess = residuals[:, -2:]
+            residuals[:, -2:] = (
+                excess.clamp(max=0.1) - 0.1 * self._wanted[:, -2:] + 0.5 * (excess - 0.1).clamp(min=0)
+            )
+        return residuals
 
     def graded(self, images: Tensor) -> Tensor:
         """The residuals after matching mean and contrast, to judge shapes before their colours are right."""
@@ -88,8 +95,8 @@ class Statistics:
         parts.append(self._spacing(greys[self._edge_level]))
         if self._templates is not None:
             edges, colours = self._templates
-            parts.append(0.8 * ((unit(self._edge_maps(small)) * edges).sum(-1) - _CHANCE).clamp(min=0))
             parts.append((small.flatten(2) @ colours.T).flatten(1) * (0.3 / (self._deviation + 0.01)))
+            parts.append(0.8 * ((unit(self._edge_maps(small)) * edges).sum(-1) - _CHANCE).clamp(min=0))
         return torch.cat(parts, 1)
 
     def _log(self, power: Tensor, faintness: float = 1.0) -> Tensor:

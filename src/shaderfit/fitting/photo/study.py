@@ -1,7 +1,9 @@
 """One shader's fit to a photograph, in steps that the automatic choice can stop between."""
 
 import math
+from copy import copy
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +25,22 @@ from .views import Views
 PINNED = 0.25
 EXACT = 0.01
 _FINEST_SIDE = 512
+
+
+class _Trial(NamedTuple):
+    search: StructureSearch
+    frame: Array | None
+    layout: Layout
+    handicap: float
+
+    @property
+    def cost(self) -> float:
+        return self.layout.cost + self.handicap
+
+
+def _leaders(trials: list[_Trial], count: int, margin: float) -> list[_Trial]:
+    trials = sorted(trials, key=lambda trial: trial.cost)
+    return [trial for trial in trials[:count] if trial.cost <= trials[0].cost + margin]
 
 
 class Study:
@@ -54,29 +72,32 @@ class Study:
         """Whether the shader draws a pattern that can slide, as opposed to a random field."""
         return bool((self._search.roles.phase & ~self._search.roles.placing).any())
 
-    def find_layout(self, starts: int, kept: int) -> None:
-        """Search in each frame from ``starts`` points, and lay the ``kept`` best results on the picture."""
+    def find_layout(self, thorough: bool) -> None:
+        """Search the spectrum in each frame, and lay the best results on the picture."""
         if not self.problem.options.search:
             self._adopt(self._search.refine(self._search.settle(self._search.start), scan=False))
             return
-        found = []
-        for frame in self.views.frames:
+        trials = []
+        for index, frame in enumerate(self.views.frames):
             search = self._search if frame is self._frame else self._searcher(frame)
+            found = search.peaks.candidates(search.start, thorough)
             # The first frame turns the picture least, and wins a tie.
-            handicap = 0.0 if frame is self.views.frames[0] else 0.03
-            found += [(cost + handicap, handicap, x, search, frame) for x, cost in search.candidates(starts)]
-        found.sort(key=lambda item: item[0])
-        close = [item for item in found[:kept] if item[0] < found[0][0] + 0.15]
-        placed = [(search.place(x), handicap, search, frame) for _, handicap, x, search, frame in close]
-        placed.sort(key=lambda item: item[0].cost + item[1])
-        best = [item for item in placed[: (kept + 2) // 3] if item[0].cost < placed[0][0].cost + 0.1]
-        refined = [(search.refine(layout, kept > 1), *rest, search, f) for layout, *rest, search, f in best]
-        layout, _, self._search, self._frame = min(refined, key=lambda item: item[0].cost + item[1])
-        self._adopt(layout)
+            trials += [_Trial(search, frame, Layout(x, cost, 1.0), 0.02 * index) for x, cost in found]
+        trials = _leaders(trials, 6 if thorough else 2, 0.12)
+        trials = _leaders(
+            [t._replace(layout=t.search.place(t.layout.x)) for t in trials], 4 if thorough else 1, 0.1
+        )
+        trials = _leaders([t._replace(layout=t.search.refine(t.layout)) for t in trials], 4, 0.09)
+        best = trials[0]
+        if len(trials) > 1 and 1 - best.layout.spatial >= PINNED:
+            # Where the edges cannot decide, as between bonds of an uneven wall, the statistics do.
+            self._try(best)
+            best = min(trials, key=lambda trial: trial.cost + 1.5 * self._brief_loss(trial))
+        self._try(best)
 
     def sketch(self, iterations: int) -> None:
         """Fit colours and detail on a small, straightened and evenly lit copy."""
-        roles, scene = self._search.roles, replace(self._search.scene, samples=2)
+        roles, scene = self._search.roles, replace(self._search.scene, samples=4)
         searching = self.problem.options.search
         scene = replace(scene, target=self._light(scene).remove(scene.target))
         appearance = Appearance(scene, roles, self.x if self.pinned else None)
@@ -88,12 +109,12 @@ class Study:
             moved = appearance.scan(x, self._loose(), 12)
             x = x if moved is x else min(x, appearance.refine(moved, 3), key=appearance.loss)
         self.x, self.texture = x, Appearance(scene, roles, None).loss(x)
-        self.light = self._light(self.scene(96, 2))
+        self.light = self._light(self.scene(96, 4))
         self.report()
 
     def finish(self, pin: bool = True) -> None:
         """Fit the finest detail, in the picture's own frame and light."""
-        scene = self.scene(_FINEST_SIDE, self._samples)
+        scene = self.scene(_FINEST_SIDE, 1 if self._samples == 1 else 4)
         if self.light is not None:
             scene = replace(scene, gain=self.light.gain(*scene.weight.shape[:0:-1], scene.weight.device))
         appearance = Appearance(scene, self._search.roles, self.x if pin and self.pinned else None)
@@ -113,22 +134,22 @@ class Study:
 
     def match_pixels(self, forced: bool) -> bool:
         """Descend on the pixels. Unless ``forced``, keep the result only if they then match."""
-        scene, loss = self.scene(128, 2), self.problem.options.loss
+        scene, loss = self.scene(128, 4), self.problem.options.loss
         x = match_pixels(scene, self.x, (1.0,))
         if not forced and self.unexplained(x) > 0.04:
             return False
-        scene = self.scene(256, 3)
+        scene = self.scene(256, 8)
         x = match_pixels(scene, x, (0.7, 0.25))
         if not forced and self.unexplained(x) > EXACT:
             return False
-        self.x, self.light = x if isinstance(loss, str) else match_loss(self.scene(192, 2), x, loss), None
+        self.x, self.light = x if isinstance(loss, str) else match_loss(self.scene(192, 4), x, loss), None
         self.layout, self._matched = self._search.layout(self._plain(self.x)), True
         self.report()
         return True
 
     def unexplained(self, x: Array | None = None) -> float:
         """The share of the picture's variance that the unlit render leaves."""
-        scene = self.scene(192, 2)
+        scene = self.scene(192, 4)
         error = scene.target.mse(scene.render(self.x if x is None else x)[0])
         return float(error) / max(scene.target.variance, 1e-12)
 
@@ -147,7 +168,7 @@ class Study:
             scene = self._search.scene
             problem = replace(self.problem, space=space.holding({}, values))
             x = np.concatenate([problem.space.start, self.x[space.dim :]])
-            return self._search.misfit(replace(scene, problem=problem), self._plain(x))
+            return float(self._search.peaks.cost(self._plain(x), replace(scene, problem=problem))[0])
 
         held = snap(space, params, aspect, misfit if self.pinned else None)
         if not tiles(space, {**params, **held}, aspect):
@@ -172,7 +193,7 @@ class Study:
         return Scene(self.problem, target, self._placer.after(self._frame), self._monitor, samples)
 
     def solution(self) -> Solution:
-        scene = self.scene(96, 2)
+        scene = self.scene(96, 4)
         image = scene.render(self.x)[0]
         mse = float(scene.target.mse(image if self.light is None else self.light.apply(image)))
         x, dim = scene.confine(self.x), scene.space.dim
@@ -192,15 +213,26 @@ class Study:
         target = self.views.straight(frame)
         return StructureSearch(Scene(self.problem, target, self._placer, self._monitor), self._rng)
 
+    def _try(self, trial: "_Trial") -> None:
+        self._search, self._frame = trial.search, trial.frame
+        self._adopt(trial.layout)
+
+    def _brief_loss(self, trial: "_Trial") -> float:
+        other = copy(self)
+        with self._monitor.part(0.0, 1.0, muted=True):
+            other._try(trial)
+            other.sketch(iterations=2)
+        return other.texture
+
     def _adopt(self, layout: Layout) -> None:
         roles, scene = self._search.roles, self._search.scene
         self.layout = layout
         x = np.where(roles.detail | roles.color, scene.start, layout.x)
         if not self.pinned:
             # What the edges chose is luck, except for the scale that the spectrum shows.
-            x = np.where(roles.shape | roles.placing, scene.start, x)
+            x = np.where(roles.shape | roles.linked | roles.placing, scene.start, x)
         elif self.problem.options.search and roles.color.any():
-            x = np.where(roles.color, Palette(replace(scene, samples=2), layout.x).by_pixels(), x)
+            x = np.where(roles.color, Palette(replace(scene, samples=4), layout.x).by_pixels(), x)
         self.x = x
         self.report()
 

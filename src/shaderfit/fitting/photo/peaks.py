@@ -1,0 +1,153 @@
+"""The search for counts, angles and whole numbers, by the peaks of the spectrum."""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+from scipy.stats import qmc
+
+from ..space import Array
+from .edges import Spectrum
+from .roles import Roles
+from .scene import Scene
+from .solver import along, best_of, spread
+
+# Blends of the spectrum's six scores. The sums alone can be right about one axis while the rest are wrong.
+_WHOLE = np.array([0.2, 0.025, 0.025, 0.025, 0.025, 0.7])
+_SUMS = np.array([0.1, 0.2, 0.15, 0.2, 0.2, 0.15])
+
+Candidate = tuple[Array, float]
+
+
+class PeakSearch:
+    """Scans one axis at a time, then follows up each rival value with the axes that go with it."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        spectrum: Spectrum,
+        roles: Roles,
+        prior: Callable[[Array], Array],
+        rng: np.random.Generator,
+    ) -> None:
+        self._scene, self._spectrum, self._roles, self._prior, self._rng = scene, spectrum, roles, prior, rng
+
+    def cost(self, points: Array, scene: Scene | None = None) -> Array:
+        """1 less the agreement of the spectra, in this scene or in another with the same target."""
+        if scene is not None:
+            return np.asarray(1 - scene.measure(points, self._spectrum.scores).cpu().numpy() @ _WHOLE)
+        return np.asarray(self._costs(points) @ _WHOLE)
+
+    def values(self, axis: int) -> Array:
+        """What a scan of the axis tries."""
+        count = int(self._roles.grid[axis])
+        return (np.arange(count) + 0.5) / count if self._roles.whole[axis] else spread(count, self._rng)
+
+    def candidates(self, start: Array, thorough: bool) -> list[Candidate]:
+        """Distinct peaks with their costs, best first."""
+        roles = self._roles
+        leading = roles.sharp | roles.whole
+        starts = [start]
+        if leading.any():
+            points = np.repeat(start[None], 64 if thorough else 24, 0)
+            points[:, leading] = qmc.Halton(int(leading.sum()), seed=self._rng).random(len(points))
+            costs = self._costs(points) @ _SUMS
+            best = points[np.argsort(costs)]
+            starts = (
+                [start, *best[:2]]
+                if thorough
+                else [best_of(self.cost, best[:1], start, self._of(start) - 0.1)[0]]
+            )
+        found = [self._sweep(x, leading, _SUMS) for x in starts]
+        x = self._sweep(min(found, key=self._of), roles.linked | roles.shape, _WHOLE)
+        rivals = [x, *found]
+        # The defaults are the likeliest setting of the other axes, and a wrong count may have led them astray.
+        usual = np.where(roles.linked | roles.whole, start, x)
+        rivals.append(self._sweep(usual, roles.sharp, _WHOLE) if thorough or roles.linked.any() else x)
+        for axis in np.flatnonzero(roles.sharp):
+            x, *others = self._rivals(x, axis, 2 if thorough else 1)
+            rivals += [x, *others]
+        ranked = self._distinct([(x, self._of(x)) for x in rivals])
+        close = [x for x, cost in ranked[: 4 if thorough else 2] if cost < ranked[0][1] + 0.2]
+        ranked = self._distinct([*ranked, *(found for x in close for found in self._completions(x))])
+        # Every second joint of a pattern is a pattern too, and matches it well.
+        relatives = [(x, self._of(x)) for x in self._relatives(ranked[0][0])]
+        close = [
+            x for x, cost in self._distinct(relatives)[: 4 if thorough else 1] if cost < ranked[0][1] + 0.35
+        ]
+        return self._distinct([*ranked, *(found for x in close for found in self._completions(x))])
+
+    def _costs(self, points: Array) -> Array:
+        scores = self._scene.measure(points, self._spectrum.scores).cpu().numpy()
+        return np.asarray(1 - np.nan_to_num(scores) + self._prior(points)[:, None])
+
+    def _of(self, x: Array) -> float:
+        return float(self.cost(x[None])[0])
+
+    def _sweep(self, x: Array, axes: Array, blend: Array) -> Array:
+        for axis in np.flatnonzero(axes):
+            points = along(x, axis, [x[axis], *self.values(axis)])
+            x = points[(self._costs(points) @ blend).argmin()]
+            if self._roles.sharp[axis]:
+                x = self._close_in(x, axis, blend)
+        return x
+
+    def _close_in(self, x: Array, axis: int, blend: Array, reaches: tuple[float, ...] = (0.4, 0.15)) -> Array:
+        for reach in reaches:
+            points = along(x, axis, x[axis] + np.array([0, -reach, reach]) / self._roles.grid[axis])
+            x = points[(self._costs(points) @ blend).argmin()]
+        return x
+
+    def _relatives(self, x: Array) -> list[Array]:
+        """``x`` with one count halved, doubled or trebled."""
+        space, found = self._scene.space, []
+        for axis, factor in product(np.flatnonzero(self._roles.sharp), (0.5, 2.0, 3.0)):
+            physical = space.physical(x[: space.dim])
+            physical[axis] *= factor
+            value = space.unit(physical)[axis]
+            if 0 <= value <= 1 and not space.periodic[axis]:
+                found.append(along(x, axis, [value])[0])
+        return found
+
+    def _rivals(self, x: Array, axis: int, count: int) -> list[Array]:
+        """The best point along an axis, and then the best by each sum alone."""
+        grid = int(self._roles.grid[axis])
+        points = along(x, axis, [x[axis], *self.values(axis)])
+        costs = self._costs(points)
+        order = np.argsort(costs @ _WHOLE)
+        picks = [(order[0], _WHOLE), *((costs[:, part].argmin(), np.eye(6)[part]) for part in (3, 4, 1))]
+        picks += [(index, _WHOLE) for index in order]
+        chosen: list[tuple[int, Array]] = []
+        for index, blend in picks:
+            if all(abs(points[index, axis] - points[other, axis]) > 1.6 / grid for other, _ in chosen):
+                chosen.append((index, blend))
+        return [self._close_in(points[index], axis, blend) for index, blend in chosen[: count + 1]]
+
+    def _completions(self, x: Array) -> list[Candidate]:
+        """``x`` with the best of its linked axes, for each setting of a few small whole numbers."""
+        roles = self._roles
+        switches = np.flatnonzero(roles.whole & (roles.grid <= 4))[:2]
+        leading = roles.linked & (roles.grid == roles.grid[roles.linked].max(initial=0))
+        found = []
+        for setting in product(*map(self.values, switches)):
+            point = x.copy()
+            point[switches] = setting
+            point = self._sweep(point, leading, _WHOLE)
+            for axis in np.flatnonzero(leading):
+                point = self._close_in(point, axis, _WHOLE, (0.35,))
+            found.append((point, self._of(point)))
+        x = min(found, key=lambda candidate: candidate[1])[0]
+        for axis in np.flatnonzero(roles.sharp):
+            x = self._close_in(x, axis, _WHOLE, (0.2,))
+        return [*found, (x, self._of(x))]
+
+    def _distinct(self, found: list[Candidate]) -> list[Candidate]:
+        roles = self._roles
+        tolerance = np.select(
+            [roles.sharp, roles.whole, roles.linked & (roles.grid > 8)], [0.8, 0.5, 2], np.inf
+        )
+        kept: list[Candidate] = []
+        for x, cost in sorted(found, key=lambda item: item[1]):
+            if all((np.abs(x - other) * roles.grid > tolerance).any() for other, _ in kept):
+                kept.append((x, cost))
+        return kept
