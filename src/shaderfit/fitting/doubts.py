@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .lens import Lens, visible_box, window
+from .lens import Lens, plaid, visible_box, window
 from .marquardt import Marquardt, Swarm
 from .objectives import Pixels
 from .problem import Problem, Solution
@@ -15,7 +15,7 @@ from .space import Array, Space
 
 # A change of a tenth of an 8-bit level.
 _INVISIBLE = 1.5e-7
-_MOVES = np.array([1 / 1024, 1 / 256, 1 / 64, 1 / 16, 1 / 5])
+_MOVES = 0.2 / 3.0 ** np.arange(6, -1, -1)
 
 
 def on_bounds(space: Space, params: Mapping[str, Any]) -> dict[str, float]:
@@ -35,21 +35,17 @@ def undetermined(problem: Problem, solution: Solution) -> list[str]:
     if not space.dim:
         return []
     x = space.encode(solution.params)
-    random = np.random.default_rng(0)
-    box, placement = visible_box(problem.target), solution.values(space).placement
-
-    def objective(side: int) -> Pixels:
-        lens = window(problem.target, box, side, 1, random)
-        return _against_itself(space, lens, x, placement)
-
-    coarse, fine = objective(32), objective(160)
+    target, placement = problem.target, solution.values(space).placement
+    box = visible_box(target)
+    coarse = _against_itself(space, window(target, box, 24, 4, np.random.default_rng(0)), x, placement)
+    fine = _against_itself(space, plaid(target, box, None), x, placement)
     own = np.eye(space.dim)[:, None]
     inward = np.where(x > 0.5, -1.0, 1.0)
     moves = np.where(space.whole, 1 / np.maximum(space.levels, 1), _MOVES[:, None]) * inward
     moved = space.confine(x + own * moves)
     change = coarse.losses(moved.reshape(-1, space.dim)).reshape(moved.shape[:2])
-    # The largest move that stays within the basin.
-    size = np.maximum(np.cumprod(change < max(0.05 * coarse.lens.variance, 1e-4), 1).sum(1) - 1, 0)
+    # The least move that is plain to see, which stays within the basin; or else the largest.
+    size = np.minimum(np.cumprod(change < max(0.02 * coarse.lens.variance, 1e-4), 1).sum(1), len(_MOVES) - 1)
     axes = np.arange(space.dim)
     steps = np.tile(_MOVES[size] / 4, (space.dim, 1))
     swarm = Swarm(moved[axes, size], steps, change[axes, size])
@@ -57,11 +53,11 @@ def undetermined(problem: Problem, solution: Solution) -> list[str]:
         np.flatnonzero(~space.whole & ~space.color), np.flatnonzero(space.color), lambda: None
     )
     swarm = descent.run(coarse, swarm, 12, patience=2, enough=0.1 * _INVISIBLE, held=axes, gain=0.2)
-    suspects = np.flatnonzero(swarm.losses < _INVISIBLE)
-    if len(suspects):
-        # A few pixels may still tell, and a hard edge is never put back quite exactly.
-        before = fine.losses(moved[suspects, size[suspects]])
-        suspects = suspects[swarm[suspects].on(fine).losses < np.maximum(2 * _INVISIBLE, 0.02 * before)]
+    before = change[axes, size]
+    suspects = np.flatnonzero(swarm.losses < np.maximum(_INVISIBLE, 0.05 * before))
+    # A few pixels may still tell, and hard edges need finer cells to be put back.
+    rest = descent.run(fine, swarm[suspects].on(fine), 8, enough=_INVISIBLE, held=suspects, gain=0.3)
+    suspects = suspects[rest.losses < np.maximum(_INVISIBLE, 2e-3 * before[suspects])]
     # An opaque target says nothing of a colour's alpha, and nobody expects it to.
     found = [space.axes[i] for i in suspects]
     return list(dict.fromkeys(axis.name for axis in found if not (axis.param.color and axis.component == 3)))

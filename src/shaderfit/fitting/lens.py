@@ -117,8 +117,16 @@ def plaid(
     if len(columns) * len(rows) <= 1.5 * lines * (len(columns) + len(rows)):
         return Lens(target, [_pixels(columns, rows, samples)])
     shift = 0.5 if random is None else random.random()
-    few_columns = _spread(box.left, box.width, lines, shift)
-    few_rows = _spread(box.top, box.height, lines, shift)
+    # Lines gather where the edges are, or small shapes on a plain ground would fall between them.
+    grid = _pixels(columns, rows, 1)
+    image = _gather(target.image, grid)[:, 0]
+    edges = (
+        image.diff(dim=1, prepend=image[:, :1]).abs() + image.diff(dim=2, prepend=image[..., :1]).abs()
+    ).sum(0)
+    if target.weight is not None:
+        edges = (edges + edges.mean()) * _gather(target.weight, grid)[0, 0]
+    few_columns = columns[_by_weight(edges.sum(0).cpu().numpy(), lines, shift)]
+    few_rows = rows[_by_weight(edges.sum(1).cpu().numpy(), lines, shift)]
     return Lens(target, [_pixels(columns, few_rows, samples), _pixels(few_columns, rows, samples)])
 
 
@@ -134,14 +142,17 @@ def mosaic(target: Target, box: Box, samples: int | None, side: int = 320) -> Le
     return Lens(target, [_pixels(runs(box.left, box.width), runs(box.top, box.height), samples)])
 
 
-def _spread(start: int, length: int, count: int, shift: float = 0.5) -> Array:
-    """Up to ``count`` pixels, one from each equal share, at irregular places so as to match no period."""
-    if length <= count:
-        return start + np.arange(length)
+def _spread(start: int, length: int, count: int) -> Array:
+    """Up to ``count`` pixels, from all along a length."""
+    return start + (np.arange(length) if length <= count else _by_weight(np.ones(length), count, 0.5))
+
+
+def _by_weight(weights: Array, count: int, shift: float) -> Array:
+    """An index from each equal share of the weights, at irregular places so as to match no period."""
+    total = np.cumsum(weights.astype(float) + 0.3 * weights.mean() + 1e-12)
     index = np.arange(count)
     within = (shift + index * index * 0.6180339887) % 1.0
-    chosen: Array = start + ((index + within) * (length / count)).astype(np.int64)
-    return chosen
+    return np.searchsorted(total, (index + within) * (0.999999 * total[-1] / count))
 
 
 def _pixels(columns: Array, rows: Array, samples: int | None) -> Grid:
@@ -165,4 +176,6 @@ def _gather(image: Tensor, grid: Grid) -> Tensor:
     columns, rows = (torch.from_numpy(line.astype(np.int64)).to(image.device) for line in grid)
     if bool((columns == columns[0]).all()) and bool((rows == rows[0]).all()):
         columns, rows = columns[:1], rows[:1]
+    if len(rows) == 1:
+        return image.index_select(1, rows[0]).index_select(2, columns[0])[:, None]
     return image[:, rows[:, :, None], columns[:, None, :]]

@@ -14,6 +14,11 @@ from .objectives import Objective
 from .space import Array, Space
 
 _SHARE = 0.15
+# On the last stairs of a hard-edged picture, so few samples are wrong that steps sized by them would cross no
+# edge at all. There the residual counts as up to _WIDER times itself, but at most this share of the variance.
+_STAIR = 0.3
+_WIDER = 100
+_SHAKES = 8
 _WIDEST = 0.15
 _NARROWEST = 2e-7
 _LINEAR_STEP = 0.03
@@ -86,6 +91,7 @@ class Marquardt:
         """
         space, axes = objective.space, self.axes
         x, steps, losses = swarm.x.copy(), swarm.steps.copy(), swarm.losses.copy()
+        stair = 0.0 if shake is None else _STAIR * objective.lens.variance
         share, idle = np.full(len(x), _SHARE), np.zeros(len(x), int)
         for _ in range(iterations if len(axes) else 0):
             live = np.flatnonzero((idle < patience) & (losses > enough) & np.isfinite(losses))
@@ -94,13 +100,13 @@ class Marquardt:
             self.tick()
             matrix, vector = self.normal(objective, x[live], steps[live])
             wanted = (share * losses)[live, None]
-            curvature = np.einsum("bii->bi", matrix)
+            curvature = np.maximum(np.einsum("bii->bi", matrix), 0.0)
             reach = np.concatenate([steps[live][:, self.curved], np.ones((len(live), len(self.linear)))], 1)
             moving = ~_pressed(space, x[live], axes, vector)
             if held is not None:
                 moving &= axes != held[live, None]
             scale = np.maximum(curvature, wanted / reach**2) + 1e-30
-            moves = _moves(matrix, vector, scale, moving, wanted, shake)
+            moves = _moves(matrix, vector, scale, moving, shake)
             trials = np.repeat(x[live, None], moves.shape[1], 1)
             trials[:, :, axes] += moves
             trials = space.confine(trials)
@@ -113,7 +119,8 @@ class Marquardt:
             share[live] *= np.where(gained, 1.0, np.where(share[live] < 0.005, 500.0, 0.25))
             share[live] = np.where(gained, np.sqrt(share[live] * _SHARE), share[live])
             # A change grows as the square of the step in smooth parts, and as the step itself at hard edges.
-            ratio = (share * losses)[live, None] / (curvature * reach**2 + 1e-30)
+            wanted = (share * np.maximum(losses, np.minimum(_WIDER * losses, stair)))[live, None]
+            ratio = wanted / (curvature * reach**2 + 1e-30)
             resized = np.clip(reach * np.clip(ratio**0.6, 0.15, 3.0), _NARROWEST, _WIDEST)
             steps[live[:, None], self.curved] = resized[:, : len(self.curved)]
         return Swarm(x, steps, losses)
@@ -148,7 +155,6 @@ def _moves(
     vector: Array,
     scale: Array,
     moving: Array,
-    wanted: Array,
     shake: np.random.Generator | None,
 ) -> Array:
     """The trial steps, ``(B, trials, axes)``."""
@@ -159,8 +165,9 @@ def _moves(
     damping, length = np.array(_TRIALS).T[:, :, None]
     moves = along * length / (values + damping)
     if shake is not None:
-        noise = shake.standard_normal((len(matrix), 6, len(vector[0]))) / np.sqrt(values + 0.02)
-        noise *= np.sqrt(wanted / len(vector[0]))[:, None]
-        moves = np.concatenate([moves, 0.5 * moves[:, :1], moves[:, :1] + noise], 1)
+        lengths = np.geomspace(0.05, 1.5, _SHAKES)[:, None]
+        noise = shake.standard_normal((len(matrix), _SHAKES, len(vector[0]))) / np.sqrt(values + 0.02)
+        noise *= np.sqrt((along**2 / (values + 0.02)).mean(-1, keepdims=True))
+        moves = np.concatenate([moves, lengths * (moves[:, :1] + noise)], 1)
     steps: Array = moves @ vectors.swapaxes(1, 2) * unit[:, None]
     return np.clip(steps, -1.0, 1.0)

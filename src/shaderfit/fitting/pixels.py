@@ -17,8 +17,8 @@ from .verdict import FLAT, Verdict, judge
 # The search reads a copy of at most this many pixels a side.
 _SIDE = 512
 # Rounds in a row that may find nothing better, at an effort of 1.
-_PATIENCE = 10
-_MOST_ROUNDS = 30
+_PATIENCE = 14
+_MOST_ROUNDS = 40
 
 
 def fit_pixels(problem: Problem, monitor: Monitor, effort: float = 1.0) -> Solution:
@@ -87,7 +87,7 @@ class _Run:
             if not self._matched() and (self._score < 0.9 * before or number % 2):
                 self._offer(self.search.improve(self.best.x[0]))
             gained = self._score < 0.9 * before
-            if gained or idle == 1:
+            if gained or idle in (1, 4):
                 self._insist()
             idle = 0 if gained else idle + 1
 
@@ -165,5 +165,7 @@ class _Run:
             return True
         if self._degraded() and self._verdict is not None and self._verdict.denoised >= 0.995:
             return True
+        if self._matched() or self._unexplained() < 0.003:
+            return idle >= 1
         close = self._verdict is not None and (self._verdict.exact or self._verdict.degraded)
-        return idle >= (min(2, patience) if close or self._matched() else patience)
+        return idle >= (patience + 1) // 2 if close else idle >= patience

@@ -58,7 +58,7 @@ class Polisher:
         """Work harder on a candidate that is close but not exact, and doubt its antialiasing."""
         best = swarm, samples
         for count in dict.fromkeys((samples, 4, 1)):
-            objective = Pixels(self.space, plaid(self.target, self.box, count, 16, self.random))
+            objective = Pixels(self.space, plaid(self.target, self.box, count, 32, self.random))
             start = Swarm(swarm.x, 4 * swarm.steps, objective.losses(swarm.x))
             if count != samples and start.losses[0] > 6 * swarm.losses[0]:
                 continue

@@ -6,6 +6,7 @@ out until the last window, and only the finalists get their own.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -97,9 +98,25 @@ class Search:
     def improve(self, x: Array) -> Swarm:
         """Hop from a point in its own colours, which shows details too faint to rank without them."""
         quick = Pixels(self.space, window(self.target, self.box, 32, 1, self.random))
-        swarm = self._hops(quick, x, 1.0).on(self.judge)
-        swarm = self.full.run(self.judge, swarm.best(10), 2)
-        return self.full.run(self.judge, swarm.best(2), 8).best(1)
+        swarm = self._hops(quick, x, 1.0).on(self.judge).best(10) + self._kicks(x)
+        swarm = self.full.run(self.judge, swarm, 2)
+        return self.full.run(self.judge, swarm.best(3), 8).best(1)
+
+    def _kicks(self, x: Array) -> Swarm:
+        """Points along the valley in which ``x`` lies, where a ridge too low to see may hide a deeper part."""
+        start = self.swarm(x[None], self.judge.losses(x[None]))
+        axes = self._geometry.axes
+        if not len(axes) or not np.isfinite(start.losses[0]):
+            return start
+        matrix = self._geometry.normal(self.judge, start.x, start.steps)[0][0]
+        values, vectors = np.linalg.eigh(matrix)
+        sizes = np.repeat([0.5, 2.0, 8.0], 64)[:, None] * start.losses[0] / len(axes)
+        reach = np.minimum(np.sqrt(sizes / np.maximum(values, 1e-12)), 0.15)
+        points = np.repeat(x[None], len(sizes), 0)
+        points[:, axes] += (reach * self.random.standard_normal(reach.shape)) @ vectors.T
+        points = self.space.confine(points)
+        kicks = self.swarm(points, self.judge.losses(points))
+        return kicks[:64].best(1) + kicks[64:128].best(1) + kicks[128:].best(2)
 
     def _windows(self, anchor: Array) -> list[tuple[float, Box]]:
         """Boxes around the anchor, from the smallest to the whole."""
@@ -129,7 +146,7 @@ class Search:
         points = np.concatenate(families)
         losses = objective.losses(points)
         starts = np.cumsum([0, *map(len, families)])
-        winners = np.array([a + losses[a:b].argmin() for a, b in zip(starts, starts[1:], strict=False)])
+        winners = np.array([a + losses[a:b].argmin() for a, b in pairwise(starts)])
         return self.swarm(points[winners], losses[winners], zoom).best(_ENTRANTS)
 
     def _race(self, objective: Objective, swarm: Swarm) -> Swarm:
