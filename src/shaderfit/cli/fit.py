@@ -86,11 +86,11 @@ def run(arguments: argparse.Namespace) -> int:
     return _fit_one(arguments, shader, settings, inputs) if single else _fit_many(arguments, shader, settings)
 
 
-def _values(arguments: argparse.Namespace, shader: "Shader") -> tuple[dict[str, Any], list[Path | None]]:
+def _values(arguments: argparse.Namespace, shader: "Shader") -> tuple[dict[str, Any], list[Path]]:
     """``init`` and ``fixed`` for `fit`, and the files that they and the shader came from."""
     init: dict[str, Any] = {}
     fixed: dict[str, Any] = {}
-    inputs = [shader.path]
+    inputs = list(shader._compiled.files)
     for text in arguments.init:
         if "=" in text and not Path(text).exists():
             init |= dict([parse_assignment(text, shader.params)])
@@ -111,7 +111,7 @@ def _fit_one(
     arguments: argparse.Namespace,
     shader: "Shader | None",
     settings: dict[str, Any],
-    inputs: list[Path | None],
+    inputs: list[Path],
 ) -> int:
     from ..fitting.api import fit
 

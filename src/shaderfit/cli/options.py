@@ -72,7 +72,12 @@ def chosen(arguments: argparse.Namespace) -> Choice:
     params, size = read_params(arguments.params, shader) if arguments.params else ({}, None)
     params |= dict(parse_assignment(text, shader.params) for text in arguments.set)
     textures = [value for value in params.values() if isinstance(value, Path)]
-    return Choice(shader, params, size, [path for path in (shader.path, arguments.params, *textures) if path])
+    return Choice(
+        shader,
+        params,
+        size,
+        [path for path in (*shader._compiled.files, arguments.params, *textures) if path],
+    )
 
 
 def read_params(path: Path, shader: "BaseShader") -> tuple[dict[str, Any], tuple[int, int] | None]:
