@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 from ...errors import ShaderfitError, suggestion
 from ...files import StrPath, check_outputs, read_bytes
 from ...images import as_image
-from ...shader import load
+from ...shader import Shader, load
 from ..api import fit
 from ..arguments import check_arguments
 from ..record import FILES
@@ -64,11 +64,12 @@ def fit_many(
     _check(shader, jobs, executor, options)
     given = [images] if isinstance(images, str | PathLike) or not isinstance(images, Iterable) else images
     paths = folders.find_images([_path(image, "each image") for image in given], out, others)
+    others += shader._compiled.files if isinstance(shader, Shader) else ()
     check_outputs([out / summary.TABLE, out / summary.SHEET], [*paths, *others])
     items = folders.plan(paths, out, fingerprint(shader, {**options, "callback": None}))
     check_outputs(
         [item.folder / name for item in items for name in FILES],
-        [*paths, *others, getattr(shader, "path", None)],
+        [*paths, *others],
     )
 
     done = {item: outcome for item in items if not redo and (outcome := item.finished())}
