@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageGrab
 
-PATIENCE = 240
+PATIENCE = int(os.environ.get("STUDIO_PATIENCE", 240))
 TOOLS = ("Xvfb", "xdotool")
 
 
@@ -48,7 +48,9 @@ def screen(width=1400, height=900):
     """Start an X server on a free display, and yield the display's name."""
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{width}x{height}x24", "-nolisten", "tcp"]
     # No key repeat, which a slow moment between a press and its release would set off.
-    with subprocess.Popen([*command, "-noreset", "-r"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(
+        [*command, "-noreset", "-r"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as server:
         try:
             number = server.stdout.readline().decode().strip()
             assert number, "Xvfb did not start"
@@ -57,13 +59,21 @@ def screen(width=1400, height=900):
             end(server)
 
 
+def environment(display):
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("WAYLAND_DISPLAY", "XDG_SESSION_TYPE")
+    }
+    return kept | {"DISPLAY": display, "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": "1"}
+
+
 class Preview:
     def __init__(self, display, folder, *arguments, prelude=""):
         self.display, self.folder = display, Path(folder)
         self._state, self._log = self.folder / ".state.json", self.folder / ".log"
         self._state.unlink(missing_ok=True)
-        self._env = {**os.environ, "DISPLAY": display, "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": "1"}
-        self._env.pop("WAYLAND_DISPLAY", None)
+        self._env = environment(display)
         with self._log.open("w") as log:
             command = [sys.executable, __file__, str(self._state), prelude, "preview", *map(str, arguments)]
             self.process = subprocess.Popen(command, cwd=folder, env=self._env, stdout=log, stderr=log)
@@ -101,7 +111,9 @@ class Preview:
 
         def reached():
             state = self.state
-            tests = (want(state[key]) if callable(want) else state[key] == want for key, want in wanted.items())
+            tests = (
+                want(state[key]) if callable(want) else state[key] == want for key, want in wanted.items()
+            )
             return all(tests) and state
 
         return self.until(reached, str(wanted))
@@ -117,14 +129,18 @@ class Preview:
         """A point of a control, once the layout has come to rest."""
         state = self.expect(items=lambda items: label in items, settled=True)
         left, top, right, bottom = state["items"][label]
-        return left + along * (right - left), (top + bottom) / 2
+        return round(left + along * (right - left)), round((top + bottom) / 2)
 
     def button(self, down):
         self.xdotool("mousedown" if down else "mouseup", 1)
         self.expect(pressed=down)
 
     def click(self, label):
-        self.point(*self.place(label))
+        def reached():
+            self.point(*(place := self.place(label)))
+            return place == self.place(label)
+
+        self.until(reached, f"{label} to stay under the pointer")
         self.button(True)
         self.button(False)
 
@@ -150,10 +166,12 @@ class Preview:
     def screenshot(self):
         return ImageGrab.grab(xdisplay=self.display).crop((0, 0, *self.state["size"]))
 
-    def pixels(self):
+    def pixels(self, density=1):
         """The middle copy of the picture, (H, W, 3) from 0 to 1."""
-        left, top, width, height = self.state["picture"]
-        return np.asarray(self.screenshot().crop((left, top, left + width, top + height))) / 255
+        left, top, width, height = (density * length for length in self.state["picture"])
+        return (
+            np.asarray(ImageGrab.grab((left, top, left + width, top + height), xdisplay=self.display)) / 255
+        )
 
     def quit(self):
         self.xdotool("key", "ctrl+q")
@@ -167,7 +185,7 @@ def observe(path):
     from shaderfit.ui.window.app import App
     from shaderfit.ui.window.system import Window
 
-    frame = {"items": {}, "before": {}, "area": None, "state": None, "ids": []}
+    frame = {"items": {}, "before": {}, "message": "", "state": None, "ids": []}
 
     def after(owner, name, hook):
         original = getattr(owner, name)
@@ -189,6 +207,8 @@ def observe(path):
 
         io, bench, items = imgui.get_io(), app.workbench, frame["items"]
         left, top, right, bottom = items["stage"]
+        # The last message stays here after the window has let it go.
+        frame["message"] = (app.documents.message or [frame["message"]])[0]
         frame["state"] = {
             "window": glfw.get_x11_window(app.window._handle),
             "size": [round(length) for length in io.display_size],
@@ -196,12 +216,12 @@ def observe(path):
             "pressed": imgui.is_mouse_down(imgui.MouseButton.LEFT),
             "typing": io.want_text_input,
             "items": items,
-            "settled": items == frame["before"],
+            "settled": items == frame["before"] and not app.window._frames_due,
             "picture": app.stage.viewport.picture(Rect(left, top, right - left, bottom - top), bench.aspect),
             "view": app.stage.view,
             "caption": app.stage.caption,
             "problem": app.documents.error or app.stage.problem,
-            "message": app.documents.message and app.documents.message[0],
+            "message": frame["message"],
             "dialog": app.dialog and app.dialog.text,
             "refusal": app.dialog and app.dialog._error,
             "shader": bench.shader.name,
@@ -225,7 +245,15 @@ def observe(path):
             request.unlink()
             window._drop(None, paths)
 
-    for name in ("button", "invisible_button", "checkbox", "color_button", "slider_float", "slider_int"):
+    for name in (
+        "color_picker4",
+        "button",
+        "invisible_button",
+        "checkbox",
+        "color_button",
+        "slider_float",
+        "slider_int",
+    ):
         after(imgui, name, placed)
     after(imgui, "push_id", frame["ids"].append)
     after(imgui, "pop_id", frame["ids"].pop)

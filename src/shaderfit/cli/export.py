@@ -16,7 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--height", metavar="N", type=count, help="default: square, or the shape of a fit's target")
     add("--samples", metavar="N", type=count, help="maps: average N × N points in each pixel (default: 2)")
     add("--normals", choices=("opengl", "directx"), help="maps: green points up, or down (default: opengl)")
-    add("--depth", metavar="X", type=float, help="maps: the relief, over the picture's height (default: 0.02)")
+    add(
+        "--depth", metavar="X", type=float, help="maps: the relief, over the picture's height (default: 0.02)"
+    )
     options.add_json(parser)
 
 

@@ -81,5 +81,7 @@ def check_options(to: str, options: Iterable[str]) -> None:
     for option in options:
         if option not in FORMATS[to].options:
             others = [name for name, format in FORMATS.items() if option in format.options]
-            hint = f"; it is for {' and '.join(others)}" if others else suggestion(option, FORMATS[to].options)
+            hint = (
+                f"; it is for {' and '.join(others)}" if others else suggestion(option, FORMATS[to].options)
+            )
             raise ShaderfitError(f"the {to} format has no option '{option}'{hint}")

@@ -15,7 +15,11 @@ def document(name: str, aspect: float, files: Collection[str], transparent: bool
     """A rectangle one metre wide that faces +Z, with those of the maps that are among ``files``."""
     used = [file for file in ("color.png", "normal_gl.png", "roughness.png") if file in files]
     surface: dict[str, Any] = {"baseColorTexture": {"index": 0}, "metallicFactor": 0.0}
-    material = {"name": name, "pbrMetallicRoughness": surface, "alphaMode": "BLEND" if transparent else "OPAQUE"}
+    material = {
+        "name": name,
+        "pbrMetallicRoughness": surface,
+        "alphaMode": "BLEND" if transparent else "OPAQUE",
+    }
     if "normal_gl.png" in used:
         material["normalTexture"] = {"index": used.index("normal_gl.png")}
     if "roughness.png" in used:
@@ -50,10 +54,14 @@ def _rectangle(x: float, y: float) -> dict[str, Any]:
     for numbers in attributes.values():
         kind = f"VEC{len(numbers) // 4}"
         accessors.append({"bufferView": len(views), "componentType": _FLOAT, "count": 4, "type": kind})
-        views.append({"buffer": 0, "byteOffset": len(data), "byteLength": 4 * len(numbers), "target": _VERTICES})
+        views.append(
+            {"buffer": 0, "byteOffset": len(data), "byteLength": 4 * len(numbers), "target": _VERTICES}
+        )
         data += struct.pack(f"<{len(numbers)}f", *numbers)
     accessors[0] |= {"min": [-x, -y, 0], "max": [x, y, 0]}
-    accessors.append({"bufferView": len(views), "componentType": _UNSIGNED_SHORT, "count": 6, "type": "SCALAR"})
+    accessors.append(
+        {"bufferView": len(views), "componentType": _UNSIGNED_SHORT, "count": 6, "type": "SCALAR"}
+    )
     views.append({"buffer": 0, "byteOffset": len(data), "byteLength": 12, "target": _INDICES})
     data += struct.pack("<6H", 0, 1, 2, 0, 2, 3)
     numbered = {name: index for index, name in enumerate(attributes)}

@@ -24,12 +24,16 @@ def text(
 ) -> str:
     width, height = picture_size(width, height, aspect, 1536)
     variables = (uniform.variable for uniform in shader._compiled.program.uniforms)
-    types = dict(member for variable in variables for member in uniforms.members(variable.name, variable.type))
+    types = dict(
+        member for variable in variables for member in uniforms.members(variable.name, variable.type)
+    )
     data = {
         "name": shader.name,
         "width": width,
         "height": height,
-        "params": [_entry(name, param, types[name], values.get(name)) for name, param in shader.params.items()],
+        "params": [
+            _entry(name, param, types[name], values.get(name)) for name, param in shader.params.items()
+        ],
         "source": webgl2.text(shader, values, aspect),
     }
     # With no "<" left, nothing in the data can end its script element. The page shows it only as text.
@@ -38,7 +42,12 @@ def text(
 
 
 def _entry(name: str, param: Param, type: Type, value: Any) -> dict[str, Any]:
-    entry: dict[str, Any] = {"name": name, "uniform": portable.uniform_name(name), "kind": param.kind, "doc": param.doc}
+    entry: dict[str, Any] = {
+        "name": name,
+        "uniform": portable.uniform_name(name),
+        "kind": param.kind,
+        "doc": param.doc,
+    }
     if param.kind == "sampler":
         image = value is not None and "data:image/png;base64," + base64.b64encode(encode_png(value)).decode()
         return entry | {"image": image, "filter": param.filter, "wrap": param.wrap}

@@ -61,9 +61,18 @@ def text(shader: Shader, values: Mapping[str, Any], aspect: float | None) -> str
 
     translation = portable.translate(shader._compiled, values, taken=taken, names=names)
     declared = {*live, *(entry["NAME"] for entry in inputs)}
-    plain = [u for name, u in zip(types, translation.uniforms, strict=True) if names.get(name, name) not in declared]
+    plain = [
+        u
+        for name, u in zip(types, translation.uniforms, strict=True)
+        if names.get(name, name) not in declared
+    ]
     lines = [_header(heading(shader, aspect), inputs), translation.structs, *(f"{u.text};" for u in plain)]
-    lines += [translation.code, "void main() {", *copies, "    gl_FragColor = sf_shade(gl_FragCoord.xy, RENDERSIZE);"]
+    lines += [
+        translation.code,
+        "void main() {",
+        *copies,
+        "    gl_FragColor = sf_shade(gl_FragCoord.xy, RENDERSIZE);",
+    ]
     return "\n".join([*lines, "}", ""])
 
 
@@ -102,7 +111,9 @@ def _parts(param: Param, type: str, value: Any) -> Iterator[tuple[str, str, str,
     if type == "vec3" and controls.is_color(param):
         yield "", "", "{}.rgb", {"TYPE": "color", "DEFAULT": [*flat, 1.0]}
         return
-    places = ("".join(f"[{index}]" for index in place) for place in itertools.product(*map(range, param.shape)))
+    places = (
+        "".join(f"[{index}]" for index in place) for place in itertools.product(*map(range, param.shape))
+    )
     for label, place, number in zip(controls.component_labels(param), places, flat, strict=True):
         if param.kind == "uint" and number >= 2**31:
             # A host's integers are signed, and the conversion keeps the bits.
@@ -116,6 +127,11 @@ def _scalar(param: Param, number: Any, value: Any) -> Input:
         return {"TYPE": "bool", "DEFAULT": number}
     low, high = controls.slider_range(param, value)
     if param.kind == "float" or high - low >= _MOST_CHOICES:
-        return {"TYPE": "float" if param.kind == "float" else "long", "DEFAULT": number, "MIN": low, "MAX": high}
+        return {
+            "TYPE": "float" if param.kind == "float" else "long",
+            "DEFAULT": number,
+            "MIN": low,
+            "MAX": high,
+        }
     choices = list(range(int(low), int(high) + 1))
     return {"TYPE": "long", "DEFAULT": number, "VALUES": choices, "LABELS": list(map(str, choices))}

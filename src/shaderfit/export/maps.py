@@ -18,7 +18,7 @@ from ..values import Values
 from . import gltf
 from .size import picture_size
 
-_BAND_SAMPLES = 1 << 22
+_BAND_SAMPLES = 1 << 20
 _NORMAL_FILES = {"opengl": "normal_gl.png", "directx": "normal_dx.png"}
 
 
@@ -73,7 +73,7 @@ class _Maps:
     def bands(self, output: str, margin: int = 0) -> Iterator[Tensor]:
         """``(C, rows, W)`` from the top down, each with ``margin`` more pixels on every side."""
         field, view = self.shader._bind(self.values, *self.size, self.samples, output, "auto")
-        for band in view.bands(_BAND_SAMPLES if field.is_fused() else _BAND_SAMPLES // 4):
+        for band in view.bands(_BAND_SAMPLES):
             yield field.shade(*replace(band, margin=margin).positions())[0]
 
     def write_plain(self, path: Path, output: str, channels: int) -> bool:
@@ -91,7 +91,11 @@ class _Maps:
         with ExitStack() as stack:
             writers = {
                 name: PngWriter(stack.enter_context(paths[name].open("wb")), self.size, channels, bits)
-                for name, channels, bits in (("height.png", 1, 16), ("normal_gl.png", 3, 8), ("normal_dx.png", 3, 8))
+                for name, channels, bits in (
+                    ("height.png", 1, 16),
+                    ("normal_gl.png", 3, 8),
+                    ("normal_dx.png", 3, 8),
+                )
                 if name in paths
             }
             # The margin is the shader carried on past the border, so a tileable one's normals have no seam.

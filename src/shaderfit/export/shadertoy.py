@@ -27,7 +27,9 @@ def text(shader: Shader, values: Mapping[str, Any], aspect: float | None) -> str
     lines = [f"// {heading(shader, aspect)}"]
     for name, channel in channels.items():
         param = shader.params[name]
-        lines.append(f"// {channel}: the image for {one_line(name)}; filter {param.filter}, wrap {param.wrap}.")
+        lines.append(
+            f"// {channel}: the image for {one_line(name)}; filter {param.filter}, wrap {param.wrap}."
+        )
     lines.append(translation.structs)
     for name, uniform in zip(types, translation.uniforms, strict=True):
         if name not in live and name not in channels:

@@ -26,7 +26,14 @@ def text(shader: Shader, values: Mapping[str, Any], aspect: float | None) -> str
         lines += annotated(shader, uniform, f"uniform {uniform.text};", default=True)
     color = outputs["fragColor"]
     lines += ["", f"layout(location = 0) out vec4 {color};"]
-    lines += [f"layout(location = {at}) out float {outputs[name]};" for at, name in enumerate(translation.maps, 1)]
-    lines += ["", translation.code, "void main() {", f"    {color} = sf_shade(gl_FragCoord.xy, u_resolution);"]
+    lines += [
+        f"layout(location = {at}) out float {outputs[name]};" for at, name in enumerate(translation.maps, 1)
+    ]
+    lines += [
+        "",
+        translation.code,
+        "void main() {",
+        f"    {color} = sf_shade(gl_FragCoord.xy, u_resolution);",
+    ]
     lines += [f"    {outputs[name]} = {value};" for name, value in translation.maps.items()]
     return "\n".join([*lines, "}", ""])

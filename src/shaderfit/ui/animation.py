@@ -30,14 +30,18 @@ def save_animation(fit: Fit, path: StrPath, *, width: int = 256, seconds: float 
     """``width`` is that of each picture. The last frame stays a moment longer than ``seconds``."""
     options = _FORMATS.get(Path(path).suffix.lower())
     if options is None:
-        raise ShaderfitError(f"cannot tell an animation's format from '{path}': end it in {', '.join(_FORMATS)}")
+        raise ShaderfitError(
+            f"cannot tell an animation's format from '{path}': end it in {', '.join(_FORMATS)}"
+        )
     if not isinstance(seconds, Real) or not 0 < seconds <= 60:
         raise ShaderfitError(f"seconds must be more than 0 and at most 60, not {seconds!r}")
     columns, rows = fit._problem.target.size
     width = _whole("width", width, 32)
     height = max(1, round(width * rows / columns))
     if max(width, height) > _LARGEST:
-        raise ShaderfitError(f"{width} × {height} is too large for an animation: the limit is {_LARGEST} a side")
+        raise ShaderfitError(
+            f"{width} × {height} is too large for an animation: the limit is {_LARGEST} a side"
+        )
     check_outputs([path])
 
     trace = [step for step in fit._trace if math.isfinite(step.mse)]
@@ -50,10 +54,14 @@ def save_animation(fit: Fit, path: StrPath, *, width: int = 256, seconds: float 
     frames = [_frame(target, to_pil(image), stage, errors, index) for image, stage, index in shots]
     durations = [max(20, round(1000 * seconds / max(count, 1)))] * count + [_LAST_FRAME_MILLISECONDS]
     with replacing(path) as temporary:
-        frames[0].save(temporary, save_all=True, append_images=frames[1:], duration=durations, loop=0, **options)
+        frames[0].save(
+            temporary, save_all=True, append_images=frames[1:], duration=durations, loop=0, **options
+        )
 
 
-def _frame(target: Image.Image, picture: Image.Image, stage: str, errors: list[float], index: int) -> Image.Image:
+def _frame(
+    target: Image.Image, picture: Image.Image, stage: str, errors: list[float], index: int
+) -> Image.Image:
     width, height = target.size
     line = max(10, width // 18)
     gap, foot = line * 2 // 3, 6 * line
@@ -63,7 +71,9 @@ def _frame(target: Image.Image, picture: Image.Image, stage: str, errors: list[f
     for left, image, caption in zip((gap, width + 2 * gap), (target, picture), captions, strict=True):
         frame.paste(image, (left, gap), image if image.mode == "RGBA" else None)
         draw.text((left, height + gap + line // 3), caption, _MUTED, font)
-    frame.paste(_curve(errors, index, frame.width - 2 * gap, foot - 2 * line - gap), (gap, height + gap + 2 * line))
+    frame.paste(
+        _curve(errors, index, frame.width - 2 * gap, foot - 2 * line - gap), (gap, height + gap + 2 * line)
+    )
     return frame
 
 

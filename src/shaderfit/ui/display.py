@@ -42,7 +42,11 @@ def shader_html(shader: BaseShader) -> str:
 
 def fit_html(fit: "Fit") -> str:
     target, image = reduced(fit.target, 2 * _SIDE), reduced(fit.image, 2 * _SIDE)
-    pictures = _figure(target, "target"), _figure(image, "fit"), _figure(_difference(target, image), "difference")
+    pictures = (
+        _figure(target, "target"),
+        _figure(image, "fit"),
+        _figure(_difference(target, image), "difference"),
+    )
     headline = f"<b>{escape(fit.shader.name)}</b>: {escape(fit.status)}, MSE {fit.mse:.3g}"
     notes = "".join(f"<div>{_muted(note)}</div>" for note in fit.notes)
     return f"<div>{headline}{notes}{_block(*pictures)}{_values(fit.shader.params, fit.params)}</div>"
@@ -93,14 +97,19 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
     body = "".join(line("td", row) for row in rows)
     style = "margin:0;border:0;table-layout:auto"
-    return f'<div style="flex:0 1 auto"><table style="{style}">{line("th", headings)}{body}</table></div>' * bool(body)
+    return (
+        f'<div style="flex:0 1 auto"><table style="{style}">{line("th", headings)}{body}</table></div>'
+        * bool(body)
+    )
 
 
 def _value(param: Param, value: Any) -> str:
     if param.kind == "sampler":
         return _muted("an image")
     flat = flatten(value)
-    words = [f"{item:.4g}" if isinstance(item, float) else str(item).lower() for item in flat[:_MOST_COMPONENTS]]
+    words = [
+        f"{item:.4g}" if isinstance(item, float) else str(item).lower() for item in flat[:_MOST_COMPONENTS]
+    ]
     text, swatch = ", ".join(words + ["..."] * (len(flat) > _MOST_COMPONENTS)), ""
     if is_color(param) and len(param.shape) == 1:
         style = "display:inline-block;width:0.9em;height:0.9em;margin-right:5px;border:1px solid #8886"

@@ -43,7 +43,9 @@ def plot_loss(fit: Fit, ax: Any = None) -> Any:
     return ax
 
 
-def plot_landscape(fit: Fit, x: str, y: str | None = None, *, steps: int | None = None, ax: Any = None) -> Any:
+def plot_landscape(
+    fit: Fit, x: str, y: str | None = None, *, steps: int | None = None, ax: Any = None
+) -> Any:
     labels = [x] if y is None else [x, y]
     if x == y:
         raise ShaderfitError(f"x and y are both '{x}'; name two different parameters, or only one")
@@ -75,7 +77,9 @@ def plot_landscape(fit: Fit, x: str, y: str | None = None, *, steps: int | None 
 
 def _axes(ax: Any, size: tuple[float, float]) -> Any:
     if ax is None:
-        ax = require("matplotlib.pyplot", "notebook", "plotting").subplots(figsize=size, layout="constrained")[1]
+        ax = require("matplotlib.pyplot", "notebook", "plotting").subplots(
+            figsize=size, layout="constrained"
+        )[1]
         ax.spines[["top", "right"]].set_visible(False)
     return ax
 
@@ -124,6 +128,8 @@ def _errors(fit: Fit, axes: list[_Axis]) -> NDArray[np.float32]:
             else:
                 floats[:, axis.slot] = column.to(floats)
         with torch.no_grad():
-            image = fit.shader._render(replace(fitted, floats=floats, ints=ints), target.width, target.height, samples)
+            image = fit.shader._render(
+                replace(fitted, floats=floats, ints=ints), target.width, target.height, samples
+            )
             errors.append(target.mse(image if solution.lighting is None else solution.lighting.apply(image)))
     return torch.cat(errors).reshape(grid.shape[:-1]).cpu().numpy()

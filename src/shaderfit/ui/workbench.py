@@ -43,7 +43,11 @@ class Workbench:
     """
 
     def __init__(
-        self, shader: ShaderLike, target: Any = None, params: Any = None, options: Mapping[str, Any] | None = None
+        self,
+        shader: ShaderLike,
+        target: Any = None,
+        params: Any = None,
+        options: Mapping[str, Any] | None = None,
     ) -> None:
         self.options = _checked(options or {})
         self.shader = shader if isinstance(shader, BaseShader) else load(shader)
@@ -119,7 +123,11 @@ class Workbench:
         progress, fit = self.progress, self.fit
         if progress is not None:
             return progress.render if self.options.get("align") else None
-        if fit is not None and self.fit_is_current and (fit.placement is not None or fit._solution.lighting is not None):
+        if (
+            fit is not None
+            and self.fit_is_current
+            and (fit.placement is not None or fit._solution.lighting is not None)
+        ):
             return lambda width: reduced(fit.image, width)
         return None
 

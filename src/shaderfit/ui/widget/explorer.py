@@ -44,14 +44,21 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         self._bar = widgets.FloatProgress(max=1, layout={"width": "auto", "height": "10px"})
         self._buttons = {
             "Fit": self._button("Fit", "Search every unlocked parameter's range", lambda: self.start_fit()),
-            "Refine": self._button("Refine", "Improve the present values", lambda: self.start_fit(search=False)),
+            "Refine": self._button(
+                "Refine", "Improve the present values", lambda: self.start_fit(search=False)
+            ),
             "Stop": self._button("Stop", "Keep the best values so far", workbench.stop_fit),
             "Reset": self._button("Reset", "Go back to the defaults", lambda: workbench.reset(*self._rows)),
         }
         self._buttons["Fit"].button_style = "primary"
         rows = widgets.VBox(
             [row.widget for row in self._rows.values()],
-            layout={"flex": "1 1 340px", "max_width": "520px", "max_height": "440px", "overflow": "hidden auto"},
+            layout={
+                "flex": "1 1 340px",
+                "max_width": "520px",
+                "max_height": "440px",
+                "overflow": "hidden auto",
+            },
         )
         super().__init__([self._stage(), rows], layout={"flex_flow": "row wrap", "grid_gap": "16px"})
         workbench.on_change = self._fit_moved
@@ -108,7 +115,9 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         return widgets.VBox(parts, layout={"width": f"{max(2 * self._size[0] + 8, 340)}px"})
 
     def _image(self, role: str) -> Any:
-        image = widgets.Image(format="png", width=self._size[0], layout={"margin": "2px", "object_fit": "contain"})
+        image = widgets.Image(
+            format="png", width=self._size[0], layout={"margin": "2px", "object_fit": "contain"}
+        )
         return image.add_class(f"shaderfit-{role}")
 
     def _captioned(self, image: Any, caption: str) -> Any:

@@ -45,7 +45,8 @@ class Row:
             text = escape(name + (suffix[:-2] if colored else suffix))
             style = "overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
             label = widgets.HTML(
-                f'<div title="{about}" style="{style}">{text}</div>', layout={"width": "116px", "min_width": "116px"}
+                f'<div title="{about}" style="{style}">{text}</div>',
+                layout={"width": "116px", "min_width": "116px"},
             )
             lines.append(widgets.HBox([label, control]))
         self.show(value)
@@ -76,7 +77,9 @@ class Row:
             return widgets.IntText() if param.low is None else widgets.IntSlider(min=low, max=high)
         if controls.is_logarithmic(param, low):
             low, high = math.log10(low), math.log10(high)
-            return widgets.FloatLogSlider(min=low, max=high, step=(high - low) / _STEPS or 1, readout_format=".4g")
+            return widgets.FloatLogSlider(
+                min=low, max=high, step=(high - low) / _STEPS or 1, readout_format=".4g"
+            )
         return widgets.FloatSlider(min=low, max=high, step=(high - low) / _STEPS or 1, readout_format=".4g")
 
     def _show_number(self, control: Any, number: Any) -> None:

@@ -112,7 +112,9 @@ class App:
             imgui.set_cursor_pos_x(left)
         else:
             imgui.new_line()
-        if theme.button("3 × 3", "Show how it tiles (T)", width=px(60), fill=theme.TEXT if viewport.tiled else None):
+        if theme.button(
+            "3 × 3", "Show how it tiles (T)", width=px(60), fill=theme.TEXT if viewport.tiled else None
+        ):
             viewport.toggle_tiles()
         imgui.same_line(spacing=px(2))
         hint = "Scroll to zoom and drag to pan; click here to see all of it (0)"
@@ -124,6 +126,8 @@ class App:
         if (limit := self.stage.limit) is not None:
             room -= _legend(line, limit) + px(12)
         text, color = self.stage.caption, theme.MUTED
+        if self.documents.error:
+            text = "This is the last shader that compiled. Saving the file reloads it."
         if (message := self.documents.message) is not None:
             text, color = message[0], theme.GOOD if message[1] else theme.BAD
         draw.add_text(line.start, theme.packed(color), theme.shortened(text.partition("\n")[0], room))
@@ -134,8 +138,10 @@ class App:
         text = "\n".join(theme.printable(line) for line in problem.expandtabs(4).splitlines()[:14])
         imgui.push_font(self.window.mono, theme.FONT_SIZE)
         room = area.width - 4 * pad
-        top = area.end[1] - imgui.calc_text_size(text, wrap_width=room)[1] - 3 * pad
-        draw.add_rect_filled((pad, top), (area.end[0] - pad, area.end[1] - pad), theme.packed(theme.SHADE), px(6))
+        top = area.end[1] - imgui.calc_text_size(text, wrap_width=room)[1] - 2 * pad
+        box = (pad, top), (area.end[0] - pad, area.end[1])
+        draw.add_rect_filled(*box, theme.packed(theme.PANEL), px(6))
+        draw.add_rect(*box, theme.packed(theme.BAD, 0.6), px(6))
         color = theme.packed(theme.BAD)
         draw.add_text(imgui.get_font(), imgui.get_font_size(), (2 * pad, top + pad), color, text, room)
         imgui.pop_font()
@@ -196,11 +202,15 @@ class App:
         def replaces(folder: Path) -> bool:
             return any(map(os.path.exists, self.documents.saved_files(folder)))
 
-        self.dialog = Dialog("Save to a folder", "Save", self._suggested("-fit"), self.documents.save, replaces)
+        self.dialog = Dialog(
+            "Save to a folder", "Save", self._suggested("-fit"), self.documents.save, replaces
+        )
 
     def _ask_export(self) -> None:
         def accept(path: Path) -> None:
-            self.documents.export(self._format, path, **{"width": self._map_width} if self._format == "maps" else {})
+            self.documents.export(
+                self._format, path, **{"width": self._map_width} if self._format == "maps" else {}
+            )
 
         def replaces(path: Path) -> bool:
             return os.path.isfile(path / "color.png" if self._format == "maps" else path)

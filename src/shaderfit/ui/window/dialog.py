@@ -70,11 +70,14 @@ class Dialog:
     def _buttons(self, entered: bool) -> bool:
         replacing = self.replaces is not None and self.replaces(self.path)
         if self._error or replacing:
-            theme.wrapped(self._error or "This replaces what is there.", theme.BAD if self._error else theme.ACCENT)
+            theme.wrapped(
+                self._error or "This replaces what is there.", theme.BAD if self._error else theme.ACCENT
+            )
         imgui.set_cursor_pos_x(px(600) - px(14) - px(226))
         cancelled = theme.button("Cancel", width=px(110)) or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE)
         imgui.same_line()
-        if theme.button("Replace" if replacing else self.verb, width=px(110), fill=theme.ACCENT) or entered:
+        label = "Replace" if replacing else self.verb
+        if theme.button(f"{label}###accept", width=px(110), fill=theme.ACCENT) or entered:
             try:
                 self.accept(self.path)
                 return True
@@ -109,7 +112,9 @@ class Dialog:
 def _entries(folder: Path) -> list[str]:
     try:
         with os.scandir(folder) as found:
-            names = [entry.name + os.sep * entry.is_dir() for entry in found if not entry.name.startswith(".")]
+            names = [
+                entry.name + os.sep * entry.is_dir() for entry in found if not entry.name.startswith(".")
+            ]
     except (OSError, ValueError):
         names = []
     names.sort(key=lambda name: (not name.endswith(os.sep), name.casefold()))

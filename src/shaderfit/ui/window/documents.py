@@ -64,11 +64,17 @@ class Documents:
         """Write what ``shaderfit fit`` writes or, for values set by hand, as much of it as applies."""
         workbench = self._workbench
         check_outputs(self.saved_files(folder), workbench.inputs)
-        shader, values, (width, height) = workbench.shader, workbench.values, fitted_size(workbench.aspect, 1024)
+        shader, values, (width, height) = (
+            workbench.shader,
+            workbench.values,
+            fitted_size(workbench.aspect, 1024),
+        )
 
         def write() -> None:
             plain = {name: value for name, value in values.items() if shader.params[name].kind != "sampler"}
-            plain |= {name: str(value.absolute()) for name, value in values.items() if isinstance(value, Path)}
+            plain |= {
+                name: str(value.absolute()) for name, value in values.items() if isinstance(value, Path)
+            }
             write_atomic(folder / "params.json", json.dumps(plain, indent=2).encode() + b"\n")
             if isinstance(shader, Shader):
                 export(shader, "glsl", folder / "fitted.frag", values)
@@ -80,7 +86,12 @@ class Documents:
     def export(self, to: str, path: Path, **options: Any) -> None:
         workbench = self._workbench
         check_outputs([path / "color.png" if to == "maps" else path], workbench.inputs)
-        shader, values, aspect, inputs = workbench.shader, workbench.values, workbench.aspect, workbench.inputs
+        shader, values, aspect, inputs = (
+            workbench.shader,
+            workbench.values,
+            workbench.aspect,
+            workbench.inputs,
+        )
         self._write(path, lambda: export(shader, to, path, values, aspect=aspect, keep=inputs, **options))
 
     def finish(self) -> None:
@@ -89,9 +100,13 @@ class Documents:
 
     def _load(self, watcher: Watcher) -> None:
         present = self._workbench.shader
-        same = isinstance(present, Shader) and present.path and present.path.resolve() == watcher.path.resolve()
+        same = (
+            isinstance(present, Shader) and present.path and present.path.resolve() == watcher.path.resolve()
+        )
         try:
-            shader = load(watcher.path, expose=present._expose if isinstance(present, Shader) and same else ())
+            shader = load(
+                watcher.path, expose=present._expose if isinstance(present, Shader) and same else ()
+            )
         except ShaderfitError as error:
             self.error, self.message = str(error), None
             return

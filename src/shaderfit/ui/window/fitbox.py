@@ -34,7 +34,7 @@ def draw(workbench: Workbench) -> bool:
     half = (width - px(6)) / 2
     _options(workbench, half)
     if workbench.fitting:
-        if theme.button("Stop", "Keep the best values so far (F)", width=width):
+        if theme.button("Stop", width=width):
             workbench.stop_fit()
         return False
     if theme.button("Fit", "Search every unlocked parameter's range (F)", width=half, fill=theme.ACCENT):
@@ -61,7 +61,9 @@ def _options(workbench: Workbench, width: float) -> None:
     options = workbench.options
     imgui.begin_disabled(workbench.fitting)
     imgui.set_next_item_width(width)
-    if imgui.begin_combo("##align", f"Align: {options.get('align') or 'off'}", imgui.ComboFlags.NO_ARROW_BUTTON):
+    if imgui.begin_combo(
+        "##align", f"Align: {options.get('align') or 'off'}", imgui.ComboFlags.NO_ARROW_BUTTON
+    ):
         for align in _ALIGNMENTS:
             if imgui.selectable(align or "off", align == options.get("align"))[0]:
                 options["align"] = align
@@ -79,18 +81,20 @@ def _curve(losses: list[float], width: float, done: float | None) -> None:
     """The error on a logarithmic scale, over a bar of the share of the work that is done."""
     (left, top), draw, tall = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list(), px(_CURVE_HEIGHT)
     imgui.dummy((width, tall))
+    theme.tooltip("The error of each best answer in turn, on a logarithmic scale")
     draw.add_rect_filled((left, top), (left + width, top + tall), theme.packed(theme.BACKDROP), px(4))
     logs = [math.log10(max(loss, 1e-12)) for loss in losses if math.isfinite(loss)] or [0.0]
     logs *= 2 if len(logs) == 1 else 1
     high, span, pad = max(logs), max(max(logs) - min(logs), 0.1), px(10)
     points = [
-        (left + pad + (width - 2 * pad) * i / (len(logs) - 1), top + pad + (tall - 2 * pad) * (high - y) / span)
+        (
+            left + pad + (width - 2 * pad) * i / (len(logs) - 1),
+            top + pad + (tall - 2 * pad) * (high - y) / span,
+        )
         for i, y in enumerate(logs)
     ]
     draw.add_polyline(points, theme.packed(theme.ACCENT), imgui.DrawFlags.NONE, px(3) / 2)
     draw.add_circle_filled(points[-1], px(3), theme.packed(theme.ACCENT))
-    label = "error, log scale"
-    draw.add_text((left + width - pad - imgui.calc_text_size(label)[0], top + px(5)), theme.packed(theme.FAINT), label)
     if done is not None:
         end = left + done * width, top + tall
         draw.add_rect_filled((left, top + tall - px(2)), end, theme.packed(theme.MUTED))

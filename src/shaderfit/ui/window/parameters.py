@@ -114,10 +114,17 @@ def _color(identity: str, channels: list[float], width: float) -> tuple[bool, li
     swatch = flags | imgui.ColorEditFlags.NO_DRAG_DROP | imgui.ColorEditFlags.NO_BORDER
     if imgui.color_button(identity, (red, green, blue, alpha), swatch, (width, imgui.get_frame_height())):
         imgui.open_popup(identity)
+    if not imgui.is_popup_open(identity):
+        return False, channels
+    # Beside the swatch and inside the window, so that it hides neither the colour nor the picture.
+    (right, bottom), top = imgui.get_item_rect_max(), imgui.get_item_rect_min()[1]
+    below = bottom < imgui.get_io().display_size[1] / 2
+    imgui.set_next_window_pos((right, bottom + px(4) if below else top - px(4)), pivot=(1, 0 if below else 1))
     if not imgui.begin_popup(identity):
         return False, channels
     imgui.set_next_item_width(px(250))
     picker = flags | imgui.ColorEditFlags.FLOAT | imgui.ColorEditFlags.NO_SIDE_PREVIEW
+    picker |= imgui.ColorEditFlags.NO_SMALL_PREVIEW
     changed, color = imgui.color_picker4("##picker", (red, green, blue, alpha), picker)
     imgui.end_popup()
     return changed, list(color[: len(channels)])
@@ -161,7 +168,9 @@ def _float_slider(
     decimals = min(max(2 + logarithmic - math.floor(math.log10(finest or 1.0)), 0), 12)
     plain = finest >= 1e-3 and high - low > 0.1 * max(abs(low), abs(high))
     flags = imgui.SliderFlags.LOGARITHMIC if logarithmic else imgui.SliderFlags.NONE
-    return imgui.slider_float(identity, value, low, high, prefix + ("%.4g" if plain else f"%.{decimals}f"), flags)
+    return imgui.slider_float(
+        identity, value, low, high, prefix + ("%.4g" if plain else f"%.{decimals}f"), flags
+    )
 
 
 def _track(fraction: float, width: float) -> None:

@@ -111,7 +111,9 @@ class Painter:
             self.done = key, paint()
         except ShaderfitError as error:
             self.done = key, str(error)
-        except Exception as error:  # A hand-written shader may raise anything, and the window must survive it.
+        except (
+            Exception
+        ) as error:  # A hand-written shader may raise anything, and the window must survive it.
             self.done = key, f"{type(error).__name__}: {error}"
         self._busy = False
         self._on_done()

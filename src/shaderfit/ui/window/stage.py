@@ -157,7 +157,9 @@ class Stage:
             return
         name, index = touched if touched is not None and touched in floats else floats[0]
         label = name + component_labels(params[name])[index]
-        self._draw_computed(area, label + "'", partial(pictures.derivative, name=name, index=index, label=label))
+        self._draw_computed(
+            area, label + "'", partial(pictures.derivative, name=name, index=index, label=label)
+        )
 
     def _draw_computed(self, area: Rect, kind: str, paint: Callable[..., Picture]) -> None:
         """Show the newest picture of this kind, while a newer one may be on its way."""

@@ -133,6 +133,10 @@ class Window:
             # Letters follow the keyboard's layout, and digits their place, as AZERTY shifts them.
             name = chr(key) if glfw.KEY_0 <= key <= glfw.KEY_9 else glfw.get_key_name(key, scancode) or ""
             self.keys.append("ctrl+" * bool(modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER)) + name)
+            if self.keys[-1] == "ctrl+v":
+                # slimgui leaves Dear ImGui with a clipboard of its own.
+                text = glfw.get_clipboard_string(self._handle) or b""
+                imgui.set_clipboard_text(text.decode(errors="replace"))
 
     def _drop(self, _: Any, paths: list[str]) -> None:
         self.dropped += map(Path, paths)

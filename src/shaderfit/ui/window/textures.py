@@ -60,7 +60,9 @@ class LiveCanvas(Canvas):
             self._frames[part] = None, frame
         if drawn != key:
             arrays = {name: self._array(name, shader, values.get(name)) for name in shader.params}
-            source, uniforms = opengl.inputs(shader._compiled, arrays, round(whole.width), round(whole.height))
+            source, uniforms = opengl.inputs(
+                shader._compiled, arrays, round(whole.width), round(whole.height)
+            )
             corner = part.left, whole.height - part.top - part.height
             self._draw(frame, source, uniforms, corner, samples)
             self._frames[part] = key, frame

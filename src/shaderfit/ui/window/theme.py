@@ -126,7 +126,9 @@ def button(
 @contextmanager
 def region(name: str, corner: Point, size: Point, *, background: bool) -> Iterator[None]:
     """A fixed part of the window."""
-    flags = imgui.WindowFlags.NO_DECORATION | imgui.WindowFlags.NO_MOVE | imgui.WindowFlags.NO_SCROLL_WITH_MOUSE
+    flags = (
+        imgui.WindowFlags.NO_DECORATION | imgui.WindowFlags.NO_MOVE | imgui.WindowFlags.NO_SCROLL_WITH_MOUSE
+    )
     imgui.set_next_window_pos(corner)
     imgui.set_next_window_size(size)
     imgui.begin(name, flags=flags if background else flags | imgui.WindowFlags.NO_BACKGROUND)

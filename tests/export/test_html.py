@@ -1,0 +1,98 @@
+"""The page, in Chromium."""
+
+import base64
+import json
+from io import BytesIO
+
+import pytest
+from browser import chromium
+from desktop import until
+from PIL import Image
+
+import shaderfit as sf
+from shaderfit import library
+from shaderfit.images import as_image
+
+SIZE = {"width": 151, "height": 113}
+
+
+@pytest.fixture(scope="module")
+def page():
+    with chromium() as session:
+        yield session
+
+
+def frames(page):
+    return int(page.execute_script("return document.querySelector('canvas').dataset.frames ?? 0"))
+
+
+def show(page, shader, values, folder):
+    page.get(shader.export("html", folder / "page.html", values, **SIZE)[0].as_uri())
+    problem = page.find_element("id", "problem")
+    until(lambda: frames(page) or problem.text, "the first frame")
+    assert not problem.text
+
+
+def agreement(page, shader, values):
+    """The share of the canvas's pixels that are within 2/255 of OpenGL's."""
+    url = page.execute_script("return document.querySelector('canvas').toDataURL()")
+    canvas = as_image(Image.open(BytesIO(base64.b64decode(url.partition(",")[2]))))
+    errors = (canvas - shader.render_gl(values, **SIZE).clamp(0, 1)).abs().amax(0)
+    return (errors <= 2 / 255).float().mean().item()
+
+
+def move(page, name, value):
+    before = frames(page)
+    script = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'))"
+    page.execute_script(script, page.find_element("name", name), value)
+    until(lambda: frames(page) > before, "a new frame")
+
+
+@pytest.mark.parametrize("name", library.names())
+def test_a_bundled_shader_matches_opengl(name, page, bundled, gl, tmp_path):
+    shader, values = bundled(name)
+    show(page, shader, values, tmp_path)
+    assert agreement(page, shader, values) >= 0.99
+
+
+def test_every_kind_of_uniform_reaches_the_shader(page, everything, gl, tmp_path):
+    show(page, *everything, tmp_path)
+    assert agreement(page, *everything) >= 0.99
+    assert not [entry for entry in page.get_log("browser") if entry["level"] == "SEVERE"]
+
+
+def test_controls_change_the_picture_and_reset_restores_it(page, gl, tmp_path):
+    shader = sf.load("brick")
+    show(page, shader, {"brick_scale": 7.3}, tmp_path)
+    moved = {"brick_scale": 20, "brick_shift": 0.25, "color_brick": "#2060c0"}
+    assert agreement(page, shader, moved) < 0.5
+    page.find_element("name", "brick_scale").send_keys("\ue010")  # The End key.
+    move(page, "brick_shift", 0.25)
+    move(page, "color_brick", "#2060c0")
+    assert agreement(page, shader, moved) >= 0.99
+    page.find_element("id", "reset").click()
+    assert agreement(page, shader, {"brick_scale": 7.3}) >= 0.99
+
+
+def test_saved_values_and_the_embedded_code_load_back(page, everything, gl, tmp_path):
+    shader, values = everything
+    show(page, shader, values, tmp_path)
+    move(page, "centre.y", 0.25)
+    page.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    page.find_element("id", "save-values").click()
+    file = tmp_path / "everything.json"
+    saved = json.loads(until(lambda: file.exists() and file.read_text(), "the download"))
+    assert saved["centre"] == [0.4, 0.25]
+    assert agreement(page, shader, saved | {"paper": values["paper"]}) >= 0.99
+    embedded = sf.Shader(page.execute_script("return data.source"))
+    assert agreement(page, embedded, {"centre": [0.4, 0.25], "paper": values["paper"]}) >= 0.99
+
+
+def test_names_and_comments_stay_text(page, tmp_path):
+    words = "</script><img src=x onerror=\"document.title='ran'\"><!-- & é @DATA@"
+    source = f"/// {words}\nuniform float x = 0.5;\nvoid main() {{ gl_FragColor = vec4(x); }}"
+    show(page, sf.Shader(source, name=words), None, tmp_path)
+    assert page.title == page.find_element("tag name", "h1").text == words
+    assert page.find_element("tag name", "label").get_attribute("title") == words
+    assert not page.find_elements("tag name", "img")
+    assert page.execute_script("return performance.getEntriesByType('resource')") == []

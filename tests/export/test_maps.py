@@ -1,0 +1,113 @@
+import base64
+import json
+import math
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+import shaderfit as sf
+from shaderfit.export import export, maps
+
+HILLS = """
+in vec2 uv; out vec4 color; out float height; out float roughness;
+uniform float alpha = 1.0;
+void main() {
+    color = vec4(uv, 0.5, uv.y < 0.2 ? alpha : 1.0);
+    height = 0.5 + 0.25 * sin(6.2831853 * uv.x) + 0.2 * sin(6.2831853 * uv.y);
+    roughness = uv.y;
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def hills():
+    return sf.Shader(HILLS, name="hills")
+
+
+@pytest.fixture(autouse=True)
+def narrow_bands(monkeypatch):
+    """So that small maps have joins between bands."""
+    monkeypatch.setattr(maps, "_BAND_SAMPLES", 4000)
+
+
+def read(path):
+    with Image.open(path) as image:
+        return np.asarray(image)
+
+
+def centres(width, height):
+    return np.meshgrid((np.arange(width) + 0.5) / width, 1 - (np.arange(height) + 0.5) / height)
+
+
+def test_colour_height_and_roughness_are_the_shaders(hills, tmp_path):
+    files = hills.export("maps", tmp_path, width=90, height=61, samples=1)
+    assert sorted(files) == sorted(tmp_path.iterdir())
+    u, v = centres(90, 61)
+    assert np.abs(read(tmp_path / "color.png") - 255 * np.stack([u, v, 0 * u + 0.5], -1)).max() <= 0.501
+    assert np.abs(read(tmp_path / "roughness.png") - 255 * v).max() <= 0.501
+    height = 0.5 + 0.25 * np.sin(math.tau * u) + 0.2 * np.sin(math.tau * v)
+    assert np.abs(read(tmp_path / "height.png") - 65535 * height).max() <= 1
+
+
+def test_normals_lean_downhill_up_to_the_border_in_both_conventions(hills, tmp_path):
+    hills.export("maps", tmp_path, width=120, height=60, depth=0.5, normals="directx")
+    u, v = centres(120, 60)
+    # The picture is 2 wide and 1 high.
+    slopes = 0.25 * math.tau * np.cos(math.tau * u) / 2, 0.2 * math.tau * np.cos(math.tau * v)
+    normal = np.stack([-0.5 * slopes[0], -0.5 * slopes[1], np.ones_like(u)], -1)
+    normal /= np.linalg.norm(normal, axis=-1, keepdims=True)
+    assert np.abs(read(tmp_path / "normal_gl.png") - 127.5 * (1 + normal)).max() < 0.8
+    assert np.abs(read(tmp_path / "normal_dx.png") - 127.5 * (1 + normal * [1, -1, 1])).max() < 0.8
+    ours = sf.normal_map(hills, width=120, height=60, depth=0.5)
+    assert (sf.load_image(tmp_path / "normal_gl.png")[:3] - ours).abs().max() < 1 / 255
+
+
+def test_the_material_names_its_maps_and_shows_them_upright(hills, tmp_path):
+    hills.export("maps", tmp_path, width=16, aspect=2, normals="directx")
+    gltf = json.loads((tmp_path / "material.gltf").read_text())
+    (material,) = gltf["materials"]
+    surface = material["pbrMetallicRoughness"]
+    slots = surface["baseColorTexture"], material["normalTexture"], surface["metallicRoughnessTexture"]
+    used = [gltf["images"][gltf["textures"][slot["index"]]["source"]]["uri"] for slot in slots]
+    assert used == ["color.png", "normal_gl.png", "roughness.png"] and surface["metallicFactor"] == 0
+
+    def attribute(name):
+        accessor = gltf["accessors"][gltf["meshes"][0]["primitives"][0]["attributes"][name]]
+        view = gltf["bufferViews"][accessor["bufferView"]]
+        data = base64.b64decode(gltf["buffers"][0]["uri"].partition(",")[2])
+        return np.frombuffer(data, "<f4", view["byteLength"] // 4, view["byteOffset"]).reshape(4, -1).tolist()
+
+    assert attribute("POSITION")[attribute("TEXCOORD_0").index([0, 0])] == [-0.5, 0.25, 0]
+
+
+def test_alpha_is_kept_only_where_some_pixel_needs_it(hills, tmp_path):
+    hills.export("maps", tmp_path, {"alpha": 0.2}, width=60)
+    alpha = read(tmp_path / "color.png")[..., 3]
+    assert (alpha[:48] == 255).all() and (alpha[48:] == 51).all()
+    assert json.loads((tmp_path / "material.gltf").read_text())["materials"][0]["alphaMode"] == "BLEND"
+
+
+def test_a_shader_with_only_colour_gives_only_that_also_in_torch(tmp_path):
+    shader = sf.TorchShader(lambda uv: torch.cat([uv, uv[..., :1]], -1), {})
+    assert [file.name for file in export(shader, "maps", tmp_path, width=8)] == ["color.png", "material.gltf"]
+    assert read(tmp_path / "color.png")[0, 0].tolist() == [16, 239, 16]
+
+
+@pytest.mark.parametrize("size", [(16384, 2), (2, 16384)])
+def test_a_side_may_be_16384(size, hills, tmp_path):
+    hills.export("maps", tmp_path, width=size[0], height=size[1], samples=1)
+    assert read(tmp_path / "height.png").shape == size[::-1]
+
+
+def test_an_interrupted_export_leaves_the_earlier_one_whole(hills, tmp_path, monkeypatch):
+    before = {file: file.read_bytes() for file in hills.export("maps", tmp_path, width=8)}
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(maps, "_normals", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        hills.export("maps", tmp_path, width=16)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
