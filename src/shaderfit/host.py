@@ -1,8 +1,19 @@
 """Looking at a tensor's values from Python, where that is possible at all."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def constant_while_compiling(function: _Function) -> _Function:
+    """``torch.compiler.assume_constant_result``, without the second that importing the compiler takes."""
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
 
 
 def peek(tensor: Tensor) -> Tensor | None:

@@ -80,7 +80,8 @@ def mse(field: Field, view: View, style: Style, target: Tensor, weight: Tensor |
     bands = _bands(view, style)
 
     def error_of(band: View) -> Tensor:
-        squares = (_band(field, band, style)[:, :3] - target[:, :, band.top : band.bottom]).square()
+        image = draw(field, band, style) if torch.compiler.is_compiling() else _band(field, band, style)
+        squares = (image[:, :3] - target[:, :, band.top : band.bottom]).square()
         return (squares if weight is None else squares * weight[:, :, band.top : band.bottom]).sum((1, 2, 3))
 
     def plain() -> Tensor:

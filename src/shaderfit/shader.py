@@ -50,9 +50,13 @@ class Shader(BaseShader):
         label = name or "<shader>" if self.path is None else self.path.name
         self._compiled = compile_shader(source, path=self.path, name=label, expose=self._expose)
         self.source = self._compiled.source
-        self._programs: dict[tuple[str, bool], Programs] = {}
         name = name or ("shader" if self.path is None else self.path.stem)
         super().__init__(name, self._compiled.params, tuple(self._compiled.outputs))
+        self._programs = {
+            (output, placed): Programs(nodes, self._layout, placed=placed)
+            for output, nodes in self._compiled.outputs.items()
+            for placed in (False, True)
+        }
 
     def render_gl(
         self,
@@ -90,19 +94,15 @@ class Shader(BaseShader):
     def _field(
         self, values: Values, size: tuple[int, int], spacing: float, output: str, backend: str
     ) -> Field:
-        programs = self._programs_of(output, values.placement is not None)
         kind = NativeField if backend == "native" and NativeField.accepts(values) else TorchField
-        return kind(programs, values, size, spacing)
-
-    def _programs_of(self, output: str, placed: bool) -> Programs:
-        if (output, placed) not in self._programs:
-            self._programs[output, placed] = Programs(
-                self._compiled.outputs[output], self._layout, placed=placed
-            )
-        return self._programs[output, placed]
+        return kind(
+            self._programs[output, values.placement is not None].token,
+            kind.bind(values, size, spacing),
+            spacing,
+        )
 
     def _why_not_native(self) -> str | None:
-        return native.why_not()
+        return None if torch.compiler.is_compiling() else native.why_not()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.source, self.name, self.path, self._expose)

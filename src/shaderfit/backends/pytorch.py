@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -19,60 +19,55 @@ _SOURCES = frozenset({"div", "sqrt", "log2", "exp2", "from_bits"})
 _SCALING = frozenset({"mul", "div", "sqrt", "log2", "exp2", "sin", "cos", "atan2", "abs"})
 
 
-class _Step(NamedTuple):
-    """One operation between numbered slots. ``spent`` are the slots that nothing reads afterwards."""
-
-    op: str
-    args: tuple[int, ...]
-    result: int
-    detail: Any
-    spent: tuple[int, ...]
+# One operation between numbered slots: its name, arguments, result and detail, and the slots that it reads last.
+_Step = tuple[str, tuple[int, ...], int, Any, tuple[int, ...]]
+_Slots = tuple[tuple[str, tuple[int, ...]], ...]
+# A program as plain tuples, which torch.compile can trace through: the number of slots, the input groups, the
+# constants by type, the steps, and the outputs by name.
+Plan = tuple[int, tuple[str, ...], tuple[tuple[str, tuple[Any, ...]], ...], tuple[_Step, ...], _Slots]
 
 
-class _Plan:
-    """A program as plain tuples, which ``torch.compile`` can trace through."""
+def _plan(program: Program) -> Plan:
+    schedule = program.schedule
+    states = [state for carried in schedule.carried.values() for _, _, state, _ in carried]
+    slots = {node: slot for slot, node in enumerate(dict.fromkeys(schedule.order + states))}
+    looping = [node for node in schedule.order if node.loops or node.op == "loop"]
+    kept = {*schedule.outputs, *(arg for node in looping for arg in schedule.operands(node))}
 
-    def __init__(self, program: Program) -> None:
-        schedule = program.schedule
-        states = [state for carried in schedule.carried.values() for _, _, state, _ in carried]
-        self._slots = {node: slot for slot, node in enumerate(dict.fromkeys(schedule.order + states))}
-        self.size = len(self._slots)
-        constants = [node for node in schedule.order if node.op == "const"]
-        self.constants = {
-            type: [(self._slots[node], node.attr) for node in constants if node.type == type]
-            for type in ("float", "int", "bool")
-        }
-        self.has_infinity = not all(math.isfinite(node.attr) for node in constants)
-        self.groups = program.groups
-        self.outputs = {
-            name: [self._slots[node] for node in nodes] for name, nodes in program.outputs.items()
-        }
-        self._kept = set(schedule.outputs) | {
-            arg
-            for node in schedule.order
-            if node.loops or node.op == "loop"
-            for arg in schedule.operands(node)
-        }
-        self.steps = self._block(schedule, None)
-
-    def _block(self, schedule: Schedule, number: int | None) -> list[_Step]:
-        slots, steps, read = self._slots, [], set(self._kept)
+    def block(number: int | None) -> tuple[_Step, ...]:
+        steps, read = [], set()
         for node in reversed(schedule.blocks[number]):
             op, args, detail = node.op, node.args, node.attr
             if op == "const":
                 continue
             if op == "loop":
-                variables = [[slots[part] for part in parts[1:]] for parts in schedule.carried[node]]
-                args, detail = (), (variables, self._block(schedule, loop_number(node)))
+                variables = tuple(
+                    tuple(slots[part] for part in parts[1:]) for parts in schedule.carried[node]
+                )
+                args, detail = (), (variables, block(loop_number(node)))
             elif op == "result":
                 args = (node.args[0].attr[node.attr],)
                 read.update(args)
             elif args and args[-1].op == "const" and op != "load":
                 detail = args[-1].attr
-            spent = tuple(slots[arg] for arg in dict.fromkeys(args) if arg not in read)
+            spent = tuple(slots[arg] for arg in dict.fromkeys(args) if arg not in read and arg not in kept)
             read.update(args)
-            steps.append(_Step(op, tuple(slots[arg] for arg in args), slots[node], detail, spent))
-        return steps[::-1]
+            steps.append((op, tuple(slots[arg] for arg in args), slots[node], detail, spent))
+        return tuple(reversed(steps))
+
+    constants = tuple(
+        (
+            type,
+            tuple(
+                (slots[node], node.attr)
+                for node in schedule.order
+                if node.op == "const" and node.type == type
+            ),
+        )
+        for type in ("float", "int", "bool")
+    )
+    outputs = tuple((name, tuple(slots[node] for node in nodes)) for name, nodes in program.outputs.items())
+    return len(slots), tuple(program.groups), constants, block(None), outputs
 
 
 def _finite_ramp(x: Tensor, start: Tensor, end: Tensor) -> Tensor:
@@ -94,23 +89,23 @@ def _guarded(function: Callable[..., Tensor], args: list[Tensor]) -> Tensor:
 class _Run:
     """One execution. A careless one takes every value to be finite, and notes enough to check that after."""
 
-    def __init__(self, plan: _Plan, inputs: Mapping[str, Tensor], *, careful: bool) -> None:
+    def __init__(self, plan: Plan, inputs: Mapping[str, Tensor], *, careful: bool) -> None:
         self._inputs, self._careful = inputs, careful
         self._dtype, device = inputs["x"].dtype, inputs["x"].device
-        self._components = {group: inputs[group].unbind(2) for group in plan.groups}
+        size, groups, constants, steps, _ = plan
+        self._components = {group: inputs[group].unbind(2) for group in groups}
         self._iterations = 0
         self.checksum = inputs["x"].new_zeros(())
-        self.values: list[Any] = [None] * plan.size
-        for type, dtype in (("float", self._dtype), ("int", torch.int32), ("bool", torch.bool)):
-            if plan.constants[type]:
-                numbers = torch.tensor(
-                    [value for _, value in plan.constants[type]], dtype=dtype, device=device
-                )
-                for (slot, _), number in zip(plan.constants[type], numbers.unbind(), strict=True):
+        self.values: list[Any] = [None] * size
+        dtypes = {"float": self._dtype, "int": torch.int32, "bool": torch.bool}
+        for type, pairs in constants:
+            if pairs:
+                numbers = torch.tensor([value for _, value in pairs], dtype=dtypes[type], device=device)
+                for (slot, _), number in zip(pairs, numbers.unbind(), strict=True):
                     self.values[slot] = number
-        self._block(plan.steps)
+        self._block(steps)
 
-    def _block(self, steps: list[_Step]) -> None:
+    def _block(self, steps: tuple[_Step, ...]) -> None:
         values = self.values
         for op, slots, result, detail, spent in steps:
             if op == "loop":
@@ -134,8 +129,10 @@ class _Run:
                 return _guarded(tensors.RULES[op], args)
         elif op == "ramp":
             return _finite_ramp(*args)
-        elif op in ("min", "max") and detail is not None:
-            return args[0].clamp(max=detail) if op == "min" else args[0].clamp(min=detail)
+        elif op in ("min", "max"):
+            # Not torch.minimum, which shares the gradient at a tie.
+            limit = args[1] if detail is None else detail
+            return args[0].clamp(max=limit) if op == "min" else args[0].clamp(min=limit)
         value = tensors.evaluate(op, self._dtype, *args)
         if op in _SOURCES and not self._careful:
             self.checksum = self.checksum + value.detach().sum()
@@ -147,7 +144,7 @@ class _Run:
         items = torch.arange(len(texels), device=texels.device).view(-1, 1, 1, 1)
         return texels[items, index]
 
-    def _loop(self, variables: list[list[int]], body: list[_Step]) -> None:
+    def _loop(self, variables: tuple[tuple[int, ...], ...], body: tuple[_Step, ...]) -> None:
         values = self.values
         for start, state, _ in variables:
             values[state] = values[start]
@@ -182,25 +179,25 @@ def grid_shape(inputs: Mapping[str, Tensor]) -> tuple[int, int, int, int]:
     return batch, samples, rows, columns
 
 
-def prepare(program: Program) -> _Plan:
+def prepare(program: Program) -> Plan:
     if "torch" not in program.prepared:
-        program.prepared["torch"] = _Plan(program)
-    plan: _Plan = program.prepared["torch"]
+        program.prepared["torch"] = _plan(program)
+    plan: Plan = program.prepared["torch"]
     return plan
 
 
-def run(program: Program, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Evaluate ``program``, differentiably. See ``Program`` for the shapes."""
-    plan = prepare(program)
+def run(plan: Plan, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Evaluate a prepared program, differentiably. See ``Program`` for the shapes."""
     # Guarding every product against NaN triples the work, so it is done only when a first attempt met one.
-    careful = plan.has_infinity or torch.compiler.is_compiling()
+    floats = plan[2][0][1]
+    careful = torch.compiler.is_compiling() or not all(math.isfinite(value) for _, value in floats)
     attempt = _Run(plan, inputs, careful=careful)
     checksum = None if careful else peek(attempt.checksum)
     if checksum is not None and not checksum.isfinite().all():
         attempt = _Run(plan, inputs, careful=True)
     shape = grid_shape(inputs)
     results = {}
-    for name, slots in plan.outputs.items():
+    for name, slots in plan[4]:
         parts = [attempt.values[slot].expand(shape) for slot in slots]
         results[name] = torch.stack([part.mean(1) if shape[1] > 1 else part.squeeze(1) for part in parts], 1)
     return results

@@ -50,12 +50,13 @@ class NativeField(TorchField):
             inputs["placement"] = values.placement
         return native.accepts({"floats": values.floats, **inputs})
 
-    def _constants(self, numbers: tuple[float, ...], dtype: torch.dtype) -> Tensor:
+    @staticmethod
+    def _constants(numbers: tuple[float, ...], dtype: torch.dtype, device: torch.device) -> Tensor:
         return _constants(numbers, dtype)
 
-    def _execute(self, program: Program, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+    def _execute(self, program: str, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         if native.accepts(inputs):
-            return native.run(program, self._inputs | inputs)
+            return native.run(getattr(self._programs, program), self._inputs | inputs)
         return super()._execute(program, inputs)
 
     def signatures(self, view: View) -> Tensor:
@@ -83,13 +84,13 @@ class NativeField(TorchField):
         wanted = autograd.wanted_of(inputs)
 
         def pull(cotangent: Tensor) -> Any:
-            program = self._programs.shade("level" if edge_gradients else "exact")
+            program = self._programs.level if edge_gradients else self._programs.exact
             gradient = gradients.pull(program, inputs, cotangent, wanted)
             for band in bands if edge_gradients and self.has_edges(moving=True) else ():
                 gradient += self._pull_edges(band, cotangent[:, :, band.top : band.bottom], wanted)
             return gradient
 
-        program = self._programs.shade("exact")
+        program = self._programs.exact
         return autograd.differentiable(
             lambda: gradients.evaluate(program, inputs)["color"], pull, plain, inputs, wanted
         )
@@ -103,7 +104,7 @@ class NativeField(TorchField):
         weight: Tensor | None,
     ) -> Tensor | None:
         """The gradient is found with the error, band by band, so that nothing is kept for each pixel."""
-        program = self._programs.shade("level" if edge_gradients else "exact")
+        program = self._programs.level if edge_gradients else self._programs.exact
         compared = {"target": target} if weight is None else {"target": target, "weight": weight}
         if not (native.accepts(compared) and len(program.outputs["color"]) > 1):
             return None

@@ -1,19 +1,22 @@
 """The programs that are derived from one output of a compiled shader, each when it is first needed."""
 
-from collections.abc import Callable, Sequence
+import uuid
+from collections.abc import Sequence
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 from ..edges.crossing import BISECTIONS, Crossing, next_crossing
-from ..edges.field import Ramps
 from ..ir import discontinuities
 from ..ir.discontinuities import DIRECTION
-from ..ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, load, make
+from ..ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, load, make, select
 from ..ir.program import Program
 from ..ir.quads import expand_differences
 from ..ir.records import Probe
 from ..ir.rewrite import rewrite, substitute
 from ..ir.schedule import Schedule
 from ..values import Layout
+
+_by_token: WeakValueDictionary[str, "Programs"] = WeakValueDictionary()
 
 
 def _packed(outputs: Sequence[Node], layout: Layout) -> tuple[Node, ...]:
@@ -48,39 +51,55 @@ class _Surveyor:
     def signature_of(self, point: Node) -> Node:
         return load("(signatures)", 0, point, "int")
 
-    def signature_at(self, x: Node, y: Node) -> Node:
-        return substitute([self._probe.signature], {X: x, Y: y})[0]
-
-    def probe_at(self, x: Node, y: Node, direction: Sequence[Node]) -> Probe:
-        replacements = dict(zip((X, Y, *DIRECTION), (x, y, *direction), strict=True))
-        moved = substitute([*self._probe[:5], *self._probe.color], replacements)
-        return Probe._make([*moved[:5], moved[5:]])
-
-    def repeat(self, step: Callable[[list[Node]], list[Node]], state: list[Node]) -> list[Node]:
+    def bisect(self, ends: list[Node], signature: Node) -> list[Node]:
         loop = Loop(const(True))
-        count = loop.carry(const(1))
-        steps = step([loop.carry(value) for value in state])
-        return loop.close([count < BISECTIONS, count + 1, *steps])[2:]
+        count, *ends = map(loop.carry, (const(1), *ends))
+        middle = [(ends[0] + ends[2]) * 0.5, (ends[1] + ends[3]) * 0.5]
+        same = make("eq", substitute([self._probe.signature], {X: middle[0], Y: middle[1]})[0], signature)
+        halves = [select(same, a, b) for a, b in zip(middle + ends[2:], ends[:2] + middle, strict=True)]
+        return loop.close([count < BISECTIONS, count + 1, *halves])[2:]
+
+    def probe_ends(self, ends: list[Node], direction: Sequence[Node]) -> list[Probe]:
+        probes = []
+        for end in (ends[:2], ends[2:]):
+            replacements = dict(zip((X, Y, *DIRECTION), (*end, *direction), strict=True))
+            moved = substitute([*self._probe[:5], *self._probe.color], replacements)
+            probes.append(Probe._make([*moved[:5], moved[5:]]))
+        return probes
 
 
 class Programs:
     """Their inputs are ``x``, ``y``, ``resolution``, ``floats``, ``ints``, ``placement`` and the samplers'."""
 
     def __init__(self, outputs: Sequence[Node], layout: Layout, *, placed: bool) -> None:
-        outputs = _packed(outputs, layout)
-        self._outputs = _placed(outputs) if placed else outputs
-        self._shades: dict[Ramps, Program] = {}
+        self._source = outputs, layout, placed
         self._sweeps: dict[int, Program] = {}
+        self.token = uuid.uuid4().hex
+        _by_token[self.token] = self
 
-    def shade(self, ramps: Ramps) -> Program:
-        if ramps not in self._shades:
-            color: Sequence[Node] = expand_differences(self._outputs, quads=True)
-            if ramps == "level":
-                color = discontinuities.without_edge_slopes(color)
-            elif ramps == "hard":
-                color = discontinuities.probe(color).color
-            self._shades[ramps] = Program(color=color)
-        return self._shades[ramps]
+    @staticmethod
+    def find(token: str) -> "Programs":
+        """For code under ``torch.compile``, which can hold text but not a graph."""
+        return _by_token[token]
+
+    @cached_property
+    def _outputs(self) -> Sequence[Node]:
+        outputs, layout, placed = self._source
+        outputs = _packed(outputs, layout)
+        return _placed(outputs) if placed else outputs
+
+    @cached_property
+    def exact(self) -> Program:
+        """This and the next two are the picture, for each of ``Ramps``."""
+        return Program(color=expand_differences(self._outputs, quads=True))
+
+    @cached_property
+    def level(self) -> Program:
+        return Program(color=discontinuities.without_edge_slopes(self.exact.outputs["color"]))
+
+    @cached_property
+    def hard(self) -> Program:
+        return Program(color=discontinuities.probe(self.exact.outputs["color"]).color)
 
     @cached_property
     def _probe(self) -> Probe:

@@ -1,6 +1,6 @@
 """Finds the next edge between two neighbouring samples. Written once, for nodes and for tensors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..glsl._primitives import Value, apply, constant, equal, select
@@ -18,12 +18,10 @@ class Surveyor(Protocol):
     def signature_of(self, point: Value) -> Value:
         """The signature already found at a point of the lattice."""
 
-    def signature_at(self, x: Value, y: Value) -> Value: ...
+    def bisect(self, ends: list[Value], signature: Value) -> list[Value]:
+        """Halve (x0, y0, x1, y1) ``BISECTIONS`` times, keeping ``signature`` at the first end only."""
 
-    def probe_at(self, x: Value, y: Value, direction: Sequence[Value]) -> Probe: ...
-
-    def repeat(self, step: Callable[[list[Value]], list[Value]], state: list[Value]) -> list[Value]:
-        """Apply ``step`` ``BISECTIONS`` times."""
+    def probe_ends(self, ends: list[Value], direction: Sequence[Value]) -> list[Probe]: ...
 
 
 class Crossing(NamedTuple):
@@ -129,13 +127,8 @@ def next_crossing(
     across = 1.0 + up
     signature = select(travelled > 0.0, signature, surveyor.signature_of(point))
 
-    def halve(ends: list[Value]) -> list[Value]:
-        middle = [(ends[0] + ends[2]) * 0.5, (ends[1] + ends[3]) * 0.5]
-        same = equal(surveyor.signature_at(*middle), signature)
-        return [select(same, a, b) for a, b in zip(middle + ends[2:], ends[:2] + middle, strict=True)]
-
-    ends = surveyor.repeat(halve, [x0 + across * travelled, y0 + up * travelled, x1, y1])
-    before, after = (surveyor.probe_at(x, y, (across, up)) for x, y in (ends[:2], ends[2:]))
+    ends = surveyor.bisect([x0 + across * travelled, y0 + up * travelled, x1, y1], signature)
+    before, after = surveyor.probe_ends(ends, (across, up))
     # The gap may be flat on one side, as that of `ceil(max(h, 0.0))` is; its distance is then infinite.
     early = before.distance <= after.distance
     distance, slope_x, slope_y = (select(early, before[i], after[i]) for i in (1, 3, 4))

@@ -14,6 +14,9 @@ from .crossing import BISECTIONS, next_crossing
 # How narrow ramps are drawn: as written; as written but with no slope, which edge terms supply; or as steps.
 Ramps = Literal["exact", "level", "hard"]
 
+# Up to about this many points, a torch operation costs little more than calling it does.
+_POINTS_IN_A_CALL = {"cpu": 1 << 13, "gpu": 1 << 20}
+
 
 class Edges(NamedTuple):
     """N crossings for each of B items, as (B, K, 1, N): a ``Crossing``, its ``Indices``, and its jump."""
@@ -87,14 +90,33 @@ class Field(ABC):
 
 
 class _Surveyor:
+    """Each evaluation of the shader costs as many calls as it has operations, so few are made, of many points."""
+
     def __init__(self, field: Field, signatures: Tensor) -> None:
-        self._signatures = signatures
-        self.signature_at, self.probe_at = field.signature, field.probe
+        self._field, self._signatures = field, signatures
 
     def signature_of(self, point: Tensor) -> Tensor:
         return self._signatures.gather(2, point.long())
 
-    def repeat(self, step: Callable[[list[Tensor]], list[Tensor]], state: list[Tensor]) -> list[Tensor]:
-        for _ in range(BISECTIONS):
-            state = step(state)
-        return state
+    def bisect(self, ends: list[Tensor], signature: Tensor) -> list[Tensor]:
+        """Several halvings at a time, by looking at every point that they might visit."""
+        room = _POINTS_IN_A_CALL["cpu" if signature.is_cpu else "gpu"] // signature.numel()
+        halvings = next((count for count in (8, 4, 2) if 2**count <= room), 1)
+        parts = (
+            torch.arange(2**halvings + 1, dtype=ends[0].dtype, device=signature.device)[:, None] / 2**halvings
+        )
+        for _ in range(BISECTIONS // halvings):
+            x, y = (start + (end - start) * parts for start, end in (ends[0::2], ends[1::2]))
+            same = (self._field.signature(x[:, 1:-1], y[:, 1:-1]) == signature).long()
+            low = torch.zeros_like(same[:, :1])
+            for step in (2**power for power in reversed(range(halvings))):
+                low = low + same.gather(1, low + (step - 1)) * step
+            ends = [line.gather(1, index) for index in (low, low + 1) for line in (x, y)]
+        return ends
+
+    def probe_ends(self, ends: list[Tensor], direction: Sequence[Tensor]) -> list[Probe]:
+        both = self._field.probe(torch.cat(ends[0::2], 1), torch.cat(ends[1::2], 1), direction)
+        return [
+            Probe._make([*(part[:, end] for part in both[:5]), [channel[:, end] for channel in both.color]])
+            for end in (slice(0, 1), slice(1, 2))
+        ]

@@ -55,6 +55,10 @@ def _differing_pairs(signatures: Tensor) -> Tensor:
 @torch.no_grad()
 def find_edges(field: Field, view: View) -> list[Edges]:
     """The first crossing between each pair of neighbouring samples, then the second, and so on."""
+    if torch.compiler.is_compiling():
+        # How many there are depends on the values, so the graph has to break here.
+        eager: list[Edges] = torch.compiler.disable(find_edges)(field, view)
+        return eager
     signatures = field.signatures(view)
     pairs = _compact(_differing_pairs(signatures)).int()[:, None, None]
     state, travelled = pairs.expand(-1, 2, -1, -1), torch.zeros_like(pairs, dtype=view.dtype)

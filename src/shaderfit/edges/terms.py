@@ -38,7 +38,11 @@ def _deposit(image: Tensor, deposits: list[tuple[Edges, Tensor, Tensor]]) -> Ten
 
 def with_edge_gradients(field: Field, view: View) -> Tensor:
     """The picture as GLSL draws it, with the gradient of its average over each pixel."""
-    image = field.shade(*view.positions(), "level")
+    return add_edge_terms(field, view, field.shade(*view.positions(), "level"))
+
+
+def add_edge_terms(field: Field, view: View, image: Tensor) -> Tensor:
+    """Add zeros that carry the gradient of the moving edges."""
     deposits = []
     for edges in find_edges(field, view) if field.has_edges(moving=True) else []:
         crossing = Crossing._make(edges.crossing.unbind(1))

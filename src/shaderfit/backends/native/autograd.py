@@ -106,12 +106,12 @@ def run(program: Program, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
     if not wanted:
         return gradients.evaluate(program, inputs)
     if len(program.outputs) > 1:
-        return pytorch.run(program, inputs)
+        return pytorch.run(pytorch.prepare(program), inputs)
     (name,) = program.outputs
     output = differentiable(
         lambda: gradients.evaluate(program, inputs)[name],
         lambda cotangent: gradients.pull(program, inputs, cotangent, wanted),
-        lambda: pytorch.run(program, inputs)[name],
+        lambda: pytorch.run(pytorch.prepare(program), inputs)[name],
         inputs,
         wanted,
     )

@@ -1,0 +1,249 @@
+"""Times shaderfit beside torch, torch.compile, JAX, Dr.Jit and the OpenGL driver, and prints Markdown tables.
+
+Every figure is the least of several rounds, in each of which all the engines take a turn. A peer's gradient
+must equal ours before it is timed.
+"""
+
+import argparse
+import ctypes.util
+import multiprocessing
+import os
+import platform
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+# One thread for every engine. These are read at import.
+os.environ["LP_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
+if newer := ctypes.util.find_library("LLVM-19"):
+    os.environ.setdefault("DRJIT_LIBLLVM_PATH", newer)
+
+import numpy as np
+import torch
+from peers import PEERS, Step
+from workloads import WORKLOADS
+
+import shaderfit as sf
+from shaderfit import library
+from shaderfit.backends import native
+
+SIZE = 512
+CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+
+
+def use_threads(count: int) -> None:
+    torch.set_num_threads(count)
+    if CORES:
+        os.sched_setaffinity(0, sorted(CORES)[:count])
+
+
+def seconds(step: Step) -> float:
+    start = time.perf_counter()
+    step()
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter() - start
+
+
+def least(steps: Mapping[str, Step], rounds: int) -> dict[str, float]:
+    """The best time of each, in milliseconds."""
+    times: dict[str, list[float]] = {name: [] for name in steps}
+    for _ in range(rounds):
+        for name, step in steps.items():
+            times[name] += [seconds(step) for _ in range(3)]
+    return {name: 1000 * min(taken) for name, taken in times.items()}
+
+
+def table(title: str, rows: Mapping[str, Mapping[str, float]]) -> None:
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+    print(f"\n{title}\n\n| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    for name, row in rows.items():
+        cells = (
+            f"{row[c]:.{0 if row[c] >= 100 else 1 if row[c] >= 10 else 2}f}" if c in row else ""
+            for c in columns
+        )
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def leaves(shader: sf.Shader, device: str) -> dict[str, torch.Tensor]:
+    floats = {
+        name: param for name, param in shader.params.items() if param.kind == "float" and not param.fixed
+    }
+    return {
+        name: torch.tensor(param.default, device=device, requires_grad=True) for name, param in floats.items()
+    }
+
+
+def ours(shader: sf.Shader, target: torch.Tensor, *, fused: bool = True, **options: Any) -> Step:
+    params = leaves(shader, str(target.device))
+
+    def step() -> Any:
+        if fused:
+            loss = shader.mse(params, target, **options)
+        else:
+            loss = torch.nn.functional.mse_loss(
+                shader.render(params, target.shape[-1], **options)[:3], target
+            )
+        return torch.autograd.grad(loss, list(params.values()))
+
+    return step
+
+
+def flat(gradient: Iterable[Any]) -> np.ndarray:
+    return np.concatenate(
+        [np.ravel(part.cpu() if isinstance(part, torch.Tensor) else part) for part in gradient]
+    )
+
+
+def smooth_target(size: int, device: str) -> torch.Tensor:
+    coarse = torch.rand(1, 3, 9, 9, generator=torch.Generator().manual_seed(0))
+    return torch.nn.functional.interpolate(coarse, size=size, mode="bilinear")[0].to(device)
+
+
+def against_peers(args: argparse.Namespace) -> None:
+    times, ratios, firsts = {}, {}, {}
+    target = smooth_target(SIZE, args.device)
+    for name in args.work:
+        source, port = WORKLOADS[name]
+        first = firsts[name] = {}
+        for label, edges in (("shaderfit", False), ("with edge terms", True)):
+            first[label] = seconds(lambda: ours(sf.Shader(source), target, edge_gradients=edges)())  # noqa: B023
+        shader = sf.Shader(source)
+        steps = {
+            "mse": ours(shader, target, edge_gradients=False),
+            "with edge terms": ours(shader, target),
+            "render, loss, backward": ours(shader, target, fused=False, edge_gradients=False),
+            "torch back end": ours(shader, target, edge_gradients=False, backend="torch"),
+            "forward": lambda shader=shader: shader.render(width=SIZE, device=args.device),
+            "OpenGL": lambda shader=shader: shader.render_gl(width=SIZE),
+        }
+        expected = flat(steps["mse"]())
+        p = torch.cat([value.detach().flatten() for value in leaves(shader, args.device).values()])
+        for peer in args.peers:
+            steps[peer] = PEERS[peer](port, p, target)
+            first[peer] = seconds(steps[peer])
+        for label in ("render, loss, backward", "torch back end", *args.peers):
+            error = np.linalg.norm(flat(steps[label]()) - expected) / np.linalg.norm(expected)
+            if not error < 2e-3:
+                sys.exit(f"{name}: the gradient of {label} differs from that of mse by {error:.2g}")
+        taken = times[name] = least(steps, args.rounds)
+        best = min(taken[peer] for peer in args.peers)
+        ratios[name] = {label: best / taken[label] for label in list(steps)[:3]}
+        ratios[name]["forward, against OpenGL"] = taken["OpenGL"] / taken["forward"]
+    table(f"Milliseconds at {SIZE}², one thread", times)
+    table("Times as fast as the fastest peer", ratios)
+    table("Seconds for the first call", firsts)
+
+
+def peak_growth(name: str, size: int) -> float:
+    """How far one call of mse and its gradient raises the peak of a fresh process, in RGBA images."""
+
+    def status(field: str) -> int:
+        line = next(
+            line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith(field)
+        )
+        return int(line.split()[1]) * 1024
+
+    shader = sf.Shader(WORKLOADS[name].source)
+    ours(shader, smooth_target(64, "cpu"))()
+    step = ours(shader, smooth_target(size, "cpu"))
+    Path("/proc/self/clear_refs").write_text("5")
+    before = status("VmRSS")
+    step()
+    return (status("VmHWM") - before) / (16 * size * size)
+
+
+def scaling(args: argparse.Namespace) -> None:
+    def on_threads(count: int, step: Step) -> Step:
+        return lambda: (torch.set_num_threads(count), step())
+
+    rows, large = {}, 8 * SIZE
+    targets = {size: smooth_target(size, "cpu") for size in (SIZE, large)}
+    use_threads(2)
+    for name in args.work:
+        shader, row = sf.Shader(WORKLOADS[name].source), {}
+        for label, edges in (("", False), (", edges", True)):
+            small, big = (ours(shader, target, edge_gradients=edges) for target in targets.values())
+            taken = least({"one": on_threads(1, small), "two": on_threads(2, small)}, 10 * args.rounds)
+            row[f"two threads{label}"] = taken["one"] / taken["two"]
+            row[f"time per pixel at {large}²{label}"] = (
+                least({"": on_threads(1, big)}, 2)[""] / 64 / taken["one"]
+            )
+        if sys.platform == "linux":
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                row[f"extra images at {large}², edges"] = pool.submit(peak_growth, name, large).result()
+        rows[name] = row
+    use_threads(1)
+    table(f"mse and its gradient, relative to one thread at {SIZE}²", rows)
+
+
+def adam_steps(shader: sf.Shader, target: torch.Tensor) -> float:
+    """Seconds for 500 steps of Adam in eager torch, with plain gradients, from the time of the best of ten."""
+    params = leaves(shader, str(target.device))
+    optimizer = torch.optim.Adam(params.values(), 1e-4)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        shader.mse(params, target[:3], edge_gradients=False, backend="torch").backward()
+        optimizer.step()
+
+    return 500 * min(seconds(step) for _ in range(10))
+
+
+def fits(args: argparse.Namespace) -> None:
+    rows = {}
+    for name in library.names():
+        shader = sf.load(name)
+        plain = {key for key, param in shader.params.items() if not param.detail}
+        drawn = {key: value for key, value in shader.sample(4, seed=1).items() if key in plain}
+        targets = (shader.render(drawn, 256, samples=4).clamp(0, 1) * 255).round().div(255).to(args.device)
+        taken = [seconds(lambda: sf.fit(shader, target, device=args.device)) for target in targets]  # noqa: B023
+        typical, budget = statistics.median(taken[1:]), adam_steps(shader, targets[0])
+        rows[name] = {
+            "first fit": taken[0],
+            "later fits": typical,
+            "500 Adam steps": budget,
+            "ratio": typical / budget,
+        }
+    rows["median"] = {
+        column: statistics.median(row[column] for row in rows.values()) for column in rows["brick"]
+    }
+    table("Seconds for a default fit at 256²", rows)
+
+    wall = sf.load("wall")
+    large = wall.render({"rows": 11.0, "columns": 4.0}, 8 * SIZE).to(args.device)
+    large[:3] += 0.05 * (sf.load("noise").render(width=8 * SIZE)[:1].to(args.device) - 0.5)
+    small = torch.nn.functional.avg_pool2d(large, 8)
+    sf.fit(wall, small, device=args.device)
+    taken = [seconds(lambda: sf.fit(wall, target, device=args.device)) for target in (small, large)]  # noqa: B023
+    row = {f"{SIZE}²": taken[0], f"{8 * SIZE}²": taken[1], "ratio": taken[1] / taken[0]}
+    table("Seconds to fit a stained wall, which no parameters match exactly", {"wall": row})
+
+
+PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
+    "peers": against_peers,
+    "scaling": scaling,
+    "fits": fits,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--rounds", type=int, default=7)
+    for option, choices in (("--parts", PARTS), ("--work", WORKLOADS), ("--peers", PEERS)):
+        parser.add_argument(option, nargs="+", choices=choices, default=list(choices))
+    args = parser.parse_args()
+    use_threads(1)
+    print(f"{platform.machine()}; {native.describe()}; torch {torch.__version__}; device {args.device}")
+    for part in args.parts:
+        PARTS[part](args)
+
+
+if __name__ == "__main__":
+    main()
