@@ -15,6 +15,7 @@ DIRECTION = input("direction", 0), input("direction", 1)
 
 _COMPARISONS = ("lt", "le")
 _CELLS = ("floor", "ftoi", "ftou")
+_MAGNIFIES = 10.0
 
 
 class _Recorder(Forward):
@@ -31,6 +32,7 @@ class _Recorder(Forward):
             **dict.fromkeys(_COMPARISONS, self._comparison),
             **dict.fromkeys(_CELLS, self._cell),
             "atan2": self._angle,
+            **dict.fromkeys(("min", "max"), self._clamp),
             "abs": self._fold,
             "ramp": self._ramp,
         }
@@ -77,17 +79,60 @@ class _Recorder(Forward):
         return lanes
 
     def _ramp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
-        x, start, end = args
+        narrow, past, width, slopes = self._steep(records, *args)
+        if self._hard:
+            level = select(past ^ (width < 0.0), 1.0, 0.0)
+        else:
+            level = records.widening(lanes[None], width, slopes)
+        return {key: select(narrow, ZERO if key else level, value) for key, value in lanes.items()}
+
+    def _clamp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
+        """``clamp(d * 1000.0, 0.0, 1.0)`` is a narrow ramp too."""
+        inner = node.args[0]
+        if (
+            {node.op, inner.op} != {"min", "max"}
+            or node.type != "float"
+            or not self._is_magnified(inner.args[0])
+        ):
+            return lanes
+        x, bound = (self._mapped[arg] for arg in inner.args)
+        low, high = (bound, args[1]) if node.op == "min" else (args[1], bound)
+        if len(low) > 1 or len(high) > 1:
+            return lanes
+        narrow, past, _, _ = self._steep(records, x, low, high)
+        # With the bounds reversed, the result is one of them everywhere.
+        ends = [make(node.op, make(inner.op, end[None], bound[None]), args[1][None]) for end in (low, high)]
+        plain = make("detach", lanes[None])
+        level = select(past, ends[1], ends[0])
+        level = level if self._hard else plain + make("nudge", level)
+        return {key: select(narrow, ZERO if key else level, value) for key, value in lanes.items()}
+
+    def _is_magnified(self, node: Node) -> bool:
+        """Whether it is scaled by what may be a large number. The clamp of a finished colour is not."""
+        varying = [arg for arg in node.args if len(self._mapped.get(arg, ())) > 1]
+        if len(varying) != 1 or node.op not in ("add", "sub", "neg", "mul", "div"):
+            return False
+        factor = node.args[-1] if varying[0] is node.args[0] else node.args[0]
+        if node.op in ("mul", "div") and factor.op != "const":
+            return True
+        if node.op == "mul" and abs(factor.attr) >= _MAGNIFIES:
+            return True
+        return (node.op == "div" and abs(factor.attr) <= 1 / _MAGNIFIES) or self._is_magnified(varying[0])
+
+    def _steep(
+        self, records: Records, x: Lanes, start: Lanes, end: Lanes
+    ) -> tuple[Node, Node, Node, tuple[Node, Node]]:
+        """Record a ramp's midpoint. Returns whether it is narrow, whether ``x`` is past it, its width and slopes."""
         gap, slope_x, slope_y = (
             self.lane(x, key) - (self.lane(start, key) + self.lane(end, key)) * 0.5
             for key in (None, "x", "y")
         )
-        width = end[None] - start[None]
-        narrow, past = records.is_narrow(width, (slope_x, slope_y)), gap > 0.0
-        records.note(narrow & past)
-        records.offer(gap, (slope_x, slope_y), narrow)
-        level = select(past ^ (width < 0.0), 1.0, 0.0) if self._hard else make("detach", lanes[None])
-        return {key: select(narrow, ZERO if key else level, value) for key, value in lanes.items()}
+        width, slopes = end[None] - start[None], (slope_x, slope_y)
+        narrow, past = records.is_narrow(width, slopes), gap > 0.0
+        # Three states, since the argument may be flat, and so the ramp not narrow, less than a sample past it.
+        records.note_cell(select(narrow, select(past, 2, 1), 0))
+        records.offer(gap, slopes, narrow)
+        return narrow, past, width, slopes
 
 
 def _whole(cell: Node) -> Node:

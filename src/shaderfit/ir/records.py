@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 # A ramp narrower than this many samples counts as a step: point samples of its slope would be mostly luck.
 NARROW = 1.5
+# Under this many, its width has no gradient either: the rare sample that lands on it would have a huge one.
+SHEER = 0.25
 # With more cells than this to a sample, the picture shows a floor's average, and no single edge of it.
 DENSE = 2.0
 
@@ -51,6 +53,15 @@ class Records:
         """Whether a ramp, whose midpoint's gap has these slopes, is to be taken for a step."""
         reach = NARROW * self._spacing
         return width * width < (slopes[0] * slopes[0] + slopes[1] * slopes[1]) * (reach * reach)
+
+    def widening(self, ramp: Any, width: Any, slopes: tuple[Any, Any]) -> Any:
+        """A narrow ramp's value, with its slope in its width alone: edge terms move only its midpoint."""
+        apply, reach = self._apply, SHEER * self._spacing
+        level, plain = apply("detach", ramp), apply("detach", width)
+        seen = plain * plain > (slopes[0] * slopes[0] + slopes[1] * slopes[1]) * (reach * reach)
+        within = seen & (level > 0.0) & (level < 1.0)
+        slope = apply("select", within, (0.5 - level) / apply("select", within, plain, 1.0), 0.0)
+        return level + slope * apply("nudge", width)
 
     def is_dense(self, slopes: tuple[Any, Any]) -> Any:
         """Whether the cells of a ``floor``, whose argument has these slopes, are too fine to see."""
