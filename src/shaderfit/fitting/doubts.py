@@ -57,9 +57,13 @@ def undetermined(problem: Problem, solution: Solution) -> list[str]:
     suspects = np.flatnonzero(swarm.losses < np.maximum(_INVISIBLE, 0.05 * before))
     # A few pixels may still tell, and hard edges need finer cells to be put back.
     rest = descent.run(fine, swarm[suspects].on(fine), 8, enough=_INVISIBLE, held=suspects, gain=0.3)
-    suspects = suspects[rest.losses < np.maximum(_INVISIBLE, 2e-3 * before[suspects])]
+    same = rest.losses < np.maximum(_INVISIBLE, 2e-3 * before[suspects])
+    # Those that made up for a move are as much in doubt as the one that was moved.
+    gap = np.abs(rest.x[same] - x)
+    gap = np.where(space.periodic, np.minimum(gap, 1 - gap), gap)
+    helped = (gap > 0.3 * _MOVES[size]).any(0) & (before > _INVISIBLE)
+    found = [space.axes[i] for i in np.flatnonzero(helped | np.isin(axes, suspects[same]))]
     # An opaque target says nothing of a colour's alpha, and nobody expects it to.
-    found = [space.axes[i] for i in suspects]
     return list(dict.fromkeys(axis.name for axis in found if not (axis.param.color and axis.component == 3)))
 
 

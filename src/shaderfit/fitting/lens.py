@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # Where the samples of a cell lie, so that no two share a column or a row. Four of them see an upright or
 # level edge just as 4 × 4 do.
-_ROOKS = {1: (0,), 2: (0, 1), 4: (1, 3, 0, 2)}
+_ROOKS = {1: (0,), 2: (0, 1), 4: (1, 3, 0, 2), 13: tuple(5 * i % 13 for i in range(13))}
 
 
 class Box(NamedTuple):

@@ -86,6 +86,8 @@ class _Run:
             self._offer(self.search.explore(number))
             if not self._matched() and (self._score < 0.9 * before or number % 2):
                 self._offer(self.search.improve(self.best.x[0]))
+            if not self._matched() and 0.003 < self._unexplained() < 0.5 and number % 2 == 0:
+                self._consider(*self.polisher.run(self.search.soften(self.best.x[0])))
             gained = self._score < 0.9 * before
             if gained or idle in (1, 4):
                 self._insist()

@@ -102,6 +102,14 @@ class Search:
         swarm = self.full.run(self.judge, swarm, 2)
         return self.full.run(self.judge, swarm.best(3), 8).best(1)
 
+    def soften(self, x: Array) -> Swarm:
+        """Descend on large, well-averaged cells, in which a thin line still overlaps its place from afar."""
+        swarm = self.swarm(x[None], np.zeros(1)) + self._kicks(x)
+        for side, count in ((int(self.random.integers(12, 24)), 5), (32, 2)):
+            objective = Pixels(self.space, window(self.target, self.box, side, 13, self.random))
+            swarm = self.full.run(objective, swarm.on(objective).best(count), 5)
+        return self.full.run(self.judge, swarm.best(1).on(self.judge), 2)
+
     def _kicks(self, x: Array) -> Swarm:
         """Points along the valley in which ``x`` lies, where a ridge too low to see may hide a deeper part."""
         start = self.swarm(x[None], self.judge.losses(x[None]))
