@@ -26,6 +26,8 @@ uniform float mottle = 0.04;                   // range(0, 0.4) detail
 uniform float grain = 0.04;                    // range(0, 0.5) detail
 uniform vec3 color_a = vec3(0.88, 0.85, 0.78); // color
 uniform vec3 color_b = vec3(0.14, 0.17, 0.2);  // color
+/// Every second row of the dark squares; the same as color_b on a plain board.
+uniform vec3 color_c = vec3(0.14, 0.17, 0.2);  // color
 uniform int seed = 0;                          // fixed
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                 // fixed tiled(1)
@@ -36,7 +38,7 @@ void main() {
     float other = x + y - 2.0 * x * y;
 
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
-    vec3 color = mix(color_a, color_b, other);
+    vec3 color = color_a * (1.0 - other) + color_b * x * (1.0 - y) + color_c * y * (1.0 - x);
     color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
     fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);
     height = 0.5 + 0.1 * grain * blemish.z;

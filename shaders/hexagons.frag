@@ -54,7 +54,7 @@ void main() {
     float tile = smoothstep(-0.25 * bevel, 0.25 * bevel, inside), face = smoothstep(0.0, bevel, inside);
 
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
-    vec3 color = mix(color_joint, color_tile * vary(random, variation, 0.0) * (0.9 + 0.1 * face), tile);
+    vec3 color = mix(color_joint, vary(color_tile, random.xy, variation, 0.0) * (0.9 + 0.1 * face), tile);
     color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
     fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);
     height = 0.25 + tile * (0.2 + 0.35 * face) + 0.1 * grain * blemish.z;

@@ -40,11 +40,11 @@ void main() {
     vec2 p = cells * (uv - 0.5), period = wrap_period(cells * vec2(1.0), tileable);
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
     float field = fbm(p, turbulence, period, seed) + 0.3 * turbulence * turbulence * blemish.y;
-    float cloud = smoothstep(-0.7, 0.9, fbm(2.0 * p + field, 0.7, 2.0 * period, seed + 4));
+    float cloud = smoothstep(-0.7, 0.9, fbm(2.0 * p + vec2(0.0, field), 0.7, 2.0 * period, seed + 4));
 
     // Veins follow the field's zero line, and are thickest where the stone is cloudiest.
     float spread = width * (0.4 + cloud);
-    float vein = spread * spread / (spread * spread + field * field) * (0.15 + 0.85 * cloud);
+    float vein = spread * spread / (spread * spread + field * field) * (0.25 + 0.75 * cloud);
     float mineral = mix(clouds * cloud, 1.0, vein);
     vec3 color = mix(color_stone, color_vein, mineral);
     color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));

@@ -14,6 +14,8 @@ uniform vec2 u_resolution;
 uniform float scale = 6.0;                        // range(2, 64) log repeats
 /// Strength of each finer octave against the last.
 uniform float gain = 0.55;                        // range(0.2, 1)
+/// Folds the noise into lumps with creases between them, like gravel.
+uniform float billow = 0.0;                       // range(0, 1)
 /// How hard the two colours are divided.
 uniform float contrast = 1.2;                     // range(0.7, 4) log
 /// Above 0 the second colour prevails; below, the first.
@@ -27,6 +29,7 @@ uniform bool tileable = false;                    // fixed tiled(1)
 void main() {
     mat2 cells = lattice(vec2(scale), 0.0, u_resolution, vec2(tileable));
     float field = fbm(cells * (uv - 0.5), gain, wrap_period(cells * vec2(1.0), tileable), seed);
+    field = mix(field, 1.7 * abs(field) - 0.6, billow);
     float level = contrast * (field + bias);
     level = 0.5 + 0.5 * level * inversesqrt(1.0 + level * level);
     fragColor = vec4(mix(color_low, color_high, level), 1.0);

@@ -23,11 +23,11 @@ uniform bool upright = false;
 /// Where the planks lie, in plank widths.
 uniform float offset = 0.5;                       // range(0, 1)
 /// Width of the gaps, in plank widths.
-uniform float gap = 0.04;                         // range(0.01, 0.2) log
+uniform float gap = 0.04;                         // range(0.01, 0.15) log
 /// Change in lightness from plank to plank.
 uniform float variation = 0.18;                   // range(0, 0.5) detail
 /// How much the grain wanders.
-uniform float warp = 0.5;                         // range(0, 0.8)
+uniform float warp = 0.25;                        // range(0, 0.4)
 /// Strength of the growth rings.
 uniform float rings = 0.22;                       // range(0, 0.6) detail
 /// Strength of the streaks along the grain.
@@ -64,7 +64,7 @@ void main() {
     vec3 figure = timber(vec2(3.0 * x, across + 64.0 * random.z), warp, vec2(3.0 * period.x, 4096.0), seed);
     float dark = dot(figure - vec3(0.35, 0.0, 0.0), vec3(rings, streaks, fibres));
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
-    vec3 wood = color_wood * vary(random, variation, 0.0) * (1.0 - dark * vec3(0.85, 1.05, 1.2));
+    vec3 wood = vary(color_wood, random.xy, variation, 0.0) * (1.0 - dark * vec3(0.85, 1.05, 1.2));
     vec3 color = mix(color_gap, wood, plank);
     color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
     fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);

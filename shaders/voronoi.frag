@@ -60,7 +60,7 @@ void main() {
     float stone = smoothstep(-0.15 * bevel, 0.15 * bevel, inside), face = smoothstep(0.0, bevel, inside);
 
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
-    vec3 color = mix(color_joint, color_cell * vary(vec3(shade), variation, 0.0) * (1.0 - rim + rim * face), stone);
+    vec3 color = mix(color_joint, vary(color_cell, vec2(shade), variation, 0.0) * (1.0 - rim + rim * face), stone);
     color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
     fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);
     height = 0.2 + stone * (0.2 + 0.4 * face + 0.05 * shade) + 0.1 * dot(blemish.yz, vec2(mottle, grain));

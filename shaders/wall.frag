@@ -1,6 +1,7 @@
 #version 330 core
 // Brickwork or tiles as they are in photographs: bonds, uneven lengths, rough edges and stains.
 #include "lib/course.glsl"
+#include "lib/lighten.glsl"
 #include "lib/random3.glsl"
 #include "lib/vary.glsl"
 #include "lib/wear.glsl"
@@ -37,7 +38,7 @@ uniform float stagger = 0.03;                       // range(0, 0.5) detail
 /// Roughness of the bricks' outlines.
 uniform float ragged = 0.03;                        // range(0, 0.15) detail
 /// Change in lightness from brick to brick.
-uniform float variation = 0.2;                      // range(0, 0.6) detail
+uniform float variation = 0.2;                      // range(0, 0.7) detail
 /// Change in hue from brick to brick.
 uniform float tint = 0.1;                           // range(0, 0.4) detail
 /// Strength of large blotches.
@@ -83,8 +84,8 @@ void main() {
     float brick = smoothstep(-0.25 * bevel, 0.25 * bevel, inside);
     float face = smoothstep(0.0, bevel, inside);
 
-    vec3 color = mix(color_mortar, color_brick * vary(random, variation, tint) * (1.0 - rim + rim * face), brick);
-    color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
+    vec3 color = mix(color_mortar, vary(color_brick, random.xy, variation, tint) * (1.0 - rim + rim * face), brick);
+    color = lighten(color, dot(blemish, vec3(stains, mottle, grain)));
     fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);
     height = 0.25 + brick * (0.2 + 0.35 * face + 0.05 * random.z) + 0.1 * dot(blemish.yz, vec2(mottle, grain));
     roughness = mix(0.92, 0.75 + 0.08 * random.y, brick) + 0.1 * grain * blemish.z;

@@ -12,8 +12,8 @@ out float height;
 out float roughness;
 uniform vec2 u_resolution;
 
-/// Dyed bands to an image height.
-uniform float checks = 5.0;                       // range(2, 24) log repeats
+/// Dyed bands to an image height, across and up.
+uniform vec2 checks = vec2(5.0);                  // range(2, 24) log repeats
 /// Where the bands lie, in repeats.
 uniform vec2 offset = vec2(0.0);                  // range(0, 1) periodic
 /// The share of the threads that is dyed.
@@ -21,7 +21,7 @@ uniform float band = 0.5;                         // range(0.2, 0.8)
 /// Threads to an image height.
 uniform float threads = 60.0;                     // range(16, 128) log repeats(2)
 /// Depth of the shade between threads.
-uniform float depth = 0.35;                       // range(0, 0.8)
+uniform float depth = 0.35;                       // range(0, 0.8) detail
 /// Change in lightness from thread to thread.
 uniform float variation = 0.08;                   // range(0, 0.3) detail
 /// Strength of large blotches.
@@ -39,7 +39,7 @@ uniform bool tileable = false;                    // fixed tiled(1)
 void main() {
     mat2 cells = lattice(vec2(threads), 0.0, u_resolution, 2.0 * vec2(tileable));
     vec2 t = cells * (uv - 0.5), period = wrap_period(cells * vec2(1.0), tileable);
-    vec2 bands = lattice(vec2(checks), 0.0, u_resolution, vec2(tileable)) * (uv - 0.5) + offset;
+    vec2 bands = lattice(checks, 0.0, u_resolution, vec2(tileable)) * (uv - 0.5) + offset;
 
     // Each thread is round, and passes over one crossing thread and under the next.
     vec2 thread = floor(t), across = t - thread;

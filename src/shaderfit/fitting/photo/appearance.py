@@ -17,10 +17,12 @@ class Appearance:
 
     Args:
         layout: A point whose pattern lies on the target's, to be kept there; ``None`` if there is none.
+        hold: For each axis, what a squared move costs because it takes edges off the target's.
     """
 
-    def __init__(self, scene: Scene, roles: Roles, layout: Array | None) -> None:
+    def __init__(self, scene: Scene, roles: Roles, layout: Array | None, hold: Array | float = 0.0) -> None:
         self._scene, self._roles, self._pinned = scene, roles, layout is not None
+        self._hold = hold
         self._statistics = Statistics(scene.target, scene.weight)
         if layout is not None:
             self._statistics.pin(replace(scene, gain=None).render(plain(scene, layout))[0])
@@ -53,10 +55,10 @@ class Appearance:
     def refine(self, x: Array, iterations: int, stiffness: float = 0.02) -> Array:
         """Descend from ``x``, which a weak pull keeps undetermined axes near."""
         roles = self._roles
-        free = roles.color | roles.detail | roles.shape | (roles.linked & (roles.grid <= 8))
+        free = roles.color | roles.detail | roles.widths
         if not self._pinned:
             free = free | roles.linked | roles.sharp
-        objective = Objective(self._scene, self._statistics.residuals, x, stiffness)
+        objective = Objective(self._scene, self._statistics.residuals, x, stiffness + self._hold)
         return descend(objective, x, np.flatnonzero(free), self._steps, iterations, 0.03)[0]
 
     def loss(self, x: Array) -> float:

@@ -34,7 +34,7 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
                 studies.append(study)
                 monitor.stage(f"trying {name}", 0.0)
                 study.find_layout(thorough=False)
-                study.sketch(iterations=2)
+                study.sketch(thorough=False)
             min(studies, key=score).report()
     studies.sort(key=score)
 
@@ -55,7 +55,7 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
                     again.find_layout(thorough=True)
                 else:
                     again.resume(study.solution().params, study)
-                again.sketch(iterations=6)
+                again.sketch(thorough=True)
                 studies[index] = min(study, again, key=score)
     best, *others = sorted(studies, key=score)
     best.report()

@@ -2,12 +2,14 @@
 
 import numpy as np
 import torch
+from scipy.stats import qmc
 from torch import Tensor
 
 from ..space import Array
 from .filters import lightness
-from .roles import colour_axes
+from .roles import Roles, colour_axes
 from .scene import Scene
+from .solver import Objective, descend
 
 _STEP = 0.2
 
@@ -58,3 +60,29 @@ class Palette:
         x = self._grey.copy()
         x[self._axes] += np.linalg.solve(normal + ridge * np.eye(len(right)), right + ridge * towards)
         return self._scene.confine(x)
+
+
+def fit_profile(scene: Scene, x: Array, roles: Roles, rng: np.random.Generator) -> Array:
+    """Search widths by the pixels, each with its own best colours.
+
+    Edges cannot tell a dark joint from a light one with dark rims, nor find a faint stripe beside a bold one.
+    """
+    root = (scene.weight / (3 * scene.weight.sum())).sqrt()
+
+    def residuals(images: Tensor) -> Tensor:
+        return ((images - scene.target.image) * root).flatten(1)
+
+    objective, axes = Objective(scene, residuals), roles.widths
+    points = np.repeat(x[None], 1 + 5 * int(axes.sum()), 0)
+    if axes.any():
+        points[1:, axes] = qmc.Halton(int(axes.sum()), seed=rng).random(len(points) - 1)
+    groups = [points]
+    if roles.phase.sum() == 1:
+        # Nor can they tell a stripe from the gap beside it.
+        groups.append(np.where(roles.phase, (points + 0.5) % 1, points))
+    free, steps = np.flatnonzero(axes | roles.color), np.full(len(x), 0.05)
+    found = []
+    for group in groups:
+        coloured = np.array([Palette(scene, point).by_pixels() for point in group])
+        found.append(descend(objective, coloured[objective(coloured).argmin()], free, steps, 3, 0.003))
+    return min(found, key=lambda item: item[1])[0]

@@ -52,7 +52,7 @@ def complete(
     if not by_pixels and not sketched:
         with monitor.part(0.6, 0.8):
             monitor.stage("appearance", 0.0)
-            study.sketch(iterations=6)
+            study.sketch(thorough=True)
     if options.tileable:
         study = study.tiled()
     with monitor.part(0.8, 1.0):

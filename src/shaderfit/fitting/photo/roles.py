@@ -10,6 +10,8 @@ from .edges import Overlay, Spectrum
 from .scene import Measure, Scene
 from .solver import along
 
+# The correlation that a step of one pace loses.
+PACE = 0.04
 _PROBES = (0.004, 0.016, 0.06, 0.21)
 
 
@@ -25,6 +27,7 @@ class Roles:
         sharp: A small change gives another spectrum, as with a count or an angle.
         linked: It moves peaks of the spectrum more gently, as the shift between courses does.
         shape: Any other float, such as a width.
+        turning: A small rotation, or whatever else a tileable fit removes.
         placing: The placement's own axes, of which only shifts may be phases.
         grid: How many values a scan needs so as not to step over a peak of the spectrum.
     """
@@ -36,8 +39,14 @@ class Roles:
     sharp: Array
     linked: Array
     shape: Array
+    turning: Array
     placing: Array
     grid: Array
+
+    @property
+    def widths(self) -> Array:
+        """The axes that change how a pattern looks and leave it where it is."""
+        return np.asarray((self.shape | (self.linked & (self.grid <= 8))) & ~self.turning)
 
 
 def colour_axes(scene: Scene) -> Array:
@@ -86,30 +95,36 @@ def find_roles(scene: Scene, x: Array, spectrum: Spectrum, overlay: Overlay) -> 
     spectral, spatial = (
         _changes(scene, x, floats, m, (0.05, 0.21)) for m in (spectrum.signature, overlay.signature)
     )
-    phase = floats & ~counts & (spectral.max(1) < 0.03 + 0.03 * spatial[:, 1]) & (spatial[:, 1] > 0.25)
-    sensitive = floats & ~phase & (spectral[:, 0] > 0.1)
     periodic = scene.flag(space.periodic)
+    phase = (
+        floats
+        & ~counts
+        & (spectral.max(1) < 0.03 + np.where(periodic, 0.2, 0.03) * spatial[:, 1])
+        & (spatial[:, 1] > np.where(periodic, 0.05, 0.25))
+    )
+    sensitive = floats & ~phase & (spectral[:, 0] > 0.1)
     # Where a shader marks its counts, another axis must be as telling as they are to join them.
     sharp = floats & counts | sensitive & (spectral[:, 0] > 0.3 if counts.any() else ~periodic)
     linked = floats & ~phase & ~sharp & (sensitive | (spectral[:, 1] > 0.17))
     shape = floats & ~(phase | sharp | linked)
     if phase.sum() < 2:
         phase[space.dim :] = [move in ("right", "up") for move in scene.placer.moves]
+    turning = floats & scene.flag(np.array([axis.param.tiled is not None for axis in space.axes], bool))
     side = (scene.target.width * scene.target.height) ** 0.5
     grid = np.select([sharp, sensitive, linked], [round(max(side, 128) / 3), 18, 8], 4)
     grid = np.where(whole, scene.flag(space.levels).clip(max=32), grid)
-    return Roles(color, detail & ~whole, whole, phase, sharp, linked, shape, placing, grid)
+    return Roles(color, detail & ~whole, whole, phase, sharp, linked, shape, turning, placing, grid)
 
 
-def paces(scene: Scene, x: Array, axes: Array, overlay: Overlay) -> Array:
+def paces(scene: Scene, x: Array, axes: Array, overlay: Overlay, longest: float = 0.12) -> Array:
     """For each of the flagged axes, the step that moves edges by about half of the overlay's blur."""
     changes = np.maximum.accumulate(_changes(scene, x, axes, overlay.signature, _PROBES), 1)
     steps = np.full(len(x), 0.05)
     for axis in np.flatnonzero(axes):
         # A change grows with the square of a small step.
         probe = min(int(np.searchsorted(changes[axis], 0.02)), len(_PROBES) - 1)
-        steps[axis] = _PROBES[probe] * np.sqrt(0.04 / (changes[axis, probe] + 1e-9))
-    return steps.clip(2e-4, 0.12)
+        steps[axis] = _PROBES[probe] * np.sqrt(PACE / (changes[axis, probe] + 1e-9))
+    return steps.clip(2e-4, longest)
 
 
 def _changes(scene: Scene, x: Array, axes: Array, signature: Measure, steps: tuple[float, ...]) -> Array:

@@ -113,14 +113,15 @@ class Statistics:
         sizes = curves.abs()
         power = curves.square() @ weight + self._faint**2
         sparseness = torch.log(sizes @ weight + 0.8 * self._faint) - 0.5 * power.log()
-        return torch.cat(
-            [1.6 * sparseness, 0.55 * ((curves * sizes) @ weight) / power, 0.12 * power.log()], 1
-        )
+        skew = ((curves * sizes) @ weight) / power
+        # The geometric mean is set by the quiet parts, and so keeps grain from standing in for sharp edges.
+        quiet = sizes.add_(2 * self._faint).log_() @ weight
+        return torch.cat([1.3 * sparseness, 0.55 * skew, 0.1 * power.log(), 0.9 * quiet], 1)
 
     def _hues(self, level: Tensor, inner: Tensor) -> Tensor:
         hue = torch.stack([level[:, 0] - level[:, 2], level[:, 0] + level[:, 2] - 2 * level[:, 1]], 1)
         hue, weight = hue.flatten(2) * 0.5, inner.flatten()
-        return 0.25 * self._log((hue - (hue @ weight)[..., None]).square() @ weight, 3.0)
+        return 0.3 * self._log((hue - (hue @ weight)[..., None]).square() @ weight, 1.0)
 
     def _spacing(self, grey: Tensor) -> Tensor:
         """The spectrum of upright edges along x and of level ones along y: how far apart joints are."""

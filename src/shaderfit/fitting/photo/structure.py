@@ -7,7 +7,7 @@ import numpy as np
 from ..space import Array
 from .edges import Overlay, Spectrum
 from .peaks import PeakSearch
-from .roles import Roles, find_roles, in_contrast, paces, plain
+from .roles import PACE, Roles, find_roles, in_contrast, paces, plain
 from .scene import Scene
 from .solver import Objective, along, best_of, descend, spread
 
@@ -53,6 +53,30 @@ class StructureSearch:
         x = self._scan_phases(x)
         steps = paces(self.scene, x, phase, self._fine)
         return self.layout(descend(self._spatial, x, np.flatnonzero(phase), steps, 4)[0])
+
+    def hold(self, layout: Layout) -> Array:
+        """For each width or shift, the correlation that a squared move from the layout would lose."""
+        axes = self.roles.shape | self.roles.linked
+        steps = paces(self.scene, layout.x, axes, self._coarse, longest=2.0)
+        return np.asarray(axes * (1 - layout.spatial) * PACE / steps**2)
+
+    def sharpen(self, scene: Scene, x: Array) -> Array:
+        """Fit counts and positions again, in a scene with more pixels."""
+        roles = self.roles
+        overlay = Overlay(scene.target, scene.weight, 1)
+        moving = roles.phase | roles.sharp | roles.linked | roles.turning | roles.placing
+        objective = replace(self._spatial, scene=scene, residuals=overlay.residuals)
+        steps = paces(self.scene, x, moving, self._fine) * self.scene.target.width / scene.target.width
+        return descend(objective, x, np.flatnonzero(moving), steps, 4, 0.002)[0]
+
+    def twins(self, layout: Layout) -> list[Array]:
+        """The layout, and its shifts by half a repeat that have the same edges but other colours."""
+        points = layout.x[None]
+        for axis in np.flatnonzero(self.roles.phase & ~self.roles.placing)[:2]:
+            moved = points.copy()
+            moved[:, axis] = (moved[:, axis] + 0.5) % 1
+            points = np.concatenate([points, moved])
+        return [layout.x, *points[1:][self._spatial(points)[1:] < layout.spatial + 0.03]]
 
     def _scan_phases(self, x: Array) -> Array:
         phases = np.flatnonzero(self.roles.phase)

@@ -11,7 +11,7 @@ from ..monitor import Monitor
 from ..problem import Problem, Solution
 from ..space import Array
 from .appearance import Appearance
-from .colours import Palette
+from .colours import Palette, fit_profile
 from .lighting import Light, estimate_light
 from .placement import MOVES, Placer
 from .polish import match_loss, match_pixels
@@ -25,6 +25,8 @@ from .views import Views
 PINNED = 0.25
 EXACT = 0.01
 _FINEST_SIDE = 512
+# How much of the edges' correlation is worth giving up for a lower texture loss.
+_HOLD = 0.3
 
 
 class _Trial(NamedTuple):
@@ -87,27 +89,40 @@ class Study:
         trials = _leaders(
             [t._replace(layout=t.search.place(t.layout.x)) for t in trials], 4 if thorough else 1, 0.1
         )
-        trials = _leaders([t._replace(layout=t.search.refine(t.layout)) for t in trials], 4, 0.09)
+        trials = _leaders([t._replace(layout=t.search.refine(t.layout)) for t in trials], 4, 0.12)
         best = trials[0]
         if len(trials) > 1 and 1 - best.layout.spatial >= PINNED:
             # Where the edges cannot decide, as between bonds of an uneven wall, the statistics do.
             self._try(best)
             best = min(trials, key=lambda trial: trial.cost + 1.5 * self._brief_loss(trial))
         self._try(best)
+        if thorough and self.pinned and self._close_up().target.width > 1.2 * self._search.scene.target.width:
+            self._adopt(self._search.layout(self._search.sharpen(self._close_up(), self.layout.x)))
 
-    def sketch(self, iterations: int) -> None:
+    def sketch(self, thorough: bool) -> None:
         """Fit colours and detail on a small, straightened and evenly lit copy."""
         roles, scene = self._search.roles, replace(self._search.scene, samples=4)
-        searching = self.problem.options.search
-        scene = replace(scene, target=self._light(scene).remove(scene.target))
-        appearance = Appearance(scene, roles, self.x if self.pinned else None)
-        x = appearance.coloured(self.x) if searching and not np.isfinite(self.texture) else self.x
+        searching, iterations = self.problem.options.search, 6 if thorough else 2
+        light = self._light(scene)
+        scene = replace(scene, target=light.remove(scene.target))
+        appearance = Appearance(scene, roles, self.x if self.pinned else None, self._hold())
+        x = appearance.coloured(self.x) if searching and not math.isfinite(self.texture) else self.x
         if searching and not self.pinned:
             x = appearance.coloured(appearance.scan(x, roles.sharp | roles.whole, 8))
         x = appearance.refine(x, iterations)
-        if searching and iterations > 2:
-            moved = appearance.scan(x, self._loose(), 12)
-            x = x if moved is x else min(x, appearance.refine(moved, 3), key=appearance.loss)
+        if searching and self.pinned and (thorough or self.agreement > 0.6):
+            close = self._close_up() if thorough else self._search.scene
+            other = fit_profile(
+                replace(close, target=light.remove(close.target)), plain(scene, self.x), roles, self._rng
+            )
+            rival = Appearance(scene, roles, other, self._hold())
+            other = rival.refine(np.where(roles.detail, x, other), iterations)
+            # Widths that the pixels chose are the more likely to look right.
+            if rival.loss(other) < 1.3 * appearance.loss(x):
+                appearance, x = rival, other
+        if searching and thorough and not self.pinned:
+            moved = appearance.scan(x, roles.sharp | roles.whole | roles.linked | roles.shape, 12)
+            x = x if moved is x else min(x, appearance.refine(moved, 4), key=appearance.loss)
         self.x, self.texture = x, Appearance(scene, roles, None).loss(x)
         self.light = self._light(self.scene(96, 4))
         self.report()
@@ -117,7 +132,9 @@ class Study:
         scene = self.scene(_FINEST_SIDE, 1 if self._samples == 1 else 4)
         if self.light is not None:
             scene = replace(scene, gain=self.light.gain(*scene.weight.shape[:0:-1], scene.weight.device))
-        appearance = Appearance(scene, self._search.roles, self.x if pin and self.pinned else None)
+        appearance = Appearance(
+            scene, self._search.roles, self.x if pin and self.pinned else None, self._hold()
+        )
         self.x = appearance.refine(self.x, 4, stiffness=0.05)
         self.report()
 
@@ -221,7 +238,7 @@ class Study:
         other = copy(self)
         with self._monitor.part(0.0, 1.0, muted=True):
             other._try(trial)
-            other.sketch(iterations=2)
+            other.sketch(thorough=False)
         return other.texture
 
     def _adopt(self, layout: Layout) -> None:
@@ -232,7 +249,9 @@ class Study:
             # What the edges chose is luck, except for the scale that the spectrum shows.
             x = np.where(roles.shape | roles.linked | roles.placing, scene.start, x)
         elif self.problem.options.search and roles.color.any():
-            x = np.where(roles.color, Palette(replace(scene, samples=4), layout.x).by_pixels(), x)
+            twins = np.array([Palette(scene, twin).by_pixels() for twin in self._search.twins(layout)])
+            best = twins[int(scene.measure(twins, scene.target.mse).argmin())]
+            x = np.where(roles.detail, x, best)
         self.x = x
         self.report()
 
@@ -246,6 +265,9 @@ class Study:
             return estimate_light(scene.target, scene.render(flat)[0])
         return estimate_light(scene.target)
 
-    def _loose(self) -> Array:
-        roles = self._search.roles
-        return np.asarray(roles.sharp | roles.whole)
+    def _hold(self) -> Array | float:
+        return _HOLD * self._search.hold(self.layout) if self.pinned else 0.0
+
+    def _close_up(self) -> Scene:
+        """The search's scene with up to twice as many pixels along each side."""
+        return replace(self._search.scene, target=self.views.straight(self._frame, 256))

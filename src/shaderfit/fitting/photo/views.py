@@ -39,11 +39,12 @@ class Views:
         """Whether there is any pattern to match, beyond a flat colour."""
         return self._target.reduced(256).variance > _FLAT**2
 
-    def straight(self, frame: Array | None) -> Target:
+    def straight(self, frame: Array | None, side: int | None = None) -> Target:
+        """The picture in one of the frames, at about ``side``² pixels or else at the search's size."""
         if id(frame) not in self._copies:
-            source = self._target if frame is None else straightened(self._target.reduced(512), frame)
-            self._copies[id(frame)] = source.reduced(self._side)
-        return self._copies[id(frame)]
+            target = self._target.reduced(512)
+            self._copies[id(frame)] = target if frame is None else straightened(target, frame)
+        return self._copies[id(frame)].reduced(side or self._side)
 
     @cached_property
     def _side(self) -> int:
