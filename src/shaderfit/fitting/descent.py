@@ -10,8 +10,8 @@ from ..errors import ShaderfitError
 from .problem import Problem
 from .space import Array
 
-# A larger target is reduced to this many pixels a side, where its own pixels antialias it.
-_SIDE = 384
+# The search and the descent read a larger target from a copy of this many pixels a side.
+SIDE = 512
 _LONGEST = 0.2
 _BACKTRACKS = 8
 
@@ -20,8 +20,8 @@ class Goal:
     """What the user asked to minimise: the MSE or their own loss, plus any penalty."""
 
     def __init__(self, problem: Problem, samples: int) -> None:
-        self.problem, self.target = problem, problem.target.reduced(_SIDE)
-        self.samples = samples if self.target is problem.target else 3
+        self.problem, self.target = problem, problem.target.reduced(SIDE)
+        self.samples = samples if self.target is problem.target else 2
         loss = problem.options.loss
         self._loss = loss if callable(loss) else None
         self.plain = self._loss is None and problem.options.penalty is None

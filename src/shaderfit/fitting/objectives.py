@@ -74,7 +74,7 @@ class Pixels(Objective):
         self._target = image if self._root is None else image * self._root
         self._limits = None
         if float(image.min()) >= 0 and float(image.max()) <= 1 and bool(((image == 0) | (image == 1)).any()):
-            self._limits = torch.where(image == 0, 0.0, -torch.inf), torch.where(image == 1, 1.0, torch.inf)
+            self._limits = image.where(image == 0, -torch.inf), image.where(image == 1, torch.inf)
 
     def residual(self, x: Array) -> Tensor:
         """The target less the picture at one point, weighted, as ``(3, N)``."""

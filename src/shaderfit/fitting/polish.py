@@ -40,32 +40,57 @@ class Polisher:
             self._whole[samples] = Pixels(self.space, mosaic(self.target, self.box, samples))
         return self._whole[samples]
 
+    def measure(self, swarm: Swarm) -> tuple[Swarm, int]:
+        """One candidate, measured by ``whole`` with the samples that suit it best, and their number."""
+        samples = self._samples(swarm)
+        return swarm.on(self.whole(samples)), samples
+
     def run(self, swarm: Swarm) -> tuple[Swarm, int]:
-        """Polish one candidate. Returns it, measured by ``whole``, and the samples that suit the target."""
-        swarm = self.descent.run(self.rough, swarm.on(self.rough), 10, patience=1, enough=self.floor)
-        samples, tried = 2, set()
-        while swarm.losses[0] < _NEAR * self.rough.lens.variance:
-            losses = np.array([self.exact(count).losses(swarm.x)[0] for count in SAMPLES])
-            samples = SAMPLES[int(np.argmax(losses <= 1.01 * losses.min()))]
-            if samples in tried:
-                break
-            tried.add(samples)
-            objective = self.exact(samples)
-            swarm = self.descent.run(objective, swarm.on(objective), 12, enough=self.floor, shake=self.random)
+        """Polish one candidate, and return it as ``measure`` does."""
+        descent, variance = self.descent, self.rough.lens.variance
+        swarm = swarm.on(self.rough)
+        if swarm.losses[0] > 2 * _NEAR * variance:
+            return swarm.on(self.whole(2)), 2
+        if self.exact(1).losses(swarm.x)[0] > 0.2 * swarm.losses[0]:
+            swarm = descent.run(self.rough, swarm, 10, patience=1, enough=self.floor)
+            if swarm.losses[0] > _NEAR * variance:
+                return swarm.on(self.whole(2)), 2
+        samples = self._samples(swarm)
+        swarm = self._descend(self.exact(samples), swarm, 12)
+        # Other parameters can imitate a blur, so a rival must be given a few steps before it is judged.
+        for count in SAMPLES:
+            if count != samples and (count == 1 or swarm.losses[0] > self.floor):
+                rival = swarm.on(self.exact(count))
+                if rival.losses[0] < (0.01 * variance if count == 1 else 0) + 1.5 * swarm.losses[0]:
+                    rival = descent.run(self.exact(count), rival, 2, patience=1)
+                    if rival.losses[0] < 0.97 * swarm.losses[0]:
+                        swarm, samples = self._descend(self.exact(count), rival, 8), count
         return swarm.on(self.whole(samples)), samples
 
     def insist(self, swarm: Swarm, samples: int) -> tuple[Swarm, int]:
-        """Work harder on a candidate that is close but not exact, and doubt its antialiasing."""
+        """Work harder, on other rows and columns, and doubt the antialiasing."""
         best = swarm, samples
         for count in dict.fromkeys((samples, 4, 1)):
             objective = Pixels(self.space, plaid(self.target, self.box, count, 32, self.random))
             start = Swarm(swarm.x, 4 * swarm.steps, objective.losses(swarm.x))
-            if count != samples and start.losses[0] > 6 * swarm.losses[0]:
-                continue
-            found = self.descent.run(objective, start, 24, patience=5, enough=self.floor, shake=self.random)
-            found = found.on(self.whole(count))
-            if found.losses[0] < best[0].losses[0]:
-                best = found, count
+            if count == samples or start.losses[0] < 6 * swarm.losses[0]:
+                found = self._descend(objective, start, 24, patience=4).on(self.whole(count))
+                if found.losses[0] < best[0].losses[0]:
+                    best = found, count
             if best[0].losses[0] <= ROUNDING:
                 break
         return best
+
+    def _samples(self, swarm: Swarm) -> int:
+        losses = np.array([self.exact(count).losses(swarm.x)[0] for count in SAMPLES])
+        return SAMPLES[int(np.argmax(losses <= 1.01 * losses.min()))]
+
+    def _descend(self, objective: Pixels, swarm: Swarm, iterations: int, patience: int = 2) -> Swarm:
+        return self.descent.run(
+            objective,
+            swarm.on(objective),
+            iterations,
+            patience=patience,
+            enough=self.floor,
+            shake=self.random,
+        )

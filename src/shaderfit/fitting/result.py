@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import torch
 from torch import Tensor
 
 from .. import __version__
@@ -17,17 +16,13 @@ from ..shader import Shader
 from . import report
 from .doubts import on_bounds, undetermined
 from .monitor import Monitor
+from .pictures import Pictures
 from .problem import Problem, Solution
 from .record import FILES, FORMAT, source_hash
-from .target import area_resize
 from .verdict import judge
 
 if TYPE_CHECKING:
     from ..base import BaseShader
-
-# compare.png reduces a larger target to this many pixels a side.
-_COMPARE_SIDE = 1024
-_GUTTER = 8
 
 
 class Fit:
@@ -57,6 +52,7 @@ class Fit:
         notes: tuple[str, ...] = (),
     ) -> None:
         self._problem, self._solution, self._notes = problem, solution, notes
+        self._pictures = Pictures(problem, solution)
         self._trace = monitor.trace
         self._verdict = judge(problem, solution)
         self.shader: BaseShader = solution.shader
@@ -73,20 +69,20 @@ class Fit:
         self.stopped = monitor.stopped or ("time" if monitor.hurried else None)
         self.seconds = monitor.elapsed
 
-    @cached_property
+    @property
     def image(self) -> Tensor:
         """The fit as ``(4, H, W)`` at the target's size, with any placement and lighting."""
-        return self._solution.image(self._problem.space, *self._problem.target.size)
+        return self._pictures.image
 
     @property
     def target(self) -> Tensor:
         """The target as it was compared, ``(4, H, W)``, with the mask in its alpha."""
         return self._problem.target.rgba()
 
-    @cached_property
+    @property
     def mse(self) -> float:
         """The mean squared error of ``image``, over R, G and B."""
-        return float(self._problem.target.mse(self.image))
+        return self._pictures.mse
 
     @cached_property
     def undetermined(self) -> list[str]:
@@ -149,7 +145,7 @@ class Fit:
         glsl = self.shader if isinstance(self.shader, Shader) else None
         paths = [record, source, render, compare] if glsl else [record, render, compare]
         check_outputs(paths, [glsl.path] if glsl else [])
-        contents = {render: encode_png(self.image.nan_to_num()), compare: encode_png(self._comparison())}
+        contents = {render: self._pictures.png(), compare: encode_png(self._pictures.comparison())}
         if glsl:
             from ..compiler.rewriting import with_values
 
@@ -200,15 +196,6 @@ class Fit:
         from ..ui.display import fit_html
 
         return fit_html(self)
-
-    def _comparison(self) -> Tensor:
-        """The target, the fit and their absolute difference, side by side."""
-        target = self._problem.target.reduced(_COMPARE_SIDE)
-        image = area_resize(self.image[:3].nan_to_num(), target.width, target.height)
-        shown = 1.0 if target.weight is None else target.weight / target.weight.max()
-        gutter = image.new_ones(3, target.height, _GUTTER)
-        wanted = 0.5 + (target.image - 0.5) * shown
-        return torch.cat([wanted, gutter, image, gutter, (image - target.image).abs() * shown], 2)
 
 
 def _number(value: float) -> float | None:

@@ -60,11 +60,11 @@ class Search:
         steps = np.where(self.survey.sharp, np.minimum(self.survey.steps / zoom, 0.05), self.survey.steps)
         return Swarm(x, np.tile(steps, (len(x), 1)), losses)
 
-    def refine(self, x: Array) -> Swarm:
+    def refine(self, x: Array, thorough: bool) -> Swarm:
         """Descend from one point, directly and through growing windows. The direct way wins a near tie."""
         start = self.swarm(x[None], self.judge.losses(x[None]))
-        direct = self.full.run(self.judge, self._colors.run(self.judge, start, 1), 25)
-        if not self.survey.sharp.any():
+        direct = self.full.run(self.judge, self._colors.run(self.judge, start, 1), 25 if thorough else 8)
+        if not (thorough and self.survey.sharp.any()):
             return direct
         swarm = self.swarm(self.survey.blanked(x)[None], start.losses, 1 / 4)
         for _, box in self._windows(self.survey.anchors[0])[-3:]:
