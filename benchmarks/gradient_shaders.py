@@ -40,6 +40,8 @@ EDGES = {
     "sign": "return tint(sign(sin(2.0 * p.x) * cos(2.0 * p.y) - level));",
     "comparisons": "return vec3(p.x < level, p.y >= level, any(greaterThan(abs(p), vec2(4.0 * level))));",
     "&&, ||, ^^": "return tint(float((p.x > level && p.y < 1.0) || (p.y > 1.5 ^^ p.x < -level)));",
+    "==": """float a = length(p) - level, b = abs(p.x - 1.0) + 0.3;
+        return tint(float(min(a, b) == a) + 2.0 * float(max(p.y - level, 0.0) != 0.0));""",
     "?:": "return p.y > level * sin(3.0 * p.x) ? tint(p.x) : tint(p.y + 2.0);",
     "if": """vec3 c = tint(0.0);
         if (length(p) < 4.0 * level) { c = tint(1.0); if (p.x > level) c = tint(p.y + 3.0); }
@@ -73,6 +75,8 @@ EDGES = {
     "smoothstep of two pixels": "return tint(smoothstep(level, level + 0.045, p.x) + smoothstep(0.0, 0.01, uv.y - level));",
     "smoothstep by fwidth": "float d = length(p) - 4.0 * level; return tint(smoothstep(-fwidth(d), fwidth(d), d));",
     "narrow clamp": "return tint(clamp((length(p) - 4.0 * level) * 1000.0, 0.0, 1.0));",
+    "narrow min of max": "return tint(min(1.0, max(0.0, 0.5 + (p.y - level * p.x) / (0.001 * scale))));",
+    "narrow tanh": "return tint(tanh((length(p) - 4.0 * level) * 5000.0));",
     "line under a pixel": "return tint(step(abs(p.y - sin(p.x)), 0.02 * level));",
     "hash of a cell": ("return tint(9.0 * hash(floor(2.0 * p + level)));", HASH),
     "value noise": (

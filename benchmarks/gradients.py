@@ -18,11 +18,20 @@ import torch
 import shaderfit as sf
 from shaderfit import library
 from shaderfit.backends import opengl
-from shaderfit.checks.differences import jitter, smooth_images, weigh
+from shaderfit.checks.differences import best_step, jitter, smooth_images, weigh
 from shaderfit.checks.parity import explicit
 
 MEDIAN, WORST = 0.02, 0.15
-METHODS = {"plain autograd": {"edge_gradients": False}, "soft edges": {"softness": 2.0}, "edge gradients": {}}
+METHODS = {
+    "plain autograd": {"edge_gradients": False},
+    "soft edges": {"softness": 2.0},
+    "edge gradients": {},
+    "edge gradients, samples=4": {"samples": 4},
+}
+# Gives each quad of pixels a jitter of its own. With one for all, the noise along an upright edge adds up.
+SCATTER = """
+#define sf_offset (fract(sf_offset + fract(floor(gl_FragCoord.xy / 2.0) * mat2(.7549, .5698, .4142, .7321))) - 0.5)
+"""
 
 
 class Row(NamedTuple):
@@ -35,7 +44,11 @@ class Row(NamedTuple):
 
 def gl_picture(shader, params, size, offsets):
     arrays = {name: value.numpy() for name, value in params.items()}
-    return torch.from_numpy(opengl.render_at(shader._compiled, arrays, size, size, offsets.tolist()))[:3]
+    source, uniforms = opengl.inputs(shader._compiled, arrays, size, size)
+    before, declaration, after = source.partition("uniform vec2 sf_offset;")
+    assert declaration
+    image = opengl.draw(before + declaration + SCATTER + after, uniforms, size, size, offsets.tolist())
+    return torch.from_numpy(image[:3])
 
 
 def either_side(shader, params, name, index, step, size, offsets):
@@ -48,15 +61,12 @@ def either_side(shader, params, name, index, step, size, offsets):
 
 
 def step_for(shader, params, name, index, size, centre):
-    """The largest step, from 1% of the range down, over which the pixels change mostly in a straight line."""
     param = shader.params[name]
-    step = 0.01 * (1.0 if param.low is None else param.high - param.low)
-    for _ in range(8):
-        above, below, _ = either_side(shader, params, name, index, step, size, jitter(16, 9))
-        if (above + below - 2 * centre).norm() <= 0.5 * (above - below).norm():
-            break
-        step /= 2
-    return step
+    extent = 1.0 if param.low is None else param.high - param.low
+    step = best_step(
+        lambda h: either_side(shader, params, name, index, h, size, jitter(16, 9))[:2], centre, extent
+    )
+    return step or 0.01 * extent
 
 
 def reference(shader, params, weights, passes):

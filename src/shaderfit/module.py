@@ -50,7 +50,8 @@ class ShaderModule(nn.Module):
         values = {}
         for name, param in self.shader.params.items():
             start, offset = getattr(self, f"{name}_start"), getattr(self, f"{name}_offset")
-            values[name] = start if offset is None else _moved(param, start, offset)
+            # With a dimension added, since forward mode turns a 0-D tensor times a number into float64.
+            values[name] = start if offset is None else _moved(param, start[None], offset[None])[0]
         return values
 
     def forward(self, params: Params = None, **options: Any) -> Tensor:

@@ -7,16 +7,16 @@ import torch
 from torch import Tensor
 
 from ..base import BaseShader
-from .differences import jitter, smooth_images, weigh
+from .differences import best_step, jitter, smooth_images, weigh
 
 _SIZE = (89, 83)
-_SAMPLES = 3
+_SAMPLES, _MORE_SAMPLES = 3, 7
 _PROBES = 8
-_PASSES, _ROUGH_PASSES = 24, 8
-_TOLERANCE = 0.1
+_PASSES, _ROUGH_PASSES = 32, 12
+_TOLERANCE, _NOISY = 0.1, 0.15
 
-# "still": a small change does nothing. "unclear": the finite difference does not settle.
-Verdict = Literal["agrees", "differs", "still", "unclear", "nonfinite"]
+# "unclear": a small change does nothing, or noise hides the answer.
+Verdict = Literal["agrees", "differs", "unclear", "nonfinite"]
 
 
 class Outcome(NamedTuple):
@@ -34,13 +34,14 @@ class Trial:
         self._shader, self._params, self._output, self._backend = shader, dict(params), output, backend
         self._centre = self._picture({}, _ROUGH_PASSES, 0)
         self._weights = smooth_images(_PROBES, len(self._centre), _SIZE, 6, seed=0)
-        self._gradients: dict[bool, dict[str, Tensor]] = {}
+        self._gradients: dict[tuple[bool, int], dict[str, Tensor]] = {}
 
     @torch.no_grad()
     def _picture(self, changes: Mapping[str, Tensor], passes: int, seed: int) -> Tensor:
-        offsets = jitter(passes, seed)[:, :, None, None] + 0.5
-        x = torch.arange(_SIZE[0]) + offsets[:, 0]
-        y = torch.arange(_SIZE[1]).flip(0)[:, None] + offsets[:, 1]
+        # Each row has its own shift along x, and each column along y, or an upright edge's noise would add up.
+        offsets, columns, rows = jitter(passes, seed)[:, :, None, None], *map(torch.arange, _SIZE)
+        x = columns + (offsets[:, 0] + rows[:, None] * 0.7549) % 1
+        y = rows.flip(0)[:, None] + (offsets[:, 1] + columns * 0.5698) % 1
         values = self._shader._pack(self._params | dict(changes))
         image = self._shader._shade(values, x, y, _SIZE, self._backend, self._output)[0]
         return image.nan_to_num(0.0, 0.0, 0.0).cpu()
@@ -49,9 +50,9 @@ class Trial:
         """Whether the picture is another with this value."""
         return not torch.equal(self._picture({name: value}, _ROUGH_PASSES, 0), self._centre)
 
-    def _gradient(self, name: str, edge_gradients: bool) -> Tensor:
+    def _gradient(self, name: str, edge_gradients: bool, samples: int) -> Tensor:
         """(K, size): the gradient under each weight."""
-        if edge_gradients not in self._gradients:
+        if (edge_gradients, samples) not in self._gradients:
             leaves = {
                 key: value.clone().requires_grad_()
                 for key, value in self._params.items()
@@ -60,7 +61,7 @@ class Trial:
             image = self._shader.render(
                 self._params | leaves,
                 *_SIZE,
-                _SAMPLES,
+                samples,
                 0.0,
                 edge_gradients,
                 self._output,
@@ -70,11 +71,11 @@ class Trial:
             tie = sum(leaf.flatten()[:0].sum() for leaf in leaves.values())
             sums = weigh(torch.where(image.isfinite(), image, 0.0).cpu(), self._weights) + tie
             rows = [torch.autograd.grad(one, list(leaves.values()), retain_graph=True) for one in sums]
-            self._gradients[edge_gradients] = {
+            self._gradients[edge_gradients, samples] = {
                 key: torch.stack([row[index].flatten() for row in rows]).double()
                 for index, key in enumerate(leaves)
             }
-        return self._gradients[edge_gradients][name]
+        return self._gradients[edge_gradients, samples][name]
 
     def _directions(self, name: str) -> Tensor:
         """Each component of a short vector by itself, and all of anything else at once."""
@@ -92,38 +93,41 @@ class Trial:
         ]
 
     def _differences(self, name: str, direction: Tensor) -> list[Tensor] | None:
-        """Two estimates, with different steps and jitter; ``None`` if the picture jumps at any step."""
+        """Two estimates, with different steps and jitter; ``None`` if the picture jumps or does not change."""
         param = self._shader.params[name]
-        size = max(float(self._params[name].abs().max()), 0.1)
-        step = 0.01 * (size if param.low is None or param.high is None else param.high - param.low or size)
-        for attempt in range(10):
-            above, below = self._sides(name, step * direction, _ROUGH_PASSES, 0)
-            change = (above - below).norm()
-            if attempt and not change:
-                break
-            if (above + below - 2 * self._centre).norm() <= 0.6 * change:
-                pairs = ((step, 1), (0.6 * step, 2))
-                sides = [(self._sides(name, h * direction, _PASSES, seed), h) for h, seed in pairs]
-                return [weigh(above - below, self._weights) / (2 * h) for (above, below), h in sides]
-            step /= 2
-        return None
+        extent = 0.0 if param.low is None or param.high is None else param.high - param.low
+        extent = extent or max(float(self._params[name].abs().max()), 0.1)
+        step = best_step(lambda h: self._sides(name, h * direction, _ROUGH_PASSES, 0), self._centre, extent)
+        if step is None:
+            return None
+        sides = [
+            (self._sides(name, h * direction, _PASSES, seed), h) for h, seed in ((step, 1), (0.6 * step, 2))
+        ]
+        return [weigh(above - below, self._weights) / (2 * h) for (above, below), h in sides]
 
     def compare(self, name: str, edge_gradients: bool) -> Outcome:
-        gradient = self._gradient(name, edge_gradients)
+        gradient = self._gradient(name, edge_gradients, _SAMPLES)
         if not gradient.isfinite().all():
             return Outcome("nonfinite", True)
         reached, errors, verdicts = bool(gradient.any()), [], set()
         for direction in self._directions(name):
             estimates = self._differences(name, direction)
             if estimates is None:
-                verdicts.add("unclear")
                 continue
             truth, own = (estimates[0] + estimates[1]) / 2, (estimates[0] - estimates[1]).norm()
-            error = (gradient @ direction.double() - truth).norm()
-            if own >= 0.25 * truth.norm():
-                verdicts.add("unclear" if own else "still")
+            if own >= _NOISY * truth.norm():
                 continue
+            slack, found, aliasing = _TOLERANCE * truth.norm() + own, gradient @ direction.double(), 0.0
+            if reached and edge_gradients and (found - truth).norm() > slack:
+                # Detail as fine as the samples makes the gradient noisy; more of them show by how much.
+                coarse, found = found, self._gradient(name, True, _MORE_SAMPLES) @ direction.double()
+                aliasing = float((found - coarse).norm())
+            error = (found - truth).norm()
             errors.append(float(error / truth.norm()))
-            verdicts.add("agrees" if error <= _TOLERANCE * truth.norm() + 1.5 * own else "differs")
-        order: tuple[Verdict, ...] = ("differs", "agrees", "unclear", "still")
-        return Outcome(next(one for one in order if one in verdicts), reached, max(errors, default=None))
+            verdicts.add(
+                "agrees" if error <= slack else "unclear" if error <= slack + aliasing else "differs"
+            )
+        order: tuple[Verdict, ...] = ("differs", "unclear", "agrees")
+        return Outcome(
+            next((one for one in order if one in verdicts), "unclear"), reached, max(errors, default=None)
+        )

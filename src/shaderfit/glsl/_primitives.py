@@ -79,8 +79,12 @@ def at_most(a: Value, b: Value) -> Value:
 
 
 def equal(a: Value, b: Value) -> Value:
-    """Unlike the other comparisons this makes no edge, as it holds on a set of no area."""
     return apply("eq", a, b)
+
+
+def hits(x: Value, value: Value) -> Value:
+    """``x == value``, for a special case that joins up with the general one, and so makes no edge."""
+    return equal(detach(x), value if known(value) is not None else detach(value))
 
 
 def detach(x: Value) -> Value:

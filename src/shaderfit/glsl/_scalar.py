@@ -6,7 +6,7 @@ Operations are in Mesa's order, since hashes magnify the last bit. What is conti
 
 import math
 
-from ._primitives import Value, apply, at_most, constant, equal, is_bool, is_float, known, less, select
+from ._primitives import Value, apply, at_most, constant, equal, hits, is_bool, is_float, known, less, select
 
 
 def radians(degrees: Value) -> Value:
@@ -102,7 +102,7 @@ def pow(x: Value, y: Value) -> Value:
         return x * x
     if exponent == 4:
         return (x * x) * (x * x)
-    at_zero = equal(x, 0.0)
+    at_zero = hits(x, 0.0)
     return select(at_zero, 0.0, exp2(log2(select(at_zero, 1.0, x)) * y))
 
 
@@ -169,7 +169,7 @@ def roundEven(x: Value) -> Value:
     excess, half = up - x, up * 0.5
     odd = ~equal(floor(half), half)
     # An excess of 1 arises where x is so large that adding the half itself rounds up.
-    return select((equal(excess, 0.5) & odd) | equal(excess, 1.0), up - 1.0, up)
+    return select((hits(excess, 0.5) & odd) | hits(excess, 1.0), up - 1.0, up)
 
 
 def round(x: Value) -> Value:
@@ -243,12 +243,12 @@ def fma(a: Value, b: Value, c: Value) -> Value:
 
 def isnan(x: Value) -> Value:
     """Return whether ``x`` is NaN."""
-    return ~equal(x, x)
+    return ~hits(x, x)
 
 
 def isinf(x: Value) -> Value:
     """Return whether ``x`` is infinite."""
-    return equal(abs(x), math.inf)
+    return hits(abs(x), math.inf)
 
 
 def floatBitsToInt(x: Value) -> Value:

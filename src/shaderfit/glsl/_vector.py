@@ -4,7 +4,7 @@ import functools
 import operator
 from collections.abc import Iterable, Sequence
 
-from ._primitives import Value, equal, less, select
+from ._primitives import Value, hits, less, select
 from ._scalar import abs, inversesqrt, sign, sqrt
 
 Vector = Sequence[Value]
@@ -36,7 +36,7 @@ def normalize(x: Vector) -> list[Value]:
     if len(x) == 1:
         return [sign(x[0])]
     squared = dot(x, x)
-    vanishes = equal(squared, 0.0)
+    vanishes = hits(squared, 0.0)
     scale = select(vanishes, 0.0, inversesqrt(select(vanishes, 1.0, squared)))
     return [component * scale for component in x]
 

@@ -20,7 +20,7 @@ REACH = 0.125
 
 
 def _primitive(op: str, *args: Any) -> Tensor:
-    return torch.where(*args) if op == "select" else tensors.RULES[op](*args)
+    return tensors.RULES[op](*args)
 
 
 class Recorder:
@@ -50,25 +50,34 @@ class Recorder:
             _primitive, start, (direction[0], direction[1]) if direction else (0, 0), spacing
         )
         self.has_edges = False
+        self._raised: tuple[Tensor, ...] = ()
         self._handlers: dict[str, Callable[..., Tensor]] = {
-            **dict.fromkeys(("lt", "le"), self._comparison),
+            **dict.fromkeys(("lt", "le", "eq"), self._comparison),
             **dict.fromkeys(("floor", "ftoi"), self._cell),
-            **dict.fromkeys(("eq", "detach"), self._shared),
+            "detach": self._shared,
             **dict.fromkeys(("min", "max"), self._extreme),
             "abs": self._fold,
             "atan2": self._angle,
             "ramp": self._ramp,
+            "clamp": self._clamp,
         }
 
     def __call__(self, op: str, dtype: torch.dtype, *args: Tensor) -> Tensor:
-        if op in self._handlers and args[0].is_floating_point():
-            shape = torch.broadcast_shapes(*(arg.shape for arg in args))
-            if (layout := self._layout(shape)) is not None:
-                split, source = layout
-                moved = [arg.expand(shape).reshape(split).movedim(source, (0, 1, 2)) for arg in args]
-                result = self._handlers[op](op, *moved).expand(moved[0].shape)
-                return result.movedim((0, 1, 2), source).reshape(shape)
-        return tensors.evaluate(op, dtype, *args)
+        if op not in self._handlers or not args[0].is_floating_point():
+            return tensors.evaluate(op, dtype, *args)
+        shape = torch.broadcast_shapes(*(arg.shape for arg in args))
+        if (layout := self._layout(shape)) is None:
+            return tensors.evaluate(op, dtype, *args)
+        if op == "min" and self._raised and args[0] is self._raised[0]:
+            op, args = "clamp", (*self._raised[1:], args[1])
+        split, source = layout
+        moved = [arg.expand(shape).reshape(split).movedim(source, (0, 1, 2)) for arg in args]
+        result = (
+            self._handlers[op](op, *moved).expand(moved[0].shape).movedim((0, 1, 2), source).reshape(shape)
+        )
+        # A clamp arrives as a max and then a min of that.
+        self._raised = (result, *args) if op == "max" else ()
+        return result
 
     def _layout(self, shape: torch.Size) -> tuple[tuple[int, ...], tuple[int, int, int]] | None:
         """A reshaping that separates lanes, batch and points, and where those are; ``None`` for a uniform."""
@@ -143,5 +152,20 @@ class Recorder:
         slopes, past = self._slopes(gap), gap[0] > 0
         narrow = self.records.is_narrow(width, slopes)
         self._record(past, gap[0], slopes, narrow)
-        level = (past ^ (width < 0)).to(value.dtype) if self._hard else value[0].detach()
+        level = (
+            (past ^ (width < 0)).to(value.dtype)
+            if self._hard
+            else self.records.widening(value[0], width, slopes)
+        )
         return torch.where(narrow, level, value)
+
+    def _clamp(self, op: str, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+        """``clamp(d * 1000, 0, 1)`` is a narrow ramp too."""
+        gap, value = x - (low + high) * 0.5, self._extreme("min", self._extreme("max", x, low), high)
+        slopes, past = self._slopes(gap), gap[0] > 0
+        narrow = self.records.is_narrow(high[0] - low[0], slopes) & (low[0] < high[0])
+        self._record(past, gap[0], slopes, narrow)
+        level = torch.where(past, high, low)
+        return torch.where(
+            narrow, level if self._hard else value[0].detach() + (level - level.detach()), value
+        )

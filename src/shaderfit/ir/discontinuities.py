@@ -13,7 +13,8 @@ from .seams import Seams
 SPACING = input("resolution", 2)
 DIRECTION = input("direction", 0), input("direction", 1)
 
-_COMPARISONS = ("lt", "le")
+# An equality can hold over an area, as `min(a, b) == a` does. Its gap then has a slope on the other side.
+_COMPARISONS = ("lt", "le", "eq")
 _CELLS = ("floor", "ftoi", "ftou")
 _MAGNIFIES = 10.0
 
@@ -88,24 +89,26 @@ class _Recorder(Forward):
 
     def _clamp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         """``clamp(d * 1000.0, 0.0, 1.0)`` is a narrow ramp too."""
-        inner = node.args[0]
-        if (
-            {node.op, inner.op} != {"min", "max"}
-            or node.type != "float"
-            or not self._is_magnified(inner.args[0])
-        ):
+        inner, outer_bound = self._by_variation(node)
+        if {node.op, inner.op} != {"min", "max"} or len(self._mapped[inner]) == 1:
             return lanes
-        x, bound = (self._mapped[arg] for arg in inner.args)
-        low, high = (bound, args[1]) if node.op == "min" else (args[1], bound)
-        if len(low) > 1 or len(high) > 1:
+        scaled, inner_bound = self._by_variation(inner)
+        x, first, second = (self._mapped[part] for part in (scaled, inner_bound, outer_bound))
+        if len(first) > 1 or len(second) > 1 or not self._is_magnified(scaled):
             return lanes
+        low, high = (first, second) if node.op == "min" else (second, first)
         narrow, past, _, _ = self._steep(records, x, low, high)
         # With the bounds reversed, the result is one of them everywhere.
-        ends = [make(node.op, make(inner.op, end[None], bound[None]), args[1][None]) for end in (low, high)]
+        ends = [make(node.op, make(inner.op, end[None], first[None]), second[None]) for end in (low, high)]
         plain = make("detach", lanes[None])
         level = select(past, ends[1], ends[0])
         level = level if self._hard else plain + make("nudge", level)
         return {key: select(narrow, ZERO if key else level, value) for key, value in lanes.items()}
+
+    def _by_variation(self, node: Node) -> tuple[Node, Node]:
+        """Its two arguments, with one that varies over the picture first."""
+        a, b = node.args
+        return (a, b) if len(self._mapped[a]) > 1 else (b, a)
 
     def _is_magnified(self, node: Node) -> bool:
         """Whether it is scaled by what may be a large number. The clamp of a finished colour is not."""
