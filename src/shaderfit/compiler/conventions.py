@@ -18,6 +18,7 @@ SUPPLIED = {
     "iChannelResolution": f"vec3[4]({', '.join(f'vec3(textureSize({name}, 0), 1)' for name in _CHANNELS)})",
     "iSampleRate": "44100.0",
     "iFrameRate": "60.0",
+    "HW_PERFORMANCE": "0",
     "RENDERSIZE": "sf_resolution",
     "PASSINDEX": "0",
     "isf_FragNormCoord": _UV,
@@ -54,7 +55,9 @@ SHADERTOY_MAIN = """void main() {
 _CLOCKS = re.compile(r"(u_?)?(time|mouse|date)|u_?(delta|frame|time_?delta)", re.IGNORECASE)
 _RESOLUTIONS = re.compile(r"(u_?|i)?resolution|rendersize", re.IGNORECASE)
 _BUFFERS = re.compile(r"u_(buffer|doubleBuffer|pyramid|flood)\d+|u_scene\w*|(u_)?back_?[bB]uffer")
-_TEXTURE_COORDINATES = re.compile(r"uv|tex|coord|(^|_)v?st$", re.IGNORECASE)
+_TEXTURE_COORDINATES = re.compile(
+    r".*(uv|tex(ture)?coord).*|(v|f|vs|fs|in|out|frag)?(st|tc|text?|coord(inate)?s?)"
+)
 
 
 def is_clock(name: str) -> bool:
@@ -69,7 +72,7 @@ def is_buffer(name: str) -> bool:
 
 def supplied_uniform(name: str, type: Type, is_sampler: Callable[[str], bool]) -> str | None:
     """The value of a declared uniform that the host sets, or ``None`` for a parameter."""
-    if _RESOLUTIONS.fullmatch(name) and type.name in ("vec2", "vec3", "ivec2"):
+    if _RESOLUTIONS.fullmatch(name) and type.name in ("vec2", "vec3", "ivec2", "uvec2"):
         return "sf_resolution" if type.name == "vec2" else f"{type}(vec3(sf_resolution, 1.0))"
     sampler = name.removesuffix("Resolution")
     if type.name == "vec2" and sampler != name and is_sampler(sampler):
@@ -83,7 +86,8 @@ def supplied_input(name: str, type: Type) -> str | None:
         return SUPPLIED[name]
     if not type.is_vector or type.base != "float":
         return None
-    if name.lower().replace("_", "") == "fragcoord":
+    letters = re.sub(r"[^a-z]", "", name.lower())
+    if letters.endswith("fragcoord"):
         return f"{type}(gl_FragCoord)"
     if name == "surfacePosition":
         return f"({_UV} - 0.5) * vec2(sf_resolution.x / sf_resolution.y, 1.0)"
@@ -93,6 +97,6 @@ def supplied_input(name: str, type: Type) -> str | None:
         return f"{type}(vec4(0.0, 0.0, 1.0, 0.0))"
     if name == "v_color":
         return f"{type}(1.0)"
-    if _TEXTURE_COORDINATES.search(name):
+    if _TEXTURE_COORDINATES.fullmatch(letters):
         return _UV if type.size == 2 else f"{type}(vec4({_UV}, 0.0, 1.0))"
     return None

@@ -1,6 +1,6 @@
 """Lowering of expressions, by running them on nodes in place of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..ir.graph import Node, const, make, select
@@ -29,7 +29,7 @@ class Evaluator:
     """
 
     def __init__(self, start: Token) -> None:
-        self.flow = Flow(self.spend)
+        self.flow = Flow(self.spend, self._step)
         self.operations = 0
         self.steps = 0
         self._seen: set[Node] = set()
@@ -83,29 +83,12 @@ class Evaluator:
                 return (const(expression.value, STORED_AS[expression.type.base]),)
             case tree.Binary() if symbol in ("&&", "||"):
                 return self._short_circuit(symbol == "&&", *operands)
-            case tree.Binary():
-                left, right = operands
-                a, b = self.evaluate(left), self.evaluate(right)
-                return operators.binary(symbol, left.type, a, right.type, b)
-            case tree.Member():
-                owner = self.evaluate(operands[0])
-                return tuple([owner[component] for component in expression.components])
-            case tree.Construct():
-                values = [self.evaluate(operand) for operand in operands]
-                return operators.construct(expression.type, [operand.type for operand in operands], values)
+            case tree.Binary() | tree.Member() | tree.Construct() | tree.Unary() | tree.Index():
+                return self._combine(expression, self._together(operands))
             case tree.Call():
                 return self._call(expression)
             case tree.Assign():
                 return self._assign(symbol[:-1], *operands)
-            case tree.Unary():
-                return operators.unary(symbol, self.evaluate(operands[0]))
-            case tree.Index():
-                owner, (position,) = self.evaluate(operands[0]), self.evaluate(operands[1])
-                if position.op != "const":
-                    if expression.type.holds_sampler:
-                        raise expression.token.error("the index of a sampler must be known when compiling")
-                    self._step(len(owner) // 4)
-                return operators.element(owner, operands[0].type.length, position)
             case tree.Increment():
                 place = self._place(operands[0])
                 before = self._load(place)
@@ -120,6 +103,56 @@ class Evaluator:
                 return choose(condition, yes, no)
             case _:
                 return [self.evaluate(operand) for operand in operands][-1]
+
+    def _combine(self, expression: Expression, values: list[Value]) -> Value:
+        """Apply an operator that has no side effect of its own."""
+        operands, symbol = expression.operands, expression.token.text
+        match expression:
+            case tree.Binary():
+                return operators.binary(symbol, operands[0].type, values[0], operands[1].type, values[1])
+            case tree.Member():
+                return tuple([values[0][component] for component in expression.components])
+            case tree.Construct():
+                return operators.construct(expression.type, [operand.type for operand in operands], values)
+            case tree.Unary():
+                return operators.unary(symbol, values[0])
+            case tree.Index():
+                owner, (position,) = values
+                if position.op != "const":
+                    if expression.type.holds_sampler:
+                        raise expression.token.error("the index of a sampler must be known when compiling")
+                    self._step(len(owner) // 4)
+                return operators.element(owner, operands[0].type.length, position)
+            case _:
+                return values[0]
+
+    def _together(self, operands: list[Expression]) -> list[Value]:
+        if len(operands) == 1 or not any(operand.impure for operand in operands):
+            return [self.evaluate(operand) for operand in operands]
+        return [finish() for finish in [self._begin(operand) for operand in operands]]
+
+    def _begin(self, operand: Expression) -> Callable[[], Value]:
+        """Run an operand's calls and assignments, and put off its reads and operators.
+
+        GLSL leaves ``a + a++`` open. In Mesa, the first ``a`` is read after the increment.
+        """
+        is_operator = isinstance(operand, tree.Binary | tree.Member | tree.Unary | tree.Index | tree.Group)
+        is_cast = isinstance(operand, tree.Construct) and operand.type.is_scalar
+        if isinstance(operand, tree.Read):
+            return lambda: self.evaluate(operand)
+        if not (is_operator or is_cast) or operand.token.text in ("&&", "||"):
+            value = self.evaluate(operand)
+            return lambda: value
+        self._descend(operand.token)
+        parts = [self._begin(part) for part in operand.operands]
+        self._depth -= 1
+
+        def finish() -> Value:
+            result = self._combine(operand, [part() for part in parts])
+            self.spend(result)
+            return result
+
+        return finish
 
     def _short_circuit(self, both: bool, left: Expression, right: Expression) -> Value:
         (first,) = self.evaluate(left)
@@ -175,17 +208,19 @@ class Evaluator:
 
     def _call(self, call: tree.Call) -> Value:
         function = call.function
-        passed: list[Value] = []
         returns: list[tuple[int, _Place, Type]] = []
-        types = checks.signature(function)
-        for index, direction in enumerate(checks.directions(function)):
-            argument = call.operands[index]
-            if direction == "in":
-                passed.append(self.evaluate(argument))
-                continue
-            place = self._place(argument)
-            returns.append((index, place, argument.type))
-            passed.append(self._load(place) if direction == "inout" else types[index].zero)
+        types, directions = checks.signature(function), checks.directions(function)
+        if all(direction == "in" for direction in directions):
+            passed = self._together(call.operands)
+        else:
+            passed = []
+            for index, (argument, direction) in enumerate(zip(call.operands, directions, strict=True)):
+                if direction == "in":
+                    passed.append(self.evaluate(argument))
+                    continue
+                place = self._place(argument)
+                returns.append((index, place, argument.type))
+                passed.append(self._load(place) if direction == "inout" else types[index].zero)
         if isinstance(function, Overload):
             result, passed = self._apply(function, passed)
         else:

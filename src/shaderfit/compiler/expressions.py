@@ -31,7 +31,7 @@ Qualifiers = dict[str, int | None]
 
 
 class ExpressionParser(Cursor):
-    """``effects`` gathers what the code being read writes and calls."""
+    """``effects`` and ``calls`` gather those of the code being read."""
 
     def __init__(self, tokens: list[Token], start: Token) -> None:
         super().__init__(tokens, start)
@@ -39,7 +39,7 @@ class ExpressionParser(Cursor):
         self.functions: dict[str, list[Function]] = {}
         self.structs: list[Type] = []
         self.effects: tree.Effects = {}
-        self.first_calls: dict[Function, Token] = {}
+        self.calls: list[tuple[Token, Function]] = []
         self._evaluator = Evaluator(start)
 
     def implied(self, token: Token) -> Variable | None:
@@ -331,7 +331,7 @@ class ExpressionParser(Cursor):
                 self.effects[checks.written(argument)] = None
         if isinstance(call.function, Function):
             self.effects[call.function] = None
-            self.first_calls.setdefault(call.function, token)
+            self.calls.append((token, call.function))
         elif "Offset" in name:
             self.constant(next(a for a in arguments[::-1] if a.type is builtins.IVEC2), "a texel offset")
         return call

@@ -24,13 +24,14 @@ Result = TypeVar("Result")
 class Layer:
     """``guard`` says which points enter from the layer below, and ``alive`` which have not left since.
 
-    ``reach`` is the depth of the outermost region that any of them left.
+    ``reach`` is the depth of the outermost region that any of them left. ``below`` is what its writes hide.
     """
 
     guard: Node
     reach: int
     alive: Node = TRUE
     values: Values = field(default_factory=dict)
+    below: dict[Variable, Value | None] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -48,10 +49,12 @@ def choose(condition: Node, yes: Value, no: Value) -> Value:
 
 
 class Flow:
-    """``spend`` is told of each merged value, so that the caller can limit the work."""
+    """``spend`` is told of each merged value and ``step`` of other work, so that the caller can limit both."""
 
-    def __init__(self, spend: Callable[[Value], None]) -> None:
+    def __init__(self, spend: Callable[[Value], None], step: Callable[[int], None]) -> None:
+        self._step = step
         self._layers = [Layer(TRUE, 0)]
+        self._current: dict[Variable, Value | None] = {}
         self._spend = spend
 
     @property
@@ -68,20 +71,22 @@ class Flow:
         return condition
 
     def find(self, variable: Variable) -> Value | None:
-        for layer in reversed(self._layers):
-            if variable in layer.values:
-                return layer.values[variable]
-        return None
+        return self._current.get(variable)
 
     def read(self, variable: Variable) -> Value:
         return self.find(variable) or variable.type.zero
 
     def write(self, variable: Variable, value: Value) -> None:
-        self._layers[-1].values[variable] = value
+        layer = self._layers[-1]
+        layer.below.setdefault(variable, self._current.get(variable))
+        layer.values[variable] = self._current[variable] = value
 
     def forget(self, variable: Variable) -> Value:
         """End the life of a variable of the current layer, and return its last value."""
-        return self._layers[-1].values.pop(variable, ())
+        layer = self._layers[-1]
+        if variable in layer.below:
+            self._current[variable] = layer.below.pop(variable)
+        return layer.values.pop(variable, ())
 
     @contextmanager
     def layer(self, guard: Node = TRUE) -> Iterator[Layer]:
@@ -91,7 +96,7 @@ class Flow:
         try:
             yield layer
         finally:
-            self._layers.pop()
+            self._current.update(self._layers.pop().below)
         self._layers[-1].reach = min(self._layers[-1].reach, layer.reach)
 
     def branch(
@@ -127,6 +132,7 @@ class Flow:
         for layer in self._layers[region.depth :]:
             written.update(layer.values)
         region.exits.append((self.active(region.depth), written))
+        self._step(len(self._layers) - region.depth + len(written) // 64)
         top = self._layers[-1]
         top.alive, top.reach = FALSE, min(top.reach, region.depth)
 

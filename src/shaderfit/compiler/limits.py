@@ -13,9 +13,13 @@ MACRO_TOKENS = 500_000
 NESTING = 1000
 # Scalars in one array or struct.
 COMPONENTS = 65_536
+# Tokens in main if every call were replaced by its function's body. This is known before any inlining.
+INLINED_TOKENS = 3_000_000
 # Scalar operations left once calls are inlined, and the steps that inlining may take to find them.
-OPERATIONS = 100_000
-STEPS = 500_000
+OPERATIONS = 200_000
+STEPS = 1_500_000
+# Loops inside one another, through calls too.
+LOOP_DEPTH = 32
 STRUCT_DEPTH = 32
 OVERLOADS = 256
 # Parameters in one uniform, which is a struct or an array of structs or samplers.

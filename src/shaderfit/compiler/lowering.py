@@ -6,7 +6,7 @@ from functools import partial
 
 from ..ir import graph
 from ..ir.graph import Loop, Node, const, make, select
-from . import tree
+from . import limits, tree
 from .datatypes import BOOL, STORED_AS, Value
 from .evaluation import Evaluator
 from .flow import FALSE, TRUE, Region
@@ -15,9 +15,11 @@ from .tree import DISCARDED, Function, Program, Statement, Variable
 
 # Unrolling lets the back ends fold and hoist, but their compile time grows with the nodes. So one loop may
 # unroll into the larger number while the shader is small, and into the smaller once it has grown.
-_UNROLLED_OPERATIONS = 300, 3000
+_UNROLLED_OPERATIONS = 300, 1500
 _SMALL_SHADER = 9000
-_UNROLLED_STEPS = 12_000
+# Likewise the steps of one attempt, which are few once failed attempts have wasted many.
+_UNROLLED_STEPS = 300, 12_000
+_WASTED_STEPS = 60_000
 
 
 class _KeepRolled(Exception):
@@ -43,6 +45,8 @@ def lower(program: Program) -> dict[str, Value]:
 class _Lowering(Evaluator):
     def __init__(self, start: Token) -> None:
         super().__init__(start)
+        self._loop_depth = 0
+        self._wasted_steps = 0
         self._rolled: set[tree.Repeat] = set()
         # Global initialisers run outside any function, and have no jumps.
         self._exits = _Exits(DISCARDED, Region(0), lambda: None)
@@ -166,12 +170,16 @@ class _Lowering(Evaluator):
         self._forget(statements)
 
     def _repeat(self, loop: tree.Repeat) -> None:
+        self._loop_depth += 1
+        if self._loop_depth > limits.LOOP_DEPTH:
+            raise loop.token.error(f"loops are nested more than {limits.LOOP_DEPTH} deep")
         for statement in loop.start:
             self._run(statement)
         running = TRUE if loop.token.text == "do" else self._test(loop)
         if running is not FALSE and (running is not TRUE or loop in self._rolled or not self._unroll(loop)):
             self._roll(loop, running)
         self._forget(loop.start)
+        self._loop_depth -= 1
 
     def _test(self, loop: tree.Repeat) -> Node:
         return TRUE if loop.condition is None else self.evaluate(loop.condition)[0]
@@ -191,16 +199,18 @@ class _Lowering(Evaluator):
         operations, steps, exits = self.operations, self.steps, self._exits
         least, most = _UNROLLED_OPERATIONS
         allowed = max(least, min(most, _SMALL_SHADER - operations))
+        patience = _UNROLLED_STEPS[self._wasted_steps < _WASTED_STEPS]
         returned = len(exits.function.exits)
         try:
             with self.flow.region() as region:
                 while (again := self._iterate(loop, replace(exits, breaks=region))) is not FALSE:
-                    too_large = self.operations - operations > allowed or self.steps - steps > _UNROLLED_STEPS
+                    too_large = self.operations - operations > allowed or self.steps - steps > patience
                     if again is not TRUE or too_large:
                         raise _KeepRolled
         except _KeepRolled:
             del exits.function.exits[returned:]
             self.operations = operations
+            self._wasted_steps += self.steps - steps
             self._rolled.add(loop)
             return False
         return True

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import ShaderfitError, suggestion
-from . import checks, conventions, hints, isf, tree, uniforms
-from .datatypes import FLOAT, NAMED, SAMPLER, VEC2, VEC4, VOID, Type
+from . import checks, conventions, hints, isf, linking, tree, uniforms
+from .datatypes import NAMED, SAMPLER, VEC2, VEC4, VOID, Type
 from .expressions import Qualifiers
 from .preprocessor import preprocess
 from .scopes import KEYWORDS, Unavailable, refuse_unsupported
@@ -31,7 +31,7 @@ class _Parser(StatementParser):
         self._uniforms: dict[str, Uniform] = {}
         self._supplied: list[tree.Declare] = []
         self._globals: list[tree.Declare] = []
-        self._outputs: list[tuple[Token, Variable, int | None]] = []
+        self._outputs: list[linking.Output] = []
         self.scopes.imply("gl_FragCoord", tree.FRAG_COORD)
 
     def program(self) -> Program:
@@ -47,13 +47,12 @@ class _Parser(StatementParser):
                 self._declaration()
         self._expose_unused()
         main = self._main()
-        roots = [effect for effect in self.effects if isinstance(effect, Function)]
         return Program(
             self.structs,
             list(self._uniforms.values()),
             self._supplied + self._globals,
-            self._reached([*roots, main]),
-            self._output_values(main.token),
+            linking.reached(self.calls, main),
+            linking.outputs(self._outputs, main.token),
             self._text.text,
             tuple(self._text.files),
         )
@@ -145,7 +144,7 @@ class _Parser(StatementParser):
             self.scopes.declare(name, variable)
         self._supplied.append(tree.Declare(name, variable, None))
         if not name.text.startswith("gl_FragDepth"):
-            self._outputs.append((name, variable, location))
+            self._outputs.append(linking.Output(name, variable, location))
         return variable
 
     def implied(self, token: Token) -> Variable | None:
@@ -289,8 +288,6 @@ class _Parser(StatementParser):
                     f"{where} has no const or #define named '{name}' to make a parameter{hint}"
                 )
 
-    # Linking.
-
     def _main(self) -> Function:
         def defined(name: str) -> list[Function]:
             return [function for function in self.functions.get(name, ()) if function.body is not None]
@@ -309,49 +306,3 @@ class _Parser(StatementParser):
         if mains[0].parameters or mains[0].result.type is not VOID:
             raise mains[0].token.error("main must be declared as 'void main()'")
         return mains[0]
-
-    def _reached(self, roots: list[Function]) -> list[Function]:
-        done: dict[Function, None] = {}
-        path: dict[Function, None] = {}
-        pending = [(root, False) for root in roots[::-1]]
-        while pending:
-            function, leaving = pending.pop()
-            if leaving:
-                done[path.popitem()[0]] = None
-            elif function in path:
-                chain = [*list(path)[list(path).index(function) :], function]
-                names = " -> ".join(link.name for link in chain[-10:])
-                raise function.token.error(f"GLSL does not allow recursion: {names}")
-            elif function.body is None:
-                raise self.first_calls[function].error(f"'{function.name}' is declared but never defined")
-            elif function not in done:
-                path[function] = None
-                callees = [effect for effect in function.effects if isinstance(effect, Function)]
-                pending += [(function, True), *((callee, False) for callee in callees[::-1])]
-        if list(done)[-1] is not roots[-1]:
-            raise roots[-1].token.error("main cannot be called")
-        return list(done)
-
-    def _output_values(self, main: Token) -> dict[str, Expression]:
-        maps = {
-            variable.name: tree.Read(token, FLOAT, [], variable)
-            for token, variable, _ in self._outputs
-            if variable.name in ("height", "roughness") and variable.type is FLOAT
-        }
-        colors = [output for output in self._outputs if output[1].name not in maps]
-        if not colors:
-            raise main.error(
-                "the shader has no colour output; declare 'out vec4 fragColor;' and assign to it"
-            )
-        token, variable, _ = min(colors, key=lambda output: (output[2] != 0, output[1].type.size < 3))
-        color: Expression = tree.Read(token, variable.type, [], variable)
-        if color.type.base == "array":
-            color = checks.index(token, color, tree.Number(token, NAMED["int"], [], 0))
-        if color.type.base != "float" or color.type.is_matrix:
-            raise token.error(f"the colour output must be a float or a vec2, vec3 or vec4, not {color.type}")
-        if color.type is not VEC4:
-            padding = [
-                tree.Number(token, FLOAT, [], number) for number in (0.0, 0.0, 1.0)[color.type.size - 1 :]
-            ]
-            color = checks.construct(token, VEC4, [color, *padding])
-        return {"color": color} | {name: maps[name] for name in sorted(maps)}

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from . import builtins, tree
-from .datatypes import INT, VOID, Type
+from .datatypes import INT, NAMED, VOID, Type
 from .scopes import KEYWORDS
 from .tree import Expression, Function, Program, Statement, Variable
 
-_RESERVED = KEYWORDS | frozenset(
+_RESERVED = KEYWORDS.union(NAMED, ("highp", "mediump", "lowp")) | frozenset(
     """active asm atomic_uint buffer cast centroid class coherent common double enum extern external filter fixed
     flat goto half inline input interface invariant layout long main mainImage namespace noinline noperspective
     output packed partition patch precise public readonly resource restrict row_major sample shared short sizeof

@@ -9,10 +9,11 @@ from .datatypes import NAMED, Type
 from .tokens import Token
 from .tree import Variable
 
+# Words that later versions of the language reserved are left out, since older shaders use them as names.
 KEYWORDS = frozenset(
-    """attribute break case const continue default discard do else false for highp if in inout lowp mediump out
+    """attribute break case const continue default discard do else false for if in inout out
     precision return struct switch true uniform varying while""".split()  # noqa: SIM905
-) | frozenset(NAMED)
+) | {name for name in NAMED if not re.fullmatch(r"uint|uvec.|mat.x.", name)}
 
 _UNSUPPORTED = {
     r"[iu]?samplerCube\w*|textureCube\w*|mainCubemap": "cube maps are",

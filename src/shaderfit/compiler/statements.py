@@ -104,12 +104,16 @@ class StatementParser(ExpressionParser):
             if self.token.text != "{" or self._function is not None:
                 self.expect(";")
                 return
+            if function.body is not None and name.text == "mainImage":
+                raise name.error("this is a second mainImage; multipass shaders are not supported")
             if function.body is not None:
                 raise name.error(f"'{name.text}' is already defined with these parameters")
             function.token, function.parameters = name, parameters
-            outer, self.effects, self._function = self.effects, function.effects, function
+            outer, start = (self.effects, self.calls, None), self._position
+            self.effects, self.calls, self._function = function.effects, function.calls, function
             function.body = self._block()
-            self.effects, self._function = outer, None
+            function.length = self._position - start
+            self.effects, self.calls, self._function = outer
 
     def _overload(self, new: Function) -> Function:
         overloads = self.functions.setdefault(new.name, [])

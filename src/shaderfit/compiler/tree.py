@@ -35,13 +35,18 @@ DISCARDED = Variable("discarded", BOOL)
 
 @dataclass(eq=False, slots=True)
 class Function:
-    """``effects`` are the variables that the body writes and the functions that it calls."""
+    """``effects`` are the variables that the body writes and the functions that it calls.
+
+    ``length`` counts the body's tokens, and ``calls`` has an entry for each place where it calls a function.
+    """
 
     token: Token
     result: Variable
     parameters: list[Variable]
     body: Block | None = None
     effects: Effects = field(default_factory=dict)
+    length: int = 0
+    calls: list[tuple[Token, Function]] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -68,7 +73,7 @@ class Overload:
 
 @dataclass(eq=False, slots=True)
 class Expression:
-    """``operands`` are evaluated from left to right. ``constant`` is GLSL's "constant expression".
+    """``constant`` is GLSL's "constant expression".
 
     An ``impure`` one assigns to something, or calls a function that might.
     """
