@@ -1,7 +1,7 @@
 """The speed benchmark's peers. Each turns a port into a call that gives the MSE's gradient.
 
-torch and JAX take x as (1, W), y as (H, 1) and the channels as separate planes, so that row and column work is
-done once. Dr.Jit is frozen, with its parameters copied to every pixel, which spares it atomic additions.
+torch and JAX take x as (1, W), y as (H, 1) and the channels as separate planes, so that row and column work
+is done once. Dr.Jit is frozen, with its parameters copied to every pixel, which spares it atomic additions.
 """
 
 from collections.abc import Callable

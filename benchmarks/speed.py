@@ -183,7 +183,7 @@ def scaling(args: argparse.Namespace) -> None:
 
 
 def adam_steps(shader: sf.Shader, target: torch.Tensor) -> float:
-    """Seconds for 500 steps of Adam in eager torch, with plain gradients, from the time of the best of ten."""
+    """Seconds for 500 steps of Adam in eager torch, with plain gradients, going by the best of ten."""
     params = leaves(shader, str(target.device))
     optimizer = torch.optim.Adam(params.values(), 1e-4)
 

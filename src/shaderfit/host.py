@@ -24,9 +24,9 @@ def peek(tensor: Tensor) -> Tensor | None:
 
 
 def under_transform() -> bool:
-    """Whether ``torch.func``, ``torch.compile`` or a trace is at work, none of which can see into a kernel."""
+    """Whether ``torch.func``, ``torch.compile`` or a trace is at work. None can see into a kernel."""
     return (
-        torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active() or torch.jit.is_tracing()
+        torch.compiler.is_compiling() or torch._C._are_functorch_transforms_active() or torch._C._is_tracing()
     )
 
 

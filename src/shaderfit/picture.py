@@ -24,7 +24,7 @@ class Style(NamedTuple):
 
     softness: float
     edge_gradients: bool
-    count: int
+    items: int
     taped: bool  # Plain reverse mode is recording.
 
     @classmethod
@@ -35,9 +35,9 @@ class Style(NamedTuple):
 
 
 def _band(field: Field, view: View, style: Style) -> Tensor:
-    if style.count and style.softness:
+    if style.items and style.softness:
         return softened(field, view, style.softness, style.edge_gradients)
-    if style.count and style.edge_gradients:
+    if style.items and style.edge_gradients:
         return with_edge_gradients(field, view)
     return field.shade(*view.positions())
 
@@ -45,7 +45,7 @@ def _band(field: Field, view: View, style: Style) -> Tensor:
 def _bands(view: View, style: Style) -> list[View]:
     if torch.compiler.is_compiling():
         return [view]
-    return view.bands(_BAND["cpu" if view.device.type == "cpu" else "gpu"] // max(style.count, 1))
+    return view.bands(_BAND["cpu" if view.device.type == "cpu" else "gpu"] // max(style.items, 1))
 
 
 def _each(function: Callable[[View], Tensor], bands: list[View], style: Style) -> list[Tensor]:
@@ -56,7 +56,7 @@ def _each(function: Callable[[View], Tensor], bands: list[View], style: Style) -
 
 def _whole_batch(result: Tensor, style: Style) -> Tensor:
     """A shader need not read all that is batched."""
-    return result if len(result) != 1 or style.count == 1 else result.expand(style.count, *result.shape[1:])
+    return result if len(result) != 1 or style.items == 1 else result.expand(style.items, *result.shape[1:])
 
 
 def draw(field: Field, view: View, style: Style) -> Tensor:
@@ -69,7 +69,7 @@ def draw(field: Field, view: View, style: Style) -> Tensor:
 
     fused = (
         field.fused_picture(bands, style.edge_gradients, plain)
-        if style.count and not style.softness
+        if style.items and not style.softness
         else None
     )
     return _whole_batch(plain() if fused is None else fused, style)
@@ -90,6 +90,6 @@ def mse(field: Field, view: View, style: Style, target: Tensor, weight: Tensor |
         return total / (3 * (view.width * view.height if weight is None else weight.sum((1, 2, 3))))
 
     fused = None
-    if style.count and not style.softness:
+    if style.items and not style.softness:
         fused = field.fused_mse(bands, style.edge_gradients, plain, target, weight)
     return _whole_batch(plain() if fused is None else fused, style)

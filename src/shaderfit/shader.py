@@ -66,7 +66,7 @@ class Shader(BaseShader):
         samples: int = 1,
         output: str = "color",
     ) -> Tensor:
-        """Draw it with the machine's OpenGL driver, as ``render`` does: float32, on the CPU, with no gradient."""
+        """Draw it as ``render`` does, but with the OpenGL driver: float32, on the CPU, with no gradient."""
         from .backends import opengl
 
         width, height, samples = self._check_view(width, height, samples, output)

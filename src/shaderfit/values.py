@@ -180,18 +180,12 @@ def _row(name: str, param: Param, value: Any) -> Tensor | list[Any]:
         value = _as_tensor(name, value)
     if value.is_complex():
         raise ShaderfitError(f"'{name}' must be real, not {value.dtype}")
-    value = _shaped(name, param, value)
-    if param.kind == "float":
-        return value
-    if param.kind == "bool":
-        return value != 0
-    known = peek(value)
-    if known is not None and known.dtype != torch.bool and known.numel():
+    row = _shaped(name, param, value)
+    if param.kind != "float" and (known := peek(row)) is not None and known.numel():
         known = known.cpu().double()
-        _numbers(
-            name, param, [known.min().item(), known.max().item(), *known[known != known.round()][:1].tolist()]
-        )
-    return value.detach().long()
+        fractions = known[known != known.round()][:1].tolist()
+        _numbers(name, param, [known.min().item(), known.max().item(), *fractions])
+    return row if param.kind == "float" else row != 0 if param.kind == "bool" else row.detach().long()
 
 
 def _numbers(name: str, param: Param, numbers: list[Any]) -> list[Any]:

@@ -10,8 +10,9 @@ from torch import Tensor
 from ..errors import ShaderfitError
 from ..host import peek
 from ..ir import tensors
+from ..ir.graph import Node
 from ..ir.program import ENDLESS, MOST_ITERATIONS, Program, is_texture
-from ..ir.schedule import Schedule, loop_number
+from ..ir.schedule import loop_number
 
 # These can make an infinity or a NaN from finite arguments.
 _SOURCES = frozenset({"div", "sqrt", "log2", "exp2", "from_bits"})
@@ -19,7 +20,7 @@ _SOURCES = frozenset({"div", "sqrt", "log2", "exp2", "from_bits"})
 _SCALING = frozenset({"mul", "div", "sqrt", "log2", "exp2", "sin", "cos", "atan2", "abs"})
 
 
-# One operation between numbered slots: its name, arguments, result and detail, and the slots that it reads last.
+# An operation between numbered slots: its name, arguments, result and detail, and the slots that it frees.
 _Step = tuple[str, tuple[int, ...], int, Any, tuple[int, ...]]
 _Slots = tuple[tuple[str, tuple[int, ...]], ...]
 # A program as plain tuples, which torch.compile can trace through: the number of slots, the input groups, the
@@ -35,7 +36,8 @@ def _plan(program: Program) -> Plan:
     kept = {*schedule.outputs, *(arg for node in looping for arg in schedule.operands(node))}
 
     def block(number: int | None) -> tuple[_Step, ...]:
-        steps, read = [], set()
+        steps: list[_Step] = []
+        read: set[Node] = set()
         for node in reversed(schedule.blocks[number]):
             op, args, detail = node.op, node.args, node.attr
             if op == "const":
@@ -93,7 +95,7 @@ class _Run:
         self._inputs, self._careful = inputs, careful
         self._dtype, device = inputs["x"].dtype, inputs["x"].device
         size, groups, constants, steps, _ = plan
-        self._components = {group: inputs[group].unbind(2) for group in groups}
+        self._components: dict[str, tuple[Tensor, ...]] = {group: inputs[group].unbind(2) for group in groups}
         self._iterations = 0
         self.checksum = inputs["x"].new_zeros(())
         self.values: list[Any] = [None] * size
@@ -123,7 +125,8 @@ class _Run:
         if op == "load":
             return self._load(self._components[detail[0]][detail[1]].flatten(1), args[0])
         if op == "ushr" and detail is not None:
-            return (args[0] >> (detail & 31)) & ((1 << (32 - (detail & 31))) - 1) if detail & 31 else args[0]
+            shift: int = detail & 31
+            return (args[0] >> shift) & ((1 << (32 - shift)) - 1) if shift else args[0]
         if self._careful:
             if op in _SCALING and args[0].is_floating_point():
                 return _guarded(tensors.RULES[op], args)

@@ -95,7 +95,8 @@ class TorchField(Field):
         view = bands[0]
         image = self.shade(*view.positions(), "level")
         groups = "\n".join(self._inputs)
-        edged: Tensor = _OpaqueEdges.apply(self._token, groups, view.numbers, image, *self._inputs.values())
+        arguments = self._token, groups, view.numbers, image, *self._inputs.values()
+        edged: Tensor = _OpaqueEdges.apply(*arguments)  # type: ignore[no-untyped-call]
         return edged
 
 

@@ -69,7 +69,7 @@ class _Surveyor:
 
 
 class Programs:
-    """Their inputs are ``x``, ``y``, ``resolution``, ``floats``, ``ints``, ``placement`` and the samplers'."""
+    """They read ``x``, ``y``, ``resolution``, ``floats``, ``ints``, ``placement`` and the samplers."""
 
     def __init__(self, outputs: Sequence[Node], layout: Layout, *, placed: bool) -> None:
         self._source = outputs, layout, placed
@@ -130,7 +130,7 @@ class Programs:
 
     @cached_property
     def cross(self) -> Program:
-        """``next_crossing`` from the groups ``view``, ``state`` and ``texels (signatures)``; x is ``travelled``."""
+        """``next_crossing`` of ``view``, ``state`` and ``texels (signatures)``, with ``travelled`` as x."""
         view = [input("view", index, "int") for index in range(6)]
         pair, signature = input("state", 0, "int"), input("state", 1, "int")
         crossing, indices, jump = next_crossing(_Surveyor(self._probe), view, pair, X, signature)

@@ -111,7 +111,7 @@ class _Lattice:
 def next_crossing(
     surveyor: Surveyor, view: Sequence[Value], pair: Value, travelled: Value, signature: Value
 ) -> tuple[Crossing, Indices, list[Value]]:
-    """Bisect for the first change of signature, and return it with its jump: the colour before less that after.
+    """Bisect for the first change of signature, and find its jump: the colour before less that after.
 
     ``view`` holds ``View.numbers``. A ``pair`` of -1 is padding. The search starts ``travelled`` pixels along
     the pair; if that is not 0, ``signature`` is the one there.

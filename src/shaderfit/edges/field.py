@@ -37,7 +37,7 @@ class Field(ABC):
 
     @abstractmethod
     def shade(self, x: Tensor, y: Tensor, ramps: Ramps = "exact") -> Tensor:
-        """The channels (B, C, H, W), averaged over S. ``x`` and ``y`` are 4-D and broadcast to (B, S, H, W)."""
+        """The channels (B, C, H, W), averaged over S. ``x`` and ``y`` broadcast to (B, S, H, W)."""
 
     @abstractmethod
     def has_edges(self, *, moving: bool) -> bool:
@@ -90,7 +90,7 @@ class Field(ABC):
 
 
 class _Surveyor:
-    """Each evaluation of the shader costs as many calls as it has operations, so few are made, of many points."""
+    """An evaluation costs a call for each of the shader's operations, so few are made, of many points."""
 
     def __init__(self, field: Field, signatures: Tensor) -> None:
         self._field, self._signatures = field, signatures

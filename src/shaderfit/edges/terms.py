@@ -1,8 +1,8 @@
 """What edges add to a picture: nothing but a gradient, or, with softness, their coverage too.
 
-An edge that moves by d along one axis hands an area d × (sample spacing) from the colour after it to the colour
-before it. Each axis takes a share of that, the squared cosine between it and the edge's normal,
- so the two together give the boundary integral.
+An edge that moves by d along one axis hands an area d × (sample spacing) from the colour after it to the
+colour before it. Each axis takes a share of that, the squared cosine between it and the edge's normal, so
+the two together give the boundary integral.
 """
 
 import math
@@ -53,7 +53,7 @@ def add_edge_terms(field: Field, view: View, image: Tensor) -> Tensor:
 def softened(field: Field, view: View, softness: float, edge_gradients: bool) -> Tensor:
     """The picture with every edge drawn as a linear ramp ``softness`` pixels wide.
 
-    Up to a pixel, only the samples beside an edge change, by its coverage. Beyond that, a box filter widens it.
+    Up to a pixel, only the samples beside an edge change, by its coverage. Beyond, a box filter widens it.
     """
     view = replace(view, margin=max(0, math.ceil((softness - 1) / 2)))
     width = min(softness * view.samples, 1.0)

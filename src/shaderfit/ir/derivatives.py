@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import reduce
 
 from .graph import Node, const, make, select
 from .levels import PIXEL, Levels
-from .rewrite import Lanes, Pass, rebuild
+from .rewrite import Lanes, Pass, rebuild, substitute
 from .schedule import Schedule
 
 ZERO, ONE = const(0.0), const(1.0)
@@ -46,6 +46,7 @@ RULES: dict[str, Callable[..., Node]] = {
     "neg": lambda i, t, r, a: -t,
     "nudge": lambda i, t, r, a: t,
     "mul": lambda i, t, r, a, b: _chain(t, a, const(2.0)) if a is b else _chain(t, a if i else b),
+    "chain": lambda i, t, r, a, b: _chain(t, a if i else b),
     "div": lambda i, t, r, a, b: _chain(t, r, -1.0 / b) if i else _chain(t, 1.0 / b),
     "abs": lambda i, t, r, a: select(a < 0.0, -t, select(a > 0.0, t, 0.0)),
     "min": _extreme,
@@ -95,20 +96,22 @@ class Forward(Pass):
         return {key: value for key, value in lanes.items() if key is None or value is not ZERO}
 
 
-def influenced(schedule: Schedule, inputs: Iterable[Node]) -> set[Node]:
-    """The nodes that may have a slope in any of ``inputs``."""
-    active = set(inputs)
-    for node in schedule.order:
-        if node.op == "result":
-            if node.type == "float" and node.args[0] in active:
-                active.add(node)
-        elif node.op == "loop":
-            # Any active value that the body reads may reach any variable.
-            if any(part in active for part in schedule.operands(node)):
-                active.add(node)
-        elif any(node.args[i] in active for i in _sloped(node.op, node.type, node.args)):
-            active.add(node)
-    return active
+def linearize_loops(outputs: Sequence[Node], inputs: Sequence[Node]) -> tuple[Node, ...]:
+    """The same values, with each loop's result written as a constant plus its slopes times ``inputs``.
+
+    Forward mode finds those slopes as the loop runs, so reverse mode needs no tape.
+    """
+    results = [node for node in Schedule(outputs).blocks[None] if node.op == "result"]
+    if not (results and inputs):
+        return tuple(outputs)
+    linear = {}
+    for result, lanes in zip(results, Forward({node: node for node in inputs}).run(results), strict=True):
+        value = lanes.pop(None)
+        linear[result] = make("detach", value) if lanes else value
+        for key, slope in lanes.items():
+            assert isinstance(key, Node)
+            linear[result] += make("chain", make("nudge", key), make("detach", slope))
+    return substitute(outputs, linear)
 
 
 def pull_back(
@@ -117,14 +120,13 @@ def pull_back(
     """Reverse mode: the gradient of the sum over all points of ``outputs`` times ``cotangents``.
 
     A cotangent is summed as soon as it reaches a value that is the same along a row or a column, so what was
-    hoisted out of the pixel loop stays out of it on the way back. Loops keep no tape: forward mode gives the
-    slopes of their results.
+    hoisted out of the pixel loop stays out of it on the way back. Loops must have been linearized.
     """
-    schedule = Schedule(outputs)
-    active = influenced(schedule, inputs)
-    nodes = [node for node in schedule.blocks[None] if node in active]
-    results = [node for node in nodes if node.op == "result"]
-    tangents = dict(zip(results, Forward({node: node for node in inputs}).run(results), strict=True))
+    active, nodes = set(inputs), []
+    for node in Schedule(outputs).blocks[None]:
+        if any(node.args[i] in active for i in _sloped(node.op, node.type, node.args)):
+            active.add(node)
+            nodes.append(node)
 
     # For each node, the terms of its cotangent, by the level at which they arose.
     terms: dict[Node, dict[int, list[Node]]] = defaultdict(lambda: defaultdict(list))
@@ -139,12 +141,9 @@ def pull_back(
         return reduce(Node.__add__, sums, ZERO)
 
     for node in reversed(nodes):
-        if not terms[node] or node.op == "input":
+        if not terms[node]:
             continue
         cotangent, level = gathered(node), levels[node]
-        for key, tangent in tangents.get(node, {}).items():
-            if isinstance(key, Node):
-                terms[key][level | levels[tangent]].append(_chain(cotangent, tangent))
         for i in _sloped(node.op, node.type, node.args):
             if node.args[i] in active:
                 terms[node.args[i]][level].append(RULES[node.op](i, cotangent, node, *node.args))

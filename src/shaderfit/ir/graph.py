@@ -87,7 +87,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def _intern(op: str, args: tuple[Node, ...], type: Type, attr: Any, key: Hashable) -> Node:
-    # Keyed on identities, which a live node keeps valid; holding the nodes would free long chains recursively.
+    # Keyed on identities, which a live node keeps valid. Holding nodes would free long chains recursively.
     key = (op, type, key, *map(id, args))
     node = _shared.get(key)
     if node is None:

@@ -15,8 +15,9 @@ ENDLESS = f"a loop in the shader did not end within {MOST_ITERATIONS:,} iteratio
 class Program:
     """Groups of outputs, each of one type, as functions of groups of inputs.
 
-    A back end takes each input group as a tensor (B, S, K, H, W) of K components, in which any other dimension
-    may be 1, and gives each output group as (B, K, H, W), averaged over S. A texture is (B, 1, 4, 1, texels).
+    A back end takes each input group as a tensor (B, S, K, H, W) of K components, in which any other
+    dimension may be 1, and gives each output group as (B, K, H, W), averaged over S. A texture is
+    (B, 1, channels, 1, texels).
     The groups ``x`` and ``y`` are always given, and set the precision, the device and the size of the grid.
     """
 

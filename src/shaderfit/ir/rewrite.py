@@ -1,5 +1,6 @@
 """The frame of every pass: rebuild a graph node by node, through its loops."""
 
+import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 
@@ -29,6 +30,10 @@ class Pass:
     def visit(self, node: Node, args: list[Lanes]) -> Lanes:
         raise NotImplementedError
 
+    def result(self, node: Node, lanes: Lanes) -> Lanes:
+        """What a loop's result becomes, given what the rebuilt loop gives."""
+        return lanes
+
     def lane(self, lanes: Lanes, key: Hashable) -> Node:
         """One lane, or what its absence stands for."""
         return lanes.get(key, lanes[None])
@@ -49,7 +54,7 @@ class Pass:
                 while not self._try_loop(node):
                     pass
             elif node.op == "result":
-                mapped[node] = self._results[node.args[0]][node.attr]
+                mapped[node] = self.result(node, self._results[node.args[0]][node.attr])
             else:
                 mapped[node] = self.visit(node, [mapped[arg] for arg in node.args])
 
@@ -61,7 +66,7 @@ class Pass:
             keys.update(dict.fromkeys((*mapped[start], *self._keys[running])))
         # Lanes with a `running` of their own stop separately, so the new loop goes on while any of them does.
         forks = list(self._keys[running])
-        loop = Loop(reduce(Node.__or__, (self.lane(mapped[first_running], key) for key in forks)))
+        loop = Loop(reduce(operator.or_, (self.lane(mapped[first_running], key) for key in forks)))
         shares_running = len(forks) == 1
         variables = [
             (index, start, state, step, key)
@@ -85,7 +90,7 @@ class Pass:
             value = self.lane(mapped[step], key)
             return value if shares_running else select(mapped[running][key], value, mapped[state][key])
 
-        goes_on = reduce(Node.__or__, (advance(running, next_running, key) for key in forks))
+        goes_on = reduce(operator.or_, (advance(running, next_running, key) for key in forks))
         steps = [advance(state, step, key) for _, _, state, step, key in variables]
         stopped, *results = loop.close([goes_on, *steps, *self.threaded])
         self._results[old] = {index: {None: stopped} for index, _, _, _ in carried}
@@ -104,6 +109,10 @@ class _Rewrite(Pass):
         values = [arg[None] for arg in args]
         new = self._rule(node, values)
         return {None: rebuild(node, values) if new is None else new}
+
+    def result(self, node: Node, lanes: Lanes) -> Lanes:
+        new = self._rule(node, [])
+        return lanes if new is None else {None: new}
 
 
 def rewrite(outputs: Iterable[Node], rule: Callable[[Node, list[Node]], Node | None]) -> tuple[Node, ...]:

@@ -92,11 +92,12 @@ def differentiable(
 ) -> Tensor:
     """``compute()``, with ``pull`` for its gradient in the ``wanted`` groups of ``inputs``.
 
-    If that gradient is itself to be differentiated or batched, ``plain()`` computes the same through autograd.
+    Where that gradient is itself differentiated or batched, ``plain()`` computes the same through autograd.
     """
     if not wanted:
         return compute()
-    result: Tensor = _Fused.apply(compute, pull, plain, *(inputs[group] for group, _ in wanted))
+    leaves = [inputs[group] for group, _ in wanted]
+    result: Tensor = _Fused.apply(compute, pull, plain, *leaves)  # type: ignore[no-untyped-call]
     return result
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...ir.derivatives import pull_back
+from ...ir.derivatives import linearize_loops, pull_back
 from ...ir.graph import Node, input, make, select
 from ...ir.levels import PIXEL, UNIFORM, Levels
 from ...ir.program import Program
@@ -28,11 +28,14 @@ def _kernel(
     return kernel
 
 
+def _inputs(wanted: Wanted) -> list[Node]:
+    return [input(group, index) for group, count in wanted for index in range(count)]
+
+
 def _gradient(
     outputs: Sequence[Node], cotangents: Sequence[Node], wanted: Wanted, levels: Levels
 ) -> list[Node]:
-    inputs = [input(group, index) for group, count in wanted for index in range(count)]
-    return pull_back(outputs, cotangents, inputs, levels) if inputs else []
+    return pull_back(outputs, cotangents, _inputs(wanted), levels) if wanted else []
 
 
 def evaluate(program: Program, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -46,16 +49,15 @@ def evaluate(program: Program, inputs: Mapping[str, Tensor]) -> dict[str, Tensor
 def pull(
     program: Program, inputs: Mapping[str, Tensor], cotangent: Tensor, wanted: Wanted
 ) -> NDArray[np.float64]:
-    """The gradient (B, K) of the program's one output times ``cotangent``, which may lack the last channels."""
+    """The gradient (B, K) of the program's one output times ``cotangent``, over the channels of that."""
     channels = cotangent.shape[1]
 
     def build(form: Form) -> Kernel:
         groups = [*program.groups, "valid", "cotangent"]
         (outputs,) = program.outputs.values()
+        color = linearize_loops(outputs[:channels], _inputs(wanted))
         seeds = [select(VALID, input("cotangent", channel), 0.0) for channel in range(channels)]
-        return Kernel(
-            {}, _gradient(outputs[:channels], seeds, wanted, Levels(form.levels(groups))), groups, form
-        )
+        return Kernel({}, _gradient(color, seeds, wanted, Levels(form.levels(groups))), groups, form)
 
     kernel = _kernel(program, ("pull", channels, wanted), inputs, build)
     samples = max(inputs["x"].shape[1], inputs["y"].shape[1])
@@ -67,10 +69,9 @@ def pull_own(program: Program, inputs: Mapping[str, Tensor], wanted: Wanted) -> 
 
     def build(form: Form) -> Kernel:
         groups = [*program.groups, "valid"]
+        value = linearize_loops(program.outputs["value"], _inputs(wanted))
         seeds = [select(VALID, seed, 0.0) for seed in program.outputs["cotangent"]]
-        return Kernel(
-            {}, _gradient(program.outputs["value"], seeds, wanted, Levels(form.levels(groups))), groups, form
-        )
+        return Kernel({}, _gradient(value, seeds, wanted, Levels(form.levels(groups))), groups, form)
 
     return _kernel(program, ("own", wanted), inputs, build)(inputs).totals
 
@@ -88,7 +89,7 @@ def squared_error(
     def build(form: Form) -> Kernel:
         groups = [*program.groups, "valid", "target", "weight"]
         levels = Levels(form.levels(groups))
-        color = program.outputs["color"][:3]
+        color = linearize_loops(program.outputs["color"][:3], _inputs(wanted))
         weight = select(VALID, input("weight") if weighted else 1.0, 0.0)
         differences = [channel - input("target", index) for index, channel in enumerate(color)]
         seeds = [make("chain", weight, d) if weighted else select(VALID, d, 0.0) for d in differences]

@@ -82,6 +82,8 @@ class Assembly:
         """A sum of 64-bit values and products of two."""
         total = ""
         for term in terms:
+            if total and (term in ("0", 0) or (isinstance(term, tuple) and term[0] in ("0", 0))):
+                continue
             value = self.let(f"mul i64 {term[0]}, {term[1]}") if isinstance(term, tuple) else str(term)
             total = self.let(f"add i64 {total}, {value}") if total else value
         return total
@@ -100,10 +102,11 @@ class Assembly:
         )
 
     def total(self, value: str) -> str:
-        """The sum of a float vector's lanes."""
+        """The sum of a float vector's lanes, in every lane."""
         scalar = self.scalars["float"]
         args = (scalar, "-0.0"), (self.vectors["float"], value)
-        return self.call(scalar, f"llvm.vector.reduce.fadd.{self.suffix(scalar)}", *args, flags="reassoc")
+        name = f"llvm.vector.reduce.fadd.{self.suffix(scalar)}"
+        return self.splat(scalar, self.call(scalar, name, *args, flags="reassoc"))
 
     @contextmanager
     def count(self, stop: str, step: int = 1) -> Iterator[str]:
@@ -152,15 +155,15 @@ class Assembly:
         if op in _INT:
             return self.let(f"{_INT[op]} {vector} {args[0]}, {args[1]}")
         if op in _INT_CALLS:
-            return self._intrinsic(_INT_CALLS[op], "int", args)
+            return self.intrinsic(_INT_CALLS[op], "int", args)
         if op == "not":
             return self.let(f"xor {vector} {args[0]}, splat ({self.scalars[type]} -1)")
         if op in ("neg", "abs"):
             negated = self.let(f"sub {vector} zeroinitializer, {args[0]}")
-            return negated if op == "neg" else self._intrinsic("smax", "int", [args[0], negated])
+            return negated if op == "neg" else self.intrinsic("smax", "int", [args[0], negated])
         return self._quotient(node, args)
 
-    def _intrinsic(self, name: str, type: str, args: Sequence[str]) -> str:
+    def intrinsic(self, name: str, type: str, args: Sequence[str]) -> str:
         vector = self.vectors[type]
         return self.call(
             vector, f"llvm.{name}.{self.suffix(self.scalars[type])}", *((vector, arg) for arg in args)
@@ -180,7 +183,7 @@ class Assembly:
             value, limit = args if numbers[1] else args[::-1]
             keep = self.let(f"fcmp {'olt' if op == 'min' else 'ogt'} {vector} {value}, {limit}")
             return self.let(f"select {self.vectors['bool']} {keep}, {vector} {value}, {vector} {limit}")
-        return self._intrinsic(_FLOAT_CALLS[op], "float", args)
+        return self.intrinsic(_FLOAT_CALLS[op], "float", args)
 
     def _reinterpret(self, op: str, value: str) -> str:
         single, own, whole = self.vector("float"), self.vectors["float"], self.vectors["int"]

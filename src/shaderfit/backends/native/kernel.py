@@ -15,7 +15,9 @@ from ...ir.graph import Node
 from ...ir.levels import COLUMN, PIXEL, ROW, UNIFORM
 from ..pytorch import grid_shape
 from . import codegen, jit, threads
+from .instructions import Assembly
 from .lowering import lower
+from .scratch import TILE_HEIGHT
 
 _UNIFORM_GROUPS = ("floats", "ints", "resolution", "placement", "view", "size ", "texels ")
 # Less work than this, in operations, is done before a second thread could wake.
@@ -62,7 +64,7 @@ class Kernel:
         nodes = [node for nodes in (*self._images.values(), self._totals) for node in nodes]
         lowered = iter(lower(nodes, double=self._form.double, guarded=guarded))
         images = {name: [next(lowered) for _ in nodes] for name, nodes in self._images.items()}
-        return codegen.write_kernel(images, list(lowered), self._levels, lanes, self._form.double)
+        return codegen.write_kernel(images, list(lowered), self._levels, Assembly(lanes, self._form.double))
 
     def __call__(self, inputs: Mapping[str, Tensor]) -> Result:
         guarded = self._guarded
@@ -94,7 +96,7 @@ class Kernel:
             )
             for name, nodes in self._images.items()
         }
-        tiles = -(-height // codegen.TILE_HEIGHT) * -(-width // source.tile_width)
+        tiles = -(-height // TILE_HEIGHT) * -(-width // source.tile_width)
         totals = np.zeros((batch, tiles, len(self._totals)))
         arguments.extend([*(image.data_ptr() for image in images.values()), totals.ctypes.data])
         work = batch * samples * height * width * source.cost

@@ -8,12 +8,25 @@ from ...ir.graph import Node
 from ...ir.levels import COLUMN, PIXEL, ROW, UNIFORM, Levels
 from ...ir.schedule import Schedule, loop_number
 
+_STEPPED = ("floor", "ftoi", "lt", "le", "eq")
+_MOST_HELD = 32
+
 
 class Stage(NamedTuple):
-    """Runs once for each value of its level. A late stage works on sums from the pixel stage."""
+    """Runs once for each value of its level. A late stage works on sums from the pixel stage.
+
+    A held stage has values that depend on the row only through ``steps``, such as the hashes of a lattice's
+    cells. It runs along a row when one of those has changed, and its results serve the rows that follow.
+    """
 
     level: int
     late: bool = False
+    steps: frozenset[Node] = frozenset()
+
+    @property
+    def store(self) -> int:
+        """The level in whose scratch memory its results are kept."""
+        return COLUMN if self.steps else self.level
 
 
 class Stages:
@@ -21,13 +34,36 @@ class Stages:
 
     Attributes:
         nodes: For each stage, its nodes that are outside any loop, in order.
+        held: The held stages, in order.
         sums: For each stage, the ``sum`` nodes to which it adds.
         slots: For each level below the pixel's, the place in scratch memory of each value that is passed on.
     """
 
     def __init__(self, images: Sequence[Node], totals: Sequence[Node], groups: Mapping[str, int]) -> None:
         self.schedule = Schedule([*images, *totals])
-        levels = Levels(groups)
+        self._levels = Levels(groups)
+        self._assign(images, totals, self._find_steps())
+        saved = sum(len(self.nodes[stage]) for stage in self.held)
+        loaded = sum(bool(self.of[node].steps) for node in self.slots[COLUMN])
+        if self.held and (saved < 1.5 * loaded + 4 or len(self.held) > _MOST_HELD):
+            self._assign(images, totals, {})
+
+    def _find_steps(self) -> dict[Node, frozenset[Node]]:
+        """For each node that varies with the row only through stepped values, those values."""
+        steps: dict[Node, frozenset[Node]] = {}
+        for node in self.schedule.blocks[None]:
+            if node.op in ("input", "loop", "result", "sum") or not self._levels[node] & ROW:
+                continue
+            varying = [arg for arg in node.args if self._levels[arg] & ROW]
+            if all(arg in steps for arg in varying):
+                steps[node] = frozenset().union(*(steps[arg] for arg in varying))
+            elif node.op in _STEPPED and self._levels[node] == ROW:
+                steps[node] = frozenset({node})
+        return steps
+
+    def _assign(
+        self, images: Sequence[Node], totals: Sequence[Node], steps: Mapping[Node, frozenset[Node]]
+    ) -> None:
         self.nodes: dict[Stage, list[Node]] = defaultdict(list)
         self.sums: dict[Stage, list[Node]] = defaultdict(list)
         self.slots: dict[int, dict[Node, int]] = {UNIFORM: {}, COLUMN: {}, ROW: {}}
@@ -36,13 +72,17 @@ class Stages:
             if node.op == "const":
                 continue
             late = node.op == "sum" or any(self.of[arg].late for arg in node.args if arg in self.of)
-            stage = self.of[node] = Stage(levels[node], late)
+            level = self._levels[node]
+            stage = (
+                Stage(level, late, steps[node]) if level == PIXEL and node in steps else Stage(level, late)
+            )
+            self.of[node] = stage
             self.nodes[stage].append(node)
             if node.op == "sum":
                 source = Stage(node.attr[0], late=node.attr[0] != PIXEL)
                 self.sums[source].append(node)
                 self._read(node.args[0], source)
-                if stage.level != UNIFORM:
+                if level != UNIFORM:
                     self._keep(node)
             else:
                 for operand in self._operands(node):
@@ -51,6 +91,12 @@ class Stages:
             self._read(node, Stage(PIXEL))
         for node in totals:
             self._read(node, Stage(UNIFORM, late=True))
+        # A held stage reads only those whose steps are among its own.
+        self.held = sorted((stage for stage in self.nodes if stage.steps), key=lambda stage: len(stage.steps))
+        watched = {step for stage in self.held for step in stage.steps}
+        self.steps = [node for node in self.nodes[Stage(ROW)] if node in watched]
+        for node in self.steps:
+            self._keep(node)
 
     def _operands(self, node: Node) -> Iterator[Node]:
         """What a node reads; for a loop, also all that its body reads."""
@@ -64,5 +110,5 @@ class Stages:
             self._keep(node)
 
     def _keep(self, node: Node) -> None:
-        slots = self.slots[self.of[node].level]
+        slots = self.slots[self.of[node].store]
         slots.setdefault(node, len(slots))

@@ -16,7 +16,7 @@ _process = os.getpid()
 
 @cache
 def _openmp() -> Any:
-    """torch's own thread pool, where it can be reached. A second pool would compete with its spinning threads."""
+    """torch's own thread pool, if it can be reached. A second would compete with its spinning threads."""
     try:
         parallel = ctypes.CDLL(torch._C.__file__).GOMP_parallel
     except (OSError, AttributeError):

@@ -1,0 +1,89 @@
+"""Code for a thread's scratch memory, in which one stage leaves values for another.
+
+Columns and rows are stored a vector at a time, with all the slots of one vector together, so that a loop
+needs one pointer and reads its memory in order.
+"""
+
+from ...ir.graph import Node
+from ...ir.levels import COLUMN, ROW, UNIFORM
+from .instructions import Assembly
+from .stages import Stages
+
+TILE_HEIGHT = 32
+
+
+class Scratch:
+    def __init__(self, asm: Assembly, stages: Stages) -> None:
+        self._asm, self._stages = asm, stages
+        self._real = asm.scalars["float"]
+        self._cell = 8 if self._real == "double" else 4
+        # Narrower tiles keep the columns' values in the first-level cache.
+        size = len(stages.slots[COLUMN]) * self._cell
+        self.tile_width = 512 if size <= 48 else 256 if size <= 128 else 128
+
+    def allocate(self, failure: str) -> None:
+        asm, slots = self._asm, self._stages.slots
+        counts = {COLUMN: self.tile_width, ROW: TILE_HEIGHT, UNIFORM: 1}
+        sizes = {level: len(slots[level]) * count * self._cell for level, count in counts.items()}
+        self._memory = asm.call("ptr", "malloc", ("i64", str(sum(sizes.values()) + 256)))
+        asm.leave_if(asm.let(f"icmp eq ptr {self._memory}, null"), failure)
+        address = asm.index(asm.let(f"ptrtoint ptr {self._memory} to i64"), 127)
+        self.zeros = asm.let(f"inttoptr i64 {asm.let(f'and i64 {address}, -128')} to ptr")
+        asm.do(f"store {asm.vectors['float']} splat ({self._real} -0.0), ptr {self.zeros}")
+        self._areas, start = {}, 128
+        for level, size in sizes.items():
+            self._areas[level] = asm.offset("i8", self.zeros, start)
+            start += size
+        self._current = {UNIFORM: self._areas[UNIFORM]}
+        self._lane: str | None = None
+
+    def free(self) -> None:
+        self._asm.call("void", "free", ("ptr", self._memory))
+
+    def move_to(self, level: int, at: str) -> None:
+        """Follow a loop along the columns or the rows to the vector that starts ``at``."""
+        cells = self._asm.index((at, len(self._stages.slots[level])))
+        self._current[level] = self._asm.offset(self._real, self._areas[level], cells)
+        if level == ROW:
+            self._lane = None
+
+    def move_to_row(self, row: str) -> None:
+        """From here on a row's value is one number, the same in every lane."""
+        lane = self._asm.let(f"and i64 {row}, {self._asm.lanes - 1}")
+        self.move_to(ROW, self._asm.let(f"sub i64 {row}, {lane}"))
+        self._lane = lane
+
+    def place(self, node: Node) -> tuple[str, bool]:
+        """A value's address, and whether one number is there, not a vector."""
+        asm, level = self._asm, self._stages.of[node].store
+        cells = self._stages.slots[level][node] * (1 if level == UNIFORM else asm.lanes)
+        place = asm.offset(self._real, self._current[level], cells)
+        if level == ROW and self._lane:
+            return asm.offset(self._real if node.type == "float" else "i32", place, self._lane), True
+        return place, level == UNIFORM
+
+    def keep(self, node: Node, value: str) -> None:
+        asm, type = self._asm, "int" if node.type == "bool" else node.type
+        place, single = self.place(node)
+        if node.type == "bool":
+            value = asm.let(f"sext {asm.vectors['bool']} {value} to {asm.vectors['int']}")
+        if single:
+            value = asm.let(f"extractelement {asm.vectors[type]} {value}, i32 0")
+        asm.do(f"store {(asm.scalars if single else asm.vectors)[type]} {value}, ptr {place}")
+
+    def recall(self, node: Node) -> str:
+        asm, type = self._asm, "int" if node.type == "bool" else node.type
+        place, single = self.place(node)
+        value = asm.let(f"load {(asm.scalars if single else asm.vectors)[type]}, ptr {place}")
+        value = asm.splat(asm.scalars[type], value) if single else value
+        return (
+            asm.let(f"icmp slt {asm.vectors['int']} {value}, zeroinitializer") if type != node.type else value
+        )
+
+    def has_changed(self, node: Node) -> str:
+        """Whether a row's value differs in any bit from when this code last ran."""
+        asm, bits = self._asm, f"i{8 * self._cell if node.type == 'float' else 32}"
+        variable = asm.variable(bits)
+        before, now = (asm.let(f"load {bits}, ptr {place}") for place in (variable, self.place(node)[0]))
+        asm.do(f"store {bits} {now}, ptr {variable}")
+        return asm.let(f"icmp ne {bits} {before}, {now}")
