@@ -42,7 +42,7 @@ def fit(
 
     Args:
         shader: A shader, a bundled name or a path. ``None`` tries the library and ranks it.
-        target: A path, a PIL image, an array ``(H, W, C)`` or a tensor ``(C, H, W)``. Alpha weights its pixels.
+        target: A path, a PIL image, an array ``(H, W, C)`` or a tensor ``(C, H, W)``; alpha weights it.
         init: Starting values, which join the search's own starts.
         fixed: Names that keep their starting values, or a mapping of names to values.
         search: ``False`` only refines the starting values.

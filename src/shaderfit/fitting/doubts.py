@@ -19,7 +19,7 @@ _MOVES = 0.2 / 3.0 ** np.arange(6, -1, -1)
 
 
 def on_bounds(space: Space, params: Mapping[str, Any]) -> dict[str, float]:
-    """The floats that lie on an end of their range, and that end. Black and white are colours like any other."""
+    """The floats that lie on an end of their range, and that end. A colour may be black or white."""
     x = space.encode(params)
     pressed = (np.abs(x - 0.5) > 0.4995) & space.bounded & ~space.periodic & ~space.whole
     ends = [

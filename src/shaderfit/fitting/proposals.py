@@ -22,7 +22,7 @@ class Proposals:
         self.hard = self.shape & (survey.sharp | space.periodic | space.whole)
 
     def fresh(self, count: int) -> Array:
-        """A Latin hypercube. Half of it keeps the easy axes near their middle, and unranged ones at the start."""
+        """A Latin hypercube. Half of it keeps easy axes near their middle, and unranged ones unmoved."""
         space, random = self.space, self.random
         strata = random.permuted(np.broadcast_to(np.arange(count), (space.dim, count)), axis=1).T
         x = (strata + random.random(strata.shape)) / count
@@ -31,12 +31,12 @@ class Proposals:
         return space.confine(np.where(tame & ~space.bounded, space.start, x))
 
     def revived(self, x: Array) -> Array:
-        """Move easy axes off their bounds. A layer that fitted badly was turned off, and hides its own axes."""
+        """Move easy axes off their bounds: a layer that fitted badly is off, and hides its own axes."""
         easy = self.shape & ~self.hard & self.space.bounded
         return np.where(easy, np.clip(x, 0.25, 0.75), x)
 
     def hops(self, x: Array, zoom: float) -> list[Array]:
-        """Families of points that differ from ``x`` in a few axes, for a window ``zoom`` times the picture."""
+        """Families of points that differ from ``x`` in a few axes, in a window of size ``zoom``."""
         families = [*self._sweeps(x, zoom), *self._harmonics(x), *self._redraws(x)]
         apart = np.where(self.space.whole, 1e-9, np.minimum(0.7 * self.survey.width / zoom, 0.08))
         distant = [

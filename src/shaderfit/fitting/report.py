@@ -43,16 +43,18 @@ def notes(fit: "Fit") -> Iterator[str]:
         )
         yield f"No parameters were found that make {fit.shader.name} look like the target. Try {advice}."
     if fit.undetermined:
-        yield f"The target does not determine {', '.join(fit.undetermined)}: other values give the same picture."
+        listed = ", ".join(fit.undetermined)
+        yield f"The target does not determine {listed}: other values give the same picture."
     ends = on_bounds(space, fit._solution.params)
     if ends:
         listed = ", ".join(f"{name} ({end:g})" for name, end in ends.items())
         yield f"On a bound: {listed}. A wider range may fit better."
     unranged = dict.fromkeys(axis.name for axis in space.axes if axis.param.low is None)
     if unranged:
-        yield f"Fitted only locally, for want of a range: {', '.join(unranged)}. With `// range(low, high)` the search would cover it."
+        listed = ", ".join(unranged)
+        yield f"Fitted only locally: {listed}. A range, as in `// range(0, 1)`, would let the search cover it."
     unbound = [
         name for name, p in fit.shader.params.items() if p.kind == "sampler" and name not in space.given
     ]
     if unbound:
-        yield f"No image was given for {', '.join(unbound)}, which therefore read as black; pass one in fixed."
+        yield f"No image was given for {', '.join(unbound)}, so it reads as black; pass one in fixed."

@@ -140,7 +140,7 @@ class Fit:
         }
 
     def save(self, folder: StrPath) -> list[Path]:
-        """Write fit.json, fitted.frag (of a GLSL shader), render.png and compare.png, and return their paths."""
+        """Write fit.json, fitted.frag (for GLSL), render.png and compare.png, and return their paths."""
         record, source, render, compare = (Path(folder) / name for name in FILES)
         glsl = self.shader if isinstance(self.shader, Shader) else None
         paths = [record, source, render, compare] if glsl else [record, render, compare]

@@ -111,7 +111,7 @@ class Search:
         return self.full.run(self.judge, swarm.best(1).on(self.judge), 2)
 
     def _kicks(self, x: Array) -> Swarm:
-        """Points along the valley in which ``x`` lies, where a ridge too low to see may hide a deeper part."""
+        """Points along the valley in which ``x`` lies, where a low ridge may hide a deeper part."""
         start = self.swarm(x[None], self.judge.losses(x[None]))
         axes = self._geometry.axes
         if not len(axes) or not np.isfinite(start.losses[0]):

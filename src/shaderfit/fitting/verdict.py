@@ -20,7 +20,7 @@ FLAT = 1.7e-6
 
 @dataclass(frozen=True)
 class Verdict:
-    """Shares of the target's variance that the answer explains. They are negative where a flat colour is better.
+    """Shares of the target's variance that the answer explains; negative where a flat colour is better.
 
     Attributes:
         flat: The target has no variance to explain.
