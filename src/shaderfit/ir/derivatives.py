@@ -19,8 +19,11 @@ def _chain(slope: Node, *factors: Node) -> Node:
     return slope
 
 
-def _inverse_where(regular: Node, x: Node) -> Node:
-    return select(regular, 1.0 / x, 0.0)
+def inverse(x: Node, less: Node = ZERO) -> Node:
+    """``1 / (x - less)``. Constants are not folded in float32 here, since the result serves float64 too."""
+    if x.op == less.op == "const" and x.attr != less.attr:
+        return const(1 / (x.attr - less.attr))
+    return 1.0 / (x - less)
 
 
 def _extreme(i: int, t: Node, r: Node, a: Node, b: Node) -> Node:
@@ -29,13 +32,13 @@ def _extreme(i: int, t: Node, r: Node, a: Node, b: Node) -> Node:
 
 def _atan2(i: int, t: Node, r: Node, y: Node, x: Node) -> Node:
     square = x * x + y * y
-    return _chain(t, _inverse_where(square > 1e-30, square), -y if i else x)
+    return _chain(t, select(square > 1e-30, 1.0 / square, 0.0), -y if i else x)
 
 
 def _ramp(i: int, t: Node, r: Node, x: Node, start: Node, end: Node) -> Node:
     inside = select((r > 0.0) & (r < 1.0), t, 0.0)
-    inverse = _inverse_where(abs(end - start) > 0.0, end - start)
-    return _chain(inside, inverse) if i == 0 else _chain(inside, r - 1.0 if i == 1 else -r, inverse)
+    slope = select(abs(end - start) > 0.0, inverse(end, start), 0.0)
+    return _chain(inside, slope) if i == 0 else _chain(inside, r - 1.0 if i == 1 else -r, slope)
 
 
 # rule(i, t, result, *args) is t times the slope in argument i. On scalars that serves tangents and cotangents
@@ -47,7 +50,7 @@ RULES: dict[str, Callable[..., Node]] = {
     "nudge": lambda i, t, r, a: t,
     "mul": lambda i, t, r, a, b: _chain(t, a, const(2.0)) if a is b else _chain(t, a if i else b),
     "chain": lambda i, t, r, a, b: _chain(t, a if i else b),
-    "div": lambda i, t, r, a, b: _chain(t, r, -1.0 / b) if i else _chain(t, 1.0 / b),
+    "div": lambda i, t, r, a, b: -_chain(t, r, inverse(b)) if i else _chain(t, inverse(b)),
     "abs": lambda i, t, r, a: select(a < 0.0, -t, select(a > 0.0, t, 0.0)),
     "min": _extreme,
     "max": _extreme,

@@ -140,7 +140,9 @@ def make(op: str, *operands: Node | Number, attr: Any = None) -> Node:
     if op == "select":
         condition = operands[0]
         args = (condition if isinstance(condition, Node) else const(condition, "bool"), *args)
-    if op in numeric.RULES and all(arg.op == "const" for arg in args):
+    if op == "select" and args[0].op == "const":
+        return args[1] if args[0].attr else args[2]
+    if op in numeric.RULES and op != "chain" and all(arg.op == "const" for arg in args):
         with np.errstate(over="ignore"):
             arrays = [np.asarray(arg.attr, numeric.DTYPES[arg.type]) for arg in args]
         return const(numeric.evaluate(op, result, *arrays).item(), result)
@@ -168,6 +170,8 @@ def _simplify(op: str, args: tuple[Node, ...]) -> Node | None:
         return b
     if op == "chain" and a.op == "const" and a.attr in (0, 1):
         return b if a.attr else a
+    if op == "chain" and a.op == b.op == "const":
+        return const(a.attr * b.attr)
     if op in ("and", "or"):
         if a is b:
             return a
@@ -185,8 +189,6 @@ def _simplify(op: str, args: tuple[Node, ...]) -> Node | None:
 
 
 def _simplify_select(condition: Node, yes: Node, no: Node) -> Node | None:
-    if condition.op == "const":
-        return yes if condition.attr else no
     if yes is no:
         return yes
     if condition.op == "not":

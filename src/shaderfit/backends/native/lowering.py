@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from ...ir.derivatives import inverse
 from ...ir.graph import Node, const, make, select
 from ...ir.numeric import INT_LIMIT, UINT_LIMIT
 from ...ir.rewrite import rewrite
@@ -10,7 +11,7 @@ from .elementary import FUNCTIONS
 
 def _ramp(x: Node, start: Node, end: Node) -> Node:
     # The width seldom varies over the picture, so its inverse leaves the pixel loop.
-    return make("min", make("max", (x - start) * (1.0 / (end - start)), 0.0), 1.0)
+    return make("min", make("max", (x - start) * inverse(end, start), 0.0), 1.0)
 
 
 def _clamped(x: Node, high: float) -> Node:

@@ -1,0 +1,85 @@
+"""Edge terms and soft edges, against areas that are known in closed form."""
+
+import math
+
+import pytest
+import torch
+
+import shaderfit as sf
+from shaderfit import picture
+
+
+def shade(expression):
+    return sf.Shader(f"in vec2 uv; out vec4 c; uniform float a; void main() {{ c = vec4({expression}); }}")
+
+
+HALF = shade("step(uv.x, a)")
+DISC = shade("length(uv - 0.5) < a ? 1.0 : 0.0")
+LINE = shade("step(abs(uv.y - 0.4), a)")
+
+backends = pytest.mark.parametrize("backend", ["torch", "native"])
+
+
+def slope(shader, value, width=32, height=24, **options):
+    """The gradient of the mean of the picture, for each item."""
+    a = torch.tensor(value, requires_grad=True)
+    shader.render({"a": a}, width, height, **options).mean((-3, -2, -1)).sum().backward()
+    return a.grad.tolist()
+
+
+@backends
+@pytest.mark.parametrize("position", [0.005, 0.37, 0.5, 0.995])
+def test_a_straight_edge_sweeps_its_length_even_in_the_half_pixel_at_the_border(backend, position):
+    assert slope(HALF, position, backend=backend) == pytest.approx(1, rel=1e-4)
+
+
+@backends
+@pytest.mark.parametrize(
+    "options", [{}, {"samples": 3}, {"softness": 0.5}, {"softness": 1}, {"softness": 3.5}]
+)
+def test_a_disc_grows_by_its_circumference(backend, options):
+    radii = [0.13, 0.31, 2.0]
+    assert slope(DISC, radii, 64, 48, backend=backend, **options) == pytest.approx(
+        [2 * math.pi * 0.13, 2 * math.pi * 0.31, 0], rel=0.04
+    )
+
+
+@backends
+def test_a_line_that_no_sample_touches_still_widens(backend):
+    assert LINE.render({"a": 0.001}, 32, 24).max() == 0
+    assert slope(LINE, 0.001, backend=backend) == pytest.approx(2, rel=1e-4)
+
+
+@backends
+def test_edge_gradients_change_no_pixel(backend):
+    a = torch.tensor(0.3, requires_grad=True)
+    on, off = (DISC.render({"a": a}, 33, edge_gradients=edges, backend=backend) for edges in (True, False))
+    assert torch.equal(on, off)
+
+
+@backends
+@pytest.mark.parametrize("softness", [0.5, 1.0, 3.0, 4.4])
+def test_a_soft_edge_is_a_linear_ramp_of_that_width(backend, softness):
+    edge, centres = 7.4, torch.arange(16) + 0.5
+    row = HALF.render({"a": edge / 16}, 16, 3, softness=softness, backend=backend)[0, 1]
+    # Wider than a pixel, the ramp is sampled as each pixel's coverage, which rounds its two corners.
+    tolerance = 0.01 if softness <= 1 else 0.25 / softness
+    torch.testing.assert_close(row, (0.5 + (edge - centres) / softness).clamp(0, 1), atol=tolerance, rtol=0)
+    if softness >= 1:
+        assert row.sum() == pytest.approx(edge, abs=0.01)
+
+
+@backends
+@pytest.mark.parametrize("options", [{}, {"samples": 2}, {"softness": 0.5}, {"softness": 1}, {"softness": 3}])
+def test_bands_leave_no_seams(monkeypatch, backend, options):
+    target = torch.rand(4, 23, 20, generator=torch.Generator().manual_seed(0))
+
+    def results():
+        a = torch.tensor([0.21, 0.38], requires_grad=True)
+        image = DISC.render({"a": a}, 20, 23, backend=backend, **options)
+        error = DISC.mse({"a": a}, target, backend=backend, **options)
+        return image, error, *(torch.autograd.grad(value.sum(), a) for value in (image * target, error))
+
+    whole = results()
+    monkeypatch.setitem(picture._BAND, "cpu", 170)
+    torch.testing.assert_close(results(), whole, rtol=1e-4, atol=1e-5)
