@@ -16,6 +16,8 @@ _PASSTHROUGH = re.compile(
     r"((gl_ModelViewProjectionMatrix\*)?(gl_Vertex|piglit_vertex|vertex)|ftransform\(\));\}"
 )
 _NUMBER = re.compile(r"(?<![\w.])[-+]?(?:0x[0-9a-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|inf|nan)", re.I)
+# Other shapes, vertex attributes, clip planes, and a rectangle that faces away.
+_GEOMETRY = re.compile(r"draw arrays|draw rect tex|color |clip plane|draw rect \S+ \S+ -")
 # These set state that no eligible test depends on, or warn without failing.
 _IGNORED = ("hint ", "probe warn", "link success")
 
@@ -44,8 +46,7 @@ def read(path: Path) -> Test | None:
     require, source = "".join(sections["require"]), "\n".join(sections["fragment shader"])
     vertex = re.sub(r"\s", "", _without_comments("".join(sections.get("vertex shader", []))))
     commands = [line for text in sections["test"][0].splitlines() if (line := text.split("#")[0].strip())]
-    draws_points = any(line.startswith(("draw arrays", "draw rect tex", "color ")) for line in commands)
-    if (vertex and not _PASSTHROUGH.fullmatch(vertex)) or draws_points:
+    if (vertex and not _PASSTHROUGH.fullmatch(vertex)) or any(map(_GEOMETRY.match, commands)):
         return None
     if re.search(r"^GL_(ARB|EXT|MESA|AMD|NV)", require, re.M) or "#extension" in source:
         return None
@@ -83,14 +84,14 @@ def _set_uniform(shader: sf.Shader, values: dict[str, np.ndarray], command: str)
         index = int(subscript[:-1])
     param = shader.params[name]
     if param.kind == "sampler":
-        values[name] = values.get(f"unit {numbers[0]:g}")
+        values[name] = f"unit {numbers[0]:g}"
         return
     if param.kind == "int":
         numbers = [(int(number) + 2**31) % 2**32 - 2**31 for number in numbers]
     shape = [int(digit) for digit in re.findall(r"\d", type)] or [1]
     size = shape[0] * shape[-1] if type.startswith("mat") else shape[0]
     values[name] = values[name].copy()
-    values[name].reshape(-1)[index * size : (index + 1) * size] = numbers[:size]
+    values[name].reshape(-1)[index * size : (index + 1) * size] = (numbers + [0] * size)[:size]
 
 
 def _texture(command: str) -> np.ndarray:
@@ -109,14 +110,16 @@ def _texture(command: str) -> np.ndarray:
 
 def _draws(shader: sf.Shader, test: Test) -> Iterator[dict]:
     """The parameters at each draw."""
-    values = {name: np.array(p.default, float) for name, p in shader.params.items() if p.kind != "sampler"}
+    values = {name: np.array(param.default, float) for name, param in shader.params.items()}
+    samplers = [name for name, param in shader.params.items() if param.kind == "sampler"]
+    values |= dict.fromkeys(samplers, "unit 0")
     for command in test.commands:
         if command.startswith("uniform"):
             _set_uniform(shader, values, command)
         elif command.startswith("texture "):
             values[f"unit {_numbers(command)[0]:g}"] = _texture(command)
         elif command.startswith("draw rect"):
-            yield {name: values.get(name, values.get("unit 0")) for name in shader.params}
+            yield {name: values.get(values[name]) if name in samplers else values[name] for name in shader.params}
 
 
 def _pictures(shader: sf.Shader, test: Test, backend: str) -> list[np.ndarray]:
@@ -194,6 +197,12 @@ def run(test: Test, backends: list[str]) -> dict[str, str | None]:
     """The failure on each back end."""
     try:
         shader = sf.Shader(test.source, name="fragment")
-        return {backend: failure(test, backend, shader) for backend in backends}
-    except (sf.ShaderfitError, NotImplementedError) as error:
+    except sf.ShaderfitError as error:
         return dict.fromkeys(backends, str(error).splitlines()[0])
+    failures = {}
+    for backend in backends:
+        try:
+            failures[backend] = failure(test, backend, shader)
+        except (sf.ShaderfitError, NotImplementedError) as error:
+            failures[backend] = " ".join(str(error).splitlines()[:2])
+    return failures

@@ -77,7 +77,7 @@ EDGES = {
     "narrow clamp": "return tint(clamp((length(p) - 4.0 * level) * 1000.0, 0.0, 1.0));",
     "narrow min of max": "return tint(min(1.0, max(0.0, 0.5 + (p.y - level * p.x) / (0.001 * scale))));",
     "narrow tanh": "return tint(tanh((length(p) - 4.0 * level) * 5000.0));",
-    "line under a pixel": "return tint(step(abs(p.y - sin(p.x)), 0.02 * level));",
+    "line under a pixel": "return tint(step(abs(p.y - sin(p.x)), 0.05 * (level - 0.25)));",
     "hash of a cell": ("return tint(9.0 * hash(floor(2.0 * p + level)));", HASH),
     "value noise": (
         """vec2 q = 2.0 * p + level, i = floor(q), f = smoothstep(0.0, 1.0, fract(q)), e = vec2(1.0, 0.0);

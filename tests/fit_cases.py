@@ -15,7 +15,12 @@ BRICK = {
     "color_brick": [0.2, 0.4, 0.8],
     "color_mortar": [0.9, 0.8, 0.2],
 }
-BOX = {"size": [0.3, 0.75], "edge_smooth": 0.08, "color_box": [0.2, 0.7, 0.4], "color_background": [0.8, 0.3, 0.6]}
+BOX = {
+    "size": [0.3, 0.75],
+    "edge_smooth": 0.08,
+    "color_box": [0.2, 0.7, 0.4],
+    "color_background": [0.8, 0.3, 0.6],
+}
 
 load = cache(sf.load)
 
@@ -24,7 +29,9 @@ load = cache(sf.load)
 def shader(body: str, *uniforms: str) -> sf.Shader:
     """A shader whose ``body`` sets ``vec3 c``."""
     declared = "".join(f"uniform {uniform}\n" for uniform in uniforms)
-    return sf.Shader(f"in vec2 uv;\nout vec4 o;\n{declared}void main() {{ vec3 c; {body} o = vec4(c, 1.0); }}")
+    return sf.Shader(
+        f"in vec2 uv;\nout vec4 o;\n{declared}void main() {{ vec3 c; {body} o = vec4(c, 1.0); }}"
+    )
 
 
 def picture(shader, params, width=96, height=None, samples=4) -> torch.Tensor:
@@ -48,5 +55,7 @@ def clutter(side=96, seed=0) -> torch.Tensor:
     y, x = np.mgrid[:side, :side] / side
     image = np.full((side, side, 3), 0.5)
     for _ in range(150):
-        image[np.hypot(x - random.random(), y - random.random()) < random.uniform(0.02, 0.12)] = random.random(3)
+        image[np.hypot(x - random.random(), y - random.random()) < random.uniform(0.02, 0.12)] = (
+            random.random(3)
+        )
     return torch.from_numpy(image).float().movedim(-1, 0)

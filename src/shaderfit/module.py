@@ -25,19 +25,22 @@ class ShaderModule(nn.Module):
     def __init__(self, shader: BaseShader, params: Params = None) -> None:
         super().__init__()
         self.shader = shader
-        values = shader._pack(params)
+        values, given = shader._pack(params), params or {}
         if isinstance(function := getattr(shader, "function", None), nn.Module):
             self.function = function
-        for name, value in (shader._layout.unpack(values) | dict(values.textures)).items():
-            param, own = shader.params[name], value.shape[1:]
+        for name, param in shader.params.items():
+            # By itself, so that one that a batch shares stays shared.
+            alone = shader._pack({name: given[name]} if name in given else {}, values.floats.device)
+            value = (shader._layout.unpack(alone) | dict(alone.textures))[name]
+            value = value.to(values.floats.dtype) if value.is_floating_point() else value
             if param.kind == "uint":
                 value = value.long() & 0xFFFFFFFF
             if param.kind == "sampler":
-                trained = getattr((params or {}).get(name), "requires_grad", False)
+                trained = getattr(given.get(name), "requires_grad", False)
             else:
                 trained = param.kind == "float" and not param.fixed
-            start = value.detach().reshape((values.batch if len(value) != 1 else ()) + own).clone()
-            if trained and name in (params or {}):
+            start = value.detach().reshape(alone.batch + value.shape[1:]).clone()
+            if trained and name in given:
                 _check_range(name, param, start)
             self.register_buffer(f"{name}_start", start)
             self.register_parameter(

@@ -6,7 +6,7 @@ import pytest
 import torch
 from ports import BRICK_PORT, bundled, from_body
 
-from shaderfit.checks.differences import smooth_images, weigh
+from shaderfit.checks.differences import jitter, smooth_images, weigh
 
 pytestmark = pytest.mark.usefixtures("gl")
 
@@ -45,7 +45,7 @@ def test_brick_on_each_back_end_and_by_hand_but_not_by_plain_autograd():
 
 @pytest.mark.parametrize("backend", ["torch", "native"])
 def test_all_six_of_bricks_gradients_are_within_a_tenth_of_a_finite_difference(backend):
-    brick, weights = bundled("brick"), smooth_images(1, 3, (192, 192), 6, seed=3)
+    brick, weights = bundled("brick"), smooth_images(8, 3, (192, 192), 6, seed=0)
     params = {name: torch.tensor(GEOMETRY.get(name, param.default)) for name, param in brick.params.items()}
     leaves = {name: value.clone().requires_grad_() for name, value in params.items()}
 
@@ -53,14 +53,16 @@ def test_all_six_of_bricks_gradients_are_within_a_tenth_of_a_finite_difference(b
     for gradient in torch.autograd.grad(error, list(leaves.values()), create_graph=True):
         assert gradient.isfinite().all() and gradient.all() and gradient.requires_grad
 
-    weigh(brick.render(leaves, width=192, backend=backend)[:3], weights).backward()
-    for name, step in zip(params, (0.02, 0.008, 0.01, 0.02, 0.1, 0.1), strict=True):
+    sums = weigh(brick.render(leaves, width=192, backend=backend)[:3], weights)
+    found = [torch.autograd.grad(one, leaves, retain_graph=True) for one in sums]
+    for name, step in zip(params, (0.01, 0.004, 0.01, 0.02, 0.1, 0.1), strict=True):
         above, below = (
-            gradients.gl_picture(brick, params | {name: params[name] + move}, 192, gradients.jitter(128, 0))
+            gradients.gl_picture(brick, params | {name: params[name] + move}, 192, jitter(48, 0))
             for move in (step, -step)
         )
-        expected = weigh(above - below, weights).item() / (2 * step)
-        assert leaves[name].grad.sum().item() == pytest.approx(expected, rel=0.1), name
+        expected = weigh(above - below, weights) / (2 * step)
+        error = torch.stack([row[name].sum() for row in found]) - expected
+        assert error.norm() < 0.1 * expected.norm(), name
 
 
 def test_a_joint_between_two_flat_faces_is_found():
@@ -78,5 +80,7 @@ def test_a_ramp_of_about_a_pixel_keeps_the_slope_of_its_width():
         "float t = smoothstep(-blur, blur, length(uv - 0.5) - 0.3); color = vec4(t * (1.0 - t));",
         "uniform float blur = 0.003; // range(0.002, 0.004)",
     )
-    rows = gradients.compare(shader, {}, {"edges": (shader, {})}, passes=16, probes=4)
-    assert_within(rows, "edges", median=0.1)
+    blur = torch.tensor(0.003, requires_grad=True)
+    shader.render({"blur": blur}, 192)[0].mean().backward()
+    # The ring's length, times the ramp's width of 2 blur, times the mean of t (1 - t) across it.
+    assert blur.grad.item() == pytest.approx(2 * torch.pi * 0.3 * 2 * 9 / 70, rel=0.1)

@@ -76,6 +76,7 @@ def jupyterlab(folder):
         "ServerApp.ip": "127.0.0.1",
         "ServerApp.port": 0,
         "ServerApp.allow_root": True,
+        "ServerApp.websocket_ping_interval": 0,
         "IdentityProvider.token": token,
         "MappingKernelManager.kernel_info_timeout": PATIENCE,
         "LabApp.expose_app_in_browser": True,
@@ -120,22 +121,49 @@ context.drawImage(image, -image.naturalWidth / 2, -image.naturalHeight / 2);
 return [...context.getImageData(0, 0, 1, 1).data.slice(0, 3)];
 """
 CELL = """import shaderfit as sf
-source = "uniform float red = 0.2; // range(0, 1)\\nvoid main() { gl_FragColor = vec4(red, 0, 0.4, 1); }"
-sf.explore(sf.Shader(source), size=64)"""
+shader = sf.Shader('''
+uniform float red = 0.2;   // range(0, 1)
+uniform float blue = 0.4;  // range(0.1, 1) log
+void main() { gl_FragColor = vec4(red, 0, blue, 1); }
+''')
+explorer = sf.explore(shader, shader.render({"red": 0.6123, "blue": 0.8377}, width=8), size=64)
+explorer"""
+ASK = """
+const future = window.jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestExecute(
+    { code: "", silent: true, user_expressions: { answer: arguments[0] } });
+future.done.then((reply) => arguments[1](reply.content.user_expressions.answer.data["text/plain"]));
+"""
 
 
-def test_a_slider_changes_the_picture_in_jupyterlab_also_after_running_the_cell_again(tmp_path):
+def test_in_jupyterlab_a_slider_and_the_fit_button_change_the_picture(tmp_path):
     formats = module("nbformat")
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     notebook = formats.v4.new_notebook(cells=[formats.v4.new_code_cell(CELL)], metadata=kernel)
     formats.write(notebook, tmp_path / "widget.ipynb")
     with jupyterlab(tmp_path) as url, chromium() as page:
-        page.get(url("widget.ipynb"))
-        for _ in range(2):
-            until(lambda: page.execute_script(KERNEL_IS_READY), "the kernel")
+
+        def wait(script, expected):
+            def check():
+                text = page.execute_script("return document.querySelector('.jp-OutputArea')?.innerText")
+                assert "Traceback" not in (text or ""), text
+
+            until(lambda: page.execute_script(script) == expected, f"{expected} from {script}", check)
+
+        def run_the_cell():
+            wait(KERNEL_IS_READY, True)
             page.execute_script("window.jupyterapp.commands.execute('notebook:run-all-cells')")
-            until(lambda: page.execute_script(MIDDLE) == [51, 0, 102], "the first picture")
-            handle = until(lambda: page.find_elements("css selector", ".noUi-handle"), "the slider")[0]
-            chain = module("selenium.webdriver").ActionChains(page)
-            chain.drag_and_drop_by_offset(handle, 420, 0).perform()
-            until(lambda: page.execute_script(MIDDLE) == [255, 0, 102], "a red picture")
+            wait(MIDDLE, [51, 0, 102])
+            wait("return document.querySelectorAll('.noUi-handle').length", 2)
+
+        page.get(url("widget.ipynb"))
+        run_the_cell()
+        handle = page.find_element("css selector", ".noUi-handle")
+        module("selenium.webdriver").ActionChains(page).drag_and_drop_by_offset(handle, 350, 0).perform()
+        wait(MIDDLE, [255, 0, 102])
+
+        run_the_cell()
+        page.find_element("xpath", "//button[normalize-space()='Fit']").click()
+        wait(MIDDLE, [156, 0, 214])
+        wait("return document.querySelector('.jp-OutputArea').innerText.includes('Exact match')", True)
+        # What the sliders send back as the fit moves them is no edit.
+        assert page.execute_async_script(ASK, "explorer.params == explorer.fit.params") == "True"

@@ -96,8 +96,12 @@ class _Tracer(TorchFunctionMode):
             return result
         operation = _operation(function, options, result)
         made = list(_tensors(args[0] if operation == "setitem" else result))
-        live = [tensor for tensor in made if tensor.requires_grad]
+        # The forward of an autograd.Function has both modes off, and its result joins the graph afterwards.
+        custom = not torch._C._is_fwd_grad_enabled()
+        live = [tensor for tensor in made if tensor.requires_grad or custom]
         self._reached |= {id(tensor): (tensor, names) for tensor in live}
+        if custom:
+            return result
         if made and not torch.is_grad_enabled():
             operation = "no_grad"
         if operation in _RAW or (operation in _CUTS and not live):

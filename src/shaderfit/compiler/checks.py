@@ -214,6 +214,7 @@ def _no_overload(name: str, candidates: Sequence[Function | Overload], given: li
     def distance(types: Sequence[Type]) -> tuple[int, int]:
         return abs(len(types) - len(given)), sum(a is not b for a, b in zip(types, given, strict=False))
 
-    nearest = ", ".join(map(str, min(map(signature, candidates), key=distance)))
+    closest = min(map(signature, candidates), key=distance)
+    nearest = ", ".join(map(str, closest))
     which = "it takes" if len(candidates) == 1 else "the nearest overload takes"
     return f"'{name}' cannot be called with ({', '.join(map(str, given))}); {which} ({nearest})"

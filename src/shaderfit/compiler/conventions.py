@@ -81,7 +81,7 @@ def supplied_uniform(name: str, type: Type, is_sampler: Callable[[str], bool]) -
 
 
 def supplied_input(name: str, type: Type) -> str | None:
-    """The value of an ``in`` variable on a quad that fills the picture, or ``None`` if its name does not say."""
+    """An ``in`` variable's value on a quad that fills the picture, if its name says what that is."""
     if name in SUPPLIED:
         return SUPPLIED[name]
     if not type.is_vector or type.base != "float":

@@ -49,7 +49,7 @@ def choose(condition: Node, yes: Value, no: Value) -> Value:
 
 
 class Flow:
-    """``spend`` is told of each merged value and ``step`` of other work, so that the caller can limit both."""
+    """``spend`` is told of each merged value and ``step`` of other work, so that they can be limited."""
 
     def __init__(self, spend: Callable[[Value], None], step: Callable[[int], None]) -> None:
         self._step = step

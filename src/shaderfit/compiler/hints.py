@@ -53,13 +53,12 @@ def read(comment: Token, text: str) -> dict[str, Any]:
     options = parse(text)
     if options is not None:
         return options
-    if attempt := re.match(r"([A-Za-z]{3,7})(\(|\s?[:=]?\s?[(\[]\s?[-+.\d])", text):
-        word = attempt[1].lower()
-        if SequenceMatcher(None, word, "range").ratio() >= 0.8 and word not in ("orange", "grange", "ranged"):
-            raise comment.error(
-                "cannot read these hints; write range(low, high), then any of log, periodic, color, fixed, "
-                "detail, repeats and tiled(value), and put a description in a /// comment above"
-            )
+    attempt = re.match(r"(r[a-z]{2,5}|ange)(\s?\(|\[)\s?[-+.\d]", text.lower())
+    if text.startswith("range(") or (attempt and SequenceMatcher(None, attempt[1], "range").ratio() >= 0.8):
+        raise comment.error(
+            "cannot read these hints; write range(low, high), then any of log, periodic, color, fixed, "
+            "detail, repeats and tiled(value), and put a description in a /// comment above"
+        )
     return {}
 
 
@@ -73,7 +72,7 @@ class Comments:
         return bisect_left(self._comments.get(source, []), offset, key=lambda comment: comment.offset)
 
     def after(self, token: Token) -> list[Token]:
-        """Those that follow a token on its line with no code between; for a macro's, the rest of the line's."""
+        """Those right after a token, on its line. For a macro's token, all on the rest of the line."""
         site = token.site
         source, position = site.source, site.end
         comments, index = self._comments.get(source, []), self._index(source, site.end)

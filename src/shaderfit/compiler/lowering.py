@@ -28,7 +28,7 @@ class _KeepRolled(Exception):
 
 @dataclass(frozen=True)
 class _Exits:
-    """Where the jumps lead. ``returns`` leaves ``function``: the call, or a loop in it that is not unrolled."""
+    """Where the jumps lead. ``returns`` leaves ``function``: the call, or a rolled loop in it."""
 
     result: Variable
     function: Region

@@ -1,4 +1,4 @@
-"""Parsing of a whole shader: its globals, uniforms, inputs and outputs, in whichever convention it follows."""
+"""Parsing of a whole shader: its globals, uniforms, inputs and outputs, in any convention."""
 
 from collections.abc import Sequence
 from typing import Any

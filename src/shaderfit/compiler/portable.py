@@ -16,7 +16,7 @@ __all__ = ["Declaration", "Translation", "standard_source", "translate", "unifor
 
 @dataclass(frozen=True)
 class Declaration:
-    """One uniform: ``text`` is ``vec3 clay`` or ``float weights[4]``, and ``value`` is None if it has a sampler.
+    """One uniform. ``text`` is ``vec3 clay`` or ``float weights[4]``; a sampler has no ``value``.
 
     ``params`` names its parameters: one, or a struct's members.
     """

@@ -18,11 +18,13 @@ from .scopes import KEYWORDS
 from .tree import Expression, Function, Program, Statement, Variable
 
 _RESERVED = KEYWORDS.union(NAMED, ("highp", "mediump", "lowp")) | frozenset(
-    """active asm atomic_uint buffer cast centroid class coherent common double enum extern external filter fixed
-    flat goto half inline input interface invariant layout long main mainImage namespace noinline noperspective
-    output packed partition patch precise public readonly resource restrict row_major sample shared short sizeof
-    smooth static subroutine superp template this typedef u_resolution union unsigned using volatile writeonly
-    ftransform frexp ldexp bitCount findLSB findMSB bitfieldExtract bitfieldInsert bitfieldReverse
+    """
+    active asm atomic_uint buffer cast centroid class coherent common double enum extern external filter
+    fixed flat goto half inline input interface invariant layout long main mainImage namespace noinline
+    noperspective output packed partition patch precise public readonly resource restrict row_major sample
+    shared short sizeof smooth static subroutine superp template this typedef u_resolution union unsigned
+    using volatile writeonly ftransform frexp ldexp bitCount findLSB findMSB bitfieldExtract bitfieldInsert
+    bitfieldReverse
     """.split()  # noqa: SIM905
 )
 _RESERVED_FORMS = re.compile(
@@ -48,7 +50,8 @@ def scalar(value: Any, base: str) -> str:
         signed = (int(value) + 2**31) % 2**32 - 2**31
         return "(-2147483647 - 1)" if signed == -(2**31) else str(signed)
     if math.isnan(value) or abs(value) > 3.4028235e38:
-        return f"uintBitsToFloat({'0x7FC00000u' if math.isnan(value) else '0x7F800000u' if value > 0 else '0xFF800000u'})"
+        bits = "7FC" if math.isnan(value) else "7F8" if value > 0 else "FF8"
+        return f"uintBitsToFloat(0x{bits}00000u)"
     return str(np.float32(value))
 
 

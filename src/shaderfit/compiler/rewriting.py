@@ -1,7 +1,7 @@
 """Writing new defaults into the author's own text."""
 
 import json
-import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,11 +16,12 @@ Edit = tuple[int, int, str]
 
 
 def with_values(compiled: Compiled, values: Mapping[str, Any]) -> str:
-    """The shader's text, includes resolved, with ``values`` as its defaults, each in the convention it uses."""
+    """The shader's text, includes resolved, with ``values`` written where it has its defaults."""
     source = Source("<shader>", compiled.source)
     exposed = [uniform.variable.name for uniform in compiled.program.uniforms if uniform.origin == "exposed"]
     with limits.deep_stack():
         program = parse(source, exposed)
+    sharers = Counter(uniform.commented[0] for uniform in program.uniforms if uniform.commented)
     edits: list[Edit] = []
     in_header: dict[str, Any] = {}
     for uniform in program.uniforms:
@@ -37,7 +38,7 @@ def with_values(compiled: Compiled, values: Mapping[str, Any]) -> str:
         elif uniform.origin == "implied":
             edits.append(_at_top(source, f"uniform {type} {name} = {text};\n"))
         else:
-            edits.append(_edit(uniform, text))
+            edits.append(_edit(uniform, text, sharers))
     if in_header and (header := isf.header(source)):
         for entry in header.data["INPUTS"]:
             if entry["NAME"] in in_header:
@@ -61,11 +62,12 @@ def _is_written(token: Token | None) -> bool:
     return token is not None and not token.hidden and token.use is None
 
 
-def _edit(uniform: Uniform, text: str) -> Edit:
+def _edit(uniform: Uniform, text: str, sharers: Counter[Token]) -> Edit:
+    """``sharers`` counts the uniforms that take their default from each comment."""
     declarator, delimiter = uniform.declarator, uniform.delimiter
     if uniform.body is not None:
         return uniform.body[0].offset, uniform.body[1].end, f"({text})" if text.startswith("-") else text
-    if uniform.commented is not None and re.fullmatch(r"\s*;?\s*", _between(uniform, uniform.commented[0])):
+    if uniform.commented is not None and sharers[uniform.commented[0]] == 1:
         comment, rest = uniform.commented
         content = f"= {text} {rest}".rstrip()
         return comment.offset, comment.end, f"/* {content} */" if comment.text[1] == "*" else f"// {content}"
@@ -76,13 +78,9 @@ def _edit(uniform: Uniform, text: str) -> Edit:
     return end, end, f"\n#pragma shaderfit {uniform.variable.name} = {text}\n"
 
 
-def _between(uniform: Uniform, comment: Token) -> str:
-    """The text from a name to its comment. If other names come between, they share the comment."""
-    return comment.source.text[(uniform.declarator or uniform.token).end : comment.offset]
-
-
 def _apply(text: str, edits: list[Edit]) -> str:
-    pieces, copied = [], 0
+    pieces: list[str] = []
+    copied = 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         pieces += text[copied:start], replacement
         copied = end

@@ -23,7 +23,7 @@ _UNSUPPORTED = {
     r"[iu]?sampler(2D\w+|Buffer|External\w+)|texture2D(Rect|Array)\w*": "textures other than sampler2D are",
     r"[iu]?image([123]D|Cube|Buffer)\w*|image(Load|Store|Size)|atomic_uint": "images and atomics are",
     r"double|dvec[234]|dmat[234](x[234])?": "double precision is",
-    r"attribute|gl_(Position|PointSize|Vertex|Normal|MultiTexCoord\d|VertexID|InstanceID)": "vertex shaders are",
+    r"attribute|gl_(Position|PointSize|Vertex\w*|Normal|MultiTexCoord\d|InstanceID)": "vertex shaders are",
     r"gl_in|EmitVertex|EndPrimitive|gl_Tess\w+": "geometry and tessellation shaders are",
     r"gl_\w*(Invocation|WorkGroup)\w*": "compute shaders are",
     r"gl_(\w+Matrix\w*|Light\w+|\w+Material|\w+Product|Fog\w*|Clip\w+)": "fixed-function state is",

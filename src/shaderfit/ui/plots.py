@@ -53,7 +53,7 @@ def plot_landscape(
     axes = [_axis(fit, label, steps) for label in labels]
     ax = _axes(ax, (6.0, 3.2) if y is None else (5.6, 4.4))
     errors = _errors(fit, axes)
-    across, mark = axes[0], {"marker": "o", "linestyle": "", "label": "the fit", "clip_on": False}
+    across, mark = axes[0], {"marker": "o", "linestyle": "", "label": "the fit", "clip_on": False, "markerfacecolor": "none", "markersize": 12}
     if y is None:
         ax.plot(across.points, errors, color="#2d6db5", marker="." if across.whole else "")
         ax.plot(across.fitted, errors[across.points == across.fitted][0], color=_ACCENT, **mark)
@@ -62,7 +62,7 @@ def plot_landscape(
     else:
         mesh = ax.pcolormesh(across.points, axes[1].points, errors.T, cmap="viridis", shading="nearest")
         ax.figure.colorbar(mesh, ax=ax, label="MSE")
-        ax.plot(across.fitted, axes[1].fitted, markersize=13, markerfacecolor="none", color="white", **mark)
+        ax.plot(across.fitted, axes[1].fitted, color="white", **mark)
     for axis, ruler, name in zip(axes, (ax.xaxis, ax.yaxis), "xy", strict=False):
         ax.set(**{f"{name}label": axis.label, f"{name}scale": "log" if axis.logarithmic else "linear"})
         if axis.logarithmic and axis.points[-1] < 100 * axis.points[0]:

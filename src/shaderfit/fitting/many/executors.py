@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, ParamSpec, TypeVar
 
 import torch
+from tqdm.auto import tqdm
 
 from ...errors import ShaderfitError
 from ...extras import require
@@ -66,6 +67,9 @@ class Processes(Executor):
             self._pools[driver] = ProcessPoolExecutor(
                 1, context, _start, (self._lifeline, self._threads_each)
             )
+            if hasattr(signal, "pthread_sigmask"):
+                # The worker inherits this, so Ctrl-C prints no traceback from one that is still starting.
+                signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
             return self._pools[driver].submit(fn, *args, **kwargs).result()
         except BrokenExecutor:
@@ -80,6 +84,8 @@ def _start(lifeline: Connection, threads: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     torch.set_num_threads(threads)
+    # tqdm's own lock is a system semaphore, which a worker that leaves abruptly would leak.
+    tqdm.set_lock(threading.RLock())
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 

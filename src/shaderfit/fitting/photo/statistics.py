@@ -65,10 +65,7 @@ class Statistics:
         residuals = self._features(images) - self._wanted
         if self._templates is not None:
             # A photograph also strays from the plain pattern in ways that no irregularity would imitate.
-            excess = residuals[:, -2:]
-            residuals[:, -2:] = (
-                excess.clamp(max=0.1) - 0.1 * self._wanted[:, -2:] + 0.5 * (excess - 0.1).clamp(min=0)
-            )
+            residuals[:, -2:] *= torch.where(residuals[:, -2:] > 0, 0.2, 1.5)
         return residuals
 
     def graded(self, images: Tensor) -> Tensor:
@@ -96,7 +93,8 @@ class Statistics:
         if self._templates is not None:
             edges, colours = self._templates
             parts.append((small.flatten(2) @ colours.T).flatten(1) * (0.3 / (self._deviation + 0.01)))
-            parts.append(0.8 * ((unit(self._edge_maps(small)) * edges).sum(-1) - _CHANCE).clamp(min=0))
+            follows = ((unit(self._edge_maps(small)) * edges).sum(-1) - _CHANCE).clamp(min=0)
+            parts += [0.8 * (follows[:, :1] - follows[:, 1:]), follows]
         return torch.cat(parts, 1)
 
     def _log(self, power: Tensor, faintness: float = 1.0) -> Tensor:

@@ -106,19 +106,26 @@ def _directions(target: Target) -> tuple[float, float] | None:
     height, width = (2 * length for length in pattern.shape[1:])
     x, y = filters.frequencies(width, height, pattern.device)
     power = torch.fft.rfft2(pattern, (height, width)).abs().square().sum(0) * torch.hypot(x, y).clamp(max=40)
-    rays = _histogram(torch.atan2(y, x), power * torch.where(x == 0, 0.5, 1.0), 0.6)
+    angles, power = torch.atan2(y, x), power * torch.where(x == 0, 0.5, 1.0)
+    rays = _histogram(angles, power, 1.5)
     if edges.max() > 1.35:
         first = _peak(rays, int(edges.argmax()), 5)
-    elif rays.max() > 3:
+    elif rays.max() > 2.5:
         first = int(rays.argmax())
     else:
         return None
+    normal = first * math.pi / _BINS
+    for width in (0.06, 0.04, 0.03):
+        # A peak's centre of mass is far more exact than its bin.
+        offsets = (angles - normal + math.pi / 2) % math.pi - math.pi / 2
+        near = power * torch.hypot(x, y) * torch.exp(-(offsets / width).square().clamp(max=30))
+        normal += float((near * offsets).sum() / near.sum().clamp(min=1e-20))
     square = first + _BINS // 2
     second = _peak(edges, square, 20)
     flanks = edges[(second + np.array([-24, 24])) % _BINS]
     if abs(second - square) >= 40 or edges[second % _BINS] < 1.2 * flanks.max():
-        second = square
-    return first * math.pi / _BINS, second * math.pi / _BINS
+        return normal, normal + math.pi / 2
+    return normal, second * math.pi / _BINS
 
 
 def _histogram(angles: Tensor, weights: Tensor, degrees: float) -> Array:

@@ -18,7 +18,7 @@ from .polish import match_loss, match_pixels
 from .roles import plain
 from .scene import Scene
 from .structure import Layout, StructureSearch
-from .tiling import Params, close_seams, snap, tiles
+from .tiling import Params, close_seams, level_values, snap, tiles
 from .views import Views
 
 # Edges that correlate this well with the photograph's lie on them; a search finds less in any picture.
@@ -49,6 +49,9 @@ class Study:
     """Holds the best point so far, and reports it to the monitor after each step."""
 
     def __init__(self, problem: Problem, monitor: Monitor, views: Views) -> None:
+        if problem.options.align in ("affine", "perspective"):
+            # The placement does the turning, so that the material itself comes out level.
+            problem = replace(problem, space=problem.space.holding(level_values(problem.space)))
         self.problem, self._monitor, self.views = problem, monitor, views
         self._rng = np.random.default_rng(problem.options.seed)
         self._placer = Placer(views.aspect, MOVES[problem.options.align])
@@ -84,13 +87,14 @@ class Study:
             search = self._search if frame is self._frame else self._searcher(frame)
             found = search.peaks.candidates(search.start, thorough)
             # The first frame turns the picture least, and wins a tie.
-            trials += [_Trial(search, frame, Layout(x, cost, 1.0), 0.02 * index) for x, cost in found]
+            trials += [_Trial(search, frame, Layout(x, cost, 1.0), 0.05 * index) for x, cost in found]
         trials = _leaders(trials, 6 if thorough else 2, 0.12)
         trials = _leaders(
             [t._replace(layout=t.search.place(t.layout.x)) for t in trials], 4 if thorough else 1, 0.1
         )
         trials = _leaders([t._replace(layout=t.search.refine(t.layout)) for t in trials], 4, 0.12)
         best = trials[0]
+        trials = [trial for trial in trials if trial.frame is best.frame]
         if len(trials) > 1 and 1 - best.layout.spatial >= PINNED:
             # Where the edges cannot decide, as between bonds of an uneven wall, the statistics do.
             self._try(best)
@@ -118,7 +122,7 @@ class Study:
             rival = Appearance(scene, roles, other, self._hold())
             other = rival.refine(np.where(roles.detail, x, other), iterations)
             # Widths that the pixels chose are the more likely to look right.
-            if rival.loss(other) < 1.3 * appearance.loss(x):
+            if rival.loss(other) < 1.3 * appearance.loss(x) + 0.1 * self.agreement**2:
                 appearance, x = rival, other
         if searching and thorough and not self.pinned:
             moved = appearance.scan(x, roles.sharp | roles.whole | roles.linked | roles.shape, 12)

@@ -38,6 +38,12 @@ def tiles(space: Space, params: Params, aspect: float) -> bool:
     return all(seam(held, held.start, aspect, shift)[0] <= _SEAMLESS for shift in _DIRECTIONS)
 
 
+def level_values(space: Space) -> Params:
+    """What the ``tiled`` hint asks of the free floats, which is to remove a rotation."""
+    params = {axis.name: axis.param for axis in space.axes if axis.param.kind == "float"}
+    return {name: np.full(p.shape, p.tiled).tolist() for name, p in params.items() if p.tiled is not None}
+
+
 def snap(space: Space, params: Params, aspect: float, cost: Callable[[Params], float] | None) -> Params:
     """The values that the ``tiled`` and ``repeats`` hints ask for, leaving out what the user fixed.
 

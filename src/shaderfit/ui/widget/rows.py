@@ -1,6 +1,8 @@
 """One parameter's controls in a notebook."""
 
 import math
+import threading
+from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import partial
 from html import escape
@@ -11,7 +13,10 @@ import ipywidgets as widgets
 from ...export import controls
 from ...params import Param
 
-_STEPS = 1000
+# A browser sends a slider's value back with this much rounding, as a share of its range, and perhaps late.
+_ECHO_ERROR = 1e-6
+_ECHOES_AWAITED = 1000
+_LOCKS = {True: ("lock", "#d9741a"), False: ("lock-open", "#9a9aa3")}
 
 
 class Row:
@@ -24,15 +29,16 @@ class Row:
     def __init__(self, name: str, param: Param, value: Any, on_edit: Callable[[Any], None]) -> None:
         self._param, self._on_edit = param, on_edit
         self._flat = controls.flatten(value)
-        self._showing = False
+        self._showing: int | None = None
+        self._shown: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_ECHOES_AWAITED))
         self.lock = widgets.ToggleButton(
             param.fixed,
-            icon="lock" if param.fixed else "unlock",
             disabled=param.fixed,
             tooltip="No fit changes this parameter" if param.fixed else "Lock, so that a fit leaves it alone",
             layout={"width": "28px", "min_width": "28px", "padding": "0"},
         )
-        self.lock.observe(self._locked, "value")
+        self.lock.observe(self._draw_lock, "value")
+        self._draw_lock()
         self.inputs: dict[int, Any] = {}
         lines = []
         about = escape(" ".join(filter(None, [f"{name}:", param.doc, controls.hints(param)])))
@@ -58,15 +64,15 @@ class Row:
 
     def show(self, value: Any) -> None:
         """Move the controls without reporting an edit."""
-        self._flat, self._showing = controls.flatten(value), True
+        self._flat, self._showing = controls.flatten(value), threading.get_ident()
         try:
             for index, control in self.inputs.items():
                 if isinstance(control, widgets.ColorPicker):
                     control.value = controls.to_hex(self._flat[index:])
                 else:
-                    self._show_number(control, self._flat[index])
+                    self._show_number(index, control, self._flat[index])
         finally:
-            self._showing = False
+            self._showing = None
 
     def _number(self) -> Any:
         param = self._param
@@ -75,28 +81,37 @@ class Row:
             return widgets.Checkbox(indent=False)
         if param.kind != "float":
             return widgets.IntText() if param.low is None else widgets.IntSlider(min=low, max=high)
+        # With a step, the browser would round a fitted value to it.
+        smooth = {"step": None, "readout_format": ".4g"}
         if controls.is_logarithmic(param, low):
-            low, high = math.log10(low), math.log10(high)
-            return widgets.FloatLogSlider(
-                min=low, max=high, step=(high - low) / _STEPS or 1, readout_format=".4g"
-            )
-        return widgets.FloatSlider(min=low, max=high, step=(high - low) / _STEPS or 1, readout_format=".4g")
+            return widgets.FloatLogSlider(min=math.log10(low), max=math.log10(high), **smooth)
+        return widgets.FloatSlider(min=low, max=high, **smooth)
 
-    def _show_number(self, control: Any, number: Any) -> None:
+    def _show_number(self, index: int, control: Any, number: Any) -> None:
         # A fit may take a parameter with no range beyond its slider.
         if isinstance(control, widgets.FloatSlider | widgets.IntSlider):
             control.min, control.max = min(control.min, number), max(control.max, number)
+        if self._param.kind == "float":
+            self._shown[index].append(number)
         control.value = number
 
     def _edited(self, index: int, change: Any) -> None:
-        if self._showing:
+        if self._showing == threading.get_ident() or self._is_echo(index, change):
             return
+        self._shown[index].clear()
         new = [change.new]
         if isinstance(change.new, str):
             new = controls.from_css(change.new)
         self._flat[index : index + len(new)] = new
         self._on_edit(controls.nest(self._flat, self._param))
 
-    def _locked(self, change: Any) -> None:
-        self.lock.icon = "lock" if change.new else "unlock"
-        self.lock.button_style = "warning" if change.new else ""
+    def _is_echo(self, index: int, change: Any) -> bool:
+        """Taken for an edit, an echo would end a running fit. An exact value is never echoed."""
+        shown, slider = list(self._shown[index]), change.owner
+        if not shown or change.new in shown:
+            return False
+        span = change.new if isinstance(slider, widgets.FloatLogSlider) else slider.max - slider.min
+        return any(abs(change.new - number) <= _ECHO_ERROR * span for number in shown)
+
+    def _draw_lock(self, _: Any = None) -> None:
+        self.lock.icon, self.lock.style.text_color = _LOCKS[self.lock.value]

@@ -1,0 +1,149 @@
+"""The widget from the kernel's side. test_jupyter.py has it in a browser."""
+
+import threading
+from io import BytesIO
+
+import pytest
+import torch
+from desktop import PATIENCE
+from PIL import Image
+from support import hide_module, module
+
+import shaderfit as sf
+from shaderfit.images import as_image
+from shaderfit.ui import workbench
+
+
+@pytest.fixture(autouse=True)
+def widgets():
+    return module("ipywidgets")
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Holds each fit at its first report, until it is stopped. The event says that one is held."""
+    reached, real = threading.Event(), workbench.fit
+
+    def fit(*arguments, callback, **options):
+        def report(progress):
+            for _ in range(20 * PATIENCE):
+                if callback(progress):
+                    break
+                reached.set()
+                threading.Event().wait(0.05)
+            return True
+
+        return real(*arguments, callback=report, **options)
+
+    monkeypatch.setattr(workbench, "fit", fit)
+    return reached
+
+
+def control(explorer, name, index=0):
+    return explorer._rows[name].inputs[index]
+
+
+def assert_shows(explorer, expected):
+    picture = as_image(Image.open(BytesIO(explorer._picture.value)))
+    torch.testing.assert_close(picture, expected.clamp(0, 1), atol=0.51 / 255, rtol=0)
+
+
+def test_each_kind_of_control_changes_the_values_and_the_picture(ink, widgets):
+    explorer = sf.explore(ink, size=40)
+    assert isinstance(control(explorer, "fade"), widgets.FloatLogSlider)
+    for name, value in {"edge": 0.6, "fade": 0.25, "steps": 5, "invert": True, "ink": "teal"}.items():
+        control(explorer, name).value = value
+    values = {"edge": 0.6, "fade": 0.25, "steps": 5, "invert": True, "ink": [0, 128 / 255, 128 / 255]}
+    assert explorer.params == values
+    assert_shows(explorer, ink.render(values, width=40, samples=2))
+    explorer._buttons["Reset"].click()
+    assert control(explorer, "edge").value == 0.3
+    assert_shows(explorer, ink.render(width=40, samples=2))
+
+
+def test_assigned_values_move_the_controls_even_beyond_their_range(ink):
+    explorer = sf.explore(ink, size=8)
+    explorer.params = {"edge": torch.tensor(1.5), "fade": -2}
+    assert control(explorer, "edge").value == 1.5
+    assert (explorer.params["edge"], explorer.params["fade"]) == (1.5, -2)
+
+
+def test_a_fit_moves_every_control_but_the_locked_ones(ink, target):
+    explorer = sf.explore(ink, target, {"fade": 0.75}, size=48)
+    explorer._rows["fade"].lock.value = True
+    explorer._buttons["Fit"].click()
+    fit = explorer.wait()
+    assert control(explorer, "edge").value == pytest.approx(0.625, abs=0.011)
+    assert explorer.params == fit.params and fit.params["fade"] == 0.75
+    assert_shows(explorer, ink.render(fit.params, width=48, height=32, samples=2))
+    assert explorer._buttons["Stop"].disabled and not explorer._buttons["Fit"].disabled
+
+
+def test_stop_keeps_the_best_so_far(ink, target, held):
+    explorer = sf.explore(ink, target, size=8)
+    explorer.start_fit()
+    assert held.wait(PATIENCE)
+    explorer._buttons["Stop"].click()
+    assert explorer.wait().stopped == "callback" and explorer.params == explorer.fit.params
+
+
+def test_an_edit_ends_a_fit_and_stays_but_an_echo_does_not_end_it(ink, target, held):
+    explorer = sf.explore(ink, target, size=8)
+    explorer.start_fit()
+    assert held.wait(PATIENCE)
+    control(explorer, "edge").value = 0.3 + 1e-9
+    assert explorer._workbench.fitting
+    control(explorer, "edge").value = 0.9
+    assert explorer.wait() is None and explorer.params["edge"] == 0.9
+
+
+def test_a_fit_that_cannot_run_says_why(ink, target):
+    explorer = sf.explore(ink, target, size=8, mask=torch.zeros(1, 32, 48))
+    explorer.start_fit()
+    with pytest.raises(sf.ShaderfitError, match="the mask hides every pixel"):
+        explorer.wait()
+    assert "the mask hides every pixel" in explorer._status.value
+
+
+def test_it_starts_from_a_fit_or_its_folder_in_the_targets_shape(fit, tmp_path):
+    fit.save(tmp_path)
+    for start in (fit, tmp_path, tmp_path / "fit.json"):
+        assert_shows(sf.explore(fit.shader, params=start, size=24), fit.shader.render(fit.params, 24, 16, 2))
+
+
+def test_vectors_matrices_samplers_and_markup_in_descriptions(widgets):
+    source = """
+    /// "><script>
+    uniform mat2 turn = mat2(1.0);
+    uniform vec4 glaze[2];  // color
+    uniform uint seed;
+    uniform sampler2D paper;
+    void main() { gl_FragColor = glaze[1] + turn[1].x + texture(paper, vec2(seed)); }
+    """
+    explorer = sf.explore(sf.Shader(source), params={"paper": torch.full((1, 2, 2), 0.25)}, size=2)
+    control(explorer, "turn", 2).value = 0.5
+    control(explorer, "glaze", 4).value = "#330000"
+    assert_shows(explorer, torch.tensor([0.95, 0.75, 0.75, 1]).view(4, 1, 1).expand(4, 2, 2))
+    label = explorer._rows["turn"].widget.children[1].children[0].children[0]
+    assert "&quot;&gt;&lt;script&gt;" in label.value and "<script>" not in label.value
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"allign": "shift"}, "no option named 'allign'; did you mean 'align'"),
+        ({"align": "tilt"}, "align must be"),
+        ({"params": {"egde": 1}}, "did you mean 'edge'"),
+        ({"target": torch.zeros(2, 3, 4, 4)}, "the target is a batch"),
+        ({"size": 0}, "size must be at least 1"),
+    ],
+)
+def test_mistakes_are_named_at_once(ink, options, message):
+    with pytest.raises(sf.ShaderfitError, match=message):
+        sf.explore(ink, **options)
+
+
+def test_without_its_extra_it_names_that(ink, monkeypatch):
+    hide_module(monkeypatch, "ipywidgets")
+    with pytest.raises(sf.ShaderfitError, match="the 'notebook' extra"):
+        sf.explore(ink)
