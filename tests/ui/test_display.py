@@ -31,7 +31,9 @@ def close(picture, expected):
 def test_a_shader_shows_its_picture_and_its_parameters_as_text(ink):
     page = Page(ink)
     assert close(page.pictures["<b>$ink_$, with its defaults"], ink.render(width=224, samples=2))
-    assert {"fade", "0.5", "range(0.1, 1) log", "Where the <ink> ends.", "0.90, 0.40, 0.10"} <= set(page.texts)
+    assert {"fade", "0.5", "range(0.1, 1) log", "Where the <ink> ends.", "0.90, 0.40, 0.10"} <= set(
+        page.texts
+    )
 
 
 def test_a_shader_that_cannot_be_drawn_says_why():

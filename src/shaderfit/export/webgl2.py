@@ -17,7 +17,7 @@ def text(shader: Shader, values: Mapping[str, Any], aspect: float | None) -> str
     lines = [
         "#version 300 es",
         f"// {heading(shader, aspect)}",
-        "// Set u_resolution to the size of the viewport, and each other uniform to the value in its comment.",
+        "// Set u_resolution to the viewport's size, and each other uniform to the value in its comment.",
         *(f"precision highp {type};" for type in ("float", "int", "sampler2D")),
         "",
         translation.structs + "uniform vec2 u_resolution;",

@@ -15,6 +15,7 @@ from ..extras import require
 from ..fitting.result import Fit
 
 _ACCENT = "#d9741a"
+_RING = {"marker": "o", "linestyle": "", "fillstyle": "none", "ms": 12, "clip_on": False, "label": "the fit"}
 _FLOOR = 1e-12
 # The landscape is measured on a copy of the target of at most this many pixels squared.
 _SIDE = {1: 256, 2: 96}
@@ -53,16 +54,16 @@ def plot_landscape(
     axes = [_axis(fit, label, steps) for label in labels]
     ax = _axes(ax, (6.0, 3.2) if y is None else (5.6, 4.4))
     errors = _errors(fit, axes)
-    across, mark = axes[0], {"marker": "o", "linestyle": "", "label": "the fit", "clip_on": False, "markerfacecolor": "none", "markersize": 12}
+    across = axes[0]
     if y is None:
         ax.plot(across.points, errors, color="#2d6db5", marker="." if across.whole else "")
-        ax.plot(across.fitted, errors[across.points == across.fitted][0], color=_ACCENT, **mark)
+        ax.plot(across.fitted, errors[across.points == across.fitted][0], color=_ACCENT, **_RING)
         ax.set(ylabel="MSE", ylim=(0, None))
         ax.grid(alpha=0.25)
     else:
         mesh = ax.pcolormesh(across.points, axes[1].points, errors.T, cmap="viridis", shading="nearest")
         ax.figure.colorbar(mesh, ax=ax, label="MSE")
-        ax.plot(across.fitted, axes[1].fitted, color="white", **mark)
+        ax.plot(across.fitted, axes[1].fitted, color="white", **_RING)
     for axis, ruler, name in zip(axes, (ax.xaxis, ax.yaxis), "xy", strict=False):
         ax.set(**{f"{name}label": axis.label, f"{name}scale": "log" if axis.logarithmic else "linear"})
         if axis.logarithmic and axis.points[-1] < 100 * axis.points[0]:

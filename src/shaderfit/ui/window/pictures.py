@@ -46,8 +46,8 @@ def rendered(shader: BaseShader, values: Mapping[str, Any], size: Size) -> Pictu
 def difference(shader: Shader, values: Mapping[str, Any], size: Size) -> Picture:
     reference = shader.render_gl(values, width=size[0], height=size[1])
     error = (_render(shader, values, size) - reference).abs().amax(0).nan_to_num(1.0).numpy()
-    share = 100 * float(np.mean(error <= 1 / 255))
-    caption = f"GL and torch agree within 1/255 on {share:.2f}% of pixels; at most {255 * error.max():.2g}/255 apart"
+    share, worst = np.mean(error <= 1 / 255), 255 * error.max()
+    caption = f"GL and torch agree within 1/255 on {share:.2%} of pixels; at most {worst:.2g}/255 apart"
     return Picture(_heat(error * _DIFFERENCE_GAIN), caption)
 
 
@@ -111,9 +111,8 @@ class Painter:
             self.done = key, paint()
         except ShaderfitError as error:
             self.done = key, str(error)
-        except (
-            Exception
-        ) as error:  # A hand-written shader may raise anything, and the window must survive it.
+        except Exception as error:
+            # A hand-written shader may raise anything, and the window must survive it.
             self.done = key, f"{type(error).__name__}: {error}"
         self._busy = False
         self._on_done()
