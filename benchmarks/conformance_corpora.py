@@ -40,7 +40,9 @@ def debian(package: str, pattern: str) -> Path:
 
     def unpack(scratch: Path, files: Path) -> None:
         _run(["apt-get", "download", package], scratch)
-        _run(["sh", "-c", 'dpkg-deb --fsys-tarfile *.deb | tar -x -C files --wildcards "$0"', pattern], scratch)
+        _run(
+            ["sh", "-c", 'dpkg-deb --fsys-tarfile *.deb | tar -x -C files --wildcards "$0"', pattern], scratch
+        )
 
     return _cached(package, unpack)
 

@@ -36,7 +36,7 @@ def _without_comments(text: str) -> str:
 
 
 def read(path: Path) -> Test | None:
-    """A test, or ``None`` if it needs a vertex stage that does more than place a rectangle, or an extension."""
+    """A test, or ``None`` if it needs an extension, or a vertex stage for more than placing a rectangle."""
     parts = re.split(r"^\[([a-z ]+)\]\s*$", path.read_text("latin-1"), flags=re.M)
     sections: dict[str, list[str]] = {}
     for heading, text in zip(parts[1::2], parts[2::2], strict=True):
@@ -119,7 +119,9 @@ def _draws(shader: sf.Shader, test: Test) -> Iterator[dict]:
         elif command.startswith("texture "):
             values[f"unit {_numbers(command)[0]:g}"] = _texture(command)
         elif command.startswith("draw rect"):
-            yield {name: values.get(values[name]) if name in samplers else values[name] for name in shader.params}
+            yield {
+                name: values.get(values[name]) if name in samplers else values[name] for name in shader.params
+            }
 
 
 def _pictures(shader: sf.Shader, test: Test, backend: str) -> list[np.ndarray]:
@@ -148,7 +150,10 @@ def _probed(command: str, width: int, height: int) -> tuple[tuple[int, int, int,
     count = 4 if " rect " in command else 2
     place, color = numbers[:count], numbers[count:]
     if command.startswith("relative"):
-        place = [min(share * side, side - (i < 2)) for i, (share, side) in enumerate(zip(place, (width, height) * 2, strict=False))]
+        place = [
+            min(share * side, side - (i < 2))
+            for i, (share, side) in enumerate(zip(place, (width, height) * 2, strict=False))
+        ]
     x, y, w, h = map(int, [*place, 1, 1][:4])
     return (x, y, w, h), color
 

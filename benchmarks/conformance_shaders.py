@@ -57,7 +57,7 @@ _ISF_TYPES = {"event": "bool", "long": "int", "point2D": "vec2", "color": "vec4"
 
 @dataclass
 class Case:
-    """``given`` goes to both sides. The driver gets the ``defaults`` too, which shaderfit must find itself."""
+    """``given`` goes to both sides. Only the driver gets the ``defaults``; shaderfit must find them."""
 
     name: str
     source: str
@@ -68,7 +68,7 @@ class Case:
 
 @dataclass
 class Outcome:
-    """``error`` says why it did not run. ``agreement`` is the lowest share of matching pixels of any back end."""
+    """``error`` says why it did not run. ``agreement`` is the worst back end's share of matching pixels."""
 
     error: str | None = None
     agreement: float = 0.0
@@ -110,7 +110,11 @@ def isf_shaders() -> Iterator[Case]:
         yield Case(path.stem, source, _ISF % (uniforms, source), {"TIME": TIME}, defaults)
 
 
-CORPORA = {"gl-transitions": transitions, "Shadertoy shaders in Kodi": shadertoys, "ISF examples": isf_shaders}
+CORPORA = {
+    "gl-transitions": transitions,
+    "Shadertoy shaders in Kodi": shadertoys,
+    "ISF examples": isf_shaders,
+}
 
 
 def _picture(seed: int) -> torch.Tensor:
@@ -133,7 +137,9 @@ def _reference(case: Case, shader: sf.Shader, params: dict) -> np.ndarray:
     uniforms |= {"iResolution": (WIDTH, HEIGHT, 1), "iChannelResolution": [(64, 64, 1)] * 4}
     for name, value in params.items():
         param = shader.params[name]
-        uniforms[name] = opengl.Texture(value.numpy(), "linear", param.wrap) if param.kind == "sampler" else value
+        uniforms[name] = (
+            opengl.Texture(value.numpy(), "linear", param.wrap) if param.kind == "sampler" else value
+        )
     return opengl.draw(case.reference, uniforms, WIDTH, HEIGHT)
 
 
@@ -157,7 +163,9 @@ def _cause(case: Case, shader: sf.Shader, params: dict, image: torch.Tensor) -> 
     if stable >= 0.99:
         return "unexplained"
     hashed = re.search(r"fract\s*\(\s*(sin|cos)", case.source)
-    return f"{'a sine hash' if hashed else 'rounding is magnified'}: float32 and float64 agree on {stable:.1%}"
+    return (
+        f"{'a sine hash' if hashed else 'rounding is magnified'}: float32 and float64 agree on {stable:.1%}"
+    )
 
 
 def run(case: Case, backends: list[str]) -> Outcome:

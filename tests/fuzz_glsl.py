@@ -41,7 +41,9 @@ def damaged(seed: int) -> tuple[str, list[str]]:
         at, other = generator.randrange(len(words)), generator.randrange(len(words))
         if generator.random() < 0.4:
             kind = words[at].isidentifier(), words[at].isdigit()
-            words[at] = generator.choice([word for word in words if (word.isidentifier(), word.isdigit()) == kind])
+            words[at] = generator.choice(
+                [word for word in words if (word.isidentifier(), word.isdigit()) == kind]
+            )
         else:
             new = generator.choice([[], [f" {generator.choice(_PIECES)} "], words[other : other + 5]])
             words[at : at + generator.choice([0, 1, 1, 2, 6])] = new

@@ -27,7 +27,7 @@ _PARTS = {
 }
 _TYPES = [*_SHAPES, "float", "int", "int", "vec2", "mat2", "Item", "int[3]", "vec2[3]", "Item[2]"]
 
-# Every float stays a multiple of 1/8 within ±8, so all arithmetic is exact and results must agree bit for bit.
+# Every float stays a multiple of 1/8 within ±8, so arithmetic is exact and results agree bit for bit.
 _PRELUDE = """#version 330
 #define TIDY(x) (floor(clamp(x, -8.0, 8.0) * 8.0) / 8.0)
 struct Item { float weight; ivec2 cell; int tags[3]; };
@@ -113,18 +113,29 @@ class _Writer:
             forms += [f"{pick(['abs', 'sign', 'floor', 'ceil', 'fract', 'trunc', 'roundEven', '-'])}({own})"]
             forms += [f"mod({own}, 2.0)", f"step(<float>, {own})", f"TIDY(mix({own}, {own}, <float>))"]
             forms += [f"TIDY(({other['int']} & 7) + {own})", f"mix({own}, {own}, {other['bool']})"]
-            forms += {1: ["TIDY(dot(<vec3>, <vec3>))"], 2: ["TIDY(<mat2> * <vec2>)", "TIDY(<vec2> * <mat2>)"]}.get(
-                size, ["TIDY(cross(<vec3>, <vec3>))"]
-            )
+            forms += {
+                1: ["TIDY(dot(<vec3>, <vec3>))"],
+                2: ["TIDY(<mat2> * <vec2>)", "TIDY(<vec2> * <mat2>)"],
+            }.get(size, ["TIDY(cross(<vec3>, <vec3>))"])
         elif base != "bool":
             u = "u" * (base == "uint")
             forms += [f"({own} {pick('+-*&|^')} {own} {pick('+-*&|^')} <{base}>)", f"(~{own})"] * 2
-            forms += [f"(({own} & 255{u}) {pick('/%')} (({own} & 7{u}) + 1{u}))", f"{type}(abs({other['float']}))"]
-            forms += [f"({own} {pick(['<<', '>>'])} (<int> & 15))", f"{type}({other['int' if u else 'uint']})"]
+            forms += [
+                f"(({own} & 255{u}) {pick('/%')} (({own} & 7{u}) + 1{u}))",
+                f"{type}(abs({other['float']}))",
+            ]
+            forms += [
+                f"({own} {pick(['<<', '>>'])} (<int> & 15))",
+                f"{type}({other['int' if u else 'uint']})",
+            ]
         elif size == 1:
             scalar, whole = pick(["<float>", "<int>", "<uint>"]), f"<{pick(_TYPES)}>"
             forms += [f"({scalar} {pick(['<', '<=', '>', '>='])} {scalar})"] * 4
-            forms += [f"({whole} {pick(['==', '!='])} {whole})", f"(!{own})", f"{pick(['any', 'all'])}(<bvec3>)"]
+            forms += [
+                f"({whole} {pick(['==', '!='])} {whole})",
+                f"(!{own})",
+                f"{pick(['any', 'all'])}(<bvec3>)",
+            ]
             forms += [f"({own} {pick(['&&', '||', '^^'])} {own} {pick(['&&', '||'])} {own})"]
         else:
             pair = other[pick(["float", "int", "uint"])]
@@ -146,7 +157,11 @@ class _Writer:
         return "{\n" + "\n".join([*lines, self.notes(*self.pick(inner.writable))]) + "\n}"
 
     def statement(self, context: _Context, depth: int) -> str:
-        kinds = ["declare", "assign", "assign", "update", "jump", "call"] + ["branch", "loop", "switch"] * depth
+        kinds = ["declare", "assign", "assign", "update", "jump", "call"] + [
+            "branch",
+            "loop",
+            "switch",
+        ] * depth
         return getattr(self, self.pick(kinds))(context, depth - 1)
 
     def declare(self, context: _Context, depth: int = 0) -> str:
@@ -169,7 +184,8 @@ class _Writer:
 
     def jump(self, context: _Context, depth: int) -> str:
         returns = [f"return {self.value(context.result, context)}"] if context.result else ["return"]
-        return f"if ({self.condition(context)} && {self.value('bool', context)}) {self.pick(context.jumps * 2 + returns)};"
+        condition = f"{self.condition(context)} && {self.value('bool', context)}"
+        return f"if ({condition}) {self.pick(context.jumps * 2 + returns)};"
 
     def call(self, context: _Context, depth: int) -> str:
         if not self.functions:
@@ -179,7 +195,9 @@ class _Writer:
         free = [variable for variable in context.writable if variable[0] != "shared_cell"]
         fixed = _Context([("count", "int"), ("pixel", "ivec2")], [])
         for direction, type in parameters:
-            argument = self.value(type, context) if direction == "in" else free and self.place(type, free, fixed)
+            argument = (
+                self.value(type, context) if direction == "in" else free and self.place(type, free, fixed)
+            )
             if not argument:
                 return self.declare(context)
             arguments.append(argument)
@@ -208,7 +226,9 @@ class _Writer:
 
     def switch(self, context: _Context, depth: int) -> str:
         labels = self.random.sample(["case 0:", "case 1:", "case 2: case 3:", "default:"], 3)
-        cases = [f"{label} {self.block(context, depth, 'break')} {self.pick(['break;', ''])}" for label in labels]
+        cases = [
+            f"{label} {self.block(context, depth, 'break')} {self.pick(['break;', ''])}" for label in labels
+        ]
         return f"switch ({self.value('int', context)} & 3) {{ {' '.join(cases)} }}"
 
     def function(self, outer: _Context) -> str:
@@ -216,20 +236,34 @@ class _Writer:
         context.result, name = self.pick(_TYPES), self.name()
         parameters = [(self.pick(["in", "inout", "out"]), self.pick(_TYPES[:-4])) for _ in range(2)]
         variables = [(self.name(), type) for _, type in parameters]
-        outs = [variable for variable, (direction, _) in zip(variables, parameters, strict=True) if direction == "out"]
+        outs = [
+            variable
+            for variable, (direction, _) in zip(variables, parameters, strict=True)
+            if direction == "out"
+        ]
         first = "".join(f"{variable} = {self.value(type, context)};" for variable, type in outs)
         context.readable += variables
         context.writable += variables
-        listed = ", ".join(f"{direction} {type} {v}" for (direction, type), (v, _) in zip(parameters, variables, strict=True))
+        listed = ", ".join(
+            f"{direction} {type} {v}" for (direction, type), (v, _) in zip(parameters, variables, strict=True)
+        )
         body = f"{first} {self.block(context, 1)} return {self.value(context.result, context)};"
         self.functions.append((name, context.result, parameters))
         return f"{context.result} {name}({listed}) {{ {body} }}\n"
 
     def program(self) -> str:
-        inputs = [("count", "int"), ("shift", "vec2"), ("pixel", "ivec2"), ("point", "vec3"), ("bits", "uvec3")]
+        inputs = [
+            ("count", "int"),
+            ("shift", "vec2"),
+            ("pixel", "ivec2"),
+            ("point", "vec3"),
+            ("bits", "uvec3"),
+        ]
         context = _Context([*inputs, ("shared_cell", "ivec3")], [("shared_cell", "ivec3")])
         functions = "".join(self.function(context) for _ in range(2))
-        body = "\n".join([*(self.declare(context) for _ in range(4)), *(self.statement(context, 2) for _ in range(4))])
+        body = "\n".join(
+            [*(self.declare(context) for _ in range(4)), *(self.statement(context, 2) for _ in range(4))]
+        )
         return f"""{_PRELUDE}ivec2 pixel; vec3 point; uvec3 bits; ivec3 shared_cell = ivec3(1, 2, 3);
 {functions}void run() {{
 {body}

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import ShaderfitError
-from .datatypes import NAMED, STORED_AS, Type, Value
 from ..ir.graph import const
+from .datatypes import NAMED, STORED_AS, Type, Value
 from .tokens import Source, Token
 
 PRELUDE = """
