@@ -6,10 +6,13 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11 py
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
 
-# What the tests need besides Python packages.
-DEBIAN = libegl1 libgl1 libgl1-mesa-dri libglx-mesa0 xvfb xdotool glslang-tools chromium chromium-driver fonts-dejavu-core
+# Debian's packages. Dr.Jit loads the system's LLVM, and torch.compile calls a C++ compiler.
+OPENGL = libegl1 libgl1 libgl1-mesa-dri libglx-mesa0
+FOR_TESTS = $(OPENGL) xvfb xdotool glslang-tools chromium chromium-driver fonts-dejavu-core
+FOR_BENCHMARKS = $(OPENGL) libllvm19 g++
+SYSTEM = sh scripts/system_packages.sh
 
-.PHONY: help demo test lint check-install benchmark conformance assets system
+.PHONY: help demo test lint check-install benchmark conformance assets
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-20s %s\n", $$1, $$2}'
@@ -22,7 +25,8 @@ demo: $(VENV)/.base ## fit a rendered sample and a real wall; needs no OpenGL
 	@echo "Target, fit and difference are side by side in out/brick/compare.png and out/wall/compare.png."
 	@echo "To use the shaderfit command yourself, run: source $(BIN)/activate"
 
-test: system $(VENV)/.all ## run the tests; a missing tool or OpenGL is a failure, not a skip
+test: $(VENV)/.all ## run the tests; a missing tool or OpenGL is a failure, not a skip
+	@$(SYSTEM) $(FOR_TESTS)
 	SHADERFIT_TEST_ALL=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.all ## ruff on everything, strict mypy on src/
@@ -33,30 +37,33 @@ lint: $(VENV)/.all ## ruff on everything, strict mypy on src/
 check-install: $(VENV)/.base ## install a wheel and a git URL elsewhere, and use them without OpenGL
 	$(BIN)/python scripts/check_install.py
 
-benchmark: system $(VENV)/.all ## measure the figures in the docs (slow)
+benchmark: $(VENV)/.benchmark ## measure the figures in the docs (slow)
+	@$(SYSTEM) $(FOR_BENCHMARKS)
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/gradients.py
 	$(BIN)/python benchmarks/recovery.py
 	$(BIN)/python benchmarks/photos.py
 
-conformance: system $(VENV)/.all ## compare the compiler with OpenGL on many shaders (slow)
+conformance: $(VENV)/.all ## compare the compiler with OpenGL on many shaders (slow)
+	@$(SYSTEM) $(OPENGL) glslang-tools
 	$(BIN)/python benchmarks/conformance.py $(ARGS)
 
-assets: system $(VENV)/.base ## render the sample targets again
+assets: $(VENV)/.base ## render the sample targets again
+	@$(SYSTEM) $(OPENGL)
 	$(BIN)/python scripts/make_assets.py
-
-system:
-	@sh scripts/system_packages.sh $(DEBIAN)
 
 $(VENV)/.base: pyproject.toml constraints.txt
 	@test -n "$(PYTHON)" || { echo "shaderfit needs Python 3.11 or newer: make PYTHON=/path/to/python" >&2; exit 1; }
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/system_packages.sh python3-venv
-	$(BIN)/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(SYSTEM) python3-venv
+	@$(BIN)/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv $(VENV)
 	@echo "Installing torch and shaderfit; the first time takes a minute or more."
-	$(INSTALL) torch
 	$(INSTALL) --editable .
 	@touch $@
 
 $(VENV)/.all: $(VENV)/.base
 	$(INSTALL) --editable '.[test,lint]'
+	@touch $@
+
+$(VENV)/.benchmark: $(VENV)/.all
+	$(INSTALL) --editable '.[benchmark]'
 	@touch $@

@@ -6,7 +6,7 @@ program_of() {
     case $1 in
         xvfb) echo Xvfb ;;
         glslang-tools) echo glslangValidator ;;
-        xdotool | chromium) echo "$1" ;;
+        xdotool | chromium | g++) echo "$1" ;;
     esac
 }
 
@@ -16,7 +16,7 @@ if ! command -v apt-get >/dev/null; then
         program=$(program_of "$package")
         [ -z "$program" ] || command -v "$program" >/dev/null || missing="$missing $program"
     done
-    [ -z "$missing" ] || echo "Not found, so the tests that use them will fail:$missing" >&2
+    [ -z "$missing" ] || echo "Not found, so what uses them will fail:$missing" >&2
     echo "On Debian this step installs: $*. Here, 'shaderfit doctor' says whether OpenGL works." >&2
     exit 0
 fi
@@ -37,5 +37,14 @@ if [ "$(id -u)" != 0 ]; then
 fi
 # One unreachable source makes `update` fail, though the packages may come from another.
 $sudo apt-get update -qq || true
+# Debian's relatives lack some of these names, and one unknown name would stop apt-get from installing any.
+offered=""
+for package in $missing; do
+    if LC_ALL=C apt-cache policy "$package" | grep -q 'Candidate: [0-9]'; then
+        offered="$offered $package"
+    else
+        echo "apt-get does not offer $package, so what uses it will fail." >&2
+    fi
+done
 # shellcheck disable=SC2086
-$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends $missing >/dev/null
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends $offered >/dev/null

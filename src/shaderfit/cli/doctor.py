@@ -14,7 +14,7 @@ from . import options
 
 # Fitting needs nothing else: it falls back to torch, and never uses OpenGL.
 _NEEDED = ("shaderfit", "torch")
-_NOT_FEATURES = ("all", "test", "lint")
+_NOT_FEATURES = ("all", "test", "lint", "benchmark")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
