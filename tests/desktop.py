@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageGrab
 
-PATIENCE = int(os.environ.get("STUDIO_PATIENCE", 240))
+PATIENCE = 240
 TOOLS = ("Xvfb", "xdotool")
 
 
@@ -220,6 +220,7 @@ def observe(path):
             "picture": app.stage.viewport.picture(Rect(left, top, right - left, bottom - top), bench.aspect),
             "view": app.stage.view,
             "caption": app.stage.caption,
+            "smooth": not app.stage._rough,
             "problem": app.documents.error or app.stage.problem,
             "message": frame["message"],
             "dialog": app.dialog and app.dialog.text,
