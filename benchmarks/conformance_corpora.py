@@ -6,6 +6,7 @@ import subprocess
 import tarfile
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shaderfit" / "corpora"
@@ -39,7 +40,15 @@ def debian(package: str, pattern: str) -> Path:
     """The files of a Debian package that match a pattern."""
 
     def unpack(scratch: Path, files: Path) -> None:
-        _run(["apt-get", "download", package], scratch)
+        try:
+            _run(["apt-get", "download", package], scratch)
+        except Unobtainable:
+            # The system's package lists may be missing or stale. Lists of our own need no root.
+            (scratch / "lists" / "partial").mkdir(parents=True)
+            apt = ["apt-get", "-o", f"Dir::State::lists={scratch / 'lists'}", "-o", f"Dir::Cache={scratch}"]
+            with suppress(Unobtainable):  # One unreachable source fails it, though others answer.
+                _run([*apt, "update"], scratch)
+            _run([*apt, "download", package], scratch)
         _run(
             ["sh", "-c", 'dpkg-deb --fsys-tarfile *.deb | tar -x -C files --wildcards "$0"', pattern], scratch
         )

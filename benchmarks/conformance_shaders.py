@@ -27,17 +27,19 @@ vec4 getToColor(vec2 uv) { return texture2D(to, uv); }
 uniform vec2 u_resolution;
 void main() { gl_FragColor = transition(gl_FragCoord.xy / u_resolution); }
 """
-_SHADERTOY = """#version 330
+SHADERTOY = """#version 330
 uniform vec3 iResolution, iChannelResolution[4];
 uniform float iTime, iGlobalTime, iChannelTime[4];
 uniform vec4 iMouse, iDate;
+uniform int iFrame;
 uniform sampler2D iChannel0, iChannel1, iChannel2, iChannel3;
 const float iSampleRate = 44100.0;
+#define HW_PERFORMANCE 0
 out vec4 shown;
 %s
 void main() { vec4 color = vec4(0.0); mainImage(color, gl_FragCoord.xy); shown = vec4(color.rgb, 1.0); }
 """
-_ISF = """#version 330
+ISF = """#version 330
 uniform vec2 RENDERSIZE;
 uniform float TIME, TIMEDELTA;
 uniform vec4 DATE;
@@ -90,7 +92,7 @@ def shadertoys() -> Iterator[Case]:
             source = read_text(path)
             if "mainImage" in source and not path.name.startswith("main_"):
                 given = {"iTime": TIME, "iGlobalTime": TIME}
-                yield Case(path.name.split(".")[0], source, _SHADERTOY % source, given)
+                yield Case(path.name.split(".")[0], source, SHADERTOY % source, given)
 
 
 def isf_shaders() -> Iterator[Case]:
@@ -107,7 +109,7 @@ def isf_shaders() -> Iterator[Case]:
             continue
         uniforms = "".join(f"uniform {_ISF_TYPES.get(e['TYPE'], e['TYPE'])} {e['NAME']};" for e in inputs)
         defaults = {entry["NAME"]: entry["DEFAULT"] for entry in inputs if "DEFAULT" in entry}
-        yield Case(path.stem, source, _ISF % (uniforms, source), {"TIME": TIME}, defaults)
+        yield Case(path.stem, source, ISF % (uniforms, source), {"TIME": TIME}, defaults)
 
 
 CORPORA = {
