@@ -133,7 +133,8 @@ class BaseShader(ABC):
         free = unit.free(self.params)
         parts = x.split([param.size for param in free.values()], -1) if free else ()
         return {
-            name: unit.from_unit(param, part.reshape(x.shape[:-1] + param.shape))
+            # With a dimension added, since forward mode turns a 0-D tensor times a number into float64.
+            name: unit.from_unit(param, part.reshape(1, *x.shape[:-1], *param.shape))[0]
             for (name, param), part in zip(free.items(), parts, strict=True)
         }
 

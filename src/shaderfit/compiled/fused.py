@@ -72,7 +72,7 @@ class NativeField(TorchField):
             "x": travelled,
             "y": travelled,
             "state": state.unsqueeze(1),
-            "view": _constants(view.numbers, torch.int32),
+            "view": _constants((*view.numbers, view.bisections), torch.int32),
             "texels (signatures)": signatures.view(len(signatures), 1, 1, 1, -1),
         }
         return Edges(**gradients.evaluate(self._programs.cross, self._inputs | inputs))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from weakref import WeakValueDictionary
 
-from ..edges.crossing import BISECTIONS, Crossing, next_crossing
+from ..edges.crossing import Crossing, next_crossing
 from ..ir import discontinuities
 from ..ir.discontinuities import DIRECTION
 from ..ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, load, make, select
@@ -45,8 +45,8 @@ def _placed(outputs: Sequence[Node]) -> tuple[Node, ...]:
 
 
 class _Surveyor:
-    def __init__(self, probe: Probe) -> None:
-        self._probe = probe
+    def __init__(self, probe: Probe, bisections: Node) -> None:
+        self._probe, self._bisections = probe, bisections
 
     def signature_of(self, point: Node) -> Node:
         return load("(signatures)", 0, point, "int")
@@ -57,7 +57,7 @@ class _Surveyor:
         middle = [(ends[0] + ends[2]) * 0.5, (ends[1] + ends[3]) * 0.5]
         same = make("eq", substitute([self._probe.signature], {X: middle[0], Y: middle[1]})[0], signature)
         halves = [select(same, a, b) for a, b in zip(middle + ends[2:], ends[:2] + middle, strict=True)]
-        return loop.close([count < BISECTIONS, count + 1, *halves])[2:]
+        return loop.close([count < self._bisections, count + 1, *halves])[2:]
 
     def probe_ends(self, ends: list[Node], direction: Sequence[Node]) -> list[Probe]:
         probes = []
@@ -131,9 +131,9 @@ class Programs:
     @cached_property
     def cross(self) -> Program:
         """``next_crossing`` of ``view``, ``state`` and ``texels (signatures)``, with ``travelled`` as x."""
-        view = [input("view", index, "int") for index in range(6)]
+        *view, bisections = (input("view", index, "int") for index in range(7))
         pair, signature = input("state", 0, "int"), input("state", 1, "int")
-        crossing, indices, jump = next_crossing(_Surveyor(self._probe), view, pair, X, signature)
+        crossing, indices, jump = next_crossing(_Surveyor(self._probe, bisections), view, pair, X, signature)
         return Program(crossing=crossing, indices=indices, jump=jump)
 
     def sweep(self, channels: int) -> Program:

@@ -7,7 +7,6 @@ from ..glsl._primitives import Value, apply, constant, equal, select
 from ..ir.records import Probe
 from ..view import INSET
 
-BISECTIONS = 8
 # A change of signature with no boundary this near, in samples, is not an edge that can move.
 _NEAR = 0.25
 
@@ -19,7 +18,7 @@ class Surveyor(Protocol):
         """The signature already found at a point of the lattice."""
 
     def bisect(self, ends: list[Value], signature: Value) -> list[Value]:
-        """Halve (x0, y0, x1, y1) ``BISECTIONS`` times, keeping ``signature`` at the first end only."""
+        """Halve (x0, y0, x1, y1) ``View.bisections`` times, keeping ``signature`` at the first end."""
 
     def probe_ends(self, ends: list[Value], direction: Sequence[Value]) -> list[Probe]: ...
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ..ir.records import Probe
 from ..view import View
-from .crossing import BISECTIONS, next_crossing
+from .crossing import next_crossing
 
 # How narrow ramps are drawn: as written; as written but with no slope, which edge terms supply; or as steps.
 Ramps = Literal["exact", "level", "hard"]
@@ -66,7 +66,7 @@ class Field(ABC):
     def cross(self, view: View, signatures: Tensor, state: Tensor, travelled: Tensor) -> Edges:
         """``next_crossing``. ``state`` is (B, 2, 1, N): pair and signature. ``travelled`` is (B, 1, 1, N)."""
         numbers = torch.tensor(view.numbers, dtype=torch.int32, device=view.device).unbind()
-        surveyor = _Surveyor(self, signatures.flatten(1)[:, None])
+        surveyor = _Surveyor(self, signatures.flatten(1)[:, None], view.bisections)
         found = next_crossing(surveyor, numbers, state[:, 0], travelled[:, 0], state[:, 1])
         # Forward-mode tangents pass through no_grad, so they are dropped here.
         return Edges._make(torch.stack(torch.broadcast_tensors(*parts), 1).detach() for parts in found)
@@ -92,8 +92,8 @@ class Field(ABC):
 class _Surveyor:
     """An evaluation costs a call for each of the shader's operations, so few are made, of many points."""
 
-    def __init__(self, field: Field, signatures: Tensor) -> None:
-        self._field, self._signatures = field, signatures
+    def __init__(self, field: Field, signatures: Tensor, bisections: int) -> None:
+        self._field, self._signatures, self._bisections = field, signatures, bisections
 
     def signature_of(self, point: Tensor) -> Tensor:
         return self._signatures.gather(2, point.long())
@@ -105,7 +105,7 @@ class _Surveyor:
         parts = (
             torch.arange(2**halvings + 1, dtype=ends[0].dtype, device=signature.device)[:, None] / 2**halvings
         )
-        for _ in range(BISECTIONS // halvings):
+        for _ in range(self._bisections // halvings):
             x, y = (start + (end - start) * parts for start, end in (ends[0::2], ends[1::2]))
             same = (self._field.signature(x[:, 1:-1], y[:, 1:-1]) == signature).long()
             low = torch.zeros_like(same[:, :1])

@@ -79,6 +79,7 @@ def at_most(a: Value, b: Value) -> Value:
 
 
 def equal(a: Value, b: Value) -> Value:
+    """Return ``a == b``."""
     return apply("eq", a, b)
 
 
