@@ -19,8 +19,17 @@ def _chain(slope: Node, *factors: Node) -> Node:
     return slope
 
 
+def _plus(a: Node, b: Node) -> Node:
+    """Constant slopes are not folded in float32, since they serve float64 too."""
+    return const(a.attr + b.attr) if a.op == b.op == "const" else a + b
+
+
+def _minus(t: Node) -> Node:
+    return const(0.0 - t.attr) if t.op == "const" else -t
+
+
 def inverse(x: Node, less: Node = ZERO) -> Node:
-    """``1 / (x - less)``. Constants are not folded in float32 here, since the result serves float64 too."""
+    """``1 / (x - less)``. As in ``_plus``, constants keep their precision."""
     if x.op == less.op == "const" and x.attr != less.attr:
         return const(1 / (x.attr - less.attr))
     return 1.0 / (x - less)
@@ -45,13 +54,13 @@ def _ramp(i: int, t: Node, r: Node, x: Node, start: Node, end: Node) -> Node:
 # alike. The factor most likely to be the same over the picture comes last, so that it can leave a sum.
 RULES: dict[str, Callable[..., Node]] = {
     "add": lambda i, t, r, a, b: t,
-    "sub": lambda i, t, r, a, b: -t if i else t,
-    "neg": lambda i, t, r, a: -t,
+    "sub": lambda i, t, r, a, b: _minus(t) if i else t,
+    "neg": lambda i, t, r, a: _minus(t),
     "nudge": lambda i, t, r, a: t,
     "mul": lambda i, t, r, a, b: _chain(t, a, const(2.0)) if a is b else _chain(t, a if i else b),
     "chain": lambda i, t, r, a, b: _chain(t, a if i else b),
     "div": lambda i, t, r, a, b: -_chain(t, r, inverse(b)) if i else _chain(t, inverse(b)),
-    "abs": lambda i, t, r, a: select(a < 0.0, -t, select(a > 0.0, t, 0.0)),
+    "abs": lambda i, t, r, a: select(a < 0.0, _minus(t), select(a > 0.0, t, 0.0)),
     "min": _extreme,
     "max": _extreme,
     "select": lambda i, t, r, c, a, b: select(c, t, 0.0) if i == 1 else select(c, 0.0, t),
@@ -95,7 +104,8 @@ class Forward(Pass):
             for i in _sloped(node.op, node.type, values):
                 for key, tangent in args[i].items():
                     if key is not None:
-                        lanes[key] = self.lane(lanes, key) + RULES[node.op](i, tangent, result, *values)
+                        term = RULES[node.op](i, tangent, result, *values)
+                        lanes[key] = _plus(self.lane(lanes, key), term)
         return {key: value for key, value in lanes.items() if key is None or value is not ZERO}
 
 

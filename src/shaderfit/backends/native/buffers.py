@@ -24,7 +24,7 @@ class _Group(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    """One vector's worth of a row or column: where it starts, whether it fills the vector, and which lanes."""
+    """One vector of a row or column: where it starts, whether it fills the vector, and which lanes."""
 
     at: str
     full: str

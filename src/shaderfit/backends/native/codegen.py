@@ -16,6 +16,7 @@ from ...ir.program import MOST_ITERATIONS
 from ...ir.schedule import loop_number
 from .buffers import HEADER, Buffers, Chunk
 from .instructions import Assembly
+from .overlap import interleaved, vectors_at_once
 from .scratch import TILE_HEIGHT, Scratch
 from .stages import Stage, Stages
 
@@ -169,7 +170,7 @@ class _Writer:
         return asm.total(asm.let(f"load {asm.vectors['float']}, ptr {self._sums[node]}"))
 
     def _compute(self, stage: Stage, inputs: dict[Node, str]) -> None:
-        """Write a stage's nodes, each followed by what keeps or sums it, so that its register is soon free."""
+        """Write a stage's nodes, each followed by what keeps or sums it, to free its register soon."""
         self._values = inputs
         self._asm.do(f"store i64 0, ptr {self._iterations}")
         sums = defaultdict(list)
@@ -241,8 +242,15 @@ class _Writer:
 
 
 def write_kernel(
-    images: Mapping[str, Sequence[Node]], totals: Sequence[Node], levels: Mapping[str, int], asm: Assembly
+    images: Mapping[str, Sequence[Node]],
+    totals: Sequence[Node],
+    levels: Mapping[str, int],
+    lanes: int,
+    double: bool,
 ) -> Source:
     """Lowered ``images`` are stored for each pixel; ``totals`` are uniform, and linear in their sums."""
     stages = Stages([node for nodes in images.values() for node in nodes], totals, {**levels, "valid": PIXEL})
+    pixel = stages.nodes[Stage(PIXEL)] = interleaved(stages.nodes[Stage(PIXEL)])
+    looping = sum(bool(node.loops) for node in stages.schedule.order)
+    asm = Assembly(lanes * vectors_at_once(len(pixel) + looping), double)
     return _Writer(asm, stages, images, totals).source()

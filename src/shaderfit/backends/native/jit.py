@@ -74,7 +74,12 @@ class Code:
     def __init__(self, text: str) -> None:
         module, machine = prepare(text, host())
         engine = _llvm().create_mcjit_compiler(module, machine)
-        engine.finalize_object()
+        # LLVM's scheduler would pull interleaved chains apart again. The switch is the whole process's.
+        _llvm().set_option("shaderfit", "-enable-misched=false")
+        try:
+            engine.finalize_object()
+        finally:
+            _llvm().set_option("shaderfit", "-enable-misched=true")
         self.address: int = engine.get_function_address("kernel")
         self._entry = _Entry(self.address)
         # The engine must go before the module's context, an order that the cycle collector would not keep.

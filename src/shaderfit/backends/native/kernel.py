@@ -15,7 +15,6 @@ from ...ir.graph import Node
 from ...ir.levels import COLUMN, PIXEL, ROW, UNIFORM
 from ..pytorch import grid_shape
 from . import codegen, jit, threads
-from .instructions import Assembly
 from .lowering import lower
 from .scratch import TILE_HEIGHT
 
@@ -64,7 +63,7 @@ class Kernel:
         nodes = [node for nodes in (*self._images.values(), self._totals) for node in nodes]
         lowered = iter(lower(nodes, double=self._form.double, guarded=guarded))
         images = {name: [next(lowered) for _ in nodes] for name, nodes in self._images.items()}
-        return codegen.write_kernel(images, list(lowered), self._levels, Assembly(lanes, self._form.double))
+        return codegen.write_kernel(images, list(lowered), self._levels, lanes, self._form.double)
 
     def __call__(self, inputs: Mapping[str, Tensor]) -> Result:
         guarded = self._guarded
