@@ -142,6 +142,14 @@ def test_a_penalty_is_added_to_the_mse(weight):
     assert fit.params["level"] == pytest.approx((0.7 + weight * 0.2) / (1 + weight), abs=1e-3)
 
 
+def test_an_l1_penalty_reaches_zero_and_does_not_choose_the_antialiasing():
+    waves, held = load("waves"), ["frequency", "decay"]
+    target = waves.render({"amplitude": [0.8, 0.5, 0, 0]}, 64)
+    fit = sf.fit(waves, target, fixed=held, penalty=lambda p: 1e-5 * p["amplitude"].abs().sum(), search=False)
+    assert fit.samples == 1 and fit.params["amplitude"][2:] == [0, 0]
+    assert_near(fit.params, {"amplitude": [0.8, 0.5, 0, 0]}, 0.01)
+
+
 def test_a_penalty_chooses_among_equal_pictures():
     product = shader(
         "c = vec3(a * b * uv.x);", "float a = 0.5; // range(0, 1)", "float b = 0.5; // range(0, 1)"

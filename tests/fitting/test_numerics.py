@@ -59,7 +59,7 @@ def test_the_normal_equations_point_down_the_slope(kind):
     downhill = descent.normal(objective, space.start[None], np.full((1, space.dim), 0.003))[1][0]
     nudges = 0.003 * np.eye(space.dim)[:3]
     slope = (objective.losses(space.start + nudges) - objective.losses(space.start - nudges)) / 0.006
-    np.testing.assert_allclose(-2 * downhill, slope, rtol=0.03)
+    assert np.linalg.norm(-2 * downhill - slope) < 0.01 * np.linalg.norm(slope)
 
 
 def test_probing_finds_the_roles_of_unhinted_parameters():

@@ -158,7 +158,7 @@ def test_a_fit_or_a_plain_mapping_is_read(tmp_path, text, params):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"a": 1,\n}', r"p.json:\d:\d+: not valid JSON"),
+        ('{"a": 1,\n"b"}', r"p.json:\d:\d+: not valid JSON"),
         ("[1]", "expected a JSON object of parameters, not list"),
         ('{"format": 2, "params": {}}', "a newer shaderfit wrote it"),
         ('{"format": 1, "shader": {}}', '"params" is missing'),

@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-import torch
-
 from ..base import BaseShader
 from ..values import Device
 from .arguments import check_arguments
+from .modes import ordinary_modes
 from .monitor import Monitor, Progress, Stop
 from .pixels import fit_pixels, starting_solution
 from .problem import Loss, Penalty, Problem, Solution
 from .result import Fit
 from .target import Target
 from .verdict import judge
+
+# A picture narrower than this, in pixels, has no statistics to fit.
+_SLIVER = 8
 
 
 def fit(
@@ -58,8 +60,7 @@ def fit(
         crop: The left, top, width and height of the part of the target to fit, in pixels.
         progress: Whether to draw a bar on standard error; by default, if that is a terminal or a notebook.
     """
-    # The caller's autograd mode is no business of the fit's: it needs gradients, and leaves no graph.
-    with torch.inference_mode(False), torch.enable_grad(), torch.autocast("cpu", enabled=False):
+    with ordinary_modes():
         checked = check_arguments(
             shader,
             init=init,
@@ -79,7 +80,7 @@ def fit(
         monitor = Monitor(checked.options.time, callback, progress)
         ranking: list[tuple[Problem, Solution, float]] = []
         try:
-            with torch.autocast(checked.device.type, enabled=False):
+            with ordinary_modes(checked.device.type):
                 if checked.space is None:
                     from .photo import choose
 
@@ -105,7 +106,7 @@ def solve(problem: Problem, monitor: Monitor) -> Solution:
     placed = options.align is not None or options.tileable
     if options.loss == "texture":
         monitor.report(problem, starting_solution(problem))
-    elif options.loss != "auto" and not placed:
+    elif (options.loss != "auto" or min(problem.target.size) < _SLIVER) and not placed:
         return fit_pixels(problem, monitor)
     else:
         from .photo import looks_rendered
@@ -114,7 +115,8 @@ def solve(problem: Problem, monitor: Monitor) -> Solution:
         with monitor.part(0.0, 0.75 if rendered and not placed else 0.4):
             first = fit_pixels(problem, monitor, 0.1 if placed else 1.0 if rendered else 0.2)
         if first is not None and not placed:
-            verdict = judge(problem, first)
+            # A penalty leads away from the pixels on purpose, which does not make the target a photograph.
+            verdict = judge(problem, first.unpenalised or first)
             if verdict.exact or verdict.degraded or verdict.flat or not problem.space.dim:
                 return first
     from .photo import fit_photo

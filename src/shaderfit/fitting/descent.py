@@ -43,7 +43,9 @@ class Goal:
         return value if np.isfinite(value) else np.inf
 
     def gradient(self, x: Array) -> Array:
-        point = torch.from_numpy(x).requires_grad_()
+        # Read just inside the bounds: on one, the kink of an L1 penalty would hide its slope.
+        closed = self.problem.space.bounded & ~self.problem.space.periodic
+        point = torch.from_numpy(np.where(closed, np.clip(x, 1e-6, 1 - 1e-6), x)).requires_grad_()
         with torch.enable_grad():
             value = self(point)
             if not value.requires_grad:
@@ -85,7 +87,8 @@ def descend(
             trial[axes] = np.where(closed, np.clip(x[axes] + step, 0, 1), x[axes] + step)
             if (found := goal.value(trial)) < value:
                 break
-            step *= 0.3
+            # Hard edges make the loss a staircase, and a step that changed nothing has not left its stair.
+            step *= min(3.0, _LONGEST / np.abs(step).max()) if found == value else 0.3
         else:
             break
         stalls = stalls + 1 if value - found < 1e-3 * abs(value) else 0

@@ -34,11 +34,14 @@ class Progress:
     shader: str
     params: dict[str, Any]
     mse: float
-    _draw: Callable[[int | None], Tensor] = field(repr=False, compare=False)
+    _problem: Problem = field(repr=False, compare=False)
+    _solution: Solution = field(repr=False, compare=False)
 
     def render(self, width: int | None = None) -> Tensor:
         """The best picture so far, ``(4, H, W)``, in the target's shape and by default at its size."""
-        return self._draw(width)
+        columns, rows = self._problem.target.size
+        width = width or columns
+        return self._solution.image(self._problem, width, max(1, round(width * rows / columns)))
 
 
 class Stop(Exception):
@@ -135,12 +138,15 @@ class Monitor:
         self._bar.close()
 
     def _progress(self, problem: Problem, solution: Solution) -> Progress:
-        def draw(width: int | None) -> Tensor:
-            columns, rows = problem.target.size
-            width = width or columns
-            return solution.image(problem.space, width, max(1, round(width * rows / columns)))
-
         name, params = solution.shader.name, dict(solution.params)
         return Progress(
-            self._stage, self._steps, self.elapsed, self._fraction, name, params, solution.mse, draw
+            self._stage,
+            self._steps,
+            self.elapsed,
+            self._fraction,
+            name,
+            params,
+            solution.mse,
+            problem,
+            solution,
         )

@@ -26,7 +26,7 @@ class Pictures:
     """A solution at its target's size."""
 
     def __init__(self, problem: Problem, solution: Solution) -> None:
-        self._space, self._target, self._solution = problem.space, problem.target, solution
+        self._problem, self._target, self._solution = problem, problem.target, solution
         self._large = self._target.width * self._target.height > _LARGE
         self._mse: float | None = None
         if not self._large:
@@ -35,7 +35,7 @@ class Pictures:
 
     @cached_property
     def image(self) -> Tensor:
-        return self._solution.image(self._space, *self._target.size)
+        return self._solution.image(self._problem, *self._target.size)
 
     @property
     def mse(self) -> float:
@@ -48,7 +48,7 @@ class Pictures:
     def png(self) -> bytes:
         if not self._large:
             return encode_png(self.image)
-        opaque = bool((self._solution.image(self._space, 256, 256)[3] >= 254.5 / 255).all())
+        opaque = bool((self._solution.image(self._problem, 256, 256)[3] >= 254.5 / 255).all())
         file, channels = BytesIO(), 3 if opaque else 4
         writer = PngWriter(file, self._target.size, channels, 8)
         for band in self._bands():
@@ -60,7 +60,7 @@ class Pictures:
         """The target, the fit and their absolute difference, side by side. Hidden pixels are grey."""
         target = self._target.reduced(_COMPARE_SIDE)
         if self._large:
-            image = self._solution.image(self._space, target.width, target.height)[:3].nan_to_num()
+            image = self._solution.image(self._problem, target.width, target.height)[:3].nan_to_num()
         else:
             image = area_resize(self.image[:3].nan_to_num(), target.width, target.height)
         shown = 1.0 if target.weight is None else target.weight / target.weight.max()
@@ -71,7 +71,7 @@ class Pictures:
     def _bands(self) -> Iterator[Tensor]:
         """``image`` as ``(4, rows, W)`` from the top down. The error is summed on the way."""
         solution, target = self._solution, self._target
-        values = solution.values(self._space)
+        values = solution.values(self._problem.space)
         field, view = solution.shader._bind(values, *target.size, solution.samples, "color", "auto")
         error = total = 0.0
         for part in view.bands(_BAND_SAMPLES):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def fit_pixels(problem: Problem, monitor: Monitor, effort: float = 1.0) -> Solut
             run.explore(effort)
     with monitor.part(0.85 if run.plain else 0.5, 1.0):
         run.finish()
-    return run.solution
+    return run.solution if options.penalty is None else replace(run.solution, unpenalised=run.closest)
 
 
 def starting_solution(problem: Problem) -> Solution:
@@ -56,6 +57,7 @@ class _Run:
 
     def __init__(self, problem: Problem, monitor: Monitor, start: Solution) -> None:
         self.problem, self.monitor, self.solution = problem, monitor, start
+        self.closest = start
         space, options = problem.space, problem.options
         self.plain = options.penalty is None and not callable(options.loss)
         if not self.plain:
@@ -97,7 +99,7 @@ class _Run:
 
     def finish(self) -> None:
         """Gradient descent on the loss that was asked for."""
-        problem, descent, samples = self.problem, self.search.full, self.solution.samples
+        problem, descent, samples = self.problem, self.search.full, self.closest.samples
         goal = Goal(problem, samples)
         if self._unexplained() > 0.35 and problem.options.loss == "auto" and self.plain:
             return  # A fit by statistics follows, and ends in its own descent.
@@ -121,7 +123,7 @@ class _Run:
     def _rivals(self) -> Iterator[Array]:
         """Starts for a loss of the user's own, which need not favour the best pixels."""
         x = self.best.x[0]
-        yield from (x, self.problem.space.start)
+        yield from (x, self.problem.space.encode(self.closest.params), self.problem.space.start)
         if self.problem.options.search and callable(self.problem.options.loss):
             for other in self.search.proposals.fresh(32):
                 self.monitor.tick()
@@ -145,15 +147,19 @@ class _Run:
 
     def _consider(self, swarm: Swarm, samples: int) -> None:
         score = swarm.losses[0] + self._penalty(swarm.x[0])
+        if swarm.losses[0] < self.closest.mse:
+            self.closest = self._solution(swarm, samples)
         if score < self._score:
             self._score = score
             self._accept(swarm, samples)
 
     def _accept(self, swarm: Swarm, samples: int) -> None:
-        params = self.problem.space.params(swarm.x[0])
-        self.best, self._verdict = swarm, None
-        self.solution = Solution(self.problem.shader, params, float(swarm.losses[0]), samples=samples)
+        self.best, self.solution, self._verdict = swarm, self._solution(swarm, samples), None
         self.monitor.report(self.problem, self.solution)
+
+    def _solution(self, swarm: Swarm, samples: int) -> Solution:
+        params = self.problem.space.params(swarm.x[0])
+        return Solution(self.problem.shader, params, float(swarm.losses[0]), samples=samples)
 
     def _penalty(self, x: Array) -> float:
         if self.problem.options.penalty is None:

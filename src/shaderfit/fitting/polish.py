@@ -1,5 +1,7 @@
 """From the right basin to the right pixels, with the target's own antialiasing."""
 
+import math
+
 import numpy as np
 
 from .lens import mosaic, plaid, visible_box
@@ -13,6 +15,8 @@ ROUNDING = 1.5e-6
 SAMPLES = (1, 2, 3, 4)
 # A candidate that leaves more of the variance than this is too far off for antialiasing to matter.
 _NEAR = 0.35
+# But in a picture of no more pixels than this, antialiasing is most of what there is to see.
+_FEW = 256
 
 
 class Polisher:
@@ -48,12 +52,13 @@ class Polisher:
     def run(self, swarm: Swarm) -> tuple[Swarm, int]:
         """Polish one candidate, and return it as ``measure`` does."""
         descent, variance = self.descent, self.rough.lens.variance
+        near = _NEAR * variance if self.rough.lens.cells > _FEW else math.inf
         swarm = swarm.on(self.rough)
-        if swarm.losses[0] > 2 * _NEAR * variance:
+        if swarm.losses[0] > 2 * near:
             return swarm.on(self.whole(2)), 2
         if self.exact(1).losses(swarm.x)[0] > 0.2 * swarm.losses[0]:
             swarm = descent.run(self.rough, swarm, 10, patience=1, enough=self.floor)
-            if swarm.losses[0] > _NEAR * variance:
+            if swarm.losses[0] > near:
                 return swarm.on(self.whole(2)), 2
         samples = self._samples(swarm)
         swarm = self._descend(self.exact(samples), swarm, 12)

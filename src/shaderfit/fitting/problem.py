@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..errors import ShaderfitError
+from ..view import View
 from .space import Array, Space
 from .target import Target
 
@@ -83,6 +84,7 @@ class Solution:
         resembles: Whether it looks like the target although the pixels differ; ``None`` if not judged.
         errors: Further measures by name, such as ``"texture"``, for the report and fit.json.
         notes: Sentences for the report.
+        unpenalised: With a penalty, the answer that came closest to the pixels.
     """
 
     shader: "BaseShader"
@@ -94,6 +96,7 @@ class Solution:
     resembles: bool | None = None
     errors: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    unpenalised: "Solution | None" = None
 
     def values(self, space: Space) -> "Values":
         """Packed for the shader, with the samplers and the device of ``space``."""
@@ -103,10 +106,17 @@ class Solution:
             return values
         return replace(values, placement=values.floats.new_tensor(self.placement)[None])
 
-    def image(self, space: Space, width: int, height: int) -> Tensor:
-        """The placed and lit render, ``(4, height, width)``, to compare with the target."""
+    def image(self, problem: Problem, width: int, height: int) -> Tensor:
+        """The placed and lit render, ``(4, height, width)``, to compare with the target.
+
+        At any size it is the same picture, also from a shader that counts pixels.
+        """
+        values, size = self.values(problem.space), problem.target.size
         with torch.no_grad():
-            image = self.shader._render(
-                self.values(space), width, height, samples=self.samples, edge_gradients=False
-            )[0]
+            if (width, height) == size:
+                image = self.shader._render(values, *size, samples=self.samples, edge_gradients=False)[0]
+            else:
+                view = View(width, height, self.samples, 0, height, torch.float32, problem.space.device)
+                x, y = view.positions()
+                image = self.shader._shade(values, x * (size[0] / width), y * (size[1] / height), size)[0]
             return image if self.lighting is None else self.lighting.apply(image)

@@ -15,6 +15,7 @@ from ..images import encode_png
 from ..shader import Shader
 from . import report
 from .doubts import on_bounds, undetermined
+from .modes import ordinary_modes
 from .monitor import Monitor
 from .pictures import Pictures
 from .problem import Problem, Solution
@@ -87,7 +88,8 @@ class Fit:
     @cached_property
     def undetermined(self) -> list[str]:
         """The parameters that could differ, alone or with others, and give the same picture."""
-        return undetermined(self._problem, self._solution)
+        with ordinary_modes(self._problem.space.device.type):
+            return undetermined(self._problem, self._solution)
 
     @property
     def at_bounds(self) -> list[str]:

@@ -100,7 +100,7 @@ def _pixels(problem: Problem, solution: Solution) -> tuple[Tensor, Tensor, Tenso
         weight = None if lens.weight is None else lens.weight.view(1, *lens.shape)
     else:
         target = problem.target.reduced(320)
-        picture = solution.image(problem.space, target.width, target.height)[:3]
+        picture = solution.image(problem, target.width, target.height)[:3]
         image, weight = target.image, target.weight
     if float(image.min()) >= 0 and float(image.max()) <= 1:
         picture = picture.clamp(0, 1)  # As saving the target did.

@@ -50,7 +50,7 @@ def save_animation(fit: Fit, path: StrPath, *, width: int = 256, seconds: float 
     chosen = np.linspace(0, len(trace), count, endpoint=False).astype(int)
     target = to_pil(area_resize(fit.target, width, height))
     shots = [(trace[index].render(width), trace[index].stage, index) for index in chosen]
-    shots.append((fit._solution.image(fit._problem.space, width, height), fit.status, len(trace)))
+    shots.append((fit._solution.image(fit._problem, width, height), fit.status, len(trace)))
     frames = [_frame(target, to_pil(image), stage, errors, index) for image, stage, index in shots]
     durations = [max(20, round(1000 * seconds / max(count, 1)))] * count + [_LAST_FRAME_MILLISECONDS]
     with replacing(path) as temporary:
