@@ -53,6 +53,7 @@ def read(path: Path) -> Test | None:
     if "#version" not in source:
         version = re.search(r"GLSL >= 1\.(\d+)", require)
         source = f"#version 1{version[1] if version else 10}\n{source}"
+    source = re.sub(r"uniform sampler2D [^;]*;", r"\g<0> /* nearest clamp */", source)
     size = re.search(r"^SIZE (\d+) (\d+)", require, re.M)
     generated = "generated_tests" in path.parts and path.parent.name == "built-in-functions"
     if generated and not path.name.startswith("fs-"):
@@ -95,7 +96,7 @@ def _set_uniform(shader: sf.Shader, values: dict[str, np.ndarray], command: str)
 
 
 def _texture(command: str) -> np.ndarray:
-    """piglit's two simple patterns, as (H, W, 4) with the top row first."""
+    """piglit's two simple patterns, in 8 bits, as (H, W, 4) with the top row first."""
     _, pattern, _ = command.split(maxsplit=2)
     numbers = _numbers(command)
     if pattern == "rgbw" and len(numbers) == 3:
@@ -104,7 +105,7 @@ def _texture(command: str) -> np.ndarray:
         size, colors = numbers[2:4], [numbers[4:8], numbers[8:], numbers[8:], numbers[4:8]]
     else:
         raise NotImplementedError("needs mipmaps or a texture that is not 2D")
-    quarters = np.array(colors, np.float32).reshape(2, 2, 4)
+    quarters = np.rint(np.array(colors, np.float32) * 255).reshape(2, 2, 4) / 255
     return quarters.repeat(int(size[1]) // 2, 0).repeat(int(size[0]) // 2, 1)[::-1].copy()
 
 

@@ -35,13 +35,22 @@ def sample(name):
         "void mainImage(out vec4 O, vec2 U) { O.xy = U / iResolution.xy; O.a = 0.3; }",
         "uniform vec3 iResolution; void mainImage(out vec4 O, vec2 U) { O = vec4(U / iResolution.xy, 0, 1); }"
         "void main() { mainImage(gl_FragColor, gl_FragCoord.xy); }",
+        "#define R iResolution\n#define mainImage(O, U) \\\n vec2 color = U / R.xy; O.xy += color",
+        "#define mainImage shade\nvoid mainImage(out vec4 O, vec2 U) { O.xy = U / iResolution.xy; }",
+        "void half(out vec4, vec2); void mainImage(out vec4 O, vec2 U) { half(O, U); O += O; }\n"
+        "#define mainImage half\nvoid mainImage(out vec4 O, vec2 U) { O.xy = .5 * U / iResolution.xy; }",
+        "uniform vec2 surfaceSize; varying vec2 surfacePosition;"
+        "void main() { gl_FragData[0] = vec4(surfacePosition / surfaceSize + .5, 0, 1); gl_FragData[1]++; }",
+        "in Stage { vec2 TexCoords; } given; out vec3 rgb; void main() { rgb.xy = given.TexCoords; }",
+        '// A /* note */\n/* MIT */ /*{"INPUTS": [{"NAME": "hit", "TYPE": "event"}]}*/'
+        "void main() { gl_FragColor = vec4(isf_FragNormCoord, hit, 1); }",
         '/*{"INPUTS": []}*/ void main() { gl_FragColor = vec4(isf_FragNormCoord, 0, 1); }',
         '/*{"ISFVSN": "2"}*/ void main() { gl_FragColor = vec4(gl_FragCoord.xy / RENDERSIZE, 0, 1); }',
     ],
 )
 def test_every_convention_finds_its_position_and_its_output(source, gl):
     shader = sf.Shader(source)
-    assert not shader.params
+    assert all(param.fixed for param in shader.params.values())
     assert_draws(shader, UV)
 
 
@@ -156,4 +165,4 @@ def test_exposed_numbers_become_parameters_and_what_is_computed_from_them_follow
     ],
 )
 def test_a_number_that_cannot_be_exposed_is_refused(source, message):
-    assert refusal(source, expose=["N"]).startswith(message)
+    assert refusal(f"{source}\nvoid main() {{}}", expose=["N"]).startswith(message)

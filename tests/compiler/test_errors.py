@@ -88,6 +88,7 @@ SHADERS = {
     ),
     "uniform int k; float a[§k];": "an array's length must be a constant, but 'k' is a parameter",
     "#§if 1": "this #if has no #endif",
+    "#define A §\\ \n1": "a backslash continues a line only if nothing follows it, not even a space",
     "#§endif": "this #endif has no #if",
     "#if 1 §/ 0\n#endif": "division by zero in a condition",
     "#§error needs  more": "#error needs  more",
@@ -111,6 +112,7 @@ UNSUPPORTED = {
     "in vec3 eye; void main() { §eye; }": (
         "the input 'eye' needs a vertex shader, which is not supported; use 'in vec2 uv'"
     ),
+    "int i = §bitCount(3);": "'bitCount': GLSL 4 is not supported",
     "§double d;": "'double': double precision is not supported",
     "float a[2]§[2];": "arrays of arrays are not supported",
     "vec2 §mainSound(int s, float t) { return vec2(t); }": "'mainSound': sound shaders are not supported",

@@ -183,6 +183,7 @@ def test_texture_function_matches_the_driver(call):
         ("c[n.x + 99] = 1.; c[-1 - n.x] = 2.;", "", (2, 0, 0, 1)),
         ("vec2 a[] = {{1, 2}, vec2(3, 4),}; c = vec4(a[0], a[1].x.xx);", "", (1, 2, 3, 3)),
         ("c.x = sin(true);", "float sin(bool b) { return cos(0.) + sin(0.); }", (1, 0, 0, 0)),
+        ("sample s = sample(2.); c.x = s.flat;", "struct sample { float flat; };", (2, 0, 0, 0)),
         ("c.x = round(x);", "float round(float a) { return 7.; }", (7, 0, 0, 0)),
         (
             "float half = 1., input = 2., a__b = 3., gl_x = 4.; c = vec4(half, input, a__b, gl_x);",

@@ -24,6 +24,7 @@ MACROS = {
         "#elif (N << 1 | 1) % 4 == 3\n#define A 3\n#else\n#define A 4\n#endif",
         "A",
     ),
+    "defined within a macro": ("#define B 0\n#define HAS defined(B)\n#if HAS\n#define A 1\n#endif", "A"),
     "skipped text": ("#if 0\nit's $ not ` GLSL\n#if 1\n#error no\n#else\n#endif\n#endif\n#", "1"),
     "the line and the version": ("#line 40\n#pragma optimize(off)", "__LINE__ + __VERSION__"),
 }
@@ -71,6 +72,27 @@ def test_guarded_files_may_include_each_other(write, guard):
     write("b.glsl", '#include "a.glsl"')
     path = write("a.frag", fragment("c.x = a;", '#include "a.glsl"\n#include "./a.glsl"'))
     assert constant_color(sf.load(path).source) == [3, 0, 0, 0]
+
+
+def test_a_guarded_file_counts_once_however_often_it_is_included(write):
+    """As in LYGIA, the includes stand outside the guards, so 2²⁰ paths lead to the last file."""
+    for index in range(20):
+        includes = f'#include "{index + 1}.glsl"\n' * 2
+        write(f"{index}.glsl", f"{includes}#ifndef G{index}\n#define G{index}\n#endif")
+    write("20.glsl", f"/*{' ' * 100_000}*/\n#ifndef A\n#define A 3.0\n#endif")
+    shader = sf.load(write("a.frag", fragment("c.x = A;", '#include "0.glsl"')))
+    assert len(shader.source) < 110_000 and constant_color(shader.source) == [3, 0, 0, 0]
+
+
+def test_an_unguarded_file_is_read_each_time(write):
+    write("add.glsl", "c.x += K;")
+    body = '\n#define K 1\n#include "add.glsl"\n#undef K\n#define K 5' + '\n#include "add.glsl"' * 2
+    assert constant_color(sf.load(write("a.frag", fragment(body))).source) == [11, 0, 0, 0]
+
+
+def test_a_conditional_may_stand_among_a_macros_arguments():
+    body = "c.x = ADD(1.0,\n#ifdef X\n2.0\n#else\n3.0\n#endif\n);"
+    assert constant_color(fragment(body, "#define ADD(a, b) a + b")) == [4, 0, 0, 0]
 
 
 def test_an_include_cycle_is_spelled_out(write):

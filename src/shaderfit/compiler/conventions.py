@@ -9,6 +9,7 @@ from collections.abc import Callable
 from .datatypes import Type
 
 _UV = "(gl_FragCoord.xy / sf_resolution)"
+_SURFACE = "vec2(sf_resolution.x / sf_resolution.y, 1.0)"
 _CHANNELS = [f"iChannel{index}" for index in range(4)]
 
 # Names that need no declaration.
@@ -23,12 +24,13 @@ SUPPLIED = {
     "PASSINDEX": "0",
     "isf_FragNormCoord": _UV,
     "vv_FragNormCoord": _UV,
+    "isf_FragCoord": "floor(gl_FragCoord.xy)",
     "gl_FrontFacing": "true",
     "gl_PointCoord": _UV,
     "gl_PrimitiveID": "0",
     "gl_Color": "vec4(1.0)",
     "gl_TexCoord": f"vec4[1](vec4({_UV}, 0.0, 1.0))",
-    "gl_MaxDrawBuffers": "1",
+    "gl_MaxDrawBuffers": "4",
     "gl_MaxTextureImageUnits": "16",
 }
 # Parameters that need no declaration. They are zero and fixed.
@@ -40,20 +42,22 @@ IMPLIED = {
 }
 WRITABLE = {
     "gl_FragColor": "vec4",
-    "gl_FragData": "vec4[1]",
+    "gl_FragData": "vec4[4]",
     "gl_FragDepth": "float",
     "gl_FragDepthEXT": "float",
 }
 
 # Shadertoy shows every pixel opaque, and much of its code leaves nonsense in alpha.
-SHADERTOY_MAIN = """void main() {
-    vec4 color;
-    mainImage(color, gl_FragCoord.xy);
-    gl_FragColor = vec4(color.rgb, 1.0);
-}"""
+SHADERTOY_MAIN = (
+    "void main() { vec4 sf_color; vec2 sf_coord = gl_FragCoord.xy; {",
+    "mainImage(sf_color, sf_coord);",
+    "} gl_FragColor = vec4(sf_color.rgb, 1.0); }",
+)
 
 _CLOCKS = re.compile(r"(u_?)?(time|mouse|date)|u_?(delta|frame|time_?delta)", re.IGNORECASE)
-_RESOLUTIONS = re.compile(r"(u_?|i)?resolution|rendersize", re.IGNORECASE)
+_RESOLUTIONS = re.compile(
+    r"(u_?|i)?((screen_?)?resolution|(render|screen|viewport)_?size)|u_?res", re.IGNORECASE
+)
 _BUFFERS = re.compile(r"u_(buffer|doubleBuffer|pyramid|flood)\d+|u_scene\w*|(u_)?back_?[bB]uffer")
 _TEXTURE_COORDINATES = re.compile(
     r".*(uv|tex(ture)?coord).*|(v|f|vs|fs|in|out|frag)?(st|tc|text?|coord(inate)?s?)"
@@ -72,8 +76,10 @@ def is_buffer(name: str) -> bool:
 
 def supplied_uniform(name: str, type: Type, is_sampler: Callable[[str], bool]) -> str | None:
     """The value of a declared uniform that the host sets, or ``None`` for a parameter."""
-    if _RESOLUTIONS.fullmatch(name) and type.name in ("vec2", "vec3", "ivec2", "uvec2"):
-        return "sf_resolution" if type.name == "vec2" else f"{type}(vec3(sf_resolution, 1.0))"
+    if _RESOLUTIONS.fullmatch(name) and type.name in ("vec2", "vec3", "vec4", "ivec2", "uvec2"):
+        return "sf_resolution" if type.name == "vec2" else f"{type}(vec4(sf_resolution, 1.0, 1.0))"
+    if name == "surfaceSize":
+        return _SURFACE
     sampler = name.removesuffix("Resolution")
     if type.name == "vec2" and sampler != name and is_sampler(sampler):
         return f"vec2(textureSize({sampler}, 0))"
@@ -81,16 +87,22 @@ def supplied_uniform(name: str, type: Type, is_sampler: Callable[[str], bool]) -
 
 
 def supplied_input(name: str, type: Type) -> str | None:
-    """An ``in`` variable's value on a quad that fills the picture, if its name says what that is."""
+    """An ``in`` variable's value on a quad that fills the picture, if its name says what that is.
+
+    For a block, ``sf_block`` stands for its type.
+    """
     if name in SUPPLIED:
         return SUPPLIED[name]
+    if type.fields:
+        members = [supplied_input(member, inner) for member, (inner, _) in type.fields.items()]
+        return f"sf_block({', '.join(filter(None, members))})" if all(members) else None
     if not type.is_vector or type.base != "float":
         return None
     letters = re.sub(r"[^a-z]", "", name.lower())
     if letters.endswith("fragcoord"):
         return f"{type}(gl_FragCoord)"
     if name == "surfacePosition":
-        return f"({_UV} - 0.5) * vec2(sf_resolution.x / sf_resolution.y, 1.0)"
+        return f"({_UV} - 0.5) * {_SURFACE}"
     if name == "v_position":
         return f"{type}(vec4(2.0 * {_UV} - 1.0, 0.0, 1.0))"
     if name == "v_normal":

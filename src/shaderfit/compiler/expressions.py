@@ -13,18 +13,8 @@ _ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=",
 _STORAGE = frozenset({"const", "uniform", "in", "out", "inout", "varying", "attribute"})
 # These change nothing here. Most are ordinary names in older versions of the language.
 _IGNORED = frozenset(
-    {
-        "highp",
-        "mediump",
-        "lowp",
-        "invariant",
-        "precise",
-        "flat",
-        "smooth",
-        "noperspective",
-        "centroid",
-        "sample",
-    }
+    {"highp", "mediump", "lowp", "invariant", "precise"}
+    | {"flat", "smooth", "noperspective", "centroid", "sample"}
 )
 
 Qualifiers = dict[str, int | None]
@@ -79,7 +69,9 @@ class ExpressionParser(Cursor):
         text = self.token.text
         if text == "layout":
             return self.peek().text == "(" and text not in self.functions
-        return text in _STORAGE or (text in _IGNORED and self.peek().kind == "name")
+        if text in _IGNORED:
+            return self.peek().kind == "name" and not isinstance(self.scopes.find(text), Type)
+        return text in _STORAGE
 
     def qualifiers(self) -> Qualifiers:
         """The storage qualifiers and the contents of ``layout``."""

@@ -29,6 +29,7 @@ _TYPES = {
     "image": "sampler2D",
 }
 _KEYS = re.compile(r'"(INPUTS|ISFVSN|PASSES|CATEGORIES|CREDIT|DESCRIPTION|IMPORTED)"\s*:')
+_COMMENT = re.compile(r"//[^\n]*|/\*(\s*\{)?.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])', re.DOTALL)
 
 
@@ -104,11 +105,11 @@ def _numbers(token: Token, entry: dict[str, Any], key: str) -> list[float]:
 
 
 def header(source: Source) -> Header | None:
-    """The header, if the first block comment is one. One that asks for several passes is refused."""
-    start = source.text.find("/*")
-    text = source.text[start : source.text.find("*/", start + 2) + 2] if start >= 0 else ""
-    if not text[2:].lstrip().startswith("{") or not _KEYS.search(text):
+    """The first block comment that is a header. One that asks for several passes is refused."""
+    blocks = (match for match in _COMMENT.finditer(source.text) if match[1] and _KEYS.search(match[0]))
+    if (block := next(blocks, None)) is None:
         return None
+    start, text = block.start(), block[0]
     comment = Token("comment", text, source, start)
     try:
         data = json.JSONDecoder(strict=False).raw_decode(

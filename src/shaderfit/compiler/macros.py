@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from . import limits
 from .tokens import Token, tokenize
 
+DYNAMIC = ("__LINE__", "__FILE__", "__VERSION__")
+
 
 @dataclass(frozen=True)
 class Macro:
@@ -31,6 +33,8 @@ def parse_macro(name: Token, rest: list[Token]) -> Macro:
     for token in rest[:1] + rest[-1:]:
         if token.text == "##":
             raise token.error("'##' needs a token on each side")
+    if rest and rest[-1].text == "\\":
+        raise rest[-1].error("a backslash continues a line only if nothing follows it, not even a space")
     return Macro(name, parameters, rest)
 
 
@@ -43,13 +47,16 @@ class Expander:
         self._dynamic = dynamic
         self._spent = 0
 
-    def expand(self, tokens: list[Token], depth: int = 0) -> list[Token]:
+    def expand(self, tokens: list[Token], depth: int = 0, *, in_condition: bool = False) -> list[Token]:
+        """In a condition, the name after ``defined`` stays as it is."""
         pending = tokens[::-1]
         done: list[Token] = []
         while pending:
             token = pending.pop()
             macro = self.macros.get(token.text)
-            if token.text in ("__LINE__", "__FILE__", "__VERSION__"):
+            if in_condition and _after_defined(done):
+                done.append(token)
+            elif token.text in DYNAMIC:
                 done += tokenize(str(self._dynamic(token)), token)
             elif macro is None or token.text in token.hidden:
                 done.append(token)
@@ -64,9 +71,8 @@ class Expander:
                 pending += body[::-1]
             elif pending and pending[-1].text == "(":
                 arguments, closing = self._arguments(token, macro.parameters, pending)
-                pending += self._substitute(token, macro, arguments, token.hidden & closing.hidden, depth)[
-                    ::-1
-                ]
+                hidden = token.hidden & closing.hidden
+                pending += self._substitute(token, macro, arguments, hidden, depth)[::-1]
             else:
                 done.append(token)
         return done
@@ -132,6 +138,11 @@ class Expander:
                 result += piece
             left_is_empty = not piece and (left_is_empty or not pasted)
         return result
+
+
+def _after_defined(tokens: list[Token]) -> bool:
+    last = [token.text for token in tokens[-2:]]
+    return last[-1:] == ["defined"] or last == ["defined", "("]
 
 
 def _hide(tokens: list[Token], hidden: frozenset[str]) -> list[Token]:

@@ -45,8 +45,8 @@ class _Parser(StatementParser):
         while self.token.kind != "end":
             if not (self.accept(";") or self.skip_precision()):
                 self._declaration()
-        self._expose_unused()
         main = self._main()
+        self._expose_unused()
         return Program(
             self.structs,
             list(self._uniforms.values()),
@@ -127,7 +127,8 @@ class _Parser(StatementParser):
             text: str | None = f"vec4(vec2(gl_FragCoord.x, {y}){shift}, gl_FragCoord.zw)"
         else:
             text = conventions.supplied_input(name.text, type)
-        variable = self._supply(name, text) if text else None
+        with self.scopes.overriding({"sf_block": type}):
+            variable = self._supply(name, text) if text else None
         if variable is None or (variable.type is not type and not name.text.startswith("gl_")):
             reason = (
                 f"the input '{name.text}' needs a vertex shader, which is not supported; use 'in vec2 uv'"
@@ -288,17 +289,28 @@ class _Parser(StatementParser):
                     f"{where} has no const or #define named '{name}' to make a parameter{hint}"
                 )
 
-    def _main(self) -> Function:
-        def defined(name: str) -> list[Function]:
-            return [function for function in self.functions.get(name, ()) if function.body is not None]
+    def _defined(self, name: str) -> list[Function]:
+        return [function for function in self.functions.get(name, ()) if function.body is not None]
 
-        if not defined("main") and (images := defined("mainImage")):
-            entry = images[0]
+    def _call_main_image(self) -> None:
+        """Write Shadertoy's main. In golfed code, mainImage is a macro."""
+        images, macro = self._defined("mainImage"), self._text.expander.macros.get("mainImage")
+        if images:
+            entry = images[0].token
             if not any(checks.signature(image) == [VEC4, VEC2] for image in images):
-                raise entry.token.error("mainImage must take (out vec4 fragColor, in vec2 fragCoord)")
-            with self.reading(tokenize(conventions.SHADERTOY_MAIN, entry.token), entry.token):
-                self._declaration()
-        if not (mains := defined("main")):
+                raise entry.error("mainImage must take (out vec4 fragColor, in vec2 fragCoord)")
+        elif macro:
+            entry = macro.name
+        else:
+            return
+        before, call, after = (tokenize(text, entry) for text in conventions.SHADERTOY_MAIN)
+        with self.reading([*before, *(call if images else self._text.expander.expand(call)), *after], entry):
+            self._declaration()
+
+    def _main(self) -> Function:
+        if not self._defined("main"):
+            self._call_main_image()
+        if not (mains := self._defined("main")):
             for overloads in self.functions.values():
                 if overloads[0].name.startswith("main"):
                     refuse_unsupported(overloads[0].token)

@@ -9,7 +9,7 @@ from ..errors import ShaderfitError, suggestion
 from ..text import read_text
 from . import limits
 from .conditions import holds
-from .macros import Expander, Macro, parse_macro
+from .macros import DYNAMIC, Expander, Macro, parse_macro
 from .tokens import Source, Token, tokenize
 
 # Extensions whose features are all in the language that is accepted anyway.
@@ -37,12 +37,14 @@ class Preprocessed:
     """The tokens to parse, and what else the directives said.
 
     Attributes:
+        expander: The macros as they stand at the end.
         text: The source with its includes resolved.
         comments: Each source's comments, in order.
         exposed: The macros that become parameters.
         defaults: The value in each ``#pragma shaderfit name = value``.
     """
 
+    expander: Expander
     tokens: list[Token] = field(default_factory=list)
     text: str = ""
     files: list[Path] = field(default_factory=list)
@@ -73,11 +75,16 @@ def preprocess(source: Source, prelude: Source | None, exposed: frozenset[str]) 
 
 class _Preprocessor:
     def __init__(self, exposed: frozenset[str]) -> None:
-        self.result = Preprocessed()
         self._exposed = exposed
         self._expander = Expander(exposed, self._dynamic_macro)
+        self.result = Preprocessed(self._expander)
         self._open: list[Source] = []
         self._once: set[Path] = set()
+        self._included: dict[Path, Source] = {}
+        self._lines: dict[Source, list[list[Token]]] = {}
+        # A count of the code and definitions read, and its value when each file was last read to no effect.
+        self._changes = 0
+        self._idle: dict[Source, int] = {}
         self._characters = 0
         self._line_shifts: dict[Source, int] = {}
         self._file_number = 0
@@ -96,37 +103,61 @@ class _Preprocessor:
 
     def read(self, source: Source) -> str:
         """Add a source's tokens to the result, and return its text with the includes resolved."""
-        self._characters += len(source.text)
-        if self._characters > limits.SOURCE_CHARACTERS:
-            message = f"the shader is longer than {limits.SOURCE_CHARACTERS:,} characters, includes counted"
-            raise ShaderfitError(source.point(0, message))
+        if source in self._lines:
+            return self._read_again(source)
+        self._count(source, len(source.text))
         if source.path is not None and source.path not in self.result.files:
             self.result.files.append(source.path)
+        self._lines[source], self.result.comments[source] = source.scan()
+        return self._run(source)
+
+    def _read_again(self, source: Source) -> str:
+        """Libraries include a guarded file from hundreds of places. That adds nothing, so it costs little."""
+        if self._idle.get(source) == self._changes:
+            return ""
+        changes = self._changes
+        self._count(source, sum(len(line) if line[0].text == "#" else 1 for line in self._lines[source]))
+        text = self._run(source)
+        if self._changes == changes:
+            self._idle[source] = changes
+            return ""
+        self._count(source, len(source.text))
+        return text
+
+    def _run(self, source: Source) -> str:
         self._open.append(source)
-        lines, self.result.comments[source] = source.scan()
         conditionals: list[_Conditional] = []
         code: list[Token] = []
         pieces: list[str] = []
         copied = 0
-        for line in lines:
+        for line in self._lines[source]:
             live = not conditionals or conditionals[-1].live
             if line[0].text != "#":
                 code += line if live else ()
-                continue
-            self.result.tokens += self._expander.expand(code)
-            code = []
-            if len(line) == 1:
-                continue
-            if line[1].text in _CONDITIONALS:
+            elif len(line) > 1 and line[1].text in _CONDITIONALS:
+                # The code so far waits, since a macro's arguments may go on after this line.
                 self._conditional(line[1], line[2:], conditionals)
-            elif live and (replacement := self._directive(line[1], line[2:])) is not None:
-                pieces += source.text[copied : line[0].offset], replacement
-                copied = line[-1].end
+            elif len(line) > 1 and live:
+                self._emit(code)
+                if (replacement := self._directive(line[1], line[2:])) is not None:
+                    pieces += source.text[copied : line[0].offset], replacement
+                    copied = line[-1].end
         if conditionals:
             raise conditionals[-1].token.error(f"this #{conditionals[-1].token.text} has no #endif")
-        self.result.tokens += self._expander.expand(code)
+        self._emit(code)
         self._open.pop()
         return "".join(pieces) + source.text[copied:]
+
+    def _emit(self, code: list[Token]) -> None:
+        self._changes += len(code)
+        self.result.tokens += self._expander.expand(code)
+        code.clear()
+
+    def _count(self, source: Source, characters: int) -> None:
+        self._characters += characters
+        if self._characters > limits.SOURCE_CHARACTERS:
+            message = f"the shader is longer than {limits.SOURCE_CHARACTERS:,} characters, includes counted"
+            raise ShaderfitError(source.point(0, message))
 
     def _conditional(self, directive: Token, rest: list[Token], stack: list[_Conditional]) -> None:
         name = directive.text
@@ -147,13 +178,13 @@ class _Preprocessor:
             current.taken |= current.live
 
     def _is_defined(self, name: str) -> bool:
-        return name in self._expander.macros or name in ("__LINE__", "__FILE__", "__VERSION__")
+        return name in self._expander.macros or name in DYNAMIC
 
     def _test(self, directive: Token, rest: list[Token]) -> bool:
         if directive.text in ("ifdef", "ifndef"):
             return self._is_defined(_macro_name(directive, rest).text) == (directive.text == "ifdef")
         tokens: list[Token] = []
-        pending = rest[::-1]
+        pending = self._expander.expand(rest, in_condition=True)[::-1]
         while pending:
             token = pending.pop()
             if token.text != "defined":
@@ -165,12 +196,13 @@ class _Preprocessor:
             if bracketed and (not pending or pending.pop().text != ")"):
                 raise name.error("expected ')' after this name")
             tokens += tokenize(str(int(self._is_defined(name.text))), token)
-        return holds(self._expander.expand(tokens), directive)
+        return holds(tokens, directive)
 
     def _directive(self, directive: Token, rest: list[Token]) -> str | None:
         """Obey a directive. Returns what replaces it in the resolved text, if it is not to stay."""
         words = [token.text for token in rest]
         included = len(self._open) > 1
+        self._changes += directive.text not in ("include", "version") and words[:1] != ["include"]
         match directive.text:
             case "define":
                 self._define(_macro_name(directive, rest), rest[1:])
@@ -250,23 +282,29 @@ class _Preprocessor:
         resolved = path.resolve()
         if resolved in self._once:
             return ""
+        if resolved not in self._included:
+            self._included[resolved] = _load(rest[0], path)
+        source = self._included[resolved]
         # A file may come round once more, since its include guard can end the cycle.
-        chain = [source.path for source in self._open if source.path is not None]
-        repeats = [index for index, earlier in enumerate(chain) if earlier.resolve() == resolved]
+        repeats = [index for index, earlier in enumerate(self._open) if earlier is source]
         if len(repeats) > 1:
-            cycle = " -> ".join(file.name for file in [*chain[repeats[-1] :], path])
+            cycle = " -> ".join(Path(link.name).name for link in [*self._open[repeats[-1] :], source])
             raise rest[0].error(f"the includes form a cycle: {cycle}")
         if len(self._open) > limits.INCLUDE_DEPTH:
             raise rest[0].error(f"includes are nested more than {limits.INCLUDE_DEPTH} deep")
-        # Opening a file costs as much as reading this many characters, however short it is.
-        self._characters += 200
-        if path.stat().st_size > 4 * limits.SOURCE_CHARACTERS:
-            raise rest[0].error(f"'{name}' is longer than {limits.SOURCE_CHARACTERS:,} characters")
-        try:
-            text = read_text(path)
-        except ShaderfitError as error:
-            raise rest[0].error(str(error)) from None
-        return self.read(Source(os.path.normpath(path), text, path)).removesuffix("\n") + "\n"
+        # Finding a file costs as much as reading this many characters, however short it is.
+        self._count(source, 50)
+        text = self.read(source)
+        return text and text.removesuffix("\n") + "\n"
+
+
+def _load(name: Token, path: Path) -> Source:
+    if path.stat().st_size > 4 * limits.SOURCE_CHARACTERS:
+        raise name.error(f"'{path.name}' is longer than {limits.SOURCE_CHARACTERS:,} characters")
+    try:
+        return Source(os.path.normpath(path), read_text(path), path)
+    except ShaderfitError as error:
+        raise name.error(str(error)) from None
 
 
 def _macro_name(directive: Token, rest: list[Token]) -> Token:

@@ -26,8 +26,10 @@ _UNSUPPORTED = {
     r"attribute|gl_(Position|PointSize|Vertex\w*|Normal|MultiTexCoord\d|InstanceID)": "vertex shaders are",
     r"gl_in|EmitVertex|EndPrimitive|gl_Tess\w+": "geometry and tessellation shaders are",
     r"gl_\w*(Invocation|WorkGroup)\w*": "compute shaders are",
-    r"gl_(\w+Matrix\w*|Light\w+|\w+Material|\w+Product|Fog\w*|Clip\w+)": "fixed-function state is",
+    r"gl_(\w+(Matrix\w*|Material|Product)|(Light|Fog|Clip|DepthRange)\w*)": "fixed-function state is",
     r"noise[1-4]": "GLSL's noise functions, which drivers leave unimplemented, are",
+    r"bitfield\w+|bitCount|find[LM]SB|ldexp|frexp|texture(Gather|Query)\w*|(dFd[xy]|fwidth)(Fine|Coarse)"
+    r"|(un)?pack[US]norm4x8|[iu]mulExtended|uaddCarry|usubBorrow|interpolateAt\w+": "GLSL 4 is",
     r"mainSound": "sound shaders are",
     r"mainVR": "VR shaders are",
 }
