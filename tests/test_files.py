@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shaderfit import ShaderfitError
-from shaderfit.files import check_outputs, replacing, write_atomic
+from shaderfit.files import check_outputs, read_bytes, replacing, write_atomic
 
 
 @pytest.mark.parametrize(
@@ -73,3 +73,8 @@ def test_an_output_that_cannot_be_written_is_found_beforehand(tmp_path, name, wo
 def test_checking_creates_nothing(tmp_path):
     check_outputs([tmp_path / "a/b/c.png"])
     assert not list(tmp_path.iterdir())
+
+
+def test_a_generous_limit_costs_no_memory(tmp_path):
+    (tmp_path / "a").write_bytes(b"short")
+    assert read_bytes(tmp_path / "a", 1 << 60) == b"short"

@@ -12,3 +12,11 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """Return ``"; did you mean 'x'?"`` for the nearest known name, or nothing if none is near."""
     nearest = get_close_matches(name, list(known), n=1)
     return f"; did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch reports a failed allocation as a RuntimeError."""
+    signs = ("allocate memory", "out of memory", "bad_alloc")
+    return isinstance(error, MemoryError) or (
+        isinstance(error, RuntimeError) and any(words in str(error) for words in signs)
+    )

@@ -6,6 +6,7 @@ import stat
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -30,11 +31,17 @@ def open_input(path: StrPath) -> BinaryIO:
 
 def read_bytes(path: StrPath, limit: int) -> bytes:
     """Read a whole file of at most ``limit`` bytes."""
+    data = BytesIO()
     with open_input(path) as file:
-        data = file.read(limit + 1)
-    if len(data) > limit:
+        try:
+            # In pieces, because read(n) sets n bytes aside however short the file is.
+            while data.tell() <= limit and (piece := file.read(1 << 20)):
+                data.write(piece)
+        except OSError as error:
+            raise ShaderfitError(f"cannot read {path}: {_reason(error)}") from None
+    if data.tell() > limit:
         raise ShaderfitError(f"{path} is too large: the limit is {limit >> 20} MiB")
-    return data
+    return data.getvalue()
 
 
 def write_atomic(path: StrPath, data: bytes) -> None:

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from .. import __version__
-from ..errors import ShaderfitError, suggestion
+from ..errors import ShaderfitError, is_out_of_memory, suggestion
 
 COMMANDS = {
     "fit": "fit a shader's parameters to images",
@@ -47,10 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(error, file=sys.stderr)
         return 1
     except (MemoryError, RuntimeError) as error:
-        # torch reports a failed allocation as a RuntimeError.
-        if isinstance(error, RuntimeError) and not any(
-            words in str(error) for words in ("allocate memory", "out of memory", "bad_alloc")
-        ):
+        if not is_out_of_memory(error):
             raise
         print("not enough memory: use a smaller image or size, or fewer --jobs", file=sys.stderr)
         return 1

@@ -27,6 +27,7 @@ def test_any_executor_gives_the_same_fits_and_stays_open(ramp, photos, tmp_path,
     with pool(2) as executor:
         outcomes = sf.fit_many(ramp, photos, tmp_path / "out", executor=executor)
         assert executor.submit(abs, -1).result() == 1
+    assert slopes(outcomes) == [0.3, 0.6, 0.9]
     assert [outcome.params for outcome in outcomes] == [outcome.params for outcome in alone]
 
 

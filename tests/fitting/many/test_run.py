@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 import torch
+import torch
 from PIL import Image
 from support import save_ramp
 
@@ -131,3 +132,10 @@ def test_there_must_be_image_files(ramp, tmp_path):
         sf.fit_many(ramp, tmp_path, tmp_path / "out")
     with pytest.raises(sf.ShaderfitError, match="each image must be a path, not Tensor"):
         sf.fit_many(ramp, [torch.zeros(3, 8, 8)], tmp_path / "out")
+
+
+def test_running_out_of_memory_is_one_images_error(ramp, photos, tmp_path):
+    outcomes = sf.fit_many(ramp, photos, tmp_path / "out", callback=lambda _: torch.empty(1 << 60))
+    assert {outcome.error for outcome in outcomes} == {
+        "not enough memory: use a smaller image, or fit fewer at once"
+    }

@@ -11,7 +11,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from ...errors import ShaderfitError, suggestion
+from ...errors import ShaderfitError, is_out_of_memory, suggestion
 from ...files import StrPath, check_outputs, read_bytes
 from ...images import as_image
 from ...shader import Shader, load
@@ -130,6 +130,8 @@ def _run(
 def _explain(error: BaseException) -> str:
     if isinstance(error, ShaderfitError):
         return str(error)
+    if is_out_of_memory(error):
+        return "not enough memory: use a smaller image, or fit fewer at once"
     if isinstance(error, BrokenExecutor):
         return (
             "its worker process died: it was killed or ran out of memory, "
