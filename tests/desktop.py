@@ -254,6 +254,7 @@ def observe(path):
         "color_button",
         "slider_float",
         "slider_int",
+        "input_double",
     ):
         after(imgui, name, placed)
     after(imgui, "push_id", frame["ids"].append)

@@ -110,7 +110,7 @@ def test_isf_gives_each_parameter_an_input_with_its_range(everything, tmp_path):
     assert inputs["rgb"] == {"TYPE": "color", "DEFAULT": [0.7, 0.2, 0.1, 1.0]}
     assert inputs["centre"] == {"TYPE": "point2D", "DEFAULT": [0.4, 0.6], "MIN": [0, 0], "MAX": [1, 1]}
     assert inputs["flip"] == {"TYPE": "bool", "DEFAULT": False}
-    assert inputs["light_power"]["DEFAULT"] == 0.7
+    assert inputs["light_power"]["DEFAULT"] == 0.7 and inputs["weights_2"]["DEFAULT"] == 0.3
     assert inputs["slope_y"]["MIN"] < -0.2 < inputs["slope_y"]["MAX"]
 
 

@@ -157,8 +157,9 @@ def test_in_jupyterlab_a_slider_and_the_fit_button_change_the_picture(tmp_path):
 
         page.get(url("widget.ipynb"))
         run_the_cell()
-        handle = page.find_element("css selector", ".noUi-handle")
-        module("selenium.webdriver").ActionChains(page).drag_and_drop_by_offset(handle, 350, 0).perform()
+        # The number beside a slider lies just past its end.
+        handle, beyond = (page.find_element("class name", name) for name in ("noUi-handle", "widget-readout"))
+        module("selenium.webdriver").ActionChains(page).drag_and_drop(handle, beyond).perform()
         wait(MIDDLE, [255, 0, 102])
 
         run_the_cell()

@@ -39,6 +39,15 @@ def test_a_landscape_of_two_has_the_first_across(fit, ax):
     assert errors[-1, 0] == pytest.approx(true_error(fit, {"steps": 1, "ink": [red, 1, blue]}), rel=1e-4)
 
 
+def test_a_landscape_on_a_reduced_target_keeps_its_scale_and_takes_an_arrays_element(ax):
+    source = """uniform float ends[2] = float[2](100.0, 400.0);  // range(0, 800)
+    void main() { gl_FragColor = vec4(vec3(smoothstep(ends[0], ends[1], gl_FragCoord.x)), 1.0); }"""
+    shader = sf.Shader(source)
+    fit = sf.fit(shader, shader.render(width=800, height=200), search=False)
+    points, errors = fit.plot_landscape("ends[1]", steps=9, ax=ax).lines[0].get_data()
+    assert points[errors.argmin()] == pytest.approx(400, abs=1) and errors.min() < 1e-4
+
+
 @pytest.mark.parametrize(
     ("names", "message"),
     [

@@ -111,6 +111,12 @@ def test_it_starts_from_a_fit_or_its_folder_in_the_targets_shape(fit, tmp_path):
         assert_shows(sf.explore(fit.shader, params=start, size=24), fit.shader.render(fit.params, 24, 16, 2))
 
 
+def test_a_shader_that_counts_pixels_is_shown_at_the_targets_scale():
+    bars = sf.Shader("void main() { gl_FragColor = vec4(vec3(step(2.0, mod(gl_FragCoord.x, 4.0))), 1.0); }")
+    target = bars.render(width=8)
+    assert_shows(sf.explore(bars, target, size=24), target.repeat_interleave(3, 1).repeat_interleave(3, 2))
+
+
 def test_vectors_matrices_samplers_and_markup_in_descriptions(widgets):
     source = """
     /// "><script>

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+import torch
 from desktop import Preview, environment, missing_tools, screen
 from support import ROOT, module, run_python, unavailable
 
@@ -26,6 +27,12 @@ void main() {
 """
 TONE = "float tone(float x) { return x; }\n"
 MORE = "uniform float more = 0.7;\nvoid"
+BARS = """uniform float period = 16.0;
+uniform uint mask = 4000000000u;
+void main() {
+    gl_FragColor = vec4(step(0.5, fract(gl_FragCoord.x / period)), 0.25 * dFdx(gl_FragCoord.x), 0.5, 1.0);
+}
+"""
 TRUTH = {"edge": 0.625, "fade": 0.8, "steps": 4, "ink": [0.2, 0.6, 0.9]}
 
 # A fit of so small a shader is over in a moment. While the file "hold" exists, it goes on reporting instead.
@@ -121,10 +128,9 @@ def test_views_tiles_zoom_and_resizing(display, shader, tmp_path):
 
         def only_the_edge_is_lit():
             profile = window.pixels().sum(-1).mean(0)
-            return (
-                abs(profile.argmax() / len(profile) - 0.3) < 0.005
-                and profile.max() > 1.5 > 4 * profile.mean()
-            )
+            # The edge, at 14.4 of the target's 48 columns, is in column 14.
+            column = int(48 * profile.argmax() / len(profile) + 0.1)
+            return column == 14 and profile.max() > 1.5 > 4 * profile.mean()
 
         window.until(only_the_edge_is_lit, "a line at the ink's edge")
 
@@ -227,6 +233,33 @@ def test_saving_reloads_and_a_broken_shader_is_survived(display, shader, tmp_pat
         window.drop(ROOT / "assets" / "box.json", ROOT / "shaders" / "box.frag")
         window.expect(shader="box")
         shows(window, drawn(sf.load("box"), json.loads((ROOT / "assets" / "box.json").read_text())))
+        assert window.quit() == 0 and not window.log
+
+
+def test_a_shader_that_counts_pixels_is_shown_as_it_is_fitted_to_the_target(display, tmp_path):
+    (tmp_path / "bars.frag").write_text(BARS)
+    bars = sf.load(tmp_path / "bars.frag")
+    sf.save_image(bars.render_gl(width=48, height=32), tmp_path / "target.png")
+
+    def three_bars(width, height):
+        x = (torch.arange(width) + 0.5) / width
+        picture = torch.tensor([0.0, 0.25, 0.5]).view(3, 1, 1).repeat(1, height, width)
+        picture[0] = (3 * x % 1 > 0.5).float()
+        return picture
+
+    with Preview(display, tmp_path, "bars.frag", "--target", "target.png") as window:
+        window.click("GL")
+        window.expect(view="GL")
+        shows(window, three_bars)
+        window.click("Torch")
+        window.expect(caption=lambda text: "torch back end" in text)
+        shows(window, three_bars)
+
+        # This number is too large for a slider.
+        window.click("mask")
+        window.expect(typing=True)
+        window.xdotool("key", "End", "BackSpace", "7", "Return")
+        window.expect(values=lambda values: values["mask"] == 4000000007)
         assert window.quit() == 0 and not window.log
 
 

@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 from PIL import ImageColor
 
+from ..base import BaseShader
+from ..compiler import uniforms
+from ..compiler.datatypes import Type
 from ..params import Param
+from ..shader import Shader
 
 
 def flatten(value: Any) -> list[Any]:
@@ -22,14 +26,24 @@ def nest(flat: list[Any], param: Param) -> Any:
     return np.array([convert(item) for item in flat], object).reshape(param.shape).tolist()
 
 
-def component_labels(param: Param) -> list[str]:
+def glsl_types(shader: Shader) -> dict[str, Type]:
+    """The type of each parameter."""
+    variables = (uniform.variable for uniform in shader._compiled.program.uniforms)
+    return dict(member for variable in variables for member in uniforms.members(variable.name, variable.type))
+
+
+def component_labels(shader: BaseShader, name: str) -> list[str]:
     """What follows the name for each component: ``""``, ``".x"``, ``"[2]"``, ``"[2].x"``."""
+    param = shader.params[name]
     if not param.shape:
         return [""]
     *outer, last = param.shape
     indices = [[f"[{index}]" for index in range(length)] for length in outer]
-    letters = "rgba" if is_color(param) else "xyzw"
-    ends = [f".{letters[index]}" if 2 <= last <= 4 else f"[{index}]" for index in range(last)]
+    vector = 2 <= last <= 4
+    if vector and not outer and not param.color and isinstance(shader, Shader):
+        vector = glsl_types(shader)[name].is_vector
+    letters = "rgba" if param.color else "xyzw"
+    ends = [f".{letters[index]}" if vector else f"[{index}]" for index in range(last)]
     return ["".join(parts) for parts in itertools.product(*indices, ends)]
 
 

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
-from ..compiler import portable, uniforms
+from ..compiler import portable
 from ..compiler.datatypes import Type
 from ..images import encode_png
-from ..params import Param
 from ..shader import Shader
 from . import controls, webgl2
 from .size import picture_size
@@ -23,17 +22,12 @@ def text(
     height: int | None = None,
 ) -> str:
     width, height = picture_size(width, height, aspect, 1536)
-    variables = (uniform.variable for uniform in shader._compiled.program.uniforms)
-    types = dict(
-        member for variable in variables for member in uniforms.members(variable.name, variable.type)
-    )
+    types = controls.glsl_types(shader)
     data = {
         "name": shader.name,
         "width": width,
         "height": height,
-        "params": [
-            _entry(name, param, types[name], values.get(name)) for name, param in shader.params.items()
-        ],
+        "params": [_entry(shader, name, types[name], values.get(name)) for name in shader.params],
         "source": webgl2.text(shader, values, aspect),
     }
     # With no "<" left, nothing in the data can end its script element. The page shows it only as text.
@@ -41,7 +35,8 @@ def text(
     return files(__package__).joinpath("page.html").read_text("utf-8").replace("@DATA@", embedded)
 
 
-def _entry(name: str, param: Param, type: Type, value: Any) -> dict[str, Any]:
+def _entry(shader: Shader, name: str, type: Type, value: Any) -> dict[str, Any]:
+    param = shader.params[name]
     entry: dict[str, Any] = {
         "name": name,
         "uniform": portable.uniform_name(name),
@@ -55,7 +50,7 @@ def _entry(name: str, param: Param, type: Type, value: Any) -> dict[str, Any]:
     return entry | {
         "setter": _setter(type),
         "initial": controls.flatten(value),
-        "labels": controls.component_labels(param),
+        "labels": controls.component_labels(shader, name),
         "low": low,
         "high": high,
         "log": controls.is_logarithmic(param, low),

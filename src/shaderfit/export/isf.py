@@ -54,7 +54,7 @@ def text(shader: Shader, values: Mapping[str, Any], aspect: float | None) -> str
             if param.kind == "sampler":
                 raise ShaderfitError(f"ISF has no textures in arrays or structs, such as '{member}'")
             path = portable.uniform_name(member).removeprefix(portable.uniform_name(name))
-            for label, place, read, entry in _parts(param, types[name], values[member]):
+            for label, place, read, entry in _parts(shader, member, types[name], values[member]):
                 input = claim(re.sub(r"[\W_]+", "_", own + path + label).rstrip("_")) if path + label else own
                 inputs.append({"NAME": input, **entry})
                 copies.append(f"    {names[name]}{path}{place} = {read.format(input)};")
@@ -105,16 +105,16 @@ def _whole_input(param: Param | None, type: str, value: Any) -> Input | None:
     return None
 
 
-def _parts(param: Param, type: str, value: Any) -> Iterator[tuple[str, str, str, Input]]:
+def _parts(shader: Shader, name: str, type: str, value: Any) -> Iterator[tuple[str, str, str, Input]]:
     """For each input: what follows its name, where it goes, how it is read, and its entry in the header."""
-    flat = controls.flatten(value)
+    param, flat = shader.params[name], controls.flatten(value)
     if type == "vec3" and controls.is_color(param):
         yield "", "", "{}.rgb", {"TYPE": "color", "DEFAULT": [*flat, 1.0]}
         return
     places = (
         "".join(f"[{index}]" for index in place) for place in itertools.product(*map(range, param.shape))
     )
-    for label, place, number in zip(controls.component_labels(param), places, flat, strict=True):
+    for label, place, number in zip(controls.component_labels(shader, name), places, flat, strict=True):
         if param.kind == "uint" and number >= 2**31:
             # A host's integers are signed, and the conversion keeps the bits.
             yield label, place, "uint({})", {"TYPE": "long", "DEFAULT": number - 2**32}

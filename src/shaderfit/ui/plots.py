@@ -13,6 +13,7 @@ from ..errors import ShaderfitError, suggestion
 from ..export import controls
 from ..extras import require
 from ..fitting.result import Fit
+from .thumbnails import shaded
 
 _ACCENT = "#d9741a"
 _RING = {"marker": "o", "linestyle": "", "fillstyle": "none", "ms": 12, "clip_on": False, "label": "the fit"}
@@ -95,7 +96,7 @@ def _axis(fit: Fit, label: str, steps: int) -> _Axis:
     components = {
         name + suffix: (name, index)
         for name, param in fit.shader.params.items()
-        for index, suffix in enumerate(controls.component_labels(param))
+        for index, suffix in enumerate(controls.component_labels(fit.shader, name))
         if param.kind != "sampler"
     }
     if label not in components:
@@ -128,9 +129,7 @@ def _errors(fit: Fit, axes: list[_Axis]) -> NDArray[np.float32]:
                 ints[:, axis.slot] = column.long().to(ints)
             else:
                 floats[:, axis.slot] = column.to(floats)
-        with torch.no_grad():
-            image = fit.shader._render(
-                replace(fitted, floats=floats, ints=ints), target.width, target.height, samples
-            )
-            errors.append(target.mse(image if solution.lighting is None else solution.lighting.apply(image)))
+        values = replace(fitted, floats=floats, ints=ints)
+        image = shaded(fit.shader, values, problem.target.size, (target.width, target.height), samples)
+        errors.append(target.mse(image if solution.lighting is None else solution.lighting.apply(image)))
     return torch.cat(errors).reshape(grid.shape[:-1]).cpu().numpy()

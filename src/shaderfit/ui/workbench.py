@@ -19,7 +19,7 @@ from ..fitting.monitor import Progress
 from ..fitting.result import Fit
 from ..images import as_image
 from ..shader import Shader, load
-from .thumbnails import reduced
+from .thumbnails import Size, reduced
 
 ShaderLike = BaseShader | str | PathLike[str]
 
@@ -38,6 +38,8 @@ class Workbench:
         fit: The last finished fit, until the shader or the target changes.
         notes: What its report has to say.
         failure: Why the last fit gave no result.
+        resolution: The size of the target, or of the one that the values were fitted to. The shader is
+            told this size however large it is shown.
         revision: A number that grows whenever the picture may have changed.
         on_change: Called from the fit's thread after it has changed any of these.
     """
@@ -67,6 +69,7 @@ class Workbench:
         self._job: _Job | None = None
         self._threads: list[threading.Thread] = []
         self.aspect = 1.0
+        self.resolution: Size | None = None
         self.load_params(params)
         if target is not None:
             self.set_target(target)
@@ -154,7 +157,7 @@ class Workbench:
         values = plain_values(self.shader, params)
         self.set({name: values[name] for name in params or () if name in values})
         if size is not None and self.target is None:
-            self.aspect = size[0] / size[1]
+            self._set_resolution(*size)
 
     def set_picture(self, sampler: str, path: Path) -> None:
         as_image(path)
@@ -167,7 +170,7 @@ class Workbench:
         with self._mutex:
             self._forget_fit()
             self.target = image.reshape(image.shape[-3:])
-            self.aspect = image.shape[-1] / image.shape[-2]
+            self._set_resolution(image.shape[-1], image.shape[-2])
             self._target_path = Path(target) if isinstance(target, str | PathLike) else None
             self.target_name = self._target_path.name if self._target_path else "the given image"
 
@@ -240,6 +243,9 @@ class Workbench:
                     self.notes = notes
                     self.fit, self.failure, self.progress, self._job = result, failure, None, None
             self.on_change()
+
+    def _set_resolution(self, width: int, height: int) -> None:
+        self.resolution, self.aspect = (width, height), width / height
 
     def _store_fitted(self, job: "_Job", params: Mapping[str, Any], mse: float) -> None:
         self._store({name: value for name, value in params.items() if name not in job.fixed})

@@ -8,12 +8,12 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
-import torch
+from torch import Tensor
 
 from ...base import _whole
 from ...errors import ShaderfitError
 from ...images import encode_png
-from ..thumbnails import fitted_size, reduced
+from ..thumbnails import fitted_size, reduced, shaded
 from ..workbench import Workbench
 from .rows import Row
 
@@ -35,7 +35,7 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         self._drawn: int | None = None
         values = workbench.values
         self._rows = {
-            name: Row(name, param, values[name], partial(self._edit, name))
+            name: Row(workbench.shader, name, values[name], partial(self._edit, name))
             for name, param in workbench.shader.params.items()
             if param.kind != "sampler"
         }
@@ -143,12 +143,8 @@ class Explorer(widgets.Box):  # type: ignore[misc]
     def _refresh(self) -> None:
         with self._mutex:
             workbench = self._workbench
-            fitting, progress, revision, values = (
-                workbench.fitting,
-                workbench.progress,
-                workbench.revision,
-                workbench.values,
-            )
+            fitting, progress = workbench.fitting, workbench.progress
+            revision, values = workbench.revision, workbench.values
             status = workbench.status if workbench.losses or fitting or workbench.failure else ""
             if revision != self._drawn:
                 self._drawn = revision
@@ -167,8 +163,9 @@ class Explorer(widgets.Box):  # type: ignore[misc]
             self._status.value = escape(status)
             self._refreshed = time.monotonic()
 
-    def _render(self, values: Mapping[str, Any]) -> torch.Tensor:
-        if (placed := self._workbench.placed_picture()) is not None:
+    def _render(self, values: Mapping[str, Any]) -> Tensor:
+        workbench = self._workbench
+        if (placed := workbench.placed_picture()) is not None:
             return placed(self._size[0])
-        with torch.no_grad():
-            return self._workbench.shader.render(values, *self._size, samples=2)
+        shader = workbench.shader
+        return shaded(shader, shader._pack(values), workbench.resolution or self._size, self._size, 2)[0]

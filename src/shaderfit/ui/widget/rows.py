@@ -10,8 +10,8 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from ...base import BaseShader
 from ...export import controls
-from ...params import Param
 
 # A browser sends a slider's value back with this much rounding, as a share of its range, and perhaps late.
 _ECHO_ERROR = 1e-6
@@ -26,7 +26,8 @@ class Row:
         inputs: The controls, by the index of their first component.
     """
 
-    def __init__(self, name: str, param: Param, value: Any, on_edit: Callable[[Any], None]) -> None:
+    def __init__(self, shader: BaseShader, name: str, value: Any, on_edit: Callable[[Any], None]) -> None:
+        param = shader.params[name]
         self._param, self._on_edit = param, on_edit
         self._flat = controls.flatten(value)
         self._showing: int | None = None
@@ -42,7 +43,7 @@ class Row:
         self.inputs: dict[int, Any] = {}
         lines = []
         about = escape(" ".join(filter(None, [f"{name}:", param.doc, controls.hints(param)])))
-        for index, suffix in enumerate(controls.component_labels(param)):
+        for index, suffix in enumerate(controls.component_labels(shader, name)):
             colored = controls.is_color(param) and not suffix.endswith(".a")
             if colored and not suffix.endswith(".r"):
                 continue

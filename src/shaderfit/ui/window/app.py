@@ -11,6 +11,7 @@ from slimgui import imgui
 from ...errors import ShaderfitError
 from ...export import FORMATS
 from ...shader import Shader
+from ..thumbnails import fitted_size
 from ..workbench import Workbench
 from . import fitbox, theme
 from .dialog import Dialog
@@ -25,7 +26,7 @@ from .viewport import Rect
 _PANEL_WIDTH = 370
 _MESSAGE_SECONDS = 5.0
 _POLL_SECONDS = 0.1
-_MAP_WIDTHS = (1024, 2048, 4096, 8192)
+_MAP_SIDES = (1024, 2048, 4096, 8192, 16384)
 
 
 class App:
@@ -37,7 +38,8 @@ class App:
         self.documents = Documents(workbench, window.wake)
         self.dialog: Dialog | None = None
         self._format = "glsl"
-        self._map_width = 2048
+        self._map_side = 2048
+        self._directx = False
         self._message: tuple[object, float] = None, 0.0
 
     def run(self) -> None:
@@ -208,9 +210,9 @@ class App:
 
     def _ask_export(self) -> None:
         def accept(path: Path) -> None:
-            self.documents.export(
-                self._format, path, **{"width": self._map_width} if self._format == "maps" else {}
-            )
+            width, height = fitted_size(self.workbench.aspect, self._map_side)
+            maps = {"width": width, "height": height, "normals": "directx" if self._directx else "opengl"}
+            self.documents.export(self._format, path, **maps if self._format == "maps" else {})
 
         def replaces(path: Path) -> bool:
             return os.path.isfile(path / "color.png" if self._format == "maps" else path)
@@ -227,11 +229,12 @@ class App:
         imgui.new_line()
         theme.wrapped(FORMATS[self._format].summary, theme.MUTED)
         if self._format == "maps":
-            for width in _MAP_WIDTHS:
-                if theme.button(f"{width} px", fill=theme.TEXT if width == self._map_width else None):
-                    self._map_width = width
-                imgui.same_line(spacing=px(2))
-            imgui.new_line()
+            for side in _MAP_SIDES:
+                fill = theme.TEXT if side == self._map_side else None
+                if theme.button(f"{side} px", "The longer side", fill=fill):
+                    self._map_side = side
+                imgui.same_line(spacing=px(14 if side == _MAP_SIDES[-1] else 2))
+            self._directx = imgui.checkbox("DirectX normals", self._directx)[1]
 
     def _suggested(self, ending: str) -> str:
         return _here() + theme.printable(self.workbench.shader.name.strip("<>")) + ending

@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,11 @@ _SHADER_SUFFIXES = (".frag", ".glsl", ".fs", ".fsh", ".fp", ".isf", ".shader", "
 
 
 class Documents:
-    """Attributes:
-    error: Why the watched shader does not compile. The workbench then keeps the last one that did.
-    message: The outcome of the last action, and whether it went well.
+    """The workbench's files.
+
+    Attributes:
+        error: Why the watched shader does not compile. The workbench then keeps the last one that did.
+        message: The outcome of the last action, and whether it went well.
     """
 
     def __init__(self, workbench: Workbench, on_done: Callable[[], None]) -> None:
@@ -64,11 +67,8 @@ class Documents:
         """Write what ``shaderfit fit`` writes or, for values set by hand, as much of it as applies."""
         workbench = self._workbench
         check_outputs(self.saved_files(folder), workbench.inputs)
-        shader, values, (width, height) = (
-            workbench.shader,
-            workbench.values,
-            fitted_size(workbench.aspect, 1024),
-        )
+        shader, values = workbench.shader, workbench.values
+        width, height = workbench.resolution or fitted_size(workbench.aspect, 1024)
 
         def write() -> None:
             plain = {name: value for name, value in values.items() if shader.params[name].kind != "sampler"}
@@ -86,13 +86,8 @@ class Documents:
     def export(self, to: str, path: Path, **options: Any) -> None:
         workbench = self._workbench
         check_outputs([path / "color.png" if to == "maps" else path], workbench.inputs)
-        shader, values, aspect, inputs = (
-            workbench.shader,
-            workbench.values,
-            workbench.aspect,
-            workbench.inputs,
-        )
-        self._write(path, lambda: export(shader, to, path, values, aspect=aspect, keep=inputs, **options))
+        options |= {"aspect": workbench.aspect, "keep": workbench.inputs}
+        self._write(path, partial(export, workbench.shader, to, path, workbench.values, **options))
 
     def finish(self) -> None:
         for writer in self._writers:
@@ -100,17 +95,14 @@ class Documents:
 
     def _load(self, watcher: Watcher) -> None:
         present = self._workbench.shader
-        same = (
-            isinstance(present, Shader) and present.path and present.path.resolve() == watcher.path.resolve()
-        )
+        path, exposed = (present.path, present._expose) if isinstance(present, Shader) else (None, ())
+        same = path is not None and path.resolve() == watcher.path.resolve()
         try:
-            shader = load(
-                watcher.path, expose=present._expose if isinstance(present, Shader) and same else ()
-            )
+            shader = load(watcher.path, expose=exposed if same else ())
         except ShaderfitError as error:
             self.error, self.message = str(error), None
             return
-        self._workbench.set_shader(shader, keep_values=bool(same))
+        self._workbench.set_shader(shader, keep_values=same)
         self.error, self.message = None, (f"{'Reloaded' if same else 'Opened'} {watcher.path.name}", True)
 
     def _write(self, path: Path, write: Callable[[], object]) -> None:

@@ -81,7 +81,10 @@ def _curve(losses: list[float], width: float, done: float | None) -> None:
     """The error on a logarithmic scale, over a bar of the share of the work that is done."""
     (left, top), draw, tall = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list(), px(_CURVE_HEIGHT)
     imgui.dummy((width, tall))
-    theme.tooltip("The error of each best answer in turn, on a logarithmic scale")
+    theme.tooltip(
+        "The MSE of each best answer in turn, on a logarithmic scale. "
+        "It rises when a fit gives up matching pixels for a better likeness."
+    )
     draw.add_rect_filled((left, top), (left + width, top + tall), theme.packed(theme.BACKDROP), px(4))
     logs = [math.log10(max(loss, 1e-12)) for loss in losses if math.isfinite(loss)] or [0.0]
     logs *= 2 if len(logs) == 1 else 1

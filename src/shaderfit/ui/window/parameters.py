@@ -12,9 +12,10 @@ from ..workbench import Workbench
 from . import theme
 from .theme import px
 
-# Dear ImGui's sliders work in 32 bits, and assert on ranges beyond half of that.
+# Dear ImGui's sliders work in 32 bits, and assert on ranges beyond half of that. Larger numbers are typed.
 _INT_LIMIT = 2**30 - 1
 _FLOAT_LIMIT = 1e37
+_STORABLE = {"int": (-(2**31), 2**31 - 1), "uint": (0, 2**32 - 1), "float": (-3.4e38, 3.4e38)}
 _FOLDED_ABOVE = 4
 
 
@@ -84,7 +85,7 @@ class Parameters:
             if not unfolded:
                 return None
         edited, touched = list(flat), False
-        labels, limits = component_labels(param), slider_range(param, flat)
+        labels, limits = component_labels(self._workbench.shader, name), slider_range(param, flat)
         step = param.shape[-1] if is_color(param) else 1
         for index in range(0, param.size, step):
             imgui.set_next_item_width(width)
@@ -139,25 +140,28 @@ def _number(
         changed, new = imgui.checkbox(label + identity, value)
         return changed, [new]
     whole = param.kind != "float"
-    limit = _INT_LIMIT if whole else _FLOAT_LIMIT
-    low, high, shown = (min(max(number, -limit), limit) for number in (*limits, value))
-    if param.low is None and whole:
-        changed, new = imgui.drag_int(identity, int(shown), 0.1, format=prefix + "%d")
+    low, high = limits
+    reach = abs(value) if param.low is None else max(abs(low), abs(high))
+    if reach > (_INT_LIMIT if whole else _FLOAT_LIMIT):
+        changed, new = imgui.input_double(identity, value, format="%.0f" if whole else "%.7g")
+    elif param.low is None and whole:
+        changed, new = imgui.drag_int(identity, value, 0.1, format=prefix + "%d")
     elif param.low is None:
         speed = (max(map(abs, flatten(param.default))) or 1.0) / 200
-        changed, new = imgui.drag_float(identity, shown, speed, format=prefix + "%.4g")
+        changed, new = imgui.drag_float(identity, value, speed, format=prefix + "%.4g")
     else:
         logarithmic = is_logarithmic(param, low)
         scale = math.log if logarithmic else float
-        _track((scale(shown) - scale(low)) / (scale(high) - scale(low)) if high > low else 1.0, width)
+        _track((scale(value) - scale(low)) / (scale(high) - scale(low)) if high > low else 1.0, width)
         for part in (imgui.Col.FRAME_BG, imgui.Col.FRAME_BG_HOVERED, imgui.Col.FRAME_BG_ACTIVE):
             imgui.push_style_color(part, (1.0, 1.0, 1.0, 0.0 if part == imgui.Col.FRAME_BG else 0.06))
         if whole:
-            changed, new = imgui.slider_int(identity, int(shown), int(low), int(high), prefix + "%d")
+            changed, new = imgui.slider_int(identity, value, int(low), int(high), prefix + "%d")
         else:
-            changed, new = _float_slider(identity, shown, low, high, prefix, logarithmic)
+            changed, new = _float_slider(identity, value, low, high, prefix, logarithmic)
         imgui.pop_style_color(3)
-    return changed, [max(new, 0) if param.kind == "uint" else float(f"{new:.7g}") if not whole else new]
+    least, most = _STORABLE[param.kind]
+    return changed, [min(max(new if whole else float(f"{new:.7g}"), least), most)]
 
 
 def _float_slider(

@@ -13,15 +13,15 @@ from torch import Tensor
 from ...base import BaseShader
 from ...errors import ShaderfitError
 from ...shader import Shader
-from ..thumbnails import reduced
-
-Size = tuple[int, int]
+from ..thumbnails import Size, fitted_size, reduced, shaded
 
 # From negative through zero to positive: blue and orange stay apart for colour-blind eyes.
 HEAT = np.array([(190, 230, 255), (45, 125, 215), (24, 24, 28), (225, 110, 30), (255, 235, 170)]) / 255
 # A difference of 4/255 or more is at full brightness.
 _DIFFERENCE_GAIN = 255 / 4
 _LARGEST_TEXTURE = 4096
+# The torch view is drawn this large. The others are measured on true pixels, up to twice as many a side.
+SIDE = 512
 
 
 @dataclass(frozen=True)
@@ -39,25 +39,28 @@ def plain(image: Tensor, caption: str = "") -> Picture:
     return Picture(pixels.permute(1, 2, 0).contiguous().numpy(), caption)
 
 
-def rendered(shader: BaseShader, values: Mapping[str, Any], size: Size) -> Picture:
-    return plain(_render(shader, values, size), f"The torch back end at {size[0]} × {size[1]}")
+def rendered(shader: BaseShader, values: Mapping[str, Any], resolution: Size) -> Picture:
+    size = fitted_size(resolution[0] / resolution[1], SIDE)
+    image = shaded(shader, shader._pack(values), resolution, size, 1, "torch")[0]
+    return plain(image, f"The torch back end at {size[0]} × {size[1]}")
 
 
-def difference(shader: Shader, values: Mapping[str, Any], size: Size) -> Picture:
-    reference = shader.render_gl(values, width=size[0], height=size[1])
-    error = (_render(shader, values, size) - reference).abs().amax(0).nan_to_num(1.0).numpy()
+def difference(shader: Shader, values: Mapping[str, Any], resolution: Size) -> Picture:
+    size = _affordable(resolution)
+    image = shader.render(values, *size, backend="torch").cpu()
+    error = (image - shader.render_gl(values, *size)).abs().amax(0).nan_to_num(1.0).numpy()
     share, worst = np.mean(error <= 1 / 255), 255 * error.max()
     caption = f"GL and torch agree within 1/255 on {share:.2%} of pixels; at most {worst:.2g}/255 apart"
     return Picture(_heat(error * _DIFFERENCE_GAIN), caption)
 
 
 def derivative(
-    shader: BaseShader, values: Mapping[str, Any], size: Size, name: str, index: int, label: str
+    shader: BaseShader, values: Mapping[str, Any], resolution: Size, name: str, index: int, label: str
 ) -> Picture:
     """How each pixel changes with one component, moving edges included, in its most affected channel."""
 
     def render(value: Tensor) -> Tensor:
-        return shader.render({**values, name: value}, width=size[0], height=size[1])[:3]
+        return shader.render({**values, name: value}, *_affordable(resolution))[:3]
 
     value = torch.tensor(values[name], dtype=torch.float32)
     direction = torch.zeros_like(value)
@@ -72,9 +75,8 @@ def derivative(
     return Picture(_heat(slope / limit), f"Change of the image per unit of {label}", limit)
 
 
-def _render(shader: BaseShader, values: Mapping[str, Any], size: Size) -> Tensor:
-    with torch.no_grad():
-        return shader.render(values, width=size[0], height=size[1], backend="torch").cpu()
+def _affordable(size: Size) -> Size:
+    return fitted_size(size[0] / size[1], min(max(size), 2 * SIDE))
 
 
 def _heat(signed: NDArray[Any]) -> NDArray[np.uint8]:

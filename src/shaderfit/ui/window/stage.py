@@ -10,12 +10,12 @@ from torch import Tensor
 from ...errors import ShaderfitError
 from ...export.controls import component_labels
 from ...shader import Shader
-from ..thumbnails import fitted_size
+from ..thumbnails import Size, fitted_size
 from ..workbench import Workbench
 from . import pictures, theme
 from .pictures import Painter, Picture
 from .system import Window
-from .textures import LiveCanvas, PictureTexture
+from .textures import Checkerboard, LiveCanvas, PictureTexture, Scene
 from .theme import px
 from .viewport import Rect, Viewport
 
@@ -27,7 +27,7 @@ VIEWS = {
     "Split": "The target on the left and the render on the right",
     "Gradient": "How each pixel changes with the parameter that was last clicked",
 }
-_COMPUTED_SIDE = 512
+_CHECKER = 20
 # While values move, one sample a pixel keeps the frames quick. Once they rest, it is four.
 _REST_SECONDS = 0.3
 
@@ -52,6 +52,7 @@ class Stage:
         self._painter = Painter(window.wake)
         self._computed = PictureTexture(window.context)
         self._target = PictureTexture(window.context)
+        self._checkerboard = Checkerboard(window.context)
         self._target_picture: tuple[Tensor, Picture] | None = None
         self._drawn: tuple[Hashable, float] = None, 0.0
         self._refused: tuple[Shader, str] | None = None
@@ -82,6 +83,9 @@ class Stage:
         self._interact(area)
         draw = imgui.get_window_draw_list()
         draw.push_clip_rect(area.start, area.end, True)
+        for tile in self.viewport.tiles(area, self._workbench.aspect):
+            squares = tile.width / px(_CHECKER), tile.height / px(_CHECKER)
+            draw.add_image(self._checkerboard.name, tile.start, tile.end, (0, 0), squares)
         if self.view == "Split":
             self._draw_split(area)
         elif self.view == "Target":
@@ -115,6 +119,12 @@ class Stage:
         if hovered and imgui.is_mouse_double_clicked(imgui.MouseButton.LEFT):
             self.viewport.home()
 
+    def _resolution(self, area: Rect) -> Size:
+        """The size that the shader is told. Zooming and tiling leave it alone, and so the picture too."""
+        density = imgui.get_io().display_framebuffer_scale[0]
+        picture = Viewport().picture(area, self._workbench.aspect).in_pixels(density)
+        return self._workbench.resolution or (round(picture.width), round(picture.height))
+
     def _split_x(self, area: Rect) -> float:
         return round(area.left + self._split * area.width)
 
@@ -125,7 +135,8 @@ class Stage:
         draw.pop_clip_rect()
         draw.push_clip_rect((x, area.top), area.end, True)
         if (placed := workbench.placed_picture()) is not None:
-            self._draw_computed(area, "placed", lambda shader, values, size: pictures.plain(placed(size[0])))
+            width = fitted_size(workbench.aspect, pictures.SIDE)[0]
+            self._draw_computed(area, "placed", lambda *_: pictures.plain(placed(width)))
             self.caption = "The target beside the fit, with its placement and lighting"
         elif self.obstacle("GL"):
             self._draw_computed(area, "Torch", pictures.rendered)
@@ -156,7 +167,7 @@ class Stage:
             self.caption = "This shader has no float parameter to differentiate by"
             return
         name, index = touched if touched is not None and touched in floats else floats[0]
-        label = name + component_labels(params[name])[index]
+        label = name + component_labels(self._workbench.shader, name)[index]
         self._draw_computed(
             area, label + "'", partial(pictures.derivative, name=name, index=index, label=label)
         )
@@ -164,8 +175,8 @@ class Stage:
     def _draw_computed(self, area: Rect, kind: str, paint: Callable[..., Picture]) -> None:
         """Show the newest picture of this kind, while a newer one may be on its way."""
         workbench = self._workbench
-        key = kind, workbench.revision, (size := fitted_size(workbench.aspect, _COMPUTED_SIDE))
-        self._painter.request(key, partial(paint, workbench.shader, workbench.values, size))
+        key = kind, workbench.revision, (resolution := self._resolution(area))
+        self._painter.request(key, partial(paint, workbench.shader, workbench.values, resolution))
         done, picture = self._painter.done or (None, "")
         if isinstance(picture, Picture):
             self._tile(area, self._computed, picture)
@@ -191,13 +202,14 @@ class Stage:
         if (state := (revision, area, *tiles)) != self._drawn[0]:
             self._drawn = state, time.monotonic()
         self._rough = time.monotonic() <= self._drawn[1] + _REST_SECONDS
+        scene = Scene(revision, shader, values, self._resolution(area))
         for tile in tiles:
             # Small tiles share one drawing of the whole picture.
             shown = tile if tile.width * tile.height < area.width * area.height else tile.within(area) or tile
             whole = Rect(0, 0, tile.width, tile.height).in_pixels(density)
             part = Rect(shown.left - tile.left, shown.top - tile.top, *shown[2:]).in_pixels(density)
             try:
-                texture = self._canvas.part(revision, shader, values, whole, part, 1 if self._rough else 2)
+                texture = self._canvas.part(scene, whole, part, 1 if self._rough else 2)
             except ShaderfitError as error:
                 self._refused, self.problem = (shader, str(error)), str(error)
                 return

@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable, Mapping
 from contextlib import ExitStack
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import moderngl
 import numpy as np
@@ -10,9 +11,30 @@ from numpy.typing import NDArray
 
 from ...backends import opengl
 from ...backends.opengl_canvas import Canvas
+from ...compiler import portable
 from ...shader import Shader
+from ..thumbnails import Size
 from .pictures import Picture
 from .viewport import Rect
+
+
+class Scene(NamedTuple):
+    """``revision`` changes with the shader or the values. ``resolution`` is what the shader is told."""
+
+    revision: int
+    shader: Shader
+    values: Mapping[str, Any]
+    resolution: Size
+
+
+class Checkerboard:
+    """Shows through where a picture is transparent."""
+
+    def __init__(self, context: moderngl.Context) -> None:
+        dark, light = (44, 44, 48, 255), (62, 62, 68, 255)
+        self._texture = context.texture((2, 2), 4, bytes([*dark, *light, *light, *dark]))
+        self._texture.filter = moderngl.NEAREST, moderngl.NEAREST
+        self.name = self._texture.glo
 
 
 class PictureTexture:
@@ -47,12 +69,11 @@ class LiveCanvas(Canvas):
         self._used: set[Rect] = set()
         self._texels: dict[str, tuple[Any, NDArray[Any]]] = {}
 
-    def part(
-        self, key: Hashable, shader: Shader, values: Mapping[str, Any], whole: Rect, part: Rect, samples: int
-    ) -> int:
-        """The name of a texture, bottom row first, with ``part`` of a picture of the size of ``whole``."""
+    def part(self, scene: Scene, whole: Rect, part: Rect, samples: int) -> int:
+        """The name of a texture, bottom row first, with ``part`` of the scene at the size of ``whole``."""
+        revision, shader, values, resolution = scene
         self._used.add(part)
-        key = key, whole, samples
+        key = revision, resolution, whole, samples
         drawn, frame = self._frames.get(part, (None, None))
         if frame is None:
             size = round(part.width), round(part.height)
@@ -60,11 +81,10 @@ class LiveCanvas(Canvas):
             self._frames[part] = None, frame
         if drawn != key:
             arrays = {name: self._array(name, shader, values.get(name)) for name in shader.params}
-            source, uniforms = opengl.inputs(
-                shader._compiled, arrays, round(whole.width), round(whole.height)
-            )
+            uniforms = opengl.inputs(shader._compiled, arrays, *resolution)[1]
+            uniforms["sf_scale"] = resolution[0] / whole.width, resolution[1] / whole.height
             corner = part.left, whole.height - part.top - part.height
-            self._draw(frame, source, uniforms, corner, samples)
+            self._draw(frame, _source(shader), uniforms, corner, samples)
             self._frames[part] = key, frame
         return frame.color_attachments[0].glo
 
@@ -105,3 +125,22 @@ class LiveCanvas(Canvas):
                     if shift is not None:
                         shift.value = corner[0] + x, corner[1] + y
                     triangle.render(vertices=3)
+
+
+@lru_cache(maxsize=1)
+def _source(shader: Shader) -> str:
+    """The shader for a screen of which each pixel is ``sf_scale`` of the shader's own."""
+    translation = portable.translate(shader._compiled)
+    uniforms = "\n".join(f"uniform {uniform.text};" for uniform in translation.uniforms)
+    return f"""#version 330 core
+#extension GL_ARB_shading_language_packing : enable
+#define dFdx(v) (dFdx(v) / sf_scale.x)
+#define dFdy(v) (dFdy(v) / sf_scale.y)
+#define fwidth(v) (fwidth(v) / sf_scale.x)
+{translation.structs}
+uniform vec2 u_resolution, sf_offset, sf_scale;
+{uniforms}
+out vec4 sf_color;
+{translation.code}
+void main() {{ sf_color = sf_shade((gl_FragCoord.xy + sf_offset) * sf_scale, u_resolution); }}
+"""
