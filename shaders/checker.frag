@@ -24,6 +24,8 @@ uniform float stains = 0.03;                   // range(0, 0.3) detail
 uniform float mottle = 0.04;                   // range(0, 0.4) detail
 /// Strength of the finest speckle.
 uniform float grain = 0.04;                    // range(0, 0.5) detail
+/// Moves those blemishes onto the dark squares.
+uniform float dark_wear = 0.2;                 // range(0, 1) detail
 uniform vec3 color_a = vec3(0.88, 0.85, 0.78); // color
 uniform vec3 color_b = vec3(0.14, 0.17, 0.2);  // color
 /// Every second row of the dark squares; the same as color_b on a plain board.
@@ -39,7 +41,7 @@ void main() {
 
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
     vec3 color = color_a * (1.0 - other) + color_b * x * (1.0 - y) + color_c * y * (1.0 - x);
-    color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
+    color += mix(color, vec3(0.4 * other), dark_wear) * dot(blemish, vec3(stains, mottle, grain));
     fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);
     height = 0.5 + 0.1 * grain * blemish.z;
     roughness = mix(0.35, 0.25, other) + 0.5 * mottle * blemish.y;

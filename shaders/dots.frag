@@ -1,6 +1,7 @@
 #version 330 core
 // Polka dots on a square grid at any angle.
 #include "lib/lattice.glsl"
+#include "lib/wear.glsl"
 
 in vec2 uv;
 out vec4 fragColor;
@@ -18,15 +19,26 @@ uniform vec2 offset = vec2(0.5);                       // range(0, 1) periodic
 uniform float radius = 0.25;                           // range(0.1, 0.48)
 /// Width of the edges, in grid steps.
 uniform float blur = 0.01;                             // range(0.005, 0.2) log
+/// Strength of large blotches.
+uniform float stains = 0.0;                            // range(0, 0.3) detail
+/// Strength of small blotches.
+uniform float mottle = 0.0;                            // range(0, 0.4) detail
+/// Strength of the finest speckle.
+uniform float grain = 0.0;                             // range(0, 0.5) detail
 uniform vec3 color_dot = vec3(0.96, 0.92, 0.82);       // color
 uniform vec3 color_background = vec3(0.1, 0.42, 0.45); // color
+uniform int seed = 0;                                  // fixed
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                         // fixed tiled(1)
 
 void main() {
     vec2 t = lattice(vec2(count), angle, u_resolution, vec2(tileable)) * (uv - 0.5) + offset;
     float ink = 1.0 - smoothstep(radius - 0.5 * blur, radius + 0.5 * blur, length(fract(t) - 0.5));
-    fragColor = vec4(mix(color_background, color_dot, ink), 1.0);
+
+    vec3 blemish = wear(uv, u_resolution, tileable, seed);
+    vec3 color = mix(color_background, color_dot, ink);
+    color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
+    fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);
     height = 0.4 + 0.2 * ink;
     roughness = 0.7 - 0.3 * ink;
 }

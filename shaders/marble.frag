@@ -21,6 +21,8 @@ uniform float angle = 35.0;                       // range(-45, 135) repeats(90)
 uniform float turbulence = 0.5;                   // range(0.3, 0.75)
 /// Width of the veins.
 uniform float width = 0.05;                       // range(0.02, 0.3) log
+/// Strength of a second, finer net of veins.
+uniform float hairlines = 0.2;                    // range(0, 1) detail
 /// How much of the veins' colour clouds the stone.
 uniform float clouds = 0.2;                       // range(0, 0.6) detail
 /// Strength of large blotches.
@@ -36,18 +38,23 @@ uniform int seed = 0;                             // fixed
 uniform bool tileable = false;                    // fixed tiled(1)
 
 void main() {
-    mat2 cells = lattice(vec2(scale / stretch, scale), angle, u_resolution, vec2(tileable));
+    // Random cells wrap only along the image's own sides.
+    float turn = tileable ? 90.0 * floor(angle / 90.0 + 0.5) : angle;
+    mat2 cells = lattice(vec2(scale / stretch, scale), turn, u_resolution, vec2(tileable));
     vec2 p = cells * (uv - 0.5), period = wrap_period(cells * vec2(1.0), tileable);
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
     float field = fbm(p, turbulence, period, seed) + 0.3 * turbulence * turbulence * blemish.y;
-    float cloud = smoothstep(-0.7, 0.9, fbm(2.0 * p + vec2(0.0, field), 0.7, 2.0 * period, seed + 4));
+    float haze = fbm(2.0 * p + vec2(0.0, field), 0.7, 2.0 * period, seed + 4);
+    float cloud = smoothstep(-0.7, 0.9, haze);
 
     // Veins follow the field's zero line, and are thickest where the stone is cloudiest.
     float spread = width * (0.4 + cloud);
     float vein = spread * spread / (spread * spread + field * field) * (0.25 + 0.75 * cloud);
-    float mineral = mix(clouds * cloud, 1.0, vein);
+    float hairline = hairlines * smoothstep(-0.8, 0.6, blemish.x) / (1.0 + 400.0 * haze * haze);
+    float mineral = mix(mix(clouds * cloud, 1.0, hairline), 1.0, vein);
     vec3 color = mix(color_stone, color_vein, mineral);
-    color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
+    // Blemishes take half their colour from the veins, or black stone would show none.
+    color += mix(color, color_vein, 0.5) * dot(blemish, vec3(stains, mottle, grain));
     fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);
     height = 0.5 - 0.03 * vein;
     roughness = 0.15 + 0.2 * mineral;

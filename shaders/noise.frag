@@ -2,6 +2,7 @@
 // Fractal noise between two colours: clouds, plaster, concrete or gravel.
 #include "lib/fbm.glsl"
 #include "lib/lattice.glsl"
+#include "lib/wear.glsl"
 #include "lib/wrap_period.glsl"
 
 in vec2 uv;
@@ -20,6 +21,12 @@ uniform float billow = 0.0;                       // range(0, 1)
 uniform float contrast = 1.2;                     // range(0.7, 4) log
 /// Above 0 the second colour prevails; below, the first.
 uniform float bias = 0.0;                         // range(-0.5, 0.5)
+/// Strength of large blotches.
+uniform float stains = 0.01;                      // range(0, 0.3) detail
+/// Strength of small blotches.
+uniform float mottle = 0.01;                      // range(0, 0.4) detail
+/// Strength of the finest speckle.
+uniform float grain = 0.01;                       // range(0, 0.5) detail
 uniform vec3 color_low = vec3(0.22, 0.42, 0.7);   // color
 uniform vec3 color_high = vec3(0.95, 0.95, 0.95); // color
 uniform int seed = 0;                             // fixed
@@ -32,7 +39,11 @@ void main() {
     field = mix(field, 1.7 * abs(field) - 0.6, billow);
     float level = contrast * (field + bias);
     level = 0.5 + 0.5 * level * inversesqrt(1.0 + level * level);
-    fragColor = vec4(mix(color_low, color_high, level), 1.0);
+
+    vec3 blemish = wear(uv, u_resolution, tileable, seed);
+    vec3 color = mix(color_low, color_high, level);
+    color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
+    fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);
     height = level;
     roughness = 0.9 - 0.2 * level;
 }

@@ -28,6 +28,8 @@ uniform float stains = 0.02;                           // range(0, 0.3) detail
 uniform float mottle = 0.02;                           // range(0, 0.4) detail
 /// Strength of the finest speckle.
 uniform float grain = 0.06;                            // range(0, 0.5) detail
+/// Moves those blemishes onto the stripes, however dark they are.
+uniform float dark_wear = 0.2;                         // range(0, 1) detail
 uniform vec3 color_stripe = vec3(0.15, 0.24, 0.42);    // color
 uniform vec3 color_accent = vec3(0.75, 0.25, 0.2);     // color
 uniform vec3 color_background = vec3(0.9, 0.88, 0.82); // color
@@ -41,7 +43,7 @@ void main() {
 
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
     vec3 color = mix(mix(color_background, color_accent, second), color_stripe, first);
-    color *= 1.0 + dot(blemish, vec3(stains, mottle, grain));
+    color += mix(color, vec3(0.4 * first), dark_wear) * dot(blemish, vec3(stains, mottle, grain));
     fragColor = vec4(clamp(color, 0.0, 1.0), 1.0);
     height = 0.45 + 0.1 * first + 0.1 * grain * blemish.z;
     roughness = 0.8 - 0.1 * first;

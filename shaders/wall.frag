@@ -63,7 +63,7 @@ void main() {
     }
     vec2 period = wrap_period(counts, tileable);
     vec2 size = u_resolution / counts;
-    float c = cos(radians(rotation)), s = sin(radians(rotation));
+    float turn = tileable ? 0.0 : radians(rotation), c = cos(turn), s = sin(turn);
     vec2 t = mat2(c, -s, s, c) * ((uv - 0.5) * u_resolution) / size + offset * vec2(1.0, 2.0);
 
     float row = floor(t.y);

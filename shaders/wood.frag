@@ -40,7 +40,9 @@ void main() {
     vec2 counts = vec2(scale / stretch, scale);
     // A tile must hold at least one cell along the grain.
     if (tileable) counts.x = max(counts.x, max(1.0, u_resolution.y / u_resolution.x));
-    mat2 cells = lattice(counts, angle, u_resolution, vec2(tileable));
+    // Random cells wrap only along the image's own sides.
+    float turn = tileable ? 90.0 * floor(angle / 90.0 + 0.5) : angle;
+    mat2 cells = lattice(counts, turn, u_resolution, vec2(tileable));
     vec3 figure = timber(cells * (uv - 0.5), warp, wrap_period(cells * vec2(1.0), tileable), seed);
     float dark = dot(figure - vec3(0.35, 0.0, 0.0), vec3(rings, streaks, fibres));
 
