@@ -21,9 +21,11 @@ from .values import Device, Layout, Values, broadcast, flatten_batch, is_finite
 from .view import View
 
 if TYPE_CHECKING:
+    from .compiled.direct import Direct
     from .module import ShaderModule
 
 Params = Mapping[str, Any] | None
+Options = tuple[float, str, Device, str]  # softness, output, device and backend
 
 MOST_SAMPLES = 64
 MOST_SOFTNESS = 1024
@@ -71,11 +73,15 @@ class BaseShader(ABC):
             backend: ``"torch"``, ``"native"`` (fused kernels for the CPU), or ``"auto"`` to choose.
         """
         width, height, samples = self._check_view(width, height, samples, output)
-        values = self._pack(params, device)
-        image = self._render(
-            values, width, height, samples, _softness(softness), edge_gradients, backend, output
-        )
-        return image.reshape(*values.batch, *image.shape[1:])
+        softness = _softness(softness)
+
+        def general(params: Params) -> Tensor:
+            values = self._pack(params, device)
+            image = self._render(values, width, height, samples, softness, edge_gradients, backend, output)
+            return image.reshape(*values.batch, *image.shape[1:])
+
+        direct = self._direct(params, (width, height, samples), (softness, output, device, backend))
+        return general(params) if direct is None else direct.render(edge_gradients, general)
 
     def mse(
         self,
@@ -103,18 +109,22 @@ class BaseShader(ABC):
             asked = f"{width or columns} × {height or rows}"
             raise ShaderfitError(f"the size is {asked}, but the target is {columns} × {rows}")
         samples = self._check_view(columns, rows, samples, output)[2]
-        values = self._layout.pack(params, device, [x for x in (target, mask) if isinstance(x, Tensor)])
-        shapes = {"params": values.batch, "target": color.shape[:-3]}
-        batch = broadcast(shapes if weight is None else shapes | {"mask": weight.shape[:-3]})
-        values = _rebatched(values, batch)
-        color = flatten_batch(color.to(values.floats), batch, 3)
-        weight = None if weight is None else flatten_batch(weight.to(values.floats), batch, 3)
-        error = self._mse(
-            values, color, weight, samples, _softness(softness), edge_gradients, backend, output
-        )
-        if not is_finite(error):
-            explain_nan(color, weight)
-        return error.reshape(batch)
+        softness = _softness(softness)
+
+        def general(params: Params) -> Tensor:
+            values = self._layout.pack(params, device, [x for x in (target, mask) if isinstance(x, Tensor)])
+            shapes = {"params": values.batch, "target": color.shape[:-3]}
+            batch = broadcast(shapes if weight is None else shapes | {"mask": weight.shape[:-3]})
+            values = _rebatched(values, batch)
+            colors = flatten_batch(color.to(values.floats), batch, 3)
+            weights = None if weight is None else flatten_batch(weight.to(values.floats), batch, 3)
+            error = self._mse(values, colors, weights, samples, softness, edge_gradients, backend, output)
+            if not is_finite(error):
+                explain_nan(colors, weights)
+            return error.reshape(batch)
+
+        direct = self._direct(params, (columns, rows, samples), (softness, output, device, backend))
+        return general(params) if direct is None else direct.mse(color, weight, edge_gradients, general)
 
     @property
     def dim(self) -> int:
@@ -173,6 +183,10 @@ class BaseShader(ABC):
         self, values: Values, size: tuple[int, int], spacing: float, output: str, backend: str
     ) -> Field:
         """Bind ``values``, for a picture of this width and height, on ``"torch"`` or ``"native"``."""
+
+    def _direct(self, params: Params, view: tuple[int, int, int], options: Options) -> "Direct | None":
+        """The short way to a view of this width, height and samples, where there is one."""
+        return None
 
     def _why_not_native(self) -> str | None:
         return "only a GLSL shader can be compiled"

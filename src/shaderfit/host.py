@@ -30,6 +30,11 @@ def under_transform() -> bool:
     )
 
 
+def may_be_transformed() -> bool:
+    """Whether a transform is at work, or any tensor may carry a forward-mode derivative."""
+    return under_transform() or forward_ad._current_level >= 0
+
+
 def has_tangent(tensor: Tensor) -> bool:
     """Whether it carries a forward-mode derivative."""
     return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None

@@ -42,10 +42,10 @@ def _band(field: Field, view: View, style: Style) -> Tensor:
     return field.shade(*view.positions())
 
 
-def _bands(view: View, style: Style) -> list[View]:
+def bands_of(view: View, items: int) -> list[View]:
     if torch.compiler.is_compiling():
         return [view]
-    return view.bands(_BAND["cpu" if view.device.type == "cpu" else "gpu"] // max(style.items, 1))
+    return view.bands(_BAND["cpu" if view.device.type == "cpu" else "gpu"] // max(items, 1))
 
 
 def _each(function: Callable[[View], Tensor], bands: list[View], style: Style) -> list[Tensor]:
@@ -61,7 +61,7 @@ def _whole_batch(result: Tensor, style: Style) -> Tensor:
 
 def draw(field: Field, view: View, style: Style) -> Tensor:
     """The picture, (B, C, H, W)."""
-    bands = _bands(view, style)
+    bands = bands_of(view, style.items)
 
     def plain() -> Tensor:
         parts = _each(lambda band: _band(field, band, style), bands, style)
@@ -77,7 +77,7 @@ def draw(field: Field, view: View, style: Style) -> Tensor:
 
 def mse(field: Field, view: View, style: Style, target: Tensor, weight: Tensor | None) -> Tensor:
     """The weighted mean of the squared error against (B, 3, H, W), as (B,)."""
-    bands = _bands(view, style)
+    bands = bands_of(view, style.items)
 
     def error_of(band: View) -> Tensor:
         image = draw(field, band, style) if torch.compiler.is_compiling() else _band(field, band, style)

@@ -12,7 +12,8 @@ from torch import Tensor
 
 from . import library
 from .backends import native
-from .base import BaseShader, Params
+from .base import BaseShader, Options, Params
+from .compiled.direct import Direct
 from .compiled.field import TorchField
 from .compiled.fused import NativeField
 from .compiled.programs import Programs
@@ -100,6 +101,16 @@ class Shader(BaseShader):
             kind.bind(values, size, spacing),
             spacing,
         )
+
+    def _direct(self, params: Params, view: tuple[int, int, int], options: Options) -> Direct | None:
+        softness, output, device, backend = options
+        usual = not softness and output == "color" and backend in ("auto", "native")
+        if torch.compiler.is_compiling() or not (
+            usual and isinstance(params, dict) and device in (None, "cpu")
+        ):
+            return None
+        numbers = Direct.numbers(self._layout, params)
+        return None if numbers is None else Direct(self._programs[output, False], numbers, *view)
 
     def _why_not_native(self) -> str | None:
         return None if torch.compiler.is_compiling() else native.why_not()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -49,6 +49,15 @@ class Values:
         return any(is_differentiated(tensor) for tensor in self.tensors())
 
 
+class Numbers(NamedTuple):
+    """The parameters ``given`` as plain numbers. ``leaves`` has the slots of those that require grad."""
+
+    given: dict[str, Any]
+    floats: list[float]
+    ints: list[int]
+    leaves: dict[str, slice]
+
+
 class Layout:
     """Where each parameter lies: ``slots`` holds its slice of ``Values.floats`` or of ``Values.ints``."""
 
@@ -56,6 +65,7 @@ class Layout:
         self.params = params
         self.slots: dict[str, slice] = {}
         self._defaults: dict[str, list[Any]] = {}
+        self._shapes = {name: param.shape for name, param in params.items()}
         used = {True: 0, False: 0}
         for name, param in params.items():
             if param.kind != "sampler":
@@ -104,6 +114,32 @@ class Layout:
         )
         self._check_finite(values)
         return values
+
+    def numbers(self, given: Mapping[str, Any]) -> Numbers | None:
+        """``None`` unless all is finite, unbatched, and plain numbers or float32 CPU tensors."""
+        if len(self.slots) < len(self.params) or not given.keys() <= self.slots.keys():
+            return None
+        numbers = Numbers(dict(given), [], [], {})
+        for name, slot in self.slots.items():
+            param, value = self.params[name], given.get(name)
+            row: Tensor | list[Any]
+            if name not in given:
+                row = self._defaults[name]
+            elif type(value) in (Tensor, torch.nn.Parameter):
+                usual = param.kind == "float" and value.dtype == torch.float32 and value.is_cpu
+                if not (usual and value.shape == self._shapes[name]):
+                    return None
+                row = _flatten(value.tolist())
+                if value.requires_grad:
+                    numbers.leaves[name] = slot
+            elif isinstance(value, int | float | list | tuple):
+                row = _row(name, param, value)
+            else:
+                return None
+            if not isinstance(row, list):
+                return None
+            (numbers.floats if param.kind == "float" else numbers.ints).extend(row)
+        return numbers if sum(map(abs, numbers.floats)) < 1e38 else None
 
     def _check_finite(self, values: Values) -> None:
         if is_finite(values.floats):

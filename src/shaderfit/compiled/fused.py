@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ..backends import native
@@ -16,7 +17,7 @@ from ..edges.field import Edges
 from ..edges.search import find_edges
 from ..ir.graph import input
 from ..ir.program import Program
-from ..values import Values
+from ..values import Numbers, Values
 from ..view import View
 from .field import TorchField
 
@@ -50,6 +51,15 @@ class NativeField(TorchField):
             inputs["placement"] = values.placement
         return native.accepts({"floats": values.floats, **inputs})
 
+    @classmethod
+    def of_numbers(cls, token: str, numbers: Numbers, size: tuple[int, int], spacing: float) -> "NativeField":
+        inputs = {
+            "floats": torch.from_numpy(np.array(numbers.floats, np.float32).reshape(1, 1, -1, 1, 1)),
+            "ints": _constants(tuple(numbers.ints), torch.int32),
+            "resolution": _constants((*size, spacing), torch.float32),
+        }
+        return cls(token, inputs, spacing)
+
     @staticmethod
     def _constants(numbers: tuple[float, ...], dtype: torch.dtype, device: torch.device) -> Tensor:
         return _constants(numbers, dtype)
@@ -80,19 +90,13 @@ class NativeField(TorchField):
     def fused_picture(
         self, bands: Sequence[View], edge_gradients: bool, plain: Callable[[], Tensor]
     ) -> Tensor | None:
-        inputs = self._inputs | _positions(replace(bands[0], bottom=bands[-1].bottom))
-        wanted = autograd.wanted_of(inputs)
-
-        def pull(cotangent: Tensor) -> Any:
-            program = self._programs.level if edge_gradients else self._programs.exact
-            gradient = gradients.pull(program, inputs, cotangent, wanted)
-            for band in bands if edge_gradients and self.has_edges(moving=True) else ():
-                gradient += self._pull_edges(band, cotangent[:, :, band.top : band.bottom], wanted)
-            return gradient
-
-        program = self._programs.exact
+        wanted = autograd.wanted_of(self._inputs)
         return autograd.differentiable(
-            lambda: gradients.evaluate(program, inputs)["color"], pull, plain, inputs, wanted
+            lambda: self.picture(bands),
+            lambda cotangent: self.pull_picture(bands, edge_gradients, cotangent, wanted),
+            plain,
+            self._inputs,
+            wanted,
         )
 
     def fused_mse(
@@ -103,17 +107,50 @@ class NativeField(TorchField):
         target: Tensor,
         weight: Tensor | None,
     ) -> Tensor | None:
-        """The gradient is found with the error, band by band, so that nothing is kept for each pixel."""
-        program = self._programs.level if edge_gradients else self._programs.exact
         compared = {"target": target} if weight is None else {"target": target, "weight": weight}
-        if not (native.accepts(compared) and len(program.outputs["color"]) > 1):
+        if not (native.accepts(compared) and len(self._programs.exact.outputs["color"]) > 1):
             return None
         wanted = autograd.wanted_of(self._inputs)
-        edges = edge_gradients and self.has_edges(moving=True)
-        if bands[0].samples == 1 and not edges:
-            bands = [replace(bands[0], bottom=bands[-1].bottom)] if len(bands) > 1 else bands
+        means = self.mean_error(bands, edge_gradients, target, weight, wanted)
+        return autograd.differentiable(
+            lambda: torch.tensor(means[:, 0], dtype=target.dtype, device="cpu"),
+            lambda cotangent: 2 * means[:, 2:] * cotangent.numpy(force=True)[:, None],
+            plain,
+            self._inputs,
+            wanted,
+        )
+
+    def picture(self, bands: Sequence[View]) -> Tensor:
+        """(B, C, H, W), with no gradient."""
+        return gradients.evaluate(self._programs.exact, self._inputs | _positions(_whole(bands)))["color"]
+
+    def pull_picture(
+        self, bands: Sequence[View], edge_gradients: bool, cotangent: Tensor, wanted: Wanted
+    ) -> NDArray[np.float64]:
+        """The gradient (B, K) of the picture times ``cotangent``."""
+        program = self._programs.level if edge_gradients else self._programs.exact
+        gradient = gradients.pull(program, self._inputs | _positions(_whole(bands)), cotangent, wanted)
+        for band in bands if edge_gradients and self._programs.has_moving_edges else ():
+            gradient += self._pull_edges(band, cotangent[:, :, band.top : band.bottom], wanted)
+        return gradient
+
+    def mean_error(
+        self,
+        bands: Sequence[View],
+        edge_gradients: bool,
+        target: Tensor,
+        weight: Tensor | None,
+        wanted: Wanted,
+    ) -> NDArray[np.float64]:
+        """(B, 2 + K): the MSE first, and half its gradient last.
+
+        That is found with the error, band by band, so that nothing is kept for each pixel.
+        """
+        program = self._programs.level if edge_gradients else self._programs.exact
+        compared = {"target": target} if weight is None else {"target": target, "weight": weight}
+        edges = edge_gradients and self._programs.has_moving_edges
         totals: Any = 0.0
-        for band in bands:
+        for band in bands if edges or bands[0].samples > 1 else [_whole(bands)]:
             rows = {name: _rows(image, band) for name, image in compared.items()}
             inputs = self._inputs | _positions(band)
             if band.samples == 1:
@@ -124,14 +161,8 @@ class NativeField(TorchField):
                 found[:, 2:] += self._pull_edges(band, images["residuals"], wanted)
             totals = totals + found
         with np.errstate(all="ignore"):
-            means = totals / (3 * totals[:, 1:2])
-        return autograd.differentiable(
-            lambda: torch.tensor(means[:, 0], dtype=target.dtype, device="cpu"),
-            lambda cotangent: 2 * means[:, 2:] * cotangent.numpy(force=True)[:, None],
-            plain,
-            self._inputs,
-            wanted,
-        )
+            means: NDArray[np.float64] = totals / (3 * totals[:, 1:2])
+        return means
 
     def _pull_edges(self, band: View, cotangent: Tensor, wanted: Wanted) -> Any:
         """What the band's edges add to the gradient of the picture times ``cotangent``."""
@@ -144,6 +175,10 @@ class NativeField(TorchField):
         inputs["x"] = inputs["y"] = inputs["crossing"]
         inputs["texels (cotangent)"] = cotangent.reshape(count, 1, channels, 1, -1)
         return gradients.pull_own(self._programs.sweep(channels), self._inputs | inputs, wanted)
+
+
+def _whole(bands: Sequence[View]) -> View:
+    return bands[0] if len(bands) == 1 else replace(bands[0], bottom=bands[-1].bottom)
 
 
 def _rows(image: Tensor, band: View) -> Tensor:

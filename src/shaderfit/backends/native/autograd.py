@@ -21,7 +21,8 @@ _DIFFERENTIABLE = ("floats", "placement")
 Pull = Callable[[Tensor], NDArray[np.float64]]
 
 
-def _is_plain(tensor: Tensor) -> bool:
+def is_plain(tensor: Tensor) -> bool:
+    """Whether a kernel can read its memory, and would miss nothing."""
     return type(tensor) is Tensor and tensor.is_cpu and not has_tangent(tensor)
 
 
@@ -31,7 +32,7 @@ def accepts(inputs: Mapping[str, Tensor]) -> bool:
         return False
     recording = torch.is_grad_enabled()
     return all(
-        _is_plain(tensor) and not (recording and tensor.requires_grad and group not in _DIFFERENTIABLE)
+        is_plain(tensor) and not (recording and tensor.requires_grad and group not in _DIFFERENTIABLE)
         for group, tensor in inputs.items()
     )
 
@@ -56,6 +57,24 @@ def _split(gradient: NDArray[np.float64], leaves: Sequence[Tensor]) -> list[Tens
     return parts
 
 
+def is_plain_backward(cotangent: Tensor) -> bool:
+    """Whether the backward pass now running is neither differentiated nor batched."""
+    batched = under_transform() or torch._C._functorch.is_legacy_batchedtensor(cotangent)
+    return not (torch.is_grad_enabled() or batched) and is_plain(cotangent)
+
+
+def recomputed_gradients(
+    function: Callable[[], Tensor], leaves: Sequence[Tensor], cotangent: Tensor
+) -> Sequence[Tensor]:
+    """For any other backward pass: compute the output again, and leave its gradients to autograd."""
+    again = torch.is_grad_enabled()
+    with torch.enable_grad():
+        output = function()
+    if not output.requires_grad:
+        return [torch.zeros_like(leaf) for leaf in leaves]
+    return torch.autograd.grad(output, leaves, cotangent, create_graph=again, materialize_grads=True)
+
+
 class _Fused(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -67,20 +86,9 @@ class _Fused(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
-        leaves, again = ctx.saved_tensors, torch.is_grad_enabled()
-        batched = under_transform() or torch._C._functorch.is_legacy_batchedtensor(cotangent)
-        if not (again or batched) and _is_plain(cotangent):
-            return None, None, None, *_split(ctx.pull(cotangent), leaves)
-        with torch.enable_grad():
-            output = ctx.plain()
-        if not output.requires_grad:
-            return None, None, None, *map(torch.zeros_like, leaves)
-        return (
-            None,
-            None,
-            None,
-            *torch.autograd.grad(output, leaves, cotangent, create_graph=again, materialize_grads=True),
-        )
+        if is_plain_backward(cotangent):
+            return None, None, None, *_split(ctx.pull(cotangent), ctx.saved_tensors)
+        return None, None, None, *recomputed_gradients(ctx.plain, ctx.saved_tensors, cotangent)
 
 
 def differentiable(
