@@ -218,3 +218,21 @@ def test_gradient_through_control_flow_matches_a_finite_difference_of_the_driver
     sf.Shader(source).render({"k": k}, *SIZE, backend=backend).sum().backward()
     above, below = (opengl.draw(source, {"k": 0.75 + step}, *SIZE).sum() for step in (0.005, -0.005))
     assert k.grad.item() == pytest.approx((above - below) / 0.01, rel=2e-3)
+
+
+@pytest.mark.parametrize("backend", ["torch", "native"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "c += pow(k * (x - .4), 1.5) + acos(k * p.y);",
+        "for (int i = 0; i < 200; i++) p = abs(p) / dot(p, p) - k; c.xy = p;",
+        "for (int i = 0; i < 60; i++) x = x * x + k - .6; c += x < 2. ? x : k;",
+        "float t = k / (p.y - 2.5); c += t > 0. && t < 9. ? fract(t * x) : k;",
+    ],
+    ids=["outside a domain", "chaos", "overflow", "a horizon"],
+)
+def test_a_few_wild_pixels_leave_the_gradient_finite(body, backend):
+    k = torch.tensor(0.7, requires_grad=True)
+    image = sf.Shader(fragment(body, "uniform float k;")).render({"k": k}, *SIZE, backend=backend)
+    image.nan_to_num().clamp(0, 1).square().mean().backward()
+    assert k.grad.isfinite()

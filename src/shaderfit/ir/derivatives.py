@@ -123,7 +123,9 @@ def linearize_loops(outputs: Sequence[Node], inputs: Sequence[Node]) -> tuple[No
         linear[result] = make("detach", value) if lanes else value
         for key, slope in lanes.items():
             assert isinstance(key, Node)
-            linear[result] += make("chain", make("nudge", key), make("detach", slope))
+            # A chaotic iteration's slope overflows at some points, which would spoil the sum over all.
+            bounded = select(abs(slope) < 1e30, slope, 0.0)
+            linear[result] += make("chain", make("nudge", key), make("detach", bounded))
     return substitute(outputs, linear)
 
 
