@@ -52,13 +52,14 @@ class Appearance:
                 x, cost = found, lower
         return x
 
-    def refine(self, x: Array, iterations: int, stiffness: float = 0.02) -> Array:
+    def refine(self, x: Array, iterations: int, final: bool = False) -> Array:
         """Descend from ``x``, which a weak pull keeps undetermined axes near."""
         roles = self._roles
         free = roles.color | roles.detail | roles.widths
         if not self._pinned:
             free = free | roles.linked | roles.sharp
-        objective = Objective(self._scene, self._statistics.residuals, x, stiffness + self._hold)
+        residuals = self._statistics.strict if final else self._statistics.residuals
+        objective = Objective(self._scene, residuals, x, (0.05 if final else 0.02) + self._hold)
         return descend(objective, x, np.flatnonzero(free), self._steps, iterations, 0.03)[0]
 
     def loss(self, x: Array) -> float:

@@ -1,45 +1,57 @@
 """Choosing among the bundled shaders."""
 
+from functools import cache
+
 import torch
 
 from ... import library
 from ...shader import load
-from ..monitor import Monitor
-from ..pixels import fit_pixels, is_exact
+from ..monitor import Monitor, Stop
+from ..pixels import fit_pixels, is_exact, starting_solution
 from ..problem import Options, Problem, Solution
 from ..space import Space
 from ..target import Target
+from ..verdict import FLAT
 from .filters import lightness
 from .pipeline import complete, fit_photo, verdict
+from .slivers import fit_sliver, is_sliver
 from .study import Study
 from .views import Views
 
 _FINALISTS = 3
 # How many of the leaders are searched pixel by pixel, if the target looks like a render.
 _SEARCHED = 8
+_EACH_NUMBER = 0.002
 
 Ranking = list[tuple[Problem, Solution, float]]
+
+# Compiling the library is a third of a choice's time, and a folder of photographs needs it once.
+_load = cache(load)
 
 
 def choose(target: Target, options: Options, monitor: Monitor, device: torch.device) -> Ranking:
     """Try every bundled shader briefly and the leaders in full. Returns them by score, lowest first."""
-    views, names = Views(target, options.align), library.names()
+    problems = [Problem(target, Space(_load(name), device=device), options) for name in library.names()]
+    if is_sliver(target):
+        return _by_pixels(problems, monitor)
+    views = Views(target, options.align)
     studies: list[Study] = []
     with monitor.part(0.0, 0.55):
-        for index, name in enumerate(names):
-            study = Study(Problem(target, Space(load(name), device=device), options), monitor, views)
+        for index, problem in enumerate(problems):
+            study = Study(problem, monitor, views)
             if monitor.best is None:
                 study.report()
-            with monitor.part(index / len(names), (index + 1) / len(names), muted=True):
+            with monitor.part(index / len(problems), (index + 1) / len(problems), muted=True):
                 studies.append(study)
-                monitor.stage(f"trying {name}", 0.0)
+                monitor.stage(f"trying {problem.shader.name}", 0.0)
                 study.find_layout(thorough=False)
                 study.sketch(thorough=False)
             min(studies, key=score).report()
     studies.sort(key=score)
 
     with monitor.part(0.55, 0.7):
-        exact = _search_pixels(studies[: _SEARCHED if looks_rendered(target) else 1], monitor)
+        count, effort = (_SEARCHED, 1.0) if looks_rendered(target) else (1, 0.15)
+        exact = _search_pixels(studies[:count], monitor, effort)
         if exact is not None:
             study, solution = exact
             solution = fit_photo(study.problem, monitor, solution)
@@ -68,7 +80,7 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
 def score(study: Study) -> float:
     """The texture loss, plus what the edges leave unexplained, plus a little for each free number."""
     misfit = min(study.texture, 100.0) ** 0.5
-    return float(misfit + 1 - max(study.agreement, 0.15) + 0.002 * study.problem.space.dim)
+    return float(misfit + 1 - max(study.agreement, 0.15) + _EACH_NUMBER * study.problem.space.dim)
 
 
 def looks_rendered(target: Target) -> bool:
@@ -79,15 +91,32 @@ def looks_rendered(target: Target) -> bool:
     return float((grey.diff(n=2, dim=0).diff(n=2, dim=1).abs() < 2.5 / 255).float().mean()) > 0.5
 
 
-def _search_pixels(studies: list[Study], monitor: Monitor) -> tuple[Study, Solution] | None:
+def _search_pixels(studies: list[Study], monitor: Monitor, effort: float) -> tuple[Study, Solution] | None:
     for index, study in enumerate(studies):
         if study.problem.options.loss == "texture":
             break
         with monitor.part(index / len(studies), (index + 1) / len(studies), muted=True):
-            solution = fit_pixels(study.problem, monitor)
+            solution = fit_pixels(study.problem, monitor, effort)
             if is_exact(study.problem, solution):
                 return study, solution
     return None
+
+
+def _by_pixels(problems: list[Problem], monitor: Monitor) -> Ranking:
+    """Rank by the share of the variance that is left."""
+    ranking: Ranking = []
+    monitor.report(problems[0], starting_solution(problems[0]))
+    for index, problem in enumerate(problems):
+        with monitor.part(index / len(problems), (index + 1) / len(problems), muted=True):
+            solution = fit_sliver(problem, monitor, 0.1)
+            left = solution.mse / max(problem.target.variance, FLAT)
+            ranking.append((problem, solution, left + _EACH_NUMBER * problem.space.dim))
+        if ranking:
+            ranking.sort(key=lambda entry: entry[2])
+            monitor.report(*ranking[0][:2])
+    if not ranking:
+        raise Stop
+    return ranking
 
 
 def _ranked(studies: list[Study]) -> Ranking:

@@ -1,4 +1,4 @@
-"""Comparing the layout of two pictures, whatever their colours: by their edges, and by the spectra of those."""
+"""Comparing the layout of two pictures, whatever their colours: by their edges and their spectra."""
 
 import math
 

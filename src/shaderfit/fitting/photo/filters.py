@@ -12,6 +12,12 @@ def lightness(image: Tensor) -> Tensor:
     return (image[..., 0:1, :, :] + image[..., 1:2, :, :] + image[..., 2:3, :, :]) * (1 / 3)
 
 
+def luma(image: Tensor) -> Tensor:
+    """Lightness as the eye weighs R, G and B, ``(..., 1, H, W)``."""
+    red, green, blue = image.split(1, -3)
+    return (0.299 * red).add_(green, alpha=0.587).add_(blue, alpha=0.114)
+
+
 def slopes(image: Tensor) -> tuple[Tensor, Tensor]:
     """Central differences to the right and upwards, which are zero on the border."""
     across, up = torch.zeros_like(image), torch.zeros_like(image)

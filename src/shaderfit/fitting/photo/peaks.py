@@ -61,7 +61,7 @@ class PeakSearch:
         found = [self._sweep(x, leading, _SUMS) for x in starts]
         x = self._sweep(min(found, key=self._of), roles.linked | roles.shape, _WHOLE)
         rivals = [x, *found]
-        # The defaults are the likeliest setting of the other axes, and a wrong count may have led them astray.
+        # The other axes are likeliest at their defaults, and a wrong count may have led them astray.
         usual = np.where(roles.linked | roles.whole, start, x)
         rivals.append(self._sweep(usual, roles.sharp, _WHOLE) if thorough or roles.linked.any() else x)
         for axis in np.flatnonzero(roles.sharp):

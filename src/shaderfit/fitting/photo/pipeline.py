@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..monitor import Monitor
 from ..problem import Problem, Solution
+from .slivers import fit_sliver, is_sliver
 from .straighten import find_tilt
 from .study import EXACT, Study
 from .tiling import tiles
@@ -24,6 +25,8 @@ def fit_photo(problem: Problem, monitor: Monitor, first: Solution | None = None)
     options, target = problem.options, problem.target
     if first is not None and first.mse <= EXACT * target.variance and not options.tileable:
         return first
+    if is_sliver(target):
+        return fit_sliver(problem, monitor)
     views = Views(target, options.align)
     study = Study(problem, monitor, views)
     if monitor.best is None:

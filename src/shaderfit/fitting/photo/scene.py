@@ -66,9 +66,8 @@ class Scene:
         matrices = self.placer.matrices(points[:, space.dim :])
         placement = None if matrices is None else torch.from_numpy(matrices).float().to(space.device)
         values = space.values(points[:, : space.dim], placement)
-        size = self.target.width, self.target.height
         with torch.no_grad():
-            image = space.shader._shade(values, *self._positions, size)[:, :3]
+            image = space.shader._shade(values, *self._positions, self.target.size)[:, :3]
             image = image.nan_to_num_(0.0).clamp_(*self._limits)
             return image if self.gain is None else image.mul_(self.gain)
 
@@ -88,12 +87,17 @@ class Scene:
 
     @cached_property
     def _positions(self) -> tuple[Tensor, Tensor]:
-        """No two points share a row or a column, so n of them smooth a straight joint as n × n would."""
+        """In the pixels of the whole picture, so that a shader that counts them draws the same at any size.
+
+        No two points share a row or a column, so n of them smooth a straight joint as n × n would.
+        """
         count, device = self.samples, self.space.device
         steps = torch.arange(count, device=device)[:, None, None]
         x = torch.arange(self.target.width, device=device) + (steps + 0.5) / count
         y = torch.arange(self.target.height - 1, -1, -1, device=device)[:, None]
-        return x, y + (steps.new_tensor(_ROWS[count])[:, None, None] + 0.5) / count
+        y = y + (steps.new_tensor(_ROWS[count])[:, None, None] + 0.5) / count
+        width, height = self.target.size
+        return x * (width / self.target.width), y * (height / self.target.height)
 
     @cached_property
     def _limits(self) -> tuple[float, float]:

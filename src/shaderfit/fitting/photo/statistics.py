@@ -4,6 +4,7 @@ import math
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ..target import Target
 from . import filters
@@ -17,6 +18,8 @@ _FAINT = 0.002
 _EDGE_SIDE = 180
 # A search reaches about this correlation with any picture.
 _CHANCE = 0.15
+# The logarithm of a ratio of contrasts that is hard to see.
+_UNNOTICED = 0.12
 
 
 class Statistics:
@@ -46,7 +49,7 @@ class Statistics:
         self._wanted = self._features(target.image[None])
 
     def pin(self, plain: Tensor) -> None:
-        """Also compare how closely pictures follow ``plain``, a render with no detail that lies on the target.
+        """Also compare how closely pictures follow ``plain``, a render without detail that fits the target.
 
         This holds the layout in place, and asks for as much irregularity as the target has, where a pixel
         error would ask for none.
@@ -68,6 +71,14 @@ class Statistics:
             residuals[:, -2:] *= torch.where(residuals[:, -2:] > 0, 0.2, 1.5)
         return residuals
 
+    def strict(self, images: Tensor) -> Tensor:
+        """The residuals, and a steep cost for an octave whose contrast is visibly too high or too low."""
+        residuals = self.residuals(images)
+        count = (len(self._band_weights) + 6) // 7
+        ratios = residuals[:, 3 : 3 + count] / self._band_weights[:count]
+        trust = self._band_weights[:count] / self._band_weights[0]
+        return torch.cat([residuals, 2.5 * trust * functional.softshrink(ratios, _UNNOTICED)], 1)
+
     def graded(self, images: Tensor) -> Tensor:
         """The residuals after matching mean and contrast, to judge shapes before their colours are right."""
         centred = images - (images * self._weight).sum((-2, -1), keepdim=True)
@@ -79,7 +90,7 @@ class Statistics:
         levels = _pyramid(images)
         greys = [lightness(level) for level in levels]
         parts = [12 * (images.flatten(2) @ self._weight.flatten())]
-        power = filters.power(greys[0], self._window).flatten(1) @ self._bands
+        power = filters.power(filters.luma(images), self._window).flatten(1) @ self._bands
         parts.append(self._log(power, 0.5) * self._band_weights)
         parts += [histogram(levels[level]) for level, histogram in self._histograms]
         share = 1 / math.sqrt(len(levels))

@@ -98,7 +98,9 @@ class StructureSearch:
 
     def settle(self, x: Array) -> Layout:
         """Descend on blurred edges."""
-        moving = self.roles.phase | self.roles.sharp | self.roles.linked | self.roles.shape | self.roles.placing
+        moving = (
+            self.roles.phase | self.roles.sharp | self.roles.linked | self.roles.shape | self.roles.placing
+        )
         steps = paces(self.scene, x, moving, self._coarse)
         x, _ = descend(self._rough, x, np.flatnonzero(moving), steps, 3)
         return self.layout(x)

@@ -139,7 +139,7 @@ class Study:
         appearance = Appearance(
             scene, self._search.roles, self.x if pin and self.pinned else None, self._hold()
         )
-        self.x = appearance.refine(self.x, 4, stiffness=0.05)
+        self.x = appearance.refine(self.x, 5, final=True)
         self.report()
 
     def resume(self, params: Params, other: "Study | None" = None) -> None:
