@@ -4,7 +4,7 @@ import zlib
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, PngImagePlugin
 from support import hide_module, module
 
 import shaderfit as sf
@@ -128,6 +128,87 @@ def test_10_bit_heic_keeps_its_depth(tmp_path):
     image = read(tmp_path / "a.heic")[..., :3]
     np.testing.assert_allclose(image, ramp / 65535, atol=2e-3)
     assert len(np.unique(image)) > 800
+
+
+def save_heic(path, color, primaries, curve):
+    heif = module("pillow_heif").from_pillow(Image.new("RGB", (64, 64), color))
+    codes = {"color_primaries": primaries, "transfer_characteristics": curve, "matrix_coefficients": 6}
+    heif.save(path, quality=100, full_range_flag=1, save_nclx_profile=True, **codes)
+    return path
+
+
+def test_a_heic_that_names_display_p3_without_a_profile_is_converted(tmp_path):
+    # sRGB's pure red, as Display P3 stores it.
+    pixel = read(save_heic(tmp_path / "a.heic", (234, 51, 35), primaries=12, curve=13))[9, 9]
+    np.testing.assert_allclose(pixel, [1, 0, 0, 1], atol=0.03)
+
+
+def test_a_heic_for_hdr_screens_is_refused_not_dulled(tmp_path):
+    assert "encoded for HDR screens" in message(save_heic(tmp_path / "a.heic", "grey", primaries=9, curve=16))
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_a_compressed_float_tiff_in_either_byte_order(tmp_path, order):
+    module("OpenImageIO")
+    heights = (DEEP[..., 0] / 1000).astype("f4")
+    module("tifffile").imwrite(tmp_path / "a.tif", heights, byteorder=order, compression="zlib")
+    np.testing.assert_array_equal(read(tmp_path / "a.tif")[..., 0], heights)
+
+
+def test_a_deep_tiff_that_the_caller_opened_with_pillow_is_not_scrambled(tmp_path):
+    module("OpenImageIO")
+    planes = np.moveaxis(DEEP[..., :3], -1, 0)
+    module("tifffile").imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate")
+    with Image.open(tmp_path / "a.tif") as opened:
+        np.testing.assert_allclose(read(opened)[..., :3], DEEP[..., :3] / 65535, atol=1e-6)
+
+
+def test_a_planar_grey_tiff_with_alpha(tmp_path):
+    module("OpenImageIO")
+    layout = {"photometric": "minisblack", "planarconfig": "separate", "extrasamples": ["unassalpha"]}
+    module("tifffile").imwrite(tmp_path / "a.tif", np.moveaxis(RGB[..., :2], -1, 0), **layout)
+    np.testing.assert_allclose(read(tmp_path / "a.tif"), RGB[..., [0, 0, 0, 1]] / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "photometric", "words"),
+    [(RGB[..., 0].view("i1"), "minisblack", "signed integers"), (DEEP[..., :3], "cielab", "Lab colours")],
+)
+def test_a_tiff_with_no_plain_reading_is_refused(tmp_path, pixels, photometric, words):
+    module("OpenImageIO")
+    module("tifffile").imwrite(tmp_path / "a.tif", pixels, photometric=photometric)
+    assert words in message(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize(("alpha", "meant"), [(0, 1.0), (51, 0.2)])
+def test_a_tga_whose_alpha_is_all_zero_is_opaque(tmp_path, alpha, meant):
+    Image.fromarray(np.insert(RGB, 3, alpha, axis=2)).save(tmp_path / "a.tga")
+    np.testing.assert_allclose(read(tmp_path / "a.tga"), np.insert(RGB / 255, 3, meant, axis=2), atol=1e-6)
+
+
+def test_huge_or_damaged_notes_do_not_spoil_a_png(tmp_path):
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", "history " * 400_000, zip=True)
+    notes.add_text("Comment", "hello")
+    Image.fromarray(RGB).save(path := tmp_path / "a.png", pnginfo=notes)
+    path.write_bytes(path.read_bytes().replace(b"hello", b"jello"))
+    np.testing.assert_allclose(read(path)[..., :3], RGB / 255, atol=1e-6)
+
+
+def save_exr(path, names):
+    module("OpenImageIO")
+    channels = {name: np.full((4, 4), 1 + index, "f4") for index, name in enumerate(names.split())}
+    module("OpenEXR").File({}, channels).write(str(path))
+    return path
+
+
+@pytest.mark.parametrize("names", ["r g b", "beauty.red beauty.green beauty.blue", "R G B X Y Z"])
+def test_an_exrs_channels_in_any_spelling(tmp_path, names):
+    assert read(save_exr(tmp_path / "a.exr", names))[0, 0].tolist() == [1, 2, 3, 1]
+
+
+def test_an_exr_of_coordinates_is_not_taken_for_grey(tmp_path):
+    assert "has neither RGB nor grey" in message(save_exr(tmp_path / "a.exr", "X Y Z"))
 
 
 def test_a_renderers_layered_exr_gives_its_picture(tmp_path):

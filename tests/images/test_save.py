@@ -50,7 +50,7 @@ def test_an_opaque_image_has_no_alpha():
         (IMAGE, "a.xyz", None, "cannot tell an image format from"),
         (IMAGE, "a.jpg", 16, "a .jpg file holds 8 bits, not 16"),
         (IMAGE.expand(2, 4, 6, 10), "a.png", None, "which is a batch"),
-        (torch.zeros(3, 1, 20_000), "a.webp", None, "cannot write"),
+        (torch.zeros(3, 1, 20_000), "a.webp", None, "a .webp file is at most 16383 pixels a side"),
     ],
 )
 def test_a_mistake_leaves_no_file(tmp_path, image, name, bits, words):

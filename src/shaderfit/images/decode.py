@@ -9,7 +9,7 @@ from PIL import Image, UnidentifiedImageError
 
 from ..errors import ShaderfitError
 from ..files import open_input
-from . import heif, openimageio, pillow
+from . import heif, openimageio, pillow, png
 from .raster import MAX_PIXELS, Raster, check_size
 
 SUFFIXES = frozenset(
@@ -52,6 +52,8 @@ def _decode(file: BinaryIO, path: Path) -> Raster:
         return openimageio.decode(path, "hdr", "a Radiance HDR image")
     if start[4:8] == b"ftyp" and start[8:12] in _HEIF_BRANDS and b"avif" not in start:
         return heif.decode(file, path)
+    if start.startswith(png.SIGNATURE):
+        file = png.without_unreadable_notes(file)
     try:
         Image.init()
         image = Image.open(file, formats=[name for name in _PILLOW_FORMATS if name in Image.OPEN])
@@ -67,5 +69,5 @@ def _decode(file: BinaryIO, path: Path) -> Raster:
     if pillow.is_camera_raw(image):
         raise ShaderfitError(f"{path} is a camera's raw file; develop it to TIFF, PNG or JPEG first")
     if not pillow.is_exact(image):
-        return openimageio.decode(path, "tiff", "a TIFF of more than 8 bits")
+        return openimageio.decode(path, "tiff", "a TIFF that Pillow would misread")
     return pillow.decode(image, file, path)

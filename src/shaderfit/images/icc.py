@@ -1,12 +1,13 @@
-"""ICC profiles to sRGB.
+"""ICC profiles and wide gamuts to sRGB.
 
-Pillow's Little CMS works in 8 bits, which would crush the shadows of a linear 16-bit file. So profiles made of
-curves and a matrix, as nearly all RGB profiles are, are applied here in floats, and Little CMS takes the rest.
+Pillow's Little CMS works in 8 bits, which would crush the shadows of a linear 16-bit file. So profiles made
+of curves and a matrix, as nearly all RGB profiles are, are applied here in floats. Little CMS takes the rest.
 """
 
 import struct
 from collections.abc import Callable
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,15 @@ Converter = Callable[[Floats], Floats]
 _SRGB_TO_XYZ = np.array(
     [[0.43607, 0.38515, 0.14307], [0.22249, 0.71687, 0.06061], [0.01392, 0.09708, 0.71410]]
 )
+
+# The chromaticities of sRGB, BT.2020 and Display P3, under the numbers that a HEIC names them by.
+SRGB = 1
+_PRIMARIES = {
+    SRGB: ((0.64, 0.33), (0.3, 0.6), (0.15, 0.06)),
+    9: ((0.708, 0.292), (0.17, 0.797), (0.131, 0.046)),
+    12: ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06)),
+}
+_D65 = (0.3127, 0.329)
 
 _LEVELS = np.linspace(0.0, 1.0, 65536)
 
@@ -47,7 +57,26 @@ def converter(profile: bytes, colors: int) -> Converter | None:
     is_srgb_curve = np.abs(_encode(curves[:, ::257]) - _LEVELS[::257]).max() < 1 / 255
     if is_srgb_curve and np.abs(matrix - np.eye(colors)).max() < 2e-3:
         return None
+    return _through_matrix(curves, matrix)
 
+
+def gamut_converter(gamut: int, colors: int) -> Converter | None:
+    """The same for pixels that have sRGB's curve, and the primaries of this ITU-T H.273 number."""
+    if gamut == SRGB or gamut not in _PRIMARIES or colors != 3:
+        return None
+    curve = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
+    return _through_matrix(
+        np.tile(curve, (3, 1)).astype(np.float32), np.linalg.solve(_to_xyz(SRGB), _to_xyz(gamut))
+    )
+
+
+def _to_xyz(gamut: int) -> NDArray[Any]:
+    *primaries, white = ([x / y, 1, (1 - x - y) / y] for x, y in (*_PRIMARIES[gamut], _D65))
+    columns = np.transpose(primaries)
+    return np.asarray(columns * np.linalg.solve(columns, white))
+
+
+def _through_matrix(curves: Floats, matrix: NDArray[Any]) -> Converter:
     def convert(color: Floats) -> Floats:
         levels = np.rint(np.clip(color, 0, 1) * 65535).astype(np.uint16)
         linear = [curve[levels[..., channel]] for channel, curve in enumerate(curves)]

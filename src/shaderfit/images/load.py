@@ -1,5 +1,6 @@
 """Files, PIL images, arrays and tensors as RGBA float tensors."""
 
+import os
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -7,13 +8,13 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFile
 from torch import Tensor
 
 from ..errors import ShaderfitError
 from ..files import StrPath
 from .decode import decode
-from .pillow import from_pil
+from .pillow import from_pil, is_exact
 from .raster import Raster, check_size
 
 _WHITE = {torch.uint8: 255, torch.uint16: 65535, torch.bool: 1}
@@ -23,9 +24,9 @@ _TYPES = "use uint8 (0 to 255), uint16 (0 to 65535) or floats (0 to 1)"
 def load_image(path: StrPath) -> Tensor:
     """Read an image file as a float32 tensor ``(4, H, W)``: RGBA, top row first.
 
-    The EXIF orientation is applied, an ICC profile is converted to sRGB, and alpha is straight. Integers of any
-    depth are scaled to [0, 1]; floats are returned as stored. EXR, HDR and colour TIFF of more than 8 bits need
-    the ``images`` extra, and HEIC the ``heic`` extra.
+    The EXIF orientation is applied, an ICC profile is converted to sRGB, and alpha is straight. Integers of
+    any depth are scaled to [0, 1]; floats are returned as stored. EXR, HDR and colour TIFF of more than 8
+    bits need the ``images`` extra, and HEIC the ``heic`` extra.
     """
     if not isinstance(path, str | PathLike):
         raise ShaderfitError(f"load_image takes a path, not {type(path).__name__}")
@@ -38,13 +39,18 @@ def load_image(path: StrPath) -> Tensor:
 
 
 def as_image(target: Any, name: str = "target") -> Tensor:
-    """Return a path, a PIL image, an array ``(H, W, C)`` or a tensor ``(..., C, H, W)`` as ``(..., 4, H, W)``.
+    """Return a path, PIL image, array ``(H, W, C)`` or tensor ``(..., C, H, W)`` as ``(..., 4, H, W)``.
 
-    A tensor keeps its device, its graph and float64, and its values are not looked at, so that this works on the
-    meta device and under ``torch.func``. Anything else becomes float32 and is checked for NaN.
+    A tensor keeps its device, its graph and float64, and its values are not looked at, so that this works
+    on the meta device and under ``torch.func``. Anything else becomes float32 and is checked for NaN.
     """
     if isinstance(target, Tensor):
         return _from_tensor(target, name)
+    if isinstance(target, ImageFile.ImageFile) and target.tile and not is_exact(target):
+        # A file that Pillow has opened and would now scramble, or cut to 8 bits.
+        if not target.filename or target.tell():
+            raise ShaderfitError(f"{name} is a TIFF that Pillow would misread; pass a file's path instead")
+        target = os.fsdecode(target.filename)
     if isinstance(target, str | PathLike):
         image, name = load_image(target), str(target)
     elif isinstance(target, Image.Image):
@@ -87,7 +93,8 @@ def _from_tensor(image: Tensor, name: str) -> Tensor:
     if image.ndim < 3 or image.shape[-3] not in (1, 3, 4):
         last = image.ndim >= 3 and image.shape[-1] in (1, 3, 4)
         raise ShaderfitError(
-            f"{name} has shape {tuple(image.shape)}, but a tensor must be (..., C, H, W) with 1, 3 or 4 channels"
+            f"{name} has shape {tuple(image.shape)}, "
+            "but a tensor must be (..., C, H, W) with 1, 3 or 4 channels"
             + ("; if its channels come last, use .movedim(-1, -3)" if last else "")
         )
     *batch, channels, height, width = image.shape

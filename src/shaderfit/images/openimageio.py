@@ -1,5 +1,6 @@
 """EXR, HDR and deep TIFF, through OpenImageIO."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,10 @@ from numpy.typing import NDArray
 from ..errors import ShaderfitError
 from ..extras import require
 from .raster import Raster, check_size
+
+# TIFF's three encodings of Lab.
+_LAB = (8, 9, 10)
+_SPELLINGS = ("RGBA", "rgba", ("red", "green", "blue", "alpha"))
 
 
 def decode(path: Path, format_name: str, description: str) -> Raster:
@@ -26,6 +31,8 @@ def decode(path: Path, format_name: str, description: str) -> Raster:
         channels = _channels(path, list(spec.channelnames), spec.alpha_channel)
         if spec.format.basetype in (oiio.INT8, oiio.INT16, oiio.INT32):
             raise ShaderfitError(f"{path} holds signed integers; convert it to unsigned ones or to floats")
+        if spec.get_int_attribute("tiff:PhotometricInterpretation") in _LAB:
+            raise ShaderfitError(f"{path} stores deep Lab colours; save it as RGB")
         kind = {oiio.UINT8: "uint8", oiio.UINT16: "uint16", oiio.HALF: "half"}.get(
             spec.format.basetype, "float"
         )
@@ -52,7 +59,7 @@ def write(path: Path, pixels: NDArray[Any], name: object) -> None:
     height, width, channels = pixels.shape
     spec = oiio.ImageSpec(width, height, channels, "uint16" if pixels.dtype == np.uint16 else "float")
     if channels == 4 and path.suffix.lower() == ".exr":
-        # EXR's alpha is premultiplied by definition; a transparent pixel keeps its colour, as `Raster` expects.
+        # EXR's alpha is always premultiplied; a transparent pixel keeps its colour, as `Raster` expects.
         alpha = pixels[..., 3:]
         pixels = np.concatenate([pixels[..., :3] * np.where(alpha > 0, alpha, 1), alpha], axis=-1)
     elif channels == 4:
@@ -69,20 +76,21 @@ def _channels(path: Path, names: list[str], alpha: int) -> list[int]:
     if "RY" in names:
         raise ShaderfitError(f"{path} stores luminance and chroma; save it as RGB")
     # A renderer's layers are named like "ViewLayer.Combined.R"; the plain or the first one is the picture.
-    reds = sorted((name for name in names if name == "R" or name.endswith(".R")), key=_layer_rank)
-    for layer in (name[:-1] for name in reds):
-        found = [names.index(layer + letter) for letter in "RGBA" if layer + letter in names]
-        if layer + "G" in names and layer + "B" in names:
-            return found
+    layers = sorted(dict.fromkeys(name[: name.rfind(".") + 1] for name in names), key=_layer_rank)
+    for layer, spelling in product(layers, _SPELLINGS):
+        wanted = [layer + word for word in spelling]
+        if set(wanted[:3]) <= set(names):
+            return [names.index(name) for name in wanted if name in names]
     others = [index for index in range(len(names)) if index != alpha]
-    if len(others) > 1 and "Y" not in names:
+    # Beside X, the channel Y is a coordinate and not luminance.
+    if len(others) > 1 and ("Y" not in names or "X" in names):
         raise ShaderfitError(f"{path} has neither RGB nor grey: its channels are {', '.join(names)}")
     grey = names.index("Y") if "Y" in names else (others or [alpha])[0]
     return [grey, alpha] if alpha not in (-1, grey) else [grey]
 
 
-def _layer_rank(name: str) -> tuple[bool, bool]:
-    return name != "R", "Combined" not in name
+def _layer_rank(layer: str) -> tuple[bool, bool]:
+    return layer != "", "Combined" not in layer
 
 
 def _display_window(pixels: NDArray[Any], spec: Any) -> NDArray[Any]:

@@ -13,16 +13,28 @@ from .raster import Raster, check_size
 # Pillow keeps the high bytes of a 16-bit colour PNG. Decoding it again in these raw modes gives the rest.
 _LOW_BYTES = {"RGB;16B": "RGB;16L", "RGBA;16B": "RGBA;16L", "LA;16B": "RGBA"}
 
-# A grey PNG names its transparent level in its own bit depth; Pillow scales the pixels to 8 bits, but not that.
+# A grey PNG names its transparent level in its own bit depth; Pillow scales only the pixels to 8 bits.
 _GREY_SCALE = {"L;2": 85, "L;4": 17}
+
+# Values of TIFF's tags.
+_SIGNED = _PLANAR = 2
+_ZERO_IS_WHITE = 0
 
 
 def is_exact(image: Image.Image) -> bool:
     """Whether Pillow reads this opened file with all its bits and in the right order."""
     if not isinstance(image, TiffImagePlugin.TiffImageFile):
         return True
-    bits = image.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, (1,))
-    return max(bits) <= 8 or image.mode == "F" or (image.mode.startswith("I;16") and bits == (16,))
+    tags, names = image.tag_v2, ExifTags.Base
+    bits = tags.get(names.BitsPerSample, (1,))
+    if _SIGNED in tags.get(names.SampleFormat, ()):
+        return False
+    if tags.get(names.PlanarConfiguration) == _PLANAR and tags.get(names.ExtraSamples):
+        return False
+    if image.mode == "F":
+        # libtiff, which unpacks it, has already put the bytes in order, and Pillow swaps them again.
+        return tags.prefix == b"II" or tags.get(names.Compression, 1) == 1
+    return max(bits) <= 8 or (image.mode.startswith("I;16") and bits == (16,))
 
 
 def is_camera_raw(image: Image.Image) -> bool:
@@ -71,13 +83,17 @@ def _pixels(image: Image.Image, name: object) -> NDArray[Any]:
                 f"{name} holds integers outside 0 to 65535; convert it to 16 bits or to floats"
             )
         pixels = pixels.astype(np.uint16, copy=False)
-        if isinstance(image, TiffImagePlugin.TiffImageFile) and image.tag_v2.get(262) == 0:
-            pixels = ~pixels  # Zero is white, which Pillow allows for only up to 8 bits.
+        tags = getattr(image, "tag_v2", {})
+        if tags.get(ExifTags.Base.PhotometricInterpretation) == _ZERO_IS_WHITE:
+            pixels = ~pixels  # Pillow allows for this only up to 8 bits.
         return _keyed(pixels, image)
     if image.mode == "CMYK" and (
         transform := icc.srgb_transform(image.info.get("icc_profile") or b"", "CMYK")
     ):
         return _array(transform.apply(image))
+    if image.format in ("TGA", "BMP") and image.mode == "RGBA" and not image.getchannel("A").getbbox():
+        # Many writers of these formats leave the fourth byte at zero, and mean no alpha by it.
+        image = image.convert("RGB")
     if image.mode == "La":
         image = image.convert("LA")
     if image.mode in ("L", "LA", "RGB", "RGBA"):

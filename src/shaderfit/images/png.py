@@ -1,20 +1,47 @@
-"""PNG files written a band of rows at a time: Pillow needs the whole picture, and writes no 16-bit colour."""
+"""PNG's chunks, where Pillow falls short: it writes only whole pictures, and no 16-bit colour."""
 
 import struct
 import zlib
 from collections.abc import Iterable
+from io import BytesIO
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import PngImagePlugin
 from torch import Tensor
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 _COLOR_TYPES = {1: 0, 3: 2, 4: 6}
 _FILTER_UP = 2
 
 
+def without_unreadable_notes(file: BinaryIO) -> BinaryIO:
+    """The file, less any text that would make Pillow refuse it, such as an editor's megabytes of history."""
+    data, start, unreadable = file.read(), len(SIGNATURE), []
+    while start + 8 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, start)
+        end = start + length + 12
+        if kind in (b"tEXt", b"zTXt", b"iTXt") and not _is_readable(data[start:end]):
+            unreadable += [start, end]
+        start = end
+    cuts = [0, *unreadable, len(data)]
+    return BytesIO(b"".join(data[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)))
+
+
+def _is_readable(chunk: bytes) -> bool:
+    stream = PngImagePlugin.PngStream(BytesIO(chunk))
+    try:
+        kind, start, length = stream.read()
+        stream.crc(kind, stream.call(kind, start, length))
+    except (SyntaxError, ValueError, OSError):
+        return False
+    return True
+
+
 def levels(band: Tensor, bits: int) -> NDArray[Any]:
-    """``(C, H, W)`` as unsigned ``(H, W, C)``, clipped. NaN is 0, as when GL writes to an integer framebuffer."""
+    """``(C, H, W)`` as unsigned ``(H, W, C)``, clipped. NaN is 0, as in GL's integer framebuffers."""
     scaled = band.nan_to_num().clamp_(0, 1).mul_(2**bits - 1).round_()
     return np.ascontiguousarray(scaled.permute(1, 2, 0).numpy(), f"u{bits // 8}")
 
@@ -28,7 +55,7 @@ class PngWriter:
         # Past four megapixels, the wait matters more than the last tenth of the file.
         self._deflate = zlib.compressobj(3 if width * height > 1 << 22 else 6)
         self._above: np.ndarray | None = None
-        file.write(b"\x89PNG\r\n\x1a\n")
+        file.write(SIGNATURE)
         self._chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, bits, _COLOR_TYPES[channels], 0, 0, 0))
 
     def add(self, band: Tensor) -> None:

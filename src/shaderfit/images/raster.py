@@ -23,21 +23,22 @@ class Raster:
         orientation: The EXIF orientation, 1 to 8.
         profile: An ICC profile that has yet to be applied.
         premultiplied: The colours have been multiplied by alpha.
+        gamut: Where there is no profile, the ITU-T H.273 number of the primaries.
     """
 
     pixels: NDArray[Any]
     orientation: int = 1
     profile: bytes | None = None
     premultiplied: bool = False
+    gamut: int = icc.SRGB
 
     def to_rgba(self) -> NDArray[np.float32]:
         """Return ``(4, H, W)``: upright, in sRGB, with straight alpha."""
         pixels = _upright(self.pixels, self.orientation)
         height, width, channels = pixels.shape
         colors = 3 if channels >= 3 else 1
-        is_float = pixels.dtype.kind == "f"
         white = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
-        to_srgb = icc.converter(self.profile, colors) if self.profile and not is_float else None
+        to_srgb = None if pixels.dtype.kind == "f" else self._converter(colors)
         image = np.empty((4, height, width), np.float32)
         # In strips, so that a huge photograph needs little more memory than its result.
         rows = max(1, STRIP_PIXELS // width)
@@ -52,13 +53,19 @@ class Raster:
             image[3, top : top + rows] = alpha[..., 0]
         return image
 
+    def _converter(self, colors: int) -> icc.Converter | None:
+        return (
+            icc.converter(self.profile, colors) if self.profile else icc.gamut_converter(self.gamut, colors)
+        )
+
 
 def check_size(name: object, width: int, height: int) -> None:
     if width < 1 or height < 1:
         raise ShaderfitError(f"{name} is empty: it is {width} × {height} pixels")
     if width * height > MAX_PIXELS:
         raise ShaderfitError(
-            f"{name} is too large: {width} × {height} pixels is past the limit of {MAX_PIXELS // 10**6} megapixels"
+            f"{name} is too large: {width} × {height} pixels "
+            f"is past the limit of {MAX_PIXELS // 10**6} megapixels"
         )
 
 

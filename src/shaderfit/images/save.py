@@ -1,6 +1,5 @@
 """Images to files and to PIL."""
 
-import struct
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,7 +16,7 @@ from ..files import StrPath, replacing
 from . import openimageio
 from .load import as_image
 from .png import PngWriter, levels
-from .raster import STRIP_PIXELS
+from .raster import MAX_PIXELS, STRIP_PIXELS
 
 # The bit depths of each format, its default first; 32 is float.
 _DEPTHS = {
@@ -32,6 +31,7 @@ _DEPTHS = {
     ".exr": (32,),
     ".hdr": (32,),
 }
+_MAX_SIDES = {".jpg": 65500, ".jpeg": 65500, ".webp": 16383, ".tga": 65535}
 _OPAQUE = (".jpg", ".jpeg", ".bmp", ".hdr")
 _OPTIONS: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
@@ -44,10 +44,10 @@ def save_image(image: Any, path: StrPath, bits: int | None = None) -> None:
     """Write one image, atomically, in the format of the path's suffix.
 
     Args:
-        image: A tensor ``(C, H, W)``, or anything else that a target may be. One channel is written as grey, and
-            alpha is written only if some pixel is not opaque.
-        bits: 8, or 16 for PNG and TIFF: values are clipped to [0, 1]. 32 for TIFF, and always for EXR and HDR:
-            floats are written as they are.
+        image: A tensor ``(C, H, W)``, or anything else that a target may be. One channel is written as grey,
+            and alpha is written only if some pixel is not opaque.
+        bits: 8, or 16 for PNG and TIFF: values are clipped to [0, 1]. 32 for TIFF, and always for EXR and
+            HDR: floats are written as they are.
     """
     suffix, bits = Path(path).suffix.lower(), check_format(path, bits)
     planes = _planes(image, bits, alpha=suffix not in _OPAQUE)
@@ -59,11 +59,12 @@ def save_image(image: Any, path: StrPath, bits: int | None = None) -> None:
             planes = planes.expand(3, -1, -1) if suffix == ".hdr" else planes
             openimageio.write(temporary, _pixels(planes, bits), path)
         else:
+            if max(planes.shape) > _MAX_SIDES.get(suffix, MAX_PIXELS):
+                raise ShaderfitError(
+                    f"cannot write {path}: a {suffix} file is at most {_MAX_SIDES[suffix]} pixels a side"
+                )
             format_name = Image.registered_extensions()[suffix]
-            try:
-                _pil(planes).save(temporary, format_name, **_OPTIONS.get(format_name, {}))
-            except (ValueError, struct.error) as error:
-                raise ShaderfitError(f"cannot write {path}: {error}") from None
+            _pil(planes).save(temporary, format_name, **_OPTIONS.get(format_name, {}))
 
 
 def check_format(path: StrPath, bits: int | None = None) -> int:
