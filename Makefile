@@ -48,9 +48,11 @@ conformance: $(VENV)/.all ## compare the compiler with OpenGL on many shaders (s
 	@$(SYSTEM) $(OPENGL) glslang-tools
 	$(BIN)/python benchmarks/conformance.py $(ARGS)
 
-assets: $(VENV)/.base ## render the sample targets again
-	@$(SYSTEM) $(OPENGL)
+assets: $(VENV)/.all ## render the sample targets and the docs' pictures again
+	@$(SYSTEM) $(FOR_TESTS)
 	$(BIN)/python scripts/make_assets.py
+	$(BIN)/python scripts/make_gallery.py
+	$(BIN)/python scripts/make_pictures.py
 
 $(VENV)/.base: pyproject.toml constraints.txt
 	@test -n "$(PYTHON)" || { echo "shaderfit needs Python 3.11 or newer: make PYTHON=/path/to/python" >&2; exit 1; }

@@ -1,6 +1,7 @@
-"""Install shaderfit from a wheel and from a git URL into a fresh environment outside the checkout, and use it.
+"""Install shaderfit from a wheel and from a git URL into a fresh environment elsewhere, and use it.
 
-The commands run with no compiler on the PATH, no display and no OpenGL driver. The git URL gives the last commit.
+The commands run with no compiler on the PATH, no display and no OpenGL driver.
+The git URL gives the last commit.
 """
 
 import json
@@ -27,7 +28,9 @@ def pip(home: Path, *arguments: str | Path) -> None:
 
 def shaderfit(home: Path, *arguments: str, status: int = 0) -> str:
     bare = {"PATH": str(home / "env/bin"), "HOME": str(home), "__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}
-    done = subprocess.run(["shaderfit", *arguments], cwd=home, env=bare, capture_output=True, encoding="utf-8")
+    done = subprocess.run(
+        ["shaderfit", *arguments], cwd=home, env=bare, capture_output=True, encoding="utf-8"
+    )
     output = done.stdout + done.stderr
     expected = done.returncode == status and "Traceback" not in output
     require(expected, f"shaderfit {' '.join(arguments)} exited with {done.returncode}:\n{output}")
@@ -47,7 +50,9 @@ def check_use(home: Path, out: str) -> None:
     machine = json.loads(shaderfit(home, "doctor", "--json"))
     require(not machine["opengl"]["ok"], "OpenGL was meant to be out of reach")
     require(machine["native"]["ok"], f"the native kernels do not work: {machine['native']}")
-    require(str(ROOT) not in machine["shaderfit"]["detail"], "the checkout was imported, not the installation")
+    require(
+        str(ROOT) not in machine["shaderfit"]["detail"], "the checkout was imported, not the installation"
+    )
     listed = {shader["name"] for shader in json.loads(shaderfit(home, "list", "--json"))}
     require(listed == {path.stem for path in ROOT.glob("shaders/*.frag")}, f"the shaders found are {listed}")
 
@@ -58,7 +63,9 @@ def check_use(home: Path, out: str) -> None:
     shaderfit(home, "render", f"{out}/fitted.frag", "--out", f"{out}/again.png")
     require((home / out / "again.png").read_bytes().startswith(b"\x89PNG"), "render wrote no PNG")
 
-    require("OpenGL" in shaderfit(home, "render", "box", "--gl", "--out", "gl.png", status=1), "--gl is unclear")
+    require(
+        "OpenGL" in shaderfit(home, "render", "box", "--gl", "--out", "gl.png", status=1), "--gl is unclear"
+    )
     require("extra" in shaderfit(home, "render", "box", "--out", "box.exr", status=1), "EXR names no extra")
 
 

@@ -1,8 +1,8 @@
 """The manual's code blocks run, and its links lead somewhere.
 
-A page's blocks run in order, in one namespace and one scratch folder. Python is executed, the `shaderfit` lines
-of a shell block are run, and GLSL with an entry point is compiled. After the language, ``title="name"`` saves
-the block as that file, and ``no-run`` only checks its syntax.
+A page's blocks run in order, in one namespace and one scratch folder. Python is executed, the `shaderfit`
+lines of a shell block are run, and GLSL with an entry point is compiled. After the language, ``title="name"``
+saves the block as that file, and ``no-run`` only checks its syntax.
 """
 
 import re

@@ -29,6 +29,8 @@ PARAMS = {
         ("offset=[1, -2]", [1.0, -2.0]),
         ("clay=#b5533c", [181 / 255, 83 / 255, 60 / 255]),
         ("clay='#F03'", [1.0, 0.0, 0.2]),
+        ("clay=rgb(181, 83, 60)", [181 / 255, 83 / 255, 60 / 255]),
+        ("clay=Red", [1.0, 0.0, 0.0]),
         ("clay=0.7,0.3,0.2", [0.7, 0.3, 0.2]),
         ("clay=0.7 0.3 0.2 1", [0.7, 0.3, 0.2]),
         ("clay=1,0,0", [1.0, 0.0, 0.0]),
@@ -48,6 +50,7 @@ def test_values_as_people_type_them(text, value):
     [
         ("joint", "expected NAME=VALUE, not 'joint'"),
         ("jiont=1", "no parameter named 'jiont'; did you mean 'joint'?"),
+        ("joint=1,sides=3", "'joint=1,sides=3' sets more than one parameter; repeat the flag for each"),
         ("joint=", "'joint' has no value"),
         ("joint=0,25", "'joint' takes one number, but '0,25' has 2; write decimals with a point"),
         ("joint=nan", "'joint' must be finite, not nan: NaN and infinity are not allowed"),

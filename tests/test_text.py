@@ -72,3 +72,9 @@ def test_bad_json_is_placed(tmp_path, text, message):
     with pytest.raises(ShaderfitError) as caught:
         read_json(tmp_path / "a.json")
     assert str(caught.value) == f"{tmp_path / 'a.json'}{message}"
+
+
+def test_a_name_with_two_values_is_refused(tmp_path):
+    (tmp_path / "a.json").write_text('{"rows": 4, "joint": 1, "joint": 1, "rows": 9}')
+    with pytest.raises(ShaderfitError, match="gives 'rows' twice, as 4 and as 9"):
+        read_json(tmp_path / "a.json")

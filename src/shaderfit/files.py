@@ -52,7 +52,7 @@ def write_atomic(path: StrPath, data: bytes) -> None:
 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which takes the place of ``path`` if the block succeeds."""
+    """Yield a temporary path with the same suffix, which replaces ``path`` if the block succeeds."""
     # Through a symbolic link, the file that it points to is replaced and the link stays.
     final = Path(os.path.realpath(path))
     temporary = final.with_name(f".shaderfit-{secrets.token_hex(8)}{Path(path).suffix[:16]}")

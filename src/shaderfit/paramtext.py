@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from PIL import ImageColor
+
 from .errors import ShaderfitError, suggestion
 from .params import Param
 
@@ -27,7 +29,10 @@ def parse_assignment(text: str, params: Mapping[str, Param]) -> tuple[str, Any]:
     name, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise ShaderfitError(f"expected NAME=VALUE, not '{text}'")
-    return name, parse_value(name, value, lookup(name, params))
+    param = lookup(name, params)
+    if "=" in value and param.kind != "sampler":
+        raise ShaderfitError(f"'{text}' sets more than one parameter; repeat the flag for each")
+    return name, parse_value(name, value, param)
 
 
 def parse_value(name: str, text: str, param: Param) -> Any:
@@ -41,10 +46,11 @@ def parse_value(name: str, text: str, param: Param) -> Any:
     if param.kind == "sampler":
         return Path(text)
     holds_color = param.kind == "float" and param.shape in ((3,), (4,))
-    if text.startswith("#"):
+    is_css = text.lower() in ImageColor.colormap or text.lower().startswith(("#", "rgb(", "hsl("))
+    if is_css:
         if not holds_color:
             raise ShaderfitError(f"'{name}' is not a colour, so it cannot be {text}")
-        numbers = _hex_color(name, text)
+        numbers = _css_color(name, text)
     else:
         words = re.findall(r"[^\s,;()\[\]{}]+", _CONSTRUCTOR.sub("(", text))
         numbers = [_number(name, word, param) for word in words]
@@ -55,7 +61,7 @@ def parse_value(name: str, text: str, param: Param) -> Any:
             raise ShaderfitError(
                 f"'{name}' is {text}, but colours run from 0 to 1; for 0 to 255, type #{code}"
             )
-    if holds_color and (param.color or text.startswith("#")):
+    if holds_color and (param.color or is_css):
         if len(numbers) == 3 and param.size == 4:
             numbers.append(1.0)
         elif numbers[3:] == [1.0] and param.size == 3:
@@ -81,11 +87,11 @@ def _looks_8_bit(numbers: list[Any], param: Param) -> bool:
     return len(numbers) in (3, 4) and (param.high or 1) < max(numbers) <= 255
 
 
-def _hex_color(name: str, text: str) -> list[Any]:
-    if not _HEX.fullmatch(text):
-        raise ShaderfitError(f"'{name}' is '{text}', which is not a colour like #b5533c")
-    digits = text[1:] if len(text) > 5 else "".join(digit * 2 for digit in text[1:])
-    return [byte / 255 for byte in bytes.fromhex(digits)]
+def _css_color(name: str, text: str) -> list[Any]:
+    try:
+        return [level / 255 for level in ImageColor.getrgb(text)]
+    except ValueError:
+        raise ShaderfitError(f"'{name}' is '{text}', which is not a colour like #b5533c") from None
 
 
 def _number(name: str, word: str, param: Param) -> Any:

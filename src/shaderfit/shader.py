@@ -137,8 +137,9 @@ def load(shader: StrPath, *, expose: Iterable[str] = ()) -> Shader:
         path = library.FOLDER / f"{shader}.frag"
     elif "\n" in str(shader) or "void main" in str(shader):
         raise ShaderfitError("load takes a bundled shader's name or a path; Shader(source) takes GLSL text")
-    elif len(path.parts) == 1 and not path.suffix and not _exists(path):
-        known = suggestion(str(shader), names) or f"; the bundled ones are {', '.join(names)}"
+    elif len(path.parts) == 1 and (not path.suffix or path.stem in names) and not _exists(path):
+        nearby = [file.name for file in Path().glob("*.frag")]
+        known = suggestion(str(shader), names + nearby) or f"; the bundled ones are {', '.join(names)}"
         raise ShaderfitError(f"no shader named '{shader}'{known}")
     return Shader(read_text(path), path=path, expose=expose)
 

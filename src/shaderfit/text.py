@@ -3,11 +3,11 @@
 import codecs
 import json
 import re
-from os import PathLike
+from functools import partial
 from typing import Any
 
 from .errors import ShaderfitError
-from .files import read_bytes
+from .files import StrPath, read_bytes
 
 MAX_BYTES = 64 << 20
 
@@ -24,8 +24,8 @@ _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
 
 
-def read_text(path: str | PathLike[str]) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or Windows-1252, and return it with no byte-order mark and ``\\n`` line ends."""
+def read_text(path: StrPath) -> str:
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252. The text has no byte-order mark, and ``\\n`` ends lines."""
     text = _decode(read_bytes(path, MAX_BYTES))
     # DOS editors end a file with Ctrl-Z, and C programs sometimes write their string's terminator.
     text = text.rstrip("\0\x1a")
@@ -34,7 +34,7 @@ def read_text(path: str | PathLike[str]) -> str:
     return text.replace("\ufeff", "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_json(path: str | PathLike[str]) -> Any:
+def read_json(path: StrPath) -> Any:
     """Read JSON as editors let people write it: with comments, and a comma after the last item."""
     text = read_text(path)
     if not text.strip():
@@ -43,13 +43,22 @@ def read_json(path: str | PathLike[str]) -> Any:
         # Blanked, not removed, so that an error's line and column stay right.
         text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=partial(_mapping, path))
     except json.JSONDecodeError as error:
         raise ShaderfitError(f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
     except (RecursionError, ValueError):
         raise ShaderfitError(
             f"{path}: not valid JSON: it nests too deeply, or a number is too long"
         ) from None
+
+
+def _mapping(path: StrPath, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in mapping and mapping[name] != value:
+            raise ShaderfitError(f"{path} gives '{name}' twice, as {mapping[name]} and as {value}")
+        mapping[name] = value
+    return mapping
 
 
 def _decode(data: bytes) -> str:

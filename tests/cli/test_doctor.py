@@ -24,7 +24,10 @@ def test_a_missing_extra_is_named_and_is_no_failure(shaderfit, monkeypatch):
 
 
 def test_without_opengl_or_llvm_it_says_why():
-    script = "import sys; sys.modules.update(moderngl=None, llvmlite=None); import shaderfit.cli as c; sys.exit(c.main())"
+    script = (
+        "import sys; sys.modules.update(moderngl=None, llvmlite=None); "
+        "from shaderfit.cli import main; sys.exit(main())"
+    )
     done = run_python("-c", script, "doctor", "--json")
     report = json.loads(done.stdout)
     assert (done.returncode, report["native"]["ok"], report["opengl"]["ok"]) == (0, False, False)

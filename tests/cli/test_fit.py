@@ -84,10 +84,19 @@ def test_a_folder_is_summarised_and_its_errors_go_to_standard_error(shaderfit):
     assert (done.status, [row["reused"] for row in json.loads(done.out)]) == (0, [True, False])
 
 
+def test_a_pattern_that_the_shell_left_alone_is_expanded(shaderfit):
+    for name in ("a1.png", "a2.png", "a[1].png"):
+        save_ramp(Path(name), 0.3)
+    done = shaderfit("fit a?.png a[1].png --shader ramp.frag --out out --json")
+    assert [row["path"] for row in json.loads(done.out)] == ["a1.png", "a2.png", "a[1].png"]
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
         ("fit rmap.png --out out", "rmap.png: no such file; did you mean 'ramp.png'?"),
+        ("fit brick ramp.png --out out", "brick is a shader, not an image: write --shader brick"),
+        ("fit ramp.png ramp.frag --out out", "write --shader ramp.frag"),
         ("fit ramp.png --out out --fix slope", "need --shader"),
         (f"{FIT} --fix slop", "no parameter named 'slop'; did you mean 'slope'?"),
         (f"{FIT} --mask black.png", "the mask hides every pixel"),

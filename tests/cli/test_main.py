@@ -27,6 +27,8 @@ sys.exit("torch" in sys.modules)
             "shaderfit render: unknown argument '--widht'; did you mean '--width'?",
         ),
         ("render box --out a.png --width 0", "expected a whole number of at least 1, not '0'"),
+        ("render box --out a.png --set a=1 b=2", "'b=2'; put --set before each NAME=VALUE"),
+        ("fit a.png --out o --set=a=1", "did you mean '--fix' or '--init'?"),
         ("fit a.png", "the following arguments are required: --out"),
         ("fit a.png --out o --time nan", "expected a positive number of seconds, not 'nan'"),
         ("fit a.png --out o --crop 1,2,3", "expected left, top, width and height"),
@@ -42,3 +44,7 @@ def test_no_command_shows_the_commands(shaderfit):
     done = shaderfit("")
     assert done.status == 2
     assert all(name in done.err for name in COMMANDS)
+
+
+def test_help_is_also_a_word(shaderfit):
+    assert shaderfit("help fit") == shaderfit("fit --help")

@@ -91,6 +91,10 @@ def test_a_newer_format_is_refused_by_name(shaderfit):
     [
         ("brik", "no shader named 'brik'; did you mean 'brick'?"),
         ("rmap.frag", "rmap.frag: no such file; did you mean 'ramp.frag'?"),
+        ("ramp", "no shader named 'ramp'; did you mean 'ramp.frag'?"),
+        ("brick.frag", "no shader named 'brick.frag'; did you mean 'brick'?"),
+        ("nan.json", "nan.json is not a shader but values for one"),
+        (f"ramp.frag --width {10**400}", "limit"),
         ("ramp.png", "ramp.png is not a text file"),
         ("empty", "empty"),
         ("ramp.frag --set slop=1", "no parameter named 'slop'; did you mean 'slope'?"),

@@ -1,7 +1,8 @@
 """The ``shaderfit`` command.
 
-Each subcommand is a module of this package with ``add_arguments(parser)`` and ``run(arguments) -> int``, and a line
-in `COMMANDS`. A module imports torch only inside ``run``, so that ``--help`` and typing mistakes answer at once.
+Each subcommand is a module of this package with ``add_arguments(parser)`` and ``run(arguments) -> int``,
+and a line in `COMMANDS`. A module imports torch only inside ``run``, so that ``--help`` and typing mistakes
+answer at once.
 """
 
 import argparse
@@ -23,6 +24,14 @@ COMMANDS = {
     "export": "write a shader for another program, or texture maps",
     "list": "list the bundled shaders, or one shader's parameters",
     "doctor": "show what this machine offers",
+}
+
+# Wrong flags for which the nearest spelling is not what was meant.
+_SYNONYMS = {
+    "--set": ("--fix", "--init"),
+    "--params": ("--init",),
+    "--size": ("--width", "--height"),
+    "-o": ("--out",),
 }
 
 
@@ -62,14 +71,24 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     """The arguments, with the command's function as ``run``. Exits after help or bad usage."""
+    if argv and argv[0] == "help":
+        argv = [*argv[1:], "--help"]
     if not argv or argv[0] not in COMMANDS:
         _exit_without_command(argv)
     parser = command_parser(argv[0])
     arguments, unknown = parser.parse_known_intermixed_args(argv[1:])
     if unknown:
         flags = re.findall(r"--[\w-]+", parser.format_usage())
-        parser.error(f"unknown argument '{unknown[0]}'{suggestion(unknown[0].partition('=')[0], flags)}")
+        parser.error(f"unknown argument '{unknown[0]}'{_advice(unknown[0], flags)}")
     return arguments
+
+
+def _advice(word: str, flags: list[str]) -> str:
+    name, equals, _ = word.partition("=")
+    if equals and name.isidentifier() and "--set" in flags:
+        return "; put --set before each NAME=VALUE"
+    meant = [flag for flag in _SYNONYMS.get(name, ()) if flag in flags]
+    return f"; did you mean {' or '.join(map(repr, meant))}?" if meant else suggestion(name, flags)
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:

@@ -1,7 +1,9 @@
 """Fit a shader's parameters to an image, or to every image in a folder."""
 
 import argparse
+import glob
 import math
+import os
 import sys
 from collections import Counter
 from contextlib import nullcontext
@@ -9,6 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .. import library
 from ..errors import ShaderfitError
 from ..files import check_outputs, open_input
 from ..fitting.record import FILES
@@ -69,7 +72,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     first, *rest = arguments.images
-    single = not rest and not first.is_dir() and not arguments.scheduler
+    for path in filter(_is_shader, arguments.images):
+        raise ShaderfitError(f"{path} is a shader, not an image: write --shader {path}")
+    single = not rest and not os.path.isdir(first) and not _matches(first) and not arguments.scheduler
+    arguments.images = [image for path in arguments.images for image in _matches(path) or [path]]
     if single:
         open_input(first).close()  # Before the wait for torch.
     if arguments.shader is None and (arguments.fix or arguments.init or arguments.expose):
@@ -86,13 +92,22 @@ def run(arguments: argparse.Namespace) -> int:
     return _fit_one(arguments, shader, settings, inputs) if single else _fit_many(arguments, shader, settings)
 
 
+def _is_shader(path: Path) -> bool:
+    return path.suffix in (".frag", ".glsl", ".fs") or (str(path) in library.names() and not path.exists())
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """The files of a pattern such as ``*.jpg``, which Windows' shells hand over as it was typed."""
+    return [] if os.path.exists(pattern) else sorted(map(Path, glob.glob(str(pattern))))
+
+
 def _values(arguments: argparse.Namespace, shader: "Shader") -> tuple[dict[str, Any], list[Path]]:
     """``init`` and ``fixed`` for `fit`, and the files that they and the shader came from."""
     init: dict[str, Any] = {}
     fixed: dict[str, Any] = {}
     inputs = list(shader._compiled.files)
     for text in arguments.init:
-        if "=" in text and not Path(text).exists():
+        if "=" in text and not os.path.exists(text):
             init |= dict([parse_assignment(text, shader.params)])
         else:
             init |= options.read_params(Path(text), shader)[0]

@@ -2,11 +2,14 @@
 
 import argparse
 import json
+import os
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .. import library
 from ..errors import ShaderfitError
 from ..paramtext import lookup, parse_assignment, parse_value
 
@@ -63,6 +66,12 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 def load_shader(arguments: argparse.Namespace) -> "Shader":
     from ..shader import load
 
+    path = Path(arguments.shader)
+    if path.suffix.lower() == ".json" or (
+        arguments.shader not in library.names() and os.path.isfile(path / "fit.json")
+    ):
+        fitted = (path.parent if path.suffix else path) / "fitted.frag"
+        raise ShaderfitError(f"{path} is not a shader but values for one; a fit's shader is {fitted}")
     names = [name.strip() for text in arguments.expose for name in text.split(",")]
     return load(arguments.shader, expose=names)
 
@@ -103,7 +112,7 @@ def read_params(path: Path, shader: "BaseShader") -> tuple[dict[str, Any], tuple
 
 def picture_size(width: int | None, height: int | None, like: tuple[int, int] | None) -> tuple[int, int]:
     """Fill in what is missing: with the aspect ratio of ``like``, or else square; 512 wide by default."""
-    aspect = like[0] / like[1] if like else 1.0
+    aspect = Fraction(*like or (1, 1))
     if width is None:
         width = max(1, round(height * aspect)) if height else 512
     return width, height or max(1, round(width / aspect))

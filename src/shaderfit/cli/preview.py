@@ -1,4 +1,4 @@
-"""Open a window with a control for each parameter. It fits, exports, and reloads the shader when it is saved."""
+"""Open a window with a control for each parameter. It fits, exports, and reloads a saved shader."""
 
 import argparse
 from pathlib import Path

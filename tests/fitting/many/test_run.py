@@ -3,7 +3,6 @@ import shutil
 
 import pytest
 import torch
-import torch
 from PIL import Image
 from support import save_ramp
 

@@ -40,7 +40,7 @@ def fit_many(
     progress: bool | None = None,
     **options: Any,
 ) -> list[Outcome]:
-    """Fit each image and save it in a folder of its own under ``out``, with summary.csv and contact-sheet.png.
+    """Fit each image into a folder of its own under ``out``, with summary.csv and contact-sheet.png.
 
     An image that cannot be fitted gets the status ``"error"``, and the rest go on. One that an earlier run
     finished with the same bytes, shader and options is not fitted again.
@@ -48,9 +48,9 @@ def fit_many(
     Args:
         shader: What `fit` takes.
         images: Files, and folders to search with all that lies below them.
-        jobs: How many processes to start. As with ``multiprocessing``, a script that asks for more than one must
-            call this under ``if __name__ == "__main__":``.
-        executor: Any ``concurrent.futures`` executor, or a Dask client, in place of ``jobs``. It is left open.
+        jobs: How many processes to start. As with ``multiprocessing``, a script that asks for more than one
+            must call this under ``if __name__ == "__main__":``.
+        executor: Any ``concurrent.futures`` executor or Dask client, in place of ``jobs``. It is left open.
         redo: Fit finished images too.
         progress: Show a bar; by default, only on a terminal.
         options: Those of `fit`, for every image.
@@ -179,7 +179,7 @@ def _with_defaults(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_images_read(options: dict[str, Any]) -> tuple[dict[str, Any], list[Path]]:
-    """The options with the mask and any samplers as arrays, which travel to any worker; and the files read."""
+    """The options with the mask and samplers as arrays, which travel to any worker; and the files read."""
     paths = []
 
     def read(value: Any, name: str) -> Any:

@@ -67,7 +67,7 @@ def write_sheets(outcomes: Sequence[Outcome], out: Path) -> None:
 
 
 def _path_cell(path: str) -> str:
-    """A spreadsheet reads ``=1+1.png`` as a formula and ``1-2`` as a date; after ``./`` both are text, and paths."""
+    # A spreadsheet reads =1+1.png as a formula and 1-2 as a date. After ./ both are text, and still paths.
     return path if re.match(r"[^\W\d_].*[./\\]|\.*[/\\]", path, re.DOTALL) else f"./{path}"
 
 
