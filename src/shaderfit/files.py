@@ -1,5 +1,6 @@
 """Reading and writing files, with errors that name the cause and no half-written results."""
 
+import glob
 import os
 import secrets
 import stat
@@ -14,6 +15,20 @@ from typing import BinaryIO
 from .errors import ShaderfitError, suggestion
 
 StrPath = str | PathLike[str]
+
+
+def as_path(value: object, name: str) -> Path:
+    """Check an argument that must be a path."""
+    if not isinstance(value, str | PathLike):
+        raise ShaderfitError(f"{name} must be a path, not {type(value).__name__}")
+    if "\0" in str(value):
+        raise ShaderfitError(f"{name} must be a path, but holds a null character")
+    return Path(value)
+
+
+def matches(pattern: Path) -> list[Path]:
+    """Expand a pattern such as ``*.jpg``, as Windows' shells do not. A file's own name is no pattern."""
+    return [] if os.path.exists(pattern) else sorted(map(Path, glob.glob(str(pattern))))
 
 
 def open_input(path: StrPath) -> BinaryIO:

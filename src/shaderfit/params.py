@@ -2,11 +2,15 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from .errors import ShaderfitError
 
 Kind = Literal["float", "int", "uint", "bool", "sampler"]
+Filter = Literal["linear", "nearest"]
+Wrap = Literal["repeat", "clamp"]
+
+_CHOICES = {"kind": get_args(Kind), "filter": get_args(Filter), "wrap": get_args(Wrap)}
 
 
 @dataclass(frozen=True)
@@ -41,15 +45,22 @@ class Param:
     detail: bool = False
     repeats: int | None = None
     tiled: float | None = None
-    filter: Literal["linear", "nearest"] = "linear"
-    wrap: Literal["repeat", "clamp"] = "repeat"
+    filter: Filter = "linear"
+    wrap: Wrap = "repeat"
     doc: str = ""
 
     def __post_init__(self) -> None:
-        if self.kind not in ("float", "int", "uint", "bool", "sampler"):
-            raise ShaderfitError(f"kind must be float, int, uint, bool or sampler, not {self.kind!r}")
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise ShaderfitError(
+                    f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}"
+                )
         if self.kind == "sampler":
             return
+        for name in ("low", "high", "tiled"):
+            object.__setattr__(self, name, _number(name, getattr(self, name)))
+        if self.repeats is not None and not (isinstance(self.repeats, int) and self.repeats > 0):
+            raise ShaderfitError(f"repeats must be a whole number of at least 1, not {self.repeats!r}")
         object.__setattr__(self, "default", _plain(self.default, self.kind))
         if self.low is None and self.high is None and (self.color or self.kind == "bool"):
             object.__setattr__(self, "low", 0)
@@ -85,6 +96,13 @@ def _shape(value: Any) -> tuple[int, ...]:
     return (len(value), *_shape(value[0])) if isinstance(value, tuple) else ()
 
 
+def _number(name: str, value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if value is not None and not isinstance(value, int | float):
+        raise ShaderfitError(f"{name} must be one number, for every component, not {value!r}")
+    return value
+
+
 def _plain(value: Any, kind: Kind) -> Any:
     """Turn a number, sequence, array or tensor into a Python number or nested tuples."""
     if hasattr(value, "tolist"):
@@ -96,4 +114,6 @@ def _plain(value: Any, kind: Kind) -> Any:
         return items
     if not isinstance(value, int | float) or not math.isfinite(value):
         raise ShaderfitError(f"a default must hold finite numbers, not {value!r}")
+    if kind in ("int", "uint") and value != int(value):
+        raise ShaderfitError(f"a default of kind '{kind}' must be whole, not {value!r}")
     return float(value) if kind == "float" else bool(value) if kind == "bool" else int(value)

@@ -65,3 +65,8 @@ def test_a_picture_of_many_bands_is_whole(tmp_path, monkeypatch):
         sf.save_image(IMAGE, tmp_path / name)
         with Image.open(tmp_path / name) as saved:
             np.testing.assert_array_equal(saved, (IMAGE * 255).round().permute(1, 2, 0))
+
+
+def test_swapped_arguments_are_named(tmp_path):
+    with pytest.raises(sf.ShaderfitError, match="save_image's second argument must be a path, not Tensor"):
+        sf.save_image(tmp_path / "a.png", IMAGE)

@@ -1,7 +1,6 @@
 """Fit a shader's parameters to an image, or to every image in a folder."""
 
 import argparse
-import glob
 import math
 import os
 import sys
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import library
 from ..errors import ShaderfitError
-from ..files import check_outputs, open_input
+from ..files import check_outputs, matches, open_input
 from ..fitting.record import FILES
 from ..paramtext import lookup, parse_assignment
 from . import options
@@ -74,8 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
     first, *rest = arguments.images
     for path in filter(_is_shader, arguments.images):
         raise ShaderfitError(f"{path} is a shader, not an image: write --shader {path}")
-    single = not rest and not os.path.isdir(first) and not _matches(first) and not arguments.scheduler
-    arguments.images = [image for path in arguments.images for image in _matches(path) or [path]]
+    single = not rest and not os.path.isdir(first) and not matches(first) and not arguments.scheduler
     if single:
         open_input(first).close()  # Before the wait for torch.
     if arguments.shader is None and (arguments.fix or arguments.init or arguments.expose):
@@ -94,11 +92,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _is_shader(path: Path) -> bool:
     return path.suffix in (".frag", ".glsl", ".fs") or (str(path) in library.names() and not path.exists())
-
-
-def _matches(pattern: Path) -> list[Path]:
-    """The files of a pattern such as ``*.jpg``, which Windows' shells hand over as it was typed."""
-    return [] if os.path.exists(pattern) else sorted(map(Path, glob.glob(str(pattern))))
 
 
 def _values(arguments: argparse.Namespace, shader: "Shader") -> tuple[dict[str, Any], list[Path]]:

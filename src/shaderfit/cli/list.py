@@ -26,9 +26,11 @@ def run(arguments: argparse.Namespace) -> int:
         result = [_bundled(name) for name in library.names()]
         rows = [[shader["name"], shader["summary"]] for shader in result]
     else:
+        from ..export.controls import hints
+
         shader = options.load_shader(arguments)
         result = {name: asdict(param) for name, param in shader.params.items()}
-        rows = [[name, _default(param), _hints(param), param.doc] for name, param in shader.params.items()]
+        rows = [[name, _default(param), hints(param), param.doc] for name, param in shader.params.items()]
         rows = (
             [["parameter", "default", "hints", ""], *rows] if rows else [[f"{shader.name} has no parameters"]]
         )
@@ -48,12 +50,3 @@ def _bundled(name: str) -> dict[str, str]:
 
 def _default(param: Param) -> str:
     return "(an image)" if param.kind == "sampler" else format_value(param.default)
-
-
-def _hints(param: Param) -> str:
-    implied = param.kind == "bool" or (param.color and (param.low, param.high) == (0, 1))
-    hints = [] if param.low is None or implied else [f"range({param.low:g}, {param.high:g})"]
-    hints += [
-        name for name in ("color", "log", "periodic", "fixed", "detail", "repeats") if getattr(param, name)
-    ]
-    return " ".join(hints)

@@ -2,7 +2,6 @@
 
 import os
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from PIL import Image, ImageFile
 from torch import Tensor
 
 from ..errors import ShaderfitError
-from ..files import StrPath
+from ..files import StrPath, as_path
 from .decode import decode
 from .pillow import from_pil, is_exact
 from .raster import Raster, check_size
@@ -28,10 +27,8 @@ def load_image(path: StrPath) -> Tensor:
     any depth are scaled to [0, 1]; floats are returned as stored. EXR, HDR and colour TIFF of more than 8
     bits need the ``images`` extra, and HEIC the ``heic`` extra.
     """
-    if not isinstance(path, str | PathLike):
-        raise ShaderfitError(f"load_image takes a path, not {type(path).__name__}")
     try:
-        return torch.from_numpy(decode(Path(path)).to_rgba())
+        return torch.from_numpy(decode(as_path(path, "load_image's argument")).to_rgba())
     except MemoryError:
         raise ShaderfitError(
             f"not enough memory to read {path}, at 16 bytes a pixel; reduce it first"

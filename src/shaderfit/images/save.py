@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ..errors import ShaderfitError
 from ..extras import require
-from ..files import StrPath, replacing
+from ..files import StrPath, as_path, replacing
 from . import openimageio
 from .load import as_image
 from .png import PngWriter, levels
@@ -49,7 +49,8 @@ def save_image(image: Any, path: StrPath, bits: int | None = None) -> None:
         bits: 8, or 16 for PNG and TIFF: values are clipped to [0, 1]. 32 for TIFF, and always for EXR and
             HDR: floats are written as they are.
     """
-    suffix, bits = Path(path).suffix.lower(), check_format(path, bits)
+    path = as_path(path, "save_image's second argument")
+    suffix, bits = path.suffix.lower(), check_format(path, bits)
     planes = _planes(image, bits, alpha=suffix not in _OPAQUE)
     with replacing(path) as temporary:
         if suffix == ".png":
@@ -80,7 +81,7 @@ def check_format(path: StrPath, bits: int | None = None) -> int:
         raise ShaderfitError(f"a {suffix} file holds {' or '.join(map(str, depths))} bits, not {bits}")
     if bits > 8 and suffix != ".png":
         require("OpenImageIO", "images", f"writing {path}")
-    return bits
+    return int(bits)
 
 
 def encode_png(image: Any, bits: int = 8) -> bytes:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import ShaderfitError
-from ...files import open_input, write_atomic
+from ...files import matches, open_input, write_atomic
 from ...images.decode import SUFFIXES
 from ..record import read_record
 from .outcome import Outcome
@@ -59,14 +59,14 @@ class Item:
 
 
 def find_images(paths: Iterable[Path], out: Path, others: Iterable[Path]) -> list[Path]:
-    """The files named, and the images in and below the folders named, each once.
+    """The files named or matched, and the images in and below the folders named, each once.
 
     In a folder, hidden files, earlier results and ``others``, such as the mask, are passed over.
     """
     passed_over = {os.path.realpath(path) for path in others}
     found: dict[str, Path] = {}
-    for path in paths:
-        if not path.is_dir():
+    for path in (match for given in paths for match in matches(given) or [given]):
+        if not os.path.isdir(path):
             found.setdefault(os.path.abspath(path), path)
             continue
         images = [image for image in _walk(path, out) if os.path.realpath(image) not in passed_over]

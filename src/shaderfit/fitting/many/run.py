@@ -12,7 +12,7 @@ from typing import Any
 from tqdm.auto import tqdm
 
 from ...errors import ShaderfitError, is_out_of_memory, suggestion
-from ...files import StrPath, check_outputs, read_bytes
+from ...files import StrPath, as_path, check_outputs, read_bytes
 from ...images import as_image
 from ...shader import Shader, load
 from ..api import fit
@@ -47,7 +47,7 @@ def fit_many(
 
     Args:
         shader: What `fit` takes.
-        images: Files, and folders to search with all that lies below them.
+        images: Files, patterns such as ``*.jpg``, and folders to search with all that lies below them.
         jobs: How many processes to start. As with ``multiprocessing``, a script that asks for more than one
             must call this under ``if __name__ == "__main__":``.
         executor: Any ``concurrent.futures`` executor or Dask client, in place of ``jobs``. It is left open.
@@ -59,18 +59,15 @@ def fit_many(
         One `Outcome` for each image, in the order given, with a folder's images sorted by name.
     """
     shader = load(shader) if isinstance(shader, str | PathLike) else shader
-    out = _path(out, "out")
+    out = as_path(out, "out")
     options, others = _with_images_read(_with_defaults(options))
     _check(shader, jobs, executor, options)
     given = [images] if isinstance(images, str | PathLike) or not isinstance(images, Iterable) else images
-    paths = folders.find_images([_path(image, "each image") for image in given], out, others)
+    paths = folders.find_images([as_path(image, "each image") for image in given], out, others)
     others += shader._compiled.files if isinstance(shader, Shader) else ()
     check_outputs([out / summary.TABLE, out / summary.SHEET], [*paths, *others])
     items = folders.plan(paths, out, fingerprint(shader, {**options, "callback": None}))
-    check_outputs(
-        [item.folder / name for item in items for name in FILES],
-        [*paths, *others],
-    )
+    check_outputs([item.folder / name for item in items for name in FILES], [*paths, *others])
 
     done = {item: outcome for item in items if not redo and (outcome := item.finished())}
     todo = [item for item in items if item not in done]
@@ -144,12 +141,6 @@ def _summarise(outcomes: list[Outcome], out: Path) -> None:
     if outcomes:
         summary.write_table(outcomes, out)
         summary.write_sheets(outcomes, out)
-
-
-def _path(value: object, name: str) -> Path:
-    if not isinstance(value, str | PathLike):
-        raise ShaderfitError(f"{name} must be a path, not {type(value).__name__}")
-    return Path(value)
 
 
 def _check(shader: Any, jobs: int, executor: object, options: dict[str, Any]) -> None:
