@@ -78,3 +78,8 @@ def test_a_name_with_two_values_is_refused(tmp_path):
     (tmp_path / "a.json").write_text('{"rows": 4, "joint": 1, "joint": 1, "rows": 9}')
     with pytest.raises(ShaderfitError, match="gives 'rows' twice, as 4 and as 9"):
         read_json(tmp_path / "a.json")
+
+
+def test_a_markdown_fence_is_dropped_and_the_lines_keep_their_numbers(tmp_path):
+    (tmp_path / "a.frag").write_bytes(b"\r\n```glsl\r\nfloat a;\r\n```\r\n")
+    assert read_text(tmp_path / "a.frag") == "\n\nfloat a;\n"

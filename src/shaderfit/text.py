@@ -19,6 +19,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 
+_FENCED = re.compile(r"(\s*)```[^\n]*(\n.*\n)```\s*", re.DOTALL)
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
@@ -31,7 +32,10 @@ def read_text(path: StrPath) -> str:
     text = text.rstrip("\0\x1a")
     if "\0" in text:
         raise ShaderfitError(f"{path} is not a text file")
-    return text.replace("\ufeff", "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = re.sub(r"\r\r\n|\r\n?", "\n", text.replace("\ufeff", ""))
+    # Code is often copied with its Markdown fence. The fence's line stays, so that line numbers hold.
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def read_json(path: StrPath) -> Any:
