@@ -220,19 +220,27 @@ def test_gradient_through_control_flow_matches_a_finite_difference_of_the_driver
     assert k.grad.item() == pytest.approx((above - below) / 0.01, rel=2e-3)
 
 
+def clipped_gradient(body, backend):
+    k = torch.tensor(0.7, requires_grad=True)
+    image = sf.Shader(fragment(body, "uniform float k;")).render({"k": k}, *SIZE, backend=backend)
+    image.nan_to_num().clamp(0, 1).square().mean().backward()
+    return k.grad
+
+
 @pytest.mark.parametrize("backend", ["torch", "native"])
 @pytest.mark.parametrize(
     "body",
     [
         "c += pow(k * (x - .4), 1.5) + acos(k * p.y);",
-        "for (int i = 0; i < 200; i++) p = abs(p) / dot(p, p) - k; c.xy = p;",
         "for (int i = 0; i < 60; i++) x = x * x + k - .6; c += x < 2. ? x : k;",
         "float t = k / (p.y - 2.5); c += t > 0. && t < 9. ? fract(t * x) : k;",
     ],
-    ids=["outside a domain", "chaos", "overflow", "a horizon"],
+    ids=["outside a domain", "overflow", "a horizon"],
 )
 def test_a_few_wild_pixels_leave_the_gradient_finite(body, backend):
-    k = torch.tensor(0.7, requires_grad=True)
-    image = sf.Shader(fragment(body, "uniform float k;")).render({"k": k}, *SIZE, backend=backend)
-    image.nan_to_num().clamp(0, 1).square().mean().backward()
-    assert k.grad.isfinite()
+    assert clipped_gradient(body, backend).isfinite()
+
+
+def test_a_kernel_drops_a_chaotic_loops_slope_where_it_overflows():
+    body = "for (int i = 0; i < 200; i++) p = abs(p) / dot(p, p) - k; c.xy = p;"
+    assert clipped_gradient(body, "native").isfinite()

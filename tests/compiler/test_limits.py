@@ -1,3 +1,5 @@
+import cProfile
+import pstats
 import re
 
 import pytest
@@ -5,7 +7,7 @@ from fragments import constant_color, fragment, refusal
 from support import ROOT
 
 import shaderfit as sf
-from shaderfit.compiler import limits
+from shaderfit.compiler import compile_shader, limits, portable
 from shaderfit.ir.program import MOST_ITERATIONS
 
 
@@ -81,6 +83,31 @@ def test_code_just_within_the_nesting_limit_compiles(body):
 def test_an_endless_loop_ends_in_an_error(backend):
     with pytest.raises(sf.ShaderfitError, match="a loop in the shader did not end within 100,000 iterations"):
         sf.Shader(fragment("while (x > 0.) c.x++;")).render(None, 1, backend=backend)
+
+
+# Text before main and text within it, of which each is repeated with {0} counting up.
+REPEATED = {
+    "statements": ("", "x = x * x + {0}.;"),
+    "branches": ("", "float v{0} = x; if (x > {0}.) x += v{0};"),
+    "functions": ("float f{0}(float a) {{ return a * {0}.; }}", "x += f{0}(x);"),
+    "loops": ("float g{0};", "for (int i = 0; i < n.x; i++) g{0} += x; x += g{0};"),
+    "returns": ("", "if (x < {0}.) return; c += x;"),
+    "switches": ("", "switch (n.x) {{ case {0}: x++; break; default: x--; }}"),
+    "macros": ("#define M{0}(a) (a * {0}.)\n", "x += M{0}(x);"),
+    "uniforms": ("/// About.\nuniform float u{0} = 1.; // range(0, 2)\n", "x += u{0};"),
+}
+
+
+@pytest.mark.parametrize("name", REPEATED)
+def test_the_work_of_compiling_grows_in_step_with_the_source(name):
+    def calls(count):
+        before, body = ("".join(map(text.format, range(count))) for text in REPEATED[name])
+        with cProfile.Profile() as profile:
+            portable.standard_source(compile_shader(fragment(body + "c += x;", before)))
+        return pstats.Stats(profile).total_calls
+
+    calls(1)
+    assert calls(200) < 4.2 * calls(50)
 
 
 def test_the_docs_state_every_limit():

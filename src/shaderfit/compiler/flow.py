@@ -137,16 +137,17 @@ class Flow:
         top.alive, top.reach = FALSE, min(top.reach, region.depth)
 
     def _merge(self, paths: list[tuple[Node, Values]]) -> None:
-        """Join paths that exclude one another. The last needs no condition: it is taken if no other is."""
+        """Join paths that exclude one another. If all wrote a variable, the last needs no condition."""
         changed: Values = {}
         for _, values in paths:
             changed.update(values)
-        for variable in changed:
-            before = self.find(variable)
-            if before is None:
-                continue
-            value = paths[-1][1].get(variable, before)
-            for condition, values in paths[-2::-1]:
-                value = choose(condition, values.get(variable, before), value)
+        changes: dict[Variable, list[tuple[Node, Value]]] = {v: [] for v in changed if self.find(v)}
+        for condition, values in paths:
+            for variable in values.keys() & changes.keys():
+                changes[variable].append((condition, values[variable]))
+        for variable, written in changes.items():
+            value = written.pop()[1] if len(written) == len(paths) else self.read(variable)
+            for condition, other in written[::-1]:
+                value = choose(condition, other, value)
                 self._spend(value)
             self.write(variable, value)
