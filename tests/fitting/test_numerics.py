@@ -76,7 +76,7 @@ def test_probing_finds_the_roles_of_unhinted_parameters():
     assert labels(space, found.paint) == ["ink", "paper"]
     assert labels(space, found.overlay) == ["shade"]
     assert labels(space, found.sharp) == ["n"]
-    assert found.anchors[0][1] == 1.0  # The bottom edge, where uv.y is 0 whatever n is.
+    assert found.anchor[1] == 1.0  # The bottom edge, where uv.y is 0 whatever n is.
 
 
 def test_unit_coordinates_go_there_and_back():

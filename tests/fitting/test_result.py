@@ -65,7 +65,7 @@ def test_a_pattern_that_the_shader_nearly_draws_is_a_likeness():
 
 def test_parameters_that_the_picture_does_not_determine_are_named():
     loose = shader(
-        "c = gain * ink * (0.6 + 0.4 * sin(a * b * uv.x + phase)); if (uv.x > 2.0) c += hidden + float(mode);",
+        "c = gain * ink * (0.6 + 0.4 * sin(a * b * uv.x + phase));if (uv.x > 2.0) c += hidden + float(mode);",
         "float a = 3.0; // range(2, 6)",
         "float b = 3.0; // range(2, 6)",
         "float phase = 0.0; // range(0, 3)",

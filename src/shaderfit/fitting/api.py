@@ -9,6 +9,7 @@ from ..values import Device
 from .arguments import check_arguments
 from .modes import ordinary_modes
 from .monitor import Monitor, Progress, Stop
+from .origin import looks_rendered
 from .pixels import fit_pixels, starting_solution
 from .problem import Loss, Penalty, Problem, Solution
 from .result import Fit
@@ -17,6 +18,8 @@ from .verdict import judge
 
 # A picture narrower than this, in pixels, has no statistics to fit.
 _SLIVER = 8
+# The effort for a target that looks rendered, where a longer search is likely to be rewarded.
+_KEEN = 2.0
 
 
 def fit(
@@ -104,16 +107,14 @@ def solve(problem: Problem, monitor: Monitor) -> Solution:
     """Fit one shader: by pixels, and then as a photograph if that is asked for or called for."""
     options, first = problem.options, None
     placed = options.align is not None or options.tileable
+    rendered = looks_rendered(problem.target)
     if options.loss == "texture":
         monitor.report(problem, starting_solution(problem))
     elif (options.loss != "auto" or min(problem.target.size) < _SLIVER) and not placed:
-        return fit_pixels(problem, monitor)
+        return fit_pixels(problem, monitor, _KEEN if rendered else 1.0)
     else:
-        from .photo import looks_rendered
-
-        rendered = looks_rendered(problem.target)
         with monitor.part(0.0, 0.75 if rendered and not placed else 0.4):
-            first = fit_pixels(problem, monitor, 0.1 if placed else 1.0 if rendered else 0.2)
+            first = fit_pixels(problem, monitor, 0.1 if placed else _KEEN if rendered else 0.3)
         if first is not None and not placed:
             # A penalty leads away from the pixels on purpose, which does not make the target a photograph.
             verdict = judge(problem, first.unpenalised or first)

@@ -90,7 +90,7 @@ class _Run:
                 break
             self.monitor.stage("searching", 1 - 0.9 * 0.75**number)
             before = self._score
-            self._offer(self.search.explore(number))
+            self._offer(self.search.explore(number, self.best.x[0]))
             promising = self._unexplained() < 0.5 or effort >= 1
             if not self._matched() and promising and (self._gained(before) or number % 2):
                 self._offer(self.search.improve(self.best.x[0]))
@@ -194,4 +194,4 @@ class _Run:
         if self._unexplained() < 0.003:
             return idle >= 1
         close = self._judged().exact or self._judged().degraded
-        return idle >= ((patience + 1) // 2 if close else patience)
+        return idle >= (min((patience + 1) // 2, _PATIENCE // 2) if close else patience)

@@ -1,6 +1,7 @@
 """Points to try: fresh ones from all over the ranges, and hops from one basin to its likely rivals."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,6 +21,9 @@ class Proposals:
         self.space, self.survey, self.random = space, survey, random
         self.shape = ~survey.paint & ~survey.overlay
         self.hard = self.shape & (survey.sharp | space.periodic | space.whole)
+        self._lists, alike = _families(space, survey.paint)
+        pairs = (pair for group in (*self._lists, *alike) for pair in itertools.combinations(group, 2))
+        self._twins = [pair for pair in pairs if self.shape[pair[0]].any()]
 
     def fresh(self, count: int) -> Array:
         """A Latin hypercube. Half of it keeps easy axes near their middle, and unranged ones unmoved."""
@@ -37,7 +41,7 @@ class Proposals:
 
     def hops(self, x: Array, zoom: float) -> list[Array]:
         """Families of points that differ from ``x`` in a few axes, in a window of size ``zoom``."""
-        families = [*self._sweeps(x, zoom), *self._harmonics(x), *self._redraws(x)]
+        families = [*self._sweeps(x, zoom), *self._harmonics(x), *self._redraws(x), *self._swaps(x)]
         apart = np.where(self.space.whole, 1e-9, np.minimum(0.7 * self.survey.width / zoom, 0.08))
         distant = [
             family[(self.distance(family, x) > apart).any(1)] for family in map(self.space.confine, families)
@@ -78,8 +82,39 @@ class Proposals:
         # The axes of one parameter belong together, like the x and y of a centre.
         names = dict.fromkeys(self.space.axes[axis].name for axis in np.flatnonzero(self.shape))
         groups += [own for own in map(self.space.indices, names) if len(own) > 1]
+        items = [item for items in self._lists for item in items if self.hard[item].sum() > 1]
+        groups += [items[index] for index in self.random.permutation(len(items))[:_MOST_PAIRS]]
         for group in groups:
-            yield self._redrawn(np.repeat(x[None], 96, 0), np.isin(np.arange(self.space.dim), group))
+            yield self._redrawn(
+                np.repeat(x[None], 96, 0), self.shape & np.isin(np.arange(self.space.dim), group)
+            )
+
+    def _swaps(self, x: Array) -> Iterator[Array]:
+        """Two things of a kind in each other's place, as they are and with the phases drawn again."""
+        for index in self.random.permutation(len(self._twins))[:_MOST_PAIRS]:
+            first, second = self._twins[index]
+            family = np.repeat(x[None], 32, 0)
+            family[:, first], family[:, second] = x[second], x[first]
+            chosen = self.shape & (self.random.random(family.shape) < np.where(self.space.periodic, 0.7, 0.1))
+            chosen[0] = chosen[:, first] = chosen[:, second] = False
+            yield self._redrawn(family, chosen)
 
     def _redrawn(self, family: Array, chosen: Array) -> Array:
         return np.where(chosen, self.random.random(family.shape), family)
+
+
+def _families(space: Space, paint: Array) -> tuple[list[Array], list[Array]]:
+    """Things of a kind, as the rows of tables of axes.
+
+    The first tables hold the items of all the arrays and vectors of one length, such as the frequency, angle
+    and phase of each wave. The others hold parameters of one type and range.
+    """
+    kinds: defaultdict[object, list[Array]] = defaultdict(list)
+    lists: defaultdict[int, list[Array]] = defaultdict(list)
+    for name in dict.fromkeys(axis.name for axis in space.axes):
+        own = space.indices(name)
+        param = space.axes[own[0]].param
+        kinds[param.kind, param.shape, param.low, param.high].append(own)
+        if len(param.shape) > paint[own[0]]:
+            lists[param.shape[0]].append(own.reshape(param.shape[0], -1))
+    return [np.concatenate(own, 1) for own in lists.values()], [np.stack(own) for own in kinds.values()]

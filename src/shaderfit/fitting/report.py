@@ -52,7 +52,7 @@ def notes(fit: "Fit") -> Iterator[str]:
     unranged = dict.fromkeys(axis.name for axis in space.axes if axis.param.low is None)
     if unranged:
         listed = ", ".join(unranged)
-        yield f"Fitted only locally: {listed}. A range, as in `// range(0, 1)`, would let the search cover it."
+        yield f"Fitted only locally: {listed}. A range, as in `// range(0, 1)`, lets the search cover it."
     unbound = [
         name for name, p in fit.shader.params.items() if p.kind == "sampler" and name not in space.given
     ]

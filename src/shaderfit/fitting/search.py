@@ -15,15 +15,13 @@ from .marquardt import Marquardt, Swarm
 from .objectives import Objective, Pixels, Shapes
 from .proposals import Proposals
 from .space import Array, Space
-from .survey import survey, without_overlays
+from .survey import anchor_for, survey, without_overlays
+from .tactics import Tactic, tactic_for
 from .target import Target
 
-_SIDE = 24
 _SMALLEST = 14
 _ZOOMS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
-_FRESH = 768
-_ENTRANTS = 16
-_CARRIED = 8
+_HOPS = 16
 _FINALISTS = 3
 
 
@@ -67,30 +65,41 @@ class Search:
         if not (thorough and self.survey.sharp.any()):
             return direct
         swarm = self.swarm(self.survey.blanked(x)[None], start.losses, 1 / 4)
-        for _, box in self._windows(self.survey.anchors[0])[-3:]:
-            objective = self._shapes(box, 2)
+        for _, box in self._windows(self.survey.anchor)[-3:]:
+            objective = self._shapes(box, 24, 2)
             swarm = self._geometry.run(objective, swarm.on(objective), 6)
         grown = self._finish(swarm)
         return grown if grown.losses[0] < 0.7 * direct.losses[0] else direct
 
-    def explore(self, number: int) -> Swarm:
-        """Run round ``number``, and return its finalists, best first, measured by ``judge``."""
-        anchor = self.survey.anchors[0] if number % 3 < 2 else self.random.random(2)
-        windows = self._windows(anchor)
-        swarm = self._leaders[:0]
+    def explore(self, number: int, best: Array) -> Swarm:
+        """Run round ``number``, and return its finalists, best first, measured by ``judge``.
+
+        ``best`` is the answer so far, which may have been improved since the last round.
+        """
+        tactic = tactic_for(number)
+        if tactic.keeps:
+            rivals = self._leaders + self.swarm(self.survey.blanked(best)[None], np.zeros(1))
+            self._leaders = self._distinct(rivals.on(self._shapes(self.box, 24, 2)), 3)
+        base, kept = self._trusted(tactic)
+        windows = self._windows(self._anchor(tactic, base, kept))
+        swarm, carried = self._leaders[:0], tactic.entrants // 2
         for level, (zoom, box) in enumerate(windows):
-            quick, objective = self._shapes(box, 1), self._shapes(box, 2)
+            quick, objective = (self._shapes(box, tactic.side, samples) for samples in tactic.samples)
             if objective.lens.variance < 0.02 * self.judge.lens.variance and zoom < 1:
                 continue
-            x = self.survey.blanked(self.proposals.fresh(_FRESH))
-            entrants = self._distinct(self.swarm(x, quick.losses(x), zoom).best(4 * _ENTRANTS), _ENTRANTS)
-            swarm = self._race(objective, swarm + entrants)
+            self.tick()
+            x = self.survey.blanked(np.where(kept, base, self.proposals.fresh(tactic.fresh)))
+            entrants = self.swarm(x, quick.losses(x), zoom).best(4 * tactic.entrants)
+            entrants = self._distinct(entrants, tactic.entrants)
+            swarm = self._race(objective, swarm + entrants, carried)
             if zoom == 1 or (len(windows) - level + number) % 2:
                 parents = swarm[:1]
-                if len(self._leaders):
+                if len(self._leaders) and not tactic.keeps:
                     parents += self._leaders[np.array([self.random.integers(len(self._leaders))])]
                 hops = [self._hops(quick, parent, zoom) for parent in parents.x]
-                swarm = self._distinct(swarm + self._race(objective, sum(hops[1:], hops[0])), _CARRIED)
+                swarm = self._distinct(
+                    swarm + self._race(objective, sum(hops[1:], hops[0]), _HOPS // 2), carried
+                )
         leaders = self._leaders.on(objective)
         self._leaders = self._distinct(swarm + leaders, 3)
         return self._finish(self._distinct(swarm, _FINALISTS))
@@ -126,6 +135,34 @@ class Search:
         kicks = self.swarm(points, self.judge.losses(points))
         return kicks[:64].best(1) + kicks[64:128].best(1) + kicks[128:].best(2)
 
+    def _trusted(self, tactic: Tactic) -> tuple[Array, Array]:
+        """A point, and which of its axes the round keeps."""
+        if tactic.keeps is None:
+            return self.space.start, np.zeros(self.space.dim, bool)
+        leaders, random = self._leaders.x, self.random
+        base = leaders[0 if random.random() < 0.75 else random.integers(len(leaders))]
+        if tactic.keeps == "agreed":
+            agreed = (self.proposals.distance(leaders, base) <= 0.15 * self.survey.width).sum(0) > 1
+            chance = np.where(agreed & ~agreed[self.proposals.hard].all(), 0.85, 0.4)
+            return base, random.random(self.space.dim) < chance
+        # What is right earns its place: any other value is worse. What is wrong might as well be anything.
+        objective = self._shapes(self.box, 40, 1)
+        own = np.eye(self.space.dim, dtype=bool)[:, None]
+        moved = np.where(own, self.proposals.fresh(12), base).reshape(-1, self.space.dim)
+        losses = objective.losses(np.concatenate([base[None], moved]))
+        worth = np.median(losses[1:].reshape(self.space.dim, -1), 1) / losses[0] - 1
+        bar = min(10 ** random.uniform(-1.5, -0.5), worth[self.proposals.hard].max(initial=0) / 2)
+        return base, worth > bar
+
+    def _anchor(self, tactic: Tactic, base: Array, kept: Array) -> Array:
+        if tactic.roaming:
+            return self.random.random(2)
+        if not tactic.keeps:
+            return self.survey.anchor
+        bases = self.survey.blanked(np.where(kept, base, self.proposals.fresh(16)))
+        lens = window(self.target, self.box, 20, 1, self.random)
+        return anchor_for(self.space, lens, bases, self.survey.sharp & ~self.space.whole & ~kept)
+
     def _windows(self, anchor: Array) -> list[tuple[float, Box]]:
         """Boxes around the anchor, from the smallest to the whole."""
         left, top, width, height = self.box
@@ -141,8 +178,8 @@ class Search:
                 windows.append((zoom, Box(left + int(x), top + int(y), across, down)))
         return windows
 
-    def _shapes(self, box: Box, samples: int) -> Shapes:
-        lens = window(self.bare, box, _SIDE, samples, self.random)
+    def _shapes(self, box: Box, side: int, samples: int) -> Shapes:
+        lens = window(self.bare, box, side, samples, self.random)
         return Shapes(self.space, lens, signed=not self.survey.paint.any())
 
     def _hops(self, objective: Objective, x: Array, zoom: float) -> Swarm:
@@ -155,12 +192,12 @@ class Search:
         losses = objective.losses(points)
         starts = np.cumsum([0, *map(len, families)])
         winners = np.array([a + losses[a:b].argmin() for a, b in pairwise(starts)])
-        return self.swarm(points[winners], losses[winners], zoom).best(_ENTRANTS)
+        return self.swarm(points[winners], losses[winners], zoom).best(_HOPS)
 
-    def _race(self, objective: Objective, swarm: Swarm) -> Swarm:
+    def _race(self, objective: Objective, swarm: Swarm, count: int) -> Swarm:
         swarm = self._geometry.run(objective, swarm.on(objective), 2)
-        swarm = self._geometry.run(objective, self._distinct(swarm, _CARRIED), 3)
-        return self._distinct(swarm, _CARRIED)
+        swarm = self._geometry.run(objective, self._distinct(swarm, count), 3)
+        return self._distinct(swarm, count)
 
     def _finish(self, swarm: Swarm) -> Swarm:
         """Give candidates their colours, and descend over everything."""

@@ -12,6 +12,8 @@ from .space import Array, Space
 from .target import Target
 
 _BASES = 8
+# An axis whose basin is narrower than this share of its range has many.
+_SHARP = 0.12
 _LADDER = np.array([1 / 512, 1 / 128, 1 / 32, 1 / 8, 0.4])
 # Colours that give each of the first three colour parameters a channel of its own. They keep clear of 0 and
 # 1, so that a shader which brightens or darkens them does not clamp.
@@ -22,7 +24,7 @@ _PROBES = 0.15 + 0.5 * np.array(
 
 @dataclass(frozen=True)
 class Survey:
-    """Each array but the last two has an entry for every axis.
+    """Each array but the last has an entry for every axis.
 
     Attributes:
         paint: A channel of a colour, by its hint or its behaviour.
@@ -31,8 +33,8 @@ class Survey:
         width: The share of its range over which the picture forgets where it was: the size of a basin.
         steps: A first difference step.
         blank: A point whose colours are the probes and whose overlays are off.
-        anchors: Places, as fractions of the box from its top left, where the picture depends least on the
-            parameters, best first. A small window there has the widest basins.
+        anchor: The place, in fractions of the box from its top left, where the picture depends least on the
+            parameters. A small window there has the widest basins.
     """
 
     paint: Array
@@ -41,12 +43,12 @@ class Survey:
     width: Array
     steps: Array
     blank: Array
-    anchors: Array
+    anchor: Array
 
     @property
     def sharp(self) -> Array:
         """The axes with many basins: frequencies, angles and phases."""
-        sharp: Array = (self.width < 0.12) & ~self.linear
+        sharp: Array = (self.width < _SHARP) & ~self.linear
         return sharp
 
     def blanked(self, x: Array) -> Array:
@@ -71,11 +73,13 @@ def survey(space: Space, target: Target, box: Box, random: np.random.Generator) 
     width = np.array([_reaching(row, 0.5 * row.max()) for row in energy])
     variance = float(_shade(space, lens, bases).var(-1, correction=0).mean())
     steps = np.array([_reaching(row, min(0.1 * variance, 0.15 * row.max())) for row in energy])
-    # How readily each cell is upset by the axes that are hard to find.
-    hard = torch.from_numpy((width < 0.12) & ~linear & ~space.whole).to(change.device)
-    upset = (change[hard, :3] / (change[hard, 3:].mean((1, 2, 3), True) + 1e-12)).sum((0, 1, 2))
-    anchors = _anchors(upset.reshape(lens.shape).cpu().numpy())
-    return Survey(paint, linear | paint, overlay, width, np.minimum(steps, 0.15), blank, anchors)
+    anchor = _calmest(change, (width < _SHARP) & ~linear & ~space.whole, lens, 3)
+    return Survey(paint, linear | paint, overlay, width, np.minimum(steps, 0.15), blank, anchor)
+
+
+def anchor_for(space: Space, lens: Lens, bases: Array, axes: Array) -> Array:
+    """The anchor for a search over some ``axes``, when the others are as they are in ``bases``."""
+    return _calmest(_changes(space, lens, bases), axes, lens, 9)
 
 
 def without_overlays(space: Space, found: Survey, target: Target, random: np.random.Generator) -> Target:
@@ -165,13 +169,18 @@ def _reaching(energy: Array, level: float) -> float:
     return float(np.exp(np.interp(math.log(level), rising, np.log(_LADDER))))
 
 
-def _anchors(upset: Array) -> Array:
-    places = np.array([(x, y) for y in (0.5, 1.0, 0.0) for x in (0.5, 0.0, 1.0)])
+def _calmest(change: Tensor, axes: Array, lens: Lens, side: int) -> Array:
+    """Of ``side``² places, the one where small steps along ``axes`` upset the picture least."""
+    change = change[torch.from_numpy(axes).to(change.device)]
+    shares = change[:, :3] / (change[:, 3:].mean((1, 2, 3), True) + 1e-12)
+    upset = shares.sum((0, 1, 2)).reshape(lens.shape).cpu().numpy()
+    places = np.array([(x, y) for y in np.linspace(1, 0, side) for x in np.linspace(0, 1, side)])
     rows, columns = ((np.arange(count) + 0.5) / count for count in upset.shape)
     scores = []
     for x, y in places:
         near = np.exp(-((columns - x) ** 2 + (rows[:, None] - y) ** 2) / (2 * 0.2**2))
         scores.append((upset * near).sum() / near.sum())
     # The middle wins a near tie, since a window there grows evenly.
-    scores[0] *= 0.85
-    return places[np.argsort(scores, kind="stable")]
+    scores[len(places) // 2] = 0.85 * scores[len(places) // 2] - 1e-12
+    place: Array = places[np.argmin(scores)]
+    return place
