@@ -274,6 +274,22 @@ class BaseShader(ABC):
             image = self._field(values, size, 1.0, output, self._backend(values, backend)).shade(x, y)
         return image if values.count == 1 else image.expand(values.count, -1, -1, -1)
 
+    def _rescaled(
+        self,
+        values: Values,
+        resolution: tuple[int, int],
+        size: tuple[int, int],
+        samples: int,
+        backend: str = "auto",
+    ) -> Tensor:
+        """The picture of ``resolution`` pixels, drawn at ``size``, as (B, 4, H, W).
+
+        A plain render at another size would be another picture, if the shader counts pixels.
+        """
+        x, y = View(*size, samples, 0, size[1], values.floats.dtype, values.floats.device).positions()
+        x, y = x * (resolution[0] / size[0]), y * (resolution[1] / size[1])
+        return self._shade(values, x, y, resolution, backend)
+
 
 def _whole(name: str, value: Any, least: int) -> int:
     try:

@@ -114,6 +114,12 @@ def test_isf_gives_each_parameter_an_input_with_its_range(everything, tmp_path):
     assert inputs["slope_y"]["MIN"] < -0.2 < inputs["slope_y"]["MAX"]
 
 
+def test_a_range_made_up_for_a_large_integer_stays_within_its_type(tmp_path):
+    shader = sf.Shader("uniform int seed = 2000000000; void main() { gl_FragColor = vec4(seed % 2); }")
+    (entry,) = isf_header(exported(shader, "isf", tmp_path).read_text())["INPUTS"]
+    assert (entry["MIN"], entry["DEFAULT"], entry["MAX"]) == (0, 2000000000, 2**31 - 1)
+
+
 def test_shadertoys_clock_runs_again_unless_it_was_set(tmp_path):
     shader = sf.Shader("void mainImage(out vec4 c, vec2 p) { c = vec4(iTime, p / iResolution.xy, 1); }")
     running = sf.load(exported(shader, "shadertoy", tmp_path))

@@ -13,6 +13,8 @@ from ..compiler.datatypes import Type
 from ..params import Param
 from ..shader import Shader
 
+_STORABLE = {"int": (-(2**31), 2**31 - 1), "uint": (0, 2**32 - 1), "bool": (0, 1), "float": (-3.4e38, 3.4e38)}
+
 
 def flatten(value: Any) -> list[Any]:
     """The components of a value in storage order, as Python numbers."""
@@ -68,7 +70,13 @@ def slider_range(param: Param, value: Any) -> tuple[float, float]:
     low, high = min(low, *components), max(high, *components)
     if param.kind != "float":
         low, high = math.ceil(low), math.floor(high)
-    return low, high
+    return storable(param, low), storable(param, high)
+
+
+def storable(param: Param, number: float) -> float:
+    """The nearest number that a component's 32 bits can hold."""
+    least, most = _STORABLE[param.kind]
+    return min(max(number, least), most)
 
 
 def is_logarithmic(param: Param, low: float) -> bool:

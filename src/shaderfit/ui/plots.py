@@ -13,7 +13,6 @@ from ..errors import ShaderfitError, suggestion
 from ..export import controls
 from ..extras import require
 from ..fitting.result import Fit
-from .thumbnails import shaded
 
 _ACCENT = "#d9741a"
 _RING = {"marker": "o", "linestyle": "", "fillstyle": "none", "ms": 12, "clip_on": False, "label": "the fit"}
@@ -130,6 +129,6 @@ def _errors(fit: Fit, axes: list[_Axis]) -> NDArray[np.float32]:
             else:
                 floats[:, axis.slot] = column.to(floats)
         values = replace(fitted, floats=floats, ints=ints)
-        image = shaded(fit.shader, values, problem.target.size, (target.width, target.height), samples)
+        image = fit.shader._rescaled(values, problem.target.size, (target.width, target.height), samples)
         errors.append(target.mse(image if solution.lighting is None else solution.lighting.apply(image)))
     return torch.cat(errors).reshape(grid.shape[:-1]).cpu().numpy()

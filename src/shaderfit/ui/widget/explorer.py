@@ -13,7 +13,7 @@ from torch import Tensor
 from ...base import _whole
 from ...errors import ShaderfitError
 from ...images import encode_png
-from ..thumbnails import fitted_size, reduced, shaded
+from ..thumbnails import fitted_size, reduced
 from ..workbench import Workbench
 from .rows import Row
 
@@ -168,4 +168,4 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         if (placed := workbench.placed_picture()) is not None:
             return placed(self._size[0])
         shader = workbench.shader
-        return shaded(shader, shader._pack(values), workbench.resolution or self._size, self._size, 2)[0]
+        return shader._rescaled(shader._pack(values), workbench.resolution or self._size, self._size, 2)[0]

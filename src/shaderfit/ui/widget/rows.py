@@ -48,7 +48,7 @@ class Row:
             if colored and not suffix.endswith(".r"):
                 continue
             control = self.inputs[index] = widgets.ColorPicker() if colored else self._number()
-            control.layout = {"width": "auto", "flex": "1 1 auto"}
+            control.layout = {"width": "auto", "min_width": "0", "flex": "1 1 0"}
             text = escape(name + (suffix[:-2] if colored else suffix))
             style = "overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
             label = widgets.HTML(
@@ -60,7 +60,7 @@ class Row:
         for index, control in self.inputs.items():
             control.observe(partial(self._edited, index), "value")
         self.widget = widgets.HBox(
-            [self.lock, widgets.VBox(lines, layout={"flex": "1 1 auto"})], layout={"flex": "0 0 auto"}
+            [self.lock, widgets.VBox(lines, layout={"flex": "1 1 0"})], layout={"flex": "0 0 auto"}
         )
 
     def show(self, value: Any) -> None:

@@ -5,7 +5,16 @@ from typing import Any
 
 from slimgui import imgui
 
-from ...export.controls import component_labels, flatten, hints, is_color, is_logarithmic, nest, slider_range
+from ...export.controls import (
+    component_labels,
+    flatten,
+    hints,
+    is_color,
+    is_logarithmic,
+    nest,
+    slider_range,
+    storable,
+)
 from ...params import Param
 from ...paramtext import format_value
 from ..workbench import Workbench
@@ -15,7 +24,6 @@ from .theme import px
 # Dear ImGui's sliders work in 32 bits, and assert on ranges beyond half of that. Larger numbers are typed.
 _INT_LIMIT = 2**30 - 1
 _FLOAT_LIMIT = 1e37
-_STORABLE = {"int": (-(2**31), 2**31 - 1), "uint": (0, 2**32 - 1), "float": (-3.4e38, 3.4e38)}
 _FOLDED_ABOVE = 4
 
 
@@ -160,8 +168,7 @@ def _number(
         else:
             changed, new = _float_slider(identity, value, low, high, prefix, logarithmic)
         imgui.pop_style_color(3)
-    least, most = _STORABLE[param.kind]
-    return changed, [min(max(new if whole else float(f"{new:.7g}"), least), most)]
+    return changed, [storable(param, new if whole else float(f"{new:.7g}"))]
 
 
 def _float_slider(

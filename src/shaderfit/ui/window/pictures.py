@@ -13,7 +13,7 @@ from torch import Tensor
 from ...base import BaseShader
 from ...errors import ShaderfitError
 from ...shader import Shader
-from ..thumbnails import Size, fitted_size, reduced, shaded
+from ..thumbnails import Size, fitted_size, reduced
 
 # From negative through zero to positive: blue and orange stay apart for colour-blind eyes.
 HEAT = np.array([(190, 230, 255), (45, 125, 215), (24, 24, 28), (225, 110, 30), (255, 235, 170)]) / 255
@@ -41,7 +41,7 @@ def plain(image: Tensor, caption: str = "") -> Picture:
 
 def rendered(shader: BaseShader, values: Mapping[str, Any], resolution: Size) -> Picture:
     size = fitted_size(resolution[0] / resolution[1], SIDE)
-    image = shaded(shader, shader._pack(values), resolution, size, 1, "torch")[0]
+    image = shader._rescaled(shader._pack(values), resolution, size, 1, "torch")[0]
     return plain(image, f"The torch back end at {size[0]} × {size[1]}")
 
 

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-_INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">\r\n\0]+)', re.MULTILINE)
+from ...errors import ShaderfitError
+from ...text import read_text
+
+_INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">\n]+)', re.MULTILINE)
 
 _Stamp = tuple[int, int, int] | None
 
@@ -34,10 +37,10 @@ class Watcher:
             if file not in found:
                 found.add(file)
                 try:
-                    names = _INCLUDE.findall(file.read_bytes()) if file.is_file() else []
-                except OSError:
+                    names = _INCLUDE.findall(read_text(file)) if file.is_file() else []
+                except (OSError, ShaderfitError):
                     continue
-                waiting += [file.parent / name.decode(errors="replace") for name in names]
+                waiting += [file.parent / name for name in names]
         return found
 
 
