@@ -109,6 +109,22 @@ def test_save_does_not_replace_the_shader_that_was_fitted(fit, target, tmp_path)
     assert source.read_bytes() == before
 
 
+def test_save_does_not_replace_the_target(fit, tmp_path):
+    with pytest.raises(sf.ShaderfitError, match="would replace the input"):
+        sf.fit(load("brick"), fit.save(tmp_path)[2]).save(tmp_path)
+    with pytest.raises(sf.ShaderfitError, match="folder must be a path"):
+        fit.save(None)
+
+
+def test_floats_up_to_255_are_named_as_the_cause_of_a_failure():
+    fit = sf.fit(load("box"), 255 * picture(load("box"), BOX, 32), search=False)
+    assert fit.status == "failed" and "Divide floats" in str(fit)
+
+
+def test_a_render_that_was_not_found_is_no_likeness(target):
+    assert sf.fit(load("brick"), target, init={"brick_scale": 20}, search=False).status == "failed"
+
+
 def test_a_torch_shader_saves_all_but_glsl(tmp_path):
     ramp = sf.TorchShader(
         lambda uv, k: (k * uv[..., :1]).expand(*(k * uv[..., :1]).shape[:-1], 3), {"k": sf.Param(0.1, 0, 1)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from ..base import BaseShader
@@ -100,7 +101,8 @@ def fit(
         finally:
             monitor.close()
         scores = [(other.shader.name, score) for other, _, score in ranking]
-        return Fit(problem, solution, monitor, scores, checked.notes)
+        files = [Path(given).absolute() for given in (target, mask) if isinstance(given, str | PathLike)]
+        return Fit(problem, solution, monitor, scores, checked.notes, files)
 
 
 def solve(problem: Problem, monitor: Monitor) -> Solution:
@@ -111,14 +113,16 @@ def solve(problem: Problem, monitor: Monitor) -> Solution:
     if options.loss == "texture":
         monitor.report(problem, starting_solution(problem))
     elif (options.loss != "auto" or min(problem.target.size) < _SLIVER) and not placed:
-        return fit_pixels(problem, monitor, _KEEN if rendered else 1.0)
+        return fit_pixels(problem, monitor, _KEEN if rendered else 1.0, _KEEN)
     else:
         with monitor.part(0.0, 0.75 if rendered and not placed else 0.4):
-            first = fit_pixels(problem, monitor, 0.1 if placed else _KEEN if rendered else 0.3)
+            effort, keen = (0.1, 0.1) if placed else (_KEEN if rendered else 0.3, _KEEN)
+            first = fit_pixels(problem, monitor, effort, keen)
         if first is not None and not placed:
             # A penalty leads away from the pixels on purpose, which does not make the target a photograph.
             verdict = judge(problem, first.unpenalised or first)
-            if verdict.exact or verdict.degraded or verdict.flat or not problem.space.dim:
+            settled = not problem.space.dim or (rendered and not options.search)
+            if verdict.exact or verdict.degraded or verdict.flat or settled:
                 return first
     from .photo import fit_photo
 

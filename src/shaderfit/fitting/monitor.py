@@ -73,7 +73,7 @@ class Monitor:
             total=100,
             leave=False,
             disable=None if bar is None else not bar,
-            bar_format="{percentage:3.0f}%|{bar:24}| {elapsed} {desc}",
+            bar_format="{percentage:3.0f}%|{bar}| {elapsed} {desc}",
         )
 
     @property
@@ -135,6 +135,7 @@ class Monitor:
             self._span, self._deadline, self._muted = saved
 
     def close(self) -> None:
+        self._bar.update(100 - self._bar.n)  # A notebook shows a bar that ends short as an error.
         self._bar.close()
 
     def _progress(self, problem: Problem, solution: Solution) -> Progress:

@@ -1,5 +1,6 @@
 """Fitting by pixels: rounds of search until one matches, then descent."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,10 +21,17 @@ from .verdict import FLAT, Verdict, judge
 # Rounds in a row that may find nothing better, at an effort of 1.
 _PATIENCE = 14
 _MOST_ROUNDS = 40
+# The share of the top octave that a fit to a photograph does not reach.
+_FINE = 0.4
 
 
-def fit_pixels(problem: Problem, monitor: Monitor, effort: float = 1.0) -> Solution:
-    """Minimise the pixel error. ``effort`` scales how long the search goes on while nothing matches."""
+def fit_pixels(problem: Problem, monitor: Monitor, effort: float = 1.0, keen: float = 0.0) -> Solution:
+    """Minimise the pixel error.
+
+    Args:
+        effort: Scales how long the search goes on while nothing matches.
+        keen: A greater effort, for when a part of the target matches so finely that it must be a render.
+    """
     start = starting_solution(problem)
     if monitor.best is None or monitor.best[0] is not problem:
         monitor.report(problem, start)
@@ -36,7 +44,7 @@ def fit_pixels(problem: Problem, monitor: Monitor, effort: float = 1.0) -> Solut
         if options.search or not callable(options.loss):
             run.refine()
         if options.search and run.search.judge.lens.variance > FLAT:
-            run.explore(effort)
+            run.explore(effort, keen)
     with monitor.part(0.85 if run.plain else 0.5, 1.0):
         run.finish()
     return run.solution if options.penalty is None else replace(run.solution, unpenalised=run.closest)
@@ -83,10 +91,12 @@ class _Run:
         if not self.problem.options.search:
             self._hone(soften=True, insist=True)
 
-    def explore(self, effort: float) -> None:
-        idle, patience = 0, max(1, round(effort * _PATIENCE))
-        for number in range(max(1, round(effort * _MOST_ROUNDS))):
-            if self._finished(idle, patience):
+    def explore(self, effort: float, keen: float) -> None:
+        idle = 0
+        for number in itertools.count():
+            if keen > effort and not self._matched() and self._judged().finest > _FINE:
+                effort = keen
+            if number >= effort * _MOST_ROUNDS or self._finished(idle, max(1, round(effort * _PATIENCE))):
                 break
             self.monitor.stage("searching", 1 - 0.9 * 0.75**number)
             before = self._score

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from ..errors import ShaderfitError
-from ..view import View
 from .space import Array, Space
 from .target import Target
 
@@ -116,7 +115,5 @@ class Solution:
             if (width, height) == size:
                 image = self.shader._render(values, *size, samples=self.samples, edge_gradients=False)[0]
             else:
-                view = View(width, height, self.samples, 0, height, torch.float32, problem.space.device)
-                x, y = view.positions()
-                image = self.shader._shade(values, x * (size[0] / width), y * (size[1] / height), size)[0]
+                image = self.shader._rescaled(values, size, (width, height), self.samples)[0]
             return image if self.lighting is None else self.lighting.apply(image)

@@ -26,13 +26,19 @@ class Proposals:
         self._twins = [pair for pair in pairs if self.shape[pair[0]].any()]
 
     def fresh(self, count: int) -> Array:
-        """A Latin hypercube. Half of it keeps easy axes near their middle, and unranged ones unmoved."""
+        """A Latin hypercube. Half of it keeps easy axes near their middle, and unranged ones unmoved.
+
+        A quarter keeps many starting values, since people change a few of a shader's defaults and not all.
+        """
         space, random = self.space, self.random
         strata = random.permuted(np.broadcast_to(np.arange(count), (space.dim, count)), axis=1).T
         x = (strata + random.random(strata.shape)) / count
         tame = (np.arange(count) % 2 == 0)[:, None]
         x = np.where(tame & ~self.hard, 0.3 + 0.4 * x, x)
-        return space.confine(np.where(tame & ~space.bounded, space.start, x))
+        usual = (np.arange(count) % 4 == 0)[:, None] & (
+            random.random(x.shape) < np.where(self.hard, 0.5, 0.9)
+        )
+        return space.confine(np.where(usual | (tame & ~space.bounded), space.start, x))
 
     def revived(self, x: Array) -> Array:
         """Move easy axes off their bounds: a layer that fitted badly is off, and hides its own axes."""
@@ -41,7 +47,13 @@ class Proposals:
 
     def hops(self, x: Array, zoom: float) -> list[Array]:
         """Families of points that differ from ``x`` in a few axes, in a window of size ``zoom``."""
-        families = [*self._sweeps(x, zoom), *self._harmonics(x), *self._redraws(x), *self._swaps(x)]
+        families = [
+            *self._sweeps(x, zoom),
+            *self._harmonics(x),
+            *self._redraws(x),
+            *self._swaps(x),
+            *self._returns(x),
+        ]
         apart = np.where(self.space.whole, 1e-9, np.minimum(0.7 * self.survey.width / zoom, 0.08))
         distant = [
             family[(self.distance(family, x) > apart).any(1)] for family in map(self.space.confine, families)
@@ -98,6 +110,13 @@ class Proposals:
             chosen = self.shape & (self.random.random(family.shape) < np.where(self.space.periodic, 0.7, 0.1))
             chosen[0] = chosen[:, first] = chosen[:, second] = False
             yield self._redrawn(family, chosen)
+
+    def _returns(self, x: Array) -> Iterator[Array]:
+        """Some axes back at their starting values, and a few others drawn again."""
+        for _ in range(2):
+            family = np.repeat(x[None], 128, 0)
+            family = np.where(self.shape & (self.random.random(family.shape) < 0.5), self.space.start, family)
+            yield self._redrawn(family, self.hard & (self.random.random(family.shape) < 0.15))
 
     def _redrawn(self, family: Array, chosen: Array) -> Array:
         return np.where(chosen, self.random.random(family.shape), family)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from .. import __version__
 from ..errors import ShaderfitError
-from ..files import StrPath, check_outputs, write_atomic
+from ..files import StrPath, as_path, check_outputs, write_atomic
 from ..images import encode_png
 from ..shader import Shader
 from . import report
@@ -50,9 +50,10 @@ class Fit:
         solution: Solution,
         monitor: Monitor,
         ranking: list[tuple[str, float]],
-        notes: tuple[str, ...] = (),
+        notes: tuple[str, ...],
+        inputs: list[Path],
     ) -> None:
-        self._problem, self._solution, self._notes = problem, solution, notes
+        self._problem, self._solution, self._notes, self._inputs = problem, solution, notes, inputs
         self._pictures = Pictures(problem, solution)
         self._trace = monitor.trace
         self._verdict = judge(problem, solution)
@@ -143,10 +144,10 @@ class Fit:
 
     def save(self, folder: StrPath) -> list[Path]:
         """Write fit.json, fitted.frag (for GLSL), render.png and compare.png, and return their paths."""
-        record, source, render, compare = (Path(folder) / name for name in FILES)
+        record, source, render, compare = (as_path(folder, "folder") / name for name in FILES)
         glsl = self.shader if isinstance(self.shader, Shader) else None
         paths = [record, source, render, compare] if glsl else [record, render, compare]
-        check_outputs(paths, [glsl.path] if glsl else [])
+        check_outputs(paths, [*self._inputs, glsl.path if glsl else None])
         contents = {render: self._pictures.png(), compare: encode_png(self._pictures.comparison())}
         if glsl:
             from ..compiler.rewriting import with_values

@@ -28,6 +28,7 @@ class Verdict:
         denoised: Of what is not white noise; 0 if little else is there.
         blurred: Of what survives a blur of two pixels, which removes the marks of JPEG and of resampling.
         outlines: Of the middle frequencies, where a pattern is and where broad shading is not.
+        finest: Of the top octave, which in a photograph no shader explains.
     """
 
     flat: bool
@@ -35,6 +36,7 @@ class Verdict:
     denoised: float
     blurred: float
     outlines: float
+    finest: float
 
     @property
     def exact(self) -> bool:
@@ -67,7 +69,7 @@ def judge(problem: Problem, solution: Solution) -> Verdict:
     missed = _power(torch.where(weight > 0, image - picture, 0.0).nan_to_num(1e3, 1e3, 1e3) * root)
     variance, error = float(wanted.mean()), float(missed.mean())
     if variance <= FLAT and problem.target.reduced(256).variance <= FLAT:
-        return Verdict(True, 0.0, 0.0, 0.0, 0.0)
+        return Verdict(True, 0.0, 0.0, 0.0, 0.0, 0.0)
 
     def explained(band: Tensor) -> float:
         return 1 - float((missed * band).sum() / (wanted * band).sum().clamp(min=1e-20))
@@ -84,7 +86,8 @@ def judge(problem: Problem, solution: Solution) -> Verdict:
 
     broad = max(math.sqrt(radius.numel()) / 40, 3.0)
     outlines = explained(blur(1.5) * (1 - blur(broad)) ** 2)
-    return Verdict(False, 1 - error / max(variance, 1e-20), denoised, explained(blur(2.0)), outlines)
+    whole, finest = 1 - error / max(variance, 1e-20), explained(radius > 0.25**2)
+    return Verdict(False, whole, denoised, explained(blur(2.0)), outlines, finest)
 
 
 def _power(image: Tensor) -> Tensor:
