@@ -32,12 +32,14 @@ def test_any_executor_gives_the_same_fits_and_stays_open(ramp, photos, tmp_path,
 
 
 @posix
-def test_a_killed_process_loses_only_its_own_image(ramp, photos, tmp_path):
+def test_a_killed_process_loses_only_its_own_image(ramp, photos, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     outcomes = sf.fit_many(
         ramp, photos, tmp_path / "out", jobs=2, callback=partial(die_once, tmp_path / "died")
     )
     assert sorted(outcome.status for outcome in outcomes) == ["error", "exact", "exact"]
     assert any("its worker process died" in (outcome.error or "") for outcome in outcomes)
+    assert not list(tmp_path.glob("shaderfit-*"))
     assert slopes(sf.fit_many(ramp, photos, tmp_path / "out")) == [0.3, 0.6, 0.9]
 
 

@@ -5,6 +5,7 @@ import io
 import itertools
 import math
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +23,8 @@ SHEET = "contact-sheet.png"
 _PAGE = 60
 _PICTURE = (480, 176)
 _GAP = 16
-_CAPTION = 42
+_LINE = 19
+_CAPTION = 2 * _LINE + 4
 _INK = {"exact": "#1a7f37", "likeness": "#24292f", "failed": "#b35900", "error": "#cf222e"}
 
 
@@ -99,19 +101,28 @@ def _sheet(outcomes: Sequence[Outcome]) -> Image.Image:
 def _cell(outcome: Outcome, font: ImageFont.FreeTypeFont | ImageFont.ImageFont) -> Image.Image:
     width, height = _PICTURE
     cell = Image.new("RGB", (width, height + _CAPTION), "#f0f1f3")
+    draw = ImageDraw.Draw(cell)
+
+    def write(text: str, top: int, ink: str) -> None:
+        text = "".join(letter if letter.isprintable() else "?" for letter in text[:120])
+        while draw.textlength(text, font) > width - 12:
+            text = text[:-4] + "..."
+        draw.text((6, top), text, ink, font)
+
+    title, detail = outcome.path.name, outcome.status
     if outcome.error is None:
-        detail = f"{outcome.status}: {outcome.shader}, MSE {outcome.mse:.3g}"
+        detail += f": {outcome.shader}, MSE {outcome.mse:.3g}"
+        if outcome.folder.name != outcome.path.stem:
+            title += f", in {outcome.folder.name}/"
         with suppress(OSError, ValueError), Image.open(outcome.folder / "compare.png") as picture:
             small = ImageOps.contain(picture.convert("RGB"), _PICTURE, Image.Resampling.LANCZOS)
             cell.paste(small, ((width - small.width) // 2, (height - small.height) // 2))
     else:
-        detail = f"error: {outcome.error.replace(str(outcome.path), outcome.path.name)}"
-    draw = ImageDraw.Draw(cell)
-    for line, (text, ink) in enumerate([(outcome.path.name, "black"), (detail, _INK[outcome.status])]):
-        text = "".join(letter if letter.isprintable() else "?" for letter in text[:120])
-        while draw.textlength(text, font) > width - 12:
-            text = text[:-4] + "..."
-        draw.text((6, height + 3 + 19 * line), text, ink, font)
+        reason = outcome.error.replace(str(outcome.path), outcome.path.name)
+        for index, line in enumerate(textwrap.wrap(reason, 56, max_lines=height // _LINE - 1)):
+            write(line, 6 + _LINE * index, _INK["error"])
+    write(title, height + 3, "black")
+    write(detail, height + 3 + _LINE, _INK[outcome.status])
     return cell
 
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from torch import Tensor
+
 from ...errors import ShaderfitError
+from ...images import as_image
 from ..api import fit
 
 
@@ -17,17 +20,21 @@ class Result:
 
 
 def fit_bytes(shader: Any, name: str, data: bytes, options: dict[str, Any]) -> Result:
+    # No scratch folder lasts through the fit, or a worker that is killed would leave the image behind.
+    result = fit(shader, _decode(name, data), progress=False, **options)
+    if result.stopped == "interrupt":
+        raise KeyboardInterrupt
+    with tempfile.TemporaryDirectory(prefix="shaderfit-") as scratch:
+        files = {path.name: path.read_bytes() for path in result.save(scratch)}
+    return Result(files, result.status, float(result.mse))
+
+
+def _decode(name: str, data: bytes) -> Tensor:
     with tempfile.TemporaryDirectory(prefix="shaderfit-") as scratch:
         # Some decoders read only files.
-        image, out = Path(scratch, "in", Path(name).name), Path(scratch, "out")
-        image.parent.mkdir()
+        image = Path(scratch, Path(name).name)
         image.write_bytes(data)
         try:
-            result = fit(shader, image, progress=False, **options)
+            return as_image(image)
         except ShaderfitError as error:
             raise ShaderfitError(str(error).replace(str(image), name)) from None
-        if result.stopped == "interrupt":
-            raise KeyboardInterrupt
-        result.save(out)
-        files = {path.name: path.read_bytes() for path in sorted(out.iterdir())}
-    return Result(files, result.status, float(result.mse))
