@@ -38,8 +38,9 @@ EDGES = {
     "mod": "return vec3(mod(p, 3.0 * level), 0.5);",
     "modf": "float whole; float part = modf(p.x + level, whole); return tint(whole) * abs(part);",
     "sign": "return tint(sign(sin(2.0 * p.x) * cos(2.0 * p.y) - level));",
+    "x / abs(x)": "float d = length(p) - 4.0 * level; return d == 0.0 ? vec3(0.5) : tint(d / abs(d));",
     "comparisons": "return vec3(p.x < level, p.y >= level, any(greaterThan(abs(p), vec2(4.0 * level))));",
-    "&&, ||, ^^": "return tint(float((p.x > level && p.y < 1.0) || (p.y > 1.5 ^^ p.x < -level)));",
+    "and, or, xor": "return tint(float((p.x > level && p.y < 1.0) || (p.y > 1.5 ^^ p.x < -level)));",
     "==": """float a = length(p) - level, b = abs(p.x - 1.0) + 0.3;
         return tint(float(min(a, b) == a) + 2.0 * float(max(p.y - level, 0.0) != 0.0));""",
     "?:": "return p.y > level * sin(3.0 * p.x) ? tint(p.x) : tint(p.y + 2.0);",
@@ -58,6 +59,16 @@ EDGES = {
     "break": """float n = 0.0;
         for (int i = 0; i < 5; i++) { if (length(p) < level * float(i + 1)) break; n += 1.0; }
         return tint(n);""",
+    "break from a long loop": """float n = 0.0;
+        for (int i = 0; i < 1000; i++) { if (length(p) < level * float(i + 1)) break; n += 1.0; }
+        return tint(n);""",
+    "ray march": """vec3 ray = normalize(vec3(0.25 * p, 1.0)), at = vec3(0.0, 0.0, -3.0);
+        for (int i = 0; i < 80 && at.z < 4.0; i++) {
+            float d = length(at) - 3.0 * level;
+            if (d < 0.001) return vec3(0.6 - 0.4 * normalize(at).z);
+            at += d * ray;
+        }
+        return vec3(0.1, 0.2, 0.5);""",
     "continue": """float n = 0.0;
         for (int i = 0; i < 4; i++) { if (p.x < level * float(2 * i - 3)) continue; n += p.y; }
         return tint(n);""",
@@ -69,14 +80,22 @@ EDGES = {
         "const vec3 COLORS[3] = vec3[3](vec3(0.9, 0.2, 0.1), vec3(0.1, 0.7, 0.3), vec3(0.2, 0.3, 1.0));",
     ),
     "cut of atan": "return vec3(0.5 + 0.15 * atan(p.y - level, p.x));",
+    "atan of a quotient": "return vec3(0.5 + 0.3 * atan((p.y - 0.2) / (p.x - level)));",
     "sectors of atan": "return tint(floor(atan(p.y - level, p.x) * 1.2));",
     "narrow smoothstep": "return tint(smoothstep(4.0 * level, 4.0 * level + 1e-4, length(p)));",
     "smoothstep of a pixel": "return tint(smoothstep(4.0 * level + 0.02, 4.0 * level, length(p)));",
-    "smoothstep of two pixels": "return tint(smoothstep(level, level + 0.045, p.x) + smoothstep(0.0, 0.01, uv.y - level));",
-    "smoothstep by fwidth": "float d = length(p) - 4.0 * level; return tint(smoothstep(-fwidth(d), fwidth(d), d));",
+    "smoothstep of two pixels": """vec2 d = abs(uv - 0.5) - vec2(level, scale / 16.0);
+        return tint(smoothstep(0.0, 0.009, d.x) + 2.0 * smoothstep(0.0, 0.03 * angle, d.y));""",
+    "smoothstep by fwidth": """float d = length(p) - 4.0 * level;
+        return tint(smoothstep(-fwidth(d), fwidth(d), d));""",
     "narrow clamp": "return tint(clamp((length(p) - 4.0 * level) * 1000.0, 0.0, 1.0));",
     "narrow min of max": "return tint(min(1.0, max(0.0, 0.5 + (p.y - level * p.x) / (0.001 * scale))));",
     "narrow tanh": "return tint(tanh((length(p) - 4.0 * level) * 5000.0));",
+    "clamp of two pixels": """vec2 d = abs(uv - 0.5) - vec2(level, scale / 16.0);
+        d = clamp(0.5 + d * vec2(110.0, 80.0), 0.0, 1.0);
+        return vec3(d, d.x * d.y);""",
+    "steep logistic": """float wall = 1.0 / (1.0 + exp(3000.0 * (level - uv.x)));
+        return tint(wall + tanh(200.0 * (length(p) - 1.0)));""",
     "line under a pixel": "return tint(step(abs(p.y - sin(p.x)), 0.05 * (level - 0.25)));",
     "hash of a cell": ("return tint(9.0 * hash(floor(2.0 * p + level)));", HASH),
     "value noise": (

@@ -1,18 +1,18 @@
 """Measures gradients against finite differences of a jittered, supersampled OpenGL render.
 
 The picture is weighted by smooth random images, which gives a vector of gradients for each component of each
-parameter. Colours are left out: they are exact by any method, and would flatter the median. The reference is the
-mean of two finite differences with different steps and jitter, and its own error is the distance between them.
-Exits with 1 if the median error beyond that is over 2% for any shader, or the worst is over 15%.
+parameter. Colours are left out: they are exact by any method, and would flatter the median. The reference is
+the mean of two finite differences with different steps and jitter, and its own error is the distance between
+them. Exits with 1 if the median error beyond that is over 2% for any shader, or the worst is over 15%.
 """
 
 import argparse
+import math
 import statistics
 import sys
 from typing import NamedTuple
 
 import gradient_shaders
-import numpy as np
 import torch
 
 import shaderfit as sf
@@ -30,16 +30,20 @@ METHODS = {
 }
 # Gives each quad of pixels a jitter of its own. With one for all, the noise along an upright edge adds up.
 SCATTER = """
-#define sf_offset (fract(sf_offset + fract(floor(gl_FragCoord.xy / 2.0) * mat2(.7549, .5698, .4142, .7321))) - 0.5)
+#define sf_scatter fract(floor(gl_FragCoord.xy / 2.0) * mat2(.7549, .5698, .4142, .7321))
+#define sf_offset (fract(sf_offset + sf_scatter) - 0.5)
 """
 
 
 class Row(NamedTuple):
-    """One component. Errors are relative to the reference; those of ``methods`` are beyond its ``own``."""
+    """One component's relative errors: the reference's ``own``, and that of each of ``methods``."""
 
     label: str
     own: float
     methods: dict[str, float]
+
+    def beyond(self, method):
+        return max(self.methods[method] - self.own, 0.0)
 
 
 def gl_picture(shader, params, size, offsets):
@@ -109,11 +113,10 @@ def compare(shader, params, renderers, size=192, passes=128, probes=12):
         errors = {method: (found[method][name][:, index] - truth).norm().item() for method in found}
         if truth.any() or any(errors.values()):
             scale = max(truth.norm().item(), 1e-12)
-            beyond = {
-                method: np.nan_to_num(max(error - own, 0.0) / scale, nan=np.inf)
-                for method, error in errors.items()
+            errors = {
+                method: math.inf if math.isnan(error) else error / scale for method, error in errors.items()
             }
-            rows.append(Row(f"{name}[{index}]" if shader.params[name].shape else name, own / scale, beyond))
+            rows.append(Row(f"{name}[{index}]" if shader.params[name].shape else name, own / scale, errors))
     return rows
 
 
@@ -127,7 +130,7 @@ def parameter_sets(shader, count):
 
 
 def summary(rows, method):
-    errors = [row.methods[method] for row in rows]
+    errors = [row.beyond(method) for row in rows]
     return statistics.median(errors), max(errors)
 
 
@@ -146,7 +149,7 @@ def main():
     parser.add_argument("--backend", default="auto")
     arguments = parser.parse_args()
     print(f"{opengl.describe()}; median / worst error beyond the reference's own\n")
-    print(f"| shader | gradients | reference's own | {' | '.join(METHODS)} |\n{'|---' * 6}|")
+    print(f"| shader | gradients | reference's own | {' | '.join(METHODS)} |\n{'|---' * (3 + len(METHODS))}|")
     groups, misses = {"all constructs": [], "all bundled": []}, []
     for name in arguments.names or [*gradient_shaders.EDGES, *library.names()]:
         construct = name in gradient_shaders.EDGES
@@ -160,10 +163,9 @@ def main():
         print(line(name, rows), flush=True)
         median, worst = summary(rows, "edge gradients")
         if median > MEDIAN or worst > WORST:
-            errors = ((row, row.methods["edge gradients"]) for row in rows)
-            misses.append(
-                f"{name}: " + ", ".join(f"{row.label} {error:.0%}" for row, error in errors if error > 0.05)
-            )
+            errors = ((row, row.beyond("edge gradients")) for row in rows)
+            listed = (f"{row.label} {error:.0%}" for row, error in errors if error > MEDIAN)
+            misses.append(f"{name}: {', '.join(listed)}")
     print(*(line(f"**{name}**", rows) for name, rows in groups.items() if rows), sep="\n")
     print(*(f"\nmissed: {miss}" for miss in misses), sep="")
     return 1 if misses else 0

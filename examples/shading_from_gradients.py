@@ -1,4 +1,4 @@
-"""A gradient as an intermediate value: light a field by its exact slopes, and train the field through that."""
+"""A gradient as an intermediate value: light a field by its exact slopes, and train it through that."""
 
 import torch
 from torch import nn

@@ -21,7 +21,7 @@ def fit_directly(waves):
 
 
 def train_a_network(waves, size=24, steps=300):
-    """The network sees a picture and gives parameters in [0, 1]; its only teacher is the error of their render."""
+    """From a picture to parameters in [0, 1], taught only by the error of their render."""
     centre = waves.to_unit({"frequency": [3.0, 3.5, 4.0, 4.5], "amplitude": [0.6] * 4, "decay": [3.0] * 4})
 
     def draw(count):

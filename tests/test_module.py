@@ -10,7 +10,8 @@ from ports import BRICK_PORT, bundled, from_body
 import shaderfit as sf
 
 KINDS = from_body(
-    "color = vec4(plain + turn + size + free.x + held + float(count) + float(on) + float(bits >> 31u)) * texture(image, uv);",
+    "color = vec4(plain + turn + size + free.x + held + float(count) + float(on) + float(bits >> 31u))"
+    " * texture(image, uv);",
     """uniform float plain = 0.0;  // range(0, 2)
     uniform float turn = 0.9;   // range(0, 1) periodic
     uniform float size = 8.0;   // range(3, 20) log

@@ -1,4 +1,4 @@
-"""What torch's users expect of any function, of compiled shaders on both back ends and of hand-written ones."""
+"""What torch's users expect of any function, asked of both back ends and of hand-written shaders."""
 
 import functools
 

@@ -18,8 +18,8 @@ class ShaderModule(nn.Module):
     Each float parameter that is not ``fixed`` is a buffer ``<name>_start`` moved by an ``nn.Parameter``
     ``<name>_offset``, which starts at zero and counts in widths of the range, so one learning rate suits all.
     A value wraps round a periodic range and is mirrored at the ends of any other, so it can reach an end and
-    never loses its gradient. Integers, booleans and fixed parameters have only the buffer, and so does a sampler
-    unless it is given as a tensor that requires a gradient.
+    never loses its gradient. Integers, booleans and fixed parameters have only the buffer, and so does a
+    sampler unless it is given as a tensor that requires a gradient.
     """
 
     def __init__(self, shader: BaseShader, params: Params = None) -> None:
@@ -84,7 +84,8 @@ def _check_range(name: str, param: Param, value: Tensor) -> None:
     slack = 1e-6 * (high - low)
     if (outside := value[(value < low - slack) | (value > high + slack)]).numel():
         raise ShaderfitError(
-            f"'{name}' is {outside[0]:g}, outside range({param.low:g}, {param.high:g}), where a module keeps it"
+            f"'{name}' is {outside[0]:g}, outside range({param.low:g}, {param.high:g}), "
+            "where a module keeps it"
         )
 
 

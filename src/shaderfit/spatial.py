@@ -1,4 +1,4 @@
-"""Slopes over the picture: exact, and differentiable in turn, so that a shading built on them can be trained."""
+"""Slopes over the picture: exact, and differentiable in turn, so a shading built on them can be trained."""
 
 import math
 from collections.abc import Callable
@@ -26,14 +26,15 @@ def spatial_gradient(
     output: str | None = None,
     device: Device = None,
 ) -> Tensor:
-    """The exact gradient of a height or distance field. It is differentiable in all that the field depends on.
+    """The exact gradient of a height or distance field. It is differentiable in turn.
 
-    ``spatial_gradient(shader, params)`` gives (..., 2, height, width): the slopes along u and along v, which points
-    up, of the shader's ``output``. That is by default its height if it has one, and else the mean of R, G and B.
-    A hard step has no slope on either side, and adds none.
+    ``spatial_gradient(shader, params)`` gives (..., 2, height, width): the slopes along u and along v, which
+    points up, of the shader's ``output``. That is by default its height if it has one, and else the mean of
+    R, G and B. A hard step has no slope on either side, and adds none.
 
-    ``spatial_gradient(function, points)`` gives (..., D) for a function that takes each of the (..., D) points, by
-    itself, to a number. Without ``points``, the function is one of uv, and the result is as for a shader.
+    ``spatial_gradient(function, points)`` gives (..., D) for a function that takes each of the (..., D)
+    points, by itself, to a number. Without ``points``, the function is one of uv, and the result is as for a
+    shader.
     """
     if not isinstance(field, BaseShader):
         if not callable(field):
@@ -113,8 +114,9 @@ def normal_map(
     """The unit normals of a height field, as an image (..., 3, H, W) that holds ``0.5 + 0.5 * normal``.
 
     Args:
-        field: A shader or a function of uv, whose slopes ``spatial_gradient`` takes, with the other options. Or
-            heights as an image (..., 1, H, W) or (H, W), whose slopes are differences; that shows hard steps too.
+        field: A shader or a function of uv, whose slopes ``spatial_gradient`` takes, with the other options.
+            Or heights as an image (..., 1, H, W) or (H, W), whose slopes are differences; that shows hard
+            steps too.
         depth: How high a height of 1 stands, as a fraction of the picture's height.
         convention: Green points up in "opengl", and down in "directx".
     """

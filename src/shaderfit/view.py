@@ -34,14 +34,6 @@ class View:
         return self.bottom - self.top + 2 * self.margin
 
     @property
-    def bisections(self) -> int:
-        """How often the search for a crossing halves its interval.
-
-        Across what is left of it even a seam seems to jump a little, which ``gradcheck`` sees in float64.
-        """
-        return 24 if self.dtype == torch.float64 else 8
-
-    @property
     def numbers(self) -> tuple[int, ...]:
         return self.width, self.height, self.samples, self.top, self.bottom, self.margin
 

@@ -140,8 +140,8 @@ def test_the_callers_own_context_is_left_alone():
     script = """
         import sys, moderngl
 
-        own = moderngl.create_context(standalone=True, **({"backend": "egl"} if sys.platform == "linux" else {}))
-        frame = own.simple_framebuffer((1, 1))
+        own = moderngl.create_context(standalone=True, **({"backend": "egl"} if sys.platform == "linux" else
+        {})) frame = own.simple_framebuffer((1, 1))
         frame.use()
         frame.clear(1.0, 0.0, 1.0)
         opengl.draw(POSITION, {}, 2, 2)

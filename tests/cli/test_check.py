@@ -48,7 +48,11 @@ def test_a_difference_from_gl_is_a_finding(check, gl, monkeypatch):
     draw = opengl.draw
     monkeypatch.setattr(opengl, "draw", lambda *arguments: draw(*arguments) + 0.01)
     result = check(EDGE)
-    assert result.status == 1 and "differs from OpenGL's a" in result.out and result.out.endswith("\n1 finding\n")
+    assert (
+        result.status == 1
+        and "differs from OpenGL's a" in result.out
+        and result.out.endswith("\n1 finding\n")
+    )
 
 
 def test_without_gl_the_gradients_are_still_checked(check, monkeypatch):
@@ -57,4 +61,6 @@ def test_without_gl_the_gradients_are_still_checked(check, monkeypatch):
 
     monkeypatch.setattr(opengl, "describe", absent)
     result = check(EDGE)
-    assert result.status == 0 and "parity: not checked: OpenGL 3.3" in result.out and "edge   ok" in result.out
+    assert (
+        result.status == 0 and "parity: not checked: OpenGL 3.3" in result.out and "edge   ok" in result.out
+    )

@@ -21,10 +21,12 @@ def assert_within(rows, method, median=gradients.MEDIAN, worst=gradients.WORST):
 @pytest.mark.parametrize("name", gradient_shaders.EDGES)
 def test_each_construct(name):
     shader = gradient_shaders.shader(name)
-    renderers = {"torch": (shader, {"backend": "torch"})}
-    rows = gradients.compare(shader, gradient_shaders.textures(shader), renderers, passes=16, probes=4)
+    # The torch back end compiles nothing, so it is the quicker, but for the many crossings of a march.
+    renderers = {"edges": (shader, {"backend": "auto" if name == "ray march" else "torch"})}
+    passes = 128 if name == "line under a pixel" else 16
+    rows = gradients.compare(shader, gradient_shaders.textures(shader), renderers, passes=passes, probes=4)
     assert len(rows) >= 2 and min(row.own for row in rows) < 0.1
-    assert_within(rows, "torch")
+    assert_within(rows, "edges")
 
 
 def test_brick_on_each_back_end_and_by_hand_but_not_by_plain_autograd():
@@ -40,7 +42,7 @@ def test_brick_on_each_back_end_and_by_hand_but_not_by_plain_autograd():
     assert len(rows) == 4
     for method in ("torch", "native", "soft", "by hand"):
         assert_within(rows, method)
-    assert all(row.methods["plain"] > 0.9 for row in rows)
+    assert all(row.beyond("plain") > 0.9 for row in rows)
 
 
 @pytest.mark.parametrize("backend", ["torch", "native"])

@@ -51,6 +51,14 @@ def test_a_line_that_no_sample_touches_still_widens(backend):
 
 
 @backends
+@pytest.mark.parametrize("pixels", [0.0, 1.0, 1.7, 2.5, 3.5])
+@pytest.mark.parametrize("ramp", ["smoothstep(0.0, W, a - uv.x)", "clamp((a - uv.x) / (W + 1e-7), 0.0, 1.0)"])
+def test_an_upright_ramp_sweeps_its_length_wherever_the_samples_fall(backend, ramp, pixels):
+    shader = shade(ramp.replace("W", str(pixels / 128)))
+    assert slope(shader, [0.5, 0.502, 0.505], 128, 2, backend=backend) == pytest.approx([1] * 3, rel=1e-3)
+
+
+@backends
 def test_edge_gradients_change_no_pixel(backend):
     a = torch.tensor(0.3, requires_grad=True)
     on, off = (DISC.render({"a": a}, 33, edge_gradients=edges, backend=backend) for edges in (True, False))

@@ -40,10 +40,13 @@ PORTS = {
         + 2.0 * glsl.notEqual(glsl.max(y(p) - level, 0), 0)
     ),
     "cut of atan": lambda p, level: glsl.vec3(0.5 + 0.15 * glsl.atan(y(p) - level, x(p))),
+    "atan of a quotient": lambda p, level: glsl.vec3(0.5 + 0.3 * glsl.atan((y(p) - 0.2) / (x(p) - level))),
     "sectors of atan": lambda p, level: tint(glsl.floor(glsl.atan(y(p) - level, x(p)) * 1.2)),
     "narrow smoothstep": lambda p, level: tint(glsl.smoothstep(4 * level, 4 * level + 1e-4, glsl.length(p))),
     "narrow clamp": lambda p, level: tint(glsl.clamp((glsl.length(p) - 4 * level) * 1000, 0, 1)),
-    "line under a pixel": lambda p, level: tint(glsl.step(glsl.abs(y(p) - glsl.sin(x(p))), 0.05 * (level - 0.25))),
+    "line under a pixel": lambda p, level: tint(
+        glsl.step(glsl.abs(y(p) - glsl.sin(x(p))), 0.05 * (level - 0.25))
+    ),
     "nearest texture": lambda p, level, image: glsl.texture(image, 0.3 * p + level)[..., :3],
     "linear texture": lambda p, level, image: glsl.texture(image, 0.3 * p + level)[..., :3],
 }
@@ -66,6 +69,15 @@ def test_a_port_has_the_gradients_of_its_glsl(name):
         found.append(torch.autograd.grad(weigh(image, weights).sum(), unit)[0])
     # Where the sectors meet, a port's slopes, which are differences, cannot follow the angle.
     assert (found[1] - found[0]).norm() < (0.05 if "sectors" in name else 0.02) * found[0].norm()
+
+
+@pytest.mark.parametrize("pixels", [1.0, 1.7, 3.5])
+@pytest.mark.parametrize("ramp", [lambda t: glsl.smoothstep(0, 1, t), lambda t: glsl.clamp(t, 0, 1)])
+def test_an_upright_ramp_sweeps_its_length_wherever_the_samples_fall(ramp, pixels):
+    shader = sf.TorchShader(lambda uv, edge: ramp((edge - x(uv)) * 128 / pixels), {"edge": 0.5})
+    edge = torch.tensor([0.5, 0.502, 0.505], requires_grad=True)
+    shader.render({"edge": edge}, 128, 2)[:, 0].mean((1, 2)).sum().backward()
+    assert edge.grad.tolist() == pytest.approx([1] * 3, rel=2e-3)
 
 
 def test_arguments_are_shaped_to_broadcast_against_uv():

@@ -34,8 +34,8 @@ def draw(
 ) -> NDArray[np.float32]:
     """Run a ``#version 330`` fragment shader, and return output ``location`` as (4, H, W), top row first.
 
-    A uniform is a number, an array or a ``Texture``; those that the driver dropped are passed over. The result
-    is the mean of one pass for each offset, which the shader receives as ``sf_offset``.
+    A uniform is a number, an array or a ``Texture``; those that the driver dropped are passed over. The
+    result is the mean of one pass for each offset, which the shader receives as ``sf_offset``.
     """
     image: NDArray[np.float32] = opengl_worker.call(
         "draw", source, dict(uniforms), width, height, list(offsets), location

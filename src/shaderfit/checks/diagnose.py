@@ -32,9 +32,10 @@ class Finding:
     """What was found of one parameter.
 
     Attributes:
-        cause: "ok", or why not. "unverified": it has a gradient, but no finite difference settles. "integer" and
-            "stepped": it takes effect in whole steps. Those are no faults. The rest are: "unused"; "edge", which
-            needs edge gradients; "cut" from the graph; through a "raw" torch jump; "nonfinite"; "mismatch".
+        cause: "ok", or why not. "unverified": it has a gradient, but no finite difference settles. "integer"
+            and "stepped": it takes effect in whole steps. Those are no faults. The rest are: "unused";
+            "edge", which needs edge gradients; "cut" from the graph; through a "raw" torch jump; "nonfinite";
+            "mismatch".
         message: The same in words, with what to change.
         error: The gradient's distance from a finite difference, as a fraction of that, if there is one.
     """
@@ -103,8 +104,9 @@ def diagnose(
 ) -> Diagnosis:
     """Say of each parameter whether a gradient reaches it and agrees with a finite difference; if not, why.
 
-    It starts at ``params`` and the defaults. Where those settle nothing, as when a parameter is switched off or
-    an edge lies on the border, it tries values near them, and then random ones for those not in ``params``.
+    It starts at ``params`` and the defaults. Where those settle nothing, as when a parameter is switched off
+    or an edge lies on the border, it tries values near them, and then random ones for those not in
+    ``params``.
     """
     shader = as_shader(shader)
     with torch.inference_mode(False), torch.enable_grad(), warnings.catch_warnings():

@@ -1,7 +1,8 @@
 """Gradients and finite differences of one smooth measure of a picture, so that the two can be compared.
 
 A point-sampled picture changes in steps as an edge moves, so its finite differences mean nothing. Those of a
-picture averaged over many jittered samples do, and weighting it by smooth images averages out what noise is left.
+picture averaged over many jittered samples do, and weighting it by smooth images averages out what noise is
+left.
 """
 
 import math

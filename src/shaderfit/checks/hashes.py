@@ -32,7 +32,8 @@ def hash_warnings(shader: Shader, params: Mapping[str, Tensor]) -> list[str]:
     gain = max((_gain(node.args[0]) for node in nodes if node.op == "floor"), default=0.0)
     if gain >= _MAGNIFIES:
         return [
-            f"fract(sin(x) * {gain:.6g}) is a driver-dependent hash: it magnifies the sine's last bit, {_ADVICE}"
+            f"fract(sin(x) * {gain:.6g}) is a driver-dependent hash: "
+            f"it magnifies the sine's last bit, {_ADVICE}"
         ]
     values = shader._pack(params)
     wide = shader._layout.pack(params, others=[torch.zeros((), dtype=torch.float64)])
@@ -41,6 +42,7 @@ def hash_warnings(shader: Shader, params: Mapping[str, Tensor]) -> list[str]:
     share = float(((single - double).abs() > 1 / 255).any(1).float().mean())
     if share > 0.02:
         return [
-            f"{share:.0%} of pixels change with the rounding of floats, as under a driver-dependent hash, {_ADVICE}"
+            f"{share:.0%} of pixels change with the rounding of floats, "
+            f"as under a driver-dependent hash, {_ADVICE}"
         ]
     return []

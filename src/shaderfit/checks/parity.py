@@ -124,9 +124,9 @@ def parity(
 ) -> Parity:
     """Compare OpenGL's render of ``shader`` with ours, or with that of ``other``, such as a hand port.
 
-    The first trial is at ``shader``'s defaults and the rest are random, within its ranges. ``params`` holds the
-    ones that it names at their values in every trial. The default sides are prime, which keeps the pixels off
-    the edges of a regular pattern. Without OpenGL, ``other`` is compared with the compiled ``shader``.
+    The first trial is at ``shader``'s defaults and the rest are random, within its ranges. ``params`` holds
+    the ones that it names at their values in every trial. The default sides are prime, which keeps the pixels
+    off the edges of a regular pattern. Without OpenGL, ``other`` is compared with the compiled ``shader``.
     """
     shader = as_shader(shader)
     compared = shader if other is None else as_shader(other)

@@ -1,4 +1,4 @@
-"""Follows each parameter through a hand-written shader, to find the operations at which its gradient is lost."""
+"""Follows each parameter through a hand-written shader, to find where its gradient is lost."""
 
 import linecache
 import sys
@@ -50,7 +50,7 @@ _RENAMED = {"__float__": "float()", "__int__": "int()", "__index__": "int()"}
 
 
 class Loss(NamedTuple):
-    """An operation that drops a gradient. ``cause`` is "cut" if it leaves the graph, and "raw" if it jumps."""
+    """An operation that drops a gradient: a "cut" leaves the graph, and a "raw" one jumps."""
 
     cause: Literal["cut", "raw"]
     operation: str

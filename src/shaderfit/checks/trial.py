@@ -38,7 +38,7 @@ class Trial:
 
     @torch.no_grad()
     def _picture(self, changes: Mapping[str, Tensor], passes: int, seed: int) -> Tensor:
-        # Each row has its own shift along x, and each column along y, or an upright edge's noise would add up.
+        # Each row and each column has its own shift, or an upright edge's noise would add up.
         offsets, columns, rows = jitter(passes, seed)[:, :, None, None], *map(torch.arange, _SIZE)
         x = columns + (offsets[:, 0] + rows[:, None] * 0.7549) % 1
         y = rows.flip(0)[:, None] + (offsets[:, 1] + columns * 0.5698) % 1
@@ -93,7 +93,7 @@ class Trial:
         ]
 
     def _differences(self, name: str, direction: Tensor) -> list[Tensor] | None:
-        """Two estimates, with different steps and jitter; ``None`` if the picture jumps or does not change."""
+        """Two estimates, with different steps and jitter; ``None`` if the picture jumps or stays."""
         param = self._shader.params[name]
         extent = 0.0 if param.low is None or param.high is None else param.high - param.low
         extent = extent or max(float(self._params[name].abs().max()), 0.1)

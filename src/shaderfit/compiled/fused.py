@@ -74,15 +74,17 @@ class NativeField(TorchField):
             return super().signatures(view)
         return gradients.evaluate(self._programs.signature, self._inputs | _lattice(view))["signature"][:, 0]
 
-    def cross(self, view: View, signatures: Tensor, state: Tensor, travelled: Tensor) -> Edges:
+    def cross(
+        self, view: View, signatures: Tensor, state: Tensor, travelled: Tensor, bisections: int
+    ) -> Edges:
         if not native.accepts({}):
-            return super().cross(view, signatures, state, travelled)
+            return super().cross(view, signatures, state, travelled, bisections)
         travelled = travelled.unsqueeze(1)
         inputs = {
             "x": travelled,
             "y": travelled,
             "state": state.unsqueeze(1),
-            "view": _constants((*view.numbers, view.bisections), torch.int32),
+            "view": _constants((*view.numbers, bisections), torch.int32),
             "texels (signatures)": signatures.view(len(signatures), 1, 1, 1, -1),
         }
         return Edges(**gradients.evaluate(self._programs.cross, self._inputs | inputs))

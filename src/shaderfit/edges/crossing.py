@@ -18,7 +18,7 @@ class Surveyor(Protocol):
         """The signature already found at a point of the lattice."""
 
     def bisect(self, ends: list[Value], signature: Value) -> list[Value]:
-        """Halve (x0, y0, x1, y1) ``View.bisections`` times, keeping ``signature`` at the first end."""
+        """Halve (x0, y0, x1, y1) some number of times, keeping ``signature`` at the first end."""
 
     def probe_ends(self, ends: list[Value], direction: Sequence[Value]) -> list[Probe]: ...
 

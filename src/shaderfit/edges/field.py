@@ -11,7 +11,7 @@ from ..ir.records import Probe
 from ..view import View
 from .crossing import next_crossing
 
-# How narrow ramps are drawn: as written; as written but with no slope, which edge terms supply; or as steps.
+# How steep ramps are drawn: as written; as written but with no slope, which edge terms supply; or as stairs.
 Ramps = Literal["exact", "level", "hard"]
 
 # Up to about this many points, a torch operation costs little more than calling it does.
@@ -63,10 +63,12 @@ class Field(ABC):
         gap: Tensor = self.probe(x, y, direction).gap
         return gap
 
-    def cross(self, view: View, signatures: Tensor, state: Tensor, travelled: Tensor) -> Edges:
+    def cross(
+        self, view: View, signatures: Tensor, state: Tensor, travelled: Tensor, bisections: int
+    ) -> Edges:
         """``next_crossing``. ``state`` is (B, 2, 1, N): pair and signature. ``travelled`` is (B, 1, 1, N)."""
         numbers = torch.tensor(view.numbers, dtype=torch.int32, device=view.device).unbind()
-        surveyor = _Surveyor(self, signatures.flatten(1)[:, None], view.bisections)
+        surveyor = _Surveyor(self, signatures.flatten(1)[:, None], bisections)
         found = next_crossing(surveyor, numbers, state[:, 0], travelled[:, 0], state[:, 1])
         # Forward-mode tangents pass through no_grad, so they are dropped here.
         return Edges._make(torch.stack(torch.broadcast_tensors(*parts), 1).detach() for parts in found)
@@ -101,7 +103,7 @@ class _Surveyor:
     def bisect(self, ends: list[Tensor], signature: Tensor) -> list[Tensor]:
         """Several halvings at a time, by looking at every point that they might visit."""
         room = _POINTS_IN_A_CALL["cpu" if signature.is_cpu else "gpu"] // signature.numel()
-        halvings = next((count for count in (8, 4, 2) if 2**count <= room), 1)
+        halvings = next((count for count in (8, 4, 2) if 2**count <= room and count <= self._bisections), 1)
         parts = (
             torch.arange(2**halvings + 1, dtype=ends[0].dtype, device=signature.device)[:, None] / 2**halvings
         )

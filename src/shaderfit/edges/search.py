@@ -9,8 +9,9 @@ from ..host import peek, under_transform
 from ..view import View
 from .field import Edges, Field
 
-# The most crossings followed between one pair of samples.
-MOST_CROSSINGS = 6
+# Between two samples the usual number of crossings is followed. So are more, up to the most, while those come
+# to no more than one for each pair: a ray marcher's silhouette lies among dozens, where its steps multiply.
+USUAL_CROSSINGS, MOST_CROSSINGS = 6, 48
 
 
 def _on_host(tensor: Tensor) -> bool:
@@ -52,6 +53,14 @@ def _differing_pairs(signatures: Tensor) -> Tensor:
     return torch.from_numpy(differs.reshape(count, -1))
 
 
+def _bisections(crossed: int, dtype: torch.dtype) -> int:
+    """How often to halve what is left of a pair. In a crowd, less often takes several crossings as one."""
+    if crossed >= 2 * USUAL_CROSSINGS:
+        return 4 if crossed < 6 * USUAL_CROSSINGS else 2
+    # Across the last interval even a seam seems to jump a little, which `gradcheck` would see.
+    return 24 if dtype == torch.float64 else 8
+
+
 @torch.no_grad()
 def find_edges(field: Field, view: View) -> list[Edges]:
     """The first crossing between each pair of neighbouring samples, then the second, and so on."""
@@ -64,10 +73,11 @@ def find_edges(field: Field, view: View) -> list[Edges]:
     state, travelled = pairs.expand(-1, 2, -1, -1), torch.zeros_like(pairs, dtype=view.dtype)
     found: list[Edges] = []
     while state.shape[3]:
-        edges = field.cross(view, signatures, state, travelled)
+        edges = field.cross(view, signatures, state, travelled, _bisections(len(found), view.dtype))
         found.append(edges)
         onward = _compact(edges.indices[:, 0, 0] >= 0)[:, None, None]
-        if len(found) == MOST_CROSSINGS or not onward.shape[3]:
+        extra = sum(more.jump.shape[3] for more in found[USUAL_CROSSINGS:])
+        if len(found) == MOST_CROSSINGS or extra >= 2 * signatures.shape[1:].numel() or not onward.shape[3]:
             break
         places = onward.clamp(min=0)
         state = torch.where(onward < 0, -1, edges.indices[:, :2].gather(3, places.expand(-1, 2, -1, -1)))

@@ -1,12 +1,11 @@
 """GLSL's builtin functions on torch tensors, with GLSL's names and values.
 
 A vector lies along the last dimension, so a float is ``(..., 1)``, and a matrix is ``(..., columns, rows)``.
-Numbers and sequences are accepted too. Results are on the arguments' device, in float64 if any argument is and
-otherwise in float32. Inside a ``TorchShader``, the edges that these functions draw have gradients.
+Numbers and sequences are accepted too. Results are on the arguments' device, in float64 if any argument is
+and otherwise in float32. Inside a ``TorchShader``, the edges that these functions draw have gradients.
 ``glsl.soft`` has smooth variants.
 """
 
-import builtins
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

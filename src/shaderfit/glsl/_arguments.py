@@ -34,7 +34,7 @@ def _precision(leaves: Sequence[Any], integers: bool) -> torch.dtype:
 
 
 def as_tensors(*values: Any, integers: bool = False) -> list[Tensor]:
-    """Float64 if any tensor is, otherwise float32. With ``integers``, arguments that are all whole stay so."""
+    """Float64 if any tensor is, otherwise float32. With ``integers``, all-whole arguments stay so."""
     leaves = list(_leaves(values))
     dtype = _precision(leaves, integers)
     devices = [leaf.device for leaf in leaves if isinstance(leaf, Tensor)]

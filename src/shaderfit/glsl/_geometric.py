@@ -13,13 +13,14 @@ def _vec(size: int, parts: tuple[Operand, ...]) -> Tensor:
     found = vector.shape[-1]
     if found != size and not (len(parts) == 1 and (found == 1 or found > size)):
         raise ShaderfitError(
-            f"vec{size} was given {found} components; a float is (..., 1), so write uv[..., :1], not uv[..., 0]"
+            f"vec{size} was given {found} components; "
+            "a float is (..., 1), so write uv[..., :1], not uv[..., 0]"
         )
     return vector.expand(*vector.shape[:-1], size) if found == 1 else vector[..., :size]
 
 
 def vec2(*parts: Operand) -> Tensor:
-    """Join floats and vectors into (..., 2), or repeat one float. Unlike ``torch.tensor``, it keeps gradients."""
+    """Join floats and vectors into (..., 2), or repeat one float. Gradients pass through it."""
     return _vec(2, parts)
 
 

@@ -15,7 +15,8 @@ class Sampler:
     """An image and how it is read. A ``TorchShader``'s sampler parameters arrive as these.
 
     Attributes:
-        texels: (C, H, W), top row first; or (B, C, H, W), for coordinates whose first dimension is that batch.
+        texels: (C, H, W), top row first; or (B, C, H, W), for coordinates whose first dimension is that
+            batch.
         filter: "linear" or "nearest".
         wrap: "repeat" or "clamp".
     """

@@ -1,8 +1,8 @@
 """Smooth variants of the builtins that have a jump or a corner.
 
-Each takes a ``width``, in the units of ``x``, over which the jump or corner is spread. Further than half of it
-from there the value is the exact one (``smoothstep`` aside), and so is every value at width 0. They widen the
-basin of a fit. Edge gradients do not need them, and a soft ``floor`` must not feed a hash.
+Each takes a ``width``, in the units of ``x``, over which the jump or corner is spread. Further than half of
+it from there the value is the exact one (``smoothstep`` aside), and so is every value at width 0. They widen
+the basin of a fit. Edge gradients do not need them, and a soft ``floor`` must not feed a hash.
 """
 
 from collections.abc import Callable

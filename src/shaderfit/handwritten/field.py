@@ -12,7 +12,7 @@ from ..ir.records import Probe
 from ..values import Values
 from .recorder import REACH, Recorder
 
-# The recorder knows the points' dimension by its size, so that is made one that nothing else is likely to have.
+# The recorder knows the points' dimension by its size, so that is made an unlikely one.
 _FEWEST_POINTS = 101
 
 
@@ -53,7 +53,7 @@ class HandwrittenField(Field):
         padded = max(count, _FEWEST_POINTS) | 1
         padded += 2 * (3 * padded == batch)
         x, y, *direction = (torch.cat([part, part[:, -1:].expand(-1, padded - count)], 1) for part in points)
-        recorder = Recorder(batch, padded, x, self.spacing, hard, direction or None)
+        recorder = Recorder(batch, padded, x, self.spacing, max(self._size), hard, direction or None)
         color = self._at(torch.cat([x, x + REACH, x], 1), torch.cat([y, y, y + REACH], 1), recorder)
         self._has_edges = recorder.has_edges
         return color[:, :count], [part.expand(batch, padded)[:, :count] for part in recorder.records.state]

@@ -1,8 +1,8 @@
 """Records a hand-written shader's discontinuities as it runs, as ``ir.discontinuities`` does for a graph.
 
-The records need each argument's slopes over the picture. Forward mode would not nest inside the caller's own, so
-they are differences: every point is shaded with two neighbours, one along x and one along y, and the neighbours
-are made to take the point's side of each discontinuity and corner. The three are called lanes.
+The records need each argument's slopes over the picture. Forward mode would not nest inside the caller's own,
+so they are differences: every point is shaded with two neighbours, one along x and one along y, and the
+neighbours are made to take the point's side of each discontinuity and corner. The three are called lanes.
 """
 
 import math
@@ -13,13 +13,15 @@ import torch
 from torch import Tensor
 
 from ..ir import tensors
-from ..ir.records import Records
+from ..ir.records import Records, Stairs
 
 # How far the neighbours are, in output pixels: near enough for curves, and far enough for float32.
 REACH = 0.125
 
 
 def _primitive(op: str, *args: Any) -> Tensor:
+    if op in ("min", "max"):
+        args = args[0], args[0].new_full((), args[1]) if isinstance(args[1], float) else args[1]
     return tensors.RULES[op](*args)
 
 
@@ -27,7 +29,7 @@ class Recorder:
     """An observer for ``glsl``, in a shader whose points are (batch, 3 lanes × count, ...).
 
     Args:
-        hard: Whether narrow ramps become steps. Otherwise they keep their values and lose their slopes.
+        hard: Whether steep ramps become stairs. Otherwise they keep their values and lose their slopes.
         direction: That of travel, as two (batch | 1, count); with ``None``, nothing is recorded.
     """
 
@@ -37,6 +39,7 @@ class Recorder:
         count: int,
         like: Tensor,
         spacing: float,
+        size: int,
         hard: bool,
         direction: Sequence[Tensor] | None,
     ) -> None:
@@ -47,7 +50,7 @@ class Recorder:
             for index, value in enumerate(Records.START)
         ]
         self.records = Records(
-            _primitive, start, (direction[0], direction[1]) if direction else (0, 0), spacing
+            _primitive, start, (direction[0], direction[1]) if direction else (0, 0), spacing, size
         )
         self.has_edges = False
         self._raised: tuple[Tensor, ...] = ()
@@ -105,7 +108,7 @@ class Recorder:
 
     def _record(self, side: Tensor, gap: Tensor, slopes: tuple[Tensor, Tensor], counts: Tensor) -> None:
         self.has_edges = True
-        # An argument with no slope changes side only where something before it jumps, which has its own record.
+        # An argument with no slope changes side only at an earlier jump, which has its own record.
         counts = counts & ((slopes[0] != 0) | (slopes[1] != 0))
         cell = torch.where(counts, 2 * side.int() + 1, 0)
         for part, part_gap, slope_x, slope_y, part_counts in self._components(cell, gap, *slopes, counts):
@@ -144,28 +147,37 @@ class Recorder:
 
     def _angle(self, op: str, y: Tensor, x: Tensor) -> Tensor:
         self._record(y[0] < 0, y[0], self._slopes(y), x[0] < 0)
+        # `atan(y / x)` jumps by half a turn where its argument passes through infinity.
+        pole = (y[0].abs() > x[0].abs()) & (x[0] == x[1]) & (x[0] == x[2])
+        inverse = 1 / torch.where(pole, y, 1.0)
+        self._record(y[0] < 0, inverse[0], self._slopes(inverse), pole)
         angle = tensors.RULES[op](y, x)
-        return angle - math.tau * ((angle - angle[0]).detach() / math.tau).round()
+        return angle - math.pi * ((angle - angle[0]).detach() / math.pi).round()
+
+    def _stairs(self, x: Tensor, start: Tensor, end: Tensor) -> tuple[Stairs, tuple[Tensor, Tensor]]:
+        gap = x - (start + end) * 0.5
+        slopes = self._slopes(gap)
+        stairs = self.records.stairs(gap[0], end[0] - start[0], slopes)
+        self._record(stairs.tread, stairs.gap, slopes, stairs.steep)
+        return stairs, slopes
 
     def _ramp(self, op: str, x: Tensor, start: Tensor, end: Tensor) -> Tensor:
-        gap, width, value = x - (start + end) * 0.5, end[0] - start[0], tensors.RULES[op](x, start, end)
-        slopes, past = self._slopes(gap), gap[0] > 0
-        narrow = self.records.is_narrow(width, slopes)
-        self._record(past, gap[0], slopes, narrow)
-        level = (
-            (past ^ (width < 0)).to(value.dtype)
-            if self._hard
-            else self.records.widening(value[0], width, slopes)
-        )
-        return torch.where(narrow, level, value)
+        width, value = end[0] - start[0], tensors.RULES[op](x, start, end)
+        stairs, slopes = self._stairs(x, start, end)
+        if self._hard:
+            level = torch.where(width < 0, 1 - stairs.height, stairs.height)
+        else:
+            level = self.records.widening(value[0], width, slopes, stairs.narrow)
+        return torch.where(stairs.steep, level, value)
 
     def _clamp(self, op: str, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
-        """``clamp(d * 1000, 0, 1)`` is a narrow ramp too."""
-        gap, value = x - (low + high) * 0.5, self._extreme("min", self._extreme("max", x, low), high)
-        slopes, past = self._slopes(gap), gap[0] > 0
-        narrow = self.records.is_narrow(high[0] - low[0], slopes) & (low[0] < high[0])
-        self._record(past, gap[0], slopes, narrow)
-        level = torch.where(past, high, low)
+        """``clamp(d * 1000, 0, 1)`` is a ramp too."""
+        value, stairs = (
+            self._extreme("min", self._extreme("max", x, low), high),
+            self._stairs(x, low, high)[0],
+        )
+        steep = stairs.steep & (low[0] < high[0])
+        level = low + stairs.height * torch.where(steep, high - low, 0.0)
         return torch.where(
-            narrow, level if self._hard else value[0].detach() + (level - level.detach()), value
+            steep, level if self._hard else value[0].detach() + (level - level.detach()), value
         )

@@ -21,18 +21,22 @@ from .field import HandwrittenField
 
 _RESOLUTION = "u_resolution"
 _LIBRARIES = tuple(str(Path(file).parents[up]) for file, up in ((__file__, 1), (torch.__file__, 0)))
-_SHAPES = "a float is (..., 1), so write uv[..., :1], not uv[..., 0], and build vectors with glsl.vec2, vec3 or vec4"
+_SHAPES = (
+    "a float is (..., 1), so write uv[..., :1], not uv[..., 0], "
+    "and build vectors with glsl.vec2, vec3 or vec4"
+)
 
 
 class TorchShader(BaseShader):
     """A shader written in torch. It renders, differentiates and fits as a ``Shader`` does.
 
     Args:
-        function: ``function(uv, **params)`` takes (..., 2) positions to (..., 3) or (..., 4) colours, each point
-            by itself. Parameters broadcast against ``uv``: a float or an integer is (..., 1), a vector (..., n),
-            a matrix (..., columns, rows), and a sampler a ``glsl.Sampler``. If it has an argument named
-            ``u_resolution``, that gets the width and height. Edges that it draws with ``shaderfit.glsl`` have
-            gradients; those that it draws with torch's own comparisons and ``floor`` have none.
+        function: ``function(uv, **params)`` takes (..., 2) positions to (..., 3) or (..., 4) colours, each
+            point by itself. Parameters broadcast against ``uv``: a float or an integer is (..., 1), a vector
+            (..., n), a matrix (..., columns, rows), and a sampler a ``glsl.Sampler``. If it has an argument
+            named ``u_resolution``, that gets the width and height. Edges that it draws with
+            ``shaderfit.glsl`` have gradients; those that it draws with torch's own comparisons and ``floor``
+            have none.
         params: A ``Param``, or just a default, for each argument after ``uv``.
         name: What reports call it; by default, the function's name.
     """
@@ -102,8 +106,8 @@ class TorchShader(BaseShader):
         fits = shape[-3] in (1, uv.shape[0]) and shape[-2] in (1, uv.shape[1]) and set(shape[:-3]) <= {1}
         if not fits or shape[-1] not in (1, 3, 4):
             raise ShaderfitError(
-                f"{self.name} returned shape {tuple(color.shape)} for uv of shape {tuple(uv.shape)}, but must "
-                f"return (..., 3) or (..., 4): {_SHAPES}"
+                f"{self.name} returned shape {tuple(color.shape)} for uv of shape {tuple(uv.shape)}, "
+                f"but must return (..., 3) or (..., 4): {_SHAPES}"
             )
         color = color.to(uv).reshape(shape[-3:]).expand(*uv.shape[:2], max(3, shape[-1]))
         return color if shape[-1] == 4 else torch.cat([color, torch.ones_like(color[..., :1])], -1)
@@ -115,7 +119,7 @@ class TorchShader(BaseShader):
         return HandwrittenField(lambda uv: self._color(uv, arguments), values, size, spacing)
 
     def _with_closure(self, values: Values) -> Values:
-        """Mark ``values`` as differentiated if the function's own tensors are, such as a network's weights."""
+        """Mark ``values`` as differentiated if the function's own tensors are, such as a network's."""
         if not torch.is_grad_enabled() or values.is_differentiated() or not values.count:
             return values
         one = values.floats.new_ones((1, 1, 1))

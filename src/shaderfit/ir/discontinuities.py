@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from .derivatives import ZERO, Forward
-from .graph import Node, X, Y, const, input, make, select
-from .records import Probe, Records
+from .graph import HEIGHT, WIDTH, Node, X, Y, const, input, make, select
+from .records import Probe, Records, Stairs
 from .rewrite import Lanes
 from .schedule import Schedule
 from .seams import Seams
@@ -17,6 +17,8 @@ DIRECTION = input("direction", 0), input("direction", 1)
 _COMPARISONS = ("lt", "le", "eq")
 _CELLS = ("floor", "ftoi", "ftou")
 _MAGNIFIES = 10.0
+# Beyond this power of two either way, a logistic curve is within a thousandth of its limit.
+_LOGISTIC = 10.0
 
 
 class _Recorder(Forward):
@@ -28,6 +30,7 @@ class _Recorder(Forward):
         self._hard = hard
         self._seams = Seams(schedule)
         self._compared = _feeding_thresholds(schedule)
+        self._divisors = {node.args[1] for node in schedule.order if node.op == "div"}
         self.threaded = [const(value) for value in Records.START]
         self._handlers: dict[str, Callable[[Records, Node, list[Lanes], Lanes], Lanes]] = {
             **dict.fromkeys(_COMPARISONS, self._comparison),
@@ -35,13 +38,15 @@ class _Recorder(Forward):
             "atan2": self._angle,
             **dict.fromkeys(("min", "max"), self._clamp),
             "abs": self._fold,
+            "div": self._sign,
+            "exp2": self._logistic,
             "ramp": self._ramp,
         }
 
     def visit(self, node: Node, args: list[Lanes]) -> Lanes:
         lanes = super().visit(node, args)
         if node.op in self._handlers and any(len(arg) > 1 for arg in args):
-            records = Records(make, self.threaded, DIRECTION, SPACING)
+            records = Records(make, self.threaded, DIRECTION, SPACING, make("max", WIDTH, HEIGHT))
             lanes = self._handlers[node.op](records, node, args, lanes)
             self.threaded = records.state
         return lanes
@@ -70,8 +75,25 @@ class _Recorder(Forward):
     def _angle(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         y, behind = args[0][None], args[1][None] < 0.0
         records.note(behind & (y < 0.0))
-        records.offer(y, self._slopes(args[0]), behind)
+        if not behind.equals(False):
+            records.offer(y, self._slopes(args[0]), behind)
+        if (quotient := node.args[0]).op == "div":
+            # `atan(y / x)` jumps where x changes sign.
+            self._zero(records, self._mapped[quotient.args[1]])
         return lanes
+
+    def _sign(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
+        """``x / abs(x)`` is a step, and its slope is only rounding, which is huge beside that."""
+        for signed, size in (node.args, node.args[::-1]):
+            if size.op == "abs" and size.args[0] is signed:
+                self._zero(records, self._mapped[signed])
+                return {None: make("detach", lanes[None])}
+        return lanes
+
+    def _zero(self, records: Records, x: Lanes) -> None:
+        if len(x) > 1:
+            records.note(x[None] < 0.0)
+            records.offer(x[None], self._slopes(x))
 
     def _fold(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         # A line `abs(d) < w` may pass between two samples that are both off it. The sign of d still differs.
@@ -80,15 +102,27 @@ class _Recorder(Forward):
         return lanes
 
     def _ramp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
-        narrow, past, width, slopes = self._steep(records, *args)
+        stairs, width, slopes = self._stairs(records, *args)
         if self._hard:
-            level = select(past ^ (width < 0.0), 1.0, 0.0)
+            level = select(width < 0.0, 1.0 - stairs.height, stairs.height)
         else:
-            level = records.widening(lanes[None], width, slopes)
-        return {key: select(narrow, ZERO if key else level, value) for key, value in lanes.items()}
+            level = records.widening(lanes[None], width, slopes, stairs.narrow)
+        return _levelled(lanes, stairs, level)
+
+    def _logistic(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
+        """So is ``1 / (1 + exp(x))``, and with it ``tanh``."""
+        if node + 1.0 not in self._divisors:
+            return lanes
+        stairs = self._stairs(records, args[0], {None: const(-_LOGISTIC)}, {None: const(_LOGISTIC)})[0]
+        level = (
+            make("exp2", _LOGISTIC * (2.0 * stairs.height - 1.0))
+            if self._hard
+            else make("detach", lanes[None])
+        )
+        return _levelled(lanes, stairs, level)
 
     def _clamp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
-        """``clamp(d * 1000.0, 0.0, 1.0)`` is a narrow ramp too."""
+        """``clamp(d * 1000.0, 0.0, 1.0)`` is a ramp too."""
         inner, outer_bound = self._by_variation(node)
         if {node.op, inner.op} != {"min", "max"} or len(self._mapped[inner]) == 1:
             return lanes
@@ -97,13 +131,13 @@ class _Recorder(Forward):
         if len(first) > 1 or len(second) > 1 or not self._is_magnified(scaled):
             return lanes
         low, high = (first, second) if node.op == "min" else (second, first)
-        narrow, past, _, _ = self._steep(records, x, low, high)
+        stairs = self._stairs(records, x, low, high)[0]
         # With the bounds reversed, the result is one of them everywhere.
         ends = [make(node.op, make(inner.op, end[None], first[None]), second[None]) for end in (low, high)]
-        plain = make("detach", lanes[None])
-        level = select(past, ends[1], ends[0])
-        level = level if self._hard else plain + make("nudge", level)
-        return {key: select(narrow, ZERO if key else level, value) for key, value in lanes.items()}
+        level = ends[0] + stairs.height * (ends[1] - ends[0])
+        return _levelled(
+            lanes, stairs, level if self._hard else make("detach", lanes[None]) + make("nudge", level)
+        )
 
     def _by_variation(self, node: Node) -> tuple[Node, Node]:
         """Its two arguments, with one that varies over the picture first."""
@@ -122,20 +156,25 @@ class _Recorder(Forward):
             return True
         return (node.op == "div" and abs(factor.attr) <= 1 / _MAGNIFIES) or self._is_magnified(varying[0])
 
-    def _steep(
+    def _stairs(
         self, records: Records, x: Lanes, start: Lanes, end: Lanes
-    ) -> tuple[Node, Node, Node, tuple[Node, Node]]:
-        """Record a ramp's midpoint. Returns whether it is narrow, whether ``x`` is past it, its width and slopes."""
+    ) -> tuple[Stairs, Node, tuple[Node, Node]]:
+        """Record a ramp's stairs, and return them with its width and slopes."""
         gap, slope_x, slope_y = (
             self.lane(x, key) - (self.lane(start, key) + self.lane(end, key)) * 0.5
             for key in (None, "x", "y")
         )
         width, slopes = end[None] - start[None], (slope_x, slope_y)
-        narrow, past = records.is_narrow(width, slopes), gap > 0.0
-        # Three states, since the argument may be flat, and so the ramp not narrow, less than a sample past it.
-        records.note_cell(select(narrow, select(past, 2, 1), 0))
-        records.offer(gap, slopes, narrow)
-        return narrow, past, width, slopes
+        stairs = records.stairs(gap, width, slopes)
+        # A state of its own where it is not steep, since the argument may be flat less than a sample past it.
+        records.note_cell(_whole(select(stairs.steep, stairs.tread, -1.0)))
+        records.offer(stairs.gap, slopes, stairs.steep)
+        return stairs, width, slopes
+
+
+def _levelled(lanes: Lanes, stairs: Stairs, level: Node) -> Lanes:
+    """Where the ramp is steep, ``level``, with no slope over the picture."""
+    return {key: select(stairs.steep, ZERO if key else level, value) for key, value in lanes.items()}
 
 
 def _whole(cell: Node) -> Node:
@@ -153,7 +192,7 @@ def _feeding_thresholds(schedule: Schedule) -> set[Node]:
 
 
 def without_edge_slopes(outputs: Sequence[Node]) -> tuple[Node, ...]:
-    """The same values, less the slopes that edge terms replace: those of narrow ramps and dense cells."""
+    """The same values, less the slopes that edge terms replace: those of steep ramps and dense cells."""
     return tuple(lanes[None] for lanes in _Recorder(outputs, hard=False).run(outputs))
 
 

@@ -4,7 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-# A ramp narrower than this many samples counts as a step: point samples of its slope would be mostly luck.
+# Point samples of a steep ramp's slope would be mostly luck: along an upright edge their errors all add up.
+# So one that is under this many samples wide, and under this share of the picture, counts as a few stairs.
+# The share leaves the gradients of a tiny picture, as `gradcheck` draws, those of its very pixels.
+STEEP, STEEP_SHARE, STAIRS = 4.0, 1 / 32, 3
+# Under this many samples, in a picture of any size, it counts as one step.
 NARROW = 1.5
 # Under this many, its width has no gradient either: the rare sample that lands on it would have a huge one.
 SHEER = 0.25
@@ -20,7 +24,7 @@ class Probe(NamedTuple):
         distance: How far the nearest discontinuity is along the direction of travel, in pixels.
         gap: That one's argument, less its value at the boundary. Differentiable in the parameters.
         slope_x, slope_y: The slopes of ``gap``, per output pixel.
-        color: The channels, with narrow ramps drawn as steps.
+        color: The channels, with steep ramps drawn as stairs.
     """
 
     signature: Any
@@ -31,34 +35,76 @@ class Probe(NamedTuple):
     color: Sequence[Any]
 
 
+class Stairs(NamedTuple):
+    """A ramp at a point.
+
+    Attributes:
+        steep: Whether it counts as stairs. The rest means nothing where it does not.
+        narrow: Whether those are one step.
+        tread: From 0 before the ramp to ``STAIRS`` past it, as its gap rises.
+        gap: To the nearest riser.
+    """
+
+    steep: Any
+    narrow: Any
+    tread: Any
+    gap: Any
+
+    @property
+    def height(self) -> Any:
+        """The tread, from 0 to 1."""
+        return self.tread / STAIRS
+
+
+def _is_within(reach: Any, span: Any, slopes: tuple[Any, Any]) -> Any:
+    """Whether a value with these slopes changes by ``span`` within ``reach`` pixels."""
+    return span * span < (slopes[0] * slopes[0] + slopes[1] * slopes[1]) * (reach * reach)
+
+
 class Records:
     """Accumulates the first five fields of a ``Probe`` in ``state``, in fixed memory.
 
     Args:
         apply: ``apply(op, *args)`` computes a primitive, on nodes or on tensors and numbers.
-        state: The starting values: integer 0, infinity and three float zeros.
+        state: The starting values: those of ``START``.
         direction: The unit direction of travel.
         spacing: The distance between samples, in output pixels.
+        size: The picture's longer side.
     """
 
-    START = (0, math.inf, 0.0, 0.0, 0.0)
+    # A signature that began at 0 would stay there, however many times a loop found its test false.
+    START = (1, math.inf, 0.0, 0.0, 0.0)
 
     def __init__(
-        self, apply: Callable[..., Any], state: Sequence[Any], direction: tuple[Any, Any], spacing: Any
+        self,
+        apply: Callable[..., Any],
+        state: Sequence[Any],
+        direction: tuple[Any, Any],
+        spacing: Any,
+        size: Any,
     ) -> None:
-        self._apply, self._direction, self._spacing = apply, direction, spacing
+        self._apply, self._direction, self._spacing, self._size = apply, direction, spacing, size
         self.state = list(state)
 
-    def is_narrow(self, width: Any, slopes: tuple[Any, Any]) -> Any:
-        """Whether a ramp, whose midpoint's gap has these slopes, is to be taken for a step."""
-        reach = NARROW * self._spacing
-        return width * width < (slopes[0] * slopes[0] + slopes[1] * slopes[1]) * (reach * reach)
+    def stairs(self, gap: Any, width: Any, slopes: tuple[Any, Any]) -> Stairs:
+        """A ramp as stairs, from the gap to its midpoint and that gap's slopes."""
+        apply, span = self._apply, abs(width)
+        narrow = _is_within(NARROW * self._spacing, span, slopes)
+        steep = _is_within(STEEP * self._spacing, span, slopes) & _is_within(
+            STEEP_SHARE * self._size, span, slopes
+        )
+        # The nearest whole numbers to this are the treads, and the risers are halfway between them.
+        climbed = apply("detach", gap) * (STAIRS / apply("detach", span)) + 0.5 * STAIRS
+        climbed = apply("min", apply("max", climbed, 0.0), STAIRS - 0.25)
+        climbed = apply("select", narrow, apply("select", gap > 0.0, STAIRS, 0.0 * climbed), climbed)
+        riser = apply("select", narrow, 0.0, (apply("floor", climbed) + 0.5) * (1 / STAIRS) - 0.5)
+        return Stairs(narrow | steep, narrow, apply("floor", climbed + 0.5), gap - riser * span)
 
-    def widening(self, ramp: Any, width: Any, slopes: tuple[Any, Any]) -> Any:
-        """A narrow ramp's value, with its slope in its width alone: edge terms move only its midpoint."""
-        apply, reach = self._apply, SHEER * self._spacing
+    def widening(self, ramp: Any, width: Any, slopes: tuple[Any, Any], narrow: Any) -> Any:
+        """A steep ramp's value. Only a narrow one has a slope, in its width, which one step cannot show."""
+        apply = self._apply
         level, plain = apply("detach", ramp), apply("detach", width)
-        seen = plain * plain > (slopes[0] * slopes[0] + slopes[1] * slopes[1]) * (reach * reach)
+        seen = narrow & ~_is_within(SHEER * self._spacing, abs(plain), slopes)
         within = seen & (level > 0.0) & (level < 1.0)
         slope = apply("select", within, (0.5 - level) / apply("select", within, plain, 1.0), 0.0)
         return level + slope * apply("nudge", width)
