@@ -10,9 +10,12 @@ import argparse
 import csv
 import math
 import os
+import re
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +37,8 @@ KINDS = {
     "fabric": ("weave", "stripes"),
     "stripes": ("stripes",),
 }
+
+load = cache(sf.load)
 
 
 @dataclass(frozen=True)
@@ -121,6 +126,17 @@ def likeness(photo: Image.Image, fitted: Image.Image) -> tuple[float, np.ndarray
     return float(np.abs((ours - theirs).mean((0, 1))).max()), octave_contrast(ours) / octave_contrast(theirs)
 
 
+def seam(fit: "sf.Fit", width: int, height: int) -> float:
+    """The share of pixels that change by over 1/255 when the fitted shader moves one tile across and up."""
+    head, body = fit.shader.source.split("void main()")
+    body = re.sub(r"\buv\b", "(uv + apart)", body)
+    moved = sf.Shader(f"{head}uniform vec2 apart;\nvoid main(){body}")
+    here, *others = (
+        moved.render({**fit.params, "apart": by}, width, height) for by in ([0, 0], [1, 0], [0, 1])
+    )
+    return max(float(((here - there).abs().amax(0) > 1 / 255).float().mean()) for there in others)
+
+
 def counts_right(photo: Photo, params: dict) -> tuple[bool, bool]:
     rows = abs(params["rows"] / photo.rows - 1) <= 0.03
     if photo.columns is None:
@@ -152,13 +168,14 @@ class Benchmark:
         self._photos, self._seed = photos, seed
         self._flat: dict[str, sf.Fit] = {}
         self.pairs: list[tuple[str, Image.Image, Image.Image]] = []
+        self.seconds: list[float] = []
 
     def counts(self) -> Iterator[Goal]:
-        yield from self._counted([(photo, self._wall(photo)) for photo in walls(self._photos)], "")
+        yield from self._counted(walls(self._photos), self._wall, "")
 
     def crops(self) -> Iterator[Goal]:
         crops = [cropped(photo, self._rng(photo)) for photo in walls(self._photos)]
-        yield from self._counted([(crop, self._fit("wall", crop)) for crop in crops], " on crops")
+        yield from self._counted(crops, lambda crop: self._fit("wall", crop), " on crops")
 
     def phone(self) -> Iterator[Goal]:
         passed = []
@@ -189,11 +206,23 @@ class Benchmark:
         yield "the automatic choice is of the right kind", sum(right), len(right), least
         yield "mean colour within 0.02 and every octave within 30%", sum(alike), len(alike), least
 
+    def tileable(self) -> Iterator[Goal]:
+        shares = []
+        for photo in {photo.kind: photo for photo in reversed(self._photos)}.values():
+            crop = cropped(photo, self._rng(photo))
+            fit = self._fit(KINDS[photo.kind][0], crop, tileable=True)
+            shares.append(seam(fit, *crop.image.size))
+            print(f"  {photo.name:12} {fit.shader.name:9} {fit.status:9} {shares[-1]:.4%} of pixels differ")
+        right = sum(share <= 0.001 for share in shares)
+        yield "99.9% of pixels one tile apart within 1/255", right, len(shares), len(shares)
+
     def _rng(self, photo: Photo) -> np.random.Generator:
         return np.random.default_rng([self._seed, *photo.name.encode()])
 
     def _fit(self, shader: str | None, photo: Photo, **options: object) -> "sf.Fit":
-        fit = sf.fit(shader and sf.load(shader), photo.image, mask=photo.mask, progress=False, **options)
+        began = time.process_time()
+        fit = sf.fit(shader and load(shader), photo.image, mask=photo.mask, progress=False, **options)
+        self.seconds.append(time.process_time() - began)
         self.pairs.append((f"{photo.name}: {fit.shader.name}, {fit.status}", photo.image, picture(fit)))
         return fit
 
@@ -203,8 +232,11 @@ class Benchmark:
         return self._flat[photo.name]
 
     @staticmethod
-    def _counted(fits: list[tuple[Photo, "sf.Fit"]], where: str) -> Iterator[Goal]:
-        for photo, fit in fits:
+    def _counted(photos: list[Photo], fitter: Callable[[Photo], "sf.Fit"], where: str) -> Iterator[Goal]:
+        fits = []
+        for photo in photos:
+            fit = fitter(photo)
+            fits.append((photo, fit))
             rows, columns = fit.params["rows"], fit.params["columns"]
             wanted = f"{photo.columns:.2f}" if photo.columns else "?"
             print(
@@ -217,7 +249,7 @@ class Benchmark:
             yield goal + where, sum(right), len(right), len(right)
 
 
-PARTS = ("counts", "crops", "phone", "choice")
+PARTS = ("counts", "crops", "phone", "tileable", "choice")
 
 
 def main() -> int:
@@ -234,18 +266,19 @@ def main() -> int:
             f"Skipped: there is no {DATA / 'photos.csv'}. Set SHADERFIT_DATA to the folder that holds photos/."
         )
         return 0
+    sys.stdout.reconfigure(line_buffering=True)
     benchmark, missed = Benchmark(read_photos(arguments.only), arguments.seed), False
     for part in arguments.parts or PARTS:
-        print(part, flush=True)
+        print(part)
         for goal, passed, total, least in getattr(benchmark, part)():
-            print(
-                f"{'ok  ' if passed >= least else 'MISS'} {goal}: {passed} of {total} (goal {least})",
-                flush=True,
-            )
+            print(f"{'ok  ' if passed >= least else 'MISS'} {goal}: {passed} of {total} (goal {least})")
             missed |= passed < least
         if arguments.sheets and benchmark.pairs:
             save_sheet(benchmark.pairs, arguments.sheets / f"{part}.png")
+        if benchmark.seconds:
+            print(f"     {np.median(benchmark.seconds):.0f} CPU seconds for the median fit")
         benchmark.pairs.clear()
+        benchmark.seconds.clear()
     return int(missed)
 
 

@@ -34,6 +34,8 @@ uniform float rings = 0.22;                       // range(0, 0.6) detail
 uniform float streaks = 0.12;                     // range(0.03, 0.5) detail
 /// Strength of the finest lines along the grain.
 uniform float fibres = 0.08;                      // range(0, 0.4) detail
+/// Strength of sparse dark marks along the grain.
+uniform float flecks = 0.1;                       // range(0, 0.8) detail
 /// Strength of large blotches.
 uniform float stains = 0.03;                      // range(0, 0.3) detail
 /// Strength of small blotches.
@@ -61,8 +63,8 @@ void main() {
     float inside = min(2.0 * piece.y * counts.y / counts.x, 0.5 - abs(across - 0.5));
     float plank = smoothstep(0.25 * gap, 0.75 * gap, inside);
 
-    vec3 figure = timber(vec2(3.0 * x, across + 64.0 * random.z), warp, vec2(3.0 * period.x, 4096.0), seed);
-    float dark = dot(figure - vec3(0.35, 0.0, 0.0), vec3(rings, streaks, fibres));
+    vec4 figure = timber(vec2(3.0 * x, across + 64.0 * random.z), warp, vec2(3.0 * period.x, 4096.0), seed);
+    float dark = dot(figure, vec4(rings, streaks, fibres, flecks));
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
     vec3 wood = vary(color_wood, random.xy, variation, 0.0) * (1.0 - dark * vec3(0.85, 1.05, 1.2));
     vec3 color = mix(color_gap, wood, plank);

@@ -25,6 +25,8 @@ uniform float rings = 0.3;                        // range(0, 0.6) detail
 uniform float streaks = 0.14;                     // range(0.03, 0.5) detail
 /// Strength of the finest lines along the grain.
 uniform float fibres = 0.1;                       // range(0, 0.4) detail
+/// Strength of sparse dark marks along the grain.
+uniform float flecks = 0.1;                       // range(0, 0.8) detail
 /// Strength of large blotches.
 uniform float stains = 0.03;                      // range(0, 0.3) detail
 /// Strength of small blotches.
@@ -43,8 +45,8 @@ void main() {
     // Random cells wrap only along the image's own sides.
     float turn = tileable ? 90.0 * floor(angle / 90.0 + 0.5) : angle;
     mat2 cells = lattice(counts, turn, u_resolution, vec2(tileable));
-    vec3 figure = timber(cells * (uv - 0.5), warp, wrap_period(cells * vec2(1.0), tileable), seed);
-    float dark = dot(figure - vec3(0.35, 0.0, 0.0), vec3(rings, streaks, fibres));
+    vec4 figure = timber(cells * (uv - 0.5), warp, wrap_period(cells * vec2(1.0), tileable), seed);
+    float dark = dot(figure, vec4(rings, streaks, fibres, flecks));
 
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
     // Darker wood is also redder.

@@ -3,8 +3,10 @@
 from functools import cache
 
 import torch
+from torch import Tensor
 
 from ... import library
+from ...base import BaseShader
 from ...shader import load
 from ..monitor import Monitor, Stop
 from ..pixels import fit_pixels, is_exact, starting_solution
@@ -18,7 +20,7 @@ from .slivers import fit_sliver, is_sliver
 from .study import Study
 from .views import Views
 
-_FINALISTS = 3
+_FINALISTS = 4
 # How many of the leaders are searched pixel by pixel, if the target looks like a render.
 _SEARCHED = 8
 _EACH_NUMBER = 0.002
@@ -55,10 +57,10 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
         if exact is not None:
             study, solution = exact
             solution = fit_photo(study.problem, monitor, solution)
-            return [(study.problem, solution, 0.0), *_ranked([s for s in studies if s is not study])]
+            return [(study.problem, solution, 0.0), *(_entry(s, score(s)) for s in studies if s is not study)]
 
     finalists = [study for study in studies[:_FINALISTS] if score(study) < score(studies[0]) + 0.3]
-    with monitor.part(0.7, 0.9):
+    with monitor.part(0.7, 0.85):
         for index, study in enumerate(finalists):
             with monitor.part(index / len(finalists), (index + 1) / len(finalists), muted=True):
                 monitor.stage(f"refining {study.problem.shader.name}", 0.0)
@@ -69,18 +71,25 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
                     again.resume(study.solution().params, study)
                 again.sketch(thorough=True)
                 studies[index] = min(study, again, key=score)
-    best, *others = sorted(studies, key=score)
+    scores = {study: score(study) for study in studies}
+    min(studies, key=score).report()
+    with monitor.part(0.85, 0.9):
+        scores |= _close_scores(scores)
+    best, *others = sorted(studies, key=scores.__getitem__)
     best.report()
-    points, solution = score(best), verdict(best)
+    solution = verdict(best)
     with monitor.part(0.9, 1.0):
         solution = complete(best, monitor, sketched=True)
-    return [(best.problem, solution, points), *_ranked(others)]
+    return [(best.problem, solution, scores[best]), *(_entry(study, scores[study]) for study in others)]
 
 
 def score(study: Study) -> float:
-    """The texture loss, plus what the edges leave unexplained, plus a little for each free number."""
-    misfit = min(study.texture, 100.0) ** 0.5
-    return float(misfit + 1 - max(study.agreement, 0.15) + _EACH_NUMBER * study.problem.space.dim)
+    """The texture loss, plus what the edges leave unexplained, plus a little for what makes it unlikely."""
+    misfit = min(study.texture, 100.0) ** 0.5 + 1 - max(study.agreement, 0.15)
+    # Blemishes can imitate any statistics while the pattern under them is nowhere in the picture.
+    adrift = study.regular and not study.pinned
+    unlikely = 0.2 * adrift + 0.12 * (1 - _familiar_hue(study.problem))
+    return float(misfit + unlikely + _EACH_NUMBER * study.problem.space.dim)
 
 
 def looks_rendered(target: Target) -> bool:
@@ -119,5 +128,28 @@ def _by_pixels(problems: list[Problem], monitor: Monitor) -> Ranking:
     return ranking
 
 
-def _ranked(studies: list[Study]) -> Ranking:
-    return [(study.problem, verdict(study, advise=False), score(study)) for study in studies]
+def _close_scores(scores: dict[Study, float]) -> dict[Study, float]:
+    """New scores for leaders that are nearly level, from a larger copy, in which wood has a grain."""
+    lowest = min(scores.values())
+    rivals = [study for study in sorted(scores, key=scores.__getitem__)[:3] if scores[study] < lowest + 0.12]
+    if len(rivals) < 2:
+        return {}
+    close = [scores[study] + study.close_texture() ** 0.5 - study.texture**0.5 for study in rivals]
+    return {study: lowest + value - min(close) for study, value in zip(rivals, close, strict=True)}
+
+
+def _familiar_hue(problem: Problem) -> float:
+    """From 0 to 1: how far the picture is coloured as the shader's defaults are. Grey says nothing."""
+    usual = _usual_colour(problem.shader).to(problem.target.mean)
+    ours, theirs = (colour / colour.sum().clamp(min=1e-3) - 1 / 3 for colour in (usual, problem.target.mean))
+    cosine = float(torch.cosine_similarity(ours, theirs, 0).clamp(min=0))
+    return cosine**16 * min(1.0, float(ours.norm()) / 0.15, float(theirs.norm()) / 0.15)
+
+
+@cache
+def _usual_colour(shader: BaseShader) -> Tensor:
+    return shader.render(width=32, edge_gradients=False)[:3].mean((1, 2))
+
+
+def _entry(study: Study, points: float) -> tuple[Problem, Solution, float]:
+    return study.problem, verdict(study, advise=False), points

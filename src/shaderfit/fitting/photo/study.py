@@ -116,13 +116,14 @@ class Study:
         x = appearance.refine(x, iterations)
         if searching and self.pinned and (thorough or self.agreement > 0.6):
             close = self._close_up() if thorough else self._search.scene
-            other = fit_profile(
-                replace(close, target=light.remove(close.target)), plain(scene, self.x), roles, self._rng
-            )
+            close = replace(close, target=light.remove(close.target))
+            other = fit_profile(close, plain(scene, self.x), roles, self._rng)
             rival = Appearance(scene, roles, other, self._hold())
             other = rival.refine(np.where(roles.detail, x, other), iterations)
             # Widths that the pixels chose are the more likely to look right.
-            if rival.loss(other) < 1.3 * appearance.loss(x) + 0.1 * self.agreement**2:
+            errors = close.measure(np.array([plain(scene, x), plain(scene, other)]), close.target.mse)
+            gain = float(errors[0] - errors[1]) / max(close.target.variance, 1e-12)
+            if rival.loss(other) < 1.3 * appearance.loss(x) + gain:
                 appearance, x = rival, other
         if searching and thorough and not self.pinned:
             moved = appearance.scan(x, roles.sharp | roles.whole | roles.linked | roles.shape, 12)
@@ -133,14 +134,18 @@ class Study:
 
     def finish(self, pin: bool = True) -> None:
         """Fit the finest detail, in the picture's own frame and light."""
-        scene = self.scene(_FINEST_SIDE, 1 if self._samples == 1 else 4)
-        if self.light is not None:
-            scene = replace(scene, gain=self.light.gain(*scene.weight.shape[:0:-1], scene.weight.device))
+        scene = self._lit(self.scene(_FINEST_SIDE, 1 if self._samples == 1 else 4))
         appearance = Appearance(
             scene, self._search.roles, self.x if pin and self.pinned else None, self._hold()
         )
         self.x = appearance.refine(self.x, 5, final=True)
         self.report()
+
+    def close_texture(self) -> float:
+        """The texture loss that can be reached at a size that shows the grain."""
+        scene, roles = self._lit(self.scene(288, 2)), self._search.roles
+        x = Appearance(scene, roles, self.x if self.pinned else None, self._hold()).refine(self.x, 3)
+        return Appearance(scene, roles, None).loss(x)
 
     def resume(self, params: Params, other: "Study | None" = None) -> None:
         """Start from these values, and from the placement and the light of ``other``."""
@@ -268,6 +273,11 @@ class Study:
             flat = plain(scene, self.x)
             return estimate_light(scene.target, scene.render(flat)[0])
         return estimate_light(scene.target)
+
+    def _lit(self, scene: Scene) -> Scene:
+        if self.light is None:
+            return scene
+        return replace(scene, gain=self.light.gain(*scene.weight.shape[:0:-1], scene.weight.device))
 
     def _hold(self) -> Array | float:
         return _HOLD * self._search.hold(self.layout) if self.pinned else 0.0

@@ -1,0 +1,82 @@
+"""The measures that a fit to a photograph rests on, against pictures made without a shader."""
+
+import math
+
+import pytest
+import torch
+
+from shaderfit.fitting.photo.filters import blur
+from shaderfit.fitting.photo.lighting import estimate_light
+from shaderfit.fitting.photo.statistics import Statistics
+from shaderfit.fitting.photo.straighten import find_tilt
+from shaderfit.fitting.target import Target
+
+SIDE = 128
+X = ((torch.arange(SIDE) + 0.5) / SIDE - 0.5).expand(SIDE, SIDE)
+Y = -X.T
+
+
+def target(image, weight=None):
+    return Target(image.expand(3, -1, -1).contiguous(), weight, (SIDE, SIDE))
+
+
+def clouds(seed, sigma=1.5, contrast=0.1):
+    noise = blur(torch.randn(1, SIDE, SIDE, generator=torch.Generator().manual_seed(seed)), sigma)
+    return (0.5 + contrast * noise / noise.std()).expand(3, -1, -1)
+
+
+def texture_loss(image, other, weight=None):
+    statistics = Statistics(target(other, weight), torch.ones(1, SIDE, SIDE) if weight is None else weight)
+    return float(statistics.residuals(image[None]).square().sum())
+
+
+def grid(degrees, keystone=(0.0, 0.0)):
+    cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    depth = 1 + keystone[0] * X + keystone[1] * Y
+    along, across = (cosine * X + sine * Y) / depth, (cosine * Y - sine * X) / depth
+    return 0.8 - 0.5 * torch.maximum(
+        torch.cos(math.pi * 7 * along) ** 12, torch.cos(math.pi * 11 * across) ** 12
+    )
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        clouds(1, sigma=3.0),
+        clouds(1, contrast=0.05),
+        clouds(1) + 0.05,
+        clouds(1) * torch.tensor([1.1, 1.0, 0.9])[:, None, None],
+        0.5 + 0.1 * (clouds(1) - 0.5).sign(),
+        clouds(1)[..., :1].expand(-1, -1, SIDE),
+    ],
+    ids=["coarser", "fainter", "lighter", "warmer", "two-toned", "streaked"],
+)
+def test_the_texture_loss_ignores_the_seed_but_not_the_material(other):
+    assert texture_loss(other, clouds(0)) > 5 * texture_loss(clouds(1), clouds(0))
+
+
+def test_the_texture_loss_ignores_what_a_mask_hides():
+    weight = (X.abs().maximum(Y.abs()) > 0.2).float()[None]
+    assert texture_loss(clouds(0), clouds(0) * weight, weight) < 1e-3
+    assert texture_loss(clouds(0), clouds(0) * weight) > 1
+
+
+def test_a_ramp_of_light_is_removed_and_the_mean_colour_kept():
+    material = grid(0)[None]
+    lit = target(material * torch.exp(0.5 * X - 0.3 * Y))
+    light = estimate_light(lit)
+    assert [light.to_json()[axis] for axis in "xy"] == pytest.approx([0.25, -0.15], abs=0.02)
+    assert float((light.remove(lit).image - material).abs().mean()) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("degrees", "keystone"), [(0, (0, 0)), (10, (0, 0)), (-27, (0, 0)), (10, (0.25, 0)), (-6, (-0.15, 0.3))]
+)
+def test_turn_and_perspective_are_found_with_no_shader(degrees, keystone):
+    tilt = find_tilt(target(grid(degrees, keystone)), perspective=True)
+    assert tilt.degrees == pytest.approx(degrees, abs=0.5)
+    assert tilt.keystone == pytest.approx(keystone, abs=0.03)
+
+
+def test_noise_has_no_perspective():
+    assert find_tilt(target(clouds(0)), perspective=True).keystone == (0, 0)
