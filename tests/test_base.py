@@ -135,3 +135,11 @@ def test_a_render_in_inference_mode_does_not_spoil_later_gradients():
 def test_a_bad_argument_is_named(call, message):
     with pytest.raises(sf.ShaderfitError, match=message):
         call()
+
+
+@pytest.mark.parametrize("backend", ["native", "torch"])
+def test_a_picture_with_no_slope_has_a_gradient_of_zero(backend):
+    shader = sf.Shader("in vec2 uv; out vec4 c; uniform float at; void main() { c = vec4(step(at, uv.x)); }")
+    at = torch.tensor(0.4, requires_grad=True)
+    shader.render({"at": at}, 8, edge_gradients=False, backend=backend).sum().backward()
+    assert at.grad == 0

@@ -72,7 +72,12 @@ class TorchField(Field):
         return self._execute(program, inputs)
 
     def shade(self, x: Tensor, y: Tensor, ramps: Ramps = "exact") -> Tensor:
-        return self._execute(ramps, {"x": x.unsqueeze(2), "y": y.unsqueeze(2)})["color"]
+        color = self._execute(ramps, {"x": x.unsqueeze(2), "y": y.unsqueeze(2)})["color"]
+        floats = self._inputs["floats"]
+        if floats.requires_grad and not color.requires_grad and torch.is_grad_enabled():
+            # Where no parameter has a slope, the gradient is zero on both back ends, not an error on one.
+            color = color + floats[:0].sum()
+        return color
 
     def has_edges(self, *, moving: bool) -> bool:
         return _has_edges(self._token, moving)
