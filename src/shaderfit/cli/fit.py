@@ -145,6 +145,8 @@ def _fit_many(arguments: argparse.Namespace, shader: "Shader | None", settings: 
 
     out = arguments.out
     with executors.dask_client(arguments.scheduler) if arguments.scheduler else nullcontext() as client:
+        if client is not None and not client.nthreads():
+            print(f"waiting for a worker to join {arguments.scheduler}", file=sys.stderr)
         outcomes = fit_many(
             shader,
             arguments.images,

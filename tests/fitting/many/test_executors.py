@@ -85,6 +85,21 @@ def test_dask_survives_a_killed_worker(ramp, photos, tmp_path, capsys):
     assert [row["status"] for row in json.loads(capsys.readouterr().out)] == ["exact", "error", "exact"]
 
 
+def test_a_cluster_with_no_workers_is_waited_for_and_its_end_is_reported(photos, tmp_path):
+    settings = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with module("distributed").LocalCluster(local_directory=str(tmp_path), **settings) as cluster:
+        address = cluster.scheduler_address
+        words = ["-m", "shaderfit", "fit", photos, "--shader", "box", "--out", "out", "--scheduler", address]
+        run = subprocess.Popen([sys.executable, *words], cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+        while run.poll() is None and len(cluster.scheduler.tasks) < 3:
+            time.sleep(0.01)
+    waiting, *errors = run.communicate(timeout=300)[1].splitlines()
+    assert (run.returncode, waiting) == (1, f"waiting for a worker to join {address}")
+    assert [error.partition(": ")[2] for error in errors] == [
+        "its fit was cancelled: the executor or the scheduler stopped"
+    ] * 3
+
+
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     module("distributed")
     monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)

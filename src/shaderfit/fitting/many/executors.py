@@ -1,5 +1,6 @@
 """Where the fits run: here, in local processes, or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -7,7 +8,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection, wait
 from typing import Any, ParamSpec, TypeVar
 
@@ -91,13 +92,16 @@ def _start(lifeline: Connection, threads: int) -> None:
 
 @contextmanager
 def dask_client(address: str) -> Iterator[Any]:
-    """Connect to the scheduler at ``address``."""
+    """Connect the command line to the scheduler at ``address``."""
     distributed = require("distributed", "dask", "running on a Dask scheduler")
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ShaderfitError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client, warnings.catch_warnings():
+    with ExitStack() as stack, warnings.catch_warnings(), client:
+        # Dask and Tornado log a lost scheduler in pages of tracebacks; each outcome says it in a line.
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.ERROR)
         # Each task carries its image on purpose, so that the workers need no shared disk.
         warnings.filterwarnings("ignore", "Sending large graph")
         yield client

@@ -100,7 +100,7 @@ def _run(
             item, _ = running.pop(future)
             try:
                 result = future.result()
-            except (Exception, CancelledError) as error:
+            except Exception as error:
                 yield item, item.error(_explain(error))
             else:
                 yield item, item.store(result.files, result.status, result.mse)
@@ -110,7 +110,7 @@ def _run(
             try:
                 data = read_bytes(item.path, _MAX_FILE_BYTES)
                 running[executor.submit(fit_bytes, shader, str(item.path), data, options)] = item, len(data)
-            except (ShaderfitError, BrokenExecutor, MemoryError) as error:
+            except Exception as error:  # Each kind of executor has its own error for having been closed.
                 yield item, item.error(_explain(error))
             yield from collect(0)
             while len(running) >= _AHEAD_IMAGES or (
@@ -129,6 +129,8 @@ def _explain(error: BaseException) -> str:
         return str(error)
     if is_out_of_memory(error):
         return "not enough memory: use a smaller image, or fit fewer at once"
+    if isinstance(error, CancelledError):
+        return "its fit was cancelled: the executor or the scheduler stopped"
     if isinstance(error, BrokenExecutor):
         return (
             "its worker process died: it was killed or ran out of memory, "
