@@ -35,6 +35,7 @@ def sample(name):
         "void mainImage(out vec4 O, vec2 U) { O.xy = U / iResolution.xy; O.a = 0.3; }",
         "uniform vec3 iResolution; void mainImage(out vec4 O, vec2 U) { O = vec4(U / iResolution.xy, 0, 1); }"
         "void main() { mainImage(gl_FragColor, gl_FragCoord.xy); }",
+        "out vec4 unwritten; void mainImage(out vec4 O, vec2 U) { O.xy = U / iResolution.xy; }",
         "#define R iResolution\n#define mainImage(O, U) \\\n vec2 color = U / R.xy; O.xy += color",
         "#define mainImage shade\nvoid mainImage(out vec4 O, vec2 U) { O.xy = U / iResolution.xy; }",
         "void half(out vec4, vec2); void mainImage(out vec4 O, vec2 U) { half(O, U); O += O; }\n"

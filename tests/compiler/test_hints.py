@@ -24,6 +24,7 @@ def params(declarations):
         ("float a = 4; // range(1, 9) repeats(2) tiled(4)", Param(4.0, 1, 9, repeats=2, tiled=4)),
         ("sampler2D a; // nearest clamp", Param(None, kind="sampler", filter="nearest", wrap="clamp")),
         ("float a; // = 0.5", Param(0.5)),
+        ("float a; // = 2.0 (in pixels)", Param(2.0)),
         ("float a; // = 3 range(1, 9)", Param(3.0, 1, 9)),
         ("vec2 a; // = vec2(0.5, -1); the centre", Param((0.5, -1.0))),
         ("ivec2 a /* = ivec2(4) */;", Param((4, 4), kind="int")),

@@ -44,8 +44,8 @@ def reached(global_calls: list[tuple[Token, Function]], main: Function) -> list[
     return list(inlined)
 
 
-def outputs(declared: list[Output], main: Token) -> dict[str, Expression]:
-    """The colour as a vec4, then any of ``height`` and ``roughness``."""
+def outputs(declared: list[Output], functions: list[Function]) -> dict[str, Expression]:
+    """The colour as a vec4, then any of ``height`` and ``roughness``. ``functions`` are those that run."""
     maps: dict[str, Expression] = {
         variable.name: tree.Read(token, FLOAT, [], variable)
         for token, variable, _ in declared
@@ -53,8 +53,12 @@ def outputs(declared: list[Output], main: Token) -> dict[str, Expression]:
     }
     colors = [output for output in declared if output.variable.name not in maps]
     if not colors:
+        main = functions[-1].token
         raise main.error("the shader has no colour output; declare 'out vec4 fragColor;' and assign to it")
-    token, variable, _ = min(colors, key=lambda output: (output.location != 0, output.variable.type.size < 3))
+    written = {effect for function in functions for effect in function.effects}
+    token, variable, _ = min(
+        colors, key=lambda out: (out.variable not in written, out.location != 0, out.variable.type.size < 3)
+    )
     color: Expression = tree.Read(token, variable.type, [], variable)
     if color.type.base == "array":
         color = checks.index(token, color, tree.Number(token, INT, [], 0))

@@ -45,14 +45,14 @@ class _Parser(StatementParser):
         while self.token.kind != "end":
             if not (self.accept(";") or self.skip_precision()):
                 self._declaration()
-        main = self._main()
+        functions = linking.reached(self.calls, self._main())
         self._expose_unused()
         return Program(
             self.structs,
             list(self._uniforms.values()),
             self._supplied + self._globals,
-            linking.reached(self.calls, main),
-            linking.outputs(self._outputs, main.token),
+            functions,
+            linking.outputs(self._outputs, functions),
             self._text.text,
             tuple(self._text.files),
         )
@@ -234,7 +234,11 @@ class _Parser(StatementParser):
             default = self.constant(value, "")
         except ShaderfitError:
             return ""
-        if rest.startswith((";", ",", "/")) or hints.parse(rest) is not None or hints.read(comment, rest):
+        if (
+            rest.startswith((";", ",", "/", "("))
+            or hints.parse(rest) is not None
+            or hints.read(comment, rest)
+        ):
             uniform.default, uniform.commented = default, (comment, rest)
         return rest.lstrip(";,/ ")
 
