@@ -2,7 +2,6 @@ import pytest
 import torch
 
 import shaderfit as sf
-from shaderfit.export import export
 
 GREY = "uniform float x = 0.5; uniform sampler2D t; void main() { gl_FragColor = vec4(x); }"
 
@@ -44,8 +43,3 @@ def test_a_tensor_that_is_being_trained_is_written_with_its_fewest_digits(tmp_pa
         "webgl2", tmp_path / "a.frag", {"x": torch.tensor(0.1, requires_grad=True)}
     )
     assert "uniform float x;  // = 0.1\n" in path.read_text()
-
-
-def test_a_torch_shader_has_no_code_to_export(tmp_path):
-    with pytest.raises(sf.ShaderfitError, match="is written in torch, so it has no GLSL to export"):
-        export(sf.TorchShader(lambda uv: uv[..., [0, 1, 0]], {}), "html", tmp_path / "a.html")

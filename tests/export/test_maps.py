@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 
 import shaderfit as sf
-from shaderfit.export import export, maps
+from shaderfit.export import maps
 
 HILLS = """
 in vec2 uv; out vec4 color; out float height; out float roughness;
@@ -89,9 +88,9 @@ def test_alpha_is_kept_only_where_some_pixel_needs_it(hills, tmp_path):
     assert json.loads((tmp_path / "material.gltf").read_text())["materials"][0]["alphaMode"] == "BLEND"
 
 
-def test_a_shader_with_only_colour_gives_only_that_also_in_torch(tmp_path):
-    shader = sf.TorchShader(lambda uv: torch.cat([uv, uv[..., :1]], -1), {})
-    assert [file.name for file in export(shader, "maps", tmp_path, width=8)] == ["color.png", "material.gltf"]
+def test_a_shader_with_only_colour_gives_only_that(tmp_path):
+    shader = sf.Shader("in vec2 uv; void main() { gl_FragColor = vec4(uv.xyx, 1); }")
+    assert [file.name for file in shader.export("maps", tmp_path, width=8)] == ["color.png", "material.gltf"]
     assert read(tmp_path / "color.png")[0, 0].tolist() == [16, 239, 16]
 
 

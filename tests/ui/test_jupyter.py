@@ -124,7 +124,7 @@ CELL = """import shaderfit as sf
 shader = sf.Shader('''
 uniform float red = 0.2;   // range(0, 1)
 uniform float blue = 0.4;  // range(0.1, 1) log
-void main() { gl_FragColor = vec4(red, 0, blue, 1); }
+void main() { gl_FragColor = vec4(red, gl_FragCoord.x > 7.0, blue, 1); }
 ''')
 explorer = sf.explore(shader, shader.render({"red": 0.6123, "blue": 0.8377}, width=8), size=64)
 explorer"""

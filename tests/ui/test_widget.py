@@ -97,6 +97,16 @@ def test_an_edit_ends_a_fit_and_stays_but_an_echo_does_not_end_it(ink, target, h
     assert explorer.wait() is None and explorer.params["edge"] == 0.9
 
 
+def test_a_fits_value_that_is_reported_on_the_kernels_thread_is_no_edit(ink, target):
+    explorer = sf.explore(ink, target, size=8)
+    # ipywidgets holds a control's notifications like this while it takes in a message from the browser.
+    with control(explorer, "edge").hold_trait_notifications():
+        explorer.start_fit()
+        explorer.wait()
+        revision = explorer._workbench.revision
+    assert explorer._workbench.revision == revision
+
+
 def test_a_fit_that_cannot_run_says_why(ink, target):
     explorer = sf.explore(ink, target, size=8, mask=torch.zeros(1, 32, 48))
     explorer.start_fit()

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import ShaderfitError, suggestion
-from ..files import StrPath, check_outputs, write_atomic
+from ..files import StrPath, as_path, check_outputs, write_atomic
 
 if TYPE_CHECKING:
-    from ..base import BaseShader
+    from ..shader import Shader
 
 
 class Format(NamedTuple):
@@ -37,7 +37,7 @@ FORMATS = {
 
 
 def export(
-    shader: "BaseShader",
+    shader: "Shader",
     to: str,
     path: StrPath,
     params: Mapping[str, Any] | None = None,
@@ -53,25 +53,21 @@ def export(
         keep: Files that must not be replaced, besides the shader's own and its textures.
         options: Those that `FORMATS` lists for the format.
     """
-    from ..shader import Shader
     from .values import plain_values
 
     check_options(to, options)
     if aspect is not None and not (isinstance(aspect, int | float) and 0 < aspect < math.inf):
         raise ShaderfitError(f"aspect must be a positive number, not {aspect!r}")
-    if not isinstance(path, str | PathLike):
-        raise ShaderfitError(f"path must be a path, not a {type(path).__name__}")
+    path = as_path(path, "path")
     values = plain_values(shader, params)
     inputs = [*keep, *(value for value in values.values() if isinstance(value, str | PathLike))]
-    inputs += shader._compiled.files if isinstance(shader, Shader) else ()
+    inputs += shader._compiled.files
     module = import_module(f".{to}", __name__)
     if to == "maps":
-        return list(module.write(shader, values, aspect, Path(path), inputs, **options))
-    if not isinstance(shader, Shader):
-        raise ShaderfitError(f"{shader.name} is written in torch, so it has no GLSL to export; 'maps' works")
+        return list(module.write(shader, values, aspect, path, inputs, **options))
     check_outputs([path], inputs)
     write_atomic(path, module.text(shader, values, aspect, **options).encode(errors="replace"))
-    return [Path(path)]
+    return [path]
 
 
 def check_options(to: str, options: Iterable[str]) -> None:

@@ -10,10 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..base import BaseShader
 from ..errors import ShaderfitError
 from ..files import StrPath, check_outputs, replacing
 from ..images.png import PngWriter
+from ..shader import Shader
 from ..values import Values
 from . import gltf
 from .size import picture_size
@@ -23,7 +23,7 @@ _NORMAL_FILES = {"opengl": "normal_gl.png", "directx": "normal_dx.png"}
 
 
 def write(
-    shader: BaseShader,
+    shader: Shader,
     values: Mapping[str, Any],
     aspect: float | None,
     folder: Path,
@@ -65,7 +65,7 @@ def write(
 
 @dataclass(frozen=True)
 class _Maps:
-    shader: BaseShader
+    shader: Shader
     values: Values
     size: tuple[int, int]
     samples: int

@@ -69,11 +69,15 @@ class Row:
         try:
             for index, control in self.inputs.items():
                 if isinstance(control, widgets.ColorPicker):
-                    control.value = controls.to_hex(self._flat[index:])
+                    control.value = self._control_value(index)
                 else:
                     self._show_number(index, control, self._flat[index])
         finally:
             self._showing = None
+
+    def _control_value(self, index: int) -> Any:
+        colored = isinstance(self.inputs[index], widgets.ColorPicker)
+        return controls.to_hex(self._flat[index:]) if colored else self._flat[index]
 
     def _number(self) -> Any:
         param = self._param
@@ -98,6 +102,9 @@ class Row:
 
     def _edited(self, index: int, change: Any) -> None:
         if self._showing == threading.get_ident() or self._is_echo(index, change):
+            return
+        # While the kernel handles a control's message, it is the one to report what a fit's thread shows.
+        if change.new == self._control_value(index):
             return
         self._shown[index].clear()
         new = [change.new]

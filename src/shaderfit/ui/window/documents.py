@@ -85,6 +85,7 @@ class Documents:
 
     def export(self, to: str, path: Path, **options: Any) -> None:
         workbench = self._workbench
+        assert isinstance(workbench.shader, Shader)
         check_outputs([path / "color.png" if to == "maps" else path], workbench.inputs)
         options |= {"aspect": workbench.aspect, "keep": workbench.inputs}
         self._write(path, partial(export, workbench.shader, to, path, workbench.values, **options))
