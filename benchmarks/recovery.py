@@ -1,6 +1,6 @@
 """How often a default fit recovers a random render, beside Adam and differential evolution.
 
-    python benchmarks/recovery.py                     everything
+    python benchmarks/recovery.py      the library, unseen shaders and damaged targets
     python benchmarks/recovery.py library --shaders brick box --targets 5 --peers 0 --verbose
 
 A target is a 256² OpenGL render with 4 × 4 samples, saved as an 8-bit PNG. It is recovered when the OpenGL
@@ -27,7 +27,8 @@ from shaderfit import library
 from shaderfit.images import as_image, to_pil
 
 SIZE, SAMPLES = 256, 4
-UNSEEN = Path(__file__).parent / "unseen"
+# The search was tuned on the library and on practice/. A shader in unseen/ that is tuned on must move there.
+PRACTICE, UNSEEN = (Path(__file__).parent / name for name in ("practice", "unseen"))
 # Random detail finer than a pixel is off in the targets. The fitter is not told.
 FINER_THAN_A_PIXEL = ("grain", "fibres")
 # The least distance between two colours in RGB, and the least deviation of a picture worth fitting.
@@ -191,6 +192,12 @@ def unseen(arguments):
     return table("Shaders that the search was not tuned on", paths, arguments)[0] >= 0.9
 
 
+def practice(arguments):
+    """Some of these are out of reach on purpose, so there is no goal."""
+    table("Shaders for tuning", arguments.shaders or sorted(PRACTICE.glob("*.frag")), arguments)
+    return True
+
+
 def with_noise(picture, number):
     pixels = np.asarray(picture) + np.random.default_rng(number).normal(0, 0.03 * 255, (SIZE, SIZE, 3))
     return Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
@@ -221,15 +228,13 @@ def damaged(arguments):
             seconds.append(time.process_time() - began)
             wins.append(same_counts(fit.params, truth))
             if arguments.verbose:
-                print(
-                    f"  {number}: {wins[-1]} in {seconds[-1]:.2f} s, {fit!r}, {fit._verdict}", file=sys.stderr
-                )
+                print(f"  {number}: {wins[-1]} in {seconds[-1]:.2f} s, {fit!r}", file=sys.stderr)
         print(f"| {name} | {share(wins)} | {statistics.median(seconds):.2f} |", flush=True)
         met &= np.mean(wins) >= 0.9
     return met
 
 
-PARTS = {"library": bundled, "unseen": unseen, "damaged": damaged}
+PARTS = {"library": bundled, "unseen": unseen, "damaged": damaged, "practice": practice}
 
 
 def main():
@@ -239,12 +244,13 @@ def main():
     parser.add_argument("part", nargs="?", choices=PARTS, help="run this part only")
     parser.add_argument("--shaders", nargs="+", help="names or paths, in place of a part's own")
     parser.add_argument("--targets", type=int, default=20, help="for each shader")
-    parser.add_argument("--peers", type=int, default=20, help="run the peers on the first so many of those")
+    parser.add_argument("--peers", type=int, default=5, help="run the peers on the first so many of those")
     parser.add_argument("--seed", type=int, default=0, help="draw other targets")
     parser.add_argument("--verbose", action="store_true", help="print every fit")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    missed = [name for name, part in PARTS.items() if arguments.part in (None, name) and not part(arguments)]
+    chosen = [arguments.part] if arguments.part else ["library", "unseen", "damaged"]
+    missed = [name for name in chosen if not PARTS[name](arguments)]
     print(f"\nMissed: {', '.join(missed)}" if missed else "\nEvery goal was met.")
     return int(bool(missed))
 

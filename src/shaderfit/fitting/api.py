@@ -1,6 +1,7 @@
 """``fit``: the stages in order, and what to answer when they are cut short."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from .pixels import fit_pixels, starting_solution
 from .problem import Loss, Penalty, Problem, Solution
 from .result import Fit
 from .target import Target
-from .verdict import judge
+from .verdict import CLOSE, judge
 
 # A picture narrower than this, in pixels, has no statistics to fit.
 _SLIVER = 8
@@ -127,5 +128,11 @@ def solve(problem: Problem, monitor: Monitor) -> Solution:
     from .photo import fit_photo
 
     with monitor.part(0.4, 1.0):
-        return fit_photo(problem, monitor, first)
+        second = fit_photo(problem, monitor, first)
+        if first is None or placed or not rendered or second.resembles is not False:
+            return second
+        # Statistics found no likeness either, so the closest pixels are the more useful answer.
+        first = replace(first, resembles=judge(problem, first).explained >= CLOSE)
+        monitor.report(problem, first)
+        return first
     raise Stop

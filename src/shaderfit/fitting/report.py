@@ -32,6 +32,7 @@ def text(fit: "Fit") -> str:
 def notes(fit: "Fit") -> Iterator[str]:
     space, options, verdict = fit._problem.space, fit._problem.options, fit._verdict
     target = fit._problem.target
+    unhindered = options.loss in ("auto", "mse") and not (fit.stopped or options.penalty or options.tileable)
     if fit.stopped:
         yield f"{_STOPS[fit.stopped]}; this is the best fit so far."
     if not space.dim:
@@ -45,12 +46,11 @@ def notes(fit: "Fit") -> Iterator[str]:
             "another shader, wider ranges or an init" if options.search else "search=True or a closer init"
         )
         yield f"No parameters were found that make {fit.shader.name} look like the target. Try {advice}."
-    elif fit.status == "likeness" and options.loss == "auto" and options.search and not fit.stopped:
-        if options.penalty is None and not options.tileable and looks_rendered(target):
-            yield (
-                "No parameters were found that match the pixels. If this shader drew the target, try another "
-                "seed, narrower ranges or an init."
-            )
+    elif fit.status == "likeness" and unhindered and looks_rendered(target):
+        yield (
+            "No parameters were found that match the pixels. If this shader drew the target, try another "
+            "seed, narrower ranges or an init."
+        )
     if fit.status != "exact" and float(target.image[:, ::8, ::8].mean()) > _TOO_BRIGHT:
         yield "The target's values are far above 1, which is white. Divide floats from 0 to 255 by 255."
     if fit.undetermined:

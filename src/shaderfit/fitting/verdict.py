@@ -14,6 +14,8 @@ Status = Literal["exact", "likeness", "failed"]
 
 # The share of the target's variance that an exact fit explains.
 EXACT = 0.99
+# The share that makes it a likeness, whatever else is true of it.
+CLOSE = 0.9
 # The variance of a picture whose pixels stray by a third of an 8-bit level: nothing but rounding.
 FLAT = 1.7e-6
 
@@ -56,7 +58,7 @@ class Verdict:
         if self.exact:
             return "exact"
         if resembles is None:
-            resembles = self.degraded or self.explained >= 0.9 or min(self.explained, self.outlines) >= 0.25
+            resembles = self.degraded or self.explained >= CLOSE or min(self.explained, self.outlines) >= 0.25
         return "likeness" if resembles and not self.flat else "failed"
 
 
