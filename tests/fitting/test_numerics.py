@@ -8,6 +8,7 @@ from fit_cases import BOX, BRICK, clutter, load, picture, shader
 from shaderfit.fitting.lens import mosaic, plaid, visible_box, window
 from shaderfit.fitting.marquardt import Marquardt
 from shaderfit.fitting.objectives import Pixels, Shapes
+from shaderfit.fitting.origin import looks_rendered
 from shaderfit.fitting.space import Space
 from shaderfit.fitting.survey import survey
 from shaderfit.fitting.target import Target, area_resize
@@ -28,6 +29,15 @@ def test_a_mosaic_measures_the_shaders_own_mse(samples):
     target = read(image, mask)
     found = Pixels(space, mosaic(target, visible_box(target), samples)).losses(space.start[None])[0]
     assert found == pytest.approx(float(load("brick").mse(BRICK, image, mask, samples)), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["0.5 + 0.5 * sin(170.0 * uv.x + 150.0 * uv.y)", "step(0.5, fract(9.0 * uv.x + 7.0 * uv.y))"]
+)
+def test_a_busy_render_is_told_from_a_noisy_copy(pattern):
+    image = picture(shader(f"c = mix(vec3(0.8, 0.3, 0.1), vec3(0.2, 0.4, 0.9), {pattern});"), {})
+    noise = 0.01 * torch.randn(image.shape, generator=torch.Generator().manual_seed(0))
+    assert looks_rendered(read(image)) and not looks_rendered(read(image + noise))
 
 
 def test_a_plaid_sees_no_error_at_the_truth_and_some_beside_it():

@@ -10,7 +10,7 @@ import torch
 from fit_cases import BOX, BRICK, clutter, load, picture, shader
 
 import shaderfit as sf
-from shaderfit.fitting import pictures
+from shaderfit.fitting import pictures, pixels
 from shaderfit.fitting.photo.lighting import Light
 from shaderfit.fitting.problem import Solution
 from shaderfit.fitting.record import read_record
@@ -50,17 +50,20 @@ def test_a_flat_target_is_never_a_match(name, loss):
 
 @pytest.mark.parametrize("loss", ["auto", "mse"])
 @pytest.mark.parametrize("name", ["box", "brick", "gradient"])
-def test_an_unrelated_target_is_never_a_match(name, loss):
+def test_an_unrelated_target_is_never_a_match(monkeypatch, name, loss):
+    monkeypatch.setattr(pixels, "_PATIENCE", 2)  # The verdict is under test, and a hopeless search is long.
     static = torch.rand(3, 64, 64, generator=torch.Generator().manual_seed(0))
     shaded = 0.5 * clutter() + torch.linspace(0, 0.5, 96)
     for unrelated in (static, shaded):
         assert sf.fit(load(name), unrelated, loss=loss).status == "failed"
 
 
-def test_a_pattern_that_the_shader_nearly_draws_is_a_likeness():
+def test_a_pattern_that_the_shader_nearly_draws_is_a_likeness(monkeypatch):
+    monkeypatch.setattr(pixels, "_PATIENCE", 2)
     rounded = picture(load("dots"), {"count": 5.0, "angle": 0.0, "radius": 0.42, "offset": [0.5, 0.5]})
     fit = sf.fit(load("brick"), rounded, loss="mse")
     assert fit.status == "likeness" and fit.params["brick_scale"] == pytest.approx(5, rel=0.03)
+    assert "No parameters were found that match the pixels" in str(fit)
 
 
 def test_parameters_that_the_picture_does_not_determine_are_named():

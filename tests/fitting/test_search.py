@@ -76,6 +76,35 @@ def test_integers_and_booleans_are_searched():
     assert type(fit.params["arms"]) is int and fit.params["square"] is True
 
 
+def test_a_wall_that_keeps_most_of_its_defaults_is_recovered():
+    truth = {"rows": 9.4, "columns": 3.3, "offset": [0.6, 0.2], "variation": 0.28}
+    fit = sf.fit(load("wall"), picture(load("wall"), truth, 192))
+    assert_near(fit.params, truth)
+
+
+def test_shapes_that_lie_in_the_wrong_order_change_places():
+    discs = shader(
+        "c = vec3(0.5); for (int i = 0; i < 2; i++) if (distance(uv, at[i]) < size[i]) c = fill[i];",
+        "vec2 at[2]; // range(0, 1)",
+        "float size[2]; // range(0.05, 0.3)",
+        "vec3 fill[2]; // color",
+    )
+    truth = {"at": [[0.3, 0.4], [0.6, 0.55]], "size": [0.27, 0.13], "fill": list(INKS.values())}
+    swapped = {name: value[::-1] for name, value in truth.items()}
+    assert_near(sf.fit(discs, picture(discs, truth), init=swapped).params, truth)
+
+
+def test_layers_that_are_each_hard_to_find_are_found_one_after_another():
+    gratings = shader(
+        "c = 0.5 + 0.4 * sin(6.2831853 * (lines * (uv.x * cos(angle) + uv.y * sin(angle)) + phase));",
+        "vec3 lines = vec3(10.0); // range(3, 40)",
+        "vec3 angle; // range(0, 3.14159)",
+        "vec3 phase; // range(0, 1) periodic",
+    )
+    truth = {"lines": [27.0, 35.5, 22.6], "angle": [2.02, 0.8, 1.26], "phase": [0.5, 0.1, 0.73]}
+    assert_near(sf.fit(gratings, picture(gratings, truth, 192)).params, truth)
+
+
 def test_a_periodic_parameter_is_followed_across_its_seam():
     fit = sf.fit(
         load("brick"),
