@@ -55,6 +55,7 @@ glfw.get_window_content_scale = lambda window: (2.0, 2.0)
 glfw.get_window_size = lambda window: tuple(length // 2 for length in glfw.get_framebuffer_size(window))
 glfw.set_window_size_limits = lambda *limits: None
 """
+COPIED = "import glfw; glfw.get_clipboard_string = lambda window: 'pâte.frag'.encode()"
 SCALED = "import glfw; glfw.get_window_content_scale = lambda window: (1.5, 1.5)"
 
 
@@ -199,7 +200,7 @@ def test_a_fit_runs_live_stops_refines_and_is_saved(display, shader, tmp_path):
 
 
 def test_saving_reloads_and_a_broken_shader_is_survived(display, shader, tmp_path):
-    with Preview(display, tmp_path, "ink.frag", "--set", "edge=0.5") as window:
+    with Preview(display, tmp_path, "ink.frag", "--set", "edge=0.5", prelude=COPIED) as window:
         (tmp_path / "tone.glsl").write_text(TONE.replace("return x", "return 1.0 - x"))
         changed = drawn(sf.load(tmp_path / "ink.frag"), {"edge": 0.5})
         shows(window, changed)
@@ -218,6 +219,10 @@ def test_saving_reloads_and_a_broken_shader_is_survived(display, shader, tmp_pat
         window.click("Export")
         window.answer("ink.frag")
         window.expect(refusal=lambda text: text and "would replace the input" in text)
+        window.expect(typing=True, settled=True)
+        window.xdotool("keydown", "ctrl", "key", "v")
+        window.expect(dialog=lambda text: text.endswith("pâte.frag"))
+        window.xdotool("keyup", "ctrl")
         window.click("Cancel")
         window.expect(dialog=None, typing=False)
         window.xdotool("key", "ctrl+e")

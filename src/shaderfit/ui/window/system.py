@@ -135,8 +135,8 @@ class Window:
             self.keys.append("ctrl+" * bool(modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER)) + name)
             if self.keys[-1] == "ctrl+v":
                 # slimgui leaves Dear ImGui with a clipboard of its own.
-                text = glfw.get_clipboard_string(self._handle) or b""
-                imgui.set_clipboard_text(text.decode(errors="replace"))
+                text = glfw.get_clipboard_string(None)  # type: ignore[arg-type]
+                imgui.set_clipboard_text(theme.printable(os.fsdecode(text or b"")))
 
     def _drop(self, _: Any, paths: list[str]) -> None:
         self.dropped += map(Path, paths)
