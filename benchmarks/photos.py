@@ -187,9 +187,8 @@ class Benchmark:
                 np.abs(np.subtract(params[n], flat[n])).max() for n in ("color_brick", "color_mortar")
             )
             passed.append(counts_right(taken, params)[0] and colour <= 0.05)
-            print(
-                f"  {photo.name:12} rows {params['rows']:6.2f} of {taken.rows:5.2f}, colours off by {colour:.3f}"
-            )
+            rows = params["rows"]
+            print(f"  {photo.name:12} rows {rows:6.2f} of {taken.rows:5.2f}, colours off by {colour:.3f}")
         yield "phone pictures keep rows and colours", sum(passed), len(passed), math.ceil(0.8 * len(passed))
 
     def choice(self) -> Iterator[Goal]:
@@ -262,9 +261,7 @@ def main() -> int:
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no part is named {unknown.pop()!r}")
     if not (DATA / "photos.csv").is_file():
-        print(
-            f"Skipped: there is no {DATA / 'photos.csv'}. Set SHADERFIT_DATA to the folder that holds photos/."
-        )
+        print(f"Skipped: there is no {DATA / 'photos.csv'}. SHADERFIT_DATA names the folder above it.")
         return 0
     sys.stdout.reconfigure(line_buffering=True)
     benchmark, missed = Benchmark(read_photos(arguments.only), arguments.seed), False

@@ -9,12 +9,12 @@ from ... import library
 from ...base import BaseShader
 from ...shader import load
 from ..monitor import Monitor, Stop
+from ..origin import looks_rendered
 from ..pixels import fit_pixels, is_exact, starting_solution
 from ..problem import Options, Problem, Solution
 from ..space import Space
 from ..target import Target
 from ..verdict import FLAT
-from .filters import lightness
 from .pipeline import complete, fit_photo, verdict
 from .slivers import fit_sliver, is_sliver
 from .study import Study
@@ -49,17 +49,18 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
                 study.find_layout(thorough=False)
                 study.sketch(thorough=False)
             min(studies, key=score).report()
+    if not studies:
+        raise Stop
     studies.sort(key=score)
 
     with monitor.part(0.55, 0.7):
-        count, effort = (_SEARCHED, 1.0) if looks_rendered(target) else (1, 0.15)
-        exact = _search_pixels(studies[:count], monitor, effort)
+        exact = _search_pixels(_leaders(studies, _SEARCHED if looks_rendered(target) else 1, 0.5), monitor)
         if exact is not None:
             study, solution = exact
             solution = fit_photo(study.problem, monitor, solution)
             return [(study.problem, solution, 0.0), *(_entry(s, score(s)) for s in studies if s is not study)]
 
-    finalists = [study for study in studies[:_FINALISTS] if score(study) < score(studies[0]) + 0.3]
+    finalists = _leaders(studies, _FINALISTS, 0.3)
     with monitor.part(0.7, 0.85):
         for index, study in enumerate(finalists):
             with monitor.part(index / len(finalists), (index + 1) / len(finalists), muted=True):
@@ -92,20 +93,17 @@ def score(study: Study) -> float:
     return float(misfit + unlikely + _EACH_NUMBER * study.problem.space.dim)
 
 
-def looks_rendered(target: Target) -> bool:
-    """Whether much of the picture is perfectly smooth, as little of a photograph is."""
-    grey = lightness(target.image[:, :1024, :1024])[0]
-    if min(grey.shape) < 3:
-        return True
-    return float((grey.diff(n=2, dim=0).diff(n=2, dim=1).abs() < 2.5 / 255).float().mean()) > 0.5
+def _leaders(studies: list[Study], count: int, margin: float) -> list[Study]:
+    return [study for study in studies[:count] if score(study) < score(studies[0]) + margin]
 
 
-def _search_pixels(studies: list[Study], monitor: Monitor, effort: float) -> tuple[Study, Solution] | None:
+def _search_pixels(studies: list[Study], monitor: Monitor) -> tuple[Study, Solution] | None:
     for index, study in enumerate(studies):
         if study.problem.options.loss == "texture":
             break
         with monitor.part(index / len(studies), (index + 1) / len(studies), muted=True):
-            solution = fit_pixels(study.problem, monitor, effort)
+            effort = 0.4 if looks_rendered(study.problem.target) else 0.1
+            solution = fit_pixels(study.problem, monitor, effort, keen=1.0)
             if is_exact(study.problem, solution):
                 return study, solution
     return None

@@ -84,5 +84,6 @@ def fit_profile(scene: Scene, x: Array, roles: Roles, rng: np.random.Generator) 
     found = []
     for group in groups:
         coloured = np.array([Palette(scene, point).by_pixels() for point in group])
-        found.append(descend(objective, coloured[objective(coloured).argmin()], free, steps, 3, 0.003))
-    return min(found, key=lambda item: item[1])[0]
+        leaders = coloured[np.argsort(objective(coloured))[: 4 // len(groups)]]
+        found += [descend(objective, point, free, steps, 2) for point in leaders]
+    return descend(objective, min(found, key=lambda item: item[1])[0], free, steps, 4, 0.003)[0]

@@ -60,6 +60,18 @@ class StructureSearch:
         steps = paces(self.scene, layout.x, axes, self._coarse, longest=2.0)
         return np.asarray(axes * (1 - layout.spatial) * PACE / steps**2)
 
+    def distinct(self, layouts: list[Layout]) -> list[int]:
+        """The indices of the layouts whose edges differ from those of every earlier one."""
+        signatures = self.scene.measure(np.array([layout.x for layout in layouts]), self._coarse.signature)
+        same = (signatures @ signatures.T).tril(-1).amax(1) > 0.95
+        return [index for index, repeated in enumerate(same.tolist()) if not repeated]
+
+    def density(self, x: Array) -> float:
+        """The base-2 logarithm of the product of the counts."""
+        space = self.scene.space
+        counts = space.physical(x[: space.dim])[space.log & self.roles.sharp[: space.dim]]
+        return float(np.log2(counts).sum())
+
     def sharpen(self, scene: Scene, x: Array) -> Array:
         """Fit counts and positions again, in a scene with more pixels."""
         roles = self.roles

@@ -95,10 +95,14 @@ class Study:
         trials = _leaders([t._replace(layout=t.search.refine(t.layout)) for t in trials], 4, 0.12)
         best = trials[0]
         trials = [trial for trial in trials if trial.frame is best.frame]
+        trials = [trials[index] for index in best.search.distinct([trial.layout for trial in trials])]
         if len(trials) > 1 and 1 - best.layout.spatial >= PINNED:
             # Where the edges cannot decide, as between bonds of an uneven wall, the statistics do.
             self._try(best)
-            best = min(trials, key=lambda trial: trial.cost + 1.5 * self._brief_loss(trial))
+            # A comb with more teeth meets more edges by chance, so it must do better to win.
+            octaves = np.array([self._search.density(trial.layout.x) for trial in trials])
+            costs = [trial.cost + 1.5 * self._brief_loss(trial) for trial in trials]
+            best = trials[int(np.argmin(costs + 0.06 * (octaves - octaves.max()).clip(min=-1)))]
         self._try(best)
         if thorough and self.pinned and self._close_up().target.width > 1.2 * self._search.scene.target.width:
             self._adopt(self._search.layout(self._search.sharpen(self._close_up(), self.layout.x)))
@@ -134,7 +138,7 @@ class Study:
 
     def finish(self, pin: bool = True) -> None:
         """Fit the finest detail, in the picture's own frame and light."""
-        scene = self._lit(self.scene(_FINEST_SIDE, 1 if self._samples == 1 else 4))
+        scene = self._lit(self.scene(_FINEST_SIDE, 4))
         appearance = Appearance(
             scene, self._search.roles, self.x if pin and self.pinned else None, self._hold()
         )
@@ -233,7 +237,7 @@ class Study:
 
     @property
     def _samples(self) -> int:
-        return 4 if self._matched else 2 if math.prod(self.problem.target.size) <= 300**2 else 1
+        return 4 if self._matched else 2 if math.prod(self.problem.target.size) <= 1024**2 else 1
 
     def _searcher(self, frame: Array | None) -> StructureSearch:
         target = self.views.straight(frame)
