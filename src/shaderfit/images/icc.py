@@ -131,7 +131,7 @@ def _curve(tag: bytes) -> NDArray[np.float64]:
         table = np.frombuffer(tag, ">u2", count, 12)
         if count < 2:
             return np.asarray(_LEVELS ** (table[0] / 256 if count else 1.0))
-        return np.interp(_LEVELS, np.linspace(0, 1, count), table / 65535)
+        return np.asarray(np.interp(_LEVELS, np.linspace(0, 1, count), table / 65535))
     if tag[:4] != b"para":
         raise ValueError("not a curve")
     (kind,) = struct.unpack_from(">H", tag, 8)

@@ -33,7 +33,7 @@ def is_exact(image: Image.Image) -> bool:
         return False
     if image.mode == "F":
         # libtiff, which unpacks it, has already put the bytes in order, and Pillow swaps them again.
-        return tags.prefix == b"II" or tags.get(names.Compression, 1) == 1
+        return bool(tags.prefix == b"II" or tags.get(names.Compression, 1) == 1)
     return max(bits) <= 8 or (image.mode.startswith("I;16") and bits == (16,))
 
 
