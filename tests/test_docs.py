@@ -5,6 +5,7 @@ lines of a shell block are run, and GLSL with an entry point is compiled. After 
 saves the block as that file, and ``no-run`` only checks its syntax.
 """
 
+import inspect
 import re
 import shlex
 import shutil
@@ -12,7 +13,7 @@ import textwrap
 
 import pytest
 from PIL import Image
-from support import ROOT
+from support import RAMP, ROOT
 
 import shaderfit as sf
 from shaderfit import cli
@@ -93,3 +94,31 @@ def test_the_reference_has_every_public_name_and_flag():
     for name in cli.COMMANDS:
         wanted += re.findall(r"--[\w-]+", cli.command_parser(name).format_usage())
     assert [word for word in wanted if not re.search(rf"{word}(?![\w-])", reference)] == []
+
+
+def arguments_of(function):
+    """As the reference writes them: without annotations, and with double quotes."""
+    signature = inspect.signature(function)
+    bare = [one.replace(annotation=one.empty) for one in signature.parameters.values()]
+    return str(inspect.Signature(bare))[1:-1].replace("'", '"')
+
+
+def test_the_reference_has_every_public_member_with_its_true_arguments():
+    reference, seen = prose(ROOT / "docs/reference.md"), []
+    shader = sf.Shader(RAMP)
+    fit = sf.fit(shader, shader.render(width=16), callback=seen.append)
+    members = [(f"sf.{name}", getattr(sf, name)) for name in sf.__all__]
+    for owner in (shader, sf.TorchShader(lambda uv: uv[..., [0, 1, 0]]), fit, seen[0]):
+        members += [(name, getattr(owner, name)) for name in dir(owner) if not name.startswith("_")]
+    wrong = []
+    for name, member in members:
+        stated = re.findall(rf"`{name}(?:\((.*?)\))?`", reference)
+        if inspect.ismethod(member) or (callable(member) and any(stated)):
+            true = arguments_of(member)
+            # The reference may end a long list with dots.
+            stated = [
+                one for one in stated if one == true or (one.endswith("...") and true.startswith(one[:-3]))
+            ]
+            name = f"{name}({true})"
+        wrong += [] if stated else [name]
+    assert wrong == []
