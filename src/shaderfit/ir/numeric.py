@@ -50,8 +50,9 @@ RULES: dict[str, Callable[..., Any]] = {
     "div": np.divide,
     "floor": np.floor,
     "sqrt": np.sqrt,
-    "sin": np.sin,
-    "cos": np.cos,
+    # Through float64, since numpy's float32 sine is an ulp off here and there, and a hash magnifies that.
+    "sin": lambda x: np.sin(x, dtype=np.float64),
+    "cos": lambda x: np.cos(x, dtype=np.float64),
     "exp2": np.exp2,
     "log2": np.log2,
     "atan2": np.arctan2,
