@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 import conformance_corpora
 import numpy as np
@@ -114,8 +115,7 @@ def isf_shaders() -> Iterator[Case]:
 
 CORPORA = {
     "gl-transitions": transitions,
-    "Shadertoy shaders in Kodi": shadertoys,
-    "ISF examples": isf_shaders,
+    "Shadertoy and ISF": lambda: chain(shadertoys(), isf_shaders()),
 }
 
 
@@ -148,7 +148,9 @@ def _reference(case: Case, shader: sf.Shader, params: dict) -> np.ndarray:
 def _has_finite_gradients(shader: sf.Shader, params: dict, backend: str) -> bool:
     floats = {name: params.get(name, p.default) for name, p in shader.params.items() if p.kind == "float"}
     leaves = {name: torch.tensor(value, requires_grad=True) for name, value in floats.items()}
-    image = shader.render(params | leaves, WIDTH // 2, HEIGHT // 2, backend=backend)
+    # Finding a ray marcher's edges takes the torch back end minutes.
+    edges = backend == "native"
+    image = shader.render(params | leaves, WIDTH // 2, HEIGHT // 2, edge_gradients=edges, backend=backend)
     if image.requires_grad:
         image.nan_to_num().clamp(0, 1).square().mean().backward()
     return all(leaf.grad is None or bool(leaf.grad.isfinite().all()) for leaf in leaves.values())
