@@ -1,6 +1,6 @@
 """Install shaderfit from a wheel and from a git URL into a fresh environment elsewhere, and use it.
 
-The commands run with no compiler on the PATH, no display and no OpenGL driver.
+The commands run with no compiler on the PATH, no display and no OpenGL. It needs Linux.
 The git URL gives the last commit.
 """
 
@@ -27,7 +27,7 @@ def pip(home: Path, *arguments: str | Path) -> None:
 
 
 def shaderfit(home: Path, *arguments: str, status: int = 0) -> str:
-    bare = {"PATH": str(home / "env/bin"), "HOME": str(home), "__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}
+    bare = {"PATH": str(home / "env/bin"), "HOME": str(home), "LD_LIBRARY_PATH": str(home / "no-gl")}
     done = subprocess.run(
         ["shaderfit", *arguments], cwd=home, env=bare, capture_output=True, encoding="utf-8"
     )
@@ -35,6 +35,13 @@ def shaderfit(home: Path, *arguments: str, status: int = 0) -> str:
     expected = done.returncode == status and "Traceback" not in output
     require(expected, f"shaderfit {' '.join(arguments)} exited with {done.returncode}:\n{output}")
     return output if status else done.stdout
+
+
+def hide_opengl(home: Path) -> None:
+    """Linux's loader finds these empty files first, and gives up."""
+    (home / "no-gl").mkdir()
+    for library in ("libGL.so", "libGL.so.1", "libEGL.so", "libEGL.so.1", "libX11.so", "libX11.so.6"):
+        (home / "no-gl" / library).touch()
 
 
 def check_contents(wheel: Path) -> None:
@@ -73,6 +80,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="shaderfit café ") as name:
         home = Path(name)
         venv.create(home / "env", with_pip=True, symlinks=True)
+        hide_opengl(home)
         shutil.copy(ROOT / "assets/brick.png", home)
 
         pip(home, "wheel", "--no-deps", "--wheel-dir", home, ROOT)
