@@ -49,12 +49,13 @@ def window(path: Path) -> None:
         preview.expect(size=[1040, 740])
         preview.click("Fit")
         preview.point(2, 2)
-        preview.expect(fitting=False, losses=bool, settled=True, smooth=True)
+        preview.expect(fitting=False, losses=bool, settled=True, final=True)
         save_small(preview.screenshot(), path, 128)
 
 
 def save_small(image: Image.Image, path: Path, colors: int) -> None:
-    image.quantize(colors, kmeans=3).save(path, optimize=True)
+    # By coverage, which keeps a colour that only a few letters have.
+    image.quantize(colors, Image.Quantize.MAXCOVERAGE, kmeans=3).save(path, optimize=True)
 
 
 PICTURES = {"fit.png": fit, "fitting.gif": fitting, "window.png": window}

@@ -220,7 +220,7 @@ def observe(path):
             "picture": app.stage.viewport.picture(Rect(left, top, right - left, bottom - top), bench.aspect),
             "view": app.stage.view,
             "caption": app.stage.caption,
-            "smooth": not app.stage._rough,
+            "final": not app.stage._rough and not app.stage._painter._busy,
             "problem": app.documents.error or app.stage.problem,
             "message": frame["message"],
             "dialog": app.dialog and app.dialog.text,
