@@ -95,8 +95,6 @@ def gradients(shader, params, weights, **options):
     """By name, (K, size): the gradient under each weight."""
     leaves = {name: params[name].clone().requires_grad_() for name in measured(shader)}
     sums = weigh(shader.render(params | leaves, width=weights.shape[-1], **options)[:3], weights)
-    if not sums.requires_grad:
-        return {name: torch.zeros(len(sums), leaf.numel()) for name, leaf in leaves.items()}
     rows = [torch.autograd.grad(one, leaves, retain_graph=True, materialize_grads=True) for one in sums]
     return {name: torch.stack([row[name].flatten() for row in rows]) for name in leaves}
 
@@ -120,13 +118,16 @@ def compare(shader, params, renderers, size=192, passes=128, probes=12):
     return rows
 
 
-def parameter_sets(shader, count):
-    """Random ones, since defaults often put an edge exactly on a border, where there is no derivative."""
-    drawn = shader.sample(count, seed=1)
-    return [
-        {name: value[i] for name, value in drawn.items()} | gradient_shaders.textures(shader)
-        for i in range(count)
-    ]
+def parameter_sets(shader, randoms):
+    """Random ones, or else one near the defaults, which often put an edge exactly on the border."""
+    if randoms:
+        drawn = shader.sample(randoms, seed=1)
+    else:
+        unit = shader.to_unit()
+        moves = 0.02 + 0.03 * torch.rand(1, shader.dim, generator=torch.Generator().manual_seed(1))
+        drawn = shader.from_unit(unit + torch.where(unit > 0.5, -moves, moves))
+    sets = ({name: value[index] for name, value in drawn.items()} for index in range(randoms or 1))
+    return [params | gradient_shaders.textures(shader) for params in sets]
 
 
 def summary(rows, method):
@@ -144,7 +145,9 @@ def line(name, rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="bundled shaders or constructs (default: all)")
-    parser.add_argument("--sets", type=int, default=2, help="parameter sets for each shader")
+    parser.add_argument(
+        "--random", type=int, default=0, metavar="N", help="random sets, not one near the defaults"
+    )
     parser.add_argument("--passes", type=int, default=128, help="jittered samples in each reference pixel")
     parser.add_argument("--backend", default="auto")
     arguments = parser.parse_args()
@@ -157,7 +160,7 @@ def main():
         renderers = {
             method: (shader, options | {"backend": arguments.backend}) for method, options in METHODS.items()
         }
-        sets = parameter_sets(shader, arguments.sets)
+        sets = parameter_sets(shader, arguments.random)
         rows = [row for params in sets for row in compare(shader, params, renderers, passes=arguments.passes)]
         groups["all constructs" if construct else "all bundled"] += rows
         print(line(name, rows), flush=True)

@@ -78,7 +78,7 @@ class BaseShader(ABC):
         def general(params: Params) -> Tensor:
             values = self._pack(params, device)
             image = self._render(values, width, height, samples, softness, edge_gradients, backend, output)
-            return image.reshape(*values.batch, *image.shape[1:])
+            return _attached(image, values).reshape(*values.batch, *image.shape[1:])
 
         direct = self._direct(params, (width, height, samples), (softness, output, device, backend))
         return general(params) if direct is None else direct.render(edge_gradients, general)
@@ -121,7 +121,7 @@ class BaseShader(ABC):
             error = self._mse(values, colors, weights, samples, softness, edge_gradients, backend, output)
             if not is_finite(error):
                 explain_nan(colors, weights)
-            return error.reshape(batch)
+            return _attached(error, values).reshape(batch)
 
         direct = self._direct(params, (columns, rows, samples), (softness, output, device, backend))
         return general(params) if direct is None else direct.mse(color, weight, edge_gradients, general)
@@ -305,6 +305,16 @@ def _softness(value: Any) -> float:
     if not hasattr(value, "__float__") or not 0 <= float(value) <= MOST_SOFTNESS:
         raise ShaderfitError(f"softness must be a width in pixels from 0 to {MOST_SOFTNESS}, not {value!r}")
     return float(value)
+
+
+def _attached(result: Tensor, values: Values) -> Tensor:
+    """Where no slope reaches the result, its gradient is zero, as ``torch.floor``'s is, not an error."""
+    if result.requires_grad or not torch.is_grad_enabled():
+        return result
+    for tensor in values.tensors():
+        if tensor.requires_grad:
+            result = result + tensor[:0].sum()
+    return result
 
 
 def _rebatched(values: Values, batch: tuple[int, ...]) -> Values:

@@ -50,6 +50,7 @@ def test_a_brick_port_that_builds_a_vector_with_torch_tensor():
         (lambda x, k: x * k % 1, "raw", "torch.remainder; use glsl.mod"),
         (lambda x, k: (x * k).long().float(), "raw", "a cast to integers"),
         (lambda x, k: torch.sqrt((x - 0.5).relu() * k), "nonfinite", "glsl.sqrt"),
+        (lambda x, k: ((x * k - 1) * 1e5).clamp(0, 1), "mismatch", "use glsl.clamp"),
         (lambda x, k: x, "unused", "did not change the picture"),
         (lambda x, k: x * glsl.floor(k), "stepped", "only in steps"),
         (lambda x, k: (x * k - torch.floor(x * k) - 0.5).abs(), "ok", "of a finite difference"),

@@ -59,6 +59,36 @@ def test_an_upright_ramp_sweeps_its_length_wherever_the_samples_fall(backend, ra
 
 
 @backends
+@pytest.mark.parametrize("pixels", [0.2, 1.0, 3.0])
+def test_the_width_of_an_upright_ramp_moves_the_picture_by_its_mean(backend, pixels):
+    # A smoothstep takes half of its width from the bright side.
+    shader = shade("smoothstep(0.3, 0.3 + a, uv.x)")
+    assert slope(shader, pixels / 128, 128, 2, backend=backend) == pytest.approx(-0.5, rel=1e-3)
+
+
+@backends
+def test_a_hash_does_not_magnify_the_slope_of_cells_finer_than_a_sample(backend):
+    # Tiles that run to a horizon. Their colours lie between 0 and 1, and `a` moves them by about their size.
+    cell = "floor(vec2(uv.x - 0.5, 1.0) / (1.01 - uv.y) * a)"
+    shader = shade(f"fract(sin(dot({cell}, vec2(12.9898, 78.233))) * 43758.5453)")
+    assert 0 < abs(slope(shader, 1.0, 64, 64, backend=backend)) < 1
+
+
+@backends
+def test_without_edge_gradients_an_edges_gradient_is_zero_and_no_error(backend):
+    assert slope(DISC, 0.3, edge_gradients=False, backend=backend) == 0
+    a = torch.tensor(0.3, requires_grad=True)
+    error = DISC.mse({"a": a}, torch.zeros(3, 8, 8), edge_gradients=False, backend=backend)
+    assert torch.autograd.grad(error, a)[0] == 0
+
+
+@backends
+def test_a_branch_with_no_jump_passes_gradcheck(backend):
+    shader, a = shade("uv.x < a ? uv.x : a"), torch.tensor(0.4, dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradcheck(lambda a: shader.render({"a": a}, 4, 1, backend=backend)[0], a)
+
+
+@backends
 def test_edge_gradients_change_no_pixel(backend):
     a = torch.tensor(0.3, requires_grad=True)
     on, off = (DISC.render({"a": a}, 33, edge_gradients=edges, backend=backend) for edges in (True, False))

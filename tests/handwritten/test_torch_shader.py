@@ -1,5 +1,6 @@
 """Shaders written by hand: their calling convention, and edge gradients equal to those of the same GLSL."""
 
+import math
 import pickle
 from dataclasses import replace
 
@@ -170,6 +171,8 @@ def swapped(uv, count):
             lambda: sf.TorchShader(lambda uv: uv + torch.ones(3)).render(width=4),
             r"^test_torch_shader.py:\d+: <lambda> failed on uv of shape \(1, \d+, 2\)",
         ),
+        (lambda: sf.TorchShader(lambda uv: x(uv) if x(uv) < 0.5 else y(uv)).render(width=4), "glsl.mix"),
+        (lambda: sf.TorchShader(lambda uv: math.sin(x(uv))).render(width=4), "not math's"),
         (lambda: BRICK_PORT.render(backend="native"), "only a GLSL shader can be compiled"),
     ],
 )

@@ -222,8 +222,9 @@ class _Examiner:
             return Finding(
                 "stepped", "it changes the picture only in steps, as an integer does, so has no gradient"
             )
+        doubts = "is there a hash of it, or detail much finer than a pixel?"
         return Finding(
-            "mismatch", f"{state}; is there a hash of it, or detail much finer than a pixel?", error
+            "mismatch", f"{state}; {doubts}{_BY_HAND * isinstance(self._shader, TorchShader)}", error
         )
 
     def _has_effect(self, name: str, outputs: Sequence[str]) -> bool:
@@ -232,6 +233,10 @@ class _Examiner:
         return any(trial.changes_with(name, other) for trial in self._trials_of(outputs) for other in others)
 
 
+_BY_HAND = (
+    "\nor is an edge drawn by torch's own clamp or sigmoid (use glsl.clamp or glsl.smoothstep),"
+    "\nor on points picked by a mask (choose with glsl.mix)?"
+)
 _NONFINITE = (
     "the gradient is NaN or infinite; glsl.sqrt, length, normalize, pow, log and atan have finite slopes at 0"
 )

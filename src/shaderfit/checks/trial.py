@@ -67,7 +67,7 @@ class Trial:
                 self._output,
                 backend=self._backend,
             )
-            # The empty sums put every leaf in the graph, even if the picture is not.
+            # The empty sums put every leaf in the graph, even one that the picture does not read.
             tie = sum(leaf.flatten()[:0].sum() for leaf in leaves.values())
             sums = weigh(torch.where(image.isfinite(), image, 0.0).cpu(), self._weights) + tie
             rows = [torch.autograd.grad(one, list(leaves.values()), retain_graph=True) for one in sums]

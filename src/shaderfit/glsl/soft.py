@@ -26,7 +26,9 @@ def _either(
             raise ShaderfitError(f"a width must be finite and at least 0, not {width}")
         return soft(*operands, spread) if width else hard(*operands)
     positive = spread > 0
-    return exact.mix(hard(*operands), soft(*operands, exact.mix(1.0, spread, positive)), positive)
+    # Where it is not wanted, the hard one is given constants, so that no edge of it is searched for.
+    sharp = hard(*(exact.mix(operand, 1.0, positive) for operand in operands))
+    return exact.mix(sharp, soft(*operands, exact.mix(1.0, spread, positive)), positive)
 
 
 def _step(edge: Tensor | float, x: Tensor, width: Tensor) -> Tensor:

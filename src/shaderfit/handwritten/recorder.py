@@ -132,8 +132,8 @@ class Recorder:
             slopes,
             ~dense,
         )
-        # Averaged over many cells, a floor rises with its argument, and so a fract is level.
-        return cell + torch.where(dense, tensors.RULES["nudge"](x[0]), 0.0) if op == "floor" else cell
+        # Averaged over many cells, a floor rises with its argument.
+        return cell + torch.where(dense & x.isfinite(), x - x[0].detach(), 0.0) if op == "floor" else cell
 
     def _extreme(self, op: str, a: Tensor, b: Tensor) -> Tensor:
         beyond = b[0] < a[0] if op == "min" else b[0] > a[0]
@@ -154,30 +154,27 @@ class Recorder:
         angle = tensors.RULES[op](y, x)
         return angle - math.pi * ((angle - angle[0]).detach() / math.pi).round()
 
-    def _stairs(self, x: Tensor, start: Tensor, end: Tensor) -> tuple[Stairs, tuple[Tensor, Tensor]]:
+    def _stairs(self, x: Tensor, start: Tensor, end: Tensor) -> Stairs:
         gap = x - (start + end) * 0.5
         slopes = self._slopes(gap)
         stairs = self.records.stairs(gap[0], end[0] - start[0], slopes)
         self._record(stairs.tread, stairs.gap, slopes, stairs.steep)
-        return stairs, slopes
+        return stairs
+
+    def _levelled(self, value: Tensor, steep: Tensor, tread: Tensor) -> Tensor:
+        """Where a ramp is steep, its slopes are those of the ``tread`` that stands for it."""
+        return torch.where(
+            steep, tread if self._hard else value[0].detach() + (tread - tread.detach()), value
+        )
 
     def _ramp(self, op: str, x: Tensor, start: Tensor, end: Tensor) -> Tensor:
-        width, value = end[0] - start[0], tensors.RULES[op](x, start, end)
-        stairs, slopes = self._stairs(x, start, end)
-        if self._hard:
-            level = torch.where(width < 0, 1 - stairs.height, stairs.height)
-        else:
-            level = self.records.widening(value[0], width, slopes, stairs.narrow)
-        return torch.where(stairs.steep, level, value)
+        stairs = self._stairs(x, start, end)
+        tread = torch.where(end[0] < start[0], 1 - stairs.height, stairs.height)
+        return self._levelled(tensors.RULES[op](x, start, end), stairs.steep, tread)
 
     def _clamp(self, op: str, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
         """``clamp(d * 1000, 0, 1)`` is a ramp too."""
-        value, stairs = (
-            self._extreme("min", self._extreme("max", x, low), high),
-            self._stairs(x, low, high)[0],
-        )
+        stairs = self._stairs(x, low, high)
         steep = stairs.steep & (low[0] < high[0])
-        level = low + stairs.height * torch.where(steep, high - low, 0.0)
-        return torch.where(
-            steep, level if self._hard else value[0].detach() + (level - level.detach()), value
-        )
+        tread = low + stairs.height * torch.where(steep, high - low, 0.0)
+        return self._levelled(self._extreme("min", self._extreme("max", x, low), high), steep, tread)

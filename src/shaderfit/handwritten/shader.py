@@ -25,6 +25,14 @@ _SHAPES = (
     "a float is (..., 1), so write uv[..., :1], not uv[..., 0], "
     "and build vectors with glsl.vec2, vec3 or vec4"
 )
+# By words of torch's error. Most others are about shapes.
+_ADVICE = {
+    "Boolean value of Tensor": "all points are shaded at once, so for `a < b ? x : y` or an `if`, "
+    "write glsl.mix(y, x, glsl.lessThan(a, b))",
+    "numpy": "numpy cuts the graph, so use glsl's functions or torch's",
+    "converted to": "a tensor holds many points or parameter sets, so keep it one: use glsl's functions, "
+    "not math's, and glsl.vec2, vec3 or vec4, not torch.tensor",
+}
 
 
 class TorchShader(BaseShader):
@@ -94,8 +102,9 @@ class TorchShader(BaseShader):
         except (RuntimeError, ValueError, TypeError, IndexError) as error:
             if "memory" in str(error):
                 raise
+            advice = next((advice for words, advice in _ADVICE.items() if words in str(error)), _SHAPES)
             raise ShaderfitError(
-                f"{_user_line(error)}{self.name} failed on uv of shape {tuple(uv.shape)}: {error} ({_SHAPES})"
+                f"{_user_line(error)}{self.name} failed on uv of shape {tuple(uv.shape)}: {error} ({advice})"
             ) from error
         return self._as_rgba(color, uv)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from .derivatives import ZERO, Forward
 from .graph import HEIGHT, WIDTH, Node, X, Y, const, input, make, select
-from .records import Probe, Records, Stairs
+from .records import STAIRS, Probe, Records, Stairs
 from .rewrite import Lanes
 from .schedule import Schedule
 from .seams import Seams
@@ -30,6 +30,7 @@ class _Recorder(Forward):
         self._hard = hard
         self._seams = Seams(schedule)
         self._compared = _feeding_thresholds(schedule)
+        self._noisy: set[Node] = set()
         self._divisors = {node.args[1] for node in schedule.order if node.op == "div"}
         self.threaded = [const(value) for value in Records.START]
         self._handlers: dict[str, Callable[[Records, Node, list[Lanes], Lanes], Lanes]] = {
@@ -45,6 +46,8 @@ class _Recorder(Forward):
 
     def visit(self, node: Node, args: list[Lanes]) -> Lanes:
         lanes = super().visit(node, args)
+        if not self._noisy.isdisjoint(node.args):
+            self._noisy.add(node)
         if node.op in self._handlers and any(len(arg) > 1 for arg in args):
             records = Records(make, self.threaded, DIRECTION, SPACING, make("max", WIDTH, HEIGHT))
             lanes = self._handlers[node.op](records, node, args, lanes)
@@ -62,14 +65,17 @@ class _Recorder(Forward):
 
     def _cell(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         if node.op == "floor" and self._seams.is_seamless(node):
+            self._noisy.add(node)
             return lanes
         argument, slopes, cell = args[0][None], self._slopes(args[0]), lanes[None]
         dense = records.is_dense(slopes)
         records.note_cell(select(dense, 0, _whole(cell) if node.op == "floor" else cell))
         records.offer(argument - make("floor", argument + 0.5), slopes, ~dense)
         if node.op == "floor":
-            # Averaged over many cells, a floor rises with its argument, and so a fract is level.
-            return {None: cell + select(dense, make("nudge", argument), 0.0)}
+            # Averaged over many cells, a floor rises with its argument. So a fract is level, and so is a
+            # hash of the cell, whose own floor is then dense too.
+            rising = {key: select(dense, slope, 0.0) for key, slope in args[0].items() if key}
+            return rising | {None: cell + select(dense, make("nudge", argument), 0.0)}
         return lanes
 
     def _angle(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
@@ -102,24 +108,15 @@ class _Recorder(Forward):
         return lanes
 
     def _ramp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
-        stairs, width, slopes = self._stairs(records, *args)
-        if self._hard:
-            level = select(width < 0.0, 1.0 - stairs.height, stairs.height)
-        else:
-            level = records.widening(lanes[None], width, slopes, stairs.narrow)
-        return _levelled(lanes, stairs, level)
+        stairs, falls = self._stairs(records, node, *args), args[2][None] < args[1][None]
+        return self._levelled(lanes, stairs, select(falls, 1.0 - stairs.height, stairs.height))
 
     def _logistic(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         """So is ``1 / (1 + exp(x))``, and with it ``tanh``."""
         if node + 1.0 not in self._divisors:
             return lanes
-        stairs = self._stairs(records, args[0], {None: const(-_LOGISTIC)}, {None: const(_LOGISTIC)})[0]
-        level = (
-            make("exp2", _LOGISTIC * (2.0 * stairs.height - 1.0))
-            if self._hard
-            else make("detach", lanes[None])
-        )
-        return _levelled(lanes, stairs, level)
+        stairs = self._stairs(records, node, args[0], {None: const(-_LOGISTIC)}, {None: const(_LOGISTIC)})
+        return self._levelled(lanes, stairs, make("exp2", _LOGISTIC * (2.0 * stairs.height - 1.0)))
 
     def _clamp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         """``clamp(d * 1000.0, 0.0, 1.0)`` is a ramp too."""
@@ -131,13 +128,10 @@ class _Recorder(Forward):
         if len(first) > 1 or len(second) > 1 or not self._is_magnified(scaled):
             return lanes
         low, high = (first, second) if node.op == "min" else (second, first)
-        stairs = self._stairs(records, x, low, high)[0]
+        stairs = self._stairs(records, node, x, low, high)
         # With the bounds reversed, the result is one of them everywhere.
         ends = [make(node.op, make(inner.op, end[None], first[None]), second[None]) for end in (low, high)]
-        level = ends[0] + stairs.height * (ends[1] - ends[0])
-        return _levelled(
-            lanes, stairs, level if self._hard else make("detach", lanes[None]) + make("nudge", level)
-        )
+        return self._levelled(lanes, stairs, ends[0] + stairs.height * (ends[1] - ends[0]))
 
     def _by_variation(self, node: Node) -> tuple[Node, Node]:
         """Its two arguments, with one that varies over the picture first."""
@@ -156,25 +150,25 @@ class _Recorder(Forward):
             return True
         return (node.op == "div" and abs(factor.attr) <= 1 / _MAGNIFIES) or self._is_magnified(varying[0])
 
-    def _stairs(
-        self, records: Records, x: Lanes, start: Lanes, end: Lanes
-    ) -> tuple[Stairs, Node, tuple[Node, Node]]:
-        """Record a ramp's stairs, and return them with its width and slopes."""
+    def _stairs(self, records: Records, node: Node, x: Lanes, start: Lanes, end: Lanes) -> Stairs:
+        """Record a ramp as stairs."""
         gap, slope_x, slope_y = (
             self.lane(x, key) - (self.lane(start, key) + self.lane(end, key)) * 0.5
             for key in (None, "x", "y")
         )
         width, slopes = end[None] - start[None], (slope_x, slope_y)
         stairs = records.stairs(gap, width, slopes)
-        # A state of its own where it is not steep, since the argument may be flat less than a sample past it.
-        records.note_cell(_whole(select(stairs.steep, stairs.tread, -1.0)))
+        # Where it is not steep it has a state of its own, so that a gentle ramp costs no crossing. But noise
+        # is steep in patches, even far from the ramp, and their outlines would outnumber the true edges.
+        gentle = select(gap > 0.0, float(STAIRS), 0.0) if node in self._noisy else -1.0
+        records.note_cell(_whole(select(stairs.steep, stairs.tread, gentle)))
         records.offer(stairs.gap, slopes, stairs.steep)
-        return stairs, width, slopes
+        return stairs
 
-
-def _levelled(lanes: Lanes, stairs: Stairs, level: Node) -> Lanes:
-    """Where the ramp is steep, ``level``, with no slope over the picture."""
-    return {key: select(stairs.steep, ZERO if key else level, value) for key, value in lanes.items()}
+    def _levelled(self, lanes: Lanes, stairs: Stairs, tread: Node) -> Lanes:
+        """Where a ramp is steep, its slopes are those of the ``tread`` that stands for it."""
+        level = tread if self._hard else make("detach", lanes[None]) + make("nudge", tread)
+        return {key: select(stairs.steep, ZERO if key else level, value) for key, value in lanes.items()}
 
 
 def _whole(cell: Node) -> Node:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 # So one that is under this many samples wide, and under this share of the picture, counts as a few stairs.
 # The share leaves the gradients of a tiny picture, as `gradcheck` draws, those of its very pixels.
 STEEP, STEEP_SHARE, STAIRS = 4.0, 1 / 32, 3
-# Under this many samples, in a picture of any size, it counts as one step.
+# Under this many samples, it does so in a picture of any size.
 NARROW = 1.5
-# Under this many, its width has no gradient either: the rare sample that lands on it would have a huge one.
-SHEER = 0.25
+# Under this many, a bisection could not tell its stairs apart, so it is one step, and its width has no slope.
+SHEER = 1 / 16
 # With more cells than this to a sample, the picture shows a floor's average, and no single edge of it.
 DENSE = 2.0
 
@@ -40,13 +40,11 @@ class Stairs(NamedTuple):
 
     Attributes:
         steep: Whether it counts as stairs. The rest means nothing where it does not.
-        narrow: Whether those are one step.
         tread: From 0 before the ramp to ``STAIRS`` past it, as its gap rises.
         gap: To the nearest riser.
     """
 
     steep: Any
-    narrow: Any
     tread: Any
     gap: Any
 
@@ -54,11 +52,6 @@ class Stairs(NamedTuple):
     def height(self) -> Any:
         """The tread, from 0 to 1."""
         return self.tread / STAIRS
-
-
-def _is_within(reach: Any, span: Any, slopes: tuple[Any, Any]) -> Any:
-    """Whether a value with these slopes changes by ``span`` within ``reach`` pixels."""
-    return span * span < (slopes[0] * slopes[0] + slopes[1] * slopes[1]) * (reach * reach)
 
 
 class Records:
@@ -88,26 +81,17 @@ class Records:
 
     def stairs(self, gap: Any, width: Any, slopes: tuple[Any, Any]) -> Stairs:
         """A ramp as stairs, from the gap to its midpoint and that gap's slopes."""
-        apply, span = self._apply, abs(width)
-        narrow = _is_within(NARROW * self._spacing, span, slopes)
-        steep = _is_within(STEEP * self._spacing, span, slopes) & _is_within(
-            STEEP_SHARE * self._size, span, slopes
+        apply, spacing, span = self._apply, self._spacing, abs(width)
+        narrow, near, slight, sheer = (
+            span * span < (slopes[0] * slopes[0] + slopes[1] * slopes[1]) * (reach * reach)
+            for reach in (NARROW * spacing, STEEP * spacing, STEEP_SHARE * self._size, SHEER * spacing)
         )
         # The nearest whole numbers to this are the treads, and the risers are halfway between them.
         climbed = apply("detach", gap) * (STAIRS / apply("detach", span)) + 0.5 * STAIRS
         climbed = apply("min", apply("max", climbed, 0.0), STAIRS - 0.25)
-        climbed = apply("select", narrow, apply("select", gap > 0.0, STAIRS, 0.0 * climbed), climbed)
-        riser = apply("select", narrow, 0.0, (apply("floor", climbed) + 0.5) * (1 / STAIRS) - 0.5)
-        return Stairs(narrow | steep, narrow, apply("floor", climbed + 0.5), gap - riser * span)
-
-    def widening(self, ramp: Any, width: Any, slopes: tuple[Any, Any], narrow: Any) -> Any:
-        """A steep ramp's value. Only a narrow one has a slope, in its width, which one step cannot show."""
-        apply = self._apply
-        level, plain = apply("detach", ramp), apply("detach", width)
-        seen = narrow & ~_is_within(SHEER * self._spacing, abs(plain), slopes)
-        within = seen & (level > 0.0) & (level < 1.0)
-        slope = apply("select", within, (0.5 - level) / apply("select", within, plain, 1.0), 0.0)
-        return level + slope * apply("nudge", width)
+        climbed = apply("select", sheer, apply("select", gap > 0.0, STAIRS, 0.0 * climbed), climbed)
+        riser = apply("select", sheer, 0.0, (apply("floor", climbed) + 0.5) * (1 / STAIRS) - 0.5)
+        return Stairs(narrow | (near & slight), apply("floor", climbed + 0.5), gap - riser * span)
 
     def is_dense(self, slopes: tuple[Any, Any]) -> Any:
         """Whether the cells of a ``floor``, whose argument has these slopes, are too fine to see."""
