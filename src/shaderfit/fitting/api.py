@@ -16,7 +16,7 @@ from .pixels import fit_pixels, starting_solution
 from .problem import Loss, Penalty, Problem, Solution
 from .result import Fit
 from .target import Target
-from .verdict import CLOSE, judge
+from .verdict import CLOSE, EXACT, judge
 
 # A picture narrower than this, in pixels, has no statistics to fit.
 _SLIVER = 8
@@ -123,7 +123,9 @@ def solve(problem: Problem, monitor: Monitor) -> Solution:
             # A penalty leads away from the pixels on purpose, which does not make the target a photograph.
             verdict = judge(problem, first.unpenalised or first)
             settled = not problem.space.dim or (rendered and not options.search)
-            if verdict.exact or verdict.degraded or verdict.flat or settled:
+            # What looks like damage may be blemishes, if the shader can draw them.
+            damaged = verdict.degraded and (verdict.denoised >= EXACT or not problem.space.detail.any())
+            if verdict.exact or damaged or verdict.flat or settled:
                 return first
     from .photo import fit_photo
 

@@ -156,7 +156,8 @@ def _outside(space: Space) -> tuple[str, ...]:
     for name, value in space.shader._layout.unpack(space.shader._pack(space.given, "cpu")).items():
         param = space.shader.params[name]
         if name in space.given and len(space.indices(name)) and not param.periodic:
-            low, high = (-math.inf, math.inf) if param.low is None else (param.low, param.high)
+            low = -math.inf if param.low is None else param.low
+            high = math.inf if param.high is None else param.high
             if param.kind != "uint" and ((value < low) | (value > high)).any():
                 text = format_value(value[0].tolist())
                 notes.append(

@@ -152,7 +152,8 @@ def _by_weight(weights: Array, count: int, shift: float) -> Array:
     total = np.cumsum(weights.astype(float) + 0.3 * weights.mean() + 1e-12)
     index = np.arange(count)
     within = (shift + index * index * 0.6180339887) % 1.0
-    return np.searchsorted(total, (index + within) * (0.999999 * total[-1] / count))
+    chosen: Array = np.searchsorted(total, (index + within) * (0.999999 * total[-1] / count))
+    return chosen
 
 
 def _pixels(columns: Array, rows: Array, samples: int | None) -> Grid:

@@ -85,7 +85,8 @@ class Pixels(Objective):
 
     def _losses(self, cells: Tensor) -> Array:
         norms = torch.linalg.vector_norm(cells.sub_(self._target).flatten(1), dim=1)
-        return _numpy(norms) ** 2 / self._target.numel()
+        losses: Array = _numpy(norms) ** 2 / self._target.numel()
+        return losses
 
     def _normal(self, cells: Tensor) -> tuple[Array, Array]:
         cells[:, 0] -= self._target

@@ -62,7 +62,7 @@ class Proposals:
 
     def distance(self, a: Array, b: Array) -> Array:
         """Along each axis, the short way round."""
-        gap = np.abs(a - b)
+        gap: Array = np.abs(a - b)
         return np.where(self.space.periodic, np.minimum(gap, 1 - gap), gap)
 
     def _sweeps(self, x: Array, zoom: float) -> Iterator[Array]:

@@ -46,7 +46,8 @@ def read_record(path: str | PathLike[str]) -> Record:
         )
     if not isinstance(data.get("params"), dict):
         raise ShaderfitError(f'{file}: "params" is missing, or is not an object')
-    shader, target = (data[key] if isinstance(data.get(key), dict) else {} for key in ("shader", "target"))
+    sections = {key: value for key, value in data.items() if isinstance(value, dict)}
+    shader, target = sections.get("shader", {}), sections.get("target", {})
     size = _whole(target.get("width")), _whole(target.get("height"))
     if size != (None, None) and not all(isinstance(length, int) and length > 0 for length in size):
         raise ShaderfitError(f"{file}: the target's width and height must be positive whole numbers")

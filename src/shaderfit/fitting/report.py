@@ -14,9 +14,14 @@ _TOO_BRIGHT = 8.0
 _STOPS = {"time": "The time ran out", "callback": "The callback stopped the fit", "interrupt": "Interrupted"}
 
 
+def closeness(fit: "Fit") -> str:
+    """A likeness by statistics may explain none of the pixels, which is no fault of it."""
+    explained = f", {fit.explained:.2%} of the variance explained" if fit.explained > 0 else ""
+    return f"MSE {fit.mse:.3g}{explained}"
+
+
 def text(fit: "Fit") -> str:
-    explained = f", {max(fit.explained, 0):.2%} of the variance explained" if not fit._verdict.flat else ""
-    lines = [f"{fit.shader.name}: {fit.status}, MSE {fit.mse:.3g}{explained} ({fit.backend} back end)"]
+    lines = [f"{fit.shader.name}: {fit.status}, {closeness(fit)} ({fit.backend} back end)"]
     width = max(map(len, fit.params), default=0)
     space = fit._problem.space
     for name, value in fit.params.items():

@@ -193,7 +193,7 @@ class Fit:
         return report.text(self)
 
     def __repr__(self) -> str:
-        return f"<Fit {self.shader.name}: {self.status}, {self.explained:.2%} of the variance explained>"
+        return f"<Fit {self.shader.name}: {self.status}, {report.closeness(self)}>"
 
     def _repr_html_(self) -> str:
         from ..ui.display import fit_html

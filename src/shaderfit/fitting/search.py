@@ -211,9 +211,9 @@ class Search:
         swarm = swarm.best(len(swarm))
         axes = self.proposals.hard if self.proposals.hard.any() else self.proposals.shape
         reach = np.where(self.space.whole, 1e-9, np.maximum(2 * swarm.steps, 0.2 * self.survey.width))
-        near = (self.proposals.distance(swarm.x[:, None], swarm.x) <= reach[:, None])[..., axes].all(-1)
+        near = (self.proposals.distance(swarm.x[:, None], swarm.x) <= reach[:, None])[..., axes]
         kept: list[int] = []
         for index in range(len(swarm)):
-            if len(kept) < count and not near[kept, index].any():
+            if len(kept) < count and not near[kept, index].all(-1).any():
                 kept.append(index)
         return swarm[np.array(kept, np.int64)]

@@ -103,7 +103,7 @@ def without_overlays(space: Space, found: Survey, target: Target, random: np.ran
 def _shade(space: Space, lens: Lens, x: Array) -> Tensor:
     """``(..., 3, N)``, with anything that is not a number drawn black."""
     cells = lens.shade(space, x.reshape(math.prod(x.shape[:-1]), space.dim))[:, :3]
-    return cells.nan_to_num(0.0, 0.0, 0.0).clamp(-1e6, 1e6).unflatten(0, x.shape[:-1])
+    return cells.nan_to_num(0.0, 0.0, 0.0).clamp(-1e6, 1e6).reshape(*x.shape[:-1], 3, lens.cells)
 
 
 def _sweep(space: Space, lens: Lens, bases: Array, places: tuple[float, ...]) -> Tensor:
@@ -158,7 +158,8 @@ def _is_overlay(space: Space, lens: Lens, bases: Array, off: Array, effect: Tens
         return (cells - cells.mean(-1, keepdim=True)).var(-3).mean((-2, -1))
 
     without = _shade(space, lens, np.where(np.eye(space.dim, dtype=bool)[:, None], off, bases))
-    return ((alike > 0.6) & (variety(without) > 0.6 * variety(_shade(space, lens, bases)))).cpu().numpy()
+    overlay: Tensor = (alike > 0.6) & (variety(without) > 0.6 * variety(_shade(space, lens, bases)))
+    return overlay.cpu().numpy()
 
 
 def _reaching(energy: Array, level: float) -> float:
