@@ -1,6 +1,6 @@
 """Measure fits to photographs, with default settings.
 
-    python benchmarks/photos.py [PART ...] [--only TEXT] [--sheets FOLDER]
+    python benchmarks/photos.py [PART ...] [--only TEXT] [--loss texture] [--sheets FOLDER]
 
 The photographs and photos.csv are read from photos/ in the folder SHADERFIT_DATA, by default ../shared.
 It exits with 1 if a part misses its goal.
@@ -164,8 +164,8 @@ Goal = tuple[str, int, int, int]  # What is counted, how many passed, of how man
 
 
 class Benchmark:
-    def __init__(self, photos: list[Photo], seed: int) -> None:
-        self._photos, self._seed = photos, seed
+    def __init__(self, photos: list[Photo], seed: int, loss: str) -> None:
+        self._photos, self._seed, self._loss = photos, seed, loss
         self._flat: dict[str, sf.Fit] = {}
         self.pairs: list[tuple[str, Image.Image, Image.Image]] = []
         self.seconds: list[float] = []
@@ -220,7 +220,8 @@ class Benchmark:
 
     def _fit(self, shader: str | None, photo: Photo, **options: object) -> "sf.Fit":
         began = time.process_time()
-        fit = sf.fit(shader and load(shader), photo.image, mask=photo.mask, progress=False, **options)
+        options |= {"mask": photo.mask, "loss": self._loss, "progress": False}
+        fit = sf.fit(shader and load(shader), photo.image, **options)
         self.seconds.append(time.process_time() - began)
         self.pairs.append((f"{photo.name}: {fit.shader.name}, {fit.status}", photo.image, picture(fit)))
         return fit
@@ -256,6 +257,7 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--only", default="", help="use the photographs whose file name contains this")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the crops and the phone pictures")
+    parser.add_argument("--loss", default="auto", help="texture skips the search by pixels, and is quicker")
     parser.add_argument("--sheets", type=Path, help="a folder for sheets of each photograph beside its fit")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
@@ -264,7 +266,7 @@ def main() -> int:
         print(f"Skipped: there is no {DATA / 'photos.csv'}. SHADERFIT_DATA names the folder above it.")
         return 0
     sys.stdout.reconfigure(line_buffering=True)
-    benchmark, missed = Benchmark(read_photos(arguments.only), arguments.seed), False
+    benchmark, missed = Benchmark(read_photos(arguments.only), arguments.seed, arguments.loss), False
     for part in arguments.parts or PARTS:
         print(part)
         for goal, passed, total, least in getattr(benchmark, part)():

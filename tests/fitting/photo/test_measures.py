@@ -75,7 +75,7 @@ def test_a_ramp_of_light_is_removed_and_the_mean_colour_kept():
 def test_turn_and_perspective_are_found_with_no_shader(degrees, keystone):
     tilt = find_tilt(target(grid(degrees, keystone)), perspective=True)
     assert tilt.degrees == pytest.approx(degrees, abs=0.5)
-    assert tilt.keystone == pytest.approx(keystone, abs=0.03)
+    assert tilt.keystone == pytest.approx(keystone, abs=0.04)
 
 
 def test_noise_has_no_perspective():

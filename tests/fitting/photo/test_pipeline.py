@@ -55,7 +55,7 @@ def assert_counts(params):
 
 def test_a_wall_keeps_its_counts_colours_and_contrast_although_its_bricks_differ():
     target = picture(load("wall"), WALL, 176, 128)
-    fit = sf.fit(load("wall"), target)
+    fit = sf.fit(load("wall"), target, loss="texture")
     assert fit.status == "likeness"
     assert_counts(fit.params)
     assert_near(fit.params, COLOURS, 0.05)

@@ -1,5 +1,6 @@
 """Choosing among the bundled shaders."""
 
+import math
 from functools import cache
 
 import torch
@@ -17,6 +18,7 @@ from ..target import Target
 from ..verdict import FLAT
 from .pipeline import complete, fit_photo, verdict
 from .slivers import fit_sliver, is_sliver
+from .statistics import CHANCE
 from .study import Study
 from .views import Views
 
@@ -34,6 +36,8 @@ _load = cache(load)
 def choose(target: Target, options: Options, monitor: Monitor, device: torch.device) -> Ranking:
     """Try every bundled shader briefly and the leaders in full. Returns them by score, lowest first."""
     problems = [Problem(target, Space(_load(name), device=device), options) for name in library.names()]
+    # The richest shaders are the likeliest, and an early leader cuts the others' trials short.
+    problems.sort(key=lambda problem: -problem.space.dim)
     if is_sliver(target):
         return _by_pixels(problems, monitor)
     views = Views(target, options.align)
@@ -44,10 +48,14 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
             if monitor.best is None:
                 study.report()
             with monitor.part(index / len(problems), (index + 1) / len(problems), muted=True):
+                lowest = min(map(score, studies), default=math.inf)
                 studies.append(study)
                 monitor.stage(f"trying {problem.shader.name}", 0.0)
-                study.find_layout(thorough=False)
-                study.sketch(thorough=False)
+                study.find_layout(thorough=False, needed=max(CHANCE, 0.9 - lowest))
+                if 1 - max(study.agreement, CHANCE) < lowest:
+                    study.sketch(thorough=False)
+                else:
+                    study.glance()
             min(studies, key=score).report()
     if not studies:
         raise Stop
@@ -86,7 +94,7 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
 
 def score(study: Study) -> float:
     """The texture loss, plus what the edges leave unexplained, plus a little for what makes it unlikely."""
-    misfit = min(study.texture, 100.0) ** 0.5 + 1 - max(study.agreement, 0.15)
+    misfit = min(study.texture, 100.0) ** 0.5 + 1 - max(study.agreement, CHANCE)
     # Blemishes can imitate any statistics while the pattern under them is nowhere in the picture.
     adrift = study.regular and not study.pinned
     unlikely = 0.2 * adrift + 0.12 * (1 - _familiar_hue(study.problem))

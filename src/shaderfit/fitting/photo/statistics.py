@@ -17,7 +17,7 @@ _FAINT = 0.002
 # Edges are studied on a copy with at most this many pixels along a side.
 _EDGE_SIDE = 180
 # A search reaches about this correlation with any picture.
-_CHANCE = 0.15
+CHANCE = 0.15
 # The logarithm of a ratio of contrasts that is hard to see.
 _UNNOTICED = 0.12
 
@@ -27,6 +27,7 @@ class Statistics:
 
     def __init__(self, target: Target, weight: Tensor) -> None:
         self._weight = weight / weight.sum()
+        self._hidden = None if weight.min() > 0 else weight == 0
         self._masks = _pyramid(weight)
         self._inner = [_normalised(filters.erode(mask), mask) for mask in self._masks]
         self._window = filters.window(weight, 0.12)
@@ -87,6 +88,9 @@ class Statistics:
         return self.residuals(centred * gain + self._mean[:, None, None])
 
     def _features(self, images: Tensor) -> Tensor:
+        if self._hidden is not None:
+            # What is hidden would bleed into the coarser levels.
+            images = torch.where(self._hidden, self._mean[:, None, None], images)
         levels = _pyramid(images)
         greys = [lightness(level) for level in levels]
         parts = [12 * (images.flatten(2) @ self._weight.flatten())]
@@ -104,7 +108,7 @@ class Statistics:
         if self._templates is not None:
             edges, colours = self._templates
             parts.append((small.flatten(2) @ colours.T).flatten(1) * (0.3 / (self._deviation + 0.01)))
-            follows = ((unit(self._edge_maps(small)) * edges).sum(-1) - _CHANCE).clamp(min=0)
+            follows = ((unit(self._edge_maps(small)) * edges).sum(-1) - CHANCE).clamp(min=0)
             parts += [0.8 * (follows[:, :1] - follows[:, 1:]), follows]
         return torch.cat(parts, 1)
 

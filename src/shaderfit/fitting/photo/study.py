@@ -77,8 +77,11 @@ class Study:
         """Whether the shader draws a pattern that can slide, as opposed to a random field."""
         return bool((self._search.roles.phase & ~self._search.roles.placing).any())
 
-    def find_layout(self, thorough: bool) -> None:
-        """Search the spectrum in each frame, and lay the best results on the picture."""
+    def find_layout(self, thorough: bool, needed: float = -1.0) -> None:
+        """Search the spectrum in each frame, and lay the best results on the picture.
+
+        They are refined only if their agreement is at least ``needed``.
+        """
         if not self.problem.options.search:
             self._adopt(self._search.refine(self._search.settle(self._search.start), scan=False))
             return
@@ -92,7 +95,8 @@ class Study:
         trials = _leaders(
             [t._replace(layout=t.search.place(t.layout.x)) for t in trials], 4 if thorough else 1, 0.1
         )
-        trials = _leaders([t._replace(layout=t.search.refine(t.layout)) for t in trials], 4, 0.12)
+        if 1 - trials[0].layout.spatial >= needed:
+            trials = _leaders([t._replace(layout=t.search.refine(t.layout)) for t in trials], 4, 0.12)
         best = trials[0]
         trials = [trial for trial in trials if trial.frame is best.frame]
         trials = [trials[index] for index in best.search.distinct([trial.layout for trial in trials])]
@@ -101,7 +105,7 @@ class Study:
             self._try(best)
             # A comb with more teeth meets more edges by chance, so it must do better to win.
             octaves = np.array([self._search.density(trial.layout.x) for trial in trials])
-            costs = [trial.cost + 1.5 * self._brief_loss(trial) for trial in trials]
+            costs = [trial.cost + self._brief_loss(trial) ** 0.5 for trial in trials]
             best = trials[int(np.argmin(costs + 0.06 * (octaves - octaves.max()).clip(min=-1)))]
         self._try(best)
         if thorough and self.pinned and self._close_up().target.width > 1.2 * self._search.scene.target.width:
@@ -135,6 +139,12 @@ class Study:
         self.x, self.texture = x, Appearance(scene, roles, None).loss(x)
         self.light = self._light(self.scene(96, 4))
         self.report()
+
+    def glance(self) -> None:
+        """Only guess the colours, to rank a shader that cannot win."""
+        appearance = Appearance(self._search.scene, self._search.roles, None)
+        self.x = appearance.coloured(self.x)
+        self.texture = appearance.loss(self.x)
 
     def finish(self, pin: bool = True) -> None:
         """Fit the finest detail, in the picture's own frame and light."""
