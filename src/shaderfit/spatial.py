@@ -91,7 +91,7 @@ def _as_shader(function: Callable[[Tensor], Tensor]) -> BaseShader:
 def _slopes(shader: BaseShader, values: Values, view: View, output: str) -> Tensor:
     def level(points: Tensor) -> Tensor:
         field = shader._field(values, (view.width, view.height), 1.0, output, "torch")
-        return field.shade(*points.unbind(1))[:, :3].mean(1)
+        return field.shade(points[:, 0], points[:, 1])[:, :3].mean(1)
 
     points = torch.stack(torch.broadcast_tensors(*view.positions()), 1)
     # Shading takes the mean of a pixel's samples, so their gradients add up to the mean slope.

@@ -140,8 +140,9 @@ def test_the_callers_own_context_is_left_alone():
     script = """
         import sys, moderngl
 
-        own = moderngl.create_context(standalone=True, **({"backend": "egl"} if sys.platform == "linux" else
-        {})) frame = own.simple_framebuffer((1, 1))
+        settings = {"backend": "egl"} if sys.platform == "linux" else {}
+        own = moderngl.create_context(standalone=True, **settings)
+        frame = own.simple_framebuffer((1, 1))
         frame.use()
         frame.clear(1.0, 0.0, 1.0)
         opengl.draw(POSITION, {}, 2, 2)
@@ -161,3 +162,19 @@ def test_without_a_driver_the_error_says_what_to_install():
     """
     message = run_script(script, GLCONTEXT_LINUX_LIBGL="absent.so", GLCONTEXT_LINUX_LIBEGL="absent.so")
     assert message.startswith("OpenGL 3.3 is not available (") and "libegl1" in message
+
+
+@pytest.mark.parametrize(("display", "backends"), [("", ["egl"]), ("named", ["egl", None])])
+def test_x11_is_tried_only_where_a_display_is_named(monkeypatch, display, backends):
+    tried = []
+
+    def refuse(backend=None, **_):
+        tried.append(backend)
+        raise RuntimeError("no driver")
+
+    monkeypatch.setattr("moderngl.create_context", refuse)
+    monkeypatch.setattr(sys, "platform", "linux")
+    monkeypatch.setenv("DISPLAY", display)
+    with pytest.raises(ShaderfitError, match="no driver"):
+        opengl_canvas.Canvas()
+    assert tried == backends

@@ -89,6 +89,13 @@ def test_a_branch_with_no_jump_passes_gradcheck(backend):
 
 
 @backends
+def test_a_soft_edge_that_fwidth_already_smooths_grows_by_its_circumference(backend):
+    gap, blur = "a - length(uv - 0.5)", "0.6 * fwidth(length(uv - 0.5))"
+    shader = shade(f"smoothstep(-{blur}, {blur}, {gap})")
+    assert slope(shader, 0.3, 96, 96, softness=2, backend=backend) == pytest.approx(0.6 * math.pi, rel=0.02)
+
+
+@backends
 def test_edge_gradients_change_no_pixel(backend):
     a = torch.tensor(0.3, requires_grad=True)
     on, off = (DISC.render({"a": a}, 33, edge_gradients=edges, backend=backend) for edges in (True, False))

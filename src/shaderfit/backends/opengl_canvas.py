@@ -1,5 +1,6 @@
 """A headless OpenGL context and the drawing done in it. Only the thread that made a canvas may use it."""
 
+import os
 import sys
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
@@ -35,7 +36,10 @@ def _create_context() -> Any:
         raise ShaderfitError(f"OpenGL is not available: moderngl cannot be imported ({error})") from None
 
     # EGL needs no display, and does not share Xlib with a window of this process.
-    attempts: list[dict[str, Any]] = [{"backend": "egl"}, {}] if sys.platform == "linux" else [{}]
+    attempts: list[dict[str, Any]] = [{"backend": "egl"}] if sys.platform == "linux" else []
+    # With no display named, the X11 back end would connect to :0, which may be someone else's.
+    if not attempts or os.environ.get("DISPLAY"):
+        attempts.append({})
     # moderngl hands the last context made to the next caller who asks for their own window's.
     store = getattr(moderngl, "_store", None)
     earlier = getattr(store, "default_context", None)

@@ -135,30 +135,31 @@ def parity(
             raise ShaderfitError("OpenGL needs GLSL: call parity(glsl_shader, port)")
         shader, compared = compared, shader
     for name in shader.params.keys() & compared.params.keys():
-        if (shapes := {side.params[name].shape for side in (shader, compared)}) and len(shapes) > 1:
+        shapes = [side.params[name].shape for side in (shader, compared)]
+        if shapes[0] != shapes[1]:
             raise ShaderfitError(
                 f"'{name}' has different shapes in the two shaders: {' and '.join(map(str, shapes))}"
             )
     label, draw = _reference(shader, needs_gl=compared is shader)
     names = (label, f"compiled {shader.name}" if compared is shader else compared.name)
-    reports = []
     sets = list(_trials(shader, compared, params, _whole("trials", trials, 1), seed))
-    for values in sets:
+
+    @torch.no_grad()
+    def report(values: dict[str, Tensor], output: str) -> Parity:
         plain = {
             name: value.tolist() for name, value in values.items() if shader.params[name].kind != "sampler"
         }
         shared = {name: value for name, value in values.items() if name in compared.params}
-        for output in (output for output in shader.outputs if output in compared.outputs):
-            with torch.no_grad():
-                reference = draw(values, width=width, height=height, output=output)
-                image = compared.render(shared, width, height, output=output, backend=backend).cpu().float()
-            errors = _errors(reference, image)
-            differs = errors > TOLERANCE
-            found = _share(differs), errors.max().item(), len(sets), output, plain, reference, image, differs
-            reports = [
-                min([*reports, Parity(names, *found)], key=lambda one: (one.agreement, -one.max_error))
-            ]
-    return reports[0]
+        reference = draw(values, width=width, height=height, output=output)
+        image = compared.render(shared, width, height, output=output, backend=backend).cpu().float()
+        errors = _errors(reference, image)
+        differs = errors > TOLERANCE
+        found = _share(differs), errors.max().item(), len(sets), output, plain, reference, image, differs
+        return Parity(names, *found)
+
+    outputs = [output for output in shader.outputs if output in compared.outputs]
+    reports = (report(values, output) for values in sets for output in outputs)
+    return min(reports, key=lambda one: (one.agreement, -one.max_error))
 
 
 def _reference(shader: Shader, needs_gl: bool) -> tuple[str, Callable[..., Tensor]]:

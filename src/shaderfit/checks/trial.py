@@ -67,10 +67,11 @@ class Trial:
                 self._output,
                 backend=self._backend,
             )
-            # The empty sums put every leaf in the graph, even one that the picture does not read.
-            tie = sum(leaf.flatten()[:0].sum() for leaf in leaves.values())
-            sums = weigh(torch.where(image.isfinite(), image, 0.0).cpu(), self._weights) + tie
-            rows = [torch.autograd.grad(one, list(leaves.values()), retain_graph=True) for one in sums]
+            sums = weigh(torch.where(image.isfinite(), image, 0.0).cpu(), self._weights)
+            rows = [
+                torch.autograd.grad(one, list(leaves.values()), retain_graph=True, materialize_grads=True)
+                for one in sums
+            ]
             self._gradients[edge_gradients, samples] = {
                 key: torch.stack([row[index].flatten() for row in rows]).double()
                 for index, key in enumerate(leaves)

@@ -99,7 +99,8 @@ class Programs:
 
     @cached_property
     def hard(self) -> Program:
-        return Program(color=discontinuities.probe(self.exact.outputs["color"]).color)
+        # The probe's own, so that its jumps are where the crossings were found, even with `fwidth`.
+        return Program(color=self._probe.color)
 
     @cached_property
     def _probe(self) -> Probe:

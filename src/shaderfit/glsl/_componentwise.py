@@ -89,8 +89,8 @@ def modf(x: Operand) -> tuple[Tensor, Tensor]:
 def mix(x: Operand, y: Operand, a: Operand) -> Tensor:
     """Return ``x + a * (y - x)``. A boolean ``a`` picks ``y`` where it is true, like GLSL's ``a ? y : x``."""
     picks = isinstance(a, Tensor) and a.dtype == torch.bool
-    *ends, share = as_tensors(x, y, a, integers=picks)
-    mixed: Tensor = _scalar.mix(*ends, a if picks else share)
+    start, end, share = as_tensors(x, y, a, integers=picks)
+    mixed: Tensor = _scalar.mix(start, end, a if picks else share)
     return mixed
 
 

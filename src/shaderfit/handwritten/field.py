@@ -64,7 +64,7 @@ class HandwrittenField(Field):
             color = self._at(points[0], points[1], None)
         else:
             color = self._recorded(points, ramps == "hard")[0]
-        return color.unflatten(1, shape[1:]).mean(1).movedim(-1, 1)
+        return color.reshape(*shape, 4).mean(1).movedim(-1, 1)
 
     def has_edges(self, *, moving: bool) -> bool:
         # Python code shows its discontinuities only by running, so this is as of the last run.
