@@ -125,7 +125,7 @@ class Layout:
             row: Tensor | list[Any]
             if name not in given:
                 row = self._defaults[name]
-            elif type(value) in (Tensor, torch.nn.Parameter):
+            elif isinstance(value, Tensor) and type(value) in (Tensor, torch.nn.Parameter):
                 usual = param.kind == "float" and value.dtype == torch.float32 and value.is_cpu
                 if not (usual and value.shape == self._shapes[name]):
                     return None

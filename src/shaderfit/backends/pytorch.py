@@ -119,7 +119,8 @@ class _Run:
 
     def _apply(self, op: str, args: list[Tensor], detail: Any) -> Tensor:
         if op == "input":
-            return self._components[detail[0]][detail[1]]
+            component: Tensor = self._components[detail[0]][detail[1]]
+            return component
         if op == "result":
             return args[0]
         if op == "load":

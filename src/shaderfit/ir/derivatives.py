@@ -91,6 +91,31 @@ class Forward(Pass):
     def lane(self, lanes: Lanes, key: Hashable) -> Node:
         return lanes.get(key, ZERO)
 
+    def foreseen(self, schedule: Schedule) -> dict[Node, dict[Hashable, None]]:
+        reached = defaultdict(int, {node: 1 << bit for bit, node in enumerate(self._seeds)})
+        feeds: dict[Node, list[Node]] = defaultdict(list)
+        for node in schedule.order if schedule.carried else ():
+            for i in _sloped(node.op, node.type, node.args):
+                feeds[node.args[i]].append(node)
+            if node.op == "result":
+                feeds[node.args[0].attr[node.attr]].append(node)
+            for _, start, state, step in schedule.carried.get(node, ()):
+                feeds[start].append(state)
+                feeds[step].append(state)
+        pending = list(self._seeds)
+        while pending:
+            source = pending.pop()
+            for node in feeds[source]:
+                if reached[source] & ~reached[node]:
+                    reached[node] |= reached[source]
+                    pending.append(node)
+        keys = list(enumerate(self._seeds.values()))
+        return {
+            state: dict.fromkeys([None, *(key for bit, key in keys if reached[state] >> bit & 1)])
+            for carried in schedule.carried.values()
+            for _, _, state, _ in carried
+        }
+
     def visit(self, node: Node, args: list[Lanes]) -> Lanes:
         values = [arg[None] for arg in args]
         result = rebuild(node, values)

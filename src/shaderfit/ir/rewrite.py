@@ -38,11 +38,15 @@ class Pass:
         """One lane, or what its absence stands for."""
         return lanes.get(key, lanes[None])
 
+    def foreseen(self, schedule: Schedule) -> dict[Node, dict[Hashable, None]]:
+        """The lanes that loops' states are known to need, which saves building those loops again."""
+        return {}
+
     def run(self, outputs: Iterable[Node]) -> list[Lanes]:
         self._schedule = Schedule(outputs)
         self._mapped: dict[Node, Lanes] = {}
         self._results: dict[Node, dict[int, Lanes]] = {}
-        self._keys: dict[Node, dict[Hashable, None]] = {}
+        self._keys = self.foreseen(self._schedule)
         self._block(None)
         return [self._mapped[node] for node in self._schedule.outputs]
 
