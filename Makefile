@@ -45,7 +45,7 @@ benchmark: $(VENV)/.benchmark ## measure the figures in the docs (slow)
 	$(BIN)/python benchmarks/photos.py
 
 conformance: $(VENV)/.all ## compare the compiler with OpenGL on many shaders (slow)
-	@$(SYSTEM) $(OPENGL) glslang-tools
+	@$(SYSTEM) $(OPENGL) glslang-tools npm
 	$(BIN)/python benchmarks/conformance.py $(ARGS)
 
 assets: $(VENV)/.all ## render the sample targets and the docs' pictures again
