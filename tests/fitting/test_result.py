@@ -66,6 +66,15 @@ def test_a_pattern_that_the_shader_nearly_draws_is_a_likeness(monkeypatch):
     assert "No parameters were found that match the pixels" in str(fit)
 
 
+def test_a_near_miss_is_not_blamed_on_the_target():
+    ripple = shader(
+        "c = vec3(0.5 + 0.4 * sin(30.0 * uv.x + phase)) * ink;", "float phase; // fixed", "vec3 ink; // color"
+    )
+    fit = sf.fit(ripple, picture(ripple, {"phase": 0.15, "ink": [1, 1, 1]}), search=False)
+    assert fit.status == "likeness" and fit.explained > 0.97
+    assert "noise, blur or compression" not in str(fit)
+
+
 def test_parameters_that_the_picture_does_not_determine_are_named():
     loose = shader(
         "c = gain * ink * (0.6 + 0.4 * sin(a * b * uv.x + phase));if (uv.x > 2.0) c += hidden + float(mode);",

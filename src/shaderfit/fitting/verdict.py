@@ -49,9 +49,9 @@ class Verdict:
         """Whether the target looks like this very render, after noise, compression or a blur."""
         if self.flat or self.exact:
             return False
-        return self.denoised >= EXACT or (
-            self.blurred >= 0.96 and self.outlines >= 0.9 and self.explained > 0.6
-        )
+        # Damage lies in the finest detail. A pattern that is nearly right errs in its outlines as much.
+        superficial = 1 - self.outlines < min(0.1, 0.7 * (1 - self.explained))
+        return self.denoised >= EXACT or (superficial and self.blurred >= 0.96 and self.explained > 0.6)
 
     def status(self, resembles: bool | None) -> Status:
         """``resembles`` is the judgement by statistics, if there was one."""
