@@ -112,7 +112,7 @@ class _Recorder(Forward):
         return self._levelled(lanes, stairs, select(falls, 1.0 - stairs.height, stairs.height))
 
     def _logistic(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
-        """So is ``1 / (1 + exp(x))``, and with it ``tanh``."""
+        """``1 / (1 + exp(x))`` is a ramp too, and with it ``tanh``."""
         if node + 1.0 not in self._divisors:
             return lanes
         stairs = self._stairs(records, node, args[0], {None: const(-_LOGISTIC)}, {None: const(_LOGISTIC)})
