@@ -25,10 +25,10 @@ CONVENTIONS = """\
 
 | Convention | Meaning |
 |---|---|
-| Counts | Given to one image height, so cells stay square at any aspect ratio. `wall` and `brick` count along \
-each side instead, and `box` and `waves` stretch with the image. |
-| Random numbers | Integer hashes, which give the same picture on every driver. `seed` picks another picture of \
-the same material, and is never fitted. |
+| Counts | Given to one image height, so cells stay square at any aspect ratio. `wall` and `brick` count \
+along each side instead, and `box` and `waves` stretch with the image. |
+| Random numbers | Integer hashes, which give the same picture on every driver. `seed` picks another \
+picture of the same material, and is never fitted. |
 | `stains`, `mottle`, `grain` | Coarse, medium and fine blemishes. Set them to 0 for a clean pattern. |
 | `tileable` | Rounds the counts and wraps the noise, so that the image repeats without a seam. See \
 [seamless tiles](photographs.md#seamless-tiles). |

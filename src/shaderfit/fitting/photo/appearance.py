@@ -43,7 +43,7 @@ class Appearance:
         """Try each of the flagged axes over its whole range."""
         objective = Objective(self._scene, self._statistics.graded)
         cost = float(objective(x)[0])
-        for axis in np.flatnonzero(axes):
+        for axis in np.flatnonzero(axes).tolist():
             grid = int(self._roles.grid[axis])
             size = min(grid, count) if self._roles.whole[axis] or not self._roles.sharp[axis] else count
             # A margin keeps the luck of one random picture from undoing what the edges found.

@@ -67,12 +67,7 @@ def fit_profile(scene: Scene, x: Array, roles: Roles, rng: np.random.Generator) 
 
     Edges cannot tell a dark joint from a light one with dark rims, nor find a faint stripe beside a bold one.
     """
-    root = (scene.weight / (3 * scene.weight.sum())).sqrt()
-
-    def residuals(images: Tensor) -> Tensor:
-        return ((images - scene.target.image) * root).flatten(1)
-
-    objective, axes = Objective(scene, residuals), roles.widths
+    objective, axes = Objective(scene, scene.differences), roles.widths
     points = np.repeat(x[None], 1 + 5 * int(axes.sum()), 0)
     if axes.any():
         points[1:, axes] = qmc.Halton(int(axes.sum()), seed=rng).random(len(points) - 1)

@@ -123,7 +123,7 @@ def _low_half(spectra: Tensor) -> Tensor:
 def _each_unit(maps: Tensor) -> Tensor:
     """Scale each map of ``(B, 3, N)`` to length 1, unless it is nearly empty beside the others."""
     energy = torch.linalg.vector_norm(maps, dim=-1, keepdim=True).square()
-    return maps * (energy + 1e-3 * energy.sum(-2, keepdim=True) + 1e-18).rsqrt()
+    return maps * torch.rsqrt(energy + 1e-3 * energy.sum(-2, keepdim=True) + 1e-18)
 
 
 def _marginals(x: Tensor, y: Tensor, radius: Tensor) -> tuple[Tensor, list[int]]:

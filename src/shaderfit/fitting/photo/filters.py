@@ -15,7 +15,7 @@ def lightness(image: Tensor) -> Tensor:
 def luma(image: Tensor) -> Tensor:
     """Lightness as the eye weighs R, G and B, ``(..., 1, H, W)``."""
     red, green, blue = image.split(1, -3)
-    return (0.299 * red).add_(green, alpha=0.587).add_(blue, alpha=0.114)
+    return torch.mul(red, 0.299).add_(green, alpha=0.587).add_(blue, alpha=0.114)
 
 
 def slopes(image: Tensor) -> tuple[Tensor, Tensor]:

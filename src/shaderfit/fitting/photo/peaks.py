@@ -64,7 +64,7 @@ class PeakSearch:
         # The other axes are likeliest at their defaults, and a wrong count may have led them astray.
         usual = np.where(roles.linked | roles.whole, start, x)
         rivals.append(self._sweep(usual, roles.sharp, _WHOLE) if thorough or roles.linked.any() else x)
-        for axis in np.flatnonzero(roles.sharp):
+        for axis in np.flatnonzero(roles.sharp).tolist():
             x, *others = self._rivals(x, axis, 2 if thorough else 1)
             rivals += [x, *others]
         ranked = self._distinct([(x, self._of(x)) for x in rivals])
@@ -85,7 +85,7 @@ class PeakSearch:
         return float(self.cost(x[None])[0])
 
     def _sweep(self, x: Array, axes: Array, blend: Array) -> Array:
-        for axis in np.flatnonzero(axes):
+        for axis in np.flatnonzero(axes).tolist():
             points = along(x, axis, [x[axis], *self.values(axis)])
             x = points[(self._costs(points) @ blend).argmin()]
             if self._roles.sharp[axis]:
@@ -101,7 +101,7 @@ class PeakSearch:
     def _relatives(self, x: Array) -> list[Array]:
         """``x`` with one count halved, doubled or trebled."""
         space, found = self._scene.space, []
-        for axis, factor in product(np.flatnonzero(self._roles.sharp), (0.5, 2.0, 3.0)):
+        for axis, factor in product(np.flatnonzero(self._roles.sharp).tolist(), (0.5, 2.0, 3.0)):
             physical = space.physical(x[: space.dim])
             physical[axis] *= factor
             value = space.unit(physical)[axis]
@@ -120,7 +120,7 @@ class PeakSearch:
         chosen: list[tuple[int, Array]] = []
         for index, blend in picks:
             if all(abs(points[index, axis] - points[other, axis]) > 1.6 / grid for other, _ in chosen):
-                chosen.append((index, blend))
+                chosen.append((int(index), blend))
         return [self._close_in(points[index], axis, blend) for index, blend in chosen[: count + 1]]
 
     def _completions(self, x: Array) -> list[Candidate]:
@@ -133,11 +133,11 @@ class PeakSearch:
             point = x.copy()
             point[switches] = setting
             point = self._sweep(point, leading, _WHOLE)
-            for axis in np.flatnonzero(leading):
+            for axis in np.flatnonzero(leading).tolist():
                 point = self._close_in(point, axis, _WHOLE, (0.35,))
             found.append((point, self._of(point)))
         x = min(found, key=lambda candidate: candidate[1])[0]
-        for axis in np.flatnonzero(roles.sharp):
+        for axis in np.flatnonzero(roles.sharp).tolist():
             x = self._close_in(x, axis, _WHOLE, (0.2,))
         return [*found, (x, self._of(x))]
 

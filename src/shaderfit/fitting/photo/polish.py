@@ -22,15 +22,10 @@ def pixel_steps(scene: Scene, x: Array) -> Array:
 
 def match_pixels(scene: Scene, x: Array, scales: tuple[float, ...]) -> Array:
     """Lower the mean squared error, with differences over steps that shrink by ``scales``."""
-    root = (scene.weight / (3 * scene.weight.sum())).sqrt()
-
-    def residuals(images: Tensor) -> Tensor:
-        return ((images - scene.target.image) * root).flatten(1)
-
     steps = pixel_steps(scene, x)
     # The placement should do only what the shader's parameters cannot.
-    stiffness = scene.flag(np.zeros(scene.space.dim)) + scene.flag(np.zeros(scene.space.dim, bool), True)
-    objective = Objective(scene, residuals, scene.start, 0.01 * scene.target.variance * stiffness)
+    stiffness = 0.01 * scene.target.variance * scene.flag(np.zeros(scene.space.dim), 1)
+    objective = Objective(scene, scene.differences, scene.start, stiffness)
     for scale in scales:
         x, _ = descend(objective, x, np.flatnonzero(steps), scale * steps, 6, 0.02)
     return x

@@ -133,7 +133,7 @@ def _changes(scene: Scene, x: Array, axes: Array, signature: Measure, steps: tup
     if axes.any():
         here = scene.measure(x, signature)[0]
         inwards = np.where(x < 0.5, 1.0, -1.0)
-        points = [along(x, i, x[i] + inwards[i] * np.array(steps)) for i in np.flatnonzero(axes)]
+        points = [along(x, i, x[i] + inwards[i] * np.array(steps)) for i in np.flatnonzero(axes).tolist()]
         distances = scene.measure(np.concatenate(points), lambda images: _apart(signature(images), here))
         result[axes] = distances.cpu().numpy().reshape(-1, len(steps))
     return result

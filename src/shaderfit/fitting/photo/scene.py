@@ -71,6 +71,10 @@ class Scene:
             image = image.nan_to_num_(0.0).clamp_(*self._limits)
             return image if self.gain is None else image.mul_(self.gain)
 
+    def differences(self, images: Tensor) -> Tensor:
+        """``(B, N)``, whose squared length is the mean squared error."""
+        return ((images - self.target.image) * (self.weight / (3 * self.weight.sum())).sqrt()).flatten(1)
+
     def measure(self, points: Array, measure: Measure) -> Tensor:
         """Apply ``measure`` to the pictures of many points, a few at a time."""
         points = np.atleast_2d(points)

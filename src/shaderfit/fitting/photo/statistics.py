@@ -31,7 +31,8 @@ class Statistics:
         self._masks = _pyramid(weight)
         self._inner = [_normalised(filters.erode(mask), mask) for mask in self._masks]
         self._window = filters.window(weight, 0.12)
-        self._bands, self._band_weights = _bands(target.width, target.height, self._window)
+        self._octaves = max(1, round(math.log2(math.sqrt(target.width * target.height) / 2)))
+        self._bands, self._band_weights = _bands(self._window, self._octaves)
         sizes = [math.sqrt(mask.numel()) for mask in self._masks]
         self._edge_level = min(sum(size > _EDGE_SIDE for size in sizes), len(sizes) - 1)
         self._edge_window = filters.window(self._masks[self._edge_level], 0.12)
@@ -75,7 +76,7 @@ class Statistics:
     def strict(self, images: Tensor) -> Tensor:
         """The residuals, and a steep cost for an octave whose contrast is visibly too high or too low."""
         residuals = self.residuals(images)
-        count = (len(self._band_weights) + 6) // 7
+        count = self._octaves
         ratios = residuals[:, 3 : 3 + count] / self._band_weights[:count]
         trust = self._band_weights[:count] / self._band_weights[0]
         return torch.cat([residuals, 2.5 * trust * functional.softshrink(ratios, _UNNOTICED)], 1)
@@ -190,14 +191,14 @@ def _normalised(weight: Tensor, fallback: Tensor) -> Tensor:
     return weight / weight.sum().clamp(min=1e-20)
 
 
-def _bands(width: int, height: int, window: Tensor) -> tuple[Tensor, Tensor]:
+def _bands(window: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """A matrix from a power spectrum to the variance in each band, and how far to trust each band.
 
-    The bands are the octaves, whole and in six directions.
+    The bands are ``count`` octaves, whole and then in six directions.
     """
+    height, width = window.shape[-2:]
     x, y = (part.flatten() for part in filters.frequencies(width, height, window.device))
     radius, side = torch.hypot(x, y), math.sqrt(width * height)
-    count = max(1, round(math.log2(side / 2)))
     # Octaves are counted down from the Nyquist frequency, and blend into each other over a quarter octave.
     depth = (math.log2(side / 2) - radius.clamp(min=1e-6).log2()).clamp(min=0.5)
     rings = (0.5 + 4 * (0.5 - (depth[:, None] - 0.5 - torch.arange(count).to(x)).abs())).clamp(0, 1)

@@ -115,10 +115,10 @@ def _directions(target: Target) -> tuple[float, float] | None:
     else:
         return None
     normal = first * math.pi / _BINS
-    for width in (0.06, 0.04, 0.03):
+    for reach in (0.06, 0.04, 0.03):
         # A peak's centre of mass is far more exact than its bin.
         offsets = (angles - normal + math.pi / 2) % math.pi - math.pi / 2
-        near = power * torch.hypot(x, y) * torch.exp(-(offsets / width).square().clamp(max=30))
+        near = power * torch.hypot(x, y) * torch.exp(-(offsets / reach).square().clamp(max=30))
         normal += float((near * offsets).sum() / near.sum().clamp(min=1e-20))
     square = first + _BINS // 2
     second = _peak(edges, square, 20)

@@ -122,7 +122,7 @@ class StructureSearch:
         roles, x = self.roles, layout.x
         cost = layout.spatial
         if scan:
-            for axis in np.flatnonzero(roles.shape):
+            for axis in np.flatnonzero(roles.shape).tolist():
                 x, cost = best_of(self._spatial, along(x, axis, self.peaks.values(axis)), x, cost)
         moving = roles.phase | roles.sharp | roles.linked | roles.shape | roles.placing
         steps = paces(self.scene, x, moving, self._fine)

@@ -253,11 +253,11 @@ class Study:
         target = self.views.straight(frame)
         return StructureSearch(Scene(self.problem, target, self._placer, self._monitor), self._rng)
 
-    def _try(self, trial: "_Trial") -> None:
+    def _try(self, trial: _Trial) -> None:
         self._search, self._frame = trial.search, trial.frame
         self._adopt(trial.layout)
 
-    def _brief_loss(self, trial: "_Trial") -> float:
+    def _brief_loss(self, trial: _Trial) -> float:
         other = copy(self)
         with self._monitor.part(0.0, 1.0, muted=True):
             other._try(trial)
@@ -291,7 +291,8 @@ class Study:
     def _lit(self, scene: Scene) -> Scene:
         if self.light is None:
             return scene
-        return replace(scene, gain=self.light.gain(*scene.weight.shape[:0:-1], scene.weight.device))
+        target = scene.target
+        return replace(scene, gain=self.light.gain(target.width, target.height, target.image.device))
 
     def _hold(self) -> Array | float:
         return _HOLD * self._search.hold(self.layout) if self.pinned else 0.0
