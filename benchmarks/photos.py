@@ -78,7 +78,8 @@ def cropped(photo: Photo, rng: np.random.Generator) -> Photo:
     corner = (rng.random(2) * (full - size)).astype(int)
     across, up = size / full
     image = photo.image.crop((*corner, *(corner + size)))
-    return replace(photo, image=image, rows=photo.rows * up, columns=photo.columns and photo.columns * across)
+    rows, columns = photo.rows and photo.rows * up, photo.columns and photo.columns * across
+    return replace(photo, image=image, rows=rows, columns=columns)
 
 
 def snapshot(photo: Photo, rng: np.random.Generator) -> Photo:

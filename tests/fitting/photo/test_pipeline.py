@@ -101,6 +101,12 @@ def test_a_flat_or_unrelated_picture_is_no_likeness(name, target):
     assert sf.fit(load(name), target, loss="texture").status == "failed"
 
 
+def test_a_faint_stripe_beside_a_bold_one_is_not_taken_for_half_the_count():
+    truth = {"count": 5.0, "width": 0.27, "accent": 0.45, "blur": 0.06, "color_accent": [0.65, 0.7, 0.75]}
+    fit = sf.fit(load("stripes"), picture(load("stripes"), {**truth, "seed": 1}, 128), loss="texture")
+    assert fit.params["count"] == pytest.approx(5, rel=0.02) and fit.explained > 0.95
+
+
 def test_a_tileable_wall_has_whole_counts_and_no_turn():
     target = picture(load("wall"), {**WALL, "rows": 9.8, "columns": 3.1, "rotation": 1.0}, 128)
     fit = sf.fit(load("wall"), target, tileable=True, loss="texture")

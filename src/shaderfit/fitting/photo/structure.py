@@ -61,10 +61,11 @@ class StructureSearch:
         return np.asarray(axes * (1 - layout.spatial) * PACE / steps**2)
 
     def distinct(self, layouts: list[Layout]) -> list[int]:
-        """The indices of the layouts whose edges differ from those of every earlier one."""
+        """The indices of the layouts whose edges or counts differ from those of every earlier one."""
         signatures = self.scene.measure(np.array([layout.x for layout in layouts]), self._coarse.signature)
-        same = (signatures @ signatures.T).tril(-1).amax(1) > 0.95
-        return [index for index, repeated in enumerate(same.tolist()) if not repeated]
+        octaves = np.array([self.density(layout.x) for layout in layouts])
+        same = ((signatures @ signatures.T).cpu().numpy() > 0.95) & (abs(octaves - octaves[:, None]) < 0.2)
+        return [index for index in range(len(layouts)) if not same[index, :index].any()]
 
     def density(self, x: Array) -> float:
         """The base-2 logarithm of the product of the counts."""
