@@ -79,7 +79,9 @@ void main() {
 
     vec3 blemish = wear(uv, u_resolution, tileable, seed);
     vec2 gap = vec2(piece.y / pieces, 0.5 - abs(t.y - row - 0.5)) * size / min(size.x, size.y);
-    float inside = bevel - length(max(bevel + 0.5 * joint - gap, 0.0));
+    // The distance keeps growing inwards, so that a rough outline leaves the face whole.
+    vec2 corner = bevel + 0.5 * joint - gap;
+    float inside = bevel - length(max(corner, 0.0)) - min(max(corner.x, corner.y), 0.0);
     inside += ragged * (blemish.y + 0.5 * blemish.z + 0.4 * random.z);
     float brick = smoothstep(-0.25 * bevel, 0.25 * bevel, inside);
     float face = smoothstep(0.0, bevel, inside);

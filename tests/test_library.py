@@ -94,6 +94,10 @@ def test_wall_counts_along_each_side_with_one_joint_width():
     assert float(upright.sum()) / 6 == pytest.approx(0.2 * 40, abs=0.5)
 
 
+def test_rough_outlines_leave_the_faces_of_bricks_whole():
+    assert wall(rows=6, columns=4, ragged=0.15, bevel=0.02, shift=0)[20::40, 30::120].max() == 0
+
+
 @pytest.mark.parametrize(
     ("bond", "shift", "starts", "pieces"),
     [
