@@ -148,9 +148,8 @@ def measure(shader, arguments):
             outcome = "recovered" if tally.wins[-1] else "MISSED"
             print(f"  {number}: {outcome} in {tally.seconds[-1]:.2f} s, {fit!r}", file=sys.stderr)
         for name, peer in PEERS.items() if number < arguments.peers else ():
-            tally.peers[name].append(
-                recovered(shader, peer(shader, picture, tally.seconds[-1]), truth, picture)
-            )
+            found = peer(shader, picture, arguments.peer_seconds or tally.seconds[-1])
+            tally.peers[name].append(recovered(shader, found, truth, picture))
     return tally
 
 
@@ -245,6 +244,7 @@ def main():
     parser.add_argument("--shaders", nargs="+", help="names or paths, in place of a part's own")
     parser.add_argument("--targets", type=int, default=20, help="for each shader")
     parser.add_argument("--peers", type=int, default=5, help="run the peers on the first so many of those")
+    parser.add_argument("--peer-seconds", type=float, help="for each target, in place of the fit's own time")
     parser.add_argument("--seed", type=int, default=0, help="draw other targets")
     parser.add_argument("--verbose", action="store_true", help="print every fit")
     arguments = parser.parse_args()
