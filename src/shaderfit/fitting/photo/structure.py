@@ -3,9 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from ..space import Array
 from .edges import Overlay, Spectrum
+from .filters import lightness, slopes
 from .peaks import PeakSearch
 from .roles import PACE, Roles, find_roles, in_contrast, paces, plain
 from .scene import Scene
@@ -63,11 +66,21 @@ class StructureSearch:
     def distinct(self, layouts: list[Layout]) -> list[int]:
         """The indices of the layouts whose edges or counts differ from those of every earlier one."""
         signatures = self.scene.measure(np.array([layout.x for layout in layouts]), self._coarse.signature)
-        octaves = np.array([self.density(layout.x) for layout in layouts])
+        octaves = np.array([self._octaves(layout.x) for layout in layouts])
         same = ((signatures @ signatures.T).cpu().numpy() > 0.95) & (abs(octaves - octaves[:, None]) < 0.2)
         return [index for index in range(len(layouts)) if not same[index, :index].any()]
 
-    def density(self, x: Array) -> float:
+    def densities(self, layouts: list[Layout]) -> Array:
+        """The base-2 logarithm of how many upright edges each layout has, times how many level ones."""
+
+        def amounts(images: Tensor) -> Tensor:
+            edges = torch.cat(slopes(lightness(images)), 1).abs().mean((-2, -1))
+            return (edges + 0.05 * edges.sum(1, keepdim=True) + 1e-9).log2().sum(1)
+
+        points = np.array([np.where(self.roles.widths, self.start, layout.x) for layout in layouts])
+        return self._spatial.scene.measure(points, amounts).cpu().numpy()
+
+    def _octaves(self, x: Array) -> float:
         """The base-2 logarithm of the product of the counts."""
         space = self.scene.space
         counts = space.physical(x[: space.dim])[space.log & self.roles.sharp[: space.dim]]

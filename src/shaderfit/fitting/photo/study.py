@@ -104,9 +104,9 @@ class Study:
             # Where the edges cannot decide, as between bonds of an uneven wall, the statistics do.
             self._try(best)
             # A comb with more teeth meets more edges by chance, so it must do better to win.
-            octaves = np.array([self._search.density(trial.layout.x) for trial in trials])
+            octaves = best.search.densities([trial.layout for trial in trials])
             costs = [trial.cost + self._brief_loss(trial) ** 0.5 for trial in trials]
-            best = trials[int(np.argmin(costs + 0.06 * (octaves - octaves.max()).clip(min=-1)))]
+            best = trials[int(np.argmin(costs + 0.08 * (octaves - octaves.max()).clip(min=-1)))]
         self._try(best)
         if thorough and self.pinned and self._close_up().target.width > 1.2 * self._search.scene.target.width:
             self._adopt(self._search.layout(self._search.sharpen(self._close_up(), self.layout.x)))
