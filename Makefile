@@ -25,9 +25,11 @@ demo: $(VENV)/.base ## fit a rendered sample and a real wall; needs no OpenGL
 	@echo "Target, fit and difference are side by side in out/brick/compare.png and out/wall/compare.png."
 	@echo "To use the shaderfit command yourself, run: source $(BIN)/activate"
 
+# One process to a core, so one thread to a process.
 test: $(VENV)/.all ## run the tests; a missing tool or OpenGL is a failure, not a skip
 	@$(SYSTEM) $(FOR_TESTS)
-	SHADERFIT_TEST_ALL=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
+	SHADERFIT_TEST_ALL=1 OMP_NUM_THREADS=1 LP_NUM_THREADS=1 $(BIN)/python -m pytest \
+		--numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.all ## ruff on everything, strict mypy on src/
 	$(BIN)/ruff check .
@@ -39,10 +41,9 @@ check-install: $(VENV)/.base ## install a wheel and a git URL elsewhere, and use
 
 benchmark: $(VENV)/.benchmark ## measure the figures in the docs (slow)
 	@$(SYSTEM) $(FOR_BENCHMARKS)
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/gradients.py
-	$(BIN)/python benchmarks/recovery.py
-	$(BIN)/python benchmarks/photos.py
+	@missed=""; for name in speed gradients recovery photos; do \
+		echo "== benchmarks/$$name.py"; $(BIN)/python benchmarks/$$name.py || missed="$$missed $$name"; \
+	done; test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 
 conformance: $(VENV)/.all ## compare the compiler with OpenGL on many shaders (slow)
 	@$(SYSTEM) $(OPENGL) glslang-tools npm

@@ -64,6 +64,29 @@ def test_dataloader_workers_render_after_their_parent_has(tmp_path, gl):
     assert done.returncode == 0, done.stderr
 
 
+POOL = """
+import multiprocessing, torch, shaderfit as sf
+
+def fit(size):
+    box = sf.load("box")
+    return sf.fit(box, box.render({"size": (size, size)}, width=256)).params["size"][0]
+
+torch.set_num_threads(2)
+square = torch.ones(600, 600)
+assert (square @ square).mean() == 600
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert abs(pool.apply_async(fit, (0.4,)).get(120) - 0.4) < 0.01
+assert (square @ square).mean() == 600 and torch.get_num_threads() == 2
+"""
+
+
+@linux
+def test_a_forked_pool_fits_after_its_parent_used_threads(tmp_path):
+    (tmp_path / "pool.py").write_text(POOL)
+    done = run_python(tmp_path / "pool.py")
+    assert done.returncode == 0, done.stderr
+
+
 def test_two_processes_fit_into_one_folder_at_once(tmp_path):
     (tmp_path / "ramp.frag").write_text(RAMP)
     for index in range(3):

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .errors import ShaderfitError
+from .forking import make_safe as _make_forks_safe
 from .params import Param
 
 if TYPE_CHECKING:
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from .ui.window import preview
 
 __version__ = "0.1.0"
+
+# Now, since a parent may fork without having used anything else of the package.
+_make_forks_safe()
 
 # Imported on first use, so that `shaderfit --help` does not wait for torch.
 _LAZY = {
