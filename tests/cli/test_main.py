@@ -48,3 +48,16 @@ def test_no_command_shows_the_commands(shaderfit):
 
 def test_help_is_also_a_word(shaderfit):
     assert shaderfit("help fit") == shaderfit("fit --help")
+
+
+@pytest.mark.parametrize(
+    ("given", "spins"),
+    [({}, "3000"), ({"GOMP_SPINCOUNT": "7"}, "7"), ({"OMP_WAIT_POLICY": "active"}, "None")],
+)
+def test_idle_threads_spin_briefly_unless_the_user_chose(given, spins, monkeypatch):
+    for name in ("GOMP_SPINCOUNT", "OMP_WAIT_POLICY"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in given.items():
+        monkeypatch.setenv(name, value)
+    script = "import os, shaderfit.cli as cli; cli.main(['list']); print(os.environ.get('GOMP_SPINCOUNT'))"
+    assert run_python("-c", script).stdout.splitlines()[-1] == spins

@@ -47,6 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A file name or a × must not end a finished fit on a terminal that cannot show it.
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    _share_the_cores()
     try:
         arguments = parse(sys.argv[1:] if argv is None else argv)
         status = int(arguments.run(arguments))
@@ -67,6 +68,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+
+
+def _share_the_cores() -> None:
+    """Let torch's idle threads sleep sooner: spinning, two commands at once slow each other tenfold."""
+    if "torch" not in sys.modules and "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
