@@ -94,6 +94,17 @@ def ours(shader: sf.Shader, target: torch.Tensor, *, fused: bool = True, **optio
     return step
 
 
+def overheads(shader: sf.Shader, target: torch.Tensor) -> dict[str, Step]:
+    """What a call costs apart from its pixels, and what torch's own loss adds to a render."""
+    tiny, image = target[:, :16, :16].contiguous(), torch.cat([target, target[:1]]).requires_grad_()
+    return {
+        "mse at 16²": ours(shader, tiny, edge_gradients=False),
+        "torch's loss alone": lambda: torch.autograd.grad(
+            torch.nn.functional.mse_loss(image[:3], target), image
+        ),
+    }
+
+
 def flat(gradient: Iterable[Any]) -> np.ndarray:
     return np.concatenate(
         [np.ravel(part.cpu() if isinstance(part, torch.Tensor) else part) for part in gradient]
@@ -106,7 +117,7 @@ def smooth_target(size: int, device: str) -> torch.Tensor:
 
 
 def against_peers(args: argparse.Namespace) -> None:
-    times, ratios, firsts = {}, {}, {}
+    times, ratios, firsts, fixed = {}, {}, {}, {}
     target = smooth_target(SIZE, args.device)
     for name in args.work:
         source, port = WORKLOADS[name]
@@ -131,12 +142,15 @@ def against_peers(args: argparse.Namespace) -> None:
             error = np.linalg.norm(flat(steps[label]()) - expected) / np.linalg.norm(expected)
             if not error < 2e-3:
                 sys.exit(f"{name}: the gradient of {label} differs from that of mse by {error:.2g}")
-        taken = times[name] = least(steps, args.rounds)
+        parts = overheads(shader, target)
+        taken = least(steps | parts, args.rounds)
+        times[name], fixed[name] = ({label: taken[label] for label in group} for group in (steps, parts))
         best = min(taken[peer] for peer in args.peers)
         ratios[name] = {label: best / taken[label] for label in list(steps)[:3]}
         ratios[name]["forward, against OpenGL"] = taken["OpenGL"] / taken["forward"]
     table(f"Milliseconds at {SIZE}², one thread", times)
     table("Times as fast as the fastest peer", ratios)
+    table("Milliseconds outside the shader's arithmetic", fixed)
     table("Seconds for the first call", firsts)
 
 
@@ -235,7 +249,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=20)
     for option, choices in (("--parts", PARTS), ("--work", WORKLOADS), ("--peers", PEERS)):
         parser.add_argument(option, nargs="+", choices=choices, default=list(choices))
     args = parser.parse_args()
