@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from fit_cases import assert_near, clutter, load, picture, shader
+from photos import Photo, snapshot
 from PIL import Image
 
 import shaderfit as sf
@@ -167,3 +168,17 @@ def test_a_photographed_wall_has_its_counted_rows_and_columns(shared):
     fit = sf.fit(load("wall"), shared / "photos/brick_01.jpg", loss="texture")
     assert (fit.status, fit.backend) == ("likeness", "native")
     assert [fit.params["rows"], fit.params["columns"]] == pytest.approx([14, 5], rel=0.03)
+
+
+def test_running_bond_is_not_taken_for_english_bond_at_half_the_count(shared):
+    with Image.open(shared / "photos/brick_01.jpg") as photo:
+        fit = sf.fit(load("wall"), photo.crop((63, 85, 459, 463)), loss="texture")
+    assert fit.params["columns"] == pytest.approx(5 * 396 / 512, rel=0.05)
+
+
+def test_tiles_that_fit_either_way_up_are_not_turned_by_a_quarter(shared):
+    with Image.open(shared / "photos/tile_03.jpg") as photo:
+        level = Photo("tiles", "tile", photo.convert("RGB"), 10, 33, regular=True)
+    taken = snapshot(level, np.random.default_rng([1, *b"tile_03"]))
+    fit = sf.fit(load("wall"), taken.image, mask=taken.mask, align="perspective", loss="texture")
+    assert fit.params["rows"] == pytest.approx(taken.rows, rel=0.03)

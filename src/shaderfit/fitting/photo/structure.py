@@ -42,6 +42,10 @@ class StructureSearch:
         self.roles: Roles = find_roles(scene, self.start, spectrum, self._coarse)
         # Among layouts that match equally, the one nearest to the start is the least surprising.
         stiffness = np.where(self.roles.placing, _PLACEMENT_STIFFNESS, 0.01) * ~self.roles.phase
+        space, moves = scene.space, scene.placer.moves
+        if "zoom" in moves and (space.log & self.roles.sharp[: space.dim]).any():
+            # A zoom would do the counts' work, and they would no longer be the picture's.
+            stiffness[space.dim + moves.index("zoom")] *= 10
         self._rough = Objective(scene, self._coarse.residuals, self.start, stiffness)
         self._spatial = Objective(replace(scene, samples=4), self._fine.residuals, self.start, stiffness)
         self.peaks = PeakSearch(scene, spectrum, self.roles, self._rough.prior, rng)
@@ -79,6 +83,11 @@ class StructureSearch:
 
         points = np.array([np.where(self.roles.widths, self.start, layout.x) for layout in layouts])
         return self._spatial.scene.measure(points, amounts).cpu().numpy()
+
+    def oddness(self, layout: Layout) -> float:
+        """The cost of switches that left their defaults, since a rare bond imitates much of a common one."""
+        switches = self.roles.whole & (self.roles.grid <= 4)
+        return 0.18 * float(((layout.x - self.start)[switches] ** 2).sum())
 
     def _octaves(self, x: Array) -> float:
         """The base-2 logarithm of the product of the counts."""

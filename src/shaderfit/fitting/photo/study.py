@@ -27,6 +27,8 @@ EXACT = 0.01
 _FINEST_SIDE = 512
 # How much of the edges' correlation is worth giving up for a lower texture loss.
 _HOLD = 0.3
+# How much better the edges must meet to turn the picture by a quarter; two runs on one layout differ by less.
+_TURNED = 0.1
 
 
 class _Trial(NamedTuple):
@@ -89,12 +91,13 @@ class Study:
         for index, frame in enumerate(self.views.frames):
             search = self._search if frame is self._frame else self._searcher(frame)
             found = search.peaks.candidates(search.start, thorough)
-            # The first frame turns the picture least, and wins a tie.
-            trials += [_Trial(search, frame, Layout(x, cost, 1.0), 0.05 * index) for x, cost in found]
-        trials = _leaders(trials, 6 if thorough else 2, 0.12)
-        trials = _leaders(
-            [t._replace(layout=t.search.place(t.layout.x)) for t in trials], 4 if thorough else 1, 0.1
-        )
+            # The first frame turns the picture least.
+            rivals = [_Trial(search, frame, Layout(x, cost, 1.0), _TURNED * index) for x, cost in found]
+            rivals = _leaders(rivals, 6 if thorough else 2, 0.12)
+            rivals = [t._replace(layout=t.search.place(t.layout.x)) for t in rivals]
+            trials += _leaders(rivals, 4 if thorough else 1, 0.1)
+        # A frame may trail by this much only because its widths are not yet fitted.
+        trials = _leaders(trials, len(trials), 0.2)
         if 1 - trials[0].layout.spatial >= needed:
             trials = _leaders([t._replace(layout=t.search.refine(t.layout)) for t in trials], 4, 0.12)
         best = trials[0]
@@ -105,8 +108,8 @@ class Study:
             self._try(best)
             # A comb with more teeth meets more edges by chance, so it must do better to win.
             octaves = best.search.densities([trial.layout for trial in trials])
-            costs = [trial.cost + self._brief_loss(trial) ** 0.5 for trial in trials]
-            best = trials[int(np.argmin(costs + 0.08 * (octaves - octaves.max()).clip(min=-1)))]
+            costs = [t.cost + t.search.oddness(t.layout) + self._brief_loss(t) ** 0.5 for t in trials]
+            best = trials[int(np.argmin(costs + 0.05 * (octaves - octaves.max()).clip(min=-1)))]
         self._try(best)
         if thorough and self.pinned and self._close_up().target.width > 1.2 * self._search.scene.target.width:
             self._adopt(self._search.layout(self._search.sharpen(self._close_up(), self.layout.x)))
