@@ -42,9 +42,10 @@ def agreement(page, shader, values):
 
 
 def move(page, name, value):
-    before = frames(page)
-    script = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'))"
-    page.execute_script(script, page.find_element("name", name), value)
+    # Counted in the same script, or a frame that was already due could pass for the new one.
+    script = """arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'));
+        return Number(document.querySelector('canvas').dataset.frames)"""
+    before = page.execute_script(script, page.find_element("name", name), value)
     until(lambda: frames(page) > before, "a new frame")
 
 
