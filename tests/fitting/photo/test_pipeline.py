@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from fit_cases import assert_near, clutter, load, picture, shader
-from photos import Photo, snapshot
+from photos import read_photos, snapshot
 from PIL import Image
 
 import shaderfit as sf
@@ -177,8 +177,7 @@ def test_running_bond_is_not_taken_for_english_bond_at_half_the_count(shared):
 
 
 def test_tiles_that_fit_either_way_up_are_not_turned_by_a_quarter(shared):
-    with Image.open(shared / "photos/tile_03.jpg") as photo:
-        level = Photo("tiles", "tile", photo.convert("RGB"), 10, 33, regular=True)
+    (level,) = read_photos("tile_03")
     taken = snapshot(level, np.random.default_rng([1, *b"tile_03"]))
     fit = sf.fit(load("wall"), taken.image, mask=taken.mask, align="perspective", loss="texture")
     assert fit.params["rows"] == pytest.approx(taken.rows, rel=0.03)

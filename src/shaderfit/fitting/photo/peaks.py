@@ -126,7 +126,7 @@ class PeakSearch:
     def _completions(self, x: Array) -> list[Candidate]:
         """``x`` with the best of its linked axes, for each setting of a few small whole numbers."""
         roles = self._roles
-        switches = np.flatnonzero(roles.whole & (roles.grid <= 4))[:2]
+        switches = np.flatnonzero(roles.switches)[:2]
         leading = roles.linked & (roles.grid == roles.grid[roles.linked].max(initial=0))
         found = []
         for setting in product(*map(self.values, switches)):

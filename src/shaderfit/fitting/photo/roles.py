@@ -44,6 +44,11 @@ class Roles:
     grid: Array
 
     @property
+    def switches(self) -> Array:
+        """Booleans, and integers with only a few values."""
+        return self.whole & (self.grid <= 4)
+
+    @property
     def widths(self) -> Array:
         """The axes that change how a pattern looks and leave it where it is."""
         return np.asarray((self.shape | (self.linked & (self.grid <= 8))) & ~self.turning)

@@ -43,7 +43,8 @@ class StructureSearch:
         # Among layouts that match equally, the one nearest to the start is the least surprising.
         stiffness = np.where(self.roles.placing, _PLACEMENT_STIFFNESS, 0.01) * ~self.roles.phase
         space, moves = scene.space, scene.placer.moves
-        if "zoom" in moves and (space.log & self.roles.sharp[: space.dim]).any():
+        self._counts = space.log & self.roles.sharp[: space.dim]
+        if "zoom" in moves and self._counts.any():
             # A zoom would do the counts' work, and they would no longer be the picture's.
             stiffness[space.dim + moves.index("zoom")] *= 10
         self._rough = Objective(scene, self._coarse.residuals, self.start, stiffness)
@@ -86,13 +87,12 @@ class StructureSearch:
 
     def oddness(self, layout: Layout) -> float:
         """The cost of switches that left their defaults, since a rare bond imitates much of a common one."""
-        switches = self.roles.whole & (self.roles.grid <= 4)
-        return 0.18 * float(((layout.x - self.start)[switches] ** 2).sum())
+        return 0.18 * float(((layout.x - self.start)[self.roles.switches] ** 2).sum())
 
     def _octaves(self, x: Array) -> float:
         """The base-2 logarithm of the product of the counts."""
         space = self.scene.space
-        counts = space.physical(x[: space.dim])[space.log & self.roles.sharp[: space.dim]]
+        counts = space.physical(x[: space.dim])[self._counts]
         return float(np.log2(counts).sum())
 
     def sharpen(self, scene: Scene, x: Array) -> Array:
