@@ -16,7 +16,7 @@ import torch
 
 import shaderfit as sf
 from shaderfit.backends import opengl
-from shaderfit.text import read_text
+from shaderfit.io.text import read_text
 
 WIDTH, HEIGHT, TIME, PROGRESS = 96, 54, 1.7, 0.37
 

@@ -16,10 +16,10 @@ import gradient_shaders
 import torch
 
 import shaderfit as sf
-from shaderfit import library
 from shaderfit.backends import opengl
 from shaderfit.checks.differences import best_step, jitter, smooth_images, weigh
 from shaderfit.checks.parity import explicit
+from shaderfit.core import library
 
 MEDIAN, WORST = 0.02, 0.15
 METHODS = {

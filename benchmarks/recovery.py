@@ -23,8 +23,8 @@ from PIL import Image, ImageFilter
 from scipy.optimize import differential_evolution
 
 import shaderfit as sf
-from shaderfit import library
-from shaderfit.images import as_image, to_pil
+from shaderfit.core import library
+from shaderfit.io.images import as_image, to_pil
 
 SIZE, SAMPLES = 256, 4
 # The search was tuned on the library and on practice/. A shader in unseen/ that is tuned on must move there.

@@ -29,8 +29,8 @@ from peers import PEERS, Step
 from workloads import WORKLOADS
 
 import shaderfit as sf
-from shaderfit import library
 from shaderfit.backends import native
+from shaderfit.core import library
 
 SIZE = 512
 CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None

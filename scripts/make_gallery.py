@@ -5,8 +5,8 @@ from pathlib import Path
 from PIL import Image
 
 import shaderfit as sf
-from shaderfit import library
-from shaderfit.paramtext import format_value
+from shaderfit.core import library
+from shaderfit.core.paramtext import format_value
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 SIDE = 224

@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 import shaderfit as sf
-from shaderfit.images import to_pil
+from shaderfit.io.images import to_pil
 
 ROOT = Path(__file__).resolve().parents[1]
 ASSETS = ROOT / "assets"

@@ -10,7 +10,7 @@ from ports import bundled
 from support import ROOT
 
 import shaderfit as sf
-from shaderfit import library
+from shaderfit.core import library
 
 NAMES = library.names()
 TILING = [name for name in NAMES if name not in ("box", "brick", "gradient", "waves")]

@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import ShaderfitError
-from .forking import make_safe as _make_forks_safe
-from .params import Param
+from .core.errors import ShaderfitError
+from .core.forking import make_safe as _make_forks_safe
+from .core.params import Param
 
 if TYPE_CHECKING:
     from .checks.diagnose import diagnose
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from .fitting.many import Outcome, fit_many
     from .fitting.monitor import Progress
     from .fitting.result import Fit
-    from .handwritten.shader import TorchShader
-    from .images import load_image, save_image
+    from .io.images import load_image, save_image
     from .shader import Shader, load
-    from .spatial import normal_map, spatial_gradient
+    from .shader.handwritten.shader import TorchShader
+    from .shader.spatial import normal_map, spatial_gradient
     from .ui.widget import explore
     from .ui.window import preview
 
@@ -33,13 +33,13 @@ _LAZY = {
     "fit_many": ".fitting.many",
     "Outcome": ".fitting.many",
     "Progress": ".fitting.monitor",
-    "TorchShader": ".handwritten.shader",
-    "spatial_gradient": ".spatial",
-    "normal_map": ".spatial",
+    "TorchShader": ".shader.handwritten.shader",
+    "spatial_gradient": ".shader.spatial",
+    "normal_map": ".shader.spatial",
     "parity": ".checks.parity",
     "diagnose": ".checks.diagnose",
-    "load_image": ".images",
-    "save_image": ".images",
+    "load_image": ".io.images",
+    "save_image": ".io.images",
     "Shader": ".shader",
     "load": ".shader",
     "explore": ".ui.widget",

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import shaderfit as sf
-from shaderfit import picture
+from shaderfit.kernels import picture
 
 
 def shade(expression):

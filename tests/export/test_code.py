@@ -10,7 +10,7 @@ import torch
 from support import unavailable
 
 import shaderfit as sf
-from shaderfit import library
+from shaderfit.core import library
 
 FORMATS = ("glsl", "webgl2", "shadertoy", "isf")
 SHADERTOY = """#version 300 es

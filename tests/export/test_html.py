@@ -10,8 +10,8 @@ from desktop import until
 from PIL import Image
 
 import shaderfit as sf
-from shaderfit import library
-from shaderfit.images import as_image
+from shaderfit.core import library
+from shaderfit.io.images import as_image
 
 SIZE = {"width": 151, "height": 113}
 

@@ -7,7 +7,7 @@ from fit_cases import BOX, BRICK, assert_near, clutter, load, picture, shader
 
 import shaderfit as sf
 from shaderfit.fitting import monitor
-from shaderfit.images import to_pil
+from shaderfit.io.images import to_pil
 
 
 @pytest.fixture(scope="module")

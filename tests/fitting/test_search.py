@@ -9,9 +9,10 @@ from fit_cases import BOX, BRICK, assert_near, explained, load, picture, shader
 from PIL import Image, ImageFilter
 
 import shaderfit as sf
-from shaderfit import glsl, library
+from shaderfit import glsl
 from shaderfit.backends import native
-from shaderfit.images import to_pil
+from shaderfit.core import library
+from shaderfit.io.images import to_pil
 
 A, B = "vec3 a; // color", "vec3 b; // color"
 INKS = {"a": [0.9, 0.2, 0.1], "b": [0.1, 0.5, 0.7]}

@@ -6,7 +6,7 @@ import torch
 from PIL import Image
 
 import shaderfit as sf
-from shaderfit.images import as_image
+from shaderfit.io.images import as_image
 
 
 class Page(HTMLParser):

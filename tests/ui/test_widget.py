@@ -10,7 +10,7 @@ from PIL import Image
 from support import hide_module, module
 
 import shaderfit as sf
-from shaderfit.images import as_image
+from shaderfit.io.images import as_image
 from shaderfit.ui import workbench
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 
 # One triangle that covers the viewport, so that no diagonal seam crosses the picture.
 _VERTEX_SHADER = """#version 330 core

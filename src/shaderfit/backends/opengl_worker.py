@@ -15,7 +15,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 from .opengl_canvas import Canvas
 
 _Runner = Callable[[str, tuple[Any, ...]], Any]

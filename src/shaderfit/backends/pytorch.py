@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..errors import ShaderfitError
-from ..host import peek
+from ..core.errors import ShaderfitError
+from ..core.host import peek
 from ..ir import tensors
 from ..ir.graph import Node
 from ..ir.program import ENDLESS, MOST_ITERATIONS, Program, is_texture

@@ -8,11 +8,11 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from ..base import BaseShader, Params
-from ..files import StrPath
-from ..handwritten.shader import TorchShader
+from ..io.files import StrPath
 from ..ir.schedule import Schedule
 from ..shader import Shader
+from ..shader.base import BaseShader, Params
+from ..shader.handwritten.shader import TorchShader
 from . import tracing
 from .hashes import hash_warnings
 from .parity import as_shader, explicit

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..base import BaseShader, Params, _whole
-from ..errors import ShaderfitError
-from ..files import StrPath
+from ..core.errors import ShaderfitError
+from ..io.files import StrPath
 from ..shader import Shader, load
+from ..shader.base import BaseShader, Params, _whole
 
 TOLERANCE = 1 / 255
 # Pixels that lie on an edge, to within rounding, may fall on either side of it.
@@ -75,7 +75,7 @@ class Parity:
 
     def save(self, path: StrPath) -> None:
         """Write a picture of the reference, the other render, and the pixels that differ, in red."""
-        from ..images import save_image
+        from ..io.images import save_image
 
         left, middle = (
             side[:3].expand(3, -1, -1).nan_to_num().clamp(0, 1) for side in (self.reference, self.image)

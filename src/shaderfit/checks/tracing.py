@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from ..glsl._sampler import Sampler
-from ..handwritten.shader import TorchShader, is_users
+from ..shader.handwritten.shader import TorchShader, is_users
 
 _KEEP = "keep it a tensor, and use glsl's functions on it"
 _JOIN = "use glsl.vec2, vec3 or vec4"

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor
 
-from ..base import BaseShader
+from ..shader.base import BaseShader
 from .differences import best_step, jitter, smooth_images, weigh
 
 _SIZE = (89, 83)

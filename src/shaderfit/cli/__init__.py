@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from .. import __version__
-from ..errors import ShaderfitError, is_out_of_memory, suggestion
+from ..core.errors import ShaderfitError, is_out_of_memory, suggestion
 
 COMMANDS = {
     "fit": "fit a shader's parameters to images",

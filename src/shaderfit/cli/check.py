@@ -5,8 +5,8 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import ShaderfitError
-from ..files import check_outputs
+from ..core.errors import ShaderfitError
+from ..io.files import check_outputs
 from . import options
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     from ..backends import opengl
     from ..checks.diagnose import diagnose
     from ..checks.parity import parity
-    from ..images import check_format
+    from ..io.images import check_format
 
     choice = options.chosen(arguments)
     if arguments.out:

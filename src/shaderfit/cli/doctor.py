@@ -8,8 +8,9 @@ from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 
-from .. import __version__, library
-from ..errors import ShaderfitError
+from .. import __version__
+from ..core import library
+from ..core.errors import ShaderfitError
 from . import options
 
 # Fitting needs nothing else: it falls back to torch, and never uses OpenGL.

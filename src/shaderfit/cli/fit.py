@@ -10,11 +10,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import library
-from ..errors import ShaderfitError
-from ..files import check_outputs, matches, open_input
+from ..core import library
+from ..core.errors import ShaderfitError
+from ..core.paramtext import lookup, parse_assignment
 from ..fitting.record import FILES
-from ..paramtext import lookup, parse_assignment
+from ..io.files import check_outputs, matches, open_input
 from . import options
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from itertools import takewhile
 from typing import Any
 
-from .. import library
-from ..params import Param
-from ..paramtext import format_value
-from ..text import read_text
+from ..core import library
+from ..core.params import Param
+from ..core.paramtext import format_value
+from ..io.text import read_text
 from . import options
 
 

@@ -9,13 +9,13 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import library
-from ..errors import ShaderfitError
-from ..paramtext import lookup, parse_assignment, parse_value
+from ..core import library
+from ..core.errors import ShaderfitError
+from ..core.paramtext import lookup, parse_assignment, parse_value
 
 if TYPE_CHECKING:
-    from ..base import BaseShader
     from ..shader import Shader
+    from ..shader.base import BaseShader
 
 
 @dataclass(frozen=True)

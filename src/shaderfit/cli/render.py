@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ..errors import ShaderfitError
-from ..files import check_outputs
+from ..core.errors import ShaderfitError
+from ..io.files import check_outputs
 from . import options
 
 
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..images import check_format, save_image
+    from ..io.images import check_format, save_image
 
     if arguments.gl and arguments.device:
         raise ShaderfitError("--device chooses where torch renders, so it cannot go with --gl")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 from . import limits
 from .lowering import lower
 from .parser import parse

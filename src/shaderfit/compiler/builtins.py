@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
+from ..core.params import Param
 from ..glsl import _packing, _scalar, _texture, _vector
 from ..ir import graph
 from ..ir.graph import Node, const, make
-from ..params import Param
 from . import operators
 from .datatypes import BOOL, FLOAT, INT, NAMED, SAMPLER, UINT, VEC2, VEC3, VEC4, Type, Value, matrix, vector
 from .operators import columns, flatten, spread

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..errors import suggestion
+from ..core.errors import suggestion
 from . import limits, tree
 from .datatypes import BOOL, INT, UINT, Type, converts, matrix, vector
 from .tokens import Token

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 from . import limits
 from .tokens import Token
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from ..core.params import Param
 from ..ir.graph import Node, const, make, select
-from ..params import Param
 from . import checks, limits, operators, tree
 from .datatypes import STORED_AS, Type, Value
 from .flow import TRUE, Flow, choose

@@ -1,6 +1,6 @@
 """Parsing of expressions and types, which are checked as they are read."""
 
-from ..errors import suggestion
+from ..core.errors import suggestion
 from . import builtins, checks, datatypes, limits, tree
 from .cursor import PRECEDENCE, Cursor
 from .datatypes import BOOL, INT, NAMED, SAMPLER, VEC3, VOID, Type, Value

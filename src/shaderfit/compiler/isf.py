@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 from ..ir.graph import const
 from .datatypes import NAMED, STORED_AS, Type, Value
 from .tokens import Source, Token

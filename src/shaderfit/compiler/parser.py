@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..errors import ShaderfitError, suggestion
+from ..core.errors import ShaderfitError, suggestion
 from . import checks, conventions, hints, isf, linking, tree, uniforms
 from .datatypes import NAMED, SAMPLER, VEC2, VEC4, VOID, Type
 from .expressions import Qualifiers

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import library
-from ..errors import ShaderfitError, suggestion
-from ..text import read_text
+from ..core import library
+from ..core.errors import ShaderfitError, suggestion
+from ..io.text import read_text
 from . import limits
 from .conditions import holds
 from .macros import DYNAMIC, Expander, Macro, parse_macro

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.params import Param
 from ..ir.graph import Node
-from ..params import Param
 from .tree import Program
 
 

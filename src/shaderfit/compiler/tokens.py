@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 
 _SHOWN_WIDTH = 160
 _SPLICE = "\\\n"

@@ -11,7 +11,7 @@ from .datatypes import BOOL, VEC2, VEC4, Type, Value
 from .tokens import Token
 
 if TYPE_CHECKING:
-    from ..params import Param
+    from ..core.params import Param
 
 Storage = Literal["plain", "const", "uniform", "supplied", "output", "in", "out", "inout"]
 

@@ -6,8 +6,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..errors import ShaderfitError
-from ..params import Kind, Param
+from ..core.errors import ShaderfitError
+from ..core.params import Kind, Param
 from . import limits
 from .datatypes import Type
 from .tree import Uniform

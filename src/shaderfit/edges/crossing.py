@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
+from ..core.view import INSET
 from ..glsl._primitives import Value, apply, constant, equal, select
 from ..ir.records import Probe
-from ..view import INSET
 
 # A change of signature with no boundary this near, in samples, is not an edge that can move.
 _NEAR = 0.25

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor
 
+from ..core.view import View
 from ..ir.records import Probe
-from ..view import View
 from .crossing import next_crossing
 
 # How steep ramps are drawn: as written; as written but with no slope, which edge terms supply; or as stairs.

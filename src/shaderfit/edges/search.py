@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ..host import peek, under_transform
-from ..view import View
+from ..core.host import peek, under_transform
+from ..core.view import View
 from .field import Edges, Field
 
 # Between two samples the usual number of crossings is followed. So are more, up to the most, while those come

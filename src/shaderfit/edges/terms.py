@@ -11,7 +11,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..view import View
+from ..core.view import View
 from .crossing import Crossing
 from .field import Edges, Field
 from .search import find_edges

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..errors import ShaderfitError, suggestion
-from ..files import StrPath, as_path, check_outputs, write_atomic
+from ..core.errors import ShaderfitError, suggestion
+from ..io.files import StrPath, as_path, check_outputs, write_atomic
 
 if TYPE_CHECKING:
     from ..shader import Shader

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from PIL import ImageColor
 
-from ..base import BaseShader
 from ..compiler import uniforms
 from ..compiler.datatypes import Type
-from ..params import Param
+from ..core.params import Param
 from ..shader import Shader
+from ..shader.base import BaseShader
 
 _STORABLE = {"int": (-(2**31), 2**31 - 1), "uint": (0, 2**32 - 1), "bool": (0, 1), "float": (-3.4e38, 3.4e38)}
 

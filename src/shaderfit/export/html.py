@@ -8,7 +8,7 @@ from typing import Any
 
 from ..compiler import portable
 from ..compiler.datatypes import Type
-from ..images import encode_png
+from ..io.images import encode_png
 from ..shader import Shader
 from . import controls, webgl2
 from .size import picture_size

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..compiler import portable
-from ..errors import ShaderfitError
-from ..params import Param
+from ..core.errors import ShaderfitError
+from ..core.params import Param
 from ..shader import Shader
 from . import controls
 from .comments import heading

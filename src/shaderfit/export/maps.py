@@ -10,11 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..errors import ShaderfitError
-from ..files import StrPath, check_outputs, replacing
-from ..images.png import PngWriter
+from ..core.errors import ShaderfitError
+from ..io.files import StrPath, check_outputs, replacing
+from ..io.images.png import PngWriter
+from ..kernels.values import Values
 from ..shader import Shader
-from ..values import Values
 from . import gltf
 from .size import picture_size
 

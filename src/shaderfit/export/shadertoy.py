@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..compiler import portable
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 from ..shader import Shader
 from .comments import annotated, heading, one_line
 from .hosts import free_name, left_to_host, uniform_types

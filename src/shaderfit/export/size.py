@@ -1,7 +1,7 @@
 """The size of an exported picture."""
 
-from ..base import _whole
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
+from ..shader.base import _whole
 
 LARGEST = 16384
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..base import BaseShader
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
+from ..shader.base import BaseShader
 from .controls import flatten, nest
 
 

@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..base import BaseShader
-from ..values import Device
+from ..kernels.values import Device
+from ..shader.base import BaseShader
 from .arguments import check_arguments
 from .modes import ordinary_modes
 from .monitor import Monitor, Progress, Stop

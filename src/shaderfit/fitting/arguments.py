@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..base import BaseShader
-from ..errors import ShaderfitError, suggestion
-from ..paramtext import format_value, lookup
+from ..core.errors import ShaderfitError, suggestion
+from ..core.paramtext import format_value, lookup
 from ..shader import load
+from ..shader.base import BaseShader
 from .problem import Options
 from .space import Space
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 from .problem import Problem
 from .space import Array
 

@@ -16,8 +16,8 @@ from .space import Array, Space
 from .target import Target
 
 if TYPE_CHECKING:
-    from ..base import BaseShader
-    from ..values import Values
+    from ..kernels.values import Values
+    from ..shader.base import BaseShader
 
 # Where the samples of a cell lie, so that no two share a column or a row. Four of them see an upright or
 # level edge just as 4 × 4 do.

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..images import encode_png
-from ..images.png import PngWriter
+from ..io.images import encode_png
+from ..io.images.png import PngWriter
 from .problem import Problem, Solution
 from .target import area_resize
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 import torch
 from torch import Tensor
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 from .space import Array, Space
 from .target import Target
 
 if TYPE_CHECKING:
-    from ..base import BaseShader
-    from ..values import Values
+    from ..kernels.values import Values
+    from ..shader.base import BaseShader
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 Penalty = Callable[[dict[str, Tensor]], Tensor | float]

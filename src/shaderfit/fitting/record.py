@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..errors import ShaderfitError
-from ..text import read_json
+from ..core.errors import ShaderfitError
+from ..io.text import read_json
 
 FORMAT = 1
 # What `Fit.save` writes.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..paramtext import format_value
+from ..core.paramtext import format_value
 from .doubts import on_bounds
 from .origin import looks_rendered
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from torch import Tensor
 
 from .. import __version__
-from ..errors import ShaderfitError
-from ..files import StrPath, as_path, check_outputs, write_atomic
-from ..images import encode_png
+from ..core.errors import ShaderfitError
+from ..io.files import StrPath, as_path, check_outputs, write_atomic
+from ..io.images import encode_png
 from ..shader import Shader
 from . import report
 from .doubts import on_bounds, undetermined
@@ -23,7 +23,7 @@ from .record import FILES, FORMAT, source_hash
 from .verdict import judge
 
 if TYPE_CHECKING:
-    from ..base import BaseShader
+    from ..shader.base import BaseShader
 
 
 class Fit:

@@ -10,11 +10,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..params import Param
+from ..core.params import Param
 
 if TYPE_CHECKING:
-    from ..base import BaseShader
-    from ..values import Values
+    from ..kernels.values import Values
+    from ..shader.base import BaseShader
 
 Array = NDArray[Any]
 

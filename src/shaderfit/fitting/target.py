@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..errors import ShaderfitError
-from ..images import as_image
+from ..core.errors import ShaderfitError
+from ..io.images import as_image
 
 
 @dataclass(frozen=True, eq=False)

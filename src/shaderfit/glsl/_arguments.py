@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 
 # A tensor, a number, or a sequence of either, which is a vector. An array counts as a sequence.
 Operand = Tensor | float | Sequence[Any]

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 from . import _primitives, _scalar
 from ._arguments import Operand, as_tensors
 

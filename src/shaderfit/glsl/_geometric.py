@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 from . import _packing, _vector
 from ._arguments import Operand, as_tensors, columns, components, from_columns, joined
 

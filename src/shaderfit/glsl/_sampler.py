@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
 from . import _texture
 from ._arguments import Operand, as_tensors, components, joined
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ..base import _whole
-from ..errors import ShaderfitError
-from ..files import StrPath, check_outputs, replacing
+from ..core.errors import ShaderfitError
 from ..fitting.result import Fit
 from ..fitting.target import area_resize
-from ..images import to_pil
+from ..io.files import StrPath, check_outputs, replacing
+from ..io.images import to_pil
+from ..shader.base import _whole
 
 _FORMATS: dict[str, dict[str, Any]] = {
     ".gif": {"format": "GIF", "optimize": True},

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
-from ..base import BaseShader
-from ..errors import ShaderfitError
+from ..core.errors import ShaderfitError
+from ..core.params import Param
 from ..export.controls import flatten, hints, is_color, to_hex
-from ..images import encode_png
-from ..params import Param
+from ..io.images import encode_png
+from ..shader.base import BaseShader
 from .thumbnails import fitted_size, reduced
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ..base import _whole
-from ..errors import ShaderfitError, suggestion
+from ..core.errors import ShaderfitError, suggestion
+from ..core.extras import require
 from ..export import controls
-from ..extras import require
 from ..fitting.result import Fit
+from ..shader.base import _whole
 
 _ACCENT = "#d9741a"
 _RING = {"marker": "o", "linestyle": "", "fillstyle": "none", "ms": 12, "clip_on": False, "label": "the fit"}

@@ -8,17 +8,17 @@ from typing import Any
 
 from torch import Tensor
 
-from ..base import BaseShader
 from ..cli.options import read_params
-from ..errors import ShaderfitError, suggestion
+from ..core.errors import ShaderfitError, suggestion
 from ..export.controls import flatten, nest
 from ..export.values import plain_values
 from ..fitting.api import fit
 from ..fitting.arguments import check_arguments
 from ..fitting.monitor import Progress
 from ..fitting.result import Fit
-from ..images import as_image
+from ..io.images import as_image
 from ..shader import Shader, load
+from ..shader.base import BaseShader
 from .thumbnails import Size, reduced
 
 ShaderLike = BaseShader | str | PathLike[str]

@@ -5,7 +5,7 @@ import torch
 from fit_cases import BOX, assert_near, load, picture
 
 import shaderfit as sf
-from shaderfit import library
+from shaderfit.core import library
 
 
 def test_the_whole_library_is_ranked_with_the_right_shader_first():

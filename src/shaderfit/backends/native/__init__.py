@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from ...errors import ShaderfitError
+from ...core.errors import ShaderfitError
 from . import jit
 from .autograd import accepts, run
 

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...host import has_tangent, under_transform
+from ...core.host import has_tangent, under_transform
 from ...ir.program import Program
 from .. import pytorch
 from . import gradients

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...errors import ShaderfitError
+from ...core.errors import ShaderfitError
 from ...ir import program
 from ...ir.graph import Node
 from ...ir.levels import COLUMN, PIXEL, ROW, UNIFORM

@@ -15,8 +15,8 @@ from typing import Any, ParamSpec, TypeVar
 import torch
 from tqdm.auto import tqdm
 
-from ...errors import ShaderfitError
-from ...extras import require
+from ...core.errors import ShaderfitError
+from ...core.extras import require
 
 P = ParamSpec("P")
 T = TypeVar("T")

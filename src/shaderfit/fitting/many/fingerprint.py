@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from ... import __version__, library
+from ... import __version__
+from ...core import library
 from ...shader import Shader
 
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...errors import ShaderfitError
-from ...files import matches, open_input, write_atomic
-from ...images.decode import SUFFIXES
+from ...core.errors import ShaderfitError
+from ...io.files import matches, open_input, write_atomic
+from ...io.images.decode import SUFFIXES
 from ..record import read_record
 from .outcome import Outcome
 from .summary import is_summary

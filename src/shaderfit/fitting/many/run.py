@@ -11,9 +11,9 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from ...errors import ShaderfitError, is_out_of_memory, suggestion
-from ...files import StrPath, as_path, check_outputs, read_bytes
-from ...images import as_image
+from ...core.errors import ShaderfitError, is_out_of_memory, suggestion
+from ...io.files import StrPath, as_path, check_outputs, read_bytes
+from ...io.images import as_image
 from ...shader import Shader, load
 from ..api import fit
 from ..arguments import check_arguments

@@ -13,8 +13,8 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from ...files import write_atomic
-from ...images import save_image
+from ...io.files import write_atomic
+from ...io.images import save_image
 from .outcome import Outcome
 
 TABLE = "summary.csv"

@@ -7,8 +7,8 @@ from typing import Any
 
 from torch import Tensor
 
-from ...errors import ShaderfitError
-from ...images import as_image
+from ...core.errors import ShaderfitError
+from ...io.images import as_image
 from ..api import fit
 
 

@@ -6,9 +6,9 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from ... import library
-from ...base import BaseShader
+from ...core import library
 from ...shader import load
+from ...shader.base import BaseShader
 from ..monitor import Monitor, Stop
 from ..origin import looks_rendered
 from ..pixels import fit_pixels, is_exact, starting_solution

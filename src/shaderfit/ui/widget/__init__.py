@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ...extras import require
+from ...core.extras import require
 from ..workbench import ShaderLike, Workbench
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets as widgets
 from torch import Tensor
 
-from ...base import _whole
-from ...errors import ShaderfitError
-from ...images import encode_png
+from ...core.errors import ShaderfitError
+from ...io.images import encode_png
+from ...shader.base import _whole
 from ..thumbnails import fitted_size, reduced
 from ..workbench import Workbench
 from .rows import Row

@@ -10,8 +10,8 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ...base import BaseShader
 from ...export import controls
+from ...shader.base import BaseShader
 
 # A browser sends a slider's value back with this much rounding, as a share of its range, and perhaps late.
 _ECHO_ERROR = 1e-6

@@ -5,8 +5,8 @@ import sys
 import threading
 from typing import Any
 
-from ...errors import ShaderfitError
-from ...extras import require
+from ...core.errors import ShaderfitError
+from ...core.extras import require
 from ..workbench import ShaderLike, Workbench
 
 NO_WINDOW = "to write a picture without one, use 'shaderfit render SHADER --out FILE', or shader.render()"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from slimgui import imgui
 
-from ...errors import ShaderfitError
+from ...core.errors import ShaderfitError
 from ...export import FORMATS
 from ...shader import Shader
 from ..thumbnails import fitted_size

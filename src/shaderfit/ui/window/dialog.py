@@ -7,7 +7,7 @@ from pathlib import Path
 
 from slimgui import imgui
 
-from ...errors import ShaderfitError
+from ...core.errors import ShaderfitError
 from . import theme
 from .theme import px
 

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...errors import ShaderfitError
+from ...core.errors import ShaderfitError
 from ...export import export
-from ...files import check_outputs, write_atomic
-from ...images import save_image
+from ...io.files import check_outputs, write_atomic
+from ...io.images import save_image
 from ...shader import Shader, load
 from ..thumbnails import fitted_size
 from ..workbench import Workbench

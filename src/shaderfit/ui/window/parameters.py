@@ -5,6 +5,8 @@ from typing import Any
 
 from slimgui import imgui
 
+from ...core.params import Param
+from ...core.paramtext import format_value
 from ...export.controls import (
     component_labels,
     flatten,
@@ -15,8 +17,6 @@ from ...export.controls import (
     slider_range,
     storable,
 )
-from ...params import Param
-from ...paramtext import format_value
 from ..workbench import Workbench
 from . import theme
 from .theme import px

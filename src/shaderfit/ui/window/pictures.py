@@ -10,9 +10,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...base import BaseShader
-from ...errors import ShaderfitError
+from ...core.errors import ShaderfitError
 from ...shader import Shader
+from ...shader.base import BaseShader
 from ..thumbnails import Size, fitted_size, reduced
 
 # From negative through zero to positive: blue and orange stay apart for colour-blind eyes.

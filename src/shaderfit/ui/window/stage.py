@@ -7,7 +7,7 @@ from functools import partial
 from slimgui import imgui
 from torch import Tensor
 
-from ...errors import ShaderfitError
+from ...core.errors import ShaderfitError
 from ...export.controls import component_labels
 from ...shader import Shader
 from ..thumbnails import Size, fitted_size

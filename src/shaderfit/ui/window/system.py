@@ -13,8 +13,8 @@ import glfw
 import moderngl
 from slimgui import imgui
 
-from ...errors import ShaderfitError
-from ...extras import require
+from ...core.errors import ShaderfitError
+from ...core.extras import require
 from . import NO_WINDOW, theme
 
 _SIZE = 1240, 820

@@ -1,0 +1,1 @@
+"""Errors, parameters and other basics, which import nothing else of the package."""

@@ -1,0 +1,1 @@
+"""Images, text files and safe writes."""

@@ -1,0 +1,155 @@
+"""The programs that are derived from one output of a compiled shader, each when it is first needed."""
+
+import uuid
+from collections.abc import Sequence
+from functools import cached_property
+from weakref import WeakValueDictionary
+
+from ..edges.crossing import Crossing, next_crossing
+from ..ir import discontinuities
+from ..ir.discontinuities import DIRECTION
+from ..ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, load, make, select
+from ..ir.program import Program
+from ..ir.quads import expand_differences
+from ..ir.records import Probe
+from ..ir.rewrite import rewrite, substitute
+from ..ir.schedule import Schedule
+from .values import Layout
+
+_by_token: WeakValueDictionary[str, "Programs"] = WeakValueDictionary()
+
+
+def _packed(outputs: Sequence[Node], layout: Layout) -> tuple[Node, ...]:
+    """Read uniforms from the groups ``floats`` and ``ints``."""
+
+    def rule(node: Node, _: list[Node]) -> Node | None:
+        if node.op != "input" or not node.attr[0].startswith("uniform "):
+            return None
+        index = layout.slots[node.attr[0].removeprefix("uniform ")].start + node.attr[1]
+        if node.type == "float":
+            return input("floats", index)
+        whole = input("ints", index, "int")
+        return whole if node.type == "int" else ~make("eq", whole, 0)
+
+    return rewrite(outputs, rule)
+
+
+def _placed(outputs: Sequence[Node]) -> tuple[Node, ...]:
+    """Move the position by the homography in the group ``placement``."""
+    u, v = X / WIDTH, Y / HEIGHT
+    x, y, w = (
+        input("placement", row) * u + (input("placement", row + 1) * v + input("placement", row + 2))
+        for row in (0, 3, 6)
+    )
+    return substitute(outputs, {X: x / w * WIDTH, Y: y / w * HEIGHT})
+
+
+class _Surveyor:
+    def __init__(self, probe: Probe, bisections: Node) -> None:
+        self._probe, self._bisections = probe, bisections
+
+    def signature_of(self, point: Node) -> Node:
+        return load("(signatures)", 0, point, "int")
+
+    def bisect(self, ends: list[Node], signature: Node) -> list[Node]:
+        loop = Loop(const(True))
+        count, *ends = map(loop.carry, (const(1), *ends))
+        middle = [(ends[0] + ends[2]) * 0.5, (ends[1] + ends[3]) * 0.5]
+        same = make("eq", substitute([self._probe.signature], {X: middle[0], Y: middle[1]})[0], signature)
+        halves = [select(same, a, b) for a, b in zip(middle + ends[2:], ends[:2] + middle, strict=True)]
+        return loop.close([count < self._bisections, count + 1, *halves])[2:]
+
+    def probe_ends(self, ends: list[Node], direction: Sequence[Node]) -> list[Probe]:
+        probes = []
+        for end in (ends[:2], ends[2:]):
+            replacements = dict(zip((X, Y, *DIRECTION), (*end, *direction), strict=True))
+            moved = substitute([*self._probe[:5], *self._probe.color], replacements)
+            probes.append(Probe._make([*moved[:5], moved[5:]]))
+        return probes
+
+
+class Programs:
+    """They read ``x``, ``y``, ``resolution``, ``floats``, ``ints``, ``placement`` and the samplers."""
+
+    def __init__(self, outputs: Sequence[Node], layout: Layout, *, placed: bool) -> None:
+        self._source = outputs, layout, placed
+        self._sweeps: dict[int, Program] = {}
+        self.token = uuid.uuid4().hex
+        _by_token[self.token] = self
+
+    @staticmethod
+    def find(token: str) -> "Programs":
+        """For code under ``torch.compile``, which can hold text but not a graph."""
+        return _by_token[token]
+
+    @cached_property
+    def _outputs(self) -> Sequence[Node]:
+        outputs, layout, placed = self._source
+        outputs = _packed(outputs, layout)
+        return _placed(outputs) if placed else outputs
+
+    @cached_property
+    def exact(self) -> Program:
+        """This and the next two are the picture, for each of ``Ramps``."""
+        return Program(color=expand_differences(self._outputs, quads=True))
+
+    @cached_property
+    def level(self) -> Program:
+        return Program(color=discontinuities.without_edge_slopes(self.exact.outputs["color"]))
+
+    @cached_property
+    def hard(self) -> Program:
+        # The probe's own, so that its jumps are where the crossings were found, even with `fwidth`.
+        return Program(color=self._probe.color)
+
+    @cached_property
+    def _probe(self) -> Probe:
+        return discontinuities.probe(expand_differences(self._outputs, quads=False))
+
+    @cached_property
+    def has_edges(self) -> bool:
+        return bool(self._probe.gap.op != "const")
+
+    @cached_property
+    def has_moving_edges(self) -> bool:
+        groups = Schedule([self._probe.gap]).groups()
+        return any(group in ("floats", "placement") or group.startswith("texels ") for group in groups)
+
+    @cached_property
+    def signature(self) -> Program:
+        return Program(signature=[self._probe.signature])
+
+    @cached_property
+    def gap(self) -> Program:
+        """Also reads ``direction``."""
+        return Program(gap=[self._probe.gap])
+
+    @cached_property
+    def probe(self) -> Program:
+        """Also reads ``direction``."""
+        return Program(signature=self._probe[:1], gap=self._probe[1:5], color=self._probe.color)
+
+    @cached_property
+    def cross(self) -> Program:
+        """``next_crossing`` of ``view``, ``state`` and ``texels (signatures)``, with ``travelled`` as x."""
+        *view, bisections = (input("view", index, "int") for index in range(7))
+        pair, signature = input("state", 0, "int"), input("state", 1, "int")
+        crossing, indices, jump = next_crossing(_Surveyor(self._probe, bisections), view, pair, X, signature)
+        return Program(crossing=crossing, indices=indices, jump=jump)
+
+    def sweep(self, channels: int) -> Program:
+        """The gap at some ``Edges``, and its cotangent given that of the picture, ``texels (cotangent)``."""
+        if channels not in self._sweeps:
+            at = Crossing._make(input("crossing", index) for index in range(len(Crossing._fields)))
+            sides = (
+                (at.first_share, input("indices", 2, "int")),
+                (at.second_share, input("indices", 3, "int")),
+            )
+            seed = const(0.0)
+            for channel, color in enumerate(self._probe.color[:channels]):
+                if color.op != "const":
+                    beside = [share * load("(cotangent)", channel, pixel) for share, pixel in sides]
+                    seed += input("jump", channel) * (beside[0] + beside[1])
+            gap = substitute([self._probe.gap], dict(zip((X, Y, *DIRECTION), at, strict=False)))
+            self._sweeps[channels] = Program(value=gap, cotangent=[seed])
+        return self._sweeps[channels]

@@ -1,0 +1,80 @@
+import errno
+import os
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from shaderfit import ShaderfitError
+from shaderfit.io.files import check_outputs, read_bytes, replacing, write_atomic
+
+
+@pytest.mark.parametrize(
+    ("failure", "raised"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space left"), ShaderfitError)],
+)
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, failure, raised):
+    (tmp_path / "a").write_text("old")
+    with pytest.raises(raised), replacing(tmp_path / "a") as temporary:
+        temporary.write_text("half")
+        raise failure
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_writers_at_once_never_show_a_mixture(tmp_path):
+    def write_and_read(byte):
+        write_atomic(tmp_path / "new/a", bytes([byte]) * 100_000)
+        seen = (tmp_path / "new/a").read_bytes()
+        return len(seen), len(set(seen))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(write_and_read, range(24))) == {(100_000, 1)}
+
+
+def test_a_link_and_the_permissions_survive(tmp_path):
+    (tmp_path / "a").touch(0o640)
+    (tmp_path / "link").symlink_to("a")
+    write_atomic(tmp_path / "link", b"new")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "a").read_text() == "new"
+    assert stat.S_IMODE((tmp_path / "a").stat().st_mode) == 0o640
+
+
+def test_a_name_of_the_greatest_length_can_be_written(tmp_path):
+    write_atomic(tmp_path / ("a" * 251 + ".png"), b"new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]
+
+
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_an_input_is_known_under_another_name(tmp_path, link):
+    (tmp_path / "in").touch()
+    link(tmp_path / "in", tmp_path / "out")
+    with pytest.raises(ShaderfitError, match="would replace the input"):
+        check_outputs([tmp_path / "out"], [None, tmp_path / "in"])
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("folder", "it is a folder"),
+        ("file/below/a.png", "file is a file, not a folder"),
+        ("pipe", "it is a device or a pipe"),
+        ("a" * 300, "name too long"),
+    ],
+)
+def test_an_output_that_cannot_be_written_is_found_beforehand(tmp_path, name, words):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "file").touch()
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ShaderfitError, match=words):
+        check_outputs([tmp_path / name])
+
+
+def test_checking_creates_nothing(tmp_path):
+    check_outputs([tmp_path / "a/b/c.png"])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_generous_limit_costs_no_memory(tmp_path):
+    (tmp_path / "a").write_bytes(b"short")
+    assert read_bytes(tmp_path / "a", 1 << 60) == b"short"
