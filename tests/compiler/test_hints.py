@@ -23,6 +23,10 @@ def params(declarations):
         ("float a[] = float[](1, 2); // range(0, 3) detail", Param((1.0, 2.0), 0, 3, detail=True)),
         ("float a = 4; // range(1, 9) repeats(2) tiled(4)", Param(4.0, 1, 9, repeats=2, tiled=4)),
         ("sampler2D a; // nearest clamp", Param(None, kind="sampler", filter="nearest", wrap="clamp")),
+        ("float a; // group( Wear, and tear ) advanced", Param(0.0, group="Wear, and tear", advanced=True)),
+        ("bool a; // advanced group(Größe)", Param(False, kind="bool", group="Größe", advanced=True)),
+        ("sampler2D a; // group(Maps)", Param(None, kind="sampler", group="Maps")),
+        ("int a = 1; // choices(x, y z, 3d)", Param(1, 0, 2, kind="int", choices=("x", "y z", "3d"))),
         ("float a; // = 0.5", Param(0.5)),
         ("float a; // = 2.0 (in pixels)", Param(2.0)),
         ("float a; // = 3 range(1, 9)", Param(3.0, 1, 9)),
@@ -57,6 +61,7 @@ def test_a_range_that_is_written_wrongly_is_an_error(hint):
         ("range(2, 1)", "range(2, 1) is reversed: the low end comes first"),
         ("range(0, 1) log", "a 'log' range must be positive, but this one starts at 0"),
         ("periodic", "'periodic' needs a range"),
+        ("choices(a, b)", "'choices' names the values of one int or uint"),
     ],
 )
 def test_impossible_hints_are_an_error_at_the_comment(hint, message):

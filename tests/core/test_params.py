@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -29,3 +31,25 @@ def test_a_wrong_declaration_is_explained(arguments, options, message):
     with pytest.raises(ShaderfitError) as caught:
         Param(*arguments, **options)
     assert str(caught.value) == message
+
+
+def test_a_pickle_without_the_newer_fields_opens():
+    old = Param(0.5, 0, 1)
+    for name in ("group", "advanced", "choices", "inline", "guessed"):
+        del old.__dict__[name]
+    assert pickle.loads(pickle.dumps(old)) == Param(0.5, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"choices": "ab"}, "a sequence of names"),
+        ({"choices": ("a", "A")}, "has a name twice"),
+        ({"choices": ("a",)}, "the default, 1, is not among its choices"),
+        ({"choices": ("a", "b"), "low": 0, "high": 2}, "goes beyond its choices, 0 to 1"),
+        ({"group": " "}, "group must be a name"),
+    ],
+)
+def test_impossible_choices_and_groups_are_refused(options, message):
+    with pytest.raises(ShaderfitError, match=message):
+        Param(1, kind="int", **options)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from shaderfit import Param, ShaderfitError
-from shaderfit.core.paramtext import format_value, parse_assignment
+from shaderfit.core.paramtext import format_value, parse_assignment, parse_value
 
 PARAMS = {
     "joint": Param(0.1),
@@ -76,3 +76,10 @@ def test_values_are_printed_as_they_may_be_typed():
         "0.333333",
         "1,0.5,0,2",
     ]
+
+
+def test_a_choice_is_typed_by_its_name_or_its_number():
+    bond = Param(0, kind="int", choices=("running", "Red", "basket weave"))
+    assert [parse_value("bond", text, bond) for text in ("red", "'basket weave'", "0", "2")] == [1, 2, 0, 2]
+    with pytest.raises(ShaderfitError, match=r"one of running, Red, basket weave \(or 0 to 2\), not 'x'"):
+        parse_value("bond", "x", bond)

@@ -8,11 +8,14 @@ from typing import Any
 from .tokens import Source, Token
 
 _NUMBER = r"\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)[fF]?\s*"
+_NAME = r"\s*+[^(),]++"
 _HINT = re.compile(
     rf"""(?: range\s*\({_NUMBER},{_NUMBER}\)
            | tiled\s*\({_NUMBER}\)
            | repeats\s*\(\s*([1-9]\d{{0,5}})\s*\)
-           | (log|periodic|colou?r|fixed|detail|repeats?|nearest|linear|clamp)\b
+           | group\s*\(\s*({_NAME}(?:,{_NAME})*)\)
+           | choices\s*\(({_NAME}(?:,{_NAME})*)\)
+           | (log|periodic|colou?r|fixed|detail|advanced|repeats?|nearest|linear|clamp)\b
          )[\s,]*""",
     re.VERBOSE | re.ASCII,
 )
@@ -33,13 +36,17 @@ def parse(text: str) -> dict[str, Any] | None:
     while position < len(text):
         if not (match := _HINT.match(text, position)):
             return None
-        low, high, tiled, repeats, word = match.groups()
+        low, high, tiled, repeats, group, choices, word = match.groups()
         if low:
             options.update(low=float(low), high=float(high))
         elif tiled:
             options["tiled"] = float(tiled)
         elif repeats or word == "repeats":
             options["repeats"] = int(repeats or 1)
+        elif group:
+            options["group"] = group.strip()
+        elif choices:
+            options["choices"] = tuple(name.strip() for name in choices.split(","))
         elif word in _SAMPLER_WORDS:
             options[_SAMPLER_WORDS[word]] = word
         else:
@@ -54,10 +61,12 @@ def read(comment: Token, text: str) -> dict[str, Any]:
     if options is not None:
         return options
     attempt = re.match(r"(r[a-z]{2,5}|ange)(\s?\(|\[)\s?[-+.\d]", text.lower())
-    if text.startswith("range(") or (attempt and SequenceMatcher(None, attempt[1], "range").ratio() >= 0.8):
+    is_near = attempt is not None and SequenceMatcher(None, attempt[1], "range").ratio() >= 0.8
+    if is_near or text.startswith(("range(", "choices(")) or re.match(r"group\([^()]*\)\s*range\(", text):
         raise comment.error(
             "cannot read these hints; write range(low, high), then any of log, periodic, color, fixed, "
-            "detail, repeats and tiled(value), and put a description in a /// comment above"
+            "detail, repeats, tiled(value), choices(a, b), group(Name) and advanced, and put a description "
+            "in a /// comment above"
         )
     return {}
 

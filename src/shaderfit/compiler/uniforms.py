@@ -52,10 +52,12 @@ def describe(uniform: Uniform, options: Mapping[str, Any]) -> None:
         position += type.size
         is_sampler = base == "sampler"
         kept = {
-            key: value for key, value in options.items() if key == "doc" or (key in _READING) == is_sampler
+            key: value for key, value in options.items() if key in _SHOWING or (key in _READING) == is_sampler
         }
         if base == "bool" or (kept.get("color") and base != "float"):
-            kept = {key: value for key, value in kept.items() if key in ("doc", "fixed", "detail", "tiled")}
+            kept = {
+                key: value for key, value in kept.items() if key in (*_SHOWING, "fixed", "detail", "tiled")
+            }
         with np.errstate(over="ignore"):
             default = (
                 np.array([_plain(number, base) for number in own], object).reshape(_shape(type)).tolist()
@@ -67,6 +69,7 @@ def describe(uniform: Uniform, options: Mapping[str, Any]) -> None:
 
 
 _READING = ("filter", "wrap")
+_SHOWING = ("doc", "group", "advanced")
 
 
 def numbers(uniform: Uniform, values: Mapping[str, Any]) -> list[Any]:

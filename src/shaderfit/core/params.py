@@ -31,6 +31,11 @@ class Param:
         tiled: The value that it takes in a tileable fit, such as 0 for a rotation.
         filter, wrap: How a sampler is read.
         doc: The ``///`` comment above the uniform.
+        group: The heading under which controls show it, or ``None``.
+        advanced: It is fitted, but folded away in controls and left out of the printed report.
+        choices: The names of an integer's values from 0, which also give it its range.
+        inline: It is a number written in the code, which ``expose="all"`` found.
+        guessed: Its range was guessed from its use, not declared, so a fit may widen it.
     """
 
     default: Any
@@ -48,6 +53,12 @@ class Param:
     filter: Filter = "linear"
     wrap: Wrap = "repeat"
     doc: str = ""
+    # Older pickles lack the fields from here on, and so read these defaults from the class.
+    group: str | None = None
+    advanced: bool = False
+    choices: tuple[str, ...] = ()
+    inline: bool = False
+    guessed: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -55,6 +66,8 @@ class Param:
                 raise ShaderfitError(
                     f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}"
                 )
+        if self.group is not None and not (isinstance(self.group, str) and self.group.strip()):
+            raise ShaderfitError(f"group must be a name, not {self.group!r}")
         if self.kind == "sampler":
             return
         for name in ("low", "high", "tiled"):
@@ -66,6 +79,27 @@ class Param:
             object.__setattr__(self, "low", 0)
             object.__setattr__(self, "high", 1)
         self._check_range()
+        self._check_choices()
+
+    def _check_choices(self) -> None:
+        names = self.choices
+        if not isinstance(names, list | tuple) or not all(isinstance(n, str) and n.strip() for n in names):
+            raise ShaderfitError(f"choices must be a sequence of names, not {names!r}")
+        object.__setattr__(self, "choices", tuple(names))
+        if not names:
+            return
+        if self.kind not in ("int", "uint") or self.shape:
+            raise ShaderfitError("'choices' names the values of one int or uint")
+        if len({name.casefold() for name in names}) < len(names):
+            raise ShaderfitError(f"choices({', '.join(names)}) has a name twice")
+        last = len(names) - 1
+        if self.low is None or self.high is None:
+            object.__setattr__(self, "low", 0)
+            object.__setattr__(self, "high", last)
+        elif self.low < 0 or self.high > last:
+            raise ShaderfitError(f"range({self.low:g}, {self.high:g}) goes beyond its choices, 0 to {last}")
+        if not 0 <= self.default <= last:
+            raise ShaderfitError(f"the default, {self.default}, is not among its choices, 0 to {last}")
 
     def _check_range(self) -> None:
         if self.low is None and self.high is None:

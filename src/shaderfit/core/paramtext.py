@@ -38,13 +38,16 @@ def parse_assignment(text: str, params: Mapping[str, Param]) -> tuple[str, Any]:
 def parse_value(name: str, text: str, param: Param) -> Any:
     """Turn text such as ``4``, ``true``, ``0.7,0.3,0.2``, ``vec2(1.0)`` or ``#b5533c`` into a value.
 
-    Returns a number, a bool, nested lists of the parameter's shape, or a Path for a sampler.
+    An integer with ``choices`` also takes one of their names. Returns a number, a bool, nested lists of the
+    parameter's shape, or a Path for a sampler.
     """
     text = text.strip().strip("'\"")
     if not text:
         raise ShaderfitError(f"'{name}' has no value")
     if param.kind == "sampler":
         return Path(text)
+    if param.choices:
+        return _choice(name, text, param)
     holds_color = param.kind == "float" and param.shape in ((3,), (4,))
     is_css = text.lower() in ImageColor.colormap or text.lower().startswith(("#", "rgb(", "hsl("))
     if is_css:
@@ -81,6 +84,17 @@ def format_value(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _choice(name: str, text: str, param: Param) -> int:
+    names = [choice.casefold() for choice in param.choices]
+    if text.casefold() in names:
+        return names.index(text.casefold())
+    try:
+        return int(_number(name, text, param))
+    except ShaderfitError:
+        known = f"one of {', '.join(param.choices)} (or 0 to {len(names) - 1})"
+        raise ShaderfitError(f"'{name}' must be {known}, not '{text}'") from None
 
 
 def _looks_8_bit(numbers: list[Any], param: Param) -> bool:
