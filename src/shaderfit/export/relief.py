@@ -1,0 +1,56 @@
+"""What follows from a height map: normals and ambient occlusion.
+
+Heights are ``(1, H, W)`` with the top row first. The functions that take a margin use it up, so that a
+picture drawn in bands, or one that repeats, gets no seams.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+# How far a height of 1 stands above a height of 0, as a share of the picture's height.
+DEPTH = 0.02
+# Occlusion looks this far, as a share of the picture's height: across a wide joint, but not across a brick.
+OCCLUSION_REACH = 0.025
+# With fewer directions or distances, a sharp step casts visible bands.
+_DIRECTIONS, _DISTANCES = 8, 6
+
+
+def extended(height: Tensor, margin: int) -> Tensor:
+    """The height with its border carried on for ``margin`` pixels."""
+    return pad(height[None], (margin,) * 4, mode="replicate")[0]
+
+
+def normals(height: Tensor) -> Tensor:
+    """Unit normals, y up, from heights in pixels with a margin of 1. Differences see a cliff."""
+    right = (height[0, 1:-1, 2:] - height[0, 1:-1, :-2]) / 2
+    up = (height[0, :-2, 1:-1] - height[0, 2:, 1:-1]) / 2
+    scale = (right * right + up * up + 1).rsqrt()
+    return torch.stack([-right * scale, -up * scale, scale])
+
+
+def reach(rows: int) -> int:
+    """The margin that `occlusion` needs in a picture of so many rows."""
+    return max(1, round(OCCLUSION_REACH * rows))
+
+
+def horizon(height: Tensor, margin: int, angle: float) -> Tensor:
+    """The steepest rise, as a tangent, seen within ``margin`` pixels in one direction (y up)."""
+    rows, columns = height.shape[1] - 2 * margin, height.shape[2] - 2 * margin
+    centre = height[:, margin : margin + rows, margin : margin + columns]
+    steepest = torch.full_like(centre, -math.inf)
+    distances = [max(1, margin * (step / _DISTANCES) ** 2) for step in range(1, _DISTANCES + 1)]
+    for right, up in {(round(far * math.cos(angle)), round(far * math.sin(angle))) for far in distances}:
+        other = height[:, margin - up : margin - up + rows, margin + right : margin + right + columns]
+        steepest = torch.maximum(steepest, (other - centre) / math.hypot(right, up))
+    return steepest
+
+
+def occlusion(height: Tensor, margin: int) -> Tensor:
+    """The share of an even sky's light that reaches each pixel, from heights in pixels with this margin."""
+    angles = (2 * math.pi * turn / _DIRECTIONS for turn in range(_DIRECTIONS))
+    # Under a horizon at elevation e, a level surface keeps cos²(e) of that direction's light.
+    light = [1 / (1 + horizon(height, margin, angle).clamp(min=0) ** 2) for angle in angles]
+    return torch.stack(light).mean(0)
