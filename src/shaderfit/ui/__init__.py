@@ -1,1 +1,1 @@
-"""The preview window, the notebook widget, and what shaders and fits look like in a notebook."""
+"""The preview window and the notebook widget."""

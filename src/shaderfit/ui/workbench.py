@@ -17,9 +17,9 @@ from ..fitting.arguments import check_arguments
 from ..fitting.monitor import Progress
 from ..fitting.result import Fit
 from ..io.images import as_image
+from ..io.images.thumbnails import Size, reduced
 from ..shader import Shader, load
 from ..shader.base import BaseShader
-from .thumbnails import Size, reduced
 
 ShaderLike = BaseShader | str | PathLike[str]
 

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from ...core.errors import ShaderfitError
 from ...io.images import encode_png
+from ...io.images.thumbnails import fitted_size, reduced
 from ...shader.base import _whole
-from ..thumbnails import fitted_size, reduced
 from ..workbench import Workbench
 from .rows import Row
 

@@ -10,8 +10,8 @@ from slimgui import imgui
 
 from ...core.errors import ShaderfitError
 from ...export import FORMATS
+from ...io.images.thumbnails import fitted_size
 from ...shader import Shader
-from ..thumbnails import fitted_size
 from ..workbench import Workbench
 from . import fitbox, theme
 from .dialog import Dialog

@@ -11,8 +11,8 @@ from ...core.errors import ShaderfitError
 from ...export import export
 from ...io.files import check_outputs, write_atomic
 from ...io.images import save_image
+from ...io.images.thumbnails import fitted_size
 from ...shader import Shader, load
-from ..thumbnails import fitted_size
 from ..workbench import Workbench
 from .watch import Watcher
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ...core.errors import ShaderfitError
+from ...io.images.thumbnails import Size, fitted_size, reduced
 from ...shader import Shader
 from ...shader.base import BaseShader
-from ..thumbnails import Size, fitted_size, reduced
 
 # From negative through zero to positive: blue and orange stay apart for colour-blind eyes.
 HEAT = np.array([(190, 230, 255), (45, 125, 215), (24, 24, 28), (225, 110, 30), (255, 235, 170)]) / 255

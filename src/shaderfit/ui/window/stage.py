@@ -9,8 +9,8 @@ from torch import Tensor
 
 from ...core.errors import ShaderfitError
 from ...export.controls import component_labels
+from ...io.images.thumbnails import Size, fitted_size
 from ...shader import Shader
-from ..thumbnails import Size, fitted_size
 from ..workbench import Workbench
 from . import pictures, theme
 from .pictures import Painter, Picture

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from ...backends import opengl
 from ...backends.opengl_canvas import Canvas
 from ...compiler import portable
+from ...io.images.thumbnails import Size
 from ...shader import Shader
-from ..thumbnails import Size
 from .pictures import Picture
 from .viewport import Rect
 
