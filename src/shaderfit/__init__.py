@@ -10,10 +10,10 @@ from .core.params import Param
 if TYPE_CHECKING:
     from .checks.diagnose import diagnose
     from .checks.parity import parity
-    from .fitting.api import fit
-    from .fitting.many import Outcome, fit_many
+    from .workflow.api import fit
+    from .workflow.many import Outcome, fit_many
     from .fitting.monitor import Progress
-    from .fitting.result import Fit
+    from .workflow.result import Fit
     from .io.images import load_image, save_image
     from .shader import Shader, load
     from .shader.handwritten.shader import TorchShader
@@ -28,10 +28,10 @@ _make_forks_safe()
 
 # Imported on first use, so that `shaderfit --help` does not wait for torch.
 _LAZY = {
-    "fit": ".fitting.api",
-    "Fit": ".fitting.result",
-    "fit_many": ".fitting.many",
-    "Outcome": ".fitting.many",
+    "fit": ".workflow.api",
+    "Fit": ".workflow.result",
+    "fit_many": ".workflow.many",
+    "Outcome": ".workflow.many",
     "Progress": ".fitting.monitor",
     "TorchShader": ".shader.handwritten.shader",
     "spatial_gradient": ".shader.spatial",

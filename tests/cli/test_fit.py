@@ -126,7 +126,7 @@ def test_a_mistake_is_named_and_writes_nothing(shaderfit, line, words):
     ],
 )
 def test_the_output_is_checked_before_the_fit_starts(shaderfit, monkeypatch, line, words):
-    monkeypatch.setattr("shaderfit.fitting.api.fit", lambda *_, **__: pytest.fail("the fit started"))
+    monkeypatch.setattr("shaderfit.workflow.api.fit", lambda *_, **__: pytest.fail("the fit started"))
     Path("render.png").write_bytes(Path("ramp.png").read_bytes())
     Path("fitted.frag").write_bytes(Path("ramp.frag").read_bytes())
     done = shaderfit(line)

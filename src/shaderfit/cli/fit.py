@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ..core import library
 from ..core.errors import ShaderfitError
 from ..core.paramtext import lookup, parse_assignment
-from ..fitting.record import FILES
+from ..io.record import FILES
 from ..io.files import check_outputs, matches, open_input
 from . import options
 
@@ -121,7 +121,7 @@ def _fit_one(
     settings: dict[str, Any],
     inputs: list[Path],
 ) -> int:
-    from ..fitting.api import fit
+    from ..workflow.api import fit
 
     (image,), out = arguments.images, arguments.out
     check_outputs([out / name for name in FILES], [image, arguments.mask, *inputs])
@@ -141,7 +141,7 @@ def _fit_one(
 
 
 def _fit_many(arguments: argparse.Namespace, shader: "Shader | None", settings: dict[str, Any]) -> int:
-    from ..fitting.many import executors, fit_many, summary
+    from ..workflow.many import executors, fit_many, summary
 
     out = arguments.out
     with executors.dask_client(arguments.scheduler) if arguments.scheduler else nullcontext() as client:

@@ -91,7 +91,7 @@ def chosen(arguments: argparse.Namespace) -> Choice:
 
 def read_params(path: Path, shader: "BaseShader") -> tuple[dict[str, Any], tuple[int, int] | None]:
     """The values in a fit.json or a plain mapping, and the target's size if the file has it."""
-    from ..fitting.record import read_record
+    from ..io.record import read_record
 
     record = read_record(path)
     if record.shader not in (None, shader.name) and not record.params.keys() <= shader.params.keys():

@@ -15,21 +15,26 @@ from ..core.errors import ShaderfitError, suggestion
 from ..core.paramtext import format_value, lookup
 from ..shader import load
 from ..shader.base import BaseShader
+from .corners import check_corners
 from .problem import Options
 from .space import Space
 
-_LOSSES = ("auto", "mse", "texture")
+# In the place of a shader, this word has one composed for the target.
+MATERIAL = "material"
+
+_LOSSES = ("auto", "mse", "texture", "perceptual")
 _ALIGNMENTS = ("shift", "affine", "perspective")
 
 
 @dataclass(frozen=True)
 class Arguments:
-    """``space`` is ``None`` where the library is to be tried."""
+    """``space`` is ``None`` where a material is to be ``composed``, or the library tried."""
 
     space: Space | None
     options: Options
     device: torch.device
     notes: tuple[str, ...]
+    composed: bool = False
 
 
 def check_arguments(
@@ -47,6 +52,8 @@ def check_arguments(
     device: Any = None,
     callback: Any = None,
     crop: Any = None,
+    corners: Any = None,
+    alpha: Any = "mask",
 ) -> Arguments:
     """Raise ``ShaderfitError`` for the first argument that ``fit`` could not use."""
     if not callable(loss):
@@ -59,16 +66,20 @@ def check_arguments(
     for name, flag in (("search", search), ("tileable", tileable)):
         if not isinstance(flag, int | np.bool_):
             raise ShaderfitError(f"{name} must be True or False, not {flag!r:.60}")
+    _choice("alpha", alpha, ("mask", "match"), "")
+    if crop is not None and corners is not None:
+        raise ShaderfitError("crop and corners each choose the part of the target to fit, so give only one")
     options = Options(
-        bool(search), loss, align, bool(tileable), penalty, _time(time), _seed(seed), _crop(crop)
+        bool(search), loss, align, bool(tileable), penalty, _time(time), _seed(seed), _crop(crop), None if corners is None else check_corners(corners), alpha
     )
     where = _device(device)
-    if shader is None:
+    composed = isinstance(shader, str) and shader == MATERIAL
+    if shader is None or composed:
         if init or fixed or penalty is not None or not search:
             raise ShaderfitError(
                 "init, fixed, penalty and search=False concern one shader, so name the shader"
             )
-        return Arguments(None, options, where, ())
+        return Arguments(None, options, where, (), composed)
     if isinstance(shader, str | PathLike):
         shader = load(shader)
     if not isinstance(shader, BaseShader):

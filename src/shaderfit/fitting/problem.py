@@ -22,7 +22,12 @@ Penalty = Callable[[dict[str, Tensor]], Tensor | float]
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments of ``fit``, checked. ``init`` and ``fixed`` are in the problem's space."""
+    """The arguments of ``fit``, checked. ``init`` and ``fixed`` are in the problem's space.
+
+    Attributes:
+        loss: ``"auto"``, ``"mse"``, ``"texture"``, ``"perceptual"`` or the user's function.
+        crop, corners, alpha: How the target was read. The ``Target`` already shows their effect.
+    """
 
     search: bool = True
     loss: str | Loss = "auto"
@@ -32,6 +37,8 @@ class Options:
     time: float | None = None
     seed: int = 0
     crop: tuple[int, ...] | None = None
+    corners: tuple[tuple[float, float], ...] | None = None
+    alpha: str = "mask"
 
 
 @dataclass(frozen=True)

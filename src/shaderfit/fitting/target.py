@@ -1,7 +1,7 @@
 """The picture that a fit tries to match."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,57 +10,38 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.errors import ShaderfitError
-from ..io.images import as_image
+# What stands for infinity beside an HDR target: its square is still a float32.
+_HUGE = 1e9
+
+# The maps that a target may have besides its colour, and the shader's output that each is compared with.
+MAP_OUTPUTS = {"normal": "height", "roughness": "roughness", "height": "height"}
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """A picture and the weight of each of its pixels.
+    """A picture, the weight of each of its pixels, and any other maps of the same surface.
 
     Attributes:
         image: ``(3, H, W)`` float32, top row first.
-        weight: ``(1, H, W)``, the mask times the alpha, or ``None`` where all pixels count alike.
+        weight: ``(1, H, W)``, or ``None`` where all pixels count alike: the mask, times the target's alpha
+            unless that is matched.
         size: Width and height of the user's picture, which a reduced copy still covers whole.
+        alpha: ``(1, H, W)``, where the shader's alpha is to match it.
+        maps: ``"normal"``, ``(3, H, W)`` from -1 to 1 with x right and y up, which is shorter than 1 where a
+            reduced copy has averaged it; ``"roughness"`` and ``"height"``, ``(1, H, W)`` as stored.
+        colored: False if there are only maps. ``image`` then shows one of them, and is not to be matched.
     """
 
     image: Tensor
     weight: Tensor | None
     size: tuple[int, int]
+    alpha: Tensor | None = None
+    maps: Mapping[str, Tensor] = field(default_factory=dict)
+    colored: bool = True
     _copies: dict[int, "Target"] = field(default_factory=dict, init=False, repr=False)
 
-    @classmethod
-    def read(
-        cls, target: Any, mask: Any, device: torch.device, crop: Sequence[int] | None = None
-    ) -> "Target":
-        """Check and convert what the user gave."""
-        rgba = _single(as_image(target), "target").to(device)
-        height, width = rgba.shape[1:]
-        weight = rgba[3:].clamp(0, 1) if rgba[3].min() < 1 else None
-        if mask is not None:
-            shown = _mask(mask, width, height).to(device)
-            weight = shown if weight is None else weight * shown
-        image = rgba[:3]
-        if crop is not None:
-            left, top, across, down = crop
-            if left + across > width or top + down > height:
-                raise ShaderfitError(
-                    f"the crop ends at {left + across}, {top + down}, but the target is {width} × {height}"
-                )
-            region = ..., slice(top, top + down), slice(left, left + across)
-            image, weight = (
-                image[region].contiguous(),
-                None if weight is None else weight[region].contiguous(),
-            )
-            width, height = across, down
-        if weight is not None:
-            if not weight.max() > 0:
-                cause = "the target is fully transparent" if mask is None else "the mask hides every pixel"
-                raise ShaderfitError(f"{cause}, so there is nothing to fit")
-            image = torch.where(weight > 0, image, 0.0)
-        if not math.isfinite(image.sum()):
-            raise ShaderfitError("the target has pixels that are NaN or infinite; hide them with a mask")
-        return cls(image, weight, (width, height))
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"maps": {}, **state})  # Older pickles have no maps.
 
     @property
     def width(self) -> int:
@@ -71,10 +52,9 @@ class Target:
         return self.image.shape[1]
 
     def rgba(self) -> Tensor:
-        """``(4, H, W)``, with the weights as alpha."""
-        return torch.cat(
-            [self.image, torch.ones_like(self.image[:1]) if self.weight is None else self.weight]
-        )
+        """``(4, H, W)``. Its alpha is the one to match, if there is one, and otherwise the weights."""
+        last = self.weight if self.alpha is None else self.alpha
+        return torch.cat([self.image, torch.ones_like(self.image[:1]) if last is None else last])
 
     def reduced(self, side: int) -> "Target":
         """An area-averaged copy of about ``side``² pixels at most, of the same shape; itself if smaller."""
@@ -91,11 +71,26 @@ class Target:
 
     def resized(self, width: int, height: int) -> "Target":
         """An area-averaged copy. Hidden pixels do not bleed into visible ones."""
-        if self.weight is None:
-            return Target(area_resize(self.image, width, height), None, self.size)
-        weight = area_resize(self.weight, width, height)
-        image = area_resize(self.image * self.weight, width, height) / weight.clamp(min=1e-12)
-        return Target(image, weight, self.size)
+        return self.resampled(lambda planes: area_resize(planes, width, height), self.size)
+
+    def resampled(self, resample: Callable[[Tensor], Tensor], size: tuple[int, int]) -> "Target":
+        """A copy with every plane put through a filter that averages pixels."""
+
+        def shown(planes: Tensor, share: Tensor | None) -> Tensor:
+            if share is None:
+                return resample(planes)
+            return resample(planes * share) / resample(share).clamp(min=1e-12)
+
+        weight, alpha = self.weight, self.alpha
+        opacity = weight if alpha is None else alpha if weight is None else alpha * weight
+        return Target(
+            shown(self.image, opacity),
+            None if weight is None else resample(weight),
+            size,
+            None if alpha is None else shown(alpha, weight),
+            {name: shown(planes, weight) for name, planes in self.maps.items()},
+            self.colored,
+        )
 
     def average(self, values: Tensor) -> Tensor:
         """The weighted mean over the last two dimensions."""
@@ -103,19 +98,38 @@ class Target:
             return values.mean((-2, -1))
         return (values * self.weight[0]).mean((-2, -1)) / self.weight.mean()
 
+    @cached_property
+    def clipped(self) -> bool:
+        """Whether it lies from 0 to 1, as all that was saved for a screen does. An HDR picture does not."""
+        low, high = self.image.aminmax()
+        return bool(low >= 0) and bool(high <= 1)
+
+    def shown(self, image: Tensor) -> Tensor:
+        """A render as it would be stored beside this target: NaN as 0, and clamped if the target is."""
+        return image.nan_to_num().clamp(0, 1) if self.clipped else image.nan_to_num(0.0, _HUGE, -_HUGE)
+
     def mse(self, image: Tensor) -> Tensor:
-        """The weighted mean squared error of ``(..., 3 or 4, H, W)``, one value for each item."""
-        return self.average((image[..., :3, :, :] - self.image).square()).mean(-1)
+        """The weighted mean squared error of ``(..., 3 or 4, H, W)``, one value for each item.
+
+        A matched alpha is a fourth channel, and each pixel's colour counts as far as the target is opaque.
+        """
+        squares = (image[..., :3, :, :] - self.image).square()
+        if self.alpha is not None and image.shape[-3] == 4:
+            squares = torch.cat([squares * self.alpha, (image[..., 3:, :, :] - self.alpha).square()], -3)
+        return self.average(squares).mean(-1)
 
     @cached_property
     def mean(self) -> Tensor:
         """The mean colour, ``(3,)``."""
-        return self.average(self.image)
+        if self.alpha is None:
+            return self.average(self.image)
+        return self.average(self.image * self.alpha) / self.average(self.alpha).clamp(min=1e-12)
 
     @cached_property
     def variance(self) -> float:
         """The error of the best flat colour."""
-        return float(self.mse(self.mean[:, None, None]))
+        flat = self.mean if self.alpha is None else torch.cat([self.mean, self.average(self.alpha)])
+        return float(self.mse(flat[:, None, None]))
 
 
 def area_resize(image: Tensor, width: int, height: int) -> Tensor:
@@ -142,23 +156,3 @@ def _shrink(image: Tensor, count: int, axis: int) -> Tensor:
     return total
 
 
-def _single(image: Tensor, name: str) -> Tensor:
-    if math.prod(image.shape[:-3]) != 1:
-        raise ShaderfitError(
-            f"the {name} is a batch of shape {tuple(image.shape[:-3])}; fit takes one image at a time"
-        )
-    return image.detach().reshape(image.shape[-3:]).float()
-
-
-def _mask(mask: Any, width: int, height: int) -> Tensor:
-    """White and opaque is 1. A mask of another size but the same shape is resized."""
-    rgba = _single(as_image(mask, name="mask"), "mask")
-    shown = rgba[:3].mean(0, keepdim=True) * rgba[3:]
-    if not (math.isfinite(shown.sum()) and shown.min() >= 0):
-        raise ShaderfitError("the mask must hold finite weights that are not negative")
-    rows, columns = shown.shape[1:]
-    if (columns, rows) == (width, height):
-        return shown
-    if abs(columns * height - rows * width) > max(columns, rows, width, height):
-        raise ShaderfitError(f"the mask is {columns} × {rows}, but the target is {width} × {height}")
-    return area_resize(shown, width, height)

@@ -1,11 +1,9 @@
 """Reading and writing files, with errors that name the cause and no half-written results."""
 
 import glob
+import hashlib
 import os
-import secrets
-import stat
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from os import PathLike
@@ -13,8 +11,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..core.errors import ShaderfitError, suggestion
+from .interrupts import postponed
+from .staging import Draft, commit
 
 StrPath = str | PathLike[str]
+Inputs = Iterable[StrPath | None]
 
 
 def as_path(value: object, name: str) -> Path:
@@ -59,36 +60,84 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
     return data.getvalue()
 
 
-def write_atomic(path: StrPath, data: bytes) -> None:
-    """Write a file whole or not at all, making its folder if need be."""
-    with replacing(path) as temporary:
-        temporary.write_bytes(data)
+def digest(path: StrPath) -> str | None:
+    """The SHA-256 of a plain file, or ``None`` if there is none to read."""
+    with suppress(OSError, ValueError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
+
+
+def unchanged(folder: Path, digests: Mapping[str, object]) -> list[Path]:
+    """Of the files that an earlier result lists by name and digest, those that nobody has edited since."""
+    paths = {folder / name: known for name, known in digests.items() if Path(name).name == name}
+    return [path for path, known in paths.items() if known and digest(path) == known]
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which replaces ``path`` if the block succeeds."""
+def writing(
+    outputs: Iterable[StrPath], inputs: Inputs = (), stale: Iterable[StrPath] = ()
+) -> Iterator[dict[Path, Path]]:
+    """The way in which every file is written: yields, for each output, the path to write it to.
+
+    If the block succeeds, the files take their places together, in order. Otherwise nothing changes.
+
+    Args:
+        inputs: Files that the result was made from. To replace or remove one is an error.
+        stale: Files of an earlier result, which are removed in the same step unless they are outputs.
+    """
+    paths = [Path(output) for output in outputs]
+    stale = [Path(path) for path in stale]
+    folders = check_outputs(paths, inputs, stale)
     # Through a symbolic link, the file that it points to is replaced and the link stays.
-    final = Path(os.path.realpath(path))
-    temporary = final.with_name(f".shaderfit-{secrets.token_hex(8)}{Path(path).suffix[:16]}")
+    finals = {path: Path(os.path.realpath(path)) for path in paths}
+    if len(set(finals.values())) < len(finals):
+        raise ShaderfitError(f"cannot write {', '.join(map(str, paths))}: some are links to one file")
+    written = {_identity(path) for path in paths}
+    stale = [_resolved_folder(path) for path in stale if _identity(path) not in written]
+    drafts: dict[Path, Draft] = {}
     try:
-        _refuse_special(Path(path))
-        final.parent.mkdir(parents=True, exist_ok=True)
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        with suppress(OSError):
-            temporary.chmod(stat.S_IMODE(final.stat().st_mode))
-        temporary.replace(final)
+        with postponed():
+            for path in finals:
+                drafts[path] = Draft(folders[path])
+        yield {path: draft.path for path, draft in drafts.items()}
+        commit({finals[path]: draft for path, draft in drafts.items()}, stale)
     except OSError as error:
-        raise ShaderfitError(f"cannot write {path}: {_reason(error)}") from None
+        where = paths[0] if len(paths) == 1 else f"the files in {(paths or stale)[0].parent}"
+        raise ShaderfitError(f"cannot write {where}: {_reason(error)}") from None
     finally:
-        with suppress(OSError):
-            temporary.unlink()
+        with postponed():
+            for draft in drafts.values():
+                draft.discard()
 
 
-def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath | None] = ()) -> None:
-    """Raise unless every output file can be written and none of them is an input. Nothing is created."""
+def write_files(contents: Mapping[Path, bytes], inputs: Inputs = (), stale: Iterable[StrPath] = ()) -> None:
+    """``writing``, for files whose bytes are at hand."""
+    with writing(contents, inputs, stale) as drafts:
+        for path, data in contents.items():
+            drafts[path].write_bytes(data)
+
+
+def write_atomic(path: StrPath, data: bytes, inputs: Inputs = ()) -> None:
+    """``writing``, for the bytes of one file."""
+    write_files({Path(path): data}, inputs)
+
+
+@contextmanager
+def replacing(path: StrPath, inputs: Inputs = ()) -> Iterator[Path]:
+    """``writing``, for one file."""
+    with writing([path], inputs) as drafts:
+        yield drafts[Path(path)]
+
+
+def check_outputs(
+    outputs: Iterable[StrPath], inputs: Inputs = (), stale: Iterable[StrPath] = ()
+) -> dict[Path, Path]:
+    """Raise what ``writing`` would, before any work is done. Nothing is created.
+
+    Returns the nearest folder above each output that exists.
+    """
     sources = {identity: path for path in inputs if path is not None and (identity := _identity(path))}
     folders = {}
     for output in map(Path, outputs):
@@ -96,16 +145,28 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath | None] =
             raise ShaderfitError(f"writing {output} would replace the input {source}; choose another output")
         try:
             _refuse_special(output)
-            folders[next(parent for parent in output.absolute().parents if parent.exists())] = output
+            folders[output] = next(up for up in Path(os.path.realpath(output)).parents if up.exists())
         except OSError as error:
             raise ShaderfitError(f"cannot write {output}: {_reason(error)}") from None
-    for folder, output in folders.items():
+    for path in stale:
+        if source := sources.get(_identity(path) or (0, 0)):
+            raise ShaderfitError(
+                f"writing in {Path(path).parent} would remove the input {source}; choose another output"
+            )
+    for folder, output in {folder: output for output, folder in folders.items()}.items():
         if not folder.is_dir():
             raise ShaderfitError(f"cannot write {output}: {folder} is a file, not a folder")
         try:
-            tempfile.TemporaryFile(dir=folder).close()
+            # Not with tempfile, which on Windows retries for hours in a folder that cannot be written.
+            with postponed():
+                Draft(folder).discard()
         except OSError as error:
             raise ShaderfitError(f"cannot write {output}: {_reason(error)} in {folder}") from None
+    return folders
+
+
+def _resolved_folder(path: Path) -> Path:
+    return Path(os.path.realpath(path.parent), path.name)
 
 
 def _refuse_special(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,19 +28,24 @@ def load_image(path: StrPath) -> Tensor:
     any depth are scaled to [0, 1]; floats are returned as stored. EXR, HDR and colour TIFF of more than 8
     bits need the ``images`` extra, and HEIC the ``heic`` extra.
     """
+    return _load(as_path(path, "load_image's argument"), convert=True)
+
+
+def _load(path: Path, convert: bool) -> Tensor:
     try:
-        return torch.from_numpy(decode(as_path(path, "load_image's argument")).to_rgba())
+        return torch.from_numpy(decode(path).to_rgba(convert))
     except MemoryError:
         raise ShaderfitError(
             f"not enough memory to read {path}, at 16 bytes a pixel; reduce it first"
         ) from None
 
 
-def as_image(target: Any, name: str = "target") -> Tensor:
+def as_image(target: Any, name: str = "target", *, convert: bool = True) -> Tensor:
     """Return a path, PIL image, array ``(H, W, C)`` or tensor ``(..., C, H, W)`` as ``(..., 4, H, W)``.
 
     A tensor keeps its device, its graph and float64, and its values are not looked at, so that this works
     on the meta device and under ``torch.func``. Anything else becomes float32 and is checked for NaN.
+    Without ``convert``, colour profiles are ignored, as they must be for normals and other data.
     """
     if isinstance(target, Tensor):
         return _from_tensor(target, name)
@@ -49,10 +55,10 @@ def as_image(target: Any, name: str = "target") -> Tensor:
             raise ShaderfitError(f"{name} is a TIFF that Pillow would misread; pass a file's path instead")
         target = os.fsdecode(target.filename)
     if isinstance(target, str | PathLike):
-        image, name = load_image(target), str(target)
+        image, name = _load(as_path(target, name), convert), str(target)
     elif isinstance(target, Image.Image):
         try:
-            image = torch.from_numpy(from_pil(target, name).to_rgba())
+            image = torch.from_numpy(from_pil(target, name).to_rgba(convert))
         except (OSError, ValueError) as error:
             raise ShaderfitError(f"{name} is a PIL image that cannot be loaded: {error}") from None
     elif isinstance(target, np.ndarray):

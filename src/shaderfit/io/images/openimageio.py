@@ -53,18 +53,18 @@ def decode(path: Path, format_name: str, description: str) -> Raster:
     )
 
 
-def write(path: Path, pixels: NDArray[Any], name: object) -> None:
-    """Write ``(H, W, C)`` with straight alpha, in the format of the suffix and the type of the array."""
+def write(path: Path, pixels: NDArray[Any], name: Path) -> None:
+    """Write ``(H, W, C)`` with straight alpha, in the format of ``name`` and the type of the array."""
     oiio = require("OpenImageIO", "images", f"writing {name}")
     height, width, channels = pixels.shape
     spec = oiio.ImageSpec(width, height, channels, "uint16" if pixels.dtype == np.uint16 else "float")
-    if channels == 4 and path.suffix.lower() == ".exr":
+    if channels == 4 and name.suffix.lower() == ".exr":
         # EXR's alpha is always premultiplied; a transparent pixel keeps its colour, as `Raster` expects.
         alpha = pixels[..., 3:]
         pixels = np.concatenate([pixels[..., :3] * np.where(alpha > 0, alpha, 1), alpha], axis=-1)
     elif channels == 4:
         spec["oiio:UnassociatedAlpha"] = 1
-    writer = oiio.ImageOutput.create(str(path))
+    writer = oiio.ImageOutput.create(name.suffix[1:].lower())
     if not (
         writer.open(str(path), spec) and writer.write_image(np.ascontiguousarray(pixels)) and writer.close()
     ):

@@ -32,13 +32,13 @@ class Raster:
     premultiplied: bool = False
     gamut: int = icc.SRGB
 
-    def to_rgba(self) -> NDArray[np.float32]:
-        """Return ``(4, H, W)``: upright, in sRGB, with straight alpha."""
+    def to_rgba(self, convert: bool = True) -> NDArray[np.float32]:
+        """Return ``(4, H, W)``: upright, in sRGB if ``convert``, with straight alpha."""
         pixels = _upright(self.pixels, self.orientation)
         height, width, channels = pixels.shape
         colors = 3 if channels >= 3 else 1
         white = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
-        to_srgb = None if pixels.dtype.kind == "f" else self._converter(colors)
+        to_srgb = self._converter(colors) if convert and pixels.dtype.kind != "f" else None
         image = np.empty((4, height, width), np.float32)
         # In strips, so that a huge photograph needs little more memory than its result.
         rows = max(1, STRIP_PIXELS // width)

@@ -13,7 +13,7 @@ import shaderfit as sf
 from shaderfit.fitting import pictures, pixels
 from shaderfit.fitting.photo.lighting import Light
 from shaderfit.fitting.problem import Solution
-from shaderfit.fitting.record import read_record
+from shaderfit.io.record import read_record
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..core.paramtext import format_value
-from .doubts import on_bounds
-from .origin import looks_rendered
+from ..fitting.doubts import on_bounds
+from ..fitting.origin import looks_rendered
 
 if TYPE_CHECKING:
     from .result import Fit

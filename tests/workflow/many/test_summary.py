@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from shaderfit.fitting.many import Outcome, summary
+from shaderfit.workflow.many import Outcome, summary
 
 
 def table(tmp_path, *outcomes):

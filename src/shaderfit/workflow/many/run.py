@@ -16,8 +16,8 @@ from ...io.files import StrPath, as_path, check_outputs, read_bytes
 from ...io.images import as_image
 from ...shader import Shader, load
 from ..api import fit
-from ..arguments import check_arguments
-from ..record import FILES
+from ...fitting.arguments import MATERIAL, check_arguments
+from ...io.record import FILES
 from . import executors, folders, summary
 from .fingerprint import fingerprint
 from .outcome import Outcome
@@ -58,7 +58,8 @@ def fit_many(
     Returns:
         One `Outcome` for each image, in the order given, with a folder's images sorted by name.
     """
-    shader = load(shader) if isinstance(shader, str | PathLike) else shader
+    if isinstance(shader, str | PathLike) and shader != MATERIAL:
+        shader = load(shader)
     out = as_path(out, "out")
     options, others = _with_images_read(_with_defaults(options))
     _check(shader, jobs, executor, options)

@@ -15,7 +15,7 @@ from typing import Any
 from ...core.errors import ShaderfitError
 from ...io.files import matches, open_input, write_atomic
 from ...io.images.decode import SUFFIXES
-from ..record import read_record
+from ...io.record import read_record
 from .outcome import Outcome
 from .summary import is_summary
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import ShaderfitError
-from ..io.text import read_json
+from .text import read_json
 
 FORMAT = 1
 # What `Fit.save` writes.

@@ -6,7 +6,7 @@ from support import RAMP
 
 import shaderfit as sf
 from shaderfit import glsl
-from shaderfit.fitting.many.fingerprint import fingerprint
+from shaderfit.workflow.many.fingerprint import fingerprint
 
 
 def test_an_edit_to_an_include_changes_it(tmp_path):

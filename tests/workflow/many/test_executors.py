@@ -12,7 +12,7 @@ from support import RAMP, die_once, hide_module, module, save_ramp
 
 import shaderfit as sf
 from shaderfit import cli
-from shaderfit.fitting.many import executors
+from shaderfit.workflow.many import executors
 
 posix = pytest.mark.skipif(os.name != "posix", reason="kills a process with SIGKILL")
 

@@ -1,0 +1,145 @@
+"""From what the user gave as a target to a ``Target``: maps, mask, alpha, crop and corners."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..core.errors import ShaderfitError, suggestion
+from ..io.images import as_image, sets
+from ..io.images.camera import focal_length
+from .corners import straighten
+from .problem import Options
+from .target import MAP_OUTPUTS, Target, area_resize
+
+_MAPS = ("color", *MAP_OUTPUTS)
+# Keys that also say how a map is stored, for files whose names do not.
+_STORED_AS = {"normal_gl": "normal", "normal_dx": "normal", "arm": "roughness", "orm": "roughness"}
+
+
+def read_target(target: Any, mask: Any, device: torch.device, options: Options) -> Target:
+    """Check and convert a picture, or a mapping of maps. The result shares no memory with the arguments."""
+    given = named_maps(target)
+    planes = {name: _read(name, key, value).to(device) for name, (key, value) in given.items()}
+    first = next(iter(planes))
+    height, width = planes[first].shape[1:]
+    maps = {name: _like(planes[name], width, height, f"{name} map") for name in planes if name != "color"}
+    weight = None if mask is None else _mask(mask, width, height).to(device)
+    alpha = None
+    if first == "color":
+        image, opacity = planes["color"][:3], planes["color"][3:].clamp(0, 1)
+        if options.alpha == "match":
+            alpha = opacity
+        elif opacity.min() < 1:
+            weight = opacity if weight is None else weight * opacity
+    elif options.alpha == "match":
+        raise ShaderfitError("alpha='match' fits the alpha of the colour map, but there is none")
+    else:
+        image = 0.5 + 0.5 * maps["normal"] if first == "normal" else maps[first].repeat(3, 1, 1)
+    whole = Target(image, weight, (width, height), alpha, maps, first == "color")
+    if options.crop is not None:
+        whole = _cropped(whole, *options.crop)
+    whole = _cleared(whole)
+    if options.corners is not None:
+        whole = straighten(whole, options.corners, focal_length(given[first][1]))
+    if whole.weight is not None and not whole.weight.max() > 0:
+        cause = "the target is fully transparent" if mask is None else "the mask hides every pixel"
+        raise ShaderfitError(f"{cause}, so there is nothing to fit")
+    if not all(math.isfinite(part.sum()) for part in (whole.rgba(), *whole.maps.values())):
+        raise ShaderfitError("the target has pixels that are NaN or infinite; hide them with a mask")
+    # A copy, since the caller may go on to change the tensor.
+    shared = isinstance(given[first][1], Tensor) and whole.image is image
+    return replace(whole, image=image.clone()) if shared else whole
+
+
+def named_maps(target: Any) -> dict[str, tuple[str, Any]]:
+    """Each map by name, the colour first, with the key that it was given under."""
+    if not isinstance(target, Mapping):
+        return {"color": ("color", target)}
+    found: dict[str, tuple[str, Any]] = {}
+    for key, value in target.items():
+        name = _STORED_AS.get(key, key)
+        if name not in _MAPS:
+            known = suggestion(str(key), _MAPS) or f"; the maps are {', '.join(_MAPS)}"
+            raise ShaderfitError(f"a target has no map named {key!r}{known}")
+        if name in found:
+            raise ShaderfitError(f"the {name} map is given twice, as '{found[name][0]}' and as '{key}'")
+        if value is not None:
+            found[name] = key, value
+    if not found:
+        raise ShaderfitError(f"the target holds no map; give any of {', '.join(_MAPS)}")
+    return {name: found[name] for name in ("color", "height", "normal", "roughness") if name in found}
+
+
+def _read(name: str, key: str, value: Any) -> Tensor:
+    if name == "color":
+        return _single(as_image(value), "target")
+    planes = _single(as_image(value, f"the {name} map", convert=False), f"{name} map")[:3]
+    stored = key if key != name or not isinstance(value, str | PathLike) else sets.role(Path(value))
+    if name != "normal":
+        return planes[1:2].clone() if stored in ("arm", "orm") else planes.mean(0, keepdim=True)
+    # Floats may hold the vectors themselves, which no map from 0 to 1 can be mistaken for.
+    vectors = planes.clone() if planes.nan_to_num().min() < -0.05 else 2 * planes - 1
+    if stored == "normal_dx":
+        vectors[1] *= -1
+    if not vectors[2].nanmedian() > 0.1 or torch.equal(planes[0], planes[2]):
+        raise ShaderfitError("the normal map is not one: in tangent space, a flat surface is (128, 128, 255)")
+    return vectors / vectors.square().sum(0).sqrt().clamp(min=1e-6)
+
+
+def _cropped(target: Target, left: int, top: int, width: int, height: int) -> Target:
+    if left + width > target.width or top + height > target.height:
+        raise ShaderfitError(
+            f"the crop ends at {left + width}, {top + height}, "
+            f"but the target is {target.width} × {target.height}"
+        )
+
+    def cut(planes: Tensor) -> Tensor:
+        return planes[:, top : top + height, left : left + width].clone()
+
+    weight, alpha = (None if planes is None else cut(planes) for planes in (target.weight, target.alpha))
+    maps = {name: cut(planes) for name, planes in target.maps.items()}
+    return Target(cut(target.image), weight, (width, height), alpha, maps, target.colored)
+
+
+def _cleared(target: Target) -> Target:
+    """Zero under what is hidden, where a file may hold anything, even NaN."""
+    image, maps = target.image, target.maps
+    if target.weight is not None:
+        shown = target.weight > 0
+        image, maps = image.where(shown, 0.0), {name: map.where(shown, 0.0) for name, map in maps.items()}
+    if target.alpha is not None:
+        image = image.where(target.alpha > 0, 0.0)
+    return replace(target, image=image, maps=maps)
+
+
+def _single(image: Tensor, name: str) -> Tensor:
+    if math.prod(image.shape[:-3]) != 1:
+        raise ShaderfitError(
+            f"the {name} is a batch of shape {tuple(image.shape[:-3])}; fit takes one image at a time"
+        )
+    return image.detach().reshape(image.shape[-3:]).float()
+
+
+def _mask(mask: Any, width: int, height: int) -> Tensor:
+    """White and opaque is 1."""
+    rgba = _single(as_image(mask, name="mask"), "mask")
+    shown = rgba[:3].mean(0, keepdim=True) * rgba[3:]
+    if not (math.isfinite(shown.sum()) and shown.min() >= 0):
+        raise ShaderfitError("the mask must hold finite weights that are not negative")
+    return _like(shown, width, height, "mask")
+
+
+def _like(planes: Tensor, width: int, height: int, name: str) -> Tensor:
+    """What has another size than the target, but the same shape, is resized."""
+    rows, columns = planes.shape[1:]
+    if (columns, rows) == (width, height):
+        return planes
+    if abs(columns * height - rows * width) > max(columns, rows, width, height):
+        raise ShaderfitError(f"the {name} is {columns} × {rows}, but the target is {width} × {height}")
+    return area_resize(planes, width, height)
