@@ -10,16 +10,16 @@ from .core.params import Param
 if TYPE_CHECKING:
     from .checks.diagnose import diagnose
     from .checks.parity import parity
-    from .workflow.api import fit
-    from .workflow.many import Outcome, fit_many
     from .fitting.monitor import Progress
-    from .workflow.result import Fit
     from .io.images import load_image, save_image
     from .shader import Shader, load
     from .shader.handwritten.shader import TorchShader
     from .shader.spatial import normal_map, spatial_gradient
     from .ui.widget import explore
     from .ui.window import preview
+    from .workflow.api import fit
+    from .workflow.many import Outcome, fit_many
+    from .workflow.result import Fit
 
 __version__ = "0.1.0"
 

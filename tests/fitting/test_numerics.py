@@ -9,13 +9,14 @@ from shaderfit.fitting.lens import mosaic, plaid, visible_box, window
 from shaderfit.fitting.marquardt import Marquardt
 from shaderfit.fitting.objectives import Pixels, Shapes
 from shaderfit.fitting.origin import looks_rendered
+from shaderfit.fitting.reading import read_target
 from shaderfit.fitting.space import Space
 from shaderfit.fitting.survey import survey
-from shaderfit.fitting.target import Target, area_resize
+from shaderfit.fitting.target import area_resize
 
 
 def read(image, mask=None):
-    return Target.read(image, mask, torch.device("cpu"))
+    return read_target(image, mask)
 
 
 def labels(space, chosen):

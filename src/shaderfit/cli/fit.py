@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 from ..core import library
 from ..core.errors import ShaderfitError
 from ..core.paramtext import lookup, parse_assignment
-from ..io.record import FILES
 from ..io.files import check_outputs, matches, open_input
+from ..io.record import FILES
 from . import options
 
 if TYPE_CHECKING:

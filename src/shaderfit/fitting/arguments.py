@@ -70,7 +70,16 @@ def check_arguments(
     if crop is not None and corners is not None:
         raise ShaderfitError("crop and corners each choose the part of the target to fit, so give only one")
     options = Options(
-        bool(search), loss, align, bool(tileable), penalty, _time(time), _seed(seed), _crop(crop), None if corners is None else check_corners(corners), alpha
+        bool(search),
+        loss,
+        align,
+        bool(tileable),
+        penalty,
+        _time(time),
+        _seed(seed),
+        _crop(crop),
+        None if corners is None else check_corners(corners),
+        alpha,
     )
     where = _device(device)
     composed = isinstance(shader, str) and shader == MATERIAL

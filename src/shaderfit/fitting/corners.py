@@ -122,7 +122,7 @@ def _warp(
     planes: Tensor, matrix: NDArray[Any], size: tuple[int, int], margins: list[float], padding: str = "border"
 ) -> Tensor:
     """Bilinear reads at 2 × 2 points in each pixel, since the near side of the rectangle is reduced."""
-    width, height = size
+    width = size[0]
     u, v = (
         ((torch.arange(2 * count).to(planes) + 0.5) / (2 * count)).clamp(margin, 1 - margin)
         for count, margin in zip(size, margins, strict=True)

@@ -22,9 +22,11 @@ _MAPS = ("color", *MAP_OUTPUTS)
 _STORED_AS = {"normal_gl": "normal", "normal_dx": "normal", "arm": "roughness", "orm": "roughness"}
 
 
-def read_target(target: Any, mask: Any, device: torch.device, options: Options) -> Target:
+def read_target(
+    target: Any, mask: Any = None, device: torch.device | str = "cpu", options: Options | None = None
+) -> Target:
     """Check and convert a picture, or a mapping of maps. The result shares no memory with the arguments."""
-    given = named_maps(target)
+    given, options = named_maps(target), options or Options()
     planes = {name: _read(name, key, value).to(device) for name, (key, value) in given.items()}
     first = next(iter(planes))
     height, width = planes[first].shape[1:]

@@ -154,5 +154,3 @@ def _shrink(image: Tensor, count: int, axis: int) -> Tensor:
         total = part if total is None else total + part
     assert total is not None
     return total
-
-

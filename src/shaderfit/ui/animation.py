@@ -1,3 +1,3 @@
-from ..fitting.display.animation import save_animation
+from ..workflow.display.animation import save_animation
 
 __all__ = ["save_animation"]

@@ -1,3 +1,3 @@
-from ..fitting.display.plots import plot_landscape, plot_loss
+from ..workflow.display.plots import plot_landscape, plot_loss
 
 __all__ = ["plot_landscape", "plot_loss"]

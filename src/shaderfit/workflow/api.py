@@ -1,24 +1,20 @@
 """``fit``: the stages in order, and what to answer when they are cut short."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..kernels.values import Device
-from ..shader.base import BaseShader
 from ..fitting.arguments import check_arguments
 from ..fitting.modes import ordinary_modes
 from ..fitting.monitor import Monitor, Progress, Stop
-from ..fitting.origin import looks_rendered
-from ..fitting.pixels import fit_pixels, starting_solution
+from ..fitting.photo import choose
 from ..fitting.problem import Loss, Penalty, Problem, Solution
-from .result import Fit
-from ..fitting.recipes import choose, solve
 from ..fitting.reading import read_target
-from ..fitting.target import Target
-from ..fitting.verdict import CLOSE, EXACT, judge
+from ..fitting.recipes import solve
+from ..kernels.values import Device
+from ..shader.base import BaseShader
+from .result import Fit
 
 
 def fit(
@@ -107,5 +103,3 @@ def fit(
         scores = [(other.shader.name, score) for other, _, score in ranking]
         files = [Path(given).absolute() for given in (target, mask) if isinstance(given, str | PathLike)]
         return Fit(problem, solution, monitor, scores, checked.notes, files)
-
-

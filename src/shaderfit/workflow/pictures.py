@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..io.images import encode_png
-from ..io.images.png import PngWriter
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import area_resize
+from ..io.images import encode_png
+from ..io.images.png import PngWriter
 
 # A picture of more pixels than this is not kept whole, unless the user asks for it.
 _LARGE = 1 << 22

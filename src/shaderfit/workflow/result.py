@@ -10,17 +10,17 @@ from torch import Tensor
 
 from .. import __version__
 from ..core.errors import ShaderfitError
-from ..io.files import StrPath, as_path, check_outputs, write_atomic
-from ..io.images import encode_png
-from ..shader import Shader
-from . import report
 from ..fitting.doubts import on_bounds, undetermined
 from ..fitting.modes import ordinary_modes
 from ..fitting.monitor import Monitor
-from .pictures import Pictures
 from ..fitting.problem import Problem, Solution
-from ..io.record import FILES, FORMAT, source_hash
 from ..fitting.verdict import judge
+from ..io.files import StrPath, as_path, check_outputs, write_atomic
+from ..io.images import encode_png
+from ..io.record import FILES, Record, source_hash
+from ..shader import Shader
+from . import report
+from .pictures import Pictures
 
 if TYPE_CHECKING:
     from ..shader.base import BaseShader
@@ -102,6 +102,12 @@ class Fit:
         """What the report has to say besides the values."""
         return [*report.notes(self), *self._notes, *self._solution.notes]
 
+    def as_record(self) -> Record:
+        """How a fit stands in for ``params``."""
+        values = {**self._problem.space.given, **self.params}
+        size = self._problem.target.size
+        return Record(values, self.shader.name, None, size, self.samples, files=tuple(self._inputs))
+
     def to_json(self) -> dict[str, Any]:
         """What fit.json holds."""
         solution, space, options = self._solution, self._problem.space, self._problem.options
@@ -110,7 +116,7 @@ class Fit:
         errors = {"mse": self.mse, "explained": self.explained, **solution.errors}
         start = space.params(space.start)
         return {
-            "format": FORMAT,
+            "format": 1,
             "version": __version__,
             "shader": {"name": self.shader.name, "sha256": source},
             "status": self.status,
@@ -171,7 +177,7 @@ class Fit:
 
     def plot_loss(self, ax: Any = None) -> Any:
         """Plot the error against time, and return the matplotlib axes."""
-        from ..ui.plots import plot_loss
+        from .display.plots import plot_loss
 
         return plot_loss(self, ax)
 
@@ -179,13 +185,13 @@ class Fit:
         self, x: str, y: str | None = None, *, steps: int | None = None, ax: Any = None
     ) -> Any:
         """Plot the error over one or two parameters, and return the matplotlib axes."""
-        from ..ui.plots import plot_landscape
+        from .display.plots import plot_landscape
 
         return plot_landscape(self, x, y, steps=steps, ax=ax)
 
     def save_animation(self, path: StrPath, *, width: int = 256, seconds: float = 4.0) -> None:
         """Write the course of the fit as an animated picture."""
-        from ..ui.animation import save_animation
+        from .display.animation import save_animation
 
         save_animation(self, path, width=width, seconds=seconds)
 
@@ -196,7 +202,7 @@ class Fit:
         return f"<Fit {self.shader.name}: {self.status}, {report.closeness(self)}>"
 
     def _repr_html_(self) -> str:
-        from ..ui.display import fit_html
+        from .display.html import fit_html
 
         return fit_html(self)
 

@@ -12,12 +12,12 @@ from typing import Any
 from tqdm.auto import tqdm
 
 from ...core.errors import ShaderfitError, is_out_of_memory, suggestion
+from ...fitting.arguments import MATERIAL, check_arguments
 from ...io.files import StrPath, as_path, check_outputs, read_bytes
 from ...io.images import as_image
+from ...io.record import FILES
 from ...shader import Shader, load
 from ..api import fit
-from ...fitting.arguments import MATERIAL, check_arguments
-from ...io.record import FILES
 from . import executors, folders, summary
 from .fingerprint import fingerprint
 from .outcome import Outcome

@@ -9,11 +9,11 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ...core.errors import ShaderfitError
+from ...fitting.target import area_resize
 from ...io.files import StrPath, check_outputs, replacing
 from ...io.images import to_pil
 from ...shader.base import _whole
 from ..result import Fit
-from ..target import area_resize
 
 _FORMATS: dict[str, dict[str, Any]] = {
     ".gif": {"format": "GIF", "optimize": True},
