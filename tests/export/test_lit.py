@@ -3,7 +3,8 @@ import math
 import pytest
 import torch
 
-from shaderfit.export import relief
+import shaderfit as sf
+from shaderfit.export import lit, relief
 from shaderfit.export.lit import Surface
 
 GREY = torch.full((3, 64, 64), 0.5)
@@ -31,3 +32,25 @@ def test_the_bottom_of_a_cone_at_45_degrees_sees_half_of_the_sky():
     cone = torch.hypot(offsets[:, None], offsets)[None]
     assert relief.occlusion(cone, 20).item() == pytest.approx(0.5)
     assert relief.occlusion(-cone, 20).item() == 1
+
+
+@pytest.mark.parametrize("view", ["plane", "sphere"])
+def test_the_glsl_lights_as_torch_does(view):
+    wall = Surface.of(sf.load("wall"), {"rows": 4, "columns": 2, "grain": 0, "ragged": 0}, 96, 96)
+    call = "vec4(lit_plane(uv, light), 1)" if view == "plane" else "lit_sphere(2 * uv - 1, light, 96.0)"
+    shader = sf.Shader(
+        lit.glsl()
+        + f"""
+        in vec2 uv;
+        uniform sampler2D color, relief; // clamp
+        vec3 color_at(vec2 p) {{ return texture(color, p).rgb; }}
+        float height_at(vec2 p) {{ return 0.02 * texture(relief, p).r; }}
+        float roughness_at(vec2 p) {{ return texture(relief, p).g; }}
+        vec2 map_size() {{ return vec2(96); }}
+        void main() {{ vec2 light = vec2(0.7, -0.4); gl_FragColor = {call}; }}"""
+    )
+    maps = {"color": wall.color, "relief": torch.cat([wall.height, wall.roughness, wall.height])}
+    ours = wall.plane((0.7, -0.4)) if view == "plane" else wall.sphere((0.7, -0.4), 96)
+    errors = (shader.render(maps, width=96, backend="torch")[: len(ours)] - ours).abs()
+    # On the sphere, torch resamples the normals where the GLSL resamples the height.
+    assert errors.max() < 1 / 255 if view == "plane" else errors.mean() < 0.5 / 255

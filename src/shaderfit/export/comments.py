@@ -2,7 +2,7 @@
 
 from ..compiler.portable import Declaration
 from ..shader import Shader
-from .controls import hints
+from ..shader.controls import hints
 
 
 def one_line(text: str) -> str:

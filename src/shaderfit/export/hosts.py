@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..shader import Shader
-from .controls import flatten
+from ..shader.controls import flatten
 
 
 def uniform_types(shader: Shader) -> dict[str, str]:

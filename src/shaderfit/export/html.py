@@ -9,8 +9,8 @@ from typing import Any
 from ..compiler import portable
 from ..compiler.datatypes import Type
 from ..io.images import encode_png
-from ..shader import Shader
-from . import controls, webgl2
+from ..shader import Shader, controls
+from . import webgl2
 from .size import picture_size
 
 

@@ -13,8 +13,7 @@ from typing import Any
 from ..compiler import portable
 from ..core.errors import ShaderfitError
 from ..core.params import Param
-from ..shader import Shader
-from . import controls
+from ..shader import Shader, controls
 from .comments import heading
 from .hosts import free_name, left_to_host, uniform_types
 

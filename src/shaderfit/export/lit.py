@@ -7,6 +7,7 @@ Maps are ``(C, H, W)`` with the top row first, as `Shader.render` gives them, an
 import math
 from collections.abc import Mapping
 from functools import cached_property
+from importlib.resources import files
 from typing import Any
 
 import torch
@@ -31,6 +32,11 @@ _REFLECTANCE = 0.04
 _SMOOTHEST = 0.12
 # The softness of cast shadows, as a range of the horizon's tangent.
 _PENUMBRA = 0.35
+
+
+def glsl() -> str:
+    """The same lighting as GLSL functions, for the page and the window."""
+    return files(__package__).joinpath("lit.glsl").read_text("utf-8")
 
 
 class Surface:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.errors import ShaderfitError
 from ..shader.base import BaseShader
-from .controls import flatten, nest
+from ..shader.controls import flatten, nest
 
 
 def plain_values(shader: BaseShader, params: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -1,0 +1,77 @@
+// The lighting of lit.py, for GLSL 3.30 and ES 3.00. Colours are sRGB, and uv has y up.
+// The host defines these four. Outside the picture, each map repeats its border.
+vec3 color_at(vec2 uv);
+float height_at(vec2 uv);  // In picture heights: the map's value times the depth.
+float roughness_at(vec2 uv);
+vec2 map_size();
+
+const float SUN = 1.1, SKY = 0.27, LOWEST = 0.15, EYE = 1.2;
+const float REFLECTANCE = 0.04, SMOOTHEST = 0.12, PENUMBRA = 0.35, OCCLUSION_REACH = 0.025;
+
+vec3 normal_at(vec2 uv) {
+    vec2 pixel = 1.0 / map_size();
+    float right = height_at(uv + vec2(pixel.x, 0.0)) - height_at(uv - vec2(pixel.x, 0.0));
+    float up = height_at(uv + vec2(0.0, pixel.y)) - height_at(uv - vec2(0.0, pixel.y));
+    return normalize(vec3(-right, -up, 2.0 * pixel.y));
+}
+
+// The steepest rise, as a tangent, seen in one direction.
+float horizon_at(vec2 uv, float angle) {
+    vec2 size = map_size();
+    float reach = max(1.0, round(OCCLUSION_REACH * size.y)), centre = height_at(uv), steepest = -1e9;
+    for (int i = 1; i <= 6; i++) {
+        vec2 offset = round(max(1.0, reach * float(i * i) / 36.0) * vec2(cos(angle), sin(angle)));
+        steepest = max(steepest, (height_at(uv + offset / size) - centre) * size.y / length(offset));
+    }
+    return steepest;
+}
+
+float occlusion_at(vec2 uv) {
+    float light = 0.0;
+    for (int turn = 0; turn < 8; turn++) {
+        float rise = max(horizon_at(uv, radians(45.0 * float(turn))), 0.0);
+        light += 0.125 / (1.0 + rise * rise);
+    }
+    return light;
+}
+
+vec3 light_direction(vec2 light) {
+    light /= max(1.0, length(light) / sqrt(1.0 - LOWEST * LOWEST));
+    return vec3(light, sqrt(1.0 - dot(light, light)));
+}
+
+vec3 lit_point(vec2 uv, vec3 normal, float sky, float sunlit, vec3 light, vec3 eye) {
+    vec3 color = clamp(color_at(uv), 0.0, 1.0);
+    vec3 albedo = mix(color / 12.92, pow((color + 0.055) / 1.055, vec3(2.4)), step(0.04045, color));
+    float roughness = clamp(roughness_at(uv), 0.0, 1.0), alpha = pow(max(roughness, SMOOTHEST), 2.0);
+    vec3 halfway = normalize(light + eye);
+    float to_light = max(dot(normal, light), 0.0), to_eye = clamp(dot(normal, eye), 1e-3, 1.0);
+    float along = max(dot(normal, halfway), 0.0), lobe = alpha / (along * along * (alpha * alpha - 1.0) + 1.0);
+    float visibility = 0.5 / mix(2.0 * to_light * to_eye, to_light + to_eye, alpha);
+    float fresnel = REFLECTANCE + (1.0 - REFLECTANCE) * pow(max(1.0 - dot(halfway, eye), 0.0), 5.0);
+    float sheen = REFLECTANCE * (1.0 - roughness) * (1.0 + 4.0 * pow(1.0 - to_eye, 4.0));
+    vec3 lit = SUN * sunlit * to_light * (albedo + lobe * lobe * visibility * fresnel) + SKY * sky * (albedo + sheen);
+    lit = clamp(lit, 0.0, 1.0);
+    return mix(lit * 12.92, 1.055 * pow(lit, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, lit));
+}
+
+vec3 lit_plane(vec2 uv, vec2 light) {
+    vec3 towards = light_direction(light);
+    vec3 eye = normalize(vec3((0.5 - uv) * map_size() / map_size().y, EYE));
+    float low = max(length(towards.xy), 1e-6), angle = low > 1e-6 ? atan(towards.y, towards.x) : 0.0;
+    float sunlit = clamp(0.5 + (towards.z / low - horizon_at(uv, angle)) / PENUMBRA, 0.0, 1.0);
+    return lit_point(uv, normal_at(uv), occlusion_at(uv), sunlit, towards, eye);
+}
+
+// `disc` runs from -1 to 1 across the sphere, which is `size` pixels wide. Alpha is straight.
+vec4 lit_sphere(vec2 disc, vec2 light, float size) {
+    vec3 p = normalize(vec3(disc, sqrt(max(1.0 - dot(disc, disc), 1e-4))));
+    vec2 mapped = p.xy / (1.0 + p.z);
+    vec2 uv = 0.5 + 0.5 * mapped * min(map_size().x, map_size().y) / map_size();
+    vec3 right = vec3(vec2(1.0, 0.0) - p.x * mapped, -p.x), up = vec3(vec2(0.0, 1.0) - p.y * mapped, -p.y);
+    vec3 normal = normalize(mat3(right, up, p) * normal_at(uv)), towards = light_direction(light);
+    float sunlit = clamp(0.5 + dot(p, towards) / PENUMBRA, 0.0, 1.0);
+    float sky = occlusion_at(uv) * (0.7 + 0.3 * normal.y);
+    float alpha = clamp((1.0 - length(disc)) * 0.5 * size, 0.0, 1.0);
+    return vec4(lit_point(uv, normal, sky, sunlit, towards, vec3(0.0, 0.0, 1.0)), alpha);
+}
