@@ -80,10 +80,10 @@ def test_a_fit_whose_numbers_another_tool_respelt_draws_the_same(shaderfit):
 
 def test_a_newer_format_is_refused_by_name(shaderfit):
     stored = json.loads((ROOT / "tests/data/format-1.json").read_text())
-    Path("fit.json").write_text(json.dumps(stored | {"format": 2}))
+    Path("fit.json").write_text(json.dumps(stored | {"format": 3}))
     done = shaderfit("render brick --params fit.json --out a.png")
     assert done.status == 1
-    assert done.err.startswith("fit.json has format 2, but this version reads format 1: a newer shaderfit")
+    assert done.err.startswith("fit.json has format 3, but this version reads format 1: a newer shaderfit")
 
 
 @pytest.mark.parametrize(

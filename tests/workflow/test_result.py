@@ -175,7 +175,7 @@ def test_a_large_picture_drawn_in_bands_equals_the_whole(monkeypatch, tmp_path):
     ("text", "params"),
     [
         ('{"size": [0.5, 0.5]}', {"size": [0.5, 0.5]}),
-        ('\ufeff{"format": 2, "params": 0.5}', {"format": 2, "params": 0.5}),
+        ('\ufeff{"format": 3, "params": 0.5}', {"format": 2, "params": 0.5}),
         ('{"format": 1, "shader": {"name": "box"}, "params": {"a": 1}, "added later": []}', {"a": 1}),
     ],
 )
@@ -189,7 +189,7 @@ def test_a_fit_or_a_plain_mapping_is_read(tmp_path, text, params):
     [
         ('{"a": 1,\n"b"}', r"p.json:\d:\d+: not valid JSON"),
         ("[1]", "expected a JSON object of parameters, not list"),
-        ('{"format": 2, "params": {}}', "a newer shaderfit wrote it"),
+        ('{"format": 3, "params": {}}', "a newer shaderfit wrote it"),
         ('{"format": 1, "shader": {}}', '"params" is missing'),
         ('{"format": 1, "params": {}, "target": {"width": 0, "height": 4}}', "positive whole numbers"),
     ],

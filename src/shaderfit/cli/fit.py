@@ -41,8 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--quiet", action="store_true", help="show no progress")
 
     add = parser.add_argument_group("the target").add_argument
-    add("--crop", metavar="X,Y,W,H", type=_crop, help="fit this region, in pixels from the top left")
-    add("--mask", metavar="IMAGE", type=Path, help="weights the pixels: white counts, black does not")
+    options.add_region(add)
     add("--align", choices=("shift", "affine", "perspective"), help="also fit how the picture is placed")
 
     add = parser.add_argument_group("the fit").add_argument
@@ -82,7 +81,10 @@ def run(arguments: argparse.Namespace) -> int:
     values, inputs = _values(arguments, shader) if shader else ({}, [])
     settings = {
         **values,
-        **{name: getattr(arguments, name) for name in ("crop", "mask", "align", "loss", "tileable")},
+        **{
+            name: getattr(arguments, name)
+            for name in ("crop", "corners", "mask", "align", "loss", "tileable")
+        },
         **{name: getattr(arguments, name) for name in ("time", "seed", "device")},
         "search": not arguments.no_search,
         "progress": False if arguments.quiet else None,
@@ -172,15 +174,6 @@ def _fit_many(arguments: argparse.Namespace, shader: "Shader | None", settings: 
             named = str(outcome.path) in outcome.error
             print(outcome.error if named else f"{outcome.path}: {outcome.error}", file=sys.stderr)
     return int(counts["error"] + counts["failed"] > 0)
-
-
-def _crop(text: str) -> tuple[int, ...]:
-    parts = text.replace(",", " ").split()
-    if len(parts) != 4 or not all(part.isdecimal() for part in parts):
-        raise argparse.ArgumentTypeError(
-            f"expected left, top, width and height, such as 0,0,800,600, not '{text}'"
-        )
-    return tuple(map(int, parts))
 
 
 def _seconds(text: str) -> float:

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import zip_longest
@@ -134,3 +135,40 @@ def print_table(rows: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def add_region(add: Any) -> None:
+    """Add ``--crop``, ``--corners`` and ``--mask`` with a parser's or a group's ``add_argument``."""
+    add("--crop", metavar="X,Y,W,H", type=_crop, help="fit this region, in pixels from the top left")
+    add(
+        "--corners",
+        metavar="X,Y,X,Y,X,Y,X,Y",
+        type=_corners,
+        help="straighten the surface with these corners: in pixels, clockwise from its top left",
+    )
+    add("--mask", metavar="IMAGE", type=Path, help="weights the pixels: white counts, black does not")
+
+
+def _crop(text: str) -> tuple[int, ...]:
+    parts = text.replace(",", " ").split()
+    if len(parts) != 4 or not all(part.isdecimal() for part in parts):
+        raise argparse.ArgumentTypeError(
+            f"expected left, top, width and height, such as 0,0,800,600, not '{text}'"
+        )
+    return tuple(map(int, parts))
+
+
+def _corners(text: str) -> list[tuple[float, float]]:
+    numbers = _numbers(text)
+    if len(numbers) != 8:
+        raise argparse.ArgumentTypeError(
+            f"expected x and y of four corners, such as 10,20,790,60,780,560,30,590, not '{text}'"
+        )
+    return list(zip(numbers[::2], numbers[1::2], strict=True))
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in re.findall(r"[^\s,;()\[\]]+", text.replace("−", "-"))]
+    except ValueError:
+        return []

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ..core.errors import ShaderfitError
 from .space import Array, Space
@@ -91,6 +92,7 @@ class Solution:
         errors: Further measures by name, such as ``"texture"``, for the report and fit.json.
         notes: Sentences for the report.
         unpenalised: With a penalty, the answer that came closest to the pixels.
+        preview: A flat render ``(4, h, w)`` of a draft, which ``image`` resizes so as to compile nothing.
     """
 
     shader: "BaseShader"
@@ -103,6 +105,7 @@ class Solution:
     errors: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     unpenalised: "Solution | None" = None
+    preview: Tensor | None = None
 
     def values(self, space: Space) -> "Values":
         """Packed for the shader, with the samplers and the device of ``space``."""
@@ -117,10 +120,15 @@ class Solution:
 
         At any size it is the same picture, also from a shader that counts pixels.
         """
-        values, size = self.values(problem.space), problem.target.size
+        size = problem.target.size
         with torch.no_grad():
-            if (width, height) == size:
+            if self.preview is not None:
+                flat = self.preview[None]
+                image = functional.interpolate(flat, (height, width), mode="bilinear", antialias=True)[0]
+            elif (width, height) == size:
+                values = self.values(problem.space)
                 image = self.shader._render(values, *size, samples=self.samples, edge_gradients=False)[0]
             else:
+                values = self.values(problem.space)
                 image = self.shader._rescaled(values, size, (width, height), self.samples)[0]
             return image if self.lighting is None else self.lighting.apply(image)
