@@ -27,6 +27,7 @@ def params(declarations):
         ("bool a; // advanced group(Größe)", Param(False, kind="bool", group="Größe", advanced=True)),
         ("sampler2D a; // group(Maps)", Param(None, kind="sampler", group="Maps")),
         ("int a = 1; // choices(x, y z, 3d)", Param(1, 0, 2, kind="int", choices=("x", "y z", "3d"))),
+        ("float a; // photo(0, 0.5) counts(rows)", Param(0.0, photo=(0, 0.5), counts="rows")),
         ("float a; // = 0.5", Param(0.5)),
         ("float a; // = 2.0 (in pixels)", Param(2.0)),
         ("float a; // = 3 range(1, 9)", Param(3.0, 1, 9)),

@@ -26,11 +26,19 @@ def _gain(node: Node, depth: int = 4) -> float:
     return max(_gain(arg, depth - 1) for arg in node.args)
 
 
+def _largest_gain(shader: Shader) -> float:
+    nodes = Schedule([node for output in shader._compiled.outputs.values() for node in output]).order
+    return max((_gain(node.args[0]) for node in nodes if node.op == "floor"), default=0.0)
+
+
+def has_sine_hash(shader: Shader) -> bool:
+    """Whether it takes the fraction of a magnified sine. Nothing is drawn to find out."""
+    return _largest_gain(shader) >= _MAGNIFIES
+
+
 def hash_warnings(shader: Shader, params: Mapping[str, Tensor]) -> list[str]:
     """A sine hash is known by its form; any other, by a picture that changes when the rounding does."""
-    nodes = Schedule([node for output in shader._compiled.outputs.values() for node in output]).order
-    gain = max((_gain(node.args[0]) for node in nodes if node.op == "floor"), default=0.0)
-    if gain >= _MAGNIFIES:
+    if (gain := _largest_gain(shader)) >= _MAGNIFIES:
         return [
             f"fract(sin(x) * {gain:.6g}) is a driver-dependent hash: "
             f"it magnifies the sine's last bit, {_ADVICE}"

@@ -69,6 +69,11 @@ def is_clock(name: str) -> bool:
     return name in IMPLIED or _CLOCKS.fullmatch(name) is not None
 
 
+def is_time(name: str) -> bool:
+    """Whether a uniform is the seconds since an animation began."""
+    return re.fullmatch(r"(u_?|i|iGlobal)?time", name, re.IGNORECASE) is not None
+
+
 def is_buffer(name: str) -> bool:
     """Whether a sampler holds the result of an earlier pass or frame."""
     return _BUFFERS.fullmatch(name) is not None

@@ -30,6 +30,7 @@ class ExpressionParser(Cursor):
         self.structs: list[Type] = []
         self.effects: tree.Effects = {}
         self.calls: list[tuple[Token, Function]] = []
+        self.needed: list[Expression | Token] = []
         self._evaluator = Evaluator(start)
 
     def implied(self, token: Token) -> Variable | None:
@@ -48,6 +49,7 @@ class ExpressionParser(Cursor):
         return self.advance()
 
     def constant(self, expression: Expression, role: str) -> Value:
+        """A constant's value. One that has a ``role`` is ``needed``, and the others are only folded."""
         if not expression.constant:
             culprit = expression
             while inner := [operand for operand in culprit.operands if not operand.constant]:
@@ -55,6 +57,8 @@ class ExpressionParser(Cursor):
             is_parameter = isinstance(culprit, tree.Read) and culprit.variable.storage == "uniform"
             why = f", but '{culprit.token.text}' is a parameter" if is_parameter else ""
             raise culprit.token.error(f"{role} must be a constant{why}")
+        if role:
+            self.needed.append(expression)
         return self._evaluator.constant(expression)
 
     def integer(self, role: str) -> int:

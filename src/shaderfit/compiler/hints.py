@@ -10,9 +10,10 @@ from .tokens import Source, Token
 _NUMBER = r"\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)[fF]?\s*"
 _NAME = r"\s*+[^(),]++"
 _HINT = re.compile(
-    rf"""(?: range\s*\({_NUMBER},{_NUMBER}\)
+    rf"""(?: (range|photo)\s*\({_NUMBER},{_NUMBER}\)
            | tiled\s*\({_NUMBER}\)
            | repeats\s*\(\s*([1-9]\d{{0,5}})\s*\)
+           | counts\s*\(\s*(rows|columns)\s*\)
            | group\s*\(\s*({_NAME}(?:,{_NAME})*)\)
            | choices\s*\(({_NAME}(?:,{_NAME})*)\)
            | (log|periodic|colou?r|fixed|detail|advanced|repeats?|nearest|linear|clamp)\b
@@ -36,8 +37,12 @@ def parse(text: str) -> dict[str, Any] | None:
     while position < len(text):
         if not (match := _HINT.match(text, position)):
             return None
-        low, high, tiled, repeats, group, choices, word = match.groups()
-        if low:
+        kind, low, high, tiled, repeats, counts, group, choices, word = match.groups()
+        if kind == "photo":
+            options["photo"] = float(low), float(high)
+        elif counts:
+            options["counts"] = counts
+        elif low:
             options.update(low=float(low), high=float(high))
         elif tiled:
             options["tiled"] = float(tiled)

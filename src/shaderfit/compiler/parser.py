@@ -55,6 +55,7 @@ class _Parser(StatementParser):
             linking.outputs(self._outputs, functions),
             self._text.text,
             tuple(self._text.files),
+            [*self.needed, *self._text.tested],
         )
 
     # Declarations.
@@ -196,8 +197,10 @@ class _Parser(StatementParser):
         if name in self._uniforms:
             raise uniform.token.error(f"there is already a parameter named '{name}'")
         if uniform.origin in ("declared", "implied") and conventions.is_clock(name) and "low" not in options:
+            uniform.is_time = conventions.is_time(name) and not options.get("fixed")
             options["fixed"] = True
         if tokens := self._text.defaults.get(name):
+            uniform.pragma = tokens[0], tokens[-1]
             with self.reading(tokens, tokens[0]):
                 uniform.default = self.constant(self.initialiser(uniform.variable.type, name), "a default")
         uniforms.describe(uniform, options)

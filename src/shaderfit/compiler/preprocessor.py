@@ -42,6 +42,7 @@ class Preprocessed:
         comments: Each source's comments, in order.
         exposed: The macros that become parameters.
         defaults: The value in each ``#pragma shaderfit name = value``.
+        tested: The tokens that conditions read.
     """
 
     expander: Expander
@@ -51,6 +52,7 @@ class Preprocessed:
     comments: dict[Source, list[Token]] = field(default_factory=dict)
     exposed: dict[str, Exposed] = field(default_factory=dict)
     defaults: dict[str, list[Token]] = field(default_factory=dict)
+    tested: list[Token] = field(default_factory=list)
     macros: list[str] = field(default_factory=list)
     version: int = 330
     es: bool = False
@@ -196,6 +198,7 @@ class _Preprocessor:
             if bracketed and (not pending or pending.pop().text != ")"):
                 raise name.error("expected ')' after this name")
             tokens += tokenize(str(int(self._is_defined(name.text))), token)
+        self.result.tested += tokens
         return holds(tokens, directive)
 
     def _directive(self, directive: Token, rest: list[Token]) -> str | None:

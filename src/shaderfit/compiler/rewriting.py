@@ -1,18 +1,71 @@
 """Writing new defaults into the author's own text."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from . import isf, limits, uniforms
 from .parser import parse
-from .printer import literal
+from .printer import literal, scalar
 from .result import Compiled
 from .tokens import Source, Token
 from .tree import Uniform
 
 Edit = tuple[int, int, str]
+
+
+@dataclass(frozen=True)
+class Change:
+    """An inline number's old and new text, and its line in what `with_values` gives. The time has no line."""
+
+    name: str
+    line: int | None
+    old: str
+    new: str
+
+
+def changes(compiled: Compiled, values: Mapping[str, Any]) -> list[Change]:
+    """The inline numbers that ``values`` change, in the order of the text, and then the time."""
+    source = Source("<shader>", compiled.source)
+    found = []
+    for uniform in compiled.program.uniforms:
+        name, type = uniform.variable.name, uniform.variable.type
+        if edits := _inline_edits(source.text, uniform, values):
+            start, end = uniform.spans[0][0], uniform.spans[-1][1]
+            old = source.text[start:end]
+            new = _apply(old, [(first - start, last - start, text) for first, last, text in edits])
+            old, new = (" ".join(text.split()) for text in (old, new.replace("(", "").replace(")", "")))
+            found.append(Change(name, source.line_of(start), old, new))
+        elif uniform.is_time and uniform.params[name].inline:
+            old, new = (literal(type, uniforms.numbers(uniform, given)) for given in ({}, values))
+            found += [Change(name, None, old, new)] * (old != new)
+    return sorted(found, key=lambda change: change.line is None)
+
+
+def _inline_edits(text: str, uniform: Uniform, values: Mapping[str, Any]) -> list[Edit]:
+    """Replace those literals of an inline number that change. A grey may need three in place of its one."""
+    if not uniform.spans:
+        return []
+    base = uniform.variable.type.base
+    old, new = (
+        [scalar(number * uniform.levels, base) for number in uniforms.numbers(uniform, given)]
+        for given in ({}, values)
+    )
+    if len(uniform.spans) < len(new):
+        old, new = old[:1], [new[0] if len(set(new)) == 1 else ", ".join(new)]
+    edits = []
+    for (start, end), before, after in zip(uniform.spans, old, new, strict=True):
+        if after == before:
+            continue
+        lead = text[max(0, start - 40) : start]
+        if after.startswith("-") and text[start] != "-" and not re.search(r"[(,=]\s*$", lead):
+            after = f"({after})"
+        # In golfed code such as ``return-.5``, only the sign kept the number from the word before it.
+        edits.append((start, end, f" {after}" if re.search(r"\w$", lead) else after))
+    return edits
 
 
 def with_values(compiled: Compiled, values: Mapping[str, Any]) -> str:
@@ -22,7 +75,9 @@ def with_values(compiled: Compiled, values: Mapping[str, Any]) -> str:
     with limits.deep_stack():
         program = parse(source, exposed)
     sharers = Counter(uniform.commented[0] for uniform in program.uniforms if uniform.commented)
-    edits: list[Edit] = []
+    edits = [
+        edit for uniform in compiled.program.uniforms for edit in _inline_edits(source.text, uniform, values)
+    ]
     in_header: dict[str, Any] = {}
     for uniform in program.uniforms:
         type, name = uniform.variable.type, uniform.variable.name
@@ -32,7 +87,12 @@ def with_values(compiled: Compiled, values: Mapping[str, Any]) -> str:
         text = literal(type, numbers)
         if text == literal(type, uniforms.numbers(uniform, {})):
             continue
-        if uniform.origin == "header":
+        if uniform.pragma is not None:
+            edits.append((uniform.pragma[0].offset, uniform.pragma[1].end, text))
+        elif uniform.is_time and compiled.params[name].inline:
+            # Hosts set the time themselves and ignore the pragma, and at the end it moves no line.
+            edits.append(_pragma(source, name, text))
+        elif uniform.origin == "header":
             convert = {"float": float, "bool": bool}.get(type.base, int)
             in_header[name] = convert(numbers[0]) if type.is_scalar else [*map(convert, numbers)]
         elif uniform.origin == "implied":
@@ -74,8 +134,12 @@ def _edit(uniform: Uniform, text: str, sharers: Counter[Token]) -> Edit:
     if declarator and delimiter and _is_written(declarator) and _is_written(delimiter):
         return declarator.end, delimiter.offset, f" = {text}"
     # A macro declares it, so there is no place of its own for a value.
-    end = len(uniform.token.site.source.text)
-    return end, end, f"\n#pragma shaderfit {uniform.variable.name} = {text}\n"
+    return _pragma(uniform.token.site.source, uniform.variable.name, text)
+
+
+def _pragma(source: Source, name: str, text: str) -> Edit:
+    end = len(source.text)
+    return end, end, f"\n#pragma shaderfit {name} = {text}\n"
 
 
 def _apply(text: str, edits: list[Edit]) -> str:

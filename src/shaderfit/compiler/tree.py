@@ -233,23 +233,32 @@ class Uniform:
     The tokens say where its default is written, so that another can be written there.
 
     Attributes:
-        origin: A ``uniform``, one that a convention implies or a header declares, or an exposed number.
+        origin: A ``uniform``, one that a convention implies or a header declares, or a number that is
+            exposed by its name or found inline.
         declarator: The last token before any ``=``.
         delimiter: The comma or semicolon after it.
         body: The first and last tokens of an exposed macro's body.
         commented: The comment ``// = 0.5`` that gave the default, and its text after the value.
         hint: The comment that gave the hints.
+        spans: Where each literal of an inline number starts and ends in the program's text.
+        levels: What is written there for a parameter of 1: 255 in ``vec3(255, 128, 0) / 255.0``.
+        pragma: The first and last tokens of a default that ``#pragma shaderfit`` gives.
+        is_time: It is the clock of an animation, and nothing says to leave it alone.
     """
 
     token: Token
     variable: Variable
-    origin: Literal["declared", "implied", "header", "exposed"]
+    origin: Literal["declared", "implied", "header", "exposed", "inline"]
     default: Value | None = None
     declarator: Token | None = None
     delimiter: Token | None = None
     body: tuple[Token, Token] | None = None
     commented: tuple[Token, str] | None = None
     hint: Token | None = None
+    spans: tuple[tuple[int, int], ...] = ()
+    levels: float = 1.0
+    pragma: tuple[Token, Token] | None = None
+    is_time: bool = False
     params: dict[str, Param] = field(default_factory=dict)
 
 
@@ -264,6 +273,7 @@ class Program:
         outputs: ``"color"``, a vec4, then any of the floats ``"height"`` and ``"roughness"``, once ``main``
             has run.
         text, files: The source with its includes resolved, and the files that were read.
+        needed: What the compiler had to know the value of: lengths, labels, defaults and ``#if``'s numbers.
     """
 
     structs: list[Type]
@@ -273,3 +283,4 @@ class Program:
     outputs: dict[str, Expression]
     text: str
     files: tuple[Path, ...]
+    needed: list[Expression | Token] = field(default_factory=list)

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
 from ..core.errors import ShaderfitError
-from ..core.params import Kind, Param
-from . import limits
+from ..core.params import Kind, Param, with_range
+from ..core.paramtext import lookup
+from . import conventions, limits
 from .datatypes import Type
 from .tree import Uniform
 
@@ -70,6 +72,18 @@ def describe(uniform: Uniform, options: Mapping[str, Any]) -> None:
 
 _READING = ("filter", "wrap")
 _SHOWING = ("doc", "group", "advanced")
+
+
+def replace_ranges(declared: list[Uniform], ranges: Mapping[str, Any]) -> None:
+    """A range frees the time and the mouse to be fitted, as it does in a hint."""
+    if not isinstance(ranges, Mapping):
+        raise ShaderfitError(f"ranges must be a dict such as {{'rows': (40, 90)}}, not {ranges!r}")
+    owners = {name: uniform for uniform in declared for name in uniform.params}
+    params = {name: uniform.params[name] for name, uniform in owners.items()}
+    for name, ends in ranges.items():
+        param = with_range(name, lookup(str(name), params), ends)
+        is_freed = conventions.is_clock(name) and params[name].low is None
+        owners[name].params[name] = replace(param, fixed=False) if is_freed else param
 
 
 def numbers(uniform: Uniform, values: Mapping[str, Any]) -> list[Any]:

@@ -1,7 +1,7 @@
 """What a shader declares about each of its parameters."""
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, get_args
 
 from .errors import ShaderfitError
@@ -36,6 +36,9 @@ class Param:
         choices: The names of an integer's values from 0, which also give it its range.
         inline: It is a number written in the code, which ``expose="all"`` found.
         guessed: Its range was guessed from its use, not declared, so a fit may widen it.
+        photo: The range that a fit to a photograph keeps to.
+        counts: It counts courses over the height, or units over the width, which a fit to a photograph reads
+            from the joints.
     """
 
     default: Any
@@ -59,6 +62,8 @@ class Param:
     choices: tuple[str, ...] = ()
     inline: bool = False
     guessed: bool = False
+    photo: tuple[float, float] | None = None
+    counts: Literal["rows", "columns"] | None = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -80,6 +85,19 @@ class Param:
             object.__setattr__(self, "high", 1)
         self._check_range()
         self._check_choices()
+        self._check_photo()
+
+    def _check_photo(self) -> None:
+        if self.counts not in (None, "rows", "columns"):
+            raise ShaderfitError(f"counts must be rows or columns, not {self.counts!r}")
+        if self.photo is None:
+            return
+        if not isinstance(self.photo, list | tuple) or len(self.photo) != 2 or None in self.photo:
+            raise ShaderfitError(f"photo must be two numbers, low and high, not {self.photo!r}")
+        low, high = (_number("photo", end) for end in self.photo)
+        if not (low <= high and math.isfinite(high - low)):
+            raise ShaderfitError(f"photo({low:g}, {high:g}) must be finite, with the low end first")
+        object.__setattr__(self, "photo", (low, high))
 
     def _check_choices(self) -> None:
         names = self.choices
@@ -124,6 +142,24 @@ class Param:
     def size(self) -> int:
         """The number of components; 0 for a sampler."""
         return 0 if self.kind == "sampler" else math.prod(self.shape)
+
+
+def with_range(name: str, param: Param, ends: Any) -> Param:
+    """A parameter with another range. It stays ``log`` or ``periodic`` only where the new range can be."""
+    if param.kind in ("sampler", "bool"):
+        raise ShaderfitError(f"'{name}' is a {param.kind}, which has no range")
+    ends = ends.tolist() if hasattr(ends, "tolist") else ends
+    if not isinstance(ends, list | tuple) or len(ends) != 2 or None in ends:
+        raise ShaderfitError(f"the range of '{name}' must be two numbers, low and high, not {ends!r}")
+    try:
+        low, high = _number("low", ends[0]), _number("high", ends[1])
+        if param.kind != "float" and math.isfinite(high - low) and low <= high < math.ceil(low):
+            raise ShaderfitError(f"range({low:g}, {high:g}) holds no whole number")
+        period = 0 if param.low is None or param.high is None else param.high - param.low
+        periodic = param.periodic and math.isclose(high - low, period)
+        return replace(param, low=low, high=high, log=param.log and low > 0, periodic=periodic, guessed=False)
+    except ShaderfitError as error:
+        raise ShaderfitError(f"'{name}': {error}") from None
 
 
 def _shape(value: Any) -> tuple[int, ...]:
