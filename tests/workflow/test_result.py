@@ -175,7 +175,7 @@ def test_a_large_picture_drawn_in_bands_equals_the_whole(monkeypatch, tmp_path):
     ("text", "params"),
     [
         ('{"size": [0.5, 0.5]}', {"size": [0.5, 0.5]}),
-        ('\ufeff{"format": 3, "params": 0.5}', {"format": 2, "params": 0.5}),
+        ('\ufeff{"format": 3, "params": 0.5}', {"format": 3, "params": 0.5}),
         ('{"format": 1, "shader": {"name": "box"}, "params": {"a": 1}, "added later": []}', {"a": 1}),
     ],
 )

@@ -52,26 +52,32 @@ def check_corners(value: Any) -> Corners:
     return tuple((float(x), float(y)) for x, y in points)
 
 
-def straighten(target: Target, corners: Corners, focal: float | None = None) -> Target:
-    """The rectangle as if seen from the front. What lies outside the photograph has no weight."""
-    points, size = np.array(corners), np.array(target.size)
-    lengths = np.linalg.norm(np.roll(points, -1, 0) - points, axis=1)
+def straightened_size(corners: Corners, size: Sequence[int], focal: float | None = None) -> tuple[int, int]:
+    """The width and height that ``straighten`` gives the rectangle in a picture of ``size``."""
+    points = np.array(corners)
+    lengths = _lengths(points)
     if (points.max(0) <= 0).any() or (points.min(0) >= size).any():
         raise ShaderfitError(f"the corners lie outside the target, which is {size[0]} × {size[1]}")
     if lengths.min() < 2:
         raise ShaderfitError("the corners are less than two pixels apart; they are pixels, not fractions")
-    aspect = proportions(corners, target.size, focal)
+    aspect = proportions(corners, size, focal)
     # As many pixels as the better seen direction has at the middle of the rectangle.
     height = max(math.sqrt(lengths[1] * lengths[3]), math.sqrt(lengths[0] * lengths[2]) / aspect)
-    height = min(height, math.sqrt(_MOST_GROWTH * size.prod() / aspect))
-    shape = max(1, round(height * aspect)), max(1, round(height))
+    height = min(height, math.sqrt(_MOST_GROWTH * math.prod(size) / aspect))
+    return max(1, round(height * aspect)), max(1, round(height))
+
+
+def straighten(target: Target, corners: Corners, focal: float | None = None) -> Target:
+    """The rectangle as if seen from the front. What lies outside the photograph has no weight."""
+    points, size = np.array(corners), target.size
+    shape, lengths = straightened_size(corners, size, focal), _lengths(points)
     if (points < 0).any() or (points > size).any():
         ones = torch.ones_like(target.image[:1])
         target = replace(target, weight=ones if target.weight is None else target.weight)
     # Filtering reads up to a pixel around each point, so the outermost points keep that far from the sides.
     across, down = lengths[0::2].min(), lengths[1::2].min()
     margins = [min(0.5, _margin(points, axis) / length) for axis, length in enumerate((across, down))]
-    matrix = _homography(points)
+    matrix = homography(points)
     flat = target.resampled(lambda planes: _warp(planes, matrix, shape, margins), shape)
     if flat.weight is None:
         return flat
@@ -99,17 +105,22 @@ def proportions(corners: Corners, size: Sequence[int], focal: float | None = Non
 def _rectangle(points: NDArray[Any], lenses: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """For each focal length, the cosine between the sides in space, and the ratio of their lengths."""
     scale = np.stack([np.ones_like(lenses), np.ones_like(lenses), lenses], 1)
-    across, down = (column * scale for column in _homography(points).T[:2])
+    across, down = (column * scale for column in homography(points).T[:2])
     width, height = np.linalg.norm(across, axis=1), np.linalg.norm(down, axis=1)
     return (across * down).sum(1) / (width * height), width / height
 
 
-def _homography(points: NDArray[Any]) -> NDArray[Any]:
+def homography(points: NDArray[Any]) -> NDArray[Any]:
     """From the unit square, with y down, to the four points."""
     first, second, third, fourth = np.column_stack([points, np.ones(4)])
     weights = np.linalg.solve(np.column_stack([second, fourth, -first]), third)
     origin = weights[2] * first
     return np.column_stack([weights[0] * second - origin, weights[1] * fourth - origin, origin])
+
+
+def _lengths(points: NDArray[Any]) -> NDArray[Any]:
+    """Of the top, right, bottom and left sides."""
+    return np.asarray(np.linalg.norm(np.roll(points, -1, 0) - points, axis=1))
 
 
 def _margin(points: NDArray[Any], axis: int) -> float:

@@ -28,6 +28,7 @@ class Options:
     Attributes:
         loss: ``"auto"``, ``"mse"``, ``"texture"``, ``"perceptual"`` or the user's function.
         crop, corners, alpha: How the target was read. The ``Target`` already shows their effect.
+        placement, lighting, samples: Those of an earlier answer, from which the fit goes on.
     """
 
     search: bool = True
@@ -40,6 +41,9 @@ class Options:
     crop: tuple[int, ...] | None = None
     corners: tuple[tuple[float, float], ...] | None = None
     alpha: str = "mask"
+    placement: Array | None = field(default=None, compare=False)
+    lighting: "Lighting | None" = None
+    samples: int | None = None
 
 
 @dataclass(frozen=True)
