@@ -11,26 +11,26 @@ out float roughness;
 uniform vec2 u_resolution;
 
 /// Squares to an image height.
-uniform float count = 8.0;                     // range(2, 32) log repeats
+uniform float count = 8.0;                     // range(2, 32) log repeats group(Pattern)
 /// Anticlockwise turn, in degrees.
-uniform float angle = 0.0;                     // range(-180, 180) periodic repeats(45)
+uniform float angle = 0.0;                     // range(-180, 180) periodic repeats(45) group(Pattern)
 /// Where the squares lie, in pairs of squares.
-uniform vec2 offset = vec2(0.0);               // range(0, 1) periodic
+uniform vec2 offset = vec2(0.0);               // range(0, 1) periodic group(Pattern)
 /// Width of the edges, in squares.
-uniform float blur = 0.01;                     // range(0.005, 0.3) log
+uniform float blur = 0.01;                     // range(0.005, 0.3) log group(Pattern)
 /// Strength of large blotches.
-uniform float stains = 0.03;                   // range(0, 0.3) detail
+uniform float stains = 0.03;                   // range(0, 0.3) detail group(Wear)
 /// Strength of small blotches.
-uniform float mottle = 0.04;                   // range(0, 0.4) detail
+uniform float mottle = 0.04;                   // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
-uniform float grain = 0.04;                    // range(0, 0.5) detail
+uniform float grain = 0.04;                    // range(0, 0.5) detail group(Wear)
 /// Moves those blemishes onto the dark squares.
-uniform float dark_wear = 0.2;                 // range(0, 1) detail
-uniform vec3 color_a = vec3(0.88, 0.85, 0.78); // color
-uniform vec3 color_b = vec3(0.14, 0.17, 0.2);  // color
+uniform float dark_wear = 0.2;                 // range(0, 1) detail group(Wear) advanced
+uniform vec3 color_a = vec3(0.88, 0.85, 0.78); // color group(Colours)
+uniform vec3 color_b = vec3(0.14, 0.17, 0.2);  // color group(Colours)
 /// Every second row of the dark squares; the same as color_b on a plain board.
-uniform vec3 color_c = vec3(0.14, 0.17, 0.2);  // color
-uniform int seed = 0;                          // fixed
+uniform vec3 color_c = vec3(0.14, 0.17, 0.2);  // color group(Colours)
+uniform int seed = 0;                          // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                 // fixed tiled(1)
 

@@ -10,24 +10,24 @@ out float roughness;
 uniform vec2 u_resolution;
 
 /// Dots to an image height, along the grid.
-uniform float count = 7.0;                             // range(2, 32) log repeats
+uniform float count = 7.0;                             // range(2, 32) log repeats group(Pattern)
 /// Anticlockwise turn, in degrees; 45 staggers the rows.
-uniform float angle = 45.0;                            // range(-180, 180) periodic repeats(45)
+uniform float angle = 45.0;                            // range(-180, 180) periodic repeats(45) group(Pattern)
 /// Where the dots lie, in grid steps.
-uniform vec2 offset = vec2(0.5);                       // range(0, 1) periodic
+uniform vec2 offset = vec2(0.5);                       // range(0, 1) periodic group(Pattern)
 /// Radius, in grid steps.
-uniform float radius = 0.25;                           // range(0.1, 0.48)
+uniform float radius = 0.25;                           // range(0.1, 0.48) group(Pattern)
 /// Width of the edges, in grid steps.
-uniform float blur = 0.01;                             // range(0.005, 0.2) log
+uniform float blur = 0.01;                             // range(0.005, 0.2) log group(Pattern)
 /// Strength of large blotches.
-uniform float stains = 0.0;                            // range(0, 0.3) detail
+uniform float stains = 0.0;                            // range(0, 0.3) detail group(Wear)
 /// Strength of small blotches.
-uniform float mottle = 0.0;                            // range(0, 0.4) detail
+uniform float mottle = 0.0;                            // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
-uniform float grain = 0.0;                             // range(0, 0.5) detail
-uniform vec3 color_dot = vec3(0.96, 0.92, 0.82);       // color
-uniform vec3 color_background = vec3(0.1, 0.42, 0.45); // color
-uniform int seed = 0;                                  // fixed
+uniform float grain = 0.0;                             // range(0, 0.5) detail group(Wear)
+uniform vec3 color_dot = vec3(0.96, 0.92, 0.82);       // color group(Colours)
+uniform vec3 color_background = vec3(0.1, 0.42, 0.45); // color group(Colours)
+uniform int seed = 0;                                  // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                         // fixed tiled(1)
 

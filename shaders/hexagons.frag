@@ -13,28 +13,28 @@ out float roughness;
 uniform vec2 u_resolution;
 
 /// Rows of tiles to an image height.
-uniform float count = 8.0;                         // range(3, 32) log repeats(2)
+uniform float count = 8.0;                         // range(3, 32) log repeats(2) group(Pattern)
 /// How much wider than regular the tiles are, along their row.
-uniform float stretch = 1.0;                       // range(0.85, 1.18) log
+uniform float stretch = 1.0;                       // range(0.85, 1.18) log group(Pattern)
 /// Turns the pattern so that a side, and not a corner, is at the top.
-uniform bool flat_top = false;
+uniform bool flat_top = false;                     // group(Pattern)
 /// Where the tiles lie, in tiles and rows.
-uniform vec2 offset = vec2(0.5);                   // range(0, 1)
+uniform vec2 offset = vec2(0.5);                   // range(0, 1) group(Pattern)
 /// Joint width, in tile widths.
-uniform float joint = 0.06;                        // range(0.015, 0.3) log
+uniform float joint = 0.06;                        // range(0.015, 0.3) log group(Pattern)
 /// Width of a tile's rounded rim, in tile widths.
-uniform float bevel = 0.05;                        // range(0.01, 0.2) log
+uniform float bevel = 0.05;                        // range(0.01, 0.2) log group(Pattern)
 /// Change in lightness from tile to tile.
-uniform float variation = 0.15;                    // range(0, 0.5) detail
+uniform float variation = 0.15;                    // range(0, 0.5) detail group(Pattern)
 /// Strength of large blotches.
-uniform float stains = 0.04;                       // range(0, 0.3) detail
+uniform float stains = 0.04;                       // range(0, 0.3) detail group(Wear)
 /// Strength of small blotches.
-uniform float mottle = 0.04;                       // range(0, 0.4) detail
+uniform float mottle = 0.04;                       // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
-uniform float grain = 0.05;                        // range(0, 0.5) detail
-uniform vec3 color_tile = vec3(0.25, 0.48, 0.52);  // color
-uniform vec3 color_joint = vec3(0.85, 0.83, 0.77); // color
-uniform int seed = 0;                              // fixed
+uniform float grain = 0.05;                        // range(0, 0.5) detail group(Wear)
+uniform vec3 color_tile = vec3(0.25, 0.48, 0.52);  // color group(Colours)
+uniform vec3 color_joint = vec3(0.85, 0.83, 0.77); // color group(Colours)
+uniform int seed = 0;                              // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                     // fixed tiled(1)
 

@@ -12,28 +12,28 @@ out float roughness;
 uniform vec2 u_resolution;
 
 /// Veins to an image height, roughly.
-uniform float scale = 4.0;                        // range(2, 12) log repeats
+uniform float scale = 4.0;                        // range(2, 12) log repeats group(Pattern)
 /// How many times longer the veins run one way than the other.
-uniform float stretch = 1.6;                      // range(1, 3) log
+uniform float stretch = 1.6;                      // range(1, 3) log group(Pattern)
 /// That direction, in degrees anticlockwise from level.
-uniform float angle = 35.0;                       // range(-45, 135) repeats(90)
+uniform float angle = 35.0;                       // range(-45, 135) repeats(90) group(Pattern)
 /// How jagged the veins are.
-uniform float turbulence = 0.5;                   // range(0.3, 0.75)
+uniform float turbulence = 0.5;                   // range(0.3, 0.75) group(Pattern)
 /// Width of the veins.
-uniform float width = 0.05;                       // range(0.02, 0.3) log
+uniform float width = 0.05;                       // range(0.02, 0.3) log group(Pattern)
 /// Strength of a second, finer net of veins.
-uniform float hairlines = 0.2;                    // range(0, 1) detail
+uniform float hairlines = 0.2;                    // range(0, 1) detail group(Pattern)
 /// How much of the veins' colour clouds the stone.
-uniform float clouds = 0.2;                       // range(0, 0.6) detail
+uniform float clouds = 0.2;                       // range(0, 0.6) detail group(Pattern)
 /// Strength of large blotches.
-uniform float stains = 0.02;                      // range(0, 0.3) detail
+uniform float stains = 0.02;                      // range(0, 0.3) detail group(Wear)
 /// Strength of small blotches.
-uniform float mottle = 0.02;                      // range(0, 0.4) detail
+uniform float mottle = 0.02;                      // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
-uniform float grain = 0.02;                       // range(0, 0.5) detail
-uniform vec3 color_stone = vec3(0.9, 0.89, 0.87); // color
-uniform vec3 color_vein = vec3(0.3, 0.32, 0.37);  // color
-uniform int seed = 0;                             // fixed
+uniform float grain = 0.02;                       // range(0, 0.5) detail group(Wear)
+uniform vec3 color_stone = vec3(0.9, 0.89, 0.87); // color group(Colours)
+uniform vec3 color_vein = vec3(0.3, 0.32, 0.37);  // color group(Colours)
+uniform int seed = 0;                             // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                    // fixed tiled(1)
 

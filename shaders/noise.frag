@@ -12,24 +12,24 @@ out float roughness;
 uniform vec2 u_resolution;
 
 /// The largest features to an image height.
-uniform float scale = 6.0;                        // range(2, 64) log repeats
+uniform float scale = 6.0;                        // range(2, 64) log repeats group(Pattern)
 /// Strength of each finer octave against the last.
-uniform float gain = 0.55;                        // range(0.2, 1)
+uniform float gain = 0.55;                        // range(0.2, 1) group(Pattern)
 /// Folds the noise into lumps with creases between them, like gravel.
-uniform float billow = 0.0;                       // range(0, 1)
+uniform float billow = 0.0;                       // range(0, 1) group(Pattern)
 /// How hard the two colours are divided.
-uniform float contrast = 1.2;                     // range(0.7, 4) log
+uniform float contrast = 1.2;                     // range(0.7, 4) log group(Pattern)
 /// Above 0 the second colour prevails; below, the first.
-uniform float bias = 0.0;                         // range(-0.5, 0.5)
+uniform float bias = 0.0;                         // range(-0.5, 0.5) group(Pattern)
 /// Strength of large blotches.
-uniform float stains = 0.01;                      // range(0, 0.3) detail
+uniform float stains = 0.01;                      // range(0, 0.3) detail group(Wear)
 /// Strength of small blotches.
-uniform float mottle = 0.01;                      // range(0, 0.4) detail
+uniform float mottle = 0.01;                      // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
-uniform float grain = 0.01;                       // range(0, 0.5) detail
-uniform vec3 color_low = vec3(0.22, 0.42, 0.7);   // color
-uniform vec3 color_high = vec3(0.95, 0.95, 0.95); // color
-uniform int seed = 0;                             // fixed
+uniform float grain = 0.01;                       // range(0, 0.5) detail group(Wear)
+uniform vec3 color_low = vec3(0.22, 0.42, 0.7);   // color group(Colours)
+uniform vec3 color_high = vec3(0.95, 0.95, 0.95); // color group(Colours)
+uniform int seed = 0;                             // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                    // fixed tiled(1)
 

@@ -15,36 +15,36 @@ out float roughness;
 uniform vec2 u_resolution;
 
 /// Planks, side by side, to an image height.
-uniform float count = 7.0;                        // range(3, 32) log repeats
+uniform float count = 7.0;                        // range(3, 32) log repeats group(Pattern)
 /// Length of a plank, in plank widths.
-uniform float elongate = 6.0;                     // range(4, 24) log
+uniform float elongate = 6.0;                     // range(4, 24) log group(Pattern)
 /// Stands the planks upright.
-uniform bool upright = false;
+uniform bool upright = false;                     // group(Pattern)
 /// Where the planks lie, in plank widths.
-uniform float offset = 0.5;                       // range(0, 1)
+uniform float offset = 0.5;                       // range(0, 1) group(Pattern)
 /// Width of the gaps, in plank widths.
-uniform float gap = 0.04;                         // range(0.01, 0.15) log
+uniform float gap = 0.04;                         // range(0.01, 0.15) log group(Pattern)
 /// Change in lightness from plank to plank.
-uniform float variation = 0.18;                   // range(0, 0.5) detail
+uniform float variation = 0.18;                   // range(0, 0.5) detail group(Pattern)
 /// How much the grain wanders.
-uniform float warp = 0.25;                        // range(0, 0.4)
+uniform float warp = 0.25;                        // range(0, 0.4) group(Timber)
 /// Strength of the growth rings.
-uniform float rings = 0.22;                       // range(0, 0.6) detail
+uniform float rings = 0.22;                       // range(0, 0.6) detail group(Timber)
 /// Strength of the streaks along the grain.
-uniform float streaks = 0.12;                     // range(0.03, 0.5) detail
+uniform float streaks = 0.12;                     // range(0.03, 0.5) detail group(Timber)
 /// Strength of the finest lines along the grain.
-uniform float fibres = 0.08;                      // range(0, 0.4) detail
+uniform float fibres = 0.08;                      // range(0, 0.4) detail group(Timber)
 /// Strength of sparse dark marks along the grain.
-uniform float flecks = 0.1;                       // range(0, 0.8) detail
+uniform float flecks = 0.1;                       // range(0, 0.8) detail group(Timber)
 /// Strength of large blotches.
-uniform float stains = 0.03;                      // range(0, 0.3) detail
+uniform float stains = 0.03;                      // range(0, 0.3) detail group(Wear)
 /// Strength of small blotches.
-uniform float mottle = 0.02;                      // range(0, 0.4) detail
+uniform float mottle = 0.02;                      // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
-uniform float grain = 0.04;                       // range(0, 0.5) detail
-uniform vec3 color_wood = vec3(0.66, 0.47, 0.28); // color
-uniform vec3 color_gap = vec3(0.18, 0.11, 0.06);  // color
-uniform int seed = 0;                             // fixed
+uniform float grain = 0.04;                       // range(0, 0.5) detail group(Wear)
+uniform vec3 color_wood = vec3(0.66, 0.47, 0.28); // color group(Colours)
+uniform vec3 color_gap = vec3(0.18, 0.11, 0.06);  // color group(Colours)
+uniform int seed = 0;                             // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                    // fixed tiled(1)
 

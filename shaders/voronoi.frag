@@ -13,26 +13,26 @@ out float roughness;
 uniform vec2 u_resolution;
 
 /// Cells to an image height.
-uniform float scale = 6.0;                        // range(3, 32) log repeats
+uniform float scale = 6.0;                        // range(3, 32) log repeats group(Pattern)
 /// How far the cells are from a square grid.
-uniform float jitter = 0.85;                      // range(0.5, 1)
+uniform float jitter = 0.85;                      // range(0.5, 1) group(Pattern)
 /// Joint width, in cells.
-uniform float joint = 0.06;                       // range(0.02, 0.25) log
+uniform float joint = 0.06;                       // range(0.02, 0.25) log group(Pattern)
 /// Width of a cell's rounded rim, in cells.
-uniform float bevel = 0.1;                        // range(0.02, 0.4) log
+uniform float bevel = 0.1;                        // range(0.02, 0.4) log group(Pattern)
 /// How much darker that rim is.
-uniform float rim = 0.2;                          // range(-0.3, 0.6)
+uniform float rim = 0.2;                          // range(-0.3, 0.6) group(Pattern)
 /// Change in lightness from cell to cell.
-uniform float variation = 0.2;                    // range(0, 0.6) detail
+uniform float variation = 0.2;                    // range(0, 0.6) detail group(Pattern)
 /// Strength of large blotches.
-uniform float stains = 0.06;                      // range(0, 0.3) detail
+uniform float stains = 0.06;                      // range(0, 0.3) detail group(Wear)
 /// Strength of small blotches.
-uniform float mottle = 0.08;                      // range(0, 0.4) detail
+uniform float mottle = 0.08;                      // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
-uniform float grain = 0.1;                        // range(0, 0.5) detail
-uniform vec3 color_cell = vec3(0.58, 0.55, 0.48); // color
-uniform vec3 color_joint = vec3(0.2, 0.19, 0.16); // color
-uniform int seed = 0;                             // fixed
+uniform float grain = 0.1;                        // range(0, 0.5) detail group(Wear)
+uniform vec3 color_cell = vec3(0.58, 0.55, 0.48); // color group(Colours)
+uniform vec3 color_joint = vec3(0.2, 0.19, 0.16); // color group(Colours)
+uniform int seed = 0;                             // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                    // fixed tiled(1)
 

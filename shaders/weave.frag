@@ -13,26 +13,26 @@ out float roughness;
 uniform vec2 u_resolution;
 
 /// Dyed bands to an image height, across and up.
-uniform vec2 checks = vec2(5.0);                  // range(2, 24) log repeats
+uniform vec2 checks = vec2(5.0);                  // range(2, 24) log repeats group(Pattern)
 /// Where the bands lie, in repeats.
-uniform vec2 offset = vec2(0.0);                  // range(0, 1) periodic
+uniform vec2 offset = vec2(0.0);                  // range(0, 1) periodic group(Pattern)
 /// The share of the threads that is dyed.
-uniform float band = 0.5;                         // range(0.2, 0.8)
+uniform float band = 0.5;                         // range(0.2, 0.8) group(Pattern)
 /// Threads to an image height.
-uniform float threads = 60.0;                     // range(16, 128) log repeats(2)
+uniform float threads = 60.0;                     // range(16, 128) log repeats(2) group(Pattern)
 /// Depth of the shade between threads.
-uniform float depth = 0.35;                       // range(0, 0.8) detail
+uniform float depth = 0.35;                       // range(0, 0.8) detail group(Pattern)
 /// Change in lightness from thread to thread.
-uniform float variation = 0.08;                   // range(0, 0.3) detail
+uniform float variation = 0.08;                   // range(0, 0.3) detail group(Pattern)
 /// Strength of large blotches.
-uniform float stains = 0.02;                      // range(0, 0.3) detail
+uniform float stains = 0.02;                      // range(0, 0.3) detail group(Wear)
 /// Strength of small blotches.
-uniform float mottle = 0.03;                      // range(0, 0.4) detail
+uniform float mottle = 0.03;                      // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
-uniform float grain = 0.08;                       // range(0, 0.5) detail
-uniform vec3 color_dyed = vec3(0.7, 0.14, 0.16);  // color
-uniform vec3 color_plain = vec3(0.88, 0.86, 0.8); // color
-uniform int seed = 0;                             // fixed
+uniform float grain = 0.08;                       // range(0, 0.5) detail group(Wear)
+uniform vec3 color_dyed = vec3(0.7, 0.14, 0.16);  // color group(Colours)
+uniform vec3 color_plain = vec3(0.88, 0.86, 0.8); // color group(Colours)
+uniform int seed = 0;                             // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                    // fixed tiled(1)
 

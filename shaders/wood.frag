@@ -12,29 +12,29 @@ out float roughness;
 uniform vec2 u_resolution;
 
 /// Size of the figure: its features to an image height, across the grain.
-uniform float scale = 5.0;                        // range(2, 16) log repeats
+uniform float scale = 5.0;                        // range(2, 16) log repeats group(Pattern)
 /// How many times longer they are along the grain.
-uniform float stretch = 3.0;                      // range(1.5, 10) log
+uniform float stretch = 3.0;                      // range(1.5, 10) log group(Pattern)
 /// Anticlockwise turn of the grain from level, in degrees.
-uniform float angle = 0.0;                        // range(-45, 135) repeats(90)
+uniform float angle = 0.0;                        // range(-45, 135) repeats(90) group(Pattern)
 /// How much the grain wanders.
-uniform float warp = 0.5;                         // range(0, 0.8)
+uniform float warp = 0.5;                         // range(0, 0.8) group(Timber)
 /// Strength of the growth rings.
-uniform float rings = 0.3;                        // range(0, 0.6) detail
+uniform float rings = 0.3;                        // range(0, 0.6) detail group(Timber)
 /// Strength of the streaks along the grain.
-uniform float streaks = 0.14;                     // range(0.03, 0.5) detail
+uniform float streaks = 0.14;                     // range(0.03, 0.5) detail group(Timber)
 /// Strength of the finest lines along the grain.
-uniform float fibres = 0.1;                       // range(0, 0.4) detail
+uniform float fibres = 0.1;                       // range(0, 0.4) detail group(Timber)
 /// Strength of sparse dark marks along the grain.
-uniform float flecks = 0.1;                       // range(0, 0.8) detail
+uniform float flecks = 0.1;                       // range(0, 0.8) detail group(Timber)
 /// Strength of large blotches.
-uniform float stains = 0.03;                      // range(0, 0.3) detail
+uniform float stains = 0.03;                      // range(0, 0.3) detail group(Wear)
 /// Strength of small blotches.
-uniform float mottle = 0.01;                      // range(0, 0.4) detail
+uniform float mottle = 0.01;                      // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
-uniform float grain = 0.04;                       // range(0, 0.5) detail
-uniform vec3 color_wood = vec3(0.62, 0.41, 0.23); // color
-uniform int seed = 0;                             // fixed
+uniform float grain = 0.04;                       // range(0, 0.5) detail group(Wear)
+uniform vec3 color_wood = vec3(0.62, 0.41, 0.23); // color group(Colours)
+uniform int seed = 0;                             // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                    // fixed tiled(1)
 
