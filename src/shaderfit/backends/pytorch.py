@@ -25,7 +25,7 @@ _Step = tuple[str, tuple[int, ...], int, Any, tuple[int, ...]]
 _Slots = tuple[tuple[str, tuple[int, ...]], ...]
 # A program as plain tuples, which torch.compile can trace through: the number of slots, the input groups, the
 # constants by type, the steps, and the outputs by name.
-Plan = tuple[int, tuple[str, ...], tuple[tuple[str, tuple[Any, ...]], ...], tuple[_Step, ...], _Slots]
+Plan = tuple[int, _Slots, tuple[tuple[str, tuple[Any, ...]], ...], tuple[_Step, ...], _Slots]
 
 
 def _plan(program: Program) -> Plan:
@@ -39,7 +39,7 @@ def _plan(program: Program) -> Plan:
         steps: list[_Step] = []
         read: set[Node] = set()
         for node in reversed(schedule.blocks[number]):
-            op, args, detail = node.op, node.args, node.attr
+            op, args, detail = node.op, node.args, tuple(node.attr) if node.op == "element" else node.attr
             if op == "const":
                 continue
             if op == "loop":
@@ -50,7 +50,7 @@ def _plan(program: Program) -> Plan:
             elif op == "result":
                 args = (node.args[0].attr[node.attr],)
                 read.update(args)
-            elif args and args[-1].op == "const" and op != "load":
+            elif args and args[-1].op == "const" and op not in ("load", "element"):
                 detail = args[-1].attr
             spent = tuple(slots[arg] for arg in dict.fromkeys(args) if arg not in read and arg not in kept)
             read.update(args)
@@ -69,7 +69,9 @@ def _plan(program: Program) -> Plan:
         for type in ("float", "int", "bool")
     )
     outputs = tuple((name, tuple(slots[node] for node in nodes)) for name, nodes in program.outputs.items())
-    return len(slots), tuple(program.groups), constants, block(None), outputs
+    reads = [node.attr for node in schedule.order if node.op in ("input", "load")]
+    groups = tuple((group, tuple(at[1] for at in reads if at[0] == group)) for group in program.groups)
+    return len(slots), groups, constants, block(None), outputs
 
 
 def _finite_ramp(x: Tensor, start: Tensor, end: Tensor) -> Tensor:
@@ -95,7 +97,13 @@ class _Run:
         self._inputs, self._careful = inputs, careful
         self._dtype, device = inputs["x"].dtype, inputs["x"].device
         size, groups, constants, steps, _ = plan
-        self._components: dict[str, tuple[Tensor, ...]] = {group: inputs[group].unbind(2) for group in groups}
+        self._components: dict[str, dict[int, Tensor]] = {}
+        for group, used in groups:
+            tensor = inputs[group]
+            if len(used) < tensor.shape[2] - 16:
+                self._components[group] = {index: tensor.select(2, index) for index in used}
+            else:
+                self._components[group] = dict(enumerate(tensor.unbind(2)))
         self._iterations = 0
         self.checksum = inputs["x"].new_zeros(())
         self.values: list[Any] = [None] * size
@@ -125,6 +133,10 @@ class _Run:
             return args[0]
         if op == "load":
             return self._load(self._components[detail[0]][detail[1]].flatten(1), args[0])
+        if op == "element":
+            group, start, _, stride, length = detail
+            entries = self._inputs[group].flatten(1)[:, start : start + stride * length : stride]
+            return self._load(entries, args[0])
         if op == "ushr" and detail is not None:
             shift: int = detail & 31
             return (args[0] >> shift) & ((1 << (32 - shift)) - 1) if shift else args[0]

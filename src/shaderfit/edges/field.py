@@ -26,6 +26,20 @@ class Edges(NamedTuple):
     jump: Tensor
 
 
+class Comparison(NamedTuple):
+    """What a squared error is taken against: colours (B, 3, H, W) and weights (B, 1, H, W).
+
+    With ``clip``, both pictures are taken as a screen shows them.
+    """
+
+    target: Tensor
+    weight: Tensor | None = None
+    clip: bool = False
+
+    def images(self) -> dict[str, Tensor]:
+        return {"target": self.target} | ({} if self.weight is None else {"weight": self.weight})
+
+
 class Field(ABC):
     """A shader with a batch of B parameter sets bound to it: a function of position.
 
@@ -84,8 +98,7 @@ class Field(ABC):
         bands: Sequence[View],
         edge_gradients: bool,
         plain: Callable[[], Tensor],
-        target: Tensor,
-        weight: Tensor | None,
+        comparison: Comparison,
     ) -> Tensor | None:
         """The same for that picture's mean squared error."""
         return None

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import reduce
 
-from .graph import Node, const, make, select
-from .levels import PIXEL, Levels
-from .rewrite import Lanes, Pass, rebuild, substitute
+from .graph import Node, const, input, make, select, select_among
+from .levels import PIXEL, UNIFORM, Levels
+from .rewrite import Lanes, Pass, rebuild, rewrite, substitute
 from .schedule import Schedule
 
 ZERO, ONE = const(0.0), const(1.0)
@@ -134,14 +134,31 @@ class Forward(Pass):
         return {key: value for key, value in lanes.items() if key is None or value is not ZERO}
 
 
+def _elements(nodes: Sequence[Node], inputs: Sequence[Node]) -> list[Node]:
+    """The indexed loads from the groups of ``inputs``."""
+    groups = {node.attr[0] for node in inputs}
+    return [node for node in nodes if node.op == "element" and node.attr.group in groups]
+
+
 def linearize_loops(outputs: Sequence[Node], inputs: Sequence[Node]) -> tuple[Node, ...]:
     """The same values, with each loop's result written as a constant plus its slopes times ``inputs``.
 
     Forward mode finds those slopes as the loop runs, so reverse mode needs no tape.
     """
-    results = [node for node in Schedule(outputs).blocks[None] if node.op == "result"]
-    if not (results and inputs):
+    schedule = Schedule(outputs)
+    if not (schedule.carried and inputs):
         return tuple(outputs)
+    elements = _elements(schedule.order, inputs)
+    if inside := {node for node in elements if node.loops}:
+        # Each iteration may read another entry, so every entry needs a slope of its own.
+        outputs = rewrite(
+            outputs, lambda node, args: select_among(node.attr.entries(), args[0]) if node in inside else None
+        )
+        schedule = Schedule(outputs)
+        elements = _elements(schedule.order, inputs)
+    results = [node for node in schedule.blocks[None] if node.op == "result"]
+    read = set(schedule.order)
+    inputs = [*(node for node in inputs if node in read), *elements]
     linear = {}
     for result, lanes in zip(results, Forward({node: node for node in inputs}).run(results), strict=True):
         value = lanes.pop(None)
@@ -161,9 +178,12 @@ def pull_back(
 
     A cotangent is summed as soon as it reaches a value that is the same along a row or a column, so what was
     hoisted out of the pixel loop stays out of it on the way back. Loops must have been linearized.
+    The adjoint of an indexed load is a ``scatter``, whose own value is 0: it adds to the gradient in memory.
     """
-    active, nodes = set(inputs), []
-    for node in Schedule(outputs).blocks[None]:
+    outside = Schedule(outputs).blocks[None]
+    elements = _elements(outside, inputs)
+    active, nodes = {*inputs, *elements}, []
+    for node in outside:
         if any(node.args[i] in active for i in _sloped(node.op, node.type, node.args)):
             active.add(node)
             nodes.append(node)
@@ -187,4 +207,10 @@ def pull_back(
         for i in _sloped(node.op, node.type, node.args):
             if node.args[i] in active:
                 terms[node.args[i]][level].append(RULES[node.op](i, cotangent, node, *node.args))
-    return [gathered(node) for node in inputs]
+    gradient = [gathered(node) if node in terms else ZERO for node in inputs]
+    for node in elements:
+        if terms[node]:
+            first = inputs.index(input(node.attr.group, node.attr.start))
+            attr = levels[node], UNIFORM, first, node.attr.stride
+            gradient[first] += make("scatter", gathered(node), node.args[0], attr=attr)
+    return gradient

@@ -11,11 +11,11 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Literal, NoReturn
-from weakref import WeakValueDictionary
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 
+from ..core.weak import WeakCache
 from . import numeric
 
 Type = Literal["float", "int", "bool"]
@@ -80,10 +80,12 @@ class Node:
         return self.op == "const" and self.attr == value
 
 
-_shared: WeakValueDictionary[Hashable, Node] = WeakValueDictionary()
-_lock = threading.RLock()
+_shared: WeakCache[Node] = WeakCache()
+sharing = threading.RLock()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+    os.register_at_fork(
+        before=sharing.acquire, after_in_parent=sharing.release, after_in_child=sharing.release
+    )
 
 
 def _intern(op: str, args: tuple[Node, ...], type: Type, attr: Any, key: Hashable) -> Node:
@@ -91,8 +93,10 @@ def _intern(op: str, args: tuple[Node, ...], type: Type, attr: Any, key: Hashabl
     key = (op, type, key, *map(id, args))
     node = _shared.get(key)
     if node is None:
-        with _lock:
-            node = _shared.setdefault(key, Node(op, args, type, attr))
+        with sharing:
+            node = _shared.get(key)
+            if node is None:
+                node = _shared.put(key, Node(op, args, type, attr))
     return node
 
 
@@ -121,6 +125,44 @@ def load(sampler: str, channel: int, texel: Node, type: Type = "float") -> Node:
     return make("load", texel, attr=(f"texels {sampler}", channel, type))
 
 
+class Array(NamedTuple):
+    """The components ``start``, ``start + stride`` and so on of an input group."""
+
+    group: str
+    start: int
+    type: Type
+    stride: int
+    length: int
+
+    def entries(self) -> list[Node]:
+        return [input(self.group, self.start + i * self.stride, self.type) for i in range(self.length)]
+
+
+# Up to this length, selecting among an array's entries is quicker than a gather and a scatter.
+_LONGEST_SELECTED = 8
+
+
+def pick(entries: Sequence[Node], position: Node) -> Node:
+    """``entries[position]``, or the nearest one. In a long uniform array that is one indexed load."""
+    first, last = entries[0], len(entries) - 1
+    if position.op == "const":
+        return entries[min(max(position.attr, 0), last)]
+    if len(entries) > _LONGEST_SELECTED and first.op == entries[1].op == "input":
+        array = Array(*first.attr, first.type, entries[1].attr[1] - first.attr[1], len(entries))
+        if array.stride > 0 and array.entries() == list(entries):
+            return make("element", make("min", make("max", position, 0), last), attr=array)
+    return select_among(entries, position)
+
+
+def select_among(entries: Sequence[Node], position: Node, start: int = 0) -> Node:
+    """As ``pick``, by a tree of selects."""
+    if len(entries) == 1:
+        return entries[0]
+    half = len(entries) // 2
+    low = select_among(entries[:half], position, start)
+    return select(position < start + half, low, select_among(entries[half:], position, start + half))
+
+
 def texture_size(sampler: str) -> tuple[Node, Node]:
     """A sampler's width and height, as integers."""
     return input(f"size {sampler}", 0, "int"), input(f"size {sampler}", 1, "int")
@@ -136,10 +178,12 @@ def make(op: str, *operands: Node | Number, attr: Any = None) -> Node:
     values = operands[1:] if op == "select" else operands
     type = next((value.type for value in values if isinstance(value, Node)), None)
     args = tuple(value if isinstance(value, Node) else const(value, type) for value in values)
-    result = attr[2] if op == "load" else _RESULT.get(op, args[0].type)
+    result = attr[2] if op in ("load", "element") else _RESULT.get(op, args[0].type)
     if op == "select":
         condition = operands[0]
         args = (condition if isinstance(condition, Node) else const(condition, "bool"), *args)
+    if op == "element" and args[0].op == "const":
+        return input(attr.group, attr.start + args[0].attr * attr.stride, attr.type)
     if op == "select" and args[0].op == "const":
         return args[1] if args[0].attr else args[2]
     if op in numeric.RULES and op != "chain" and all(arg.op == "const" for arg in args):

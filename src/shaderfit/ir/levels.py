@@ -29,7 +29,7 @@ class Levels:
     def _of(self, node: Node) -> int:
         if node.op == "input":
             return self.groups.get(node.attr[0], UNIFORM)
-        if node.op == "sum":
+        if node.op in ("sum", "scatter"):
             return int(node.attr[1])
         level = UNIFORM
         for arg in node.args:

@@ -38,7 +38,9 @@ class Schedule:
 
     def groups(self) -> list[str]:
         """The input groups that are read, textures included."""
-        return list(dict.fromkeys(node.attr[0] for node in self.order if node.op in ("input", "load")))
+        return list(
+            dict.fromkeys(node.attr[0] for node in self.order if node.op in ("input", "load", "element"))
+        )
 
     def _find_live_variables(self) -> None:
         loops: dict[int, Node] = {}

@@ -15,6 +15,7 @@ from . import numeric
 from .graph import Node
 from .schedule import Schedule
 
+_LOADS = ("load", "element")
 _TRIALS = 64
 _MOST_NODES = 600  # A jump that spreads further than this is taken to be real.
 
@@ -46,7 +47,7 @@ class Seams:
         while queue:
             node = heapq.heappop(queue)[1]
             if node is not floor:
-                if len(queued) > _MOST_NODES or (node.op not in numeric.RULES and node.op != "load"):
+                if len(queued) > _MOST_NODES or (node.op not in numeric.RULES and node.op not in _LOADS):
                     return False
                 values[node] = self._evaluate(node, [self._value(arg, values) for arg in node.args])
                 if self._cancels(node, values, jumping):
@@ -73,7 +74,7 @@ class Seams:
 
     @staticmethod
     def _evaluate(node: Node, args: list[Any]) -> Any:
-        if node.op == "load":
+        if node.op in _LOADS:
             return np.sin(args[0] * 12.345 + node.attr[1]).astype(np.float32)
         return numeric.evaluate(node.op, node.type, *args)
 

@@ -16,6 +16,7 @@ from ..backends import native
 from ..backends.native.autograd import Pull, is_plain, is_plain_backward, recomputed_gradients
 from ..core.host import may_be_transformed
 from ..core.view import View
+from ..edges.field import Comparison
 from .fused import NativeField
 from .picture import bands_of
 from .programs import Programs
@@ -53,16 +54,19 @@ class Direct:
             general,
         )
 
-    def mse(self, target: Tensor, weight: Tensor | None, edge_gradients: bool, general: General) -> Tensor:
-        for image in (target,) if weight is None else (target, weight):
+    def mse(self, comparison: Comparison, edge_gradients: bool, general: General) -> Tensor:
+        if self._field.channels == 1:
+            return general(self._numbers.given)
+        for image in comparison.images().values():
             if image.dim() != 3 or image.dtype != torch.float32 or image.requires_grad or not is_plain(image):
                 return general(self._numbers.given)
-        weight = None if weight is None else weight[None]
-        means = self._field.mean_error(self._bands, edge_gradients, target[None], weight, self._wanted)[0]
-        if not means[0] < 1e38:
+        target, weight, clip = comparison
+        comparison = Comparison(target[None], None if weight is None else weight[None], clip)
+        means = self._field.mean_error(self._bands, edge_gradients, comparison, self._wanted)[0]
+        if not means[-2] < 1e38:
             return general(self._numbers.given)
-        error = torch.from_numpy(np.array(means[0], np.float32))
-        return self._connect(error, lambda cotangent: means[2:] * (2 * cotangent.item()), general)
+        error = torch.from_numpy(np.array(means[-2], np.float32))
+        return self._connect(error, lambda cotangent: means[:-2] * (2 * cotangent.item()), general)
 
     def _connect(self, value: Tensor, pull: Pull, general: General) -> Tensor:
         leaves = [self._numbers.given[name] for name in self._numbers.leaves]

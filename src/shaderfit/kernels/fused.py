@@ -14,7 +14,7 @@ from ..backends import native
 from ..backends.native import autograd, gradients
 from ..backends.native.gradients import Wanted
 from ..core.view import View
-from ..edges.field import Edges
+from ..edges.field import Comparison, Edges
 from ..edges.search import find_edges
 from ..ir.graph import input
 from ..ir.program import Program
@@ -106,21 +106,23 @@ class NativeField(TorchField):
         bands: Sequence[View],
         edge_gradients: bool,
         plain: Callable[[], Tensor],
-        target: Tensor,
-        weight: Tensor | None,
+        comparison: Comparison,
     ) -> Tensor | None:
-        compared = {"target": target} if weight is None else {"target": target, "weight": weight}
-        if not (native.accepts(compared) and len(self._programs.exact.outputs["color"]) > 1):
+        if not (native.accepts(comparison.images()) and self.channels > 1):
             return None
         wanted = autograd.wanted_of(self._inputs)
-        means = self.mean_error(bands, edge_gradients, target, weight, wanted)
+        means = self.mean_error(bands, edge_gradients, comparison, wanted)
         return autograd.differentiable(
-            lambda: torch.tensor(means[:, 0], dtype=target.dtype, device="cpu"),
-            lambda cotangent: 2 * means[:, 2:] * cotangent.numpy(force=True)[:, None],
+            lambda: torch.tensor(means[:, -2], dtype=comparison.target.dtype, device="cpu"),
+            lambda cotangent: 2 * means[:, :-2] * cotangent.numpy(force=True)[:, None],
             plain,
             self._inputs,
             wanted,
         )
+
+    @property
+    def channels(self) -> int:
+        return len(self._programs.exact.outputs["color"])
 
     def picture(self, bands: Sequence[View]) -> Tensor:
         """(B, C, H, W), with no gradient."""
@@ -140,30 +142,31 @@ class NativeField(TorchField):
         self,
         bands: Sequence[View],
         edge_gradients: bool,
-        target: Tensor,
-        weight: Tensor | None,
+        comparison: Comparison,
         wanted: Wanted,
     ) -> NDArray[np.float64]:
-        """(B, 2 + K): the MSE first, and half its gradient last.
+        """(B, K + 2): half the gradient of the MSE, the MSE, and a third.
 
         That is found with the error, band by band, so that nothing is kept for each pixel.
         """
         program = self._programs.level if edge_gradients else self._programs.exact
-        compared = {"target": target} if weight is None else {"target": target, "weight": weight}
+        compared, clip = comparison.images(), comparison.clip
         edges = edge_gradients and self._programs.has_moving_edges
         totals: Any = 0.0
         for band in bands if edges or bands[0].samples > 1 else [_whole(bands)]:
             rows = {name: _rows(image, band) for name, image in compared.items()}
             inputs = self._inputs | _positions(band)
             if band.samples == 1:
-                images, found = gradients.squared_error(program, inputs | rows, wanted, residuals=edges)
+                images, found = gradients.squared_error(
+                    program, inputs | rows, wanted, residuals=edges, clip=clip
+                )
             else:
-                images, found = _averaged_error(program, inputs, rows, wanted)
+                images, found = _averaged_error(program, inputs, rows, wanted, clip)
             if edges:
-                found[:, 2:] += self._pull_edges(band, images["residuals"], wanted)
+                found[:, :-2] += self._pull_edges(band, images["residuals"], wanted)
             totals = totals + found
         with np.errstate(all="ignore"):
-            means: NDArray[np.float64] = totals / (3 * totals[:, 1:2])
+            means: NDArray[np.float64] = totals / (3 * totals[:, -1:])
         return means
 
     def _pull_edges(self, band: View, cotangent: Tensor, wanted: Wanted) -> Any:
@@ -188,14 +191,14 @@ def _rows(image: Tensor, band: View) -> Tensor:
 
 
 def _averaged_error(
-    program: Program, inputs: dict[str, Tensor], rows: dict[str, Tensor], wanted: Wanted
+    program: Program, inputs: dict[str, Tensor], rows: dict[str, Tensor], wanted: Wanted, clip: bool
 ) -> tuple[dict[str, Tensor], Any]:
     """As ``gradients.squared_error``, in passes: a residual needs all the samples of its pixel."""
     picture = gradients.evaluate(program, inputs)["color"].unsqueeze(1)
     centres = {"x": inputs["x"][:, :1], "y": inputs["y"][:, :1], "picture": picture}
-    images, sums = gradients.squared_error(_PICTURE, centres | rows, (), residuals=bool(wanted))
+    images, sums = gradients.squared_error(_PICTURE, centres | rows, (), residuals=bool(wanted), clip=clip)
     if wanted:
-        sums = np.concatenate([sums, gradients.pull(program, inputs, images["residuals"], wanted)], 1)
+        sums = np.concatenate([gradients.pull(program, inputs, images["residuals"], wanted), sums], 1)
     return images, sums
 
 

@@ -9,9 +9,11 @@ from torch.utils.checkpoint import checkpoint
 
 from ..core.host import has_tangent, under_transform
 from ..core.view import View
-from ..edges.field import Field
+from ..edges.field import Comparison, Field
 from ..edges.terms import softened, with_edge_gradients
 from .values import Values
+
+__all__ = ["Comparison", "Style", "bands_of", "draw", "mse"]
 
 # Samples in a band, over the whole batch.
 _BAND = {"cpu": 1 << 20, "gpu": 1 << 24}
@@ -75,13 +77,19 @@ def draw(field: Field, view: View, style: Style) -> Tensor:
     return _whole_batch(plain() if fused is None else fused, style)
 
 
-def mse(field: Field, view: View, style: Style, target: Tensor, weight: Tensor | None) -> Tensor:
+def _clipped(image: Tensor) -> Tensor:
+    return image.nan_to_num(0.0).clamp(0.0, 1.0)
+
+
+def mse(field: Field, view: View, style: Style, comparison: Comparison) -> Tensor:
     """The weighted mean of the squared error against (B, 3, H, W), as (B,)."""
+    target, weight, clip = comparison
     bands = bands_of(view, style.items)
 
     def error_of(band: View) -> Tensor:
         image = draw(field, band, style) if torch.compiler.is_compiling() else _band(field, band, style)
-        squares = (image[:, :3] - target[:, :, band.top : band.bottom]).square()
+        image, rows = image[:, :3], target[:, :, band.top : band.bottom]
+        squares = (_clipped(image) - _clipped(rows) if clip else image - rows).square()
         return (squares if weight is None else squares * weight[:, :, band.top : band.bottom]).sum((1, 2, 3))
 
     def plain() -> Tensor:
@@ -91,5 +99,5 @@ def mse(field: Field, view: View, style: Style, target: Tensor, weight: Tensor |
 
     fused = None
     if style.items and not style.softness:
-        fused = field.fused_mse(bands, style.edge_gradients, plain, target, weight)
+        fused = field.fused_mse(bands, style.edge_gradients, plain, comparison)
     return _whole_batch(plain() if fused is None else fused, style)

@@ -1,14 +1,16 @@
 """The programs that are derived from one output of a compiled shader, each when it is first needed."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from weakref import WeakValueDictionary
+from typing import Any, cast
 
+from ..core.host import constant_while_compiling
+from ..core.weak import WeakCache
 from ..edges.crossing import Crossing, next_crossing
 from ..ir import discontinuities
 from ..ir.discontinuities import DIRECTION
-from ..ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, load, make, select
+from ..ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, load, make, select, sharing
 from ..ir.program import Program
 from ..ir.quads import expand_differences
 from ..ir.records import Probe
@@ -16,20 +18,30 @@ from ..ir.rewrite import rewrite, substitute
 from ..ir.schedule import Schedule
 from .values import Layout
 
-_by_token: WeakValueDictionary[str, "Programs"] = WeakValueDictionary()
+# Code under ``torch.compile`` can hold text but not a graph, so it names a catalogue or programs by a token.
+_by_token: WeakCache[Any] = WeakCache()
+
+
+def _register(owner: object) -> str:
+    token = uuid.uuid4().hex
+    with sharing:
+        _by_token.put(token, owner)
+    return token
 
 
 def _packed(outputs: Sequence[Node], layout: Layout) -> tuple[Node, ...]:
     """Read uniforms from the groups ``floats`` and ``ints``."""
 
-    def rule(node: Node, _: list[Node]) -> Node | None:
-        if node.op != "input" or not node.attr[0].startswith("uniform "):
+    def rule(node: Node, args: list[Node]) -> Node | None:
+        if node.op not in ("input", "element") or not node.attr[0].startswith("uniform "):
             return None
         index = layout.slots[node.attr[0].removeprefix("uniform ")].start + node.attr[1]
-        if node.type == "float":
-            return input("floats", index)
-        whole = input("ints", index, "int")
-        return whole if node.type == "int" else ~make("eq", whole, 0)
+        group, type = ("floats", "float") if node.type == "float" else ("ints", "int")
+        if node.op == "input":
+            value = input(group, index, type)
+        else:
+            value = make("element", *args, attr=node.attr._replace(group=group, start=index, type=type))
+        return ~make("eq", value, 0) if node.type == "bool" else value
 
     return rewrite(outputs, rule)
 
@@ -74,13 +86,11 @@ class Programs:
     def __init__(self, outputs: Sequence[Node], layout: Layout, *, placed: bool) -> None:
         self._source = outputs, layout, placed
         self._sweeps: dict[int, Program] = {}
-        self.token = uuid.uuid4().hex
-        _by_token[self.token] = self
+        self.token = _register(self)
 
     @staticmethod
     def find(token: str) -> "Programs":
-        """For code under ``torch.compile``, which can hold text but not a graph."""
-        return _by_token[token]
+        return cast(Programs, _by_token.get(token))
 
     @cached_property
     def _outputs(self) -> Sequence[Node]:
@@ -153,3 +163,28 @@ class Programs:
             gap = substitute([self._probe.gap], dict(zip((X, Y, *DIRECTION), at, strict=False)))
             self._sweeps[channels] = Program(value=gap, cotangent=[seed])
         return self._sweeps[channels]
+
+
+class Catalogue:
+    """A shader's ``Programs``, for each choice of its outputs that has been asked for."""
+
+    def __init__(self, outputs: Mapping[str, Sequence[Node]], layout: Layout) -> None:
+        self._outputs, self._layout = outputs, layout
+        self._made: dict[tuple[tuple[str, ...], bool], Programs] = {}
+        self._token = _register(self)
+
+    def programs(self, output: str | tuple[str, ...], *, placed: bool) -> Programs:
+        """The channels of several outputs follow one another."""
+        key = (output,) if isinstance(output, str) else output, placed
+        if key not in self._made:
+            nodes = [node for name in key[0] for node in self._outputs[name]]
+            self._made.setdefault(key, Programs(nodes, self._layout, placed=placed))
+        return self._made[key]
+
+    def token_of(self, output: str | tuple[str, ...], *, placed: bool) -> str:
+        return _token_of(self._token, output, placed)
+
+
+@constant_while_compiling
+def _token_of(catalogue: str, output: str | tuple[str, ...], placed: bool) -> str:
+    return cast(Catalogue, _by_token.get(catalogue)).programs(output, placed=placed).token

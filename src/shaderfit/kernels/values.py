@@ -129,7 +129,7 @@ class Layout:
                 usual = param.kind == "float" and value.dtype == torch.float32 and value.is_cpu
                 if not (usual and value.shape == self._shapes[name]):
                     return None
-                row = _flatten(value.tolist())
+                row = value.detach().numpy().ravel().tolist() if value.dim() else [value.item()]
                 if value.requires_grad:
                     numbers.leaves[name] = slot
             elif isinstance(value, int | float | list | tuple):

@@ -1,54 +1,63 @@
 """What every shader can do, whether it was written in GLSL or in torch."""
 
 import math
-import operator
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, overload
 
 import torch
 from torch import Tensor
 
-from ..core.errors import ShaderfitError, suggestion
+from ..core.errors import ShaderfitError
 from ..core.params import Param
-from ..core.view import View
-from ..edges.field import Field
-from ..io.images.raster import check_size
-from ..kernels import picture
-from ..kernels.values import Device, Layout, Values, broadcast, flatten_batch, is_finite
+from ..kernels.picture import Comparison
+from ..kernels.values import Device, Values, broadcast, flatten_batch, is_finite
 from . import unit
+from .engine import MOST_SAMPLES, Engine, Output, Params, whole
+from .module import ShaderModule
 from .target import explain_nan, read_target
 
-if TYPE_CHECKING:
-    from ..kernels.direct import Direct
-    from .module import ShaderModule
+__all__ = ["MOST_SAMPLES", "MOST_SOFTNESS", "BaseShader", "Params"]
 
-Params = Mapping[str, Any] | None
-Options = tuple[float, str, Device, str]  # softness, output, device and backend
-
-MOST_SAMPLES = 64
 MOST_SOFTNESS = 1024
-_BACKENDS = ("auto", "torch", "native")
 
 
-class BaseShader(ABC):
+class BaseShader:
     """A picture as a differentiable function of named parameters.
 
     Attributes:
         name: What reports call it.
         params: Each parameter's default, range and hints, in the order declared.
         outputs: What ``render`` can draw: ``"color"``, and perhaps ``"height"`` and ``"roughness"``.
+        engine: The same operations without their checks, for the package's own use.
     """
 
-    def __init__(self, name: str, params: Mapping[str, Param], outputs: Sequence[str] = ("color",)) -> None:
-        self.name = name
-        self.params = dict(params)
-        self.outputs = tuple(outputs)
-        self._layout = Layout(self.params)
+    def __init__(self, engine: Engine) -> None:
+        self.name = engine.name
+        self.params: dict[str, Param] = dict(engine.layout.params)
+        self.outputs = tuple(engine.channels)
+        self.engine = engine
 
+    @overload
     def render(
+        self,
+        params: Params = ...,
+        width: int = ...,
+        height: int | None = ...,
+        samples: int = ...,
+        softness: float = ...,
+        edge_gradients: bool = ...,
+        output: str = ...,
+        device: Device = ...,
+        backend: str = ...,
+    ) -> Tensor: ...
+
+    @overload
+    def render(
+        self, *args: Any, output: tuple[str, ...] | list[str], **options: Any
+    ) -> dict[str, Tensor]: ...
+
+    def render(  # type: ignore[misc]
         self,
         params: Params = None,
         width: int = 512,
@@ -56,10 +65,10 @@ class BaseShader(ABC):
         samples: int = 1,
         softness: float = 0.0,
         edge_gradients: bool = True,
-        output: str = "color",
+        output: str | Sequence[str] = "color",
         device: Device = None,
         backend: str = "auto",
-    ) -> Tensor:
+    ) -> Tensor | dict[str, Tensor]:
         """Draw the shader as a tensor ``(..., 4, height, width)``: RGBA, top row first, not clipped.
 
         Args:
@@ -69,20 +78,24 @@ class BaseShader(ABC):
             samples: Average ``samples`` × ``samples`` points in each pixel.
             softness: The width of edges in pixels. At 0 the values are GLSL's.
             edge_gradients: Include moving edges in the gradient. This changes no pixel.
-            output: ``"height"`` or ``"roughness"``, if the shader has them, give one channel.
+            output: ``"height"`` or ``"roughness"``, if the shader has them, give one channel. Several
+                names are drawn in one pass, and give a dict.
             device: Where to work, if not where the tensors are.
             backend: ``"torch"``, ``"native"`` (fused kernels for the CPU), or ``"auto"`` to choose.
         """
-        width, height, samples = self._check_view(width, height, samples, output)
+        engine = self.engine
+        names: Any = tuple(output) if isinstance(output, list | tuple) else output
+        width, height, samples = engine.check_view(width, height, samples, names)
         softness = _softness(softness)
 
         def general(params: Params) -> Tensor:
-            values = self._pack(params, device)
-            image = self._render(values, width, height, samples, softness, edge_gradients, backend, output)
+            values = engine.pack(params, device)
+            image = engine.render(values, width, height, samples, softness, edge_gradients, backend, names)
             return _attached(image, values).reshape(*values.batch, *image.shape[1:])
 
-        direct = self._direct(params, (width, height, samples), (softness, output, device, backend))
-        return general(params) if direct is None else direct.render(edge_gradients, general)
+        direct = None if softness else engine.direct(params, (width, height, samples), names, device, backend)
+        image = general(params) if direct is None else direct.render(edge_gradients, general)
+        return engine.split(image, names) if isinstance(names, tuple) else image
 
     def mse(
         self,
@@ -97,35 +110,43 @@ class BaseShader(ABC):
         backend: str = "auto",
         width: int | None = None,
         height: int | None = None,
+        *,
+        clip: bool = False,
     ) -> Tensor:
         """The mean squared error of R, G and B against ``target``, for each item of the batch.
 
         It equals that of ``render`` at the target's size, and takes the same options, but needs less time and
         memory. ``target`` and ``mask`` are each a path, a PIL image, an array ``(H, W, C)`` or a tensor
-        ``(..., C, H, W)``. The mask and the target's alpha weight the pixels.
+        ``(..., C, H, W)``. The mask and the target's alpha weight the pixels. With ``clip``, both pictures
+        are compared as a screen shows them: NaN as 0, then clamped to [0, 1].
         """
         color, weight = read_target(target, mask)
         rows, columns = color.shape[-2:]
         if width not in (None, columns) or height not in (None, rows):
             asked = f"{width or columns} × {height or rows}"
             raise ShaderfitError(f"the size is {asked}, but the target is {columns} × {rows}")
-        samples = self._check_view(columns, rows, samples, output)[2]
+        samples = self.engine.check_view(columns, rows, samples, one_output(output, "mse"))[2]
         softness = _softness(softness)
 
         def general(params: Params) -> Tensor:
-            values = self._layout.pack(params, device, [x for x in (target, mask) if isinstance(x, Tensor)])
+            values = self.engine.pack(params, device, [x for x in (target, mask) if isinstance(x, Tensor)])
             shapes = {"params": values.batch, "target": color.shape[:-3]}
             batch = broadcast(shapes if weight is None else shapes | {"mask": weight.shape[:-3]})
             values = _rebatched(values, batch)
             colors = flatten_batch(color.to(values.floats), batch, 3)
             weights = None if weight is None else flatten_batch(weight.to(values.floats), batch, 3)
-            error = self._mse(values, colors, weights, samples, softness, edge_gradients, backend, output)
+            error = self.engine.mse(
+                values, colors, weights, samples, softness, edge_gradients, backend, output, clip=clip
+            )
             if not is_finite(error):
                 explain_nan(colors, weights)
             return _attached(error, values).reshape(batch)
 
-        direct = self._direct(params, (columns, rows, samples), (softness, output, device, backend))
-        return general(params) if direct is None else direct.mse(color, weight, edge_gradients, general)
+        view = columns, rows, samples
+        direct = None if softness else self.engine.direct(params, view, output, device, backend)
+        if direct is None:
+            return general(params)
+        return direct.mse(Comparison(color, weight, bool(clip)), edge_gradients, general)
 
     @property
     def dim(self) -> int:
@@ -151,8 +172,8 @@ class BaseShader(ABC):
 
     def to_unit(self, params: Params = None) -> Tensor:
         """The inverse of ``from_unit``: a tensor ``(..., dim)``."""
-        values = self._pack(params)
-        unpacked, count = self._layout.unpack(values), math.prod(values.batch)
+        values = self.engine.pack(params)
+        unpacked, count = self.engine.layout.unpack(values), math.prod(values.batch)
         parts = [values.floats.new_zeros((count, 0))]
         for name, param in unit.free(self.params).items():
             value = unpacked[name].long() & 0xFFFFFFFF if param.kind == "uint" else unpacked[name]
@@ -160,15 +181,16 @@ class BaseShader(ABC):
             parts.append(x.reshape(len(x), param.size).expand(count, -1))
         return torch.cat(parts, 1).reshape(*values.batch, self.dim)
 
-    def sample(self, n: int, seed: int = 0) -> dict[str, Tensor]:
-        """A batch of ``n`` random parameter sets, drawn evenly over the ranges."""
-        generator = torch.Generator().manual_seed(_whole("seed", seed, -(2**63)))
-        return self.from_unit(torch.rand(_whole("n", n, 0), self.dim, generator=generator, device="cpu"))
+    def sample(self, n: int, seed: int | None = 0) -> dict[str, Tensor]:
+        """A batch of ``n`` random parameter sets, drawn evenly over the ranges.
 
-    def module(self, params: Params = None) -> "ShaderModule":
+        A seed always gives the same sets. With ``seed=None`` they are fresh, from torch's own generator.
+        """
+        generator = None if seed is None else torch.Generator().manual_seed(whole("seed", seed, -(2**63)))
+        return self.from_unit(torch.rand(whole("n", n, 0), self.dim, generator=generator, device="cpu"))
+
+    def module(self, params: Params = None) -> ShaderModule:
         """An ``nn.Module`` that owns the parameters, starting from ``params``. Calling it renders."""
-        from .module import ShaderModule
-
         return ShaderModule(self, params)
 
     def __repr__(self) -> str:
@@ -179,127 +201,25 @@ class BaseShader(ABC):
 
         return shader_html(self)
 
-    @abstractmethod
-    def _field(
-        self, values: Values, size: tuple[int, int], spacing: float, output: str, backend: str
-    ) -> Field:
-        """Bind ``values``, for a picture of this width and height, on ``"torch"`` or ``"native"``."""
-
-    def _direct(self, params: Params, view: tuple[int, int, int], options: Options) -> "Direct | None":
-        """The short way to a view of this width, height and samples, where there is one."""
-        return None
-
-    def _why_not_native(self) -> str | None:
-        return "only a GLSL shader can be compiled"
-
-    def _backend(self, values: Values, backend: str = "auto") -> str:
-        if backend not in _BACKENDS:
-            raise ShaderfitError(f"backend must be 'auto', 'torch' or 'native', not {backend!r}")
-        if backend == "torch":
-            return backend
-        device = values.floats.device
-        reason = self._why_not_native() if device.type == "cpu" else f"it runs on the CPU, not on {device}"
-        if reason and backend == "native":
-            raise ShaderfitError(f"the native back end cannot be used: {reason}")
-        return "torch" if reason else "native"
-
-    def _pack(self, params: Params, device: Device = None) -> Values:
-        return self._layout.pack(params, device)
-
-    def _check_view(self, width: Any, height: Any, samples: Any, output: str) -> tuple[int, int, int]:
-        width = _whole("width", width, 1)
-        height = width if height is None else _whole("height", height, 1)
-        check_size("the picture", width, height)
-        samples = _whole("samples", samples, 1)
-        if samples > MOST_SAMPLES:
-            raise ShaderfitError(
-                f"samples is {samples}, but counts along each side: the limit is {MOST_SAMPLES}"
-            )
-        if output not in self.outputs:
-            known = suggestion(str(output), self.outputs) or f"; it has {', '.join(self.outputs)}"
-            raise ShaderfitError(f"{self.name} has no output named {output!r}{known}")
-        return width, height, samples
-
-    def _bind(
-        self, values: Values, width: int, height: int, samples: int, output: str, backend: str
-    ) -> tuple[Field, View]:
-        field = self._field(values, (width, height), 1 / samples, output, self._backend(values, backend))
-        return field, View(width, height, samples, 0, height, values.floats.dtype, values.floats.device)
-
-    def _render(
-        self,
-        values: Values,
-        width: int,
-        height: int,
-        samples: int = 1,
-        softness: float = 0.0,
-        edge_gradients: bool = True,
-        backend: str = "auto",
-        output: str = "color",
-    ) -> Tensor:
-        """``render`` without the checks, as (B, C, H, W)."""
-        with _full_precision(values):
-            field, view = self._bind(values, width, height, samples, output, backend)
-            return picture.draw(field, view, picture.Style.of(values, softness, edge_gradients))
-
-    def _mse(
-        self,
-        values: Values,
-        target: Tensor,
-        weight: Tensor | None = None,
-        samples: int = 1,
-        softness: float = 0.0,
-        edge_gradients: bool = True,
-        backend: str = "auto",
-        output: str = "color",
-    ) -> Tensor:
-        """``mse`` without the checks, of (B, 3, H, W) and weights (B, 1, H, W), as (B,)."""
-        with _full_precision(values):
-            field, view = self._bind(values, target.shape[3], target.shape[2], samples, output, backend)
-            return picture.mse(
-                field, view, picture.Style.of(values, softness, edge_gradients), target, weight
-            )
-
-    def _shade(
-        self,
-        values: Values,
-        x: Tensor,
-        y: Tensor,
-        size: tuple[int, int],
-        backend: str = "auto",
-        output: str = "color",
-    ) -> Tensor:
-        """(B, C, H, W) at any ``gl_FragCoord`` positions that broadcast to (S, H, W), with no edge terms."""
-        x, y = (part.to(values.floats)[(None,) * (4 - part.dim())] for part in (x, y))
-        with _full_precision(values):
-            image = self._field(values, size, 1.0, output, self._backend(values, backend)).shade(x, y)
-        return image if values.count == 1 else image.expand(values.count, -1, -1, -1)
-
-    def _rescaled(
-        self,
-        values: Values,
-        resolution: tuple[int, int],
-        size: tuple[int, int],
-        samples: int,
-        backend: str = "auto",
-    ) -> Tensor:
-        """The picture of ``resolution`` pixels, drawn at ``size``, as (B, 4, H, W).
-
-        A plain render at another size would be another picture, if the shader counts pixels.
-        """
-        x, y = View(*size, samples, 0, size[1], values.floats.dtype, values.floats.device).positions()
-        x, y = x * (resolution[0] / size[0]), y * (resolution[1] / size[1])
-        return self._shade(values, x, y, resolution, backend)
+    # The engine's members under their earlier names.
+    _layout = property(lambda self: self.engine.layout)
+    _compiled = property(lambda self: self.engine.compiled)
+    _backend = property(lambda self: self.engine.backend)
+    _pack = property(lambda self: self.engine.pack)
+    _check_view = property(lambda self: self.engine.check_view)
+    _bind = property(lambda self: self.engine.bind)
+    _render = property(lambda self: self.engine.render)
+    _mse = property(lambda self: self.engine.mse)
+    _shade = property(lambda self: self.engine.shade)
+    _rescaled = property(lambda self: self.engine.rescaled)
+    _arguments = property(lambda self: self.engine.arguments)
+    _color = property(lambda self: self.engine.color)
 
 
-def _whole(name: str, value: Any, least: int) -> int:
-    try:
-        number = int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
-    except TypeError:
-        raise ShaderfitError(f"{name} must be a whole number, not {value!r}") from None
-    if number < least:
-        raise ShaderfitError(f"{name} must be at least {least}, not {number}")
-    return number
+def one_output(output: Any, taker: str) -> Output:
+    if isinstance(output, list | tuple):
+        raise ShaderfitError(f"{taker} takes the name of one output, not {output!r}")
+    return str(output)
 
 
 def _softness(value: Any) -> float:
@@ -331,10 +251,3 @@ def _rebatched(values: Values, batch: tuple[int, ...]) -> Values:
     return replace(
         values, floats=spread(values.floats), ints=spread(values.ints), textures=textures, batch=batch
     )
-
-
-def _full_precision(values: Values) -> AbstractContextManager[Any]:
-    kind = values.floats.device.type
-    if kind != "meta" and torch.is_autocast_enabled(kind):
-        return torch.autocast(kind, enabled=False)
-    return nullcontext()

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ..backends import native
-from ..compiler import compile_shader
+from ..compiler import Compiled, compile_shader
 from ..core import library
 from ..core.errors import ShaderfitError, suggestion
 from ..edges.field import Field
@@ -20,9 +20,41 @@ from ..io.text import read_text
 from ..kernels.direct import Direct
 from ..kernels.field import TorchField
 from ..kernels.fused import NativeField
-from ..kernels.programs import Programs
-from ..kernels.values import Values
-from .base import BaseShader, Options, Params
+from ..kernels.programs import Catalogue, Programs
+from ..kernels.values import Device, Values
+from .base import BaseShader, one_output
+from .engine import Engine, Output, Params
+
+
+class GlslEngine(Engine):
+    """Draws what the compiler made."""
+
+    def __init__(self, name: str, compiled: Compiled) -> None:
+        super().__init__(name, compiled.params, {key: len(nodes) for key, nodes in compiled.outputs.items()})
+        self.compiled = compiled
+        self.catalogue = Catalogue(compiled.outputs, self.layout)
+
+    def field(
+        self, values: Values, size: tuple[int, int], spacing: float, output: Output, backend: str
+    ) -> Field:
+        fused = self.backend(values, backend) == "native" and NativeField.accepts(values)
+        kind = NativeField if fused else TorchField
+        token = self.catalogue.token_of(output, placed=values.placement is not None)
+        return kind(token, kind.bind(values, size, spacing), spacing)
+
+    def direct(
+        self, params: Params, view: tuple[int, int, int], output: Output, device: Device, backend: str
+    ) -> Direct | None:
+        usual = backend in ("auto", "native") and isinstance(params, dict) and device in (None, "cpu")
+        if torch.compiler.is_compiling() or not usual:
+            return None
+        numbers = Direct.numbers(self.layout, params or {})
+        if numbers is None:
+            return None
+        return Direct(Programs.find(self.catalogue.token_of(output, placed=False)), numbers, *view)
+
+    def _why_not_native(self) -> str | None:
+        return None if torch.compiler.is_compiling() else native.why_not()
 
 
 class Shader(BaseShader):
@@ -39,6 +71,8 @@ class Shader(BaseShader):
         path: The file, or ``None``.
     """
 
+    engine: GlslEngine
+
     def __init__(
         self, source: str, *, name: str | None = None, path: StrPath | None = None, expose: Iterable[str] = ()
     ) -> None:
@@ -49,15 +83,9 @@ class Shader(BaseShader):
         self.path = None if path is None else Path(path)
         self._expose = (expose,) if isinstance(expose, str) else tuple(expose)
         label = name or "<shader>" if self.path is None else self.path.name
-        self._compiled = compile_shader(source, path=self.path, name=label, expose=self._expose)
-        self.source = self._compiled.source
-        name = name or ("shader" if self.path is None else self.path.stem)
-        super().__init__(name, self._compiled.params, tuple(self._compiled.outputs))
-        self._programs = {
-            (output, placed): Programs(nodes, self._layout, placed=placed)
-            for output, nodes in self._compiled.outputs.items()
-            for placed in (False, True)
-        }
+        compiled = compile_shader(source, path=self.path, name=label, expose=self._expose)
+        self.source = compiled.source
+        super().__init__(GlslEngine(name or ("shader" if self.path is None else self.path.stem), compiled))
 
     def render_gl(
         self,
@@ -70,20 +98,22 @@ class Shader(BaseShader):
         """Draw it as ``render`` does, but with the OpenGL driver: float32, on the CPU, with no gradient."""
         from ..backends import opengl
 
-        width, height, samples = self._check_view(width, height, samples, output)
-        values = self._pack(params, "cpu")
+        width, height, samples = self.engine.check_view(
+            width, height, samples, one_output(output, "render_gl")
+        )
+        values = self.engine.pack(params, "cpu")
         arrays = {
             name: (value.float() if value.is_floating_point() else value).detach().numpy()
-            for name, value in (self._layout.unpack(values) | dict(values.textures)).items()
+            for name, value in (self.engine.layout.unpack(values) | dict(values.textures)).items()
         }
         for name, param in self.params.items():
             if param.kind == "uint":
                 arrays[name] = arrays[name].astype(np.uint32)
-        shape = (len(self._compiled.outputs[output]), height, width)
+        shape = (len(self.engine.compiled.outputs[output]), height, width)
         images = np.empty((math.prod(values.batch), *shape), np.float32)
         for item in range(len(images)):
             one = {name: np.asarray(array[item % len(array)]) for name, array in arrays.items()}
-            images[item] = opengl.render(self._compiled, one, width, height, samples, output)
+            images[item] = opengl.render(self.engine.compiled, one, width, height, samples, output)
         return torch.from_numpy(images).reshape(*values.batch, *shape)
 
     def export(self, to: str, path: StrPath, params: Params = None, **options: Any) -> Any:
@@ -91,29 +121,6 @@ class Shader(BaseShader):
         from ..export import export
 
         return export(self, to, path, params=params, **options)
-
-    def _field(
-        self, values: Values, size: tuple[int, int], spacing: float, output: str, backend: str
-    ) -> Field:
-        kind = NativeField if backend == "native" and NativeField.accepts(values) else TorchField
-        return kind(
-            self._programs[output, values.placement is not None].token,
-            kind.bind(values, size, spacing),
-            spacing,
-        )
-
-    def _direct(self, params: Params, view: tuple[int, int, int], options: Options) -> Direct | None:
-        softness, output, device, backend = options
-        usual = not softness and output == "color" and backend in ("auto", "native")
-        if torch.compiler.is_compiling() or not (
-            usual and isinstance(params, dict) and device in (None, "cpu")
-        ):
-            return None
-        numbers = Direct.numbers(self._layout, params)
-        return None if numbers is None else Direct(self._programs[output, False], numbers, *view)
-
-    def _why_not_native(self) -> str | None:
-        return None if torch.compiler.is_compiling() else native.why_not()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.source, self.name, self.path, self._expose)

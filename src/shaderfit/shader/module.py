@@ -2,14 +2,26 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
 
 from ..core.errors import ShaderfitError
 from ..core.params import Param
-from .base import BaseShader, Params
+from .engine import Engine, Params
+
+
+class _Shader(Protocol):
+    """What a module needs of a ``BaseShader``, which makes it."""
+
+    name: str
+    params: dict[str, Param]
+    engine: Engine
+
+    def render(self, params: Params, /, **options: Any) -> Any: ...
+
+    def mse(self, params: Params, target: Any, /, **options: Any) -> Tensor: ...
 
 
 class ShaderModule(nn.Module):
@@ -22,16 +34,16 @@ class ShaderModule(nn.Module):
     sampler unless it is given as a tensor that requires a gradient.
     """
 
-    def __init__(self, shader: BaseShader, params: Params = None) -> None:
+    def __init__(self, shader: Any, params: Params = None) -> None:
         super().__init__()
-        self.shader = shader
-        values, given = shader._pack(params), params or {}
+        self.shader: _Shader = shader
+        values, given = shader.engine.pack(params), params or {}
         if isinstance(function := getattr(shader, "function", None), nn.Module):
             self.function = function
         for name, param in shader.params.items():
             # By itself, so that one that a batch shares stays shared.
-            alone = shader._pack({name: given[name]} if name in given else {}, values.floats.device)
-            value = (shader._layout.unpack(alone) | dict(alone.textures))[name]
+            alone = shader.engine.pack({name: given[name]} if name in given else {}, values.floats.device)
+            value = (shader.engine.layout.unpack(alone) | dict(alone.textures))[name]
             value = value.to(values.floats.dtype) if value.is_floating_point() else value
             if param.kind == "uint":
                 value = value.long() & 0xFFFFFFFF
@@ -57,7 +69,7 @@ class ShaderModule(nn.Module):
             values[name] = start if offset is None else _moved(param, start[None], offset[None])[0]
         return values
 
-    def forward(self, params: Params = None, **options: Any) -> Tensor:
+    def forward(self, params: Params = None, **options: Any) -> Any:
         """Render with ``render``'s options. Any ``params`` stand in for the module's own."""
         return self.shader.render(self._with(params), **options)
 

@@ -9,7 +9,8 @@ from torch import Tensor
 from ..core.errors import ShaderfitError
 from ..core.view import View
 from ..kernels.values import Device, Values
-from .base import BaseShader, Params
+from .base import BaseShader, Params, one_output
+from .handwritten.shader import TorchShader
 
 ScalarField = BaseShader | Callable[[Tensor], Tensor]
 
@@ -47,8 +48,8 @@ def spatial_gradient(
     if isinstance(at, Tensor):
         raise ShaderfitError("a shader's gradient is taken at its pixels: pass params, not points")
     output = output or ("height" if "height" in field.outputs else "color")
-    width, height, samples = field._check_view(width, height, samples, output)
-    values = field._pack(at, device)
+    width, height, samples = field.engine.check_view(width, height, samples, one_output(output, "a slope"))
+    values = field.engine.pack(at, device)
     view = View(width, height, samples, 0, height, values.floats.dtype, values.floats.device)
     bands = [_slopes(field, values, band, output) for band in view.bands(_BAND // max(values.count, 1))]
     return torch.cat(bands, 2).reshape(*values.batch, 2, height, width)
@@ -81,8 +82,6 @@ def _scalar(function: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
 
 
 def _as_shader(function: Callable[[Tensor], Tensor]) -> BaseShader:
-    from .handwritten.shader import TorchShader
-
     weight = next(function.parameters(), None) if isinstance(function, torch.nn.Module) else None
     checked = _scalar(function)
     return TorchShader(lambda uv: checked(uv if weight is None else uv.to(weight)), name="the field")
@@ -90,7 +89,7 @@ def _as_shader(function: Callable[[Tensor], Tensor]) -> BaseShader:
 
 def _slopes(shader: BaseShader, values: Values, view: View, output: str) -> Tensor:
     def level(points: Tensor) -> Tensor:
-        field = shader._field(values, (view.width, view.height), 1.0, output, "torch")
+        field = shader.engine.field(values, (view.width, view.height), 1.0, output, "torch")
         return field.shade(points[:, 0], points[:, 1])[:, :3].mean(1)
 
     points = torch.stack(torch.broadcast_tensors(*view.positions()), 1)

@@ -122,7 +122,11 @@ def test_kernels_build_for_other_processors_with_no_scalar_calls(processor, inst
     binding.initialize_all_asmprinters()
     shader = sf.Shader(SOURCE)
     shader.mse({"gain": torch.tensor(0.5, requires_grad=True)}, torch.zeros(3, 4, 4), edge_gradients=False)
-    (kernel,) = (k for k in shader._programs["color", False].exact.prepared.values() if isinstance(k, Kernel))
+    (kernel,) = (
+        k
+        for k in shader.engine.catalogue.programs("color", placed=False).exact.prepared.values()
+        if isinstance(k, Kernel)
+    )
     try:
         module, machine = jit.prepare(kernel.source(processor.lanes).text, processor)
     except RuntimeError as error:

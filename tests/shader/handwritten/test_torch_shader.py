@@ -142,7 +142,9 @@ def test_a_placement_moves_it_as_it_moves_the_glsl():
     placement = torch.tensor([[[0.9, 0.2, 0.1], [-0.1, 1.1, 0.0], [0.1, 0.05, 1.0]]], requires_grad=True)
     found = []
     for shader in (bundled("brick"), BRICK_PORT):
-        image = shader._render(replace(shader._pack({}), placement=placement), 45, 37, backend="torch")
+        image = shader.engine.render(
+            replace(shader.engine.pack({}), placement=placement), 45, 37, backend="torch"
+        )
         found.append((image, torch.autograd.grad(image[..., :20].sum(), placement)[0]))
     assert torch.equal(found[0][0], found[1][0])
     assert (found[0][1] - found[1][1]).norm() < 0.01 * found[0][1].norm()

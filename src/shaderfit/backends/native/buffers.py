@@ -61,10 +61,22 @@ class Buffers:
     def gather(self, node: Node, index: str) -> str:
         """A ``load``, whose index is clamped to the texture."""
         asm = self._asm
-        scalar, vector = asm.scalars[node.type], asm.vectors[node.type]
         last = asm.let(f"trunc i64 {asm.index(self._groups[node.attr[0]].length, -1)} to i32")
         index = asm.intrinsic("smin", "int", [index, asm.splat("i32", last)])
-        index = asm.intrinsic("smax", "int", [index, "zeroinitializer"])
+        return self._gathered(node, asm.intrinsic("smax", "int", [index, "zeroinitializer"]))
+
+    def element(self, node: Node, position: str) -> str:
+        """An indexed load. The position is clamped again, since lanes past a row's end may hold anything."""
+        asm, whole = self._asm, self._asm.vectors["int"]
+        step = asm.let(
+            f"trunc i64 {asm.index((self._groups[node.attr.group].per_component, node.attr.stride))} to i32"
+        )
+        position = asm.intrinsic("umin", "int", [position, f"splat (i32 {node.attr.length - 1})"])
+        return self._gathered(node, asm.let(f"mul {whole} {position}, {asm.splat('i32', step)}"))
+
+    def _gathered(self, node: Node, index: str) -> str:
+        asm = self._asm
+        scalar, vector = asm.scalars[node.type], asm.vectors[node.type]
         places = asm.let(f"getelementptr {scalar}, ptr {self.address(node)}, {asm.vectors['int']} {index}")
         args = (asm.vector("ptr"), places), ("i32", "4"), (asm.vectors["bool"], "splat (i1 1)")
         return asm.call(
@@ -130,13 +142,21 @@ class Buffers:
                     args = (vector, value), ("ptr", place), ("i32", "4"), (asm.vectors["bool"], chunk.mask)
                     asm.call("void", f"llvm.masked.store.{asm.suffix(scalar)}.p0", *args)
 
-    def add_totals(self, task: str, values: Sequence[str]) -> None:
-        """Add uniform values to the task's own row of float64 totals."""
+    def move_to_totals(self, task: str, count: int) -> None:
+        """Each task has its own row of ``count`` float64 totals."""
+        self._row = self._asm.offset("double", self._totals, self._asm.index((task, count)))
+
+    def add_total(self, index: str | int, value: str, lane: str | int = 0) -> None:
         asm = self._asm
-        row = asm.offset("double", self._totals, asm.index((task, len(values))))
-        for index, value in enumerate(values):
-            value = asm.let(f"extractelement {asm.vectors['float']} {value}, i32 0")
-            value = value if asm.scalars["float"] == "double" else asm.let(f"fpext float {value} to double")
-            place = asm.offset("double", row, index)
-            total = asm.let(f"fadd double {asm.let(f'load double, ptr {place}')}, {value}")
-            asm.do(f"store double {total}, ptr {place}")
+        value = asm.let(f"extractelement {asm.vectors['float']} {value}, i64 {lane}")
+        value = value if asm.scalars["float"] == "double" else asm.let(f"fpext float {value} to double")
+        place = asm.offset("double", self._row, index)
+        total = asm.let(f"fadd double {asm.let(f'load double, ptr {place}')}, {value}")
+        asm.do(f"store double {total}, ptr {place}")
+
+    def scatter(self, node: Node, value: str, position: str) -> None:
+        """Add each lane to the total that its position picks."""
+        asm, (level, _, first, stride) = self._asm, node.attr
+        for lane in range(asm.lanes if level else 1):
+            entry = asm.let(f"extractelement {asm.vectors['int']} {position}, i32 {lane}")
+            self.add_total(asm.index((asm.let(f"zext i32 {entry} to i64"), stride), first), value, lane)

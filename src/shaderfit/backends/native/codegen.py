@@ -21,7 +21,7 @@ from .scratch import TILE_HEIGHT, Scratch
 from .stages import Stage, Stages
 
 # The values of the argument "status" when a kernel has given up.
-ENDLESS, NO_MEMORY = 1, 2
+ENDLESS, NO_MEMORY, INTERRUPTED = 1, 2, 3
 # False in the lanes past the end of a row, which must add nothing to a sum.
 VALID = input("valid", 0, "bool")
 # LLVM's time grows faster than the length of a block, so one is ended after this many nodes.
@@ -33,6 +33,7 @@ class Source(NamedTuple):
     groups: list[str]
     tile_width: int
     cost: int  # Operations at each pixel; a loop counts as many.
+    loops: bool
 
 
 class _Writer:
@@ -51,10 +52,12 @@ class _Writer:
         asm, buffers = self._asm, self._buffers
         self._scratch.allocate("%no_memory")
         asm.enter("%task")
-        task = self._take_task()
+        buffers.move_to_totals(self._take_task(), len(self._totals))
         with asm.count(buffers.header["samples"]) as buffers.sample:
             self._tile()
-            buffers.add_totals(task, [self._value(node) for node in self._totals])
+            for index, node in enumerate(self._totals):
+                if not node.equals(0):
+                    buffers.add_total(index, self._value(node))
         asm.do("br label %task")
         for label, status in (("%endless", ENDLESS), ("%no_memory", NO_MEMORY)):
             asm.label(label)
@@ -72,7 +75,8 @@ class _Writer:
             "}",
         ]
         cost = sum(500 if node.op == "loop" else 1 for node in self._stages.nodes[Stage(PIXEL)]) + 8
-        return Source("\n".join([*asm.declarations, *lines]), self._groups, self._scratch.tile_width, cost)
+        text, loops = "\n".join([*asm.declarations, *lines]), bool(self._stages.schedule.carried)
+        return Source(text, self._groups, self._scratch.tile_width, cost, loops)
 
     def _take_task(self) -> str:
         asm, header = self._asm, self._buffers.header
@@ -90,7 +94,7 @@ class _Writer:
 
     def _tile(self) -> None:
         sums = [node for nodes in self._stages.sums.values() for node in nodes]
-        self._start_sums([node for node in sums if node.attr[1] == UNIFORM])
+        self._start_sums([node for node in sums if node.op == "sum" and node.attr[1] == UNIFORM])
         self._compute(Stage(UNIFORM), {})
         for level in (COLUMN, ROW):
             self._line(Stage(level))
@@ -119,6 +123,7 @@ class _Writer:
         inputs = [node for node in self._stages.nodes[stage] if node.op == "input" and node is not VALID]
         averaging = buffers.averaging()
         with asm.count(self._rows) as row:
+            self._stop_if_asked()
             self._scratch.move_to_row(row)
             self._held(row)
             self._start_sums(by_row)
@@ -175,22 +180,32 @@ class _Writer:
         self._asm.do(f"store i64 0, ptr {self._iterations}")
         sums = defaultdict(list)
         for total in self._stages.sums[stage]:
-            sums[total.args[0]].append(total)
+            sums[total.args[0] if total.op == "sum" else total].append(total)
         kept = self._stages.slots.get(stage.store, {})
         for node in self._stages.nodes[stage]:
             self._node(node)
             if node in kept and node.op != "sum":
                 self._scratch.keep(node, self._values[node])
-            self._add_to(sums.pop(node, []))
+            if node.op != "scatter":
+                self._add_to(sums.pop(node, []))
         for others in sums.values():
             self._add_to(others)
 
     def _add_to(self, sums: list[Node]) -> None:
         asm, vector = self._asm, self._asm.vectors["float"]
         for node in sums:
+            if node.op == "scatter":
+                self._buffers.scatter(node, *map(self._value, node.args))
+                continue
             place = self._sums[node] if node in self._sums else self._scratch.place(node)[0]
             earlier, term = asm.let(f"load {vector}, ptr {place}"), self._value(node.args[0])
             asm.do(f"store {vector} {asm.let(f'fadd contract {vector} {earlier}, {term}')}, ptr {place}")
+
+    def _stop_if_asked(self) -> None:
+        asm = self._asm
+        status = asm.offset("i64", "%arguments", HEADER.index("status"))
+        status = asm.let(f"load atomic i64, ptr {status} monotonic, align 8")
+        asm.leave_if(asm.let(f"icmp ne i64 {status}, 0"), "%done")
 
     def _node(self, node: Node) -> None:
         asm, values = self._asm, self._values
@@ -199,9 +214,7 @@ class _Writer:
         self._written += 1
         if self._written % _BLOCK == 0:
             # Stopping when another thread has given up is a branch that LLVM cannot merge away.
-            status = asm.offset("i64", "%arguments", HEADER.index("status"))
-            status = asm.let(f"load atomic i64, ptr {status} monotonic, align 8")
-            asm.leave_if(asm.let(f"icmp ne i64 {status}, 0"), "%done")
+            self._stop_if_asked()
         if node.op == "loop":
             self._loop(node)
         elif node.op == "result":
@@ -210,6 +223,10 @@ class _Writer:
             values[node] = self._buffers.uniform(node)
         elif node.op == "load":
             values[node] = self._buffers.gather(node, self._value(node.args[0]))
+        elif node.op == "element":
+            values[node] = self._buffers.element(node, self._value(node.args[0]))
+        elif node.op == "scatter":
+            values[node] = "zeroinitializer"
         elif node.op != "sum":
             values[node] = asm.operation(node, [self._value(arg) for arg in node.args])
         elif node.attr[1] == UNIFORM:

@@ -76,12 +76,16 @@ def pull_own(program: Program, inputs: Mapping[str, Tensor], wanted: Wanted) -> 
     return _kernel(program, ("own", wanted), inputs, build)(inputs).totals
 
 
+def _clipped(value: Node) -> Node:
+    return make("min", make("max", value, 0.0), 1.0)
+
+
 def squared_error(
-    program: Program, inputs: Mapping[str, Tensor], wanted: Wanted, *, residuals: bool
+    program: Program, inputs: Mapping[str, Tensor], wanted: Wanted, *, residuals: bool, clip: bool
 ) -> Result:
     """Compare R, G and B with the group ``target``, under ``weight`` if given, at one sample for each pixel.
 
-    The totals are the sum of the squares, the sum of the weights, and half the former's gradient. With
+    The totals are half the gradient of the sum of the squares, that sum, and the sum of the weights. With
     ``residuals``, the image of that name holds the weighted differences.
     """
     weighted = "weight" in inputs
@@ -91,13 +95,16 @@ def squared_error(
         levels = Levels(form.levels(groups))
         color = linearize_loops(program.outputs["color"][:3], _inputs(wanted))
         weight = select(VALID, input("weight") if weighted else 1.0, 0.0)
-        differences = [channel - input("target", index) for index, channel in enumerate(color)]
+        shown = _clipped if clip else lambda value: value
+        differences = [shown(channel) - shown(input("target", index)) for index, channel in enumerate(color)]
         seeds = [make("chain", weight, d) if weighted else select(VALID, d, 0.0) for d in differences]
         squares = reduce(
             Node.__add__, (make("chain", seed, d) for seed, d in zip(seeds, differences, strict=True))
         )
-        totals = [make("sum", value, attr=(PIXEL, UNIFORM)) for value in (squares, weight)]
-        totals += _gradient(color, seeds, wanted, levels)
+        if clip:
+            seeds = [select(make("eq", shown(c), c), seed, 0.0) for c, seed in zip(color, seeds, strict=True)]
+        totals = _gradient(color, seeds, wanted, levels)
+        totals += [make("sum", value, attr=(PIXEL, UNIFORM)) for value in (squares, weight)]
         return Kernel({"residuals": seeds} if residuals else {}, totals, groups, form)
 
-    return _kernel(program, ("error", weighted, residuals, wanted), inputs, build)(inputs)
+    return _kernel(program, ("error", weighted, residuals, clip, wanted), inputs, build)(inputs)

@@ -6,7 +6,7 @@ import os
 import threading
 from functools import cache
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary, finalize
+from weakref import ref
 
 _Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
@@ -82,21 +82,26 @@ class Code:
             _llvm().set_option("shaderfit", "-enable-misched=true")
         self.address: int = engine.get_function_address("kernel")
         self._entry = _Entry(self.address)
-        # The engine must go before the module's context, an order that the cycle collector would not keep.
-        finalize(self, lambda _: engine.close(), module).atexit = False
+        self.resources = engine, module
 
     def call(self, arguments: int) -> None:
         self._entry(arguments)
 
 
-_compiled: WeakValueDictionary[bytes, Code] = WeakValueDictionary()
+# Unused code is freed at the next build, not by a finalizer, in which Python would swallow Ctrl-C.
+_compiled: dict[bytes, tuple[ref[Code], Any, Any]] = {}
 
 
 def build(text: str) -> Code:
     """Compile ``text``, unless the same is still in use."""
     key = hashlib.sha256(text.encode()).digest()
     with _lock:
-        code = _compiled.get(key)
+        code = _compiled[key][0]() if key in _compiled else None
+        for unused in [key for key, (alive, _, _) in _compiled.items() if alive() is None]:
+            # The engine must go before the module's context.
+            _, engine, _module = _compiled.pop(unused)
+            engine.close()
         if code is None:
-            code = _compiled[key] = Code(text)
+            code = Code(text)
+            _compiled[key] = ref(code), *code.resources
         return code

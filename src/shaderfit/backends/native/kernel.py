@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from .scratch import TILE_HEIGHT
 _UNIFORM_GROUPS = ("floats", "ints", "resolution", "placement", "view", "size ", "texels ")
 # Less work than this, in operations, is done before a second thread could wake.
 _WORTH_A_THREAD = 1_000_000
+# More than this takes a tenth of a second, so Ctrl-C is watched for. Loops may run far longer than estimated.
+_LONG, _LONG_WITH_LOOPS = 2_000_000_000, 20_000_000
 
 
 class Form(NamedTuple):
@@ -101,7 +104,11 @@ class Kernel:
         work = batch * samples * height * width * source.cost
         if work:
             count = min(torch.get_num_threads(), batch * tiles, 1 + work // _WORTH_A_THREAD)
-            threads.run(code, arguments.buffer_info()[0], count)
+            start = partial(threads.run, code, arguments.buffer_info()[0], count)
+            if work < (_LONG_WITH_LOOPS if source.loops else _LONG):
+                start()
+            else:
+                threads.interruptibly(start, partial(arguments.__setitem__, 1, codegen.INTERRUPTED))
         if arguments[1] == codegen.ENDLESS:
             raise ShaderfitError(program.ENDLESS)
         if arguments[1] == codegen.NO_MEMORY:

@@ -52,7 +52,7 @@ class Stages:
         """For each node that varies with the row only through stepped values, those values."""
         steps: dict[Node, frozenset[Node]] = {}
         for node in self.schedule.blocks[None]:
-            if node.op in ("input", "loop", "result", "sum") or not self._levels[node] & ROW:
+            if node.op in ("input", "loop", "result", "sum", "scatter") or not self._levels[node] & ROW:
                 continue
             varying = [arg for arg in node.args if self._levels[arg] & ROW]
             if all(arg in steps for arg in varying):
@@ -71,17 +71,20 @@ class Stages:
         for node in self.schedule.blocks[None]:
             if node.op == "const":
                 continue
-            late = node.op == "sum" or any(self.of[arg].late for arg in node.args if arg in self.of)
+            late = node.op in ("sum", "scatter") or any(
+                self.of[arg].late for arg in node.args if arg in self.of
+            )
             level = self._levels[node]
             stage = (
                 Stage(level, late, steps[node]) if level == PIXEL and node in steps else Stage(level, late)
             )
             self.of[node] = stage
             self.nodes[stage].append(node)
-            if node.op == "sum":
+            if node.op in ("sum", "scatter"):
                 source = Stage(node.attr[0], late=node.attr[0] != PIXEL)
                 self.sums[source].append(node)
-                self._read(node.args[0], source)
+                for arg in node.args:
+                    self._read(arg, source)
                 if level != UNIFORM:
                     self._keep(node)
             else:

@@ -4,6 +4,8 @@ import contextlib
 import ctypes
 import os
 import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any
 
@@ -12,6 +14,7 @@ import torch
 from .jit import Code
 
 _process = os.getpid()
+_POLL = 0.1  # Seconds.
 
 
 @cache
@@ -37,9 +40,32 @@ def run(code: Code, arguments: int, threads: int) -> None:
             for thread in others:
                 thread.start()
             code.call(arguments)
-        finally:
-            # They write to the caller's memory, so even an interrupt must wait for them.
             for thread in others:
-                while thread.is_alive():
-                    with contextlib.suppress(KeyboardInterrupt):
-                        thread.join()
+                thread.join()
+        finally:
+            for thread in filter(threading.Thread.is_alive, others):
+                _outlast(thread.join)
+
+
+def interruptibly(work: Callable[[], None], stop: Callable[[], None]) -> None:
+    """Python handles no signal inside native code, so the main thread leaves ``work`` to another, and waits."""
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            running = pool.submit(work)
+            # With a timeout, since on Windows an endless wait ignores Ctrl-C.
+            while not wait([running], _POLL).done:
+                pass
+        except BaseException:
+            stop()
+            _outlast(pool.shutdown)
+            raise
+        return running.result()
+
+
+def _outlast(join: Callable[[], None]) -> None:
+    """Kernels write to the caller's memory, so even a second interrupt must wait for them."""
+    while True:
+        with contextlib.suppress(KeyboardInterrupt):
+            return join()

@@ -17,6 +17,7 @@ from ...edges.field import Field
 from ...glsl._sampler import Sampler
 from ...kernels.values import Values
 from ..base import BaseShader
+from ..engine import Engine, Output
 from .field import HandwrittenField
 
 _RESOLUTION = "u_resolution"
@@ -49,6 +50,8 @@ class TorchShader(BaseShader):
         name: What reports call it; by default, the function's name.
     """
 
+    engine: "HandwrittenEngine"
+
     def __init__(
         self,
         function: Callable[..., Tensor],
@@ -63,9 +66,29 @@ class TorchShader(BaseShader):
         declared = {
             key: value if isinstance(value, Param) else Param(value) for key, value in (params or {}).items()
         }
-        super().__init__(name or getattr(function, "__name__", type(function).__name__), declared)
         self.function = function
+        name = name or getattr(function, "__name__", type(function).__name__)
+        super().__init__(HandwrittenEngine(self, str(name), declared))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "engine"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({key: state[key] for key in state.keys() - {"_layout", "_takes_resolution"}})
+        self.engine = HandwrittenEngine(self, self.name, self.params)
+
+
+class HandwrittenEngine(Engine):
+    """Draws by calling a ``TorchShader``'s function."""
+
+    def __init__(self, shader: TorchShader, name: str, params: Mapping[str, Param]) -> None:
+        super().__init__(name, params, {"color": 4})
+        self._shader, self.params = shader, params
         self._takes_resolution = self._check_arguments()
+
+    @property
+    def function(self) -> Callable[..., Tensor]:
+        return self._shader.function
 
     def _check_arguments(self) -> bool:
         """Whether the function is to be given the resolution."""
@@ -80,11 +103,11 @@ class TorchShader(BaseShader):
             raise ShaderfitError(f"{self.name} cannot be called with uv and these params: {error}") from None
         return supplied
 
-    def _arguments(self, values: Values, size: tuple[int, int]) -> dict[str, Any]:
+    def arguments(self, values: Values, size: tuple[int, int]) -> dict[str, Any]:
         """The function's arguments after ``uv``, for points of shape (B, N, 2)."""
         arguments: dict[str, Any] = {
             name: value[:, None] if self.params[name].shape else value[:, None, None]
-            for name, value in self._layout.unpack(values).items()
+            for name, value in self.layout.unpack(values).items()
         }
         for name, texels in values.textures.items():
             arguments[name] = Sampler(texels, self.params[name].filter, self.params[name].wrap)
@@ -92,7 +115,7 @@ class TorchShader(BaseShader):
             arguments[_RESOLUTION] = torch.stack([values.floats.new_full((1, 1), side) for side in size], -1)
         return arguments
 
-    def _color(self, uv: Tensor, arguments: Mapping[str, Any]) -> Tensor:
+    def color(self, uv: Tensor, arguments: Mapping[str, Any]) -> Tensor:
         # Copies, since a port may well write `size *= 0.5`, as its GLSL does.
         own = {
             name: value.clone() if isinstance(value, Tensor) else value for name, value in arguments.items()
@@ -121,28 +144,29 @@ class TorchShader(BaseShader):
         color = color.to(uv).reshape(shape[-3:]).expand(*uv.shape[:2], max(3, shape[-1]))
         return color if shape[-1] == 4 else torch.cat([color, torch.ones_like(color[..., :1])], -1)
 
-    def _field(
-        self, values: Values, size: tuple[int, int], spacing: float, output: str, backend: str
+    def field(
+        self, values: Values, size: tuple[int, int], spacing: float, output: Output, backend: str
     ) -> Field:
-        arguments = self._arguments(values, size)
-        return HandwrittenField(lambda uv: self._color(uv, arguments), values, size, spacing)
+        self.backend(values, backend)  # Refuses any but torch.
+        arguments = self.arguments(values, size)
+        return HandwrittenField(lambda uv: self.color(uv, arguments), values, size, spacing)
 
     def _with_closure(self, values: Values) -> Values:
         """Mark ``values`` as differentiated if the function's own tensors are, such as a network's."""
         if not torch.is_grad_enabled() or values.is_differentiated() or not values.count:
             return values
         one = values.floats.new_ones((1, 1, 1))
-        probe = self._field(values, (2, 2), 1.0, "color", "torch").probe(one, one, (one, one))
+        probe = self.field(values, (2, 2), 1.0, "color", "torch").probe(one, one, (one, one))
         nothing = (probe.gap + probe.color[0])[:0].sum()
         if not is_differentiated(nothing):
             return values
         return replace(values, floats=values.floats + nothing)
 
-    def _render(self, values: Values, *args: Any, **options: Any) -> Tensor:
-        return super()._render(self._with_closure(values), *args, **options)
+    def render(self, values: Values, *args: Any, **options: Any) -> Tensor:
+        return super().render(self._with_closure(values), *args, **options)
 
-    def _mse(self, values: Values, *args: Any, **options: Any) -> Tensor:
-        return super()._mse(self._with_closure(values), *args, **options)
+    def mse(self, values: Values, *args: Any, **options: Any) -> Tensor:
+        return super().mse(self._with_closure(values), *args, **options)
 
 
 def is_users(filename: str) -> bool:
