@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..core.errors import ShaderfitError
+from ..core.errors import EndlessLoop
 from ..core.host import peek
 from ..ir import tensors
 from ..ir.graph import Node
@@ -172,7 +172,7 @@ class _Run:
                 return
             self._iterations += 1
             if self._iterations > MOST_ITERATIONS:
-                raise ShaderfitError(ENDLESS)
+                raise EndlessLoop(ENDLESS)
             self._block(body)
             steps = [values[step] for _, _, step in variables]
             if known is None or known.numel() > 1:

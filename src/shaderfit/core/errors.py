@@ -8,6 +8,10 @@ class ShaderfitError(Exception):
     """A mistake in a shader, an image, a parameter or an option. The message names the cause."""
 
 
+class EndlessLoop(ShaderfitError):
+    """A loop in a shader did not end, at these values of its parameters."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Return ``"; did you mean 'x'?"`` for the nearest known name, or nothing if none is near."""
     nearest = get_close_matches(name, list(known), n=1)

@@ -11,6 +11,12 @@ from types import ModuleType
 MOVED = {
     "shaderfit.base": "shaderfit.shader.base",
     "shaderfit.errors": "shaderfit.core.errors",
+    "shaderfit.fitting.api": "shaderfit.workflow.api",
+    "shaderfit.fitting.many": "shaderfit.workflow.many",
+    "shaderfit.fitting.many.outcome": "shaderfit.workflow.many.outcome",
+    "shaderfit.fitting.many.run": "shaderfit.workflow.many.run",
+    "shaderfit.fitting.pictures": "shaderfit.workflow.pictures",
+    "shaderfit.fitting.result": "shaderfit.workflow.result",
     "shaderfit.handwritten": "shaderfit.shader.handwritten",
     "shaderfit.handwritten.shader": "shaderfit.shader.handwritten.shader",
     "shaderfit.images": "shaderfit.io.images",

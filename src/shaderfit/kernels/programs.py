@@ -11,6 +11,7 @@ from ..edges.crossing import Crossing, next_crossing
 from ..ir import discontinuities
 from ..ir.discontinuities import DIRECTION
 from ..ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, load, make, select, sharing
+from ..ir.levels import COLUMN, PIXEL, ROW, Levels
 from ..ir.program import Program
 from ..ir.quads import expand_differences
 from ..ir.records import Probe
@@ -18,6 +19,7 @@ from ..ir.rewrite import rewrite, substitute
 from ..ir.schedule import Schedule
 from .values import Layout
 
+_USUAL_ITERATIONS = 32
 # Code under ``torch.compile`` can hold text but not a graph, so it names a catalogue or programs by a token.
 _by_token: WeakCache[Any] = WeakCache()
 
@@ -102,6 +104,13 @@ class Programs:
     def exact(self) -> Program:
         """This and the next two are the picture, for each of ``Ramps``."""
         return Program(color=expand_differences(self._outputs, quads=True))
+
+    @cached_property
+    def operations(self) -> int:
+        """Those at each pixel, with the body of a loop counted ``_USUAL_ITERATIONS`` times."""
+        levels = Levels({"x": COLUMN, "y": ROW})
+        looped = (node for node in self.exact.schedule.order if node.loops or levels[node] == PIXEL)
+        return sum(_USUAL_ITERATIONS if node.loops else 1 for node in looped)
 
     @cached_property
     def level(self) -> Program:

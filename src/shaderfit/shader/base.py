@@ -20,6 +20,7 @@ from .target import explain_nan, read_target
 __all__ = ["MOST_SAMPLES", "MOST_SOFTNESS", "BaseShader", "Params"]
 
 MOST_SOFTNESS = 1024
+_whole = whole
 
 
 class BaseShader:
@@ -197,7 +198,7 @@ class BaseShader:
         return f"<{type(self).__name__} {self.name}({', '.join(self.params)})>"
 
     def _repr_html_(self) -> str:
-        from ..ui.display import shader_html
+        from .display import shader_html
 
         return shader_html(self)
 

@@ -14,6 +14,7 @@ from ..core.params import Param
 from ..core.view import View
 from ..edges.field import Field
 from ..io.images.raster import check_size
+from ..io.record import plain_params
 from ..kernels import picture
 from ..kernels.direct import Direct
 from ..kernels.values import Device, Layout, Values
@@ -23,6 +24,7 @@ Params = Mapping[str, Any] | None
 Output = str | tuple[str, ...]
 
 MOST_SAMPLES = 64
+_UNKNOWN_OPERATIONS = 500  # About those of a bundled shader.
 _BACKENDS = ("auto", "torch", "native")
 
 
@@ -45,6 +47,11 @@ class Engine(ABC):
     ) -> Field:
         """Bind ``values``, for a picture of this width and height."""
 
+    @property
+    def operations(self) -> int:
+        """Roughly what one sample of the colour costs, for work that is sized without a clock."""
+        return _UNKNOWN_OPERATIONS
+
     def direct(
         self, params: Params, view: tuple[int, int, int], output: Output, device: Device, backend: str
     ) -> Direct | None:
@@ -66,9 +73,14 @@ class Engine(ABC):
             raise ShaderfitError(f"the native back end cannot be used: {reason}")
         return "torch" if reason else "native"
 
+    def plain(self, params: Any) -> Params:
+        """A user's ``params``, with a ``Fit`` or the path of a saved one replaced by its values."""
+        plain: Params = plain_params(params, self.layout.params, self.name)
+        return plain
+
     def pack(self, params: Params, device: Device = None, others: Sequence[Tensor] = ()) -> Values:
         """Check a user's ``params``. Any ``others`` have a say in the precision and the device."""
-        return self.layout.pack(params, device, others)
+        return self.layout.pack(self.plain(params), device, others)
 
     def check_view(self, width: Any, height: Any, samples: Any, output: Output) -> tuple[int, int, int]:
         """A user's width, height and samples, as whole numbers."""

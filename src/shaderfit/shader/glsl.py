@@ -1,7 +1,7 @@
 """A shader written in GLSL."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from ..core import library
 from ..core.errors import ShaderfitError, suggestion
 from ..edges.field import Field
 from ..io.files import StrPath
+from ..io.record import is_fit, read_record
 from ..io.text import read_text
 from ..kernels.direct import Direct
 from ..kernels.field import TorchField
@@ -25,13 +26,15 @@ from ..kernels.values import Device, Values
 from .base import BaseShader, one_output
 from .engine import Engine, Output, Params
 
+Ranges = Mapping[str, tuple[float, float]]
+
 
 class GlslEngine(Engine):
-    """Draws what the compiler made."""
+    """Draws what the compiler made. ``expose`` and ``ranges`` are what that was given."""
 
-    def __init__(self, name: str, compiled: Compiled) -> None:
+    def __init__(self, name: str, compiled: Compiled, expose: tuple[str, ...], ranges: Ranges) -> None:
         super().__init__(name, compiled.params, {key: len(nodes) for key, nodes in compiled.outputs.items()})
-        self.compiled = compiled
+        self.compiled, self.expose, self.ranges = compiled, expose, dict(ranges)
         self.catalogue = Catalogue(compiled.outputs, self.layout)
 
     def field(
@@ -41,6 +44,10 @@ class GlslEngine(Engine):
         kind = NativeField if fused else TorchField
         token = self.catalogue.token_of(output, placed=values.placement is not None)
         return kind(token, kind.bind(values, size, spacing), spacing)
+
+    @property
+    def operations(self) -> int:
+        return self.catalogue.programs("color", placed=False).operations
 
     def direct(
         self, params: Params, view: tuple[int, int, int], output: Output, device: Device, backend: str
@@ -64,7 +71,9 @@ class Shader(BaseShader):
         source: The shader's text.
         name: What errors and reports call it; by default, the stem of ``path``.
         path: The file that the text came from, beside which ``#include`` looks first.
-        expose: Names of ``const`` or ``#define`` numbers to turn into parameters.
+        expose: Names of ``const`` or ``#define`` numbers to turn into parameters, or ``"all"`` for
+            every number that is worth fitting.
+        ranges: A low and a high end, by parameter, in place of those declared.
 
     Attributes:
         source: The text with its includes resolved.
@@ -74,18 +83,25 @@ class Shader(BaseShader):
     engine: GlslEngine
 
     def __init__(
-        self, source: str, *, name: str | None = None, path: StrPath | None = None, expose: Iterable[str] = ()
+        self,
+        source: str,
+        *,
+        name: str | None = None,
+        path: StrPath | None = None,
+        expose: Iterable[str] = (),
+        ranges: Ranges | None = None,
     ) -> None:
         if not isinstance(source, str):
             raise ShaderfitError(
                 f"Shader takes GLSL text, not a {type(source).__name__}; load() takes a path"
             )
         self.path = None if path is None else Path(path)
-        self._expose = (expose,) if isinstance(expose, str) else tuple(expose)
+        expose = _names(expose)
         label = name or "<shader>" if self.path is None else self.path.name
-        compiled = compile_shader(source, path=self.path, name=label, expose=self._expose)
+        compiled = compile_shader(source, path=self.path, name=label, expose=expose, ranges=ranges)
         self.source = compiled.source
-        super().__init__(GlslEngine(name or ("shader" if self.path is None else self.path.stem), compiled))
+        name = name or ("shader" if self.path is None else self.path.stem)
+        super().__init__(GlslEngine(name, compiled, expose, ranges or {}))
 
     def render_gl(
         self,
@@ -123,20 +139,22 @@ class Shader(BaseShader):
         return export(self, to, path, params=params, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.source, self.name, self.path, self._expose)
+        return _restore, (self.source, self.name, self.path, self.engine.expose, self.engine.ranges)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Shader":
         # Nothing in it changes, and a copy would compile every kernel again.
         return self
 
 
-def _restore(source: str, name: str, path: Path | None, expose: tuple[str, ...]) -> Shader:
+def _restore(
+    source: str, name: str, path: Path | None, expose: tuple[str, ...], ranges: Ranges | None = None
+) -> Shader:
     """Pickles name this function, so it keeps its name and arguments."""
-    return Shader(source, name=name, path=path, expose=expose)
+    return Shader(source, name=name, path=path, expose=expose, ranges=ranges)
 
 
-def load(shader: StrPath, *, expose: Iterable[str] = ()) -> Shader:
-    """Compile a bundled shader, such as ``"brick"``, or a file. For ``expose``, see ``Shader``."""
+def load(shader: StrPath, *, expose: Iterable[str] = (), ranges: Ranges | None = None) -> Shader:
+    """Compile a bundled shader, such as ``"brick"``, a file, or a fit's folder. See also ``Shader``."""
     if not isinstance(shader, str | PathLike):
         raise ShaderfitError(f"load takes a bundled shader's name or a path, not a {type(shader).__name__}")
     path, names = Path(shader), library.names()
@@ -144,11 +162,22 @@ def load(shader: StrPath, *, expose: Iterable[str] = ()) -> Shader:
         path = library.FOLDER / f"{shader}.frag"
     elif "\n" in str(shader) or "void main" in str(shader):
         raise ShaderfitError("load takes a bundled shader's name or a path; Shader(source) takes GLSL text")
+    elif is_fit(path):
+        saved = read_record(path)
+        expose = dict.fromkeys((*saved.expose, *_names(expose)))
+        ranges = saved.ranges | dict(ranges) if isinstance(ranges, Mapping) else ranges or saved.ranges
+        return Shader(
+            read_text(saved.fitted), name=saved.shader, path=saved.fitted, expose=expose, ranges=ranges
+        )
     elif len(path.parts) == 1 and (not path.suffix or path.stem in names) and not _exists(path):
         nearby = [file.name for file in Path().glob("*.frag")]
         known = suggestion(str(shader), names + nearby) or f"; the bundled ones are {', '.join(names)}"
         raise ShaderfitError(f"no shader named '{shader}'{known}")
-    return Shader(read_text(path), path=path, expose=expose)
+    return Shader(read_text(path), path=path, expose=expose, ranges=ranges)
+
+
+def _names(expose: Iterable[str]) -> tuple[str, ...]:
+    return (expose,) if isinstance(expose, str) else tuple(expose)
 
 
 def _exists(path: Path) -> bool:

@@ -37,6 +37,7 @@ class ShaderModule(nn.Module):
     def __init__(self, shader: Any, params: Params = None) -> None:
         super().__init__()
         self.shader: _Shader = shader
+        params = shader.engine.plain(params)
         values, given = shader.engine.pack(params), params or {}
         if isinstance(function := getattr(shader, "function", None), nn.Module):
             self.function = function
@@ -81,6 +82,7 @@ class ShaderModule(nn.Module):
         return self.shader.name
 
     def _with(self, params: Params) -> dict[str, Any]:
+        params = self.shader.engine.plain(params)
         if not isinstance(params, Mapping | None):
             raise ShaderfitError(
                 f"params must map names to values; give the size as width=, not as {params!r:.40}"

@@ -1,7 +1,9 @@
 """Whole kernels, against the torch back end."""
 
+import _thread
 import multiprocessing
 import re
+import threading
 
 import pytest
 import torch
@@ -151,6 +153,17 @@ def test_an_endless_loop_ends_in_an_error_and_the_next_call_works():
     with pytest.raises(sf.ShaderfitError, match="did not end within 100,000 iterations"):
         shader.render({"a": 0.0}, 64, backend="native")
     assert shader.render({"a": 1.0}, 1, backend="native")[0].item() == 2.5
+
+
+def test_ctrl_c_ends_a_render_that_would_take_days():
+    shader = shade(
+        "float x = uv.x * uv.y; for (int i = 0; i < n; i++) x = sin(x); c = vec4(x);", "uniform int n;"
+    )
+    shader.render({"n": 1}, 2)
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        shader.render({"n": 50_000}, 512, samples=64)
+    assert shader.render({"n": 0}, 1)[0].item() == 0.25
 
 
 def test_lanes_past_the_end_of_a_row_start_no_endless_loop():

@@ -66,12 +66,10 @@ class Buffers:
         return self._gathered(node, asm.intrinsic("smax", "int", [index, "zeroinitializer"]))
 
     def element(self, node: Node, position: str) -> str:
-        """An indexed load. The position is clamped again, since lanes past a row's end may hold anything."""
+        """An indexed load, whose position the graph has clamped."""
         asm, whole = self._asm, self._asm.vectors["int"]
-        step = asm.let(
-            f"trunc i64 {asm.index((self._groups[node.attr.group].per_component, node.attr.stride))} to i32"
-        )
-        position = asm.intrinsic("umin", "int", [position, f"splat (i32 {node.attr.length - 1})"])
+        step = asm.index((self._groups[node.attr.group].per_component, node.attr.stride))
+        step = asm.let(f"trunc i64 {step} to i32")
         return self._gathered(node, asm.let(f"mul {whole} {position}, {asm.splat('i32', step)}"))
 
     def _gathered(self, node: Node, index: str) -> str:

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...core.errors import ShaderfitError
+from ...core.errors import EndlessLoop
 from ...ir import program
 from ...ir.graph import Node
 from ...ir.levels import COLUMN, PIXEL, ROW, UNIFORM
@@ -110,7 +110,7 @@ class Kernel:
             else:
                 threads.interruptibly(start, partial(arguments.__setitem__, 1, codegen.INTERRUPTED))
         if arguments[1] == codegen.ENDLESS:
-            raise ShaderfitError(program.ENDLESS)
+            raise EndlessLoop(program.ENDLESS)
         if arguments[1] == codegen.NO_MEMORY:
             raise MemoryError("no memory for a kernel's scratch space")
         with np.errstate(invalid="ignore"):

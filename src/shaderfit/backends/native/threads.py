@@ -48,7 +48,7 @@ def run(code: Code, arguments: int, threads: int) -> None:
 
 
 def interruptibly(work: Callable[[], None], stop: Callable[[], None]) -> None:
-    """Python handles no signal inside native code, so the main thread leaves ``work`` to another, and waits."""
+    """Python handles no signal in native code, so the main thread leaves ``work`` to another and waits."""
     if threading.current_thread() is not threading.main_thread():
         return work()
     with ThreadPoolExecutor(1) as pool:
