@@ -205,6 +205,7 @@ class BaseShader:
     # The engine's members under their earlier names.
     _layout = property(lambda self: self.engine.layout)
     _compiled = property(lambda self: self.engine.compiled)
+    _expose = property(lambda self: self.engine.expose)
     _backend = property(lambda self: self.engine.backend)
     _pack = property(lambda self: self.engine.pack)
     _check_view = property(lambda self: self.engine.check_view)
