@@ -152,11 +152,8 @@ class _Examiner:
         self._losses = tracing.losses(shader, sets[0]) if isinstance(shader, TorchShader) else {}
         self._read = {}
         if isinstance(shader, Shader):
-            for output, nodes in shader._compiled.outputs.items():
-                order = Schedule(nodes).order
-                self._read[output] = {
-                    node.attr[0].partition(" ")[2] for node in order if node.op in ("input", "load")
-                }
+            for output, nodes in shader.engine.compiled.outputs.items():
+                self._read[output] = {group.partition(" ")[2] for group in Schedule(nodes).groups()}
 
     def _trials_of(self, outputs: Sequence[str]) -> Iterator[Trial]:
         for index, values in enumerate(self._sets):

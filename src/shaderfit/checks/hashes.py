@@ -27,7 +27,7 @@ def _gain(node: Node, depth: int = 4) -> float:
 
 
 def _largest_gain(shader: Shader) -> float:
-    nodes = Schedule([node for output in shader._compiled.outputs.values() for node in output]).order
+    nodes = Schedule([node for output in shader.engine.compiled.outputs.values() for node in output]).order
     return max((_gain(node.args[0]) for node in nodes if node.op == "floor"), default=0.0)
 
 
@@ -43,10 +43,10 @@ def hash_warnings(shader: Shader, params: Mapping[str, Tensor]) -> list[str]:
             f"fract(sin(x) * {gain:.6g}) is a driver-dependent hash: "
             f"it magnifies the sine's last bit, {_ADVICE}"
         ]
-    values = shader._pack(params)
-    wide = shader._layout.pack(params, others=[torch.zeros((), dtype=torch.float64)])
+    values = shader.engine.pack(params)
+    wide = shader.engine.layout.pack(params, others=[torch.zeros((), dtype=torch.float64)])
     with torch.no_grad():
-        single, double = (shader._render(one, 89, 83, backend="torch") for one in (values, wide))
+        single, double = (shader.engine.render(one, 89, 83, backend="torch") for one in (values, wide))
     share = float(((single - double).abs() > 1 / 255).any(1).float().mean())
     if share > 0.02:
         return [

@@ -10,7 +10,8 @@ from torch import Tensor
 from ..core.errors import ShaderfitError
 from ..io.files import StrPath
 from ..shader import Shader, load
-from ..shader.base import BaseShader, Params, _whole
+from ..shader.base import BaseShader, Params
+from ..shader.engine import whole
 
 TOLERANCE = 1 / 255
 # Pixels that lie on an edge, to within rounding, may fall on either side of it.
@@ -86,7 +87,7 @@ class Parity:
         save_image(torch.cat([left, gutter, middle, gutter, marked], -1), path)
 
     def _repr_html_(self) -> str:
-        from ..ui.display import parity_html
+        from .display import parity_html
 
         return parity_html(self)
 
@@ -142,7 +143,7 @@ def parity(
             )
     label, draw = _reference(shader, needs_gl=compared is shader)
     names = (label, f"compiled {shader.name}" if compared is shader else compared.name)
-    sets = list(_trials(shader, compared, params, _whole("trials", trials, 1), seed))
+    sets = list(_trials(shader, compared, params, whole("trials", trials, 1), seed))
 
     @torch.no_grad()
     def report(values: dict[str, Tensor], output: str) -> Parity:
@@ -176,11 +177,11 @@ def _reference(shader: Shader, needs_gl: bool) -> tuple[str, Callable[..., Tenso
 
 def explicit(shader: BaseShader, params: Params, seed: int) -> dict[str, Tensor]:
     """One set of parameters with none left out. A sampler that is not given gets a random image."""
-    values = shader._pack(params, "cpu")
+    values = shader.engine.pack(params, "cpu")
     if values.batch:
         raise ShaderfitError(f"this takes one set of parameters, not a batch of shape {values.batch}")
-    generator = torch.Generator().manual_seed(_whole("seed", seed, -(2**63)))
-    result = {name: value[0].detach() for name, value in shader._layout.unpack(values).items()}
+    generator = torch.Generator().manual_seed(whole("seed", seed, -(2**63)))
+    result = {name: value[0].detach() for name, value in shader.engine.layout.unpack(values).items()}
     for name, param in shader.params.items():
         if param.kind == "uint":
             result[name] = result[name].long() & 0xFFFFFFFF

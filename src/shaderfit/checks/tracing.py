@@ -127,7 +127,7 @@ class _Tracer(TorchFunctionMode):
 
 def losses(shader: TorchShader, params: Mapping[str, Tensor]) -> dict[str, list[Loss]]:
     """For each float or sampler parameter, where it is cut from the graph, then where it meets a raw jump."""
-    arguments = shader._arguments(shader._pack(params), (64, 64))
+    arguments = shader.engine.arguments(shader.engine.pack(params), (64, 64))
     sources = {}
     for name, param in shader.params.items():
         if param.kind == "float":
@@ -139,5 +139,5 @@ def losses(shader: TorchShader, params: Mapping[str, Tensor]) -> dict[str, list[
     uv = torch.rand(1, 101, 2, generator=torch.Generator().manual_seed(0)).to(like)
     with warnings.catch_warnings(), _Tracer(sources) as tracer:
         warnings.simplefilter("ignore")
-        shader._color(uv, arguments)
+        shader.engine.color(uv, arguments)
     return {name: sorted(found, key=lambda loss: loss.cause) for name, found in tracer.losses.items()}

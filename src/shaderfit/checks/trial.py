@@ -42,8 +42,8 @@ class Trial:
         offsets, columns, rows = jitter(passes, seed)[:, :, None, None], *map(torch.arange, _SIZE)
         x = columns + (offsets[:, 0] + rows[:, None] * 0.7549) % 1
         y = rows.flip(0)[:, None] + (offsets[:, 1] + columns * 0.5698) % 1
-        values = self._shader._pack(self._params | dict(changes))
-        image = self._shader._shade(values, x, y, _SIZE, self._backend, self._output)[0]
+        values = self._shader.engine.pack(self._params | dict(changes))
+        image = self._shader.engine.shade(values, x, y, _SIZE, self._backend, self._output)[0]
         return image.nan_to_num(0.0, 0.0, 0.0).cpu()
 
     def changes_with(self, name: str, value: Tensor) -> bool:

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from functools import reduce
 
 from ..glsl import _vector
-from ..ir.graph import Node, const, make, select
+from ..ir.graph import Node, const, make, pick, select
 from .datatypes import STORED_AS, Type, Value
-from .flow import choose
 
 _PRIMITIVES = {
     "+": "add",
@@ -113,14 +112,7 @@ def clamp_index(position: Node, length: int) -> Node:
 def element(value: Value, length: int, position: Node) -> Value:
     """One of the ``length`` equal parts of a value. A position out of range gives the nearest."""
     size = len(value) // length
-
-    def among(low: int, high: int) -> Value:
-        if high - low == 1:
-            return value[low * size : high * size]
-        middle = (low + high) // 2
-        return choose(position < middle, among(low, middle), among(middle, high))
-
     if position.op == "const":
-        start = min(max(position.attr, 0), length - 1)
-        return among(start, start + 1)
-    return among(0, length)
+        start = min(max(position.attr, 0), length - 1) * size
+        return value[start : start + size]
+    return tuple([pick(value[component::size], position) for component in range(size)])

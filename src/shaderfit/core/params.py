@@ -29,7 +29,7 @@ class Param:
         detail: It controls random detail, which a photograph determines only in its statistics.
         repeats: It counts repeats over the image; a tileable fit makes it a multiple of this number.
         tiled: The value that it takes in a tileable fit, such as 0 for a rotation.
-        filter, wrap: How a sampler is read.
+        filter, wrap, mipmap: How a sampler is read.
         doc: The ``///`` comment above the uniform.
         group: The heading under which controls show it, or ``None``.
         advanced: It is fitted, but folded away in controls and left out of the printed report.
@@ -62,6 +62,7 @@ class Param:
     choices: tuple[str, ...] = ()
     inline: bool = False
     guessed: bool = False
+    mipmap: bool = False
     photo: tuple[float, float] | None = None
     counts: Literal["rows", "columns"] | None = None
 
