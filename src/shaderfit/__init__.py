@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .ui.window import preview
     from .workflow.api import fit
     from .workflow.many import Outcome, fit_many
-    from .workflow.result import Fit
+    from .workflow.result import Fit, load_fit
 
 __version__ = "0.1.0"
 
@@ -30,6 +30,7 @@ _make_forks_safe()
 _LAZY = {
     "fit": ".workflow.api",
     "Fit": ".workflow.result",
+    "load_fit": ".workflow.result",
     "fit_many": ".workflow.many",
     "Outcome": ".workflow.many",
     "Progress": ".fitting.monitor",
@@ -59,6 +60,7 @@ __all__ = [
     "fit",
     "fit_many",
     "load",
+    "load_fit",
     "load_image",
     "normal_map",
     "parity",

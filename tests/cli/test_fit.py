@@ -22,6 +22,7 @@ def test_a_sample_is_recovered(shaderfit, name):
     done = shaderfit(f"fit --shader {name} --out out", ROOT / f"assets/{name}.png")
     assert (done.status, done.err) == (0, "")
     assert {path.name for path in Path("out").iterdir()} == {
+        saved()["inputs"]["maps"]["color"]["file"],
         "fit.json",
         "fitted.frag",
         "render.png",

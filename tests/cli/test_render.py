@@ -83,7 +83,7 @@ def test_a_newer_format_is_refused_by_name(shaderfit):
     Path("fit.json").write_text(json.dumps(stored | {"format": 3}))
     done = shaderfit("render brick --params fit.json --out a.png")
     assert done.status == 1
-    assert done.err.startswith("fit.json has format 3, but this version reads format 1: a newer shaderfit")
+    assert done.err.startswith("fit.json has format 3, but this version reads formats 1 and 2: a newer")
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ def test_save_writes_four_files_that_agree(fit, target, tmp_path):
 def test_fit_json_holds_what_is_needed_to_repeat_the_fit(fit, target):
     data = json.loads(json.dumps(fit.to_json(), allow_nan=False))
     digest = hashlib.sha256(load("brick").source.encode()).hexdigest()
-    assert (data["format"], data["shader"]) == (1, {"name": "brick", "sha256": digest})
+    assert (data["format"], data["shader"]["name"], data["shader"]["sha256"]) == (2, "brick", digest)
     assert (data["placement"], data["lighting"], data["errors"]["mse"]) == (None, None, fit.mse)
     settings = {name: data["settings"][name] for name in ("init", "fixed", "search", "loss", "align", "time")}
     assert sf.fit(load("brick"), target, seed=data["seed"], **settings).params == data["params"]
@@ -160,15 +160,18 @@ def test_a_fit_can_be_pickled(fit):
 
 def test_a_large_picture_drawn_in_bands_equals_the_whole(monkeypatch, tmp_path):
     mask = torch.linspace(0, 1, 90)[None, :, None].expand(1, 90, 70)
-    problem = sf.fit(load("box"), picture(load("box"), BOX, 70, 90), mask=mask)._problem
+    problem = sf.fit(load("box"), picture(load("box"), BOX, 70, 90), mask=mask).finding.problem
     solution = Solution(load("box"), BOX, 0.0, lighting=Light((0.0, 0.2, -0.1, 0.05, 0.0, 0.1)))
     whole = pictures.Pictures(problem, solution)
+    expected = whole.compare().errors["color"]
     monkeypatch.setattr(pictures, "_LARGE", 100)
     monkeypatch.setattr(pictures, "_BAND_SAMPLES", 5000)
     banded = pictures.Pictures(problem, solution)
     (tmp_path / "banded.png").write_bytes(banded.png())
     assert (sf.load_image(tmp_path / "banded.png") - whole.image.clamp(0, 1)).abs().max() < 0.6 / 255
-    assert banded.mse == pytest.approx(whole.mse, rel=1e-3) and "image" not in vars(banded)
+    error = banded.compare().errors["color"]
+    assert (error.mse, error.variance) == pytest.approx((expected.mse, expected.variance), rel=1e-3)
+    assert "image" not in vars(banded)
 
 
 @pytest.mark.parametrize(

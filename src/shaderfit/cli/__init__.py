@@ -15,8 +15,10 @@ from typing import NoReturn
 
 from .. import __version__
 from ..core.errors import ShaderfitError, is_out_of_memory, suggestion
+from ..io.interrupts import never_lost
 
 COMMANDS = {
+    "material": "compose a material that looks like a photograph",
     "fit": "fit a shader's parameters to images",
     "render": "render a shader to an image file",
     "check": "check a shader against OpenGL, and its gradients against finite differences",
@@ -49,9 +51,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     _share_the_cores()
     try:
-        arguments = parse(sys.argv[1:] if argv is None else argv)
-        status = int(arguments.run(arguments))
-        sys.stdout.flush()
+        with never_lost():
+            arguments = parse(sys.argv[1:] if argv is None else argv)
+            status = int(arguments.run(arguments))
+            sys.stdout.flush()
         return status
     except ShaderfitError as error:
         print(error, file=sys.stderr)
@@ -83,11 +86,22 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if not argv or argv[0] not in COMMANDS:
         _exit_without_command(argv)
     parser = command_parser(argv[0])
-    arguments, unknown = parser.parse_known_intermixed_args(argv[1:])
+    arguments, unknown = parser.parse_known_intermixed_args(_with_corners_joined(argv[1:]))
     if unknown:
         flags = re.findall(r"--[\w-]+", parser.format_usage())
         parser.error(f"unknown argument '{unknown[0]}'{_advice(unknown[0], flags)}")
     return arguments
+
+
+def _with_corners_joined(words: Sequence[str]) -> list[str]:
+    """A corner may lie left of the picture, and argparse would take -5,20,... for a flag."""
+    joined: list[str] = []
+    for word in words:
+        if joined[-1:] == ["--corners"] and re.match(r"-[\d.]", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _advice(word: str, flags: list[str]) -> str:

@@ -2,8 +2,8 @@
 
 import argparse
 import json
-import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import zip_longest
@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..core import library
 from ..core.errors import ShaderfitError
-from ..core.paramtext import lookup, parse_assignment, parse_value
+from ..core.paramtext import parse_assignment
+from ..io.record import Record, as_record, is_fit, read_record, record_beside
 
 if TYPE_CHECKING:
     from ..shader import Shader
@@ -24,20 +25,30 @@ class Choice:
     """A shader and its values, as a command line gives them.
 
     Attributes:
-        size: The width and height of the target, if ``--params`` is a fit.json.
         inputs: The files that were read, which no output may replace.
+        record: The fit that the values are from, by ``--params`` or by the fit's folder as the shader.
     """
 
     shader: "Shader"
     params: dict[str, Any]
-    size: tuple[int, int] | None
     inputs: list[Path]
+    record: Record | None = None
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """The width and height of the fit's target."""
+        return None if self.record is None else self.record.size
+
+    @property
+    def samples(self) -> int | None:
+        """The antialiasing that suited it."""
+        return None if self.record is None else self.record.samples
 
 
 def add_shader(parser: argparse.ArgumentParser) -> None:
-    """Add SHADER, ``--params``, ``--set`` and ``--expose``, which `chosen` reads."""
+    """Add SHADER, ``--params``, ``--set``, ``--expose`` and ``--range``, which `chosen` reads."""
     parser.add_argument(
-        "shader", metavar="SHADER", help="a bundled shader's name, or the path of a GLSL file"
+        "shader", metavar="SHADER", help="a bundled shader's name, a GLSL file, or a fit's folder"
     )
     parser.add_argument("--params", metavar="FILE", type=Path, help="a fit.json, or a JSON mapping of values")
     parser.add_argument(
@@ -56,7 +67,15 @@ def add_expose(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         action="append",
         default=[],
-        help="make a #define or a constant a parameter",
+        help="make a #define or a constant a parameter, or with 'all' every number worth fitting",
+    )
+    parser.add_argument(
+        "--range",
+        metavar="NAME=LOW,HIGH",
+        type=_range,
+        action="append",
+        default=[],
+        help="replace a parameter's range",
     )
 
 
@@ -64,51 +83,56 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def exposed(arguments: argparse.Namespace) -> list[str]:
+    return [name.strip() for text in arguments.expose for name in text.split(",")]
+
+
 def load_shader(arguments: argparse.Namespace) -> "Shader":
+    """A fit's folder gives its fitted.frag, whose defaults are the fitted values."""
     from ..shader import load
 
-    path = Path(arguments.shader)
-    if path.suffix.lower() == ".json" or (
-        arguments.shader not in library.names() and os.path.isfile(path / "fit.json")
-    ):
-        fitted = (path.parent if path.suffix else path) / "fitted.frag"
-        raise ShaderfitError(f"{path} is not a shader but values for one; a fit's shader is {fitted}")
-    names = [name.strip() for text in arguments.expose for name in text.split(",")]
-    return load(arguments.shader, expose=names)
+    return load(arguments.shader, expose=exposed(arguments), ranges=dict(arguments.range))
+
+
+def chosen_shader(arguments: argparse.Namespace, values: Record | None = None) -> Choice:
+    """SHADER, with what a fit's folder says of it. It exposes what the fit of ``values`` did."""
+    from ..shader import load
+    from ..shader.saved import saved_shader
+
+    name, names, ranges = arguments.shader, exposed(arguments), dict(arguments.range)
+    if name not in library.names() and is_fit(name):
+        shader, record = saved_shader(read_record(name), names, ranges)
+        return Choice(shader, record.params, list(record.files), record)
+    shader = load(name, expose=names, ranges=ranges)
+    if values is not None and values.expose and not values.params.keys() <= shader.params.keys():
+        with suppress(ShaderfitError):  # It is another shader, which `chosen` reports.
+            shader = load(name, expose=list(dict.fromkeys([*names, *values.expose])), ranges=ranges)
+    beside = record_beside(shader.path)
+    images = {} if beside is None else beside.params
+    images = {name: path for name, path in images.items() if isinstance(path, Path) and name in shader.params}
+    return Choice(shader, images, [*shader.engine.compiled.files, *images.values()], beside)
 
 
 def chosen(arguments: argparse.Namespace) -> Choice:
-    shader = load_shader(arguments)
-    params, size = read_params(arguments.params, shader) if arguments.params else ({}, None)
-    params |= dict(parse_assignment(text, shader.params) for text in arguments.set)
-    textures = [value for value in params.values() if isinstance(value, Path)]
+    choice = chosen_shader(arguments, read_record(arguments.params) if arguments.params else None)
+    shader, params, inputs, record = choice.shader, choice.params, choice.inputs, choice.record
+    if given := as_record(arguments.params, shader.params, shader.name):
+        params, inputs, record = (
+            params | given.params,
+            [*inputs, *given.files],
+            given if given.data else record,
+        )
+    params = params | dict(parse_assignment(text, shader.params) for text in arguments.set)
     return Choice(
-        shader,
-        params,
-        size,
-        [path for path in (*shader._compiled.files, arguments.params, *textures) if path],
+        shader, params, [*inputs, *(value for value in params.values() if isinstance(value, Path))], record
     )
 
 
 def read_params(path: Path, shader: "BaseShader") -> tuple[dict[str, Any], tuple[int, int] | None]:
     """The values in a fit.json or a plain mapping, and the target's size if the file has it."""
-    from ..io.record import read_record
-
-    record = read_record(path)
-    if record.shader not in (None, shader.name) and not record.params.keys() <= shader.params.keys():
-        raise ShaderfitError(f"{path} is a fit of the shader '{record.shader}', not of '{shader.name}'")
-    params = {}
-    for name, value in record.params.items():
-        try:
-            param = lookup(name, shader.params)
-            # Through text, so that a file's values are read, and refused, just as typed ones are.
-            text = value if isinstance(value, str) else json.dumps(value).replace('"', "")
-            params[name] = parse_value(name, text, param)
-        except ShaderfitError as error:
-            raise ShaderfitError(f"{path}: {error}") from None
-        if isinstance(params[name], Path):
-            params[name] = (path if path.is_dir() else path.parent) / params[name]
-    return params, record.size
+    record = as_record(path, shader.params, shader.name)
+    assert record is not None
+    return record.params, record.size
 
 
 def picture_size(width: int | None, height: int | None, like: tuple[int, int] | None) -> tuple[int, int]:
@@ -165,6 +189,14 @@ def _corners(text: str) -> list[tuple[float, float]]:
             f"expected x and y of four corners, such as 10,20,790,60,780,560,30,590, not '{text}'"
         )
     return list(zip(numbers[::2], numbers[1::2], strict=True))
+
+
+def _range(text: str) -> tuple[str, tuple[float, float]]:
+    name, _, ends = text.partition("=")
+    numbers = _numbers(ends)
+    if len(numbers) != 2:
+        raise argparse.ArgumentTypeError(f"expected a name and two ends, such as rows=40,90, not '{text}'")
+    return name.strip(), (numbers[0], numbers[1])
 
 
 def _numbers(text: str) -> list[float]:

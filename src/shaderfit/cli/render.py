@@ -29,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--samples",
         metavar="N",
         type=options.positive_int,
-        default=1,
-        help="average N × N points in each pixel",
+        help="average N × N points in each pixel (default: 1, or as a fit did)",
     )
     add("--output", default="color", help="color (the default), height or roughness")
     add("--bits", type=int, choices=(8, 16, 32), help="for each channel; 32 is float")
@@ -48,7 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
     choice = options.chosen(arguments)
     check_outputs([arguments.out], choice.inputs)
     width, height = options.picture_size(arguments.width, arguments.height, choice.size)
-    shared = {"width": width, "height": height, "samples": arguments.samples, "output": arguments.output}
+    samples = arguments.samples or choice.samples or 1
+    shared = {"width": width, "height": height, "samples": samples, "output": arguments.output}
     if arguments.gl:
         image = choice.shader.render_gl(choice.params, **shared)
     else:

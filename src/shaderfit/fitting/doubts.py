@@ -1,6 +1,6 @@
 """Which fitted values should not be trusted."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -29,7 +29,7 @@ def on_bounds(space: Space, params: Mapping[str, Any]) -> dict[str, float]:
     return {axis.name: end for axis, end in ends if not (axis.param.color and end in (0, 1))}
 
 
-def undetermined(problem: Problem, solution: Solution) -> list[str]:
+def undetermined(problem: Problem, solution: Solution, tick: Callable[[], None] = lambda: None) -> list[str]:
     """Move each axis, let the others make up for it, and see whether the same picture comes back."""
     space = problem.space
     if not space.dim:
@@ -49,9 +49,7 @@ def undetermined(problem: Problem, solution: Solution) -> list[str]:
     axes = np.arange(space.dim)
     steps = np.tile(_MOVES[size] / 4, (space.dim, 1))
     swarm = Swarm(moved[axes, size], steps, change[axes, size])
-    descent = Marquardt(
-        np.flatnonzero(~space.whole & ~space.color), np.flatnonzero(space.color), lambda: None
-    )
+    descent = Marquardt(np.flatnonzero(~space.whole & ~space.color), np.flatnonzero(space.color), tick)
     swarm = descent.run(coarse, swarm, 12, patience=2, enough=0.1 * _INVISIBLE, held=axes, gain=0.2)
     before = change[axes, size]
     suspects = np.flatnonzero(swarm.losses < np.maximum(_INVISIBLE, 0.05 * before))

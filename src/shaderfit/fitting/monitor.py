@@ -25,6 +25,7 @@ class Progress:
         shader: The name of the shader that ``params`` belong to.
         params: The best values so far.
         mse: Their error, perhaps measured on a reduced copy of the target.
+        problem, solution: For the package's own use.
     """
 
     stage: str
@@ -34,14 +35,18 @@ class Progress:
     shader: str
     params: dict[str, Any]
     mse: float
-    _problem: Problem = field(repr=False, compare=False)
-    _solution: Solution = field(repr=False, compare=False)
+    problem: Problem = field(repr=False, compare=False)
+    solution: Solution = field(repr=False, compare=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # In older pickles the last two names begin with an underscore.
+        vars(self).update({name.lstrip("_"): value for name, value in state.items()})
 
     def render(self, width: int | None = None) -> Tensor:
         """The best picture so far, ``(4, H, W)``, in the target's shape and by default at its size."""
-        columns, rows = self._problem.target.size
+        columns, rows = self.problem.target.size
         width = width or columns
-        return self._solution.image(self._problem, width, max(1, round(width * rows / columns)))
+        return self.solution.image(self.problem, width, max(1, round(width * rows / columns)))
 
 
 class Stop(Exception):

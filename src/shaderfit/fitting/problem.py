@@ -114,7 +114,7 @@ class Solution:
     def values(self, space: Space) -> "Values":
         """Packed for the shader, with the samplers and the device of ``space``."""
         given = space.given if space.shader is self.shader else {}
-        values = self.shader._pack({**given, **self.params}, space.device)
+        values = self.shader.engine.pack({**given, **self.params}, space.device)
         if self.placement is None:
             return values
         return replace(values, placement=values.floats.new_tensor(self.placement)[None])
@@ -131,8 +131,10 @@ class Solution:
                 image = functional.interpolate(flat, (height, width), mode="bilinear", antialias=True)[0]
             elif (width, height) == size:
                 values = self.values(problem.space)
-                image = self.shader._render(values, *size, samples=self.samples, edge_gradients=False)[0]
+                image = self.shader.engine.render(values, *size, samples=self.samples, edge_gradients=False)[
+                    0
+                ]
             else:
                 values = self.values(problem.space)
-                image = self.shader._rescaled(values, size, (width, height), self.samples)[0]
+                image = self.shader.engine.rescaled(values, size, (width, height), self.samples)[0]
             return image if self.lighting is None else self.lighting.apply(image)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ..core.errors import ShaderfitError, suggestion
-from ..io.images import as_image, sets
+from ..io.images import Encoded, as_image, sets
 from ..io.images.camera import focal_length
 from .corners import straighten
 from .problem import Options
@@ -25,25 +25,26 @@ _STORED_AS = {"normal_gl": "normal", "normal_dx": "normal", "arm": "roughness", 
 def read_target(
     target: Any, mask: Any = None, device: torch.device | str = "cpu", options: Options | None = None
 ) -> Target:
-    """Check and convert a picture, or a mapping of maps. The result shares no memory with the arguments."""
+    """Check and convert a picture, or a mapping of maps."""
     given, options = named_maps(target), options or Options()
     planes = {name: _read(name, key, value).to(device) for name, (key, value) in given.items()}
     first = next(iter(planes))
     height, width = planes[first].shape[1:]
     maps = {name: _like(planes[name], width, height, f"{name} map") for name in planes if name != "color"}
     weight = None if mask is None else _mask(mask, width, height).to(device)
-    alpha = None
+    alpha, translucent = None, False
     if first == "color":
         image, opacity = planes["color"][:3], planes["color"][3:].clamp(0, 1)
+        translucent = bool(opacity.min() < 1)
         if options.alpha == "match":
             alpha = opacity
-        elif opacity.min() < 1:
+        elif translucent:
             weight = opacity if weight is None else weight * opacity
     elif options.alpha == "match":
         raise ShaderfitError("alpha='match' fits the alpha of the colour map, but there is none")
     else:
         image = 0.5 + 0.5 * maps["normal"] if first == "normal" else maps[first].repeat(3, 1, 1)
-    whole = Target(image, weight, (width, height), alpha, maps, first == "color")
+    whole = Target(image, weight, (width, height), alpha, maps, first == "color", translucent)
     if options.crop is not None:
         whole = _cropped(whole, *options.crop)
     whole = _cleared(whole)
@@ -52,11 +53,10 @@ def read_target(
     if whole.weight is not None and not whole.weight.max() > 0:
         cause = "the target is fully transparent" if mask is None else "the mask hides every pixel"
         raise ShaderfitError(f"{cause}, so there is nothing to fit")
-    if not all(math.isfinite(part.sum()) for part in (whole.rgba(), *whole.maps.values())):
+    parts = whole.image, whole.weight, whole.alpha, *whole.maps.values()
+    if not all(math.isfinite(part.sum()) for part in parts if part is not None):
         raise ShaderfitError("the target has pixels that are NaN or infinite; hide them with a mask")
-    # A copy, since the caller may go on to change the tensor.
-    shared = isinstance(given[first][1], Tensor) and whole.image is image
-    return replace(whole, image=image.clone()) if shared else whole
+    return whole
 
 
 def named_maps(target: Any) -> dict[str, tuple[str, Any]]:
@@ -78,11 +78,18 @@ def named_maps(target: Any) -> dict[str, tuple[str, Any]]:
     return {name: found[name] for name in ("color", "height", "normal", "roughness") if name in found}
 
 
+def stored_as(key: str, image: Any) -> str:
+    """The key of a map, made more exact if the name of its file tells a convention or a packing."""
+    file = image.name if isinstance(image, Encoded) and isinstance(image.content, bytes) else image
+    role = sets.role(Path(file)) if isinstance(file, str | PathLike) else None
+    return role if role is not None and _STORED_AS.get(role) == key else key
+
+
 def _read(name: str, key: str, value: Any) -> Tensor:
     if name == "color":
         return _single(as_image(value), "target")
     planes = _single(as_image(value, f"the {name} map", convert=False), f"{name} map")[:3]
-    stored = key if key != name or not isinstance(value, str | PathLike) else sets.role(Path(value))
+    stored = stored_as(key, value)
     if name != "normal":
         return planes[1:2].clone() if stored in ("arm", "orm") else planes.mean(0, keepdim=True)
     # Floats may hold the vectors themselves, which no map from 0 to 1 can be mistaken for.
@@ -101,12 +108,11 @@ def _cropped(target: Target, left: int, top: int, width: int, height: int) -> Ta
             f"but the target is {target.width} × {target.height}"
         )
 
-    def cut(planes: Tensor) -> Tensor:
-        return planes[:, top : top + height, left : left + width].clone()
-
-    weight, alpha = (None if planes is None else cut(planes) for planes in (target.weight, target.alpha))
-    maps = {name: cut(planes) for name, planes in target.maps.items()}
-    return Target(cut(target.image), weight, (width, height), alpha, maps, target.colored)
+    part = target.region(slice(top, top + height), slice(left, left + width))
+    # Copies, so that the rest of a large photograph is freed.
+    weight, alpha = (None if planes is None else planes.clone() for planes in (part.weight, part.alpha))
+    maps = {name: planes.clone() for name, planes in part.maps.items()}
+    return replace(part, image=part.image.clone(), weight=weight, alpha=alpha, maps=maps)
 
 
 def _cleared(target: Target) -> Target:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +30,7 @@ class Target:
         maps: ``"normal"``, ``(3, H, W)`` from -1 to 1 with x right and y up, which is shorter than 1 where a
             reduced copy has averaged it; ``"roughness"`` and ``"height"``, ``(1, H, W)`` as stored.
         colored: False if there are only maps. ``image`` then shows one of them, and is not to be matched.
+        translucent: Whether the picture had an alpha below 1, matched or not.
     """
 
     image: Tensor
@@ -38,6 +39,7 @@ class Target:
     alpha: Tensor | None = None
     maps: Mapping[str, Tensor] = field(default_factory=dict)
     colored: bool = True
+    translucent: bool = False
     _copies: dict[int, "Target"] = field(default_factory=dict, init=False, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -90,6 +92,23 @@ class Target:
             None if alpha is None else shown(alpha, weight),
             {name: shown(planes, weight) for name, planes in self.maps.items()},
             self.colored,
+            self.translucent,
+        )
+
+    def region(self, rows: slice, columns: slice = slice(None)) -> "Target":
+        """A part of it, as a picture of its own that shares its memory."""
+        image = self.image[:, rows, columns]
+        weight, alpha = (
+            None if part is None else part[:, rows, columns] for part in (self.weight, self.alpha)
+        )
+        maps = {name: planes[:, rows, columns] for name, planes in self.maps.items()}
+        size = image.shape[2], image.shape[1]
+        return replace(self, image=image, weight=weight, size=size, alpha=alpha, maps=maps)
+
+    def plane(self, name: str) -> "Target":
+        """One of ``maps`` as the picture that a file would hold, with normals from 0 to 1."""
+        return Target(
+            0.5 + 0.5 * self.maps[name] if name == "normal" else self.maps[name], self.weight, self.size
         )
 
     def average(self, values: Tensor) -> Tensor:
@@ -108,15 +127,19 @@ class Target:
         """A render as it would be stored beside this target: NaN as 0, and clamped if the target is."""
         return image.nan_to_num().clamp(0, 1) if self.clipped else image.nan_to_num(0.0, _HUGE, -_HUGE)
 
-    def mse(self, image: Tensor) -> Tensor:
-        """The weighted mean squared error of ``(..., 3 or 4, H, W)``, one value for each item.
+    def squares(self, image: Tensor) -> Tensor:
+        """The squared error of ``(..., 3 or 4, H, W)`` at each pixel, as the mean over its channels.
 
         A matched alpha is a fourth channel, and each pixel's colour counts as far as the target is opaque.
         """
         squares = (image[..., :3, :, :] - self.image).square()
         if self.alpha is not None and image.shape[-3] == 4:
             squares = torch.cat([squares * self.alpha, (image[..., 3:, :, :] - self.alpha).square()], -3)
-        return self.average(squares).mean(-1)
+        return squares.mean(-3)
+
+    def mse(self, image: Tensor) -> Tensor:
+        """The weighted mean of ``squares``, one value for each item."""
+        return self.average(self.squares(image))
 
     @cached_property
     def mean(self) -> Tensor:
@@ -126,10 +149,15 @@ class Target:
         return self.average(self.image * self.alpha) / self.average(self.alpha).clamp(min=1e-12)
 
     @cached_property
+    def flat(self) -> Tensor:
+        """The best flat picture, of one pixel."""
+        color = self.mean if self.alpha is None else torch.cat([self.mean, self.average(self.alpha)])
+        return color[:, None, None]
+
+    @cached_property
     def variance(self) -> float:
         """The error of the best flat colour."""
-        flat = self.mean if self.alpha is None else torch.cat([self.mean, self.average(self.alpha)])
-        return float(self.mse(flat[:, None, None]))
+        return float(self.mse(self.flat))
 
 
 def area_resize(image: Tensor, width: int, height: int) -> Tensor:

@@ -4,7 +4,9 @@ import hashlib
 import json
 import math
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -76,12 +78,26 @@ def is_fit(path: StrPath) -> bool:
     return Path(path).suffix.lower() == ".json" or os.path.isfile(Path(path) / RECORD)
 
 
+def is_copy(name: str) -> bool:
+    """Whether a file is named as a fit names its copy of an input."""
+    return re.fullmatch(r"(target|mask|sampler)(-.*)?-[0-9a-f]{8}\.\w+", name) is not None
+
+
+def record_beside(shader: StrPath | None) -> Record | None:
+    """The fit that wrote this shader, if it is a fitted.frag that is still in its folder."""
+    if shader is not None and Path(shader).name == FITTED:
+        with suppress(ShaderfitError):
+            record = read_record(Path(shader).with_name(RECORD))
+            return record if record.source_hash is not None else None
+    return None
+
+
 def as_record(given: object, declared: Mapping[str, Param], shader: str) -> Record | None:
     """A ``Fit``, or the path of a saved one or of a mapping, checked against a shader. Otherwise ``None``."""
     if isinstance(given, str | PathLike):
         record = read_record(given)
         _check_names(record, declared, shader, str(given))
-        return _parsed(record, declared)
+        return checked(record, declared)
     if hasattr(given, "as_record"):
         fitted: Record = given.as_record()
         _check_names(fitted, declared, shader, "the fit")
@@ -146,9 +162,9 @@ def _migrated(data: dict[str, Any]) -> dict[str, Any]:
     return {
         **data,
         "format": FORMAT,
-        "shader": {**section(data, "shader"), "source": None, "expose": [], "ranges": {}, "composed": False},
+        "shader": {**section(data, "shader"), "source": None, "expose": [], "ranges": {}},
         "inputs": {"maps": {}, "mask": None, "samplers": {}},
-        "settings": {**section(data, "settings"), "corners": None, "alpha": "mask"},
+        "settings": {**section(data, "settings"), "corners": None, "alpha": "mask", "composed": False},
     }
 
 
@@ -206,7 +222,8 @@ def _check_names(record: Record, declared: Mapping[str, Param], shader: str, wha
         )
 
 
-def _parsed(record: Record, declared: Mapping[str, Param]) -> Record:
+def checked(record: Record, declared: Mapping[str, Param]) -> Record:
+    """With each value read for its parameter, and the samplers' images among its files."""
     params = {}
     for name, value in record.params.items():
         try:

@@ -1,6 +1,8 @@
-"""The pictures of a finished fit. A large one is drawn in bands, and only when it is asked for."""
+"""The pictures of a finished fit, and their comparison with the target. A large one is drawn in bands."""
 
+import time
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from io import BytesIO
 
@@ -8,82 +10,135 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..core.view import View
+from ..export import relief
 from ..fitting.problem import Problem, Solution
-from ..fitting.target import area_resize
+from ..fitting.target import MAP_OUTPUTS, Target
+from ..fitting.verdict import FLAT
 from ..io.images import encode_png
 from ..io.images.png import PngWriter
 
-# A picture of more pixels than this is not kept whole, unless the user asks for it.
+# A picture of more pixels than this is kept in 8 bits, unless the user asks for it.
 _LARGE = 1 << 22
 _BAND_SAMPLES = 1 << 21
-# compare.png reduces a larger target to this many pixels a side.
-_COMPARE_SIDE = 1024
-_GUTTER = 8
+_PROBE_SAMPLES = 1 << 17
 _GAIN_SIDE = 513
 
 
+@dataclass(frozen=True)
+class Error:
+    """The mean squared error of one map, and that of the best flat colour."""
+
+    mse: float
+    variance: float
+
+    @property
+    def flat(self) -> bool:
+        return self.variance <= FLAT
+
+    @property
+    def explained(self) -> float:
+        return 0.0 if self.flat else 1 - self.mse / self.variance
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Every pixel of a fit against the target's, as a screen shows them.
+
+    Attributes:
+        errors: For ``"color"`` and each other map of the target. Normals are compared as stored, from 0 to 1.
+        nan: The share of the pixels at which the shader's colour is NaN.
+        translucent: Whether the shader's alpha is below 1 anywhere.
+    """
+
+    errors: dict[str, Error]
+    nan: float
+    translucent: bool
+
+
 class Pictures:
-    """A solution at its target's size."""
+    """A solution at its target's size. Nothing is drawn until it is asked for."""
 
     def __init__(self, problem: Problem, solution: Solution) -> None:
         self._problem, self._target, self._solution = problem, problem.target, solution
-        self._large = self._target.width * self._target.height > _LARGE
-        self._mse: float | None = None
-        if not self._large:
-            # Now, since the caller may go on to change the tensor that the target shares.
-            self._mse = float(self._target.mse(self.image))
+        self._levels: list[Tensor] = []
+
+    @property
+    def large(self) -> bool:
+        return self._target.width * self._target.height > _LARGE
 
     @cached_property
     def image(self) -> Tensor:
         return self._solution.image(self._problem, *self._target.size)
 
-    @property
-    def mse(self) -> float:
-        if self._mse is None:
-            for _ in self._bands():
-                pass
-        assert self._mse is not None
-        return self._mse
+    def compare(self) -> Comparison:
+        target = self._target
+        nan, translucent, levels = 0, False, []
+
+        def watched() -> Iterator[Tensor]:
+            nonlocal nan, translucent
+            for band in self._colors():
+                nan += int(band[:3].isnan().any(0).sum())
+                translucent |= bool((band[3] < 254.5 / 255).any())
+                if self.large:
+                    levels.append(_quantised(band))
+                yield band
+
+        errors = {"color": _error(target, watched())} if target.colored else {}
+        errors |= {name: _error(target.plane(name), self._map(name)) for name in target.maps}
+        self._levels = levels
+        return Comparison(errors, nan / (target.width * target.height), translucent)
 
     def png(self) -> bytes:
-        if not self._large:
+        if not self.large:
             return encode_png(self.image)
-        opaque = bool((self._solution.image(self._problem, 256, 256)[3] >= 254.5 / 255).all())
-        file, channels = BytesIO(), 3 if opaque else 4
+        self._levels = self._levels or [_quantised(band) for band in self._colors()]
+        channels = 3 if all(band[3].min() == 255 for band in self._levels) else 4
+        file = BytesIO()
         writer = PngWriter(file, self._target.size, channels, 8)
-        for band in self._bands():
-            writer.add(band[:channels].cpu())
+        for band in self._levels:
+            writer.add(band[:channels] / 255)
         writer.finish()
         return file.getvalue()
 
-    def comparison(self) -> Tensor:
-        """The target, the fit and their absolute difference, side by side. Hidden pixels are grey."""
-        target = self._target.reduced(_COMPARE_SIDE)
-        if self._large:
-            image = self._solution.image(self._problem, target.width, target.height)[:3].nan_to_num()
-        else:
-            image = area_resize(self.image[:3].nan_to_num(), target.width, target.height)
-        shown = 1.0 if target.weight is None else target.weight / target.weight.max()
-        gutter = image.new_ones(3, target.height, _GUTTER)
-        wanted = 0.5 + (target.image - 0.5) * shown
-        return torch.cat([wanted, gutter, image, gutter, (image - target.image).abs() * shown], 2)
+    def affordable_samples(self, seconds: float) -> int:
+        """The solution's antialiasing, or less where drawing it would take longer than this."""
+        pixels, most = self._target.width * self._target.height, self._solution.samples
+        if most == 1 or pixels * most**2 <= _BAND_SAMPLES:
+            return most
+        values = self._solution.values(self._problem.space)
+        field, view = self._solution.shader.engine.bind(values, *self._target.size, most, "color", "auto")
+        bands = view.bands(_PROBE_SAMPLES)
+        probe, took = bands[len(bands) // 2], []
+        for _ in range(2):  # The first may compile.
+            began = time.monotonic()
+            field.shade(*probe.positions()).cpu()
+            took.append(time.monotonic() - began)
+        whole = min(took) * view.rows / probe.rows
+        return next((n for n in range(most, 1, -1) if whole * (n / most) ** 2 <= seconds), 1)
 
-    def _bands(self) -> Iterator[Tensor]:
-        """``image`` as ``(4, rows, W)`` from the top down. The error is summed on the way."""
-        solution, target = self._solution, self._target
+    def _colors(self) -> Iterator[Tensor]:
+        """``image`` as ``(4, rows, W)`` from the top down."""
+        if not self.large:
+            yield self.image
+            return
+        for part, band in self._bands("color"):
+            yield torch.cat([band[:3] * self._gain(part.top, part.bottom), band[3:]])
+
+    def _map(self, name: str) -> Iterator[Tensor]:
+        for _, band in self._bands(MAP_OUTPUTS[name], margin=int(name == "normal")):
+            yield normal_map(band, self._target.height) if name == "normal" else band
+
+    def _bands(self, output: str, margin: int = 0) -> Iterator[tuple[View, Tensor]]:
+        solution = self._solution
         values = solution.values(self._problem.space)
-        field, view = solution.shader._bind(values, *target.size, solution.samples, "color", "auto")
-        error = total = 0.0
+        field, view = solution.shader.engine.bind(
+            values, *self._target.size, solution.samples, output, "auto"
+        )
         for part in view.bands(_BAND_SAMPLES):
             with torch.no_grad():
-                band = field.shade(*part.positions())[0]
-                band = torch.cat([band[:3] * self._gain(part.top, part.bottom), band[3:]])
-            rows = slice(part.top, part.bottom)
-            squares = (band[:3] - target.image[:, rows]).square_().mean(0)
-            weight = torch.ones_like(squares) if target.weight is None else target.weight[0, rows]
-            error, total = error + float((squares * weight).sum()), total + float(weight.sum())
-            yield band
-        self._mse = error / total
+                band = field.shade(*replace(part, margin=margin).positions())[0]
+            yield part, band
 
     def _gain(self, top: int, bottom: int) -> Tensor | float:
         """The lighting of some rows. It is smooth, so a small copy of it is interpolated."""
@@ -99,3 +154,24 @@ class Pictures:
     def _small_gain(self) -> Tensor:
         assert self._solution.lighting is not None
         return self._solution.lighting.apply(self._target.image.new_ones(1, 3, _GAIN_SIDE, _GAIN_SIDE))
+
+
+def normal_map(height: Tensor, rows: int) -> Tensor:
+    """As exported maps have it, of heights with a margin of one pixel from a picture of so many rows."""
+    return 0.5 + 0.5 * relief.normals(height.nan_to_num(0, 0, 0) * (relief.DEPTH * rows))
+
+
+def _quantised(band: Tensor) -> Tensor:
+    return band.nan_to_num().clamp_(0, 1).mul_(255).round_().to("cpu", torch.uint8)
+
+
+def _error(target: Target, bands: Iterator[Tensor]) -> Error:
+    missed = spread = total = 0.0
+    top = 0
+    for band in bands:
+        part = target.region(slice(top, top := top + band.shape[1]))
+        weight = torch.ones_like(band[0]) if part.weight is None else part.weight[0]
+        missed += float((part.squares(target.shown(band)) * weight).sum())
+        spread += float((part.squares(target.flat) * weight).sum())
+        total += float(weight.sum())
+    return Error(missed / total, spread / total)

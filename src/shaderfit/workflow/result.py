@@ -1,169 +1,130 @@
 """What a fit returns."""
 
-import json
-import math
-from functools import cached_property
+import copy
+import os
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from torch import Tensor
 
-from .. import __version__
-from ..core.errors import ShaderfitError
-from ..fitting.doubts import on_bounds, undetermined
-from ..fitting.modes import ordinary_modes
-from ..fitting.monitor import Monitor
-from ..fitting.problem import Problem, Solution
-from ..fitting.verdict import judge
-from ..io.files import StrPath, as_path, check_outputs, write_atomic
-from ..io.images import encode_png
-from ..io.record import FILES, Record, source_hash
+from ..core.errors import ShaderfitError, suggestion
+from ..fitting.doubts import on_bounds
+from ..io.files import StrPath, as_path
+from ..io.images import as_image
+from ..io.interrupts import never_lost
+from ..io.record import COMPARE, FILES, FITTED, Record
 from ..shader import Shader
-from . import report
-from .pictures import Pictures
+from ..shader.base import BaseShader
+from . import loading, report, running, saving, unpickling
+from .display import animation, html, plots
+from .finding import Finding
+from .request import REMEMBERED
 
-if TYPE_CHECKING:
-    from ..shader.base import BaseShader
+_KEYWORDS = (*REMEMBERED, "shader", "target", "init", "fixed", "mask", "device", "callback", "progress")
 
 
 class Fit:
-    """The answer of ``fit``. ``print`` it for a report.
+    """The answer of ``fit``. ``print`` it for a report. It can be given wherever ``params`` are taken.
 
     Attributes:
         shader: The shader that was fitted.
         params: Every parameter but the samplers, as plain floats, ints, bools and lists.
         status: ``"exact"`` if the picture explains 99% of the target's variance, ``"likeness"`` if it looks
             like the target although the pixels differ, and otherwise ``"failed"``.
+        mse: The mean squared error of all of ``image``, over R, G and B, as a screen shows it.
         explained: The share of the target's variance that the picture explains.
+        loss: The value of the loss that was minimised, with any penalty.
         samples: The antialiasing that suits the target, for ``render``.
         placement: With ``align``, the 3 × 3 homography from the picture's uv to the shader's.
         history: The error of each answer that was in its turn the best.
         ranking: If no shader was named, each one that was tried and its score, best and lowest first.
-        backend: ``"native"`` or ``"torch"``.
+        backend: ``"native"``, ``"cuda"`` or ``"torch"``.
         stopped: ``"time"``, ``"callback"`` or ``"interrupt"`` if the fit was cut short, else ``None``.
-        seconds: How long it took.
+        seconds: How long it took; 0 for a fit that was loaded.
+        finding: All of it and more, for the package's own use.
     """
 
-    def __init__(
-        self,
-        problem: Problem,
-        solution: Solution,
-        monitor: Monitor,
-        ranking: list[tuple[str, float]],
-        notes: tuple[str, ...],
-        inputs: list[Path],
-    ) -> None:
-        self._problem, self._solution, self._notes, self._inputs = problem, solution, notes, inputs
-        self._pictures = Pictures(problem, solution)
-        self._trace = monitor.trace
-        self._verdict = judge(problem, solution)
+    def __init__(self, finding: Finding) -> None:
+        solution, figures = finding.solution, finding.figures
+        self.finding = finding
         self.shader: BaseShader = solution.shader
-        self.params: dict[str, Any] = json.loads(json.dumps(solution.params))
-        self.status: str = self._verdict.status(solution.resembles)
-        self.explained = self._verdict.explained
+        self.params: dict[str, Any] = copy.deepcopy(solution.params)
+        self.status, self.mse, self.explained = figures.status, figures.mse, figures.explained
+        self.loss = figures.loss
         self.samples = solution.samples
         self.placement: list[list[float]] | None = (
             None if solution.placement is None else solution.placement.tolist()
         )
-        self.history = [step.mse for step in monitor.trace if math.isfinite(step.mse)]
-        self.ranking = ranking
-        self.backend = self.shader._backend(solution.values(problem.space))
-        self.stopped = monitor.stopped or ("time" if monitor.hurried else None)
-        self.seconds = monitor.elapsed
+        self.history, self.ranking = list(finding.history), list(finding.ranking)
+        self.backend, self.stopped, self.seconds = finding.backend, finding.stopped, finding.seconds
 
     @property
     def image(self) -> Tensor:
         """The fit as ``(4, H, W)`` at the target's size, with any placement and lighting."""
-        return self._pictures.image
+        return self.finding.pictures.image
 
     @property
     def target(self) -> Tensor:
-        """The target as it was compared, ``(4, H, W)``, with the mask in its alpha."""
-        return self._problem.target.rgba()
+        """The target as it was compared, ``(4, H, W)``, with the mask in its alpha unless that is matched."""
+        return self.finding.target.rgba()
 
     @property
-    def mse(self) -> float:
-        """The mean squared error of ``image``, over R, G and B."""
-        return self._pictures.mse
-
-    @cached_property
     def undetermined(self) -> list[str]:
         """The parameters that could differ, alone or with others, and give the same picture."""
-        with ordinary_modes(self._problem.space.device.type):
-            return undetermined(self._problem, self._solution)
+        return list(self.finding.examine())
 
     @property
     def at_bounds(self) -> list[str]:
         """The parameters that ended on an end of their range."""
-        return list(on_bounds(self._problem.space, self._solution.params))
+        return list(on_bounds(self.finding.problem.space, self.finding.solution.params))
 
     @property
     def notes(self) -> list[str]:
         """What the report has to say besides the values."""
-        return [*report.notes(self), *self._notes, *self._solution.notes]
+        self.finding.examine()
+        return list(self.finding.notes)
+
+    def refine(self, **options: Any) -> "Fit":
+        """Go on from this answer, with its target, mask, placement and options, and return a new fit.
+
+        Any keyword of ``fit`` takes the place of the earlier one, but ``init`` changes only what it names.
+        """
+        for name in options.keys() - _KEYWORDS:
+            raise ShaderfitError(f"fit has no option named '{name}'{suggestion(name, _KEYWORDS)}")
+        return Fit(running.go_on(self.finding, self.params, options))
 
     def as_record(self) -> Record:
         """How a fit stands in for ``params``."""
-        values = {**self._problem.space.given, **self.params}
-        size = self._problem.target.size
-        return Record(values, self.shader.name, None, size, self.samples, files=tuple(self._inputs))
+        finding = self.finding
+        samplers = {name: image.file or as_image(image) for name, image in finding.request.samplers.items()}
+        data = {
+            "settings": finding.settings,
+            "placement": self.placement,
+            "lighting": finding.solution.lighting,
+        }
+        record = Record({**samplers, **self.params}, self.shader.name, None, finding.problem.target.size)
+        expose = self.shader.engine.expose if isinstance(self.shader, Shader) else ()
+        return replace(record, samples=self.samples, expose=expose, files=finding.request.inputs, data=data)
 
     def to_json(self) -> dict[str, Any]:
         """What fit.json holds."""
-        solution, space, options = self._solution, self._problem.space, self._problem.options
-        width, height = self._problem.target.size
-        source = source_hash(self.shader.source) if isinstance(self.shader, Shader) else None
-        errors = {"mse": self.mse, "explained": self.explained, **solution.errors}
-        start = space.params(space.start)
-        return {
-            "format": 1,
-            "version": __version__,
-            "shader": {"name": self.shader.name, "sha256": source},
-            "status": self.status,
-            "params": self.params,
-            "target": {"width": width, "height": height},
-            "samples": self.samples,
-            "placement": self.placement,
-            "lighting": None if solution.lighting is None else solution.lighting.to_json(),
-            "errors": {name: _number(value) for name, value in errors.items()},
-            "undetermined": self.undetermined,
-            "at_bounds": self.at_bounds,
-            "notes": self.notes,
-            "ranking": [{"shader": name, "score": _number(score)} for name, score in self.ranking],
-            "settings": {
-                "init": {name: start[name] for name in start if name in space.given.keys() - space.fixed},
-                "fixed": {name: start[name] for name in start if name in space.fixed},
-                "search": options.search,
-                "loss": options.loss if isinstance(options.loss, str) else "function",
-                "mask": self._problem.target.weight is not None,
-                "crop": None if options.crop is None else list(options.crop),
-                "align": options.align,
-                "tileable": options.tileable,
-                "penalty": options.penalty is not None,
-                "time": options.time,
-                "device": str(space.device),
-            },
-            "seed": options.seed,
-            "backend": self.backend,
-            "stopped": self.stopped,
-        }
+        finding = self._current()
+        finding.examine()
+        return saving.to_json(finding)
 
-    def save(self, folder: StrPath) -> list[Path]:
-        """Write fit.json, fitted.frag (for GLSL), render.png and compare.png, and return their paths."""
-        record, source, render, compare = (as_path(folder, "folder") / name for name in FILES)
-        glsl = self.shader if isinstance(self.shader, Shader) else None
-        paths = [record, source, render, compare] if glsl else [record, render, compare]
-        check_outputs(paths, [*self._inputs, glsl.path if glsl else None])
-        contents = {render: self._pictures.png(), compare: encode_png(self._pictures.comparison())}
-        if glsl:
-            from ..compiler.rewriting import with_values
+    def save(self, folder: StrPath, *, keep: Iterable[StrPath | None] = ()) -> list[Path]:
+        """Write fit.json, fitted.frag (for GLSL), render.png and compare.png, and return their paths.
 
-            contents[source] = with_values(glsl._compiled, self.params).encode()
-        # Written last, so that a folder with a fit.json is whole.
-        contents[record] = (json.dumps(self.to_json(), indent=2, ensure_ascii=False) + "\n").encode()
-        for path, data in contents.items():
-            write_atomic(path, data)
-        return paths
+        The folder also gets a copy of each image that the fit was given, so ``load_fit`` needs nothing else.
+        No input is ever replaced, nor any file in ``keep``.
+        """
+        folder = as_path(folder, "folder")
+        with never_lost():
+            saving.save(self._current(), folder, keep)
+        absent = {FITTED: not isinstance(self.shader, Shader), COMPARE: not os.path.exists(folder / COMPARE)}
+        return [folder / name for name in FILES if not absent.get(name)]
 
     def export(self, to: str, path: StrPath, **options: Any) -> Any:
         """Write the flat, unlit material in another format, as ``Shader.export`` does."""
@@ -171,42 +132,56 @@ class Fit:
             raise ShaderfitError(
                 f"{self.shader.name} is written in torch; only a GLSL shader can be exported"
             )
-        width, height = self._problem.target.size
-        params = {**self._problem.space.given, **self.params}
-        return self.shader.export(to, path, params, **{"aspect": width / height, **options})
+        record = self.as_record()
+        width, height = self.finding.problem.target.size
+        options = {"aspect": width / height, **options, "keep": [*record.files, *options.get("keep", ())]}
+        return self.shader.export(to, path, record.params, **options)
 
     def plot_loss(self, ax: Any = None) -> Any:
         """Plot the error against time, and return the matplotlib axes."""
-        from .display.plots import plot_loss
-
-        return plot_loss(self, ax)
+        return plots.plot_loss(self.finding, ax)
 
     def plot_landscape(
         self, x: str, y: str | None = None, *, steps: int | None = None, ax: Any = None
     ) -> Any:
         """Plot the error over one or two parameters, and return the matplotlib axes."""
-        from .display.plots import plot_landscape
-
-        return plot_landscape(self, x, y, steps=steps, ax=ax)
+        return plots.plot_landscape(self.finding, x, y, steps=steps, ax=ax)
 
     def save_animation(self, path: StrPath, *, width: int = 256, seconds: float = 4.0) -> None:
         """Write the course of the fit as an animated picture."""
-        from .display.animation import save_animation
+        animation.save_animation(self.finding, path, width=width, seconds=seconds)
 
-        save_animation(self, path, width=width, seconds=seconds)
+    def _current(self) -> Finding:
+        """If the user has changed ``params``, the saved pictures and figures must be of those values."""
+        if self.params == self.finding.solution.params:
+            return self.finding
+        return loading.with_values(self.finding, self.params)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "finding" not in state:
+            state = {**vars(Fit(unpickling.from_release(state))), "params": state["params"]}
+        vars(self).update(state)
 
     def __str__(self) -> str:
-        return report.text(self)
+        return report.text(self.finding)
 
     def __repr__(self) -> str:
-        return f"<Fit {self.shader.name}: {self.status}, {report.closeness(self)}>"
+        return f"<Fit {self.shader.name}: {self.status}, {report.closeness(self.finding.figures)}>"
 
     def _repr_html_(self) -> str:
-        from .display.html import fit_html
+        return html.fit_html(self.finding)
 
-        return fit_html(self)
+    _problem = property(lambda self: self.finding.problem)
+    _solution = property(lambda self: self.finding.solution)
+    _trace = property(lambda self: self.finding.trace)
 
 
-def _number(value: float) -> float | None:
-    """JSON has no NaN."""
-    return float(value) if math.isfinite(value) else None
+def load_fit(path: StrPath, *, shader: BaseShader | None = None) -> Fit:
+    """Open a saved fit, by its folder or its fit.json. This runs no code of the fit's, and writes nothing.
+
+    Args:
+        shader: The ``TorchShader`` that was fitted, since a folder can hold only GLSL.
+    """
+    if shader is not None and not isinstance(shader, BaseShader):
+        raise ShaderfitError(f"shader must be a shader, not a {type(shader).__name__}")
+    return Fit(loading.load(as_path(path, "load_fit's argument"), shader))

@@ -9,7 +9,7 @@ from shaderfit.workflow.many import Outcome, summary
 
 
 def table(tmp_path, *outcomes):
-    summary.write_table(outcomes, tmp_path)
+    summary.write(outcomes, tmp_path, ())
     assert (tmp_path / "summary.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     with (tmp_path / "summary.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
@@ -46,11 +46,11 @@ def test_the_sheet_shows_every_fit_and_drops_pages_that_it_no_longer_needs(tmp_p
         (folder := tmp_path / str(index)).mkdir()
         Image.new("RGB", (30, 10), (index, 200, 0)).save(folder / "compare.png")
         outcomes.append(Outcome(Path(f"é\n\udcff{'x' * index}.png"), folder, "exact", None, "ramp", {}, 0.0))
-    summary.write_sheets(outcomes, tmp_path)
+    summary.write(outcomes, tmp_path, ())
     shown = []
     for name in ("contact-sheet.png", "contact-sheet-2.png"):
         pixels = np.asarray(Image.open(tmp_path / name))
         shown.append(np.unique(pixels[(pixels[..., 1] == 200) & (pixels[..., 2] == 0), 0]).tolist())
     assert shown == [list(range(60)), [60]]
-    summary.write_sheets(outcomes[:2], tmp_path)
+    summary.write(outcomes[:2], tmp_path, ())
     assert [path.name for path in tmp_path.glob("*.png")] == ["contact-sheet.png"]

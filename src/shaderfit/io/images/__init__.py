@@ -1,7 +1,18 @@
 """Images in and out. In memory an image is a float tensor ``(..., 4, H, W)``: RGBA, top row first."""
 
-from .load import as_image, load_image
+from .encoded import Encoded
+from .load import as_image, load_image, snapshot
 from .raster import MAX_PIXELS
 from .save import check_format, encode_png, save_image, to_pil
 
-__all__ = ["MAX_PIXELS", "as_image", "check_format", "encode_png", "load_image", "save_image", "to_pil"]
+__all__ = [
+    "MAX_PIXELS",
+    "Encoded",
+    "as_image",
+    "check_format",
+    "encode_png",
+    "load_image",
+    "save_image",
+    "snapshot",
+    "to_pil",
+]

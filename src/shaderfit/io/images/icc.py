@@ -28,6 +28,9 @@ _PRIMARIES = {
     9: ((0.708, 0.292), (0.17, 0.797), (0.131, 0.046)),
     12: ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06)),
 }
+# Curves that are plain powers, by their numbers. Viewers show those of video, such as BT.709's, as sRGB's.
+SRGB_CURVE = 13
+_POWERS = {4: 2.2, 5: 2.8, 8: 1.0}
 _D65 = (0.3127, 0.329)
 
 _LEVELS = np.linspace(0.0, 1.0, 65536)
@@ -60,14 +63,17 @@ def converter(profile: bytes, colors: int) -> Converter | None:
     return _through_matrix(curves, matrix)
 
 
-def gamut_converter(gamut: int, colors: int) -> Converter | None:
-    """The same for pixels that have sRGB's curve, and the primaries of this ITU-T H.273 number."""
-    if gamut == SRGB or gamut not in _PRIMARIES or colors != 3:
+def gamut_converter(gamut: int, curve: int, colors: int) -> Converter | None:
+    """The same for pixels that have the primaries and the curve of these ITU-T H.273 numbers."""
+    wide = gamut != SRGB and gamut in _PRIMARIES and colors == 3
+    if curve in _POWERS:
+        linear = _LEVELS ** _POWERS[curve]
+    elif wide:
+        linear = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
+    else:
         return None
-    curve = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
-    return _through_matrix(
-        np.tile(curve, (3, 1)).astype(np.float32), np.linalg.solve(_to_xyz(SRGB), _to_xyz(gamut))
-    )
+    matrix = np.linalg.solve(_to_xyz(SRGB), _to_xyz(gamut)) if wide else np.eye(colors)
+    return _through_matrix(np.tile(linear, (colors, 1)).astype(np.float32), matrix)
 
 
 def _to_xyz(gamut: int) -> NDArray[Any]:

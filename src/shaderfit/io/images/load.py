@@ -13,8 +13,11 @@ from torch import Tensor
 
 from ...core.errors import ShaderfitError
 from ..files import StrPath, as_path
+from .camera import focal_length
 from .decode import decode
+from .encoded import Encoded
 from .pillow import from_pil, is_exact
+from .png import levels
 from .raster import Raster, check_size
 
 _WHITE = {torch.uint8: 255, torch.uint16: 65535, torch.bool: 1}
@@ -31,13 +34,40 @@ def load_image(path: StrPath) -> Tensor:
     return _load(as_path(path, "load_image's argument"), convert=True)
 
 
-def _load(path: Path, convert: bool) -> Tensor:
+def _load(source: Path | Encoded, convert: bool) -> Tensor:
     try:
-        return torch.from_numpy(decode(path).to_rgba(convert))
+        return torch.from_numpy(
+            (decode(source) if isinstance(source, Path) else source.raster()).to_rgba(convert)
+        )
     except MemoryError:
+        name = source if isinstance(source, Path) else source.name
         raise ShaderfitError(
-            f"not enough memory to read {path}, at 16 bytes a pixel; reduce it first"
+            f"not enough memory to read {name}, at 16 bytes a pixel; reduce it first"
         ) from None
+
+
+def snapshot(image: Any, name: str, *, convert: bool = True) -> Encoded:
+    """One picture, in any form that ``as_image`` takes, safe from later changes to its file or its tensor."""
+    if isinstance(image, Encoded):
+        return image
+    if isinstance(image, str | PathLike):
+        return Encoded.read(as_path(image, name))
+    rgba = as_image(image, name, convert=convert).detach()
+    if rgba.shape[:-3].numel() != 1:
+        raise ShaderfitError(
+            f"{name} is a batch of shape {tuple(rgba.shape[:-3])}; fit takes one image at a time"
+        )
+    planes = rgba.reshape(rgba.shape[-3:]).cpu().float()
+    if (planes[3] == 1).all():
+        planes = (
+            planes[:1]
+            if torch.equal(planes[0], planes[1]) and torch.equal(planes[0], planes[2])
+            else planes[:3]
+        )
+    pixels = levels(planes, 8)
+    if not np.array_equal(pixels / np.float32(255), planes.permute(1, 2, 0).numpy()):
+        pixels = planes.permute(1, 2, 0).numpy().copy()
+    return Encoded(pixels, name, focal=focal_length(image))
 
 
 def as_image(target: Any, name: str = "target", *, convert: bool = True) -> Tensor:
@@ -49,6 +79,8 @@ def as_image(target: Any, name: str = "target", *, convert: bool = True) -> Tens
     """
     if isinstance(target, Tensor):
         return _from_tensor(target, name)
+    if isinstance(target, Encoded):
+        return _load(target, convert)
     if isinstance(target, ImageFile.ImageFile) and target.tile and not is_exact(target):
         # A file that Pillow has opened and would now scramble, or cut to 8 bits.
         if not target.filename or target.tell():

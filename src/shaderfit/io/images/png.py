@@ -17,7 +17,7 @@ _COLOR_TYPES = {1: 0, 3: 2, 4: 6}
 _FILTER_UP = 2
 
 
-def without_unreadable_notes(file: BinaryIO) -> BinaryIO:
+def without_unreadable_notes(file: BinaryIO) -> BytesIO:
     """The file, less any text that would make Pillow refuse it, such as an editor's megabytes of history."""
     data, start, unreadable = file.read(), len(SIGNATURE), []
     while start + 8 <= len(data):

@@ -23,7 +23,7 @@ class Raster:
         orientation: The EXIF orientation, 1 to 8.
         profile: An ICC profile that has yet to be applied.
         premultiplied: The colours have been multiplied by alpha.
-        gamut: Where there is no profile, the ITU-T H.273 number of the primaries.
+        gamut, curve: Where there is no profile, the ITU-T H.273 numbers of the primaries and the curve.
     """
 
     pixels: NDArray[Any]
@@ -31,6 +31,7 @@ class Raster:
     profile: bytes | None = None
     premultiplied: bool = False
     gamut: int = icc.SRGB
+    curve: int = icc.SRGB_CURVE
 
     def to_rgba(self, convert: bool = True) -> NDArray[np.float32]:
         """Return ``(4, H, W)``: upright, in sRGB if ``convert``, with straight alpha."""
@@ -55,7 +56,9 @@ class Raster:
 
     def _converter(self, colors: int) -> icc.Converter | None:
         return (
-            icc.converter(self.profile, colors) if self.profile else icc.gamut_converter(self.gamut, colors)
+            icc.converter(self.profile, colors)
+            if self.profile
+            else icc.gamut_converter(self.gamut, self.curve, colors)
         )
 
 

@@ -1,7 +1,8 @@
 """The file names by which ambientCG, Poly Haven and texturing tools tell one material's maps apart."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ...core.errors import ShaderfitError
 # What each word at the end of a name says that the file holds. Green points down in "normal_dx", and "arm"
 # packs occlusion, roughness and metalness. "other" is a map that no fit uses.
 _WORDS = {
-    "color": "color|colour|col|base.?colou?r|albedo|diff|diffuse",
+    "color": r"(?:color|colour|col|base.?colou?r|albedo|diff|diffuse)(?:_?\d{1,2})?",
     "normal_dx": "(?:normals?|nor|nrm|norm).?(?:dx|directx)",
     "normal": "(?:normals?|nor|nrm|norm)(?:.?(?:gl|ogl|opengl))?",
     "roughness": "roughness|rough",
@@ -20,15 +21,16 @@ _WORDS = {
     "emission|emissive|spec|specular|spec.?ior|gloss|bump|translucent|scattering|preview|anisotropy.?[a-z]+",
 }
 _RESOLUTION = r"\d{1,2}k(?:-(?:jpg|png))?"
+_SIZED = re.compile(rf"(.+)[-_. ]{_RESOLUTION}", re.DOTALL)
 _NAME = re.compile(
     r"(?:(?P<stem>.*?)[-_. ])??(?:"
     + "|".join(f"(?P<{role}>{words})" for role, words in _WORDS.items())
-    + rf")(?:[-_. ]?\d{{1,2}})?(?P<size>[-_. ]{_RESOLUTION})?",
+    + rf")(?P<size>[-_. ]{_RESOLUTION})?",
     re.IGNORECASE | re.DOTALL,
 )
 # For each map, the kinds of file that can supply it, the best first.
-_SOURCES = {
-    "color": ("color",),
+_SOURCES: dict[str, tuple[str | None, ...]] = {
+    "color": ("color", None),
     "normal": ("normal", "normal_dx"),
     "roughness": ("roughness", "arm"),
     "height": ("height",),
@@ -36,9 +38,9 @@ _SOURCES = {
 
 
 class MapSet(NamedTuple):
-    """One material: a path that names it, which need not exist, and the file of each of its maps."""
+    """One material: its name, and the file of each of its maps."""
 
-    path: Path
+    name: str
     maps: dict[str, Path]
 
 
@@ -49,37 +51,32 @@ def role(path: Path) -> str | None:
 
 def group(paths: Iterable[Path]) -> list[MapSet]:
     """Gather files into sets. A name with no such word is a colour map, or a set's thumbnail."""
-    found: dict[tuple[Path, str], tuple[str, dict[str | None, Path]]] = {}
-    for path in paths:
-        stem, kind = _split(path)
-        files = found.setdefault((path.parent, stem.casefold()), (stem, {}))[1]
-        # Of two files for one map, such as a JPEG and a PNG, the lossless one is the better.
+    named = {path: _split(path) for path in paths}
+    stems = Counter((path.parent, stem.casefold()) for path, (stem, _) in named.items())
+    # ambientCG puts Bricks001.png, a lit sphere, beside Bricks001_1K-JPG_Color.jpg.
+    thumbnails = {(folder, found[1]) for folder, stem in stems if (found := _SIZED.fullmatch(stem))}
+    sets: dict[tuple[Path, str], tuple[str, dict[str | None, Path]]] = {}
+    for path, (stem, kind) in named.items():
+        key = path.parent, stem.casefold()
+        if kind in (None, "other") and key in thumbnails:
+            continue
+        # The word may be part of the material's name: old_metal.jpg alone, or beside old_metal.normal.jpg.
+        if kind and ((path.parent, path.stem.casefold()) in stems or (kind == "other" and stems[key] == 1)):
+            stem, kind = path.stem, None
+        files = sets.setdefault((path.parent, stem.casefold()), (stem, {}))[1]
         if kind not in files or (_is_lossy(files[kind]) and not _is_lossy(path)):
             files[kind] = path
-    # ambientCG puts Bricks001.png, a lit sphere, beside Bricks001_1K-JPG_Color.jpg.
-    thumbnails = {(folder, re.sub(rf"[-_. ]{_RESOLUTION}$", "", key)) for folder, key in found}
-    thumbnails = {key for key in thumbnails if key in found and _has_larger(key, found)}
-    sets = []
-    for (folder, key), (stem, files) in found.items():
-        if (folder, key) in thumbnails and files.keys() <= {None, "other"}:
-            continue
-        if None in files:
-            files.setdefault("color", files[None])
-        maps = {
-            name: next(files[kind] for kind in kinds if kind in files)
-            for name, kinds in _SOURCES.items()
-            if files.keys() & set(kinds)
-        }
-        if maps:
-            sets.append(MapSet(folder / stem if stem else folder, maps))
-    if not sets:
+    found_sets = [
+        MapSet(stem or folder.absolute().name, _maps(files)) for (folder, _), (stem, files) in sets.items()
+    ]
+    if not any(one.maps for one in found_sets):
         raise ShaderfitError("no file is named as a colour, normal, roughness or height map")
-    return sets
+    return [one for one in found_sets if one.maps]
 
 
-def _has_larger(key: tuple[Path, str], found: Iterable[tuple[Path, str]]) -> bool:
-    pattern = re.compile(rf"{re.escape(key[1])}[-_. ]{_RESOLUTION}")
-    return any(folder == key[0] and pattern.fullmatch(stem) for folder, stem in found)
+def _maps(files: Mapping[str | None, Path]) -> dict[str, Path]:
+    choices = {name: [files[kind] for kind in kinds if kind in files] for name, kinds in _SOURCES.items()}
+    return {name: paths[0] for name, paths in choices.items() if paths}
 
 
 def _split(path: Path) -> tuple[str, str | None]:

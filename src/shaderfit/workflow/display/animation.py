@@ -12,8 +12,8 @@ from ...core.errors import ShaderfitError
 from ...fitting.target import area_resize
 from ...io.files import StrPath, check_outputs, replacing
 from ...io.images import to_pil
-from ...shader.base import _whole
-from ..result import Fit
+from ...shader.engine import whole
+from ..finding import Finding
 
 _FORMATS: dict[str, dict[str, Any]] = {
     ".gif": {"format": "GIF", "optimize": True},
@@ -26,7 +26,7 @@ _LAST_FRAME_MILLISECONDS = 1500
 _BACKDROP, _MUTED, _ACCENT, _FAINT = "#141416", "#b4b4bc", "#f0a04b", "#3c3c44"
 
 
-def save_animation(fit: Fit, path: StrPath, *, width: int = 256, seconds: float = 4.0) -> None:
+def save_animation(fit: Finding, path: StrPath, *, width: int = 256, seconds: float = 4.0) -> None:
     """``width`` is that of each picture. The last frame stays a moment longer than ``seconds``."""
     options = _FORMATS.get(Path(path).suffix.lower())
     if options is None:
@@ -35,25 +35,25 @@ def save_animation(fit: Fit, path: StrPath, *, width: int = 256, seconds: float 
         )
     if not isinstance(seconds, Real) or not 0 < seconds <= 60:
         raise ShaderfitError(f"seconds must be more than 0 and at most 60, not {seconds!r}")
-    columns, rows = fit._problem.target.size
-    width = _whole("width", width, 32)
+    columns, rows = fit.problem.target.size
+    width = whole("width", width, 32)
     height = max(1, round(width * rows / columns))
     if max(width, height) > _LARGEST:
         raise ShaderfitError(
             f"{width} × {height} is too large for an animation: the limit is {_LARGEST} a side"
         )
-    check_outputs([path])
+    check_outputs([path], fit.request.inputs)
 
-    trace = [step for step in fit._trace if math.isfinite(step.mse)]
-    errors = [*(step.mse for step in trace), fit.mse]
+    trace = [step for step in fit.trace if math.isfinite(step.mse)]
+    errors = [*(step.mse for step in trace), fit.figures.mse]
     count = min(len(trace), max(1, round(seconds * _FRAMES_PER_SECOND)))
     chosen = np.linspace(0, len(trace), count, endpoint=False).astype(int)
-    target = to_pil(area_resize(fit.target, width, height))
+    target = to_pil(area_resize(fit.target.rgba(), width, height))
     shots = [(trace[index].render(width), trace[index].stage, index) for index in chosen]
-    shots.append((fit._solution.image(fit._problem, width, height), fit.status, len(trace)))
+    shots.append((fit.solution.image(fit.problem, width, height), fit.figures.status, len(trace)))
     frames = [_frame(target, to_pil(image), stage, errors, index) for image, stage, index in shots]
     durations = [max(20, round(1000 * seconds / max(count, 1)))] * count + [_LAST_FRAME_MILLISECONDS]
-    with replacing(path) as temporary:
+    with replacing(path, fit.request.inputs) as temporary:
         frames[0].save(
             temporary, save_all=True, append_images=frames[1:], duration=durations, loop=0, **options
         )

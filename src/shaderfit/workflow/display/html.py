@@ -1,27 +1,27 @@
 """A fit as HTML."""
 
 from html import escape
-from typing import TYPE_CHECKING
 
 from torch import Tensor
 
 from ...io.images.thumbnails import reduced
 from ...shader.display import SIDE, block, figure, muted, value_tables
-
-if TYPE_CHECKING:
-    from ..result import Fit
+from ..finding import Finding
 
 
-def fit_html(fit: "Fit") -> str:
-    target, image = reduced(fit.target, 2 * SIDE), reduced(fit.image, 2 * SIDE)
-    pictures = (
-        figure(target, "target"),
-        figure(image, "fit"),
-        figure(_difference(target, image), "difference"),
+def fit_html(fit: Finding) -> str:
+    image = reduced(fit.pictures.image, 2 * SIDE).cpu()
+    pictures = [figure(image, "fit")]
+    if fit.request.maps:
+        target = reduced(fit.target.rgba(), 2 * SIDE).cpu()
+        pictures = [figure(target, "target"), *pictures, figure(_difference(target, image), "difference")]
+    fit.examine()
+    values = {name: value for name, value in fit.solution.params.items() if fit.is_reported(name)}
+    headline = (
+        f"<b>{escape(fit.solution.shader.name)}</b>: {escape(fit.figures.status)}, MSE {fit.figures.mse:.3g}"
     )
-    headline = f"<b>{escape(fit.shader.name)}</b>: {escape(fit.status)}, MSE {fit.mse:.3g}"
     notes = "".join(f"<div>{muted(note)}</div>" for note in fit.notes)
-    return f"<div>{headline}{notes}{block(*pictures)}{value_tables(fit.shader.params, fit.params)}</div>"
+    return f"<div>{headline}{notes}{block(*pictures)}{value_tables(fit.solution.shader.params, values)}</div>"
 
 
 def _difference(first: Tensor, second: Tensor) -> Tensor:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from ...core.errors import ShaderfitError, suggestion
 from ...core.extras import require
 from ...export import controls
-from ...shader.base import _whole
-from ..result import Fit
+from ...shader.engine import whole as whole_number
+from ..finding import Finding
 
 _ACCENT = "#d9741a"
 _RING = {"marker": "o", "linestyle": "", "fillstyle": "none", "ms": 12, "clip_on": False, "label": "the fit"}
@@ -32,25 +32,28 @@ class _Axis(NamedTuple):
     points: NDArray[np.float64]
 
 
-def plot_loss(fit: Fit, ax: Any = None) -> Any:
+def plot_loss(fit: Finding, ax: Any = None) -> Any:
     ax = _axes(ax, (6.0, 3.2))
-    trace = [step for step in fit._trace if math.isfinite(step.mse)]
-    times = [*(step.elapsed for step in trace), fit.seconds]
-    errors = np.maximum([*(step.mse for step in trace), fit.mse], _FLOOR)
+    seconds = [*(step.elapsed for step in fit.trace if math.isfinite(step.mse)), fit.seconds]
+    errors = np.maximum([*fit.history, fit.figures.mse], _FLOOR)
+    # A saved fit has kept its errors, but not when each was reached.
+    times, unit = (seconds, "seconds") if fit.trace else (range(len(errors)), "improvements")
     ax.plot(times, errors, color=_ACCENT, drawstyle="steps-post", marker=".", markevery=[-1], markersize=9)
-    ax.set(xlabel="seconds", ylabel="MSE", yscale="log", xlim=(0, None))
-    ax.set_title(_literal(f"{fit.shader.name}: {fit.status}, MSE {fit.mse:.2g}"), loc="left")
+    ax.set(xlabel=unit, ylabel="MSE", yscale="log", xlim=(0, None))
+    ax.set_title(
+        _literal(f"{fit.solution.shader.name}: {fit.figures.status}, MSE {fit.figures.mse:.2g}"), loc="left"
+    )
     ax.grid(alpha=0.25)
     return ax
 
 
 def plot_landscape(
-    fit: Fit, x: str, y: str | None = None, *, steps: int | None = None, ax: Any = None
+    fit: Finding, x: str, y: str | None = None, *, steps: int | None = None, ax: Any = None
 ) -> Any:
     labels = [x] if y is None else [x, y]
     if x == y:
         raise ShaderfitError(f"x and y are both '{x}'; name two different parameters, or only one")
-    steps = _STEPS[len(labels)] if steps is None else _whole("steps", steps, 2)
+    steps = _STEPS[len(labels)] if steps is None else whole_number("steps", steps, 2)
     axes = [_axis(fit, label, steps) for label in labels]
     ax = _axes(ax, (6.0, 3.2) if y is None else (5.6, 4.4))
     errors = _errors(fit, axes)
@@ -72,7 +75,7 @@ def plot_landscape(
             ruler.set_major_locator(ticker.LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
             ruler.set_major_formatter("{x:g}")
             ruler.set_minor_locator(ticker.NullLocator())
-    ax.set_title(_literal(f"{fit.shader.name}: the error around the fit (○)"), loc="left")
+    ax.set_title(_literal(f"{fit.solution.shader.name}: the error around the fit (○)"), loc="left")
     return ax
 
 
@@ -90,12 +93,12 @@ def _literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _axis(fit: Fit, label: str, steps: int) -> _Axis:
+def _axis(fit: Finding, label: str, steps: int) -> _Axis:
     """``label`` is a scalar's name, or a component's, such as ``offset.x``."""
     components = {
         name + suffix: (name, index)
-        for name, param in fit.shader.params.items()
-        for index, suffix in enumerate(controls.component_labels(fit.shader, name))
+        for name, param in fit.solution.shader.params.items()
+        for index, suffix in enumerate(controls.component_labels(fit.solution.shader, name))
         if param.kind != "sampler"
     }
     if label not in components:
@@ -104,20 +107,23 @@ def _axis(fit: Fit, label: str, steps: int) -> _Axis:
             raise ShaderfitError(f"'{label}' has several components; name one, such as '{parts[0]}'")
         raise ShaderfitError(f"no parameter named '{label}'{suggestion(str(label), components)}")
     name, index = components[label]
-    param, fitted = fit.shader.params[name], float(controls.flatten(fit.params[name])[index])
-    low, high = controls.slider_range(param, fit.params[name])
+    param, fitted = (
+        fit.solution.shader.params[name],
+        float(controls.flatten(fit.solution.params[name])[index]),
+    )
+    low, high = controls.slider_range(param, fit.solution.params[name])
     logarithmic, whole = controls.is_logarithmic(param, low), param.kind != "float"
     points = (np.geomspace if logarithmic else np.linspace)(low, high, steps)
     # The fitted value is a point too, since a narrow valley could otherwise fall between two.
     points[np.abs(points - fitted).argmin()] = fitted
-    slot = fit.shader._layout.slots[name].start + index
+    slot = fit.solution.shader.engine.layout.slots[name].start + index
     return _Axis(label, slot, whole, logarithmic, fitted, np.unique(points.round() if whole else points))
 
 
-def _errors(fit: Fit, axes: list[_Axis]) -> NDArray[np.float32]:
+def _errors(fit: Finding, axes: list[_Axis]) -> NDArray[np.float32]:
     """The MSE at each point of the grid, with all else as fitted, placement and lighting included."""
-    problem, solution = fit._problem, fit._solution
-    target, fitted = problem.target.reduced(_SIDE[len(axes)]), solution.values(problem.space)
+    problem, solution = fit.problem, fit.solution
+    target, fitted = fit.target.reduced(_SIDE[len(axes)]), solution.values(problem.space)
     samples = max(solution.samples, 1 if target is problem.target else 2)
     grid = torch.from_numpy(np.stack(np.meshgrid(*(axis.points for axis in axes), indexing="ij"), -1))
     errors = []
@@ -129,6 +135,9 @@ def _errors(fit: Fit, axes: list[_Axis]) -> NDArray[np.float32]:
             else:
                 floats[:, axis.slot] = column.to(floats)
         values = replace(fitted, floats=floats, ints=ints)
-        image = fit.shader._rescaled(values, problem.target.size, (target.width, target.height), samples)
-        errors.append(target.mse(image if solution.lighting is None else solution.lighting.apply(image)))
+        image = fit.solution.shader.engine.rescaled(
+            values, problem.target.size, (target.width, target.height), samples
+        )
+        image = image if solution.lighting is None else solution.lighting.apply(image)
+        errors.append(target.mse(problem.target.shown(image)))
     return torch.cat(errors).reshape(grid.shape[:-1]).cpu().numpy()

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ... import __version__
 from ...core import library
+from ...io.images import Encoded
 from ...shader import Shader
 
 
@@ -42,7 +43,14 @@ class _Describer(pickle.Pickler):
 
     def _describe(self, value: Any) -> list[Any] | None:
         if isinstance(value, Shader):
-            return [value.name, value.source, value._expose]
+            return [
+                value.name,
+                value.source,
+                value.engine.expose,
+                *[value.engine.ranges] * bool(value.engine.ranges),
+            ]
+        if isinstance(value, Encoded):
+            return [value.sha256]
         if isinstance(value, Tensor):
             return [value.numpy(force=True)]
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import math
 import os
 import re
 import unicodedata
@@ -13,49 +14,60 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import ShaderfitError
-from ...io.files import matches, open_input, write_atomic
+from ...fitting.reading import stored_as
+from ...io.files import Inputs, digest, matches, open_input
 from ...io.images.decode import SUFFIXES
-from ...io.record import read_record
+from ...io.images.sets import MapSet
+from ...io.record import COMPARE, FITTED, RECORD, RENDER, Record, is_copy, read_record
+from ..judgement import STATUSES
+from ..saving import write_folder
 from .outcome import Outcome
 from .summary import is_summary
 
-# Written last, so its presence means that the folder is whole. It is a cache: deleting it only costs a fit.
+# It says whose folder this is. It is a cache: deleting it only costs a fit.
 _STAMP = ".finished.json"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Item:
-    """An image, its folder, and the digest of its bytes and the settings."""
+    """An image or a set of maps, its folder, and the digest of its bytes and the settings."""
 
-    path: Path
+    maps: Mapping[str, Path]
     folder: Path
     key: str
 
+    @property
+    def path(self) -> Path:
+        return next(iter(self.maps.values()))
+
     def finished(self) -> Outcome | None:
-        """An earlier run's result, if it is whole and still holds."""
-        stamp = _read_stamp(self.folder)
-        with suppress(OSError, KeyError, TypeError, ShaderfitError):
-            if stamp["key"] == self.key and all(
-                (self.folder / name).stat().st_size for name in stamp["files"]
-            ):
-                return self._outcome(stamp["status"], stamp["mse"], reused=True)
+        """What is in the folder, if an earlier run still holds. The user may have refitted it since."""
+        with suppress(OSError, KeyError, TypeError, ValueError, ShaderfitError):
+            if _read_stamp(self.folder)["key"] == self.key:
+                record = read_record(self.folder)
+                names = [RENDER, COMPARE, *[FITTED] * (record.source_hash is not None)]
+                whole = all(
+                    path.stat().st_size for path in (*record.files, *map(self.folder.joinpath, names))
+                )
+                saved = {entry["sha256"] for entry in record.data["inputs"]["maps"].values()}
+                if whole and (not saved or digest(self.path) in saved):
+                    return self._outcome(record, reused=True)
         return None
 
-    def store(self, files: Mapping[str, bytes], status: str, mse: float) -> Outcome:
-        owner = {"image": _relative(self.path, self.folder)}
-        write_atomic(self.folder / _STAMP, json.dumps(owner).encode())
-        for name, data in files.items():
-            write_atomic(self.folder / name, data)
-        stamp = {**owner, "key": self.key, "files": list(files), "status": status, "mse": mse}
-        write_atomic(self.folder / _STAMP, json.dumps(stamp).encode())
-        return self._outcome(status, mse, reused=False)
+    def store(self, files: Mapping[str, bytes], inputs: Inputs) -> Outcome:
+        stamp = json.dumps({"image": _relative(self.path, self.folder), "key": self.key}).encode()
+        write_folder(self.folder, {**files, _STAMP: stamp}, inputs)
+        return self._outcome(read_record(self.folder), reused=False)
 
     def error(self, message: str) -> Outcome:
         return Outcome(self.path, self.folder, "error", message)
 
-    def _outcome(self, status: str, mse: float, reused: bool) -> Outcome:
-        record = read_record(self.folder)
-        return Outcome(self.path, self.folder, status, None, record.shader, record.params, mse, reused)
+    def _outcome(self, record: Record, reused: bool) -> Outcome:
+        status, params, mse = record.data["status"], record.data["params"], record.data["errors"]["mse"]
+        if status not in STATUSES:
+            raise ValueError(status)
+        mse = math.nan if mse is None else float(mse)
+        return Outcome(self.path, self.folder, status, None, record.shader, params, mse, reused)
 
 
 def find_images(paths: Iterable[Path], out: Path, others: Iterable[Path]) -> list[Path]:
@@ -79,7 +91,7 @@ def find_images(paths: Iterable[Path], out: Path, others: Iterable[Path]) -> lis
     return list(found.values())
 
 
-def plan(images: Iterable[Path], out: Path, settings: str) -> list[Item]:
+def plan(targets: Iterable[MapSet], out: Path, settings: str) -> list[Item]:
     """Give each image a folder. One that has a folder keeps it, whatever has been added or moved since."""
     owned: dict[str, Path] = {}
     orphans: dict[str, Path] = {}
@@ -94,14 +106,14 @@ def plan(images: Iterable[Path], out: Path, settings: str) -> list[Item]:
         if stamp or not entry.is_dir():
             taken.add(_folded(entry.name))
     items, used = [], set()
-    for image in images:
-        key = _key(image, settings)
+    for target in targets:
+        image, key = next(iter(target.maps.values())), _key(target.maps, settings)
         folder = owned.get(os.path.realpath(image)) or orphans.get(key)
         if folder is None or folder in used:
-            folder = out / next(name for name in _names(image) if _folded(name) not in taken)
+            folder = out / next(name for name in _names(target.name) if _folded(name) not in taken)
             taken.add(_folded(folder.name))
         used.add(folder)
-        items.append(Item(image, folder, key))
+        items.append(Item(target.maps, folder, key))
     return items
 
 
@@ -115,7 +127,7 @@ def _walk(root: Path, out: Path) -> Iterator[Path]:
         is_out = out.is_dir() and here.samefile(out)
         for name in sorted(files, key=_natural):
             is_image = Path(name).suffix.lower() in SUFFIXES and not name.startswith(".")
-            if is_image and not (is_out and is_summary(name)):
+            if is_image and not (is_out and is_summary(name)) and not (RECORD in files and is_copy(name)):
                 yield here / name
 
 
@@ -131,8 +143,8 @@ def _natural(name: str) -> list[str | int]:
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))]
 
 
-def _names(image: Path) -> Iterator[str]:
-    stem = image.stem.strip(". ") or "image"
+def _names(stem: str) -> Iterator[str]:
+    stem = stem.strip(". ") or "image"
     # Leave room for a number within the 255 bytes of a file name.
     stem = os.fsencode(stem)[:200].decode(errors="ignore") or "image"
     if not is_summary(stem):
@@ -145,13 +157,15 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _key(image: Path, settings: str) -> str:
+def _key(maps: Mapping[str, Path], settings: str) -> str:
+    key = hashlib.sha256(settings.encode())
     try:
-        with open_input(image) as file:
-            digest = hashlib.sha256(settings.encode())
-            while chunk := file.read(1 << 20):
-                digest.update(chunk)
-            return digest.hexdigest()
+        for name, path in maps.items():
+            key.update(b"" if name == "color" else stored_as(name, path).encode())
+            with open_input(path) as file:
+                while chunk := file.read(1 << 20):
+                    key.update(chunk)
+        return key.hexdigest()
     except (ShaderfitError, OSError):
         return ""  # It is reported when its turn comes.
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import itertools
 import math
 import re
 import textwrap
@@ -13,8 +12,7 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from ...io.files import write_atomic
-from ...io.images import save_image
+from ...io.files import Inputs, writing
 from .outcome import Outcome
 
 TABLE = "summary.csv"
@@ -32,7 +30,32 @@ def is_summary(name: str) -> bool:
     return bool(re.fullmatch(r"summary\.csv|contact-sheet(-\d+)?\.png", name, re.IGNORECASE))
 
 
-def write_table(outcomes: Sequence[Outcome], out: Path) -> None:
+def write(outcomes: Sequence[Outcome], out: Path, inputs: Inputs) -> None:
+    """The table, and target, fit and difference of each image on as many pages as it takes."""
+    pages = _pages(len(outcomes), out)
+    with writing([*pages, out / TABLE], inputs, _pages(_earlier_rows(out), out)) as drafts:
+        for index, page in enumerate(pages):
+            _sheet(outcomes[index * _PAGE : (index + 1) * _PAGE]).save(drafts[page], "PNG")
+        drafts[out / TABLE].write_bytes(_table(outcomes))
+
+
+def _pages(count: int, out: Path) -> list[Path]:
+    numbers = range(1, math.ceil(count / _PAGE) + 1)
+    return [out / (SHEET if number == 1 else f"contact-sheet-{number}.png") for number in numbers]
+
+
+def _earlier_rows(out: Path) -> int:
+    """The earlier table tells which pages are ours."""
+    with (
+        suppress(OSError, ValueError, csv.Error),
+        open(out / TABLE, encoding="utf-8-sig", newline="") as file,
+    ):
+        heading, *rows = csv.reader(file)
+        return len(rows) if heading[:3] == ["image", "folder", "status"] else 0
+    return 0
+
+
+def _table(outcomes: Sequence[Outcome]) -> bytes:
     rows = [
         {
             "image": _path_cell(str(outcome.path)),
@@ -53,19 +76,7 @@ def write_table(outcomes: Sequence[Outcome], out: Path) -> None:
     writer.writeheader()
     writer.writerows(rows)
     # Without the byte-order mark, Excel garbles accents.
-    write_atomic(out / TABLE, text.getvalue().encode("utf-8-sig", "backslashreplace"))
-
-
-def write_sheets(outcomes: Sequence[Outcome], out: Path) -> None:
-    """Target, fit and difference of each image, on as many pages as it takes."""
-    for page in itertools.count(1):
-        path = out / (SHEET if page == 1 else f"contact-sheet-{page}.png")
-        if shown := outcomes[(page - 1) * _PAGE : page * _PAGE]:
-            save_image(_sheet(shown), path)
-        elif path.is_file():
-            path.unlink()
-        else:
-            return
+    return text.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
 def _path_cell(path: str) -> str:

@@ -1,40 +1,17 @@
 """One image's fit, as a worker runs it. Bytes go in and bytes come out, so workers need no shared disk."""
 
-import tempfile
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from torch import Tensor
-
-from ...core.errors import ShaderfitError
-from ...io.images import as_image
-from ..api import fit
+from ...io.images import Encoded
+from ..running import run
+from ..saving import contents
 
 
-@dataclass(frozen=True)
-class Result:
-    files: dict[str, bytes]
-    status: str
-    mse: float
-
-
-def fit_bytes(shader: Any, name: str, data: bytes, options: dict[str, Any]) -> Result:
-    # No scratch folder lasts through the fit, or a worker that is killed would leave the image behind.
-    result = fit(shader, _decode(name, data), progress=False, **options)
-    if result.stopped == "interrupt":
+def fit_bytes(shader: Any, maps: dict[str, Encoded], options: dict[str, Any]) -> dict[str, bytes]:
+    """The files of the fit's folder, by name."""
+    keywords = {name: value for name, value in options.items() if name != "mask"}
+    finding = run(shader, maps, options["mask"], keywords, progress=False)
+    if finding.stopped == "interrupt":
         raise KeyboardInterrupt
-    with tempfile.TemporaryDirectory(prefix="shaderfit-") as scratch:
-        files = {path.name: path.read_bytes() for path in result.save(scratch)}
-    return Result(files, result.status, float(result.mse))
-
-
-def _decode(name: str, data: bytes) -> Tensor:
-    with tempfile.TemporaryDirectory(prefix="shaderfit-") as scratch:
-        # Some decoders read only files.
-        image = Path(scratch, Path(name).name)
-        image.write_bytes(data)
-        try:
-            return as_image(image)
-        except ShaderfitError as error:
-            raise ShaderfitError(str(error).replace(str(image), name)) from None
+    finding.examine()
+    return contents(finding, lit=True)

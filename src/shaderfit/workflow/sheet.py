@@ -1,0 +1,66 @@
+"""compare.png: the target, the fit and their difference, with a row for each map and a lit view."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..export import relief
+from ..export.lit import Surface
+from ..fitting.target import MAP_OUTPUTS, Target, area_resize
+from .finding import Finding
+from .pictures import normal_map
+
+# A larger target is reduced to this many pixels a side, or to half as many if it has several maps.
+_SIDE = 1024
+GUTTER = 8
+
+
+def comparison_sheet(finding: Finding, lit: bool) -> Tensor:
+    """``lit`` adds the material under a light, if it has a height. Hidden pixels are grey."""
+    problem, solution, pictures = finding.problem, finding.solution, finding.pictures
+    target = problem.target.reduced(_SIDE // 2 if problem.target.maps else _SIDE)
+    size = target.width, target.height
+    lit = lit and "height" in solution.shader.outputs
+    drawn = _outputs(finding, size) if lit or target.maps else {}
+    rows = []
+    if target.colored:
+        image = solution.image(problem, *size) if pictures.large else pictures.image
+        rows.append(_panels(target, area_resize(problem.target.shown(image), *size)))
+    for name in target.maps:
+        plane, image = target.plane(name), drawn[MAP_OUTPUTS[name]]
+        image = normal_map(relief.extended(image, 1), target.height) if name == "normal" else image
+        rows.append(_panels(plane, plane.shown(image)))
+    if lit:
+        rows[0].append(Surface(drawn["color"], drawn["height"], drawn.get("roughness")).plane())
+    strips = [_joined([panel.cpu().expand(3, -1, -1) for panel in row], 2) for row in rows]
+    width = strips[0].shape[2]
+    return _joined([functional.pad(strip, (0, width - strip.shape[2]), value=1.0) for strip in strips], 1)
+
+
+def _outputs(finding: Finding, size: tuple[int, int]) -> dict[str, Tensor]:
+    solution, shader = finding.solution, finding.solution.shader
+    values, resolution = solution.values(finding.problem.space), finding.problem.target.size
+    with torch.no_grad():
+        image = shader.engine.rescaled(
+            values, resolution, size, min(solution.samples, 2), "auto", shader.outputs
+        )
+    return shader.engine.split(image[0], shader.outputs)
+
+
+def _panels(target: Target, image: Tensor) -> list[Tensor]:
+    wanted, found = target.image, image[:3]
+    if target.alpha is not None:
+        wanted, found = _over_squares(wanted, target.alpha), _over_squares(found, image[3:])
+    shown = 1.0 if target.weight is None else target.weight / target.weight.max()
+    return [0.5 + (wanted - 0.5) * shown, found, (found - wanted).abs() * shown]
+
+
+def _over_squares(color: Tensor, alpha: Tensor) -> Tensor:
+    """Over a chequerboard, as editors show transparency."""
+    rows, columns = (torch.arange(length).to(color) // 8 for length in color.shape[1:])
+    return color * alpha + (0.6 + 0.2 * ((rows[:, None] + columns) % 2)) * (1 - alpha)
+
+
+def _joined(parts: list[Tensor], axis: int) -> Tensor:
+    shape = [GUTTER if index == axis else length for index, length in enumerate(parts[0].shape)]
+    return torch.cat([piece for part in parts for piece in (part.new_ones(shape), part)][1:], axis)
