@@ -45,10 +45,13 @@ class Choice:
         return None if self.record is None else self.record.samples
 
 
-def add_shader(parser: argparse.ArgumentParser) -> None:
+def add_shader(parser: argparse.ArgumentParser, optional: bool = False) -> None:
     """Add SHADER, ``--params``, ``--set``, ``--expose`` and ``--range``, which `chosen` reads."""
     parser.add_argument(
-        "shader", metavar="SHADER", help="a bundled shader's name, a GLSL file, or a fit's folder"
+        "shader",
+        metavar="SHADER",
+        nargs="?" if optional else None,
+        help="a bundled shader's name, a GLSL file, or a fit's folder",
     )
     parser.add_argument("--params", metavar="FILE", type=Path, help="a fit.json, or a JSON mapping of values")
     parser.add_argument(

@@ -41,7 +41,7 @@ def of_avif(data: bytes) -> Tags | None:
     for wanted, skipped in ((b"meta", 4), (b"iprp", 0), (b"ipco", 0)):
         boxes = next((body[skipped:] for kind, body in _boxes(boxes) if kind == wanted), boxes[:0])
     for kind, body in _boxes(boxes):
-        if kind == b"colr" and body[:4] == b"nclx" and len(body) >= 8:
+        if kind == b"colr" and bytes(body[:4]) == b"nclx" and len(body) >= 8:
             primaries, curve = struct.unpack_from(">HH", body, 4)
             return primaries, curve
     return None
