@@ -1,12 +1,23 @@
 import errno
 import os
 import stat
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support import run_python
 
 from shaderfit import ShaderfitError
-from shaderfit.io.files import check_outputs, read_bytes, replacing, write_atomic
+from shaderfit.io import staging
+from shaderfit.io.files import (
+    check_outputs,
+    digest,
+    read_bytes,
+    replacing,
+    unchanged,
+    write_atomic,
+    write_files,
+)
 
 
 @pytest.mark.parametrize(
@@ -78,3 +89,50 @@ def test_checking_creates_nothing(tmp_path):
 def test_a_generous_limit_costs_no_memory(tmp_path):
     (tmp_path / "a").write_bytes(b"short")
     assert read_bytes(tmp_path / "a", 1 << 60) == b"short"
+
+
+def test_stale_files_go_with_the_write_unless_one_is_an_input(tmp_path):
+    for name in ("old", "edited"):
+        (tmp_path / name).write_text("ours")
+    listed = dict.fromkeys(["old", "edited", "gone", "../old"], digest(tmp_path / "old"))
+    (tmp_path / "edited").write_text("theirs")
+    stale = unchanged(tmp_path, listed)
+    with pytest.raises(ShaderfitError, match="would remove the input"):
+        write_files({tmp_path / "new": b""}, [tmp_path / "old"], stale)
+    write_files({tmp_path / "new": b""}, [], stale)
+    assert sorted(os.listdir(tmp_path)) == ["edited", "new"]
+
+
+@pytest.mark.parametrize("unnamed", [True, False])
+def test_a_killed_writer_leaves_nothing_that_outlasts_the_next_write(tmp_path, unnamed):
+    script = (
+        "import os, sys; from shaderfit.io import files, staging\n"
+        + ("" if unnamed else "staging._open_unnamed = lambda _: None\n")
+        + "with files.replacing(sys.argv[1]) as draft: draft.write_text('half'); os._exit(9)"
+    )
+    assert run_python("-c", script, tmp_path / "a").returncode == 9
+    assert len(os.listdir(tmp_path)) == (not unnamed or sys.platform != "linux")
+    write_atomic(tmp_path / "b", b"new")
+    assert os.listdir(tmp_path) == ["b"]
+
+
+def test_the_draft_of_a_living_writer_is_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(staging, "_open_unnamed", lambda _: None)
+    with replacing(tmp_path / "a") as draft:
+        draft.write_text("slow")
+        write_atomic(tmp_path / "b", b"quick")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "slow", "b": "quick"}
+
+
+def test_a_folder_that_cannot_be_written_is_tried_once(tmp_path, monkeypatch):
+    tries = []
+
+    def denied(path, *_):
+        tries.append(path)
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr(staging, "_open_unnamed", lambda _: None)
+    monkeypatch.setattr(os, "open", denied)
+    with pytest.raises(ShaderfitError, match="permission denied in"):
+        check_outputs([tmp_path / "a"])
+    assert len(tries) == 1
