@@ -5,13 +5,13 @@ import pytest
 import torch
 from fit_cases import BOX, BRICK, clutter, load, picture, shader
 
-from shaderfit.fitting.lens import mosaic, plaid, visible_box, window
-from shaderfit.fitting.marquardt import Marquardt
-from shaderfit.fitting.objectives import Pixels, Shapes
+from shaderfit.fitting.model.sampling import jittered, patches, scanlines, visible_box
+from shaderfit.fitting.model.space import Space
 from shaderfit.fitting.origin import looks_rendered
 from shaderfit.fitting.reading import read_target
-from shaderfit.fitting.space import Space
-from shaderfit.fitting.survey import survey
+from shaderfit.fitting.search.objectives import PixelError, ProjectedError
+from shaderfit.fitting.search.survey import survey
+from shaderfit.fitting.solvers.least_squares import LevenbergMarquardt
 from shaderfit.fitting.target import area_resize
 
 
@@ -24,11 +24,11 @@ def labels(space, chosen):
 
 
 @pytest.mark.parametrize("samples", [1, 2, 3, 4])
-def test_a_mosaic_measures_the_shaders_own_mse(samples):
+def test_patches_measure_the_shaders_own_mse(samples):
     space, image = Space(load("brick"), BRICK), clutter()[:, :61]
     mask = torch.rand(1, 61, 96, generator=torch.Generator().manual_seed(0))
     target = read(image, mask)
-    found = Pixels(space, mosaic(target, visible_box(target), samples)).losses(space.start[None])[0]
+    found = PixelError(space, patches(target, visible_box(target), samples)).losses(space.start[None])[0]
     assert found == pytest.approx(float(load("brick").mse(BRICK, image, mask, samples)), rel=1e-3)
 
 
@@ -41,36 +41,40 @@ def test_a_busy_render_is_told_from_a_noisy_copy(pattern):
     assert looks_rendered(read(image)) and not looks_rendered(read(image + noise))
 
 
-def test_a_plaid_sees_no_error_at_the_truth_and_some_beside_it():
+def test_scanlines_see_no_error_at_the_truth_and_some_beside_it():
     space, target = Space(load("brick"), BRICK), read(load("brick").render(BRICK, 700, 450, samples=3))
-    losses = Pixels(space, plaid(target, visible_box(target), 3)).losses(
+    losses = PixelError(space, scanlines(target, visible_box(target), 3)).losses(
         space.start + np.array([[0], [2e-4]])
     )
     assert losses[0] < 1e-9 and losses[1] > 1e-5
 
 
-def test_shapes_is_the_error_of_a_least_squares_colouring():
+def test_the_projected_error_is_that_of_a_least_squares_colouring():
     space = Space(
         load("gradient"), {"color_start": [1, 0, 0], "color_middle": [0, 1, 0], "color_end": [0, 0, 1]}
     )
     target = read(clutter() * torch.linspace(0, 1, 96)[:, None])
-    lens = window(target, visible_box(target), 24, 2, np.random.default_rng(0))
-    basis = np.c_[lens.shade(space, space.start[None])[0, :3].T.numpy(), np.ones(lens.cells)]
-    wanted = lens.image.T.numpy()
+    sampling = jittered(target, visible_box(target), 24, 2, np.random.default_rng(0))
+    basis = np.c_[sampling.shade(space, space.start[None])[0, :3].T.numpy(), np.ones(sampling.cells)]
+    wanted = sampling.image.T.numpy()
     expected = np.mean((basis @ np.linalg.lstsq(basis, wanted, rcond=1e-4)[0] - wanted) ** 2)
-    assert Shapes(space, lens, signed=False).losses(space.start[None])[0] == pytest.approx(expected, rel=0.01)
+    assert ProjectedError(space, sampling, signed=False).losses(space.start[None])[0] == pytest.approx(
+        expected, rel=0.01
+    )
 
 
-@pytest.mark.parametrize("kind", [Pixels, lambda space, lens: Shapes(space, lens, signed=False)])
+@pytest.mark.parametrize(
+    "kind", [PixelError, lambda space, sampling: ProjectedError(space, sampling, signed=False)]
+)
 def test_the_normal_equations_point_down_the_slope(kind):
     space = Space(load("box"), BOX | {"size": [0.4, 0.6], "edge_smooth": 0.15})
     target = read(picture(load("box"), BOX))
-    objective = kind(space, window(target, visible_box(target), 48, 1, np.random.default_rng(0)))
-    descent = Marquardt(np.arange(3), np.arange(0), lambda: None)
+    objective = kind(space, jittered(target, visible_box(target), 48, 1, np.random.default_rng(0)))
+    descent = LevenbergMarquardt(np.arange(3), np.arange(0), lambda: None)
     downhill = descent.normal(objective, space.start[None], np.full((1, space.dim), 0.003))[1][0]
     nudges = 0.003 * np.eye(space.dim)[:3]
     slope = (objective.losses(space.start + nudges) - objective.losses(space.start - nudges)) / 0.006
-    assert np.linalg.norm(-2 * downhill - slope) < 0.01 * np.linalg.norm(slope)
+    np.testing.assert_allclose(-2 * downhill, slope, rtol=0.03)
 
 
 def test_probing_finds_the_roles_of_unhinted_parameters():
@@ -84,7 +88,7 @@ def test_probing_finds_the_roles_of_unhinted_parameters():
     )
     space, target = Space(probed), read(clutter())
     found = survey(space, target, visible_box(target), np.random.default_rng(0))
-    assert labels(space, found.paint) == ["ink", "paper"]
+    assert labels(space, found.color) == ["ink", "paper"]
     assert labels(space, found.overlay) == ["shade"]
     assert labels(space, found.sharp) == ["n"]
     assert found.anchor[1] == 1.0  # The bottom edge, where uv.y is 0 whatever n is.

@@ -2,46 +2,103 @@
 
 from dataclasses import replace
 
+from ..checks.hashes import has_sine_hash
+from ..shader import Shader
+from .goal import Goal, own_loss
 from .monitor import Monitor, Stop
 from .origin import looks_rendered
+from .own_loss import minimise
 from .photo import fit_photo
-from .pixels import fit_pixels, starting_solution
 from .problem import Problem, Solution
+from .search import fit_pixels, starting_solution
+from .search.gradients import has_many
 from .verdict import CLOSE, EXACT, judge
 
 # A picture narrower than this, in pixels, has no statistics to fit.
 _SLIVER = 8
-# The effort for a target that looks rendered, where a longer search is likely to be rewarded.
-_KEEN = 2.0
+# Efforts of the search by pixels: for a target that looks rendered, where a long search is likely to be
+# rewarded; for a photograph; and where the pattern is to be placed or tiled afterwards anyway.
+_RENDERED, _PHOTOGRAPHED, _PLACED = 2.0, 0.3, 0.1
+# The effort where other random values may well be what keeps the pixels from matching.
+_HASHED = 1.0
+
+_SINE_NOTE = "The shader hashes with sin, so a screenshot from another GPU has other random values."
+_BY_STATISTICS = " The pixels did not match, so it was matched by statistics."
 
 
 def solve(problem: Problem, monitor: Monitor) -> Solution:
-    """Fit one shader: by pixels, and then as a photograph if that is asked for or called for."""
-    options, first = problem.options, None
+    """Fit one shader, by the loss that was asked for."""
+    loss = own_loss(problem.options)
+    hashed = isinstance(problem.shader, Shader) and has_sine_hash(problem.shader)
+    if loss is None:
+        solution = _answers(problem, monitor, hashed)[0]
+    else:
+        Goal(problem, 1, loss).value(
+            problem.space.start
+        )  # A faulty function fails now, not after the search.
+        offers = [starting_solution(problem)]
+        monitor.report(problem, offers[0])
+        options = problem.options
+        if options.search or options.align is not None or options.tileable:
+            found = []
+            with monitor.part(0.0, 0.5):
+                found = _answers(problem, monitor, hashed)
+            assert monitor.best is not None
+            offers = (found or [monitor.best[1]]) + ([] if options.tileable else offers)
+        solution = minimise(problem, monitor, loss, offers)
+    if not hashed:
+        return solution
+    note = _SINE_NOTE + (_BY_STATISTICS if "texture" in solution.errors else "")
+    return replace(solution, notes=(*solution.notes, note))
+
+
+def _answers(problem: Problem, monitor: Monitor, hashed: bool) -> list[Solution]:
+    """By pixels, and then as a photograph if that is asked for or called for. The better comes first."""
+    options, space, first = problem.options, problem.space, None
     placed = options.align is not None or options.tileable
     rendered = looks_rendered(problem.target)
-    if options.loss == "texture":
+    most = _HASHED if hashed else _RENDERED
+    # An earlier answer that was placed or lit was a photograph's, and its pixels will not match now either.
+    resumed = (options.placement is not None or options.lighting is not None) and options.loss != "mse"
+    if options.loss == "texture" or resumed or options.placement is not None:
         monitor.report(problem, starting_solution(problem))
-    elif (options.loss != "auto" or min(problem.target.size) < _SLIVER) and not placed:
-        return fit_pixels(problem, monitor, _KEEN if rendered else 1.0, _KEEN)
+    elif (options.loss == "mse" or min(problem.target.size) < _SLIVER) and not placed:
+        return [fit_pixels(problem, monitor, _RENDERED if rendered else 1.0, _RENDERED)]
+    elif placed:
+        with monitor.part(0.0, 0.4):
+            first = fit_pixels(problem, monitor, _PLACED, _PLACED)
+    elif has_many(space):
+        return [
+            fit_pixels(problem, monitor, _RENDERED if rendered else 1.0)
+        ]  # Statistics cannot tell so many.
     else:
-        with monitor.part(0.0, 0.75 if rendered and not placed else 0.4):
-            effort, keen = (0.1, 0.1) if placed else (_KEEN if rendered else 0.3, _KEEN)
-            first = fit_pixels(problem, monitor, effort, keen)
-        if first is not None and not placed:
-            # A penalty leads away from the pixels on purpose, which does not make the target a photograph.
-            verdict = judge(problem, first.unpenalised or first)
-            settled = not problem.space.dim or (rendered and not options.search)
-            # What looks like damage may be blemishes, if the shader can draw them.
-            damaged = verdict.degraded and (verdict.denoised >= EXACT or not problem.space.detail.any())
-            if verdict.exact or damaged or verdict.flat or settled:
-                return first
+        # Inline numbers are fitted to screenshots, though compression may hide that they are.
+        likely = rendered or bool(space.inline.any())
+        with monitor.part(0.0, 0.75 if likely else 0.4):
+            first = fit_pixels(problem, monitor, most if likely else _PHOTOGRAPHED, most)
+        if first is not None and _is_final(problem, first, rendered):
+            return [first]
     with monitor.part(0.4, 1.0):
         second = fit_photo(problem, monitor, first)
-        if first is None or placed or not rendered or second.resembles is not False:
-            return second
+        if first is None or placed:
+            return [second]
+        explained = judge(problem, first).explained
+        if (explained < CLOSE) if hashed else (not rendered or second.resembles is not False):
+            return [second, first]
         # Statistics found no likeness either, so the closest pixels are the more useful answer.
-        first = replace(first, resembles=judge(problem, first).explained >= CLOSE)
+        first = replace(first, resembles=explained >= CLOSE)
         monitor.report(problem, first)
-        return first
+        return [first, second]
     raise Stop
+
+
+def _is_final(problem: Problem, solution: Solution, rendered: bool) -> bool:
+    """Whether statistics have nothing to add to an answer by pixels."""
+    space = problem.space
+    # A penalty leads away from the pixels on purpose, which does not make the target a photograph.
+    verdict = judge(problem, solution.unpenalised or solution)
+    # What looks like damage may be blemishes, if the shader can draw them.
+    damaged = verdict.degraded and (verdict.denoised >= EXACT or not space.detail.any())
+    settled = not space.dim or (rendered and not problem.options.search)
+    near = bool(space.inline.any()) and verdict.explained >= CLOSE
+    return verdict.exact or verdict.flat or damaged or settled or near

@@ -7,7 +7,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from .lens import mosaic, visible_box
+from .model.sampling import patches, visible_box
 from .problem import Problem, Solution
 
 Status = Literal["exact", "likeness", "failed"]
@@ -98,15 +98,13 @@ def _power(image: Tensor) -> Tensor:
 
 def _pixels(problem: Problem, solution: Solution) -> tuple[Tensor, Tensor, Tensor]:
     """The picture, the target and the weights, on the CPU."""
-    if solution.lighting is None:
-        lens = mosaic(problem.target, visible_box(problem.target), solution.samples)
-        picture = lens.draw(solution.shader, solution.values(problem.space))[0, :3].unflatten(1, lens.shape)
-        image = lens.image.unflatten(1, lens.shape)
-        weight = None if lens.weight is None else lens.weight.view(1, *lens.shape)
-    else:
-        target = problem.target.reduced(320)
-        picture = solution.image(problem, target.width, target.height)[:3]
-        image, weight = target.image, target.weight
-    if float(image.min()) >= 0 and float(image.max()) <= 1:
-        picture = picture.clamp(0, 1)  # As saving the target did.
-    return picture.cpu(), image.cpu(), torch.ones(1, *image.shape[1:]) if weight is None else weight.cpu()
+    space = problem.space.holding(solution.params).seen(solution.placement, solution.lighting)
+    target = problem.target if solution.lighting is None else problem.target.reduced(320)
+    cells = patches(target, visible_box(target), solution.samples)
+    weight = torch.ones(cells.cells) if cells.weight is None else cells.weight
+    picture = cells.shade(space, space.start[None])[0]
+    return (
+        picture.unflatten(1, cells.shape).cpu(),
+        cells.image.unflatten(1, cells.shape).cpu(),
+        weight.view(1, *cells.shape).cpu(),
+    )

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from shaderfit.fitting.photo.filters import blur
-from shaderfit.fitting.photo.lighting import estimate_light
+from shaderfit.fitting.photo.lighting import estimate_light, evenly_lit
 from shaderfit.fitting.photo.statistics import Statistics
 from shaderfit.fitting.photo.straighten import find_tilt
 from shaderfit.fitting.target import Target
@@ -66,7 +66,7 @@ def test_a_ramp_of_light_is_removed_and_the_mean_colour_kept():
     lit = target(material * torch.exp(0.5 * X - 0.3 * Y))
     light = estimate_light(lit)
     assert [light.to_json()[axis] for axis in "xy"] == pytest.approx([0.25, -0.15], abs=0.02)
-    assert float((light.remove(lit).image - material).abs().mean()) < 0.02
+    assert float((evenly_lit(lit, light).image - material).abs().mean()) < 0.02
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_ramp_of_light_is_removed_and_the_mean_colour_kept():
 def test_turn_and_perspective_are_found_with_no_shader(degrees, keystone):
     tilt = find_tilt(target(grid(degrees, keystone)), perspective=True)
     assert tilt.degrees == pytest.approx(degrees, abs=0.5)
-    assert tilt.keystone == pytest.approx(keystone, abs=0.04)
+    assert tilt.keystone == pytest.approx(keystone, abs=0.03)
 
 
 def test_noise_has_no_perspective():

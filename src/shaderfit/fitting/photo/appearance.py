@@ -3,17 +3,34 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from ..space import Array
+from ..model import channels
+from ..model.space import Array
+from ..solvers.scans import along, best_of
+from ..solvers.sparsity import revert
+from ..target import Target
 from .colours import Palette
+from .residuals import Residuals
 from .roles import Roles, plain
 from .scene import Scene
-from .solver import Objective, along, best_of, descend
 from .statistics import Statistics
+
+# Difference steps. Other axes need longer ones than colours, to rise above the noise of one random picture.
+_COLOR_STEP, _STEP = 0.03, 0.07
+# The pull that keeps undetermined axes where they are, in a sketch and in the last descent.
+_SKETCH_PULL, _FINAL_PULL = 0.02, 0.05
+# A scan must lower the loss to this share, or the luck of one random picture would undo what the edges found.
+_MARGIN = 0.93
+# Two samples of one material differ in their loss by about this share.
+_LUCK = 0.15
+# A map counts for less than the colour, which is what the eye judges first.
+_MAP_WEIGHT = 0.5
 
 
 class Appearance:
-    """The texture loss of a scene.
+    """The texture loss of a scene, with that of any maps.
 
     Args:
         layout: A point whose pattern lies on the target's, to be kept there; ``None`` if there is none.
@@ -22,45 +39,63 @@ class Appearance:
 
     def __init__(self, scene: Scene, roles: Roles, layout: Array | None, hold: Array | float = 0.0) -> None:
         self._scene, self._roles, self._pinned = scene, roles, layout is not None
-        self._hold = hold
-        self._statistics = Statistics(scene.target, scene.weight)
+        self._hold, self._sizes = hold, [len(plane) for plane in channels.planes(scene.target)]
+        self._statistics, *self._maps = (
+            Statistics(Target(plane.expand(3, -1, -1), scene.target.weight, scene.target.size), scene.weight)
+            for plane in scene.image.split(self._sizes)
+        )
         if layout is not None:
-            self._statistics.pin(replace(scene, gain=None).render(plain(scene, layout))[0])
-        self._steps = np.where(roles.color, 0.03, 0.07)
+            unlit = replace(scene, space=scene.space.lit(None))
+            self._statistics.pin(unlit.render(plain(scene.space, layout))[0, :3].nan_to_num(0.0))
 
     def coloured(self, x: Array) -> Array:
         """``x`` with the best of a few guesses at its colours."""
-        if not self._roles.color.any():
+        scene, color = self._scene, self._roles.color
+        if not color.any():
             return x
-        palette = Palette(self._scene, x)
+        palette = Palette(scene, x, color)
         guesses = [palette.by_rank(False), palette.by_rank(True)]
         if self._pinned:
-            solved = Palette(self._scene, plain(self._scene, x)).by_pixels()
-            guesses.append(np.where(self._roles.color, solved, x))
-        return guesses[int(Objective(self._scene, self._statistics.residuals)(np.array(guesses)).argmin())]
+            guesses.append(np.where(color, Palette(scene, plain(scene.space, x), color).by_pixels(), x))
+        if scene.space.inline.any():
+            guesses.append(x)
+        return min(guesses, key=Residuals(scene, self._statistics.residuals).loss)
 
     def scan(self, x: Array, axes: Array, count: int) -> Array:
         """Try each of the flagged axes over its whole range."""
-        objective = Objective(self._scene, self._statistics.graded)
-        cost = float(objective(x)[0])
+        objective = Residuals(self._scene, self._statistics.graded)
+        cost = objective.loss(x)
         for axis in np.flatnonzero(axes).tolist():
             grid = int(self._roles.grid[axis])
             size = min(grid, count) if self._roles.whole[axis] or not self._roles.sharp[axis] else count
-            # A margin keeps the luck of one random picture from undoing what the edges found.
-            found, lower = best_of(objective, along(x, axis, (np.arange(size) + 0.5) / size), x, 0.93 * cost)
+            points = along(x, axis, (np.arange(size) + 0.5) / size)
+            found, lower = best_of(objective.losses, points, x, _MARGIN * cost)
             if found is not x:
                 x, cost = found, lower
         return x
 
     def refine(self, x: Array, iterations: int, final: bool = False) -> Array:
         """Descend from ``x``, which a weak pull keeps undetermined axes near."""
-        roles = self._roles
+        roles, statistics = self._roles, self._statistics
         free = roles.color | roles.detail | roles.widths
         if not self._pinned:
             free = free | roles.linked | roles.sharp
-        residuals = self._statistics.strict if final else self._statistics.residuals
-        objective = Objective(self._scene, residuals, x, (0.05 if final else 0.02) + self._hold)
-        return descend(objective, x, np.flatnonzero(free), self._steps, iterations, 0.03)[0]
+
+        def measure(images: Tensor) -> Tensor:
+            first, *others = images.split(self._sizes, 1)
+            parts = [statistics.strict(first) if final else statistics.residuals(first)]
+            for own, plane in zip(self._maps, others, strict=True):
+                parts.append(_MAP_WEIGHT * own.residuals(plane.expand(-1, 3, -1, -1)))
+            return torch.cat(parts, 1)
+
+        objective = Residuals(self._scene, measure, x, (_FINAL_PULL if final else _SKETCH_PULL) + self._hold)
+        return objective.descend(x, free, np.where(roles.color, _COLOR_STEP, _STEP), iterations, 0.03)
+
+    def simplified(self, x: Array) -> Array:
+        """``x`` with the inline numbers put back that the statistics do not need."""
+        space, objective = self._scene.space, Residuals(self._scene, self._statistics.residuals)
+        groups = [own for own in map(space.indices, space.shader.params) if space.inline[own].any()]
+        return revert(objective.losses, x, space.start, groups, (1 + _LUCK) * objective.loss(x))
 
     def loss(self, x: Array) -> float:
-        return float(Objective(self._scene, self._statistics.residuals, penalised=False)(x)[0])
+        return Residuals(self._scene, self._statistics.residuals, penalised=False).loss(x)

@@ -9,13 +9,13 @@ from torch import Tensor
 from ...core import library
 from ...shader import load
 from ...shader.base import BaseShader
+from ..model.space import Space
 from ..monitor import Monitor, Stop
 from ..origin import looks_rendered
-from ..pixels import fit_pixels, is_exact, starting_solution
 from ..problem import Options, Problem, Solution
-from ..space import Space
+from ..search import fit_pixels, starting_solution
 from ..target import Target
-from ..verdict import FLAT
+from ..verdict import FLAT, judge
 from .pipeline import complete, fit_photo, verdict
 from .slivers import fit_sliver, is_sliver
 from .statistics import CHANCE
@@ -40,7 +40,7 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
     problems.sort(key=lambda problem: -problem.space.dim)
     if is_sliver(target):
         return _by_pixels(problems, monitor)
-    views = Views(target, options.align)
+    views = Views(target, options)
     studies: list[Study] = []
     with monitor.part(0.0, 0.55):
         for index, problem in enumerate(problems):
@@ -55,7 +55,7 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
                 if 1 - max(study.agreement, CHANCE) < lowest:
                     study.sketch(thorough=False)
                 else:
-                    study.glance()
+                    study.guess_colors()
             min(studies, key=score).report()
     if not studies:
         raise Stop
@@ -111,8 +111,8 @@ def _search_pixels(studies: list[Study], monitor: Monitor) -> tuple[Study, Solut
             break
         with monitor.part(index / len(studies), (index + 1) / len(studies), muted=True):
             effort = 0.4 if looks_rendered(study.problem.target) else 0.1
-            solution = fit_pixels(study.problem, monitor, effort, keen=1.0)
-            if is_exact(study.problem, solution):
+            solution = fit_pixels(study.problem, monitor, effort, most=1.0)
+            if judge(study.problem, solution).exact:
                 return study, solution
     return None
 

@@ -5,32 +5,31 @@ import torch
 from scipy.stats import qmc
 from torch import Tensor
 
-from ..space import Array
+from ..model.space import Array
 from .filters import lightness
-from .roles import Roles, colour_axes
+from .residuals import Residuals
+from .roles import Roles
 from .scene import Scene
-from .solver import Objective, descend
 
-_STEP = 0.2
+# Colours are varied by this step about this grey, where nothing clips.
+_GREY, _STEP = 0.4, 0.2
+# A colour that shows on less than about this share of the picture takes the picture's mean.
+_RIDGE = 2e-4
 
 
 class Palette:
-    """The picture at ``x`` as a linear function of the colours."""
+    """The picture at ``x`` as a linear function of the flagged colour axes."""
 
-    def __init__(self, scene: Scene, x: Array) -> None:
-        self._scene, self._x = scene, x
-        self._axes = np.flatnonzero(colour_axes(scene))
-        space = scene.space
-        physical = space.physical(x[: space.dim])
-        mean = [*scene.target.mean.tolist(), 1.0]
-        physical[self._axes] = [mean[space.axes[axis].component % 4] for axis in self._axes]
-        self._neutral = scene.confine(np.concatenate([space.unit(physical), x[space.dim :]]))
-        # Colours are varied about a mid grey, where nothing clips.
-        self._grey = x.copy()
-        self._grey[self._axes] = space.unit(np.full(space.dim, 0.4))[self._axes]
+    def __init__(self, scene: Scene, x: Array, color: Array) -> None:
+        self._scene, self._x, self._axes = scene, x, np.flatnonzero(color)
+        space, mean = scene.space, [*scene.target.mean.tolist(), 1.0]
+        physical = space.physical(x)
+        physical[color] = [mean[space.axes[i].component % space.axes[i].param.shape[-1]] for i in self._axes]
+        self._neutral = space.confine(space.unit(physical))
+        self._grey = np.where(color, space.unit(np.full(space.dim, _GREY)), x)
         points = np.repeat(self._grey[None], len(self._axes) + 1, 0)
         points[np.arange(1, len(points)), self._axes] += _STEP
-        images = scene.render(points).flatten(2)
+        images = scene.render(points).flatten(2).nan_to_num(0.0)
         self._base, self._slopes = images[0], (images[1:] - images[0]) / _STEP
         self._weight = scene.weight.flatten()
 
@@ -55,11 +54,10 @@ class Palette:
         weighted = (self._slopes * (weight / weight.sum())).flatten(1)
         normal = (weighted @ self._slopes.flatten(1).T).cpu().double().numpy()
         right = (weighted @ (wanted - self._base).flatten()).cpu().double().numpy()
-        # A colour that hardly shows takes the picture's mean.
-        ridge, towards = 2e-4, (self._neutral - self._grey)[self._axes]
+        towards = (self._neutral - self._grey)[self._axes]
         x = self._grey.copy()
-        x[self._axes] += np.linalg.solve(normal + ridge * np.eye(len(right)), right + ridge * towards)
-        return self._scene.confine(x)
+        x[self._axes] += np.linalg.solve(normal + _RIDGE * np.eye(len(right)), right + _RIDGE * towards)
+        return self._scene.space.confine(x)
 
 
 def fit_profile(scene: Scene, x: Array, roles: Roles, rng: np.random.Generator) -> Array:
@@ -67,7 +65,7 @@ def fit_profile(scene: Scene, x: Array, roles: Roles, rng: np.random.Generator) 
 
     Edges cannot tell a dark joint from a light one with dark rims, nor find a faint stripe beside a bold one.
     """
-    objective, axes = Objective(scene, scene.differences), roles.widths
+    objective, axes = Residuals(scene, scene.differences), roles.widths
     points = np.repeat(x[None], 1 + 5 * int(axes.sum()), 0)
     if axes.any():
         points[1:, axes] = qmc.Halton(int(axes.sum()), seed=rng).random(len(points) - 1)
@@ -75,10 +73,10 @@ def fit_profile(scene: Scene, x: Array, roles: Roles, rng: np.random.Generator) 
     if roles.phase.sum() == 1:
         # Nor can they tell a stripe from the gap beside it.
         groups.append(np.where(roles.phase, (points + 0.5) % 1, points))
-    free, steps = np.flatnonzero(axes | roles.color), np.full(len(x), 0.05)
+    free, steps = axes | roles.color, np.full(len(x), 0.05)
     found = []
     for group in groups:
-        coloured = np.array([Palette(scene, point).by_pixels() for point in group])
-        leaders = coloured[np.argsort(objective(coloured))[: 4 // len(groups)]]
-        found += [descend(objective, point, free, steps, 2) for point in leaders]
-    return descend(objective, min(found, key=lambda item: item[1])[0], free, steps, 4, 0.003)[0]
+        coloured = np.array([Palette(scene, point, roles.color).by_pixels() for point in group])
+        leaders = coloured[np.argsort(objective.losses(coloured))[: 4 // len(groups)]]
+        found += [objective.descend(point, free, steps, 2) for point in leaders]
+    return objective.descend(min(found, key=objective.loss), free, steps, 4, 0.003)

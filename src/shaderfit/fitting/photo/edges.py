@@ -33,7 +33,7 @@ def _telling_colour(image: Tensor, weight: Tensor) -> Tensor:
     boost = torch.eye(3, device=image.device) * 2 - 1 / 3
     changes = (torch.stack(filters.slopes(image), 1) * weight).flatten(1)
     changes = boost @ changes
-    direction: Tensor = boost @ torch.linalg.eigh(changes @ changes.T)[1][:, -1]
+    direction: Tensor = boost @ filters.principal_axes(changes @ changes.T)[1][:, -1]
     return direction / direction.abs().sum() * (1 if direction.sum() >= 0 else -1)
 
 

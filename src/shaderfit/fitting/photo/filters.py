@@ -119,6 +119,12 @@ def tents(position: Tensor, count: int, cyclic: bool = False) -> Tensor:
     return (1 - distance).clamp(min=0)
 
 
+def principal_axes(covariance: Tensor) -> tuple[Tensor, Tensor]:
+    """Eigenvalues, rising, and eigenvectors. Some devices have no kernel for them, so the CPU works."""
+    values, vectors = torch.linalg.eigh(covariance.cpu())
+    return values.to(covariance.device), vectors.to(covariance.device)
+
+
 def unit(vectors: Tensor, floor: float | Tensor = 1e-12) -> Tensor:
     """Scale the last dimension to length 1; what is much shorter than ``floor`` stays short."""
     return vectors * (vectors.square().sum(-1, keepdim=True) + floor * floor).rsqrt()

@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 from scipy.stats import qmc
 
-from ..space import Array
+from ..model.space import Array
+from ..solvers.scans import along, best_of, spread
 from .edges import Spectrum
 from .roles import Roles
 from .scene import Scene
-from .solver import along, best_of, spread
 
 # Blends of the spectrum's six scores. The sums alone can be right about one axis while the rest are wrong.
 _WHOLE = np.array([0.2, 0.025, 0.025, 0.025, 0.025, 0.7])
@@ -102,7 +102,7 @@ class PeakSearch:
         """``x`` with one count halved, doubled or trebled."""
         space, found = self._scene.space, []
         for axis, factor in product(np.flatnonzero(self._roles.sharp).tolist(), (0.5, 2.0, 3.0)):
-            physical = space.physical(x[: space.dim])
+            physical = space.physical(x)
             physical[axis] *= factor
             value = space.unit(physical)[axis]
             if 0 <= value <= 1 and not space.periodic[axis]:

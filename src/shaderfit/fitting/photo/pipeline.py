@@ -5,16 +5,23 @@ from dataclasses import replace
 
 from ..monitor import Monitor
 from ..problem import Problem, Solution
+from ..verdict import EXACT
 from .slivers import fit_sliver, is_sliver
 from .straighten import find_tilt
-from .study import EXACT, Study
+from .study import Study
 from .tiling import tiles
 from .views import Views
 
 # A fit that leaves less than this share of the variance is worth finishing pixel by pixel.
 _NEAR = 0.15
+# One that leaves less than this share has found some of the pattern.
+_PARTLY = 0.7
 # The texture loss below which pictures look alike, with and without a pattern that lies on the target's.
 _ALIKE_PINNED, _ALIKE = 1.5, 0.25
+# Edges that correlate this well need no advice to align. Below the second, a turn may be what they lack.
+_LEVEL, _ASKEW = 0.7, 0.45
+# The least perspective and turn that are worth that advice.
+_KEYSTONE, _DEGREES = 0.05, 2.0
 
 
 def fit_photo(problem: Problem, monitor: Monitor, first: Solution | None = None) -> Solution:
@@ -23,16 +30,19 @@ def fit_photo(problem: Problem, monitor: Monitor, first: Solution | None = None)
     ``first`` is the result of a search by pixels, which is built upon if it came near.
     """
     options, target = problem.options, problem.target
-    if first is not None and first.mse <= EXACT * target.variance and not options.tileable:
+    if first is not None and first.mse <= (1 - EXACT) * target.variance and not options.tileable:
         return first
     if is_sliver(target):
         return fit_sliver(problem, monitor)
-    views = Views(target, options.align)
+    views = Views(target, options)
     study = Study(problem, monitor, views)
     if monitor.best is None:
         study.report()
     if first is not None and first.mse <= _NEAR * target.variance and options.align is None:
         study.resume(first.params)
+    elif problem.space.inline.any() and options.align is None:
+        # An author's own numbers are a better layout than any that a search of so many would find.
+        study.resume(first.params if first is not None and first.mse <= _PARTLY * target.variance else {})
     else:
         with monitor.part(0.0, 0.5):
             monitor.stage("layout", 0.0)
@@ -45,13 +55,13 @@ def complete(
 ) -> Solution:
     """Carry a study on from its layout to a verdict."""
     options = study.problem.options
-    by_pixels = options.loss not in ("auto", "texture")
+    by_pixels, either = options.loss == "mse", options.loss not in ("mse", "texture")
     with monitor.part(0.5, 0.6):
         unexplained = first is None or options.align is not None
-        if by_pixels or (options.loss == "auto" and study.unexplained() < _NEAR and unexplained):
+        if by_pixels or (either and study.unexplained() < _NEAR and unexplained):
             monitor.stage("pixels", 0.0)
             by_pixels = study.match_pixels(forced=by_pixels)
-    by_pixels = by_pixels or (options.loss == "auto" and study.unexplained() < EXACT)
+    by_pixels = by_pixels or (either and study.unexplained() < 1 - EXACT)
     if not by_pixels and not sketched:
         with monitor.part(0.6, 0.8):
             monitor.stage("appearance", 0.0)
@@ -63,7 +73,7 @@ def complete(
         if not by_pixels:
             study.finish(pin=not options.tileable)
         elif options.tileable:
-            study.match_pixels(forced=options.loss != "auto")
+            study.match_pixels(forced=not either)
     solution = verdict(study, by_pixels)
     monitor.report(study.problem, solution)
     return solution
@@ -89,14 +99,14 @@ def verdict(study: Study, by_pixels: bool = False, advise: bool = True) -> Solut
 
 def _advice(study: Study) -> list[str]:
     align = study.problem.options.align
-    if align == "perspective" or study.agreement > 0.7 or not study.regular:
+    if align == "perspective" or study.agreement > _LEVEL or not study.regular:
         return []
-    tilt = find_tilt(study.problem.target, perspective=True)
-    if math.hypot(*tilt.keystone) > 0.05:
+    tilt = find_tilt(study.views.target, perspective=True)
+    if math.hypot(*tilt.keystone) > _KEYSTONE:
         return [
             "The target looks tilted, as if seen at an angle: try align='perspective' (--align perspective)."
         ]
-    if align != "affine" and abs(tilt.degrees) > 2 and study.agreement < 0.45:
+    if align != "affine" and abs(tilt.degrees) > _DEGREES and study.agreement < _ASKEW:
         return [
             f"The target looks tilted by about {abs(tilt.degrees):.0f}°: try align='affine' (--align affine)."
         ]

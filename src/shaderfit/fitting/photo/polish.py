@@ -1,59 +1,29 @@
 """The last descent on the pixels, placement included, for targets that a shader can match."""
 
+from dataclasses import replace
+
 import numpy as np
-import torch
-from torch import Tensor
 
-from ..problem import Loss
-from ..space import Array
+from ..model.channels import first_only
+from ..model.space import Array
 from .edges import Overlay
-from .roles import paces
+from .residuals import Residuals
+from .roles import step_sizes
 from .scene import Scene
-from .solver import Objective, descend
 
-
-def pixel_steps(scene: Scene, x: Array) -> Array:
-    """A step for each axis that moves edges by a fraction of a pixel; 0 for whole numbers."""
-    space = scene.space
-    moving = scene.flag(~(space.whole | space.color | space.detail), True)
-    steps = np.minimum(paces(scene, x, moving, Overlay(scene.target, scene.weight, 1)), 0.03)
-    return np.asarray(steps * ~scene.flag(space.whole))
+# A step for what moves no edge, such as a colour.
+_WIDEST_STEP = 0.03
+# The placement should do only what the parameters cannot, so a move costs this share of the variance.
+_PLACEMENT_STIFFNESS = 0.01
 
 
 def match_pixels(scene: Scene, x: Array, scales: tuple[float, ...]) -> Array:
-    """Lower the mean squared error, with differences over steps that shrink by ``scales``."""
-    steps = pixel_steps(scene, x)
-    # The placement should do only what the shader's parameters cannot.
-    stiffness = 0.01 * scene.target.variance * scene.flag(np.zeros(scene.space.dim), 1)
-    objective = Objective(scene, scene.differences, scene.start, stiffness)
+    """Lower the MSE, with differences over a fraction of a pixel that shrinks by ``scales``."""
+    space, shown = scene.space, replace(scene, target=first_only(scene.target))
+    moving = ~(space.whole | space.color | space.detail)
+    steps = np.minimum(step_sizes(shown, x, moving, Overlay(shown.target, shown.weight, 1)), _WIDEST_STEP)
+    stiffness = _PLACEMENT_STIFFNESS * scene.sampling.variance * space.placing
+    residuals = Residuals(scene, scene.differences, space.start, stiffness)
     for scale in scales:
-        x, _ = descend(objective, x, np.flatnonzero(steps), scale * steps, 6, 0.02)
-    return x
-
-
-def match_loss(scene: Scene, x: Array, loss: Loss) -> Array:
-    """Lower a user's loss, which need not be a sum of squares, by a pattern search."""
-    target = torch.cat([scene.target.image, scene.weight])
-
-    def cost(points: Array) -> Array:
-        def each(images: Tensor) -> Tensor:
-            opaque = torch.cat([images, torch.ones_like(images[:, :1])], 1)
-            return torch.stack([torch.as_tensor(loss(image, target)).reshape(()) for image in opaque])
-
-        values = scene.measure(points, each).detach().cpu().numpy() + scene.penalty(points)
-        return np.asarray(np.nan_to_num(values, nan=np.inf))
-
-    steps = pixel_steps(scene, x)
-    axes = np.flatnonzero(steps)
-    current = cost(x[None])[0]
-    for _ in range(16 if len(axes) else 0):
-        moves = np.diag(steps)[axes]
-        above, below = cost(x + moves), cost(x - moves)
-        signs = np.where(np.minimum(above, below) < current, np.where(above < below, 1.0, -1.0), 0.0)
-        singles = np.concatenate([x + moves, x - moves])[[np.concatenate([above, below]).argmin()]]
-        points = scene.confine(np.concatenate([x + np.outer([0.3, 1.0], signs @ moves), singles]))
-        costs = cost(points)
-        if costs.min() < current:
-            x, current = points[costs.argmin()], costs.min()
-        steps[axes] *= np.where(signs == 0, 0.5, 1.3)
+        x = residuals.descend(x, ~space.whole, scale * steps, 6, 0.02)
     return x

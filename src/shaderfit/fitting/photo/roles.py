@@ -3,15 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
-from ..space import Array
+from ..model.probing import flags, nudged
+from ..model.space import Array, Space
 from .edges import Overlay, Spectrum
 from .scene import Measure, Scene
-from .solver import along
 
-# The correlation that a step of one pace loses.
-PACE = 0.04
+# The correlation that one difference step should lose: enough to rise above the noise of a single picture.
+STEP_LOSS = 0.04
+# A phase changes the spectrum by less than the first of these, and the edges by more than the second.
+_SAME_SPECTRUM, _MOVED_EDGES = 0.03, 0.25
+# What a short step changes of the spectrum, for an axis that needs a fine scan and for one like a count.
+_SENSITIVE, _LIKE_A_COUNT = 0.1, 0.3
+# A long step of a width changes the spectrum by less than this.
+_LINKED = 0.17
+# Colours whose greys lie closer than this draw edges too faint to probe.
+_CONTRAST = 0.15
 _PROBES = (0.004, 0.016, 0.06, 0.21)
 
 
@@ -54,81 +61,65 @@ class Roles:
         return np.asarray((self.shape | (self.linked & (self.grid <= 8))) & ~self.turning)
 
 
-def colour_axes(scene: Scene) -> Array:
-    """Hinted colours, and vectors of three that look like colours."""
-
-    def plausible(axis: int) -> bool:
-        param = scene.space.axes[axis].param
-        if param.shape not in ((3,), (4,)) or param.kind != "float":
-            return False
-        return (param.low, param.high) == (0, 1) or (
-            param.low is None and all(0 <= value <= 1 for value in param.default)
-        )
-
-    return scene.flag(scene.space.color | np.array([plausible(i) for i in range(scene.space.dim)], bool))
-
-
-def plain(scene: Scene, x: Array) -> Array:
+def plain(space: Space, x: Array) -> Array:
     """The point ``x`` with no random detail."""
-    space, x = scene.space, x.copy()
-    nothing = space.confine(space.unit(np.zeros(space.dim)))
-    x[: space.dim] = np.where(space.detail, nothing, x[: space.dim])
-    return x
+    return np.where(space.detail, space.confine(space.unit(np.zeros(space.dim))), x)
 
 
-def in_contrast(scene: Scene, x: Array) -> Array:
+def in_contrast(space: Space, x: Array, colors: list[Array]) -> Array:
     """The point ``x``, with its colours spread from dark to light if they are too alike to show edges."""
-    space, x = scene.space, x.copy()
-    axes = np.flatnonzero(colour_axes(scene))
-    names = list(dict.fromkeys(space.axes[i].name for i in axes))
-    physical = space.physical(x[: space.dim])
-    greys = [physical[space.indices(name)][:3].mean() for name in names]
-    if names and (np.ptp(greys) < 0.15 if len(names) > 1 else greys[0] < 0.15):
-        for name, grey in zip(names, np.linspace(0.8, 0.2, len(names)), strict=True):
-            physical[space.indices(name)[:3]] = grey
-        x[axes] = space.unit(physical)[axes]
-    return x
+    physical = space.physical(x)
+    greys = [physical[axes].mean() for axes in colors]
+    if not colors or (np.ptp(greys) if len(colors) > 1 else greys[0]) >= _CONTRAST:
+        return x
+    for axes, grey in zip(colors, np.linspace(0.8, 0.2, len(colors)), strict=True):
+        physical[axes] = grey
+    return np.where(flags(space, colors), space.unit(physical), x)
 
 
-def find_roles(scene: Scene, x: Array, spectrum: Spectrum, overlay: Overlay) -> Roles:
-    """Probe around ``x``, which should be plain and in contrast."""
+def find_roles(scene: Scene, x: Array, colors: list[Array], spectrum: Spectrum, overlay: Overlay) -> Roles:
+    """Probe around ``x``, which should be plain and in contrast.
+
+    Each axis takes a short and a long step, and its role follows from how much of the correlation the
+    spectrum and the edges lose by each.
+    """
     space = scene.space
-    color, detail, whole = colour_axes(scene), scene.flag(space.detail), scene.flag(space.whole)
-    placing = scene.flag(np.zeros(space.dim, bool), True)
-    floats = ~(color | detail | whole | placing)
-    counts = scene.flag(np.array([axis.param.repeats is not None for axis in space.axes], bool))
+    color, whole, periodic = flags(space, colors) | space.color, space.whole, space.periodic
+    floats = ~(color | space.detail | whole | space.placing)
+    counts = np.array([axis.param.repeats is not None for axis in space.axes], bool)
     spectral, spatial = (
         _changes(scene, x, floats, m, (0.05, 0.21)) for m in (spectrum.signature, overlay.signature)
     )
-    periodic = scene.flag(space.periodic)
     phase = (
         floats
         & ~counts
-        & (spectral.max(1) < 0.03 + np.where(periodic, 0.2, 0.03) * spatial[:, 1])
-        & (spatial[:, 1] > np.where(periodic, 0.05, 0.25))
+        & (spectral.max(1) < _SAME_SPECTRUM + np.where(periodic, 0.2, 0.03) * spatial[:, 1])
+        & (spatial[:, 1] > np.where(periodic, 0.05, _MOVED_EDGES))
     )
-    sensitive = floats & ~phase & (spectral[:, 0] > 0.1)
+    sensitive = floats & ~phase & (spectral[:, 0] > _SENSITIVE)
     # Where a shader marks its counts, another axis must be as telling as they are to join them.
-    sharp = floats & counts | sensitive & (spectral[:, 0] > 0.3 if counts.any() else ~periodic)
-    linked = floats & ~phase & ~sharp & (sensitive | (spectral[:, 1] > 0.17))
+    sharp = floats & counts | sensitive & (spectral[:, 0] > _LIKE_A_COUNT if counts.any() else ~periodic)
+    linked = floats & ~phase & ~sharp & (sensitive | (spectral[:, 1] > _LINKED))
     shape = floats & ~(phase | sharp | linked)
     if phase.sum() < 2:
-        phase[space.dim :] = [move in ("right", "up") for move in scene.placer.moves]
-    turning = floats & scene.flag(np.array([axis.param.tiled is not None for axis in space.axes], bool))
+        phase[space.placing] = [move in ("right", "up") for move in space.placer.moves]
+    turning = floats & np.array([axis.param.tiled is not None for axis in space.axes], bool)
     side = (scene.target.width * scene.target.height) ** 0.5
     grid = np.select([sharp, sensitive, linked], [round(max(side, 128) / 3), 18, 8], 4)
-    grid = np.where(whole, scene.flag(space.levels).clip(max=32), grid)
-    return Roles(color, detail & ~whole, whole, phase, sharp, linked, shape, turning, placing, grid)
+    grid = np.where(whole, space.levels.clip(max=32), grid)
+    return Roles(
+        color, space.detail & ~whole, whole, phase, sharp, linked, shape, turning, space.placing, grid
+    )
 
 
-def paces(scene: Scene, x: Array, axes: Array, overlay: Overlay, longest: float = 0.12) -> Array:
+def step_sizes(scene: Scene, x: Array, axes: Array, overlay: Overlay, longest: float = 0.12) -> Array:
     """For each of the flagged axes, the step that moves edges by about half of the overlay's blur."""
     changes = np.maximum.accumulate(_changes(scene, x, axes, overlay.signature, _PROBES), 1)
     steps = np.full(len(x), 0.05)
     for axis in np.flatnonzero(axes):
         # A change grows with the square of a small step.
-        probe = min(int(np.searchsorted(changes[axis], 0.02)), len(_PROBES) - 1)
-        steps[axis] = _PROBES[probe] * np.sqrt(PACE / (changes[axis, probe] + 1e-9))
+        probe = min(int(np.searchsorted(changes[axis], STEP_LOSS / 2)), len(_PROBES) - 1)
+        steps[axis] = _PROBES[probe] * np.sqrt(STEP_LOSS / (changes[axis, probe] + 1e-9))
     return steps.clip(2e-4, longest)
 
 
@@ -136,13 +127,9 @@ def _changes(scene: Scene, x: Array, axes: Array, signature: Measure, steps: tup
     """``(dim, len(steps))``: 1 less the correlation with the picture at ``x``, for each step."""
     result = np.zeros((len(x), len(steps)))
     if axes.any():
-        here = scene.measure(x, signature)[0]
-        inwards = np.where(x < 0.5, 1.0, -1.0)
-        points = [along(x, i, x[i] + inwards[i] * np.array(steps)) for i in np.flatnonzero(axes).tolist()]
-        distances = scene.measure(np.concatenate(points), lambda images: _apart(signature(images), here))
-        result[axes] = distances.cpu().numpy().reshape(-1, len(steps))
+        here, points = scene.measure(x, signature)[0], nudged(x, np.flatnonzero(axes), np.array(steps))
+        gaps = scene.measure(
+            points.reshape(-1, len(x)), lambda shown: (signature(shown) - here).square().sum(-1)
+        )
+        result[axes] = np.nan_to_num(gaps.cpu().numpy().reshape(-1, len(steps))) / 2
     return result
-
-
-def _apart(vectors: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
-    return (vectors - other).square().sum(-1) / 2

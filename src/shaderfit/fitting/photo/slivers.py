@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ..monitor import Monitor
-from ..pixels import fit_pixels
 from ..problem import Problem, Solution
+from ..search import fit_pixels
 from ..target import Target
 from .tiling import snap
 

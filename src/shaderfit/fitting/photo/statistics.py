@@ -11,7 +11,9 @@ from . import filters
 from .edges import layout
 from .filters import halve, lightness, unit
 
+# Pixels in a histogram: enough to place its rarest quantile, 1%, within a fifth of itself.
 _PICKED = 3000
+_GOLDEN = (math.sqrt(5) - 1) / 2
 # Contrast below about half a level of an 8-bit picture does not count.
 _FAINT = 0.002
 # Edges are studied on a copy with at most this many pixels along a side.
@@ -60,7 +62,7 @@ class Statistics:
         edges = unit(self._edge_maps(small), 1e-4)
         colours = small[0] - (small[0] * self._inner[self._edge_level]).sum((-2, -1), keepdim=True)
         weighted = (colours * self._inner[self._edge_level]).flatten(1)
-        strengths, directions = torch.linalg.eigh(weighted @ colours.flatten(1).T)
+        strengths, directions = filters.principal_axes(weighted @ colours.flatten(1).T)
         scales = (strengths[1:].clamp(min=0) + 0.02 * strengths[2] + 1e-8).rsqrt()
         self._templates = edges, (directions[:, 1:] * scales).T @ weighted
         self._wanted = self._features(self._image[None])
@@ -158,11 +160,10 @@ class _Histogram:
 
     def __init__(self, image: Tensor, weight: Tensor) -> None:
         # A golden-ratio sequence falls in step with no pattern, as a stride would.
-        marks = (torch.arange(min(_PICKED, weight.numel()), dtype=torch.float64) * 0.6180339887498949) % 1
-        total = weight.flatten().double().cumsum(0)
-        self._picked = torch.searchsorted(total, (marks.to(total) + 1e-9) * total[-1]).clamp(
-            max=len(total) - 1
-        )
+        marks = (torch.arange(min(_PICKED, weight.numel()), dtype=torch.float64, device="cpu") * _GOLDEN) % 1
+        total = weight.flatten().cpu().double().cumsum(0)
+        picked = torch.searchsorted(total, (marks + 1e-9) * total[-1]).clamp(max=len(total) - 1)
+        self._picked = picked.to(image.device)
         grey = image.flatten(1)[:, self._picked].mean(0)
         shares = grey.new_tensor([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])
         self._levels = torch.quantile(grey, shares)[:, None]

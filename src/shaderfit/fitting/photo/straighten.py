@@ -1,22 +1,25 @@
 """Finding the turn and the perspective of a photographed pattern, with no shader."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 import torch
 from scipy import ndimage, optimize
 from torch import Tensor
+from torch.nn import functional
 
-from ..space import Array
+from ..model.placement import turn
+from ..model.space import Array
 from ..target import Target
 from . import filters
 from .edges import photo_layout
-from .placement import straightened, turn
 
 # The scale may change by this share over one image height.
 _REACH = 0.6
+# Resampling blurs, which sharpens a spectrum's peaks. This zoom makes it blur the same with no perspective.
+_OFF_GRID = np.diag([1.07, 1.07, 1.0])
 _BINS = 360
 
 
@@ -57,6 +60,24 @@ def find_tilt(target: Target, perspective: bool) -> Tilt:
     return Tilt(math.degrees(level % math.pi - math.pi / 2), math.tan(lean), keystone)
 
 
+def straightened(target: Target, centred: Array) -> Target:
+    """The picture as the shader's own frame sees it. What the picture does not cover has no weight."""
+    width, height, device = target.width, target.height, target.image.device
+    aspect = target.size[0] / target.size[1]
+    x = ((torch.arange(width, device=device) + 0.5) / width - 0.5) * aspect
+    y = 0.5 - (torch.arange(height, device=device)[:, None] + 0.5) / height
+    across, up, depth = (float(a) * x + float(b) * y + float(c) for a, b, c in np.linalg.inv(centred))
+    depth = depth.clamp(min=1e-3)
+    grid = torch.stack([2 * across / depth / aspect, -2 * up / depth], -1)[None]
+    weight = (grid.abs().amax(-1) <= 1).float()
+    image = functional.grid_sample(target.image[None], grid, "bilinear", "border", False)[0]
+    if target.weight is not None:
+        shown = torch.cat([target.weight, (target.weight > 0).float()])
+        shown = functional.grid_sample(shown[None], grid, "bilinear", "border", False)[0]
+        weight = weight * shown[:1] * (shown[1:] > 0.999)
+    return replace(target, image=image, weight=weight)
+
+
 def _perspective(keystone: tuple[float, float] | Array) -> Array:
     return np.array([[1, 0, 0], [0, 1, 0], [keystone[0], keystone[1], 1]])
 
@@ -76,7 +97,7 @@ def _keystone(target: Target) -> tuple[float, float]:
     reach = _REACH / np.maximum(1.0, [target.width / target.height, 1.0])
 
     def bluntness(share: Array) -> float:
-        flat = straightened(pattern, _perspective(share * reach))
+        flat = straightened(pattern, _OFF_GRID @ _perspective(share * reach))
         # Padding makes a peak's height the same wherever it falls between bins.
         shown = flat.image * window * (1 if flat.weight is None else flat.weight)
         spectrum = torch.fft.rfft2(shown, [length * 3 // 2 for length in shown.shape[1:]])

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..space import Array, Space
-from .solver import along
+from ..model.space import Array, Space
+from ..solvers.scans import along
 
 _WIDTH = 61
 _DIRECTIONS = ((1.0, 0.0), (0.0, 1.0))
@@ -26,7 +26,7 @@ def seam(space: Space, points: Array, aspect: float, shift: tuple[float, float])
     size = max(1, round(_WIDTH * aspect**0.5)), max(1, round(_WIDTH / aspect**0.5))
     with torch.no_grad():
         here, there = (
-            space.shader._render(replace(values, placement=placement), *size, edge_gradients=False)
+            space.shader.engine.render(replace(values, placement=placement), *size, edge_gradients=False)
             for placement in (None, moved)
         )
     return np.asarray(((here - there).abs().amax(1) > 1 / 255).float().mean((1, 2)).cpu().numpy())

@@ -4,13 +4,16 @@ from functools import cached_property
 
 import torch
 
-from ..space import Array
+from ..model.channels import first_only
+from ..model.placement import MOVES, Placer
+from ..model.space import Array
+from ..problem import Options
 from ..target import Target
 from .edges import Spectrum
-from .placement import straightened
-from .straighten import Tilt, find_tilt
+from .straighten import Tilt, find_tilt, straightened
 
 _SIDES = (128, 160, 192, 256)
+# The search uses the smallest of those sides that gives the finest repeat this many pixels.
 _PIXELS_PER_REPEAT = 5.5
 _FLAT = 1 / 255
 
@@ -18,37 +21,42 @@ _FLAT = 1 / 255
 class Views:
     """Straightened copies, as small as the picture's pattern allows."""
 
-    def __init__(self, target: Target, align: str | None) -> None:
-        self._target, self._align = target, align
+    def __init__(self, target: Target, options: Options) -> None:
+        self.target, self._options = first_only(target), options
         self.aspect = target.size[0] / target.size[1]
+        self.placer = Placer(self.aspect, MOVES[options.align])
         self._copies: dict[int, Target] = {}
 
     @cached_property
     def tilt(self) -> Tilt:
-        return find_tilt(self._target, self._align != "affine")
+        return find_tilt(self.target, self._options.align != "affine")
 
     @cached_property
     def frames(self) -> list[Array | None]:
         """The placements to search in: nothing in a picture tells which of its lines should be level."""
-        if self._align in (None, "shift"):
-            return [None]
-        return [self.tilt.matrix(0), self.tilt.matrix(1)]
+        options = self._options
+        earlier: list[Array | None] = (
+            [] if options.placement is None else [self.placer.from_uv(options.placement)]
+        )
+        if options.align in (None, "shift") or (earlier and not options.search):
+            return earlier or [None]
+        return [*earlier, self.tilt.matrix(0), self.tilt.matrix(1)]
 
     @cached_property
     def textured(self) -> bool:
         """Whether there is any pattern to match, beyond a flat colour."""
-        return self._target.reduced(256).variance > _FLAT**2
+        return self.target.reduced(256).variance > _FLAT**2
 
     def straight(self, frame: Array | None, side: int | None = None) -> Target:
         """The picture in one of the frames, at about ``side``² pixels or else at the search's size."""
         if id(frame) not in self._copies:
-            target = self._target.reduced(512)
+            target = self.target.reduced(512)
             self._copies[id(frame)] = target if frame is None else straightened(target, frame)
         return self._copies[id(frame)].reduced(side or self._side)
 
     @cached_property
     def _side(self) -> int:
-        target, frame = self._target.reduced(_SIDES[-1]), self.frames[0]
+        target, frame = self.target.reduced(_SIDES[-1]), self.frames[0]
         target = target if frame is None else straightened(target, frame)
         weight = torch.ones_like(target.image[:1]) if target.weight is None else target.weight
         needed = _PIXELS_PER_REPEAT * Spectrum(target, weight).finest

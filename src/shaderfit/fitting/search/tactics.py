@@ -15,6 +15,7 @@ class Tactic(NamedTuple):
         roaming: The windows grow from a random place, and not from where the basins are widest.
         keeps: A wrong answer is often right in part, so some axes may keep a leader's values: those that
             are ``"useful"`` to it, or by chance and mostly those on which its rivals have ``"agreed"``.
+        wide: Values are also drawn from beyond the ranges that were only guessed.
     """
 
     fresh: int = 768
@@ -23,19 +24,20 @@ class Tactic(NamedTuple):
     samples: tuple[int, int] = (1, 2)
     roaming: bool = False
     keeps: Literal["useful", "agreed"] | None = None
+    wide: bool = False
 
 
 _OPENING = (Tactic(), Tactic())
 _CYCLE = (
     Tactic(keeps="useful"),
-    Tactic(roaming=True),
+    Tactic(roaming=True, wide=True),
     Tactic(keeps="agreed"),
     Tactic(6144, 48, side=16),
     Tactic(1536, side=16, samples=(4, 4), keeps="useful"),
-    Tactic(),
+    Tactic(wide=True),
     Tactic(keeps="agreed"),
     Tactic(3072, 32, side=16, samples=(4, 4)),
-    Tactic(3072, 32, keeps="useful"),
+    Tactic(3072, 32, keeps="useful", wide=True),
     Tactic(3072, 32, roaming=True),
 )
 

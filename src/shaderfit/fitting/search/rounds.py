@@ -10,19 +10,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from .lens import Box, visible_box, window
-from .marquardt import Marquardt, Swarm
-from .objectives import Objective, Pixels, Shapes
+from ..model.sampling import Box, jittered, visible_box
+from ..model.space import Array, Space
+from ..solvers.least_squares import LevenbergMarquardt, Population
+from ..target import Target
+from .objectives import PixelError, ProjectedError, SampledError
 from .proposals import Proposals
-from .space import Array, Space
 from .survey import anchor_for, survey, without_overlays
 from .tactics import Tactic, tactic_for
-from .target import Target
 
-_SMALLEST = 14
-_ZOOMS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
-_HOPS = 16
-_FINALISTS = 3
+# The windows' sides as shares of the picture's. One of fewer pixels than this shows mostly antialiasing.
+_ZOOMS, _SMALLEST = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0), 14
+# A window with less than this share of the picture's variance is blank, and would match anything.
+_BLANK = 0.02
+# How many hops are descended from, and how many candidates are kept from one round to the next.
+_HOPS, _FINALISTS = 16, 3
 
 
 class Search:
@@ -40,90 +42,91 @@ class Search:
         self.survey = found = survey(space, target, self.box, self.random)
         self.proposals = Proposals(space, found, self.random)
         self.bare = without_overlays(space, found, target, self.random)
-        self.judge = Pixels(space, window(target, self.box, 40, 2, self.random))
+        self.judge = PixelError(space, jittered(target, self.box, 40, 2, self.random))
 
-        def over(chosen: Array) -> Marquardt:
+        def over(chosen: Array) -> LevenbergMarquardt:
             chosen = chosen & ~space.whole
-            return Marquardt(
-                np.flatnonzero(chosen & ~found.linear), np.flatnonzero(chosen & found.linear), tick
-            )
+            curved, linear = np.flatnonzero(chosen & ~found.linear), np.flatnonzero(chosen & found.linear)
+            return LevenbergMarquardt(curved, linear, tick, sparsity=space.sparsity)
 
         self.full = over(np.ones(space.dim, bool))
         self._geometry = over(self.proposals.shape)
-        self._colors = over(~self.proposals.shape)
-        self._leaders = self.swarm(np.empty((0, space.dim)), np.empty(0))
+        self._colors = over(found.color | found.overlay)
+        self._leaders = self.candidates(np.empty((0, space.dim)), np.empty(0))
 
-    def swarm(self, x: Array, losses: Array, zoom: float = 1.0) -> Swarm:
+    def candidates(self, x: Array, losses: Array, zoom: float = 1.0) -> Population:
         """New candidates, with steps that suit a window of this size."""
         steps = np.where(self.survey.sharp, np.minimum(self.survey.steps / zoom, 0.05), self.survey.steps)
-        return Swarm(x, np.tile(steps, (len(x), 1)), losses)
+        return Population(x, np.tile(steps, (len(x), 1)), losses)
 
-    def refine(self, x: Array, thorough: bool) -> Swarm:
+    def refine(self, x: Array, thorough: bool) -> Population:
         """Descend from one point, directly and through growing windows. The direct way wins a near tie."""
-        start = self.swarm(x[None], self.judge.losses(x[None]))
+        start = self.candidates(x[None], self.judge.losses(x[None]))
         direct = self.full.run(self.judge, self._colors.run(self.judge, start, 1), 25 if thorough else 8)
         if not (thorough and self.survey.sharp.any()):
             return direct
-        swarm = self.swarm(self.survey.blanked(x)[None], start.losses, 1 / 4)
+        group = self.candidates(self.survey.neutralised(x)[None], start.losses, 1 / 4)
         for _, box in self._windows(self.survey.anchor)[-3:]:
-            objective = self._shapes(box, 24, 2)
-            swarm = self._geometry.run(objective, swarm.on(objective), 6)
-        grown = self._finish(swarm)
+            objective = self._projected(box, 24, 2)
+            group = self._geometry.run(objective, group.on(objective), 6)
+        grown = self._finish(group)
         return grown if grown.losses[0] < 0.7 * direct.losses[0] else direct
 
-    def explore(self, number: int, best: Array) -> Swarm:
+    def explore(self, number: int, best: Array) -> Population:
         """Run round ``number``, and return its finalists, best first, measured by ``judge``.
 
         ``best`` is the answer so far, which may have been improved since the last round.
         """
         tactic = tactic_for(number)
+        self.proposals.wide = tactic.wide
         if tactic.keeps:
-            rivals = self._leaders + self.swarm(self.survey.blanked(best)[None], np.zeros(1))
-            self._leaders = self._distinct(rivals.on(self._shapes(self.box, 24, 2)), 3)
+            rivals = self._leaders + self.candidates(self.survey.neutralised(best)[None], np.zeros(1))
+            self._leaders = self._distinct(rivals.on(self._projected(self.box, 24, 2)), _FINALISTS)
         base, kept = self._trusted(tactic)
         windows = self._windows(self._anchor(tactic, base, kept))
-        swarm, carried = self._leaders[:0], tactic.entrants // 2
+        group, carried = self._leaders[:0], tactic.entrants // 2
         for level, (zoom, box) in enumerate(windows):
-            quick, objective = (self._shapes(box, tactic.side, samples) for samples in tactic.samples)
-            if objective.lens.variance < 0.02 * self.judge.lens.variance and zoom < 1:
+            quick, objective = (self._projected(box, tactic.side, samples) for samples in tactic.samples)
+            if objective.sampling.variance < _BLANK * self.judge.sampling.variance and zoom < 1:
                 continue
             self.tick()
-            x = self.survey.blanked(np.where(kept, base, self.proposals.fresh(tactic.fresh)))
-            entrants = self.swarm(x, quick.losses(x), zoom).best(4 * tactic.entrants)
+            x = self.survey.neutralised(np.where(kept, base, self.proposals.fresh(tactic.fresh)))
+            entrants = self.candidates(x, quick.losses(x), zoom).best(4 * tactic.entrants)
             entrants = self._distinct(entrants, tactic.entrants)
-            swarm = self._race(objective, swarm + entrants, carried)
+            group = self._race(objective, group + entrants, carried)
             if zoom == 1 or (len(windows) - level + number) % 2:
-                parents = swarm[:1]
+                parents = group[:1]
                 if len(self._leaders) and not tactic.keeps:
                     parents += self._leaders[np.array([self.random.integers(len(self._leaders))])]
                 hops = [self._hops(quick, parent, zoom) for parent in parents.x]
-                swarm = self._distinct(
-                    swarm + self._race(objective, sum(hops[1:], hops[0]), _HOPS // 2), carried
+                group = self._distinct(
+                    group + self._race(objective, sum(hops[1:], hops[0]), _HOPS // 2), carried
                 )
         leaders = self._leaders.on(objective)
-        self._leaders = self._distinct(swarm + leaders, 3)
-        return self._finish(self._distinct(swarm, _FINALISTS))
+        self._leaders = self._distinct(group + leaders, _FINALISTS)
+        return self._finish(self._distinct(group, _FINALISTS))
 
-    def improve(self, x: Array) -> Swarm:
+    def improve(self, x: Array) -> Population:
         """Hop from a point in its own colours, which shows details too faint to rank without them."""
-        quick = Pixels(self.space, window(self.target, self.box, 32, 1, self.random))
-        swarm = self._hops(quick, x, 1.0).on(self.judge).best(10) + self._kicks(x)
-        swarm = self.full.run(self.judge, swarm, 2)
-        return self.full.run(self.judge, swarm.best(3), 8).best(1)
+        quick = PixelError(self.space, jittered(self.target, self.box, 32, 1, self.random))
+        group = self._hops(quick, x, 1.0).on(self.judge).best(10) + self._kicks(x)
+        group = self.full.run(self.judge, group, 2)
+        return self.full.run(self.judge, group.best(3), 8).best(1)
 
-    def soften(self, x: Array) -> Swarm:
+    def soften(self, x: Array) -> Population:
         """Descend on large, well-averaged cells, in which a thin line still overlaps its place from afar."""
-        swarm = self.swarm(x[None], np.zeros(1)) + self._kicks(x)
+        group = self.candidates(x[None], np.zeros(1)) + self._kicks(x)
         for side, count in ((int(self.random.integers(12, 24)), 5), (32, 2)):
-            objective = Pixels(self.space, window(self.target, self.box, side, 13, self.random))
-            swarm = self.full.run(objective, swarm.on(objective).best(count), 5)
-        return self.full.run(self.judge, swarm.best(1).on(self.judge), 2)
+            objective = PixelError(self.space, jittered(self.target, self.box, side, 13, self.random))
+            group = self.full.run(objective, group.on(objective).best(count), 5)
+        return self.full.run(self.judge, group.best(1).on(self.judge), 2)
 
-    def _kicks(self, x: Array) -> Swarm:
+    def _kicks(self, x: Array) -> Population:
         """Points along the valley in which ``x`` lies, where a low ridge may hide a deeper part."""
-        start = self.swarm(x[None], self.judge.losses(x[None]))
+        start = self.candidates(x[None], self.judge.losses(x[None]))
         axes = self._geometry.axes
-        if not len(axes) or not np.isfinite(start.losses[0]):
+        # A kick moves every axis, which is what a fit of inline numbers avoids.
+        if not len(axes) or self.space.sparsity is not None or not np.isfinite(start.losses[0]):
             return start
         matrix = self._geometry.normal(self.judge, start.x, start.steps)[0][0]
         values, vectors = np.linalg.eigh(matrix)
@@ -132,7 +135,7 @@ class Search:
         points = np.repeat(x[None], len(sizes), 0)
         points[:, axes] += (reach * self.random.standard_normal(reach.shape)) @ vectors.T
         points = self.space.confine(points)
-        kicks = self.swarm(points, self.judge.losses(points))
+        kicks = self.candidates(points, self.judge.losses(points))
         return kicks[:64].best(1) + kicks[64:128].best(1) + kicks[128:].best(2)
 
     def _trusted(self, tactic: Tactic) -> tuple[Array, Array]:
@@ -146,11 +149,11 @@ class Search:
             chance = np.where(agreed & ~agreed[self.proposals.hard].all(), 0.85, 0.4)
             return base, random.random(self.space.dim) < chance
         # What is right earns its place: any other value is worse. What is wrong might as well be anything.
-        objective = self._shapes(self.box, 40, 1)
+        objective = self._projected(self.box, 40, 1)
         own = np.eye(self.space.dim, dtype=bool)[:, None]
         moved = np.where(own, self.proposals.fresh(12), base).reshape(-1, self.space.dim)
         losses = objective.losses(np.concatenate([base[None], moved]))
-        worth = np.median(losses[1:].reshape(self.space.dim, -1), 1) / losses[0] - 1
+        worth = np.median(losses[1:].reshape(self.space.dim, -1), 1) / min(losses[0], 1e30) - 1
         bar = min(10 ** random.uniform(-1.5, -0.5), worth[self.proposals.hard].max(initial=0) / 2)
         return base, worth > bar
 
@@ -159,9 +162,9 @@ class Search:
             return self.random.random(2)
         if not tactic.keeps:
             return self.survey.anchor
-        bases = self.survey.blanked(np.where(kept, base, self.proposals.fresh(16)))
-        lens = window(self.target, self.box, 20, 1, self.random)
-        return anchor_for(self.space, lens, bases, self.survey.sharp & ~self.space.whole & ~kept)
+        bases = self.survey.neutralised(np.where(kept, base, self.proposals.fresh(16)))
+        sampling = jittered(self.target, self.box, 20, 1, self.random)
+        return anchor_for(self.space, sampling, bases, self.survey.sharp & ~self.space.whole & ~kept)
 
     def _windows(self, anchor: Array) -> list[tuple[float, Box]]:
         """Boxes around the anchor, from the smallest to the whole."""
@@ -178,11 +181,11 @@ class Search:
                 windows.append((zoom, Box(left + int(x), top + int(y), across, down)))
         return windows
 
-    def _shapes(self, box: Box, side: int, samples: int) -> Shapes:
-        lens = window(self.bare, box, side, samples, self.random)
-        return Shapes(self.space, lens, signed=not self.survey.paint.any())
+    def _projected(self, box: Box, side: int, samples: int) -> ProjectedError:
+        sampling = jittered(self.bare, box, side, samples, self.random)
+        return ProjectedError(self.space, sampling, signed=not self.survey.color.any())
 
-    def _hops(self, objective: Objective, x: Array, zoom: float) -> Swarm:
+    def _hops(self, objective: SampledError, x: Array, zoom: float) -> Population:
         """The best of each family of hops from ``x``."""
         if self.random.random() < 0.5:
             x = self.proposals.revived(x)
@@ -192,28 +195,29 @@ class Search:
         losses = objective.losses(points)
         starts = np.cumsum([0, *map(len, families)])
         winners = np.array([a + losses[a:b].argmin() for a, b in pairwise(starts)])
-        return self.swarm(points[winners], losses[winners], zoom).best(_HOPS)
+        return self.candidates(points[winners], losses[winners], zoom).best(_HOPS)
 
-    def _race(self, objective: Objective, swarm: Swarm, count: int) -> Swarm:
-        swarm = self._geometry.run(objective, swarm.on(objective), 2)
-        swarm = self._geometry.run(objective, self._distinct(swarm, count), 3)
-        return self._distinct(swarm, count)
+    def _race(self, objective: SampledError, group: Population, count: int) -> Population:
+        group = self._geometry.run(objective, group.on(objective), 2)
+        group = self._geometry.run(objective, self._distinct(group, count), 3)
+        return self._distinct(group, count)
 
-    def _finish(self, swarm: Swarm) -> Swarm:
+    def _finish(self, group: Population) -> Population:
         """Give candidates their colours, and descend over everything."""
-        x = np.where(self.survey.paint, 0.5, swarm.x)
-        swarm = self._colors.run(self.judge, Swarm(x, swarm.steps, self.judge.losses(x)), 2)
-        swarm = self.full.run(self.judge, swarm, 2).best(len(swarm))
-        return self.full.run(self.judge, swarm[:1], 8) + swarm[1:]
+        x = np.where(self.survey.color & ~self.space.inline, 0.5, group.x)
+        group = self._colors.run(self.judge, Population(x, group.steps, self.judge.losses(x)), 2)
+        group = self.full.run(self.judge, group, 2).best(len(group))
+        return self.full.run(self.judge, group[:1], 8) + group[1:]
 
-    def _distinct(self, swarm: Swarm, count: int) -> Swarm:
+    def _distinct(self, group: Population, count: int) -> Population:
         """The best candidates that lie in different basins."""
-        swarm = swarm.best(len(swarm))
+        price = 1.0 if self.space.sparsity is None else self.space.sparsity.factor(group.x)
+        group = group[np.argsort(group.losses * price, kind="stable")]
         axes = self.proposals.hard if self.proposals.hard.any() else self.proposals.shape
-        reach = np.where(self.space.whole, 1e-9, np.maximum(2 * swarm.steps, 0.2 * self.survey.width))
-        near = (self.proposals.distance(swarm.x[:, None], swarm.x) <= reach[:, None])[..., axes]
+        reach = np.where(self.space.whole, 1e-9, np.maximum(2 * group.steps, 0.2 * self.survey.width))
+        near = (self.proposals.distance(group.x[:, None], group.x) <= reach[:, None])[..., axes]
         kept: list[int] = []
-        for index in range(len(swarm)):
+        for index in range(len(group)):
             if len(kept) < count and not near[kept, index].all(-1).any():
                 kept.append(index)
-        return swarm[np.array(kept, np.int64)]
+        return group[np.array(kept, np.int64)]

@@ -8,11 +8,8 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
-from torch.nn import functional
 
-from ..space import Array
-from ..target import Target
+from ..solvers.domain import Array
 
 # The entries of the matrix that each free axis changes, and by how much at the end of its range.
 _MOVES = {
@@ -37,9 +34,14 @@ MOVES = {
 class Placer:
     """A placement ``base``, in the centred frame, followed by small free ``moves`` whose neutral is 0.5."""
 
-    aspect: float
+    aspect: float = 1.0
     moves: tuple[str, ...] = ()
     base: Array | None = None
+
+    @classmethod
+    def holding(cls, matrix: Array) -> "Placer":
+        """One that stays at a matrix from uv to uv."""
+        return cls(base=cls().from_uv(np.asarray(matrix)))
 
     @property
     def dim(self) -> int:
@@ -57,35 +59,20 @@ class Placer:
         """Matrices from uv to uv, or ``None`` where nothing moves."""
         if self.base is None and (amounts == 0.5).all():
             return None
-        return to_uv(self.centred(amounts), self.aspect)
+        return np.asarray(np.linalg.inv(self._frame) @ self.centred(amounts) @ self._frame)
 
     def after(self, base: Array | None) -> "Placer":
         return replace(self, base=base)
 
+    def from_uv(self, matrix: Array) -> Array:
+        """A matrix from uv to uv, in the centred frame."""
+        return np.asarray(self._frame @ matrix @ np.linalg.inv(self._frame))
 
-def to_uv(centred: Array, aspect: float) -> Array:
-    frame = np.array([[aspect, 0, -aspect / 2], [0, 1, -0.5], [0, 0, 1]])
-    return np.asarray(np.linalg.inv(frame) @ centred @ frame)
+    @property
+    def _frame(self) -> Array:
+        return np.array([[self.aspect, 0, -self.aspect / 2], [0, 1, -0.5], [0, 0, 1]])
 
 
 def turn(radians: float) -> Array:
     cosine, sine = math.cos(radians), math.sin(radians)
     return np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
-
-
-def straightened(target: Target, centred: Array) -> Target:
-    """The picture as the shader's own frame sees it. What the picture does not cover has no weight."""
-    width, height, device = target.width, target.height, target.image.device
-    aspect = target.size[0] / target.size[1]
-    x = ((torch.arange(width, device=device) + 0.5) / width - 0.5) * aspect
-    y = 0.5 - (torch.arange(height, device=device)[:, None] + 0.5) / height
-    across, up, depth = (float(a) * x + float(b) * y + float(c) for a, b, c in np.linalg.inv(centred))
-    depth = depth.clamp(min=1e-3)
-    grid = torch.stack([2 * across / depth / aspect, -2 * up / depth], -1)[None]
-    weight = (grid.abs().amax(-1) <= 1).float()
-    image = functional.grid_sample(target.image[None], grid, "bilinear", "border", False)[0]
-    if target.weight is not None:
-        shown = torch.cat([target.weight, (target.weight > 0).float()])
-        shown = functional.grid_sample(shown[None], grid, "bilinear", "border", False)[0]
-        weight = weight * shown[:1] * (shown[1:] > 0.999)
-    return Target(image, weight, target.size)

@@ -7,33 +7,32 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .lens import Lens
-from .space import Array, Space
+from ..model.sampling import Sampling
+from ..model.space import Array, Space
 
 # Samples in one call of the shader: on a CPU, few enough for its results to stay in the cache.
 _BATCH = 1 << 18
 _GPU_BATCH = 1 << 23
+# The ridge of the map between colours: a share of the picture's variance, and a little over its rounding.
+_RIDGE, _LEAST_RIDGE = 1e-3, 2e-6
+# Moments in float32 cannot tell apart errors below this share of the variance.
+_RESOLUTION = 1e-4
 
 
-class Objective(ABC):
-    """A mean squared error over a lens, with what a Gauss-Newton step needs of it."""
+class SampledError(ABC):
+    """A mean squared error over a sampling, as a ``LeastSquares``."""
 
-    def __init__(self, space: Space, lens: Lens) -> None:
-        self.space, self.lens = space, lens
-        self._root = None if lens.weight is None else lens.weight.sqrt()
+    def __init__(self, space: Space, sampling: Sampling) -> None:
+        self.space, self.sampling = space, sampling
+        self._root = None if sampling.weight is None else sampling.weight.sqrt()
 
     def losses(self, x: Array) -> Array:
-        """The error of each point of ``(B, dim)``; infinite where the shader draws NaN."""
+        """The error of each point of ``(B, dim)``; infinite where the shader never ends."""
         with np.errstate(all="ignore"):
             losses = np.concatenate([self._losses(cells[:, 0]) for cells in self._shade(x[:, None])])
         return np.where(np.isfinite(losses), losses, np.inf)
 
     def normal(self, stencil: Array, count: int) -> tuple[Array, Array]:
-        """``JᵀJ`` and ``Jᵀr``, where r is the target less the picture and J is ``count`` finite differences.
-
-        ``stencil`` is ``(B, M, dim)``: each point, then ``count`` steps forward from it, then steps backward
-        for the first few of those. The rest are measured from the point itself.
-        """
         parts = []
         for cells in self._shade(stencil):
             paired = cells.shape[1] - 1 - count
@@ -45,18 +44,15 @@ class Objective(ABC):
         return matrix, vector
 
     def _shade(self, stencil: Array) -> Iterator[Tensor]:
-        """The weighted cells, ``(b, M, 3, N)``, a few points at a time."""
-        most = max(1, (_BATCH if self.space.device.type == "cpu" else _GPU_BATCH) // self.lens.cost)
+        """The weighted cells, ``(b, M, C, N)``, a few points at a time."""
+        most = max(1, (_BATCH if self.space.device.type == "cpu" else _GPU_BATCH) // self.sampling.cost)
         for begin in range(0, len(stencil), step := max(1, most // stencil.shape[1])):
             points = stencil[begin : begin + step]
             flat = points.reshape(len(points) * points.shape[1], -1)
-            cells = self._prepare(self.lens.shade(self.space, flat)[:, :3])
+            cells = self.sampling.shade(self.space, flat)
             if self._root is not None:
                 cells *= self._root
             yield cells.unflatten(0, points.shape[:2])
-
-    def _prepare(self, cells: Tensor) -> Tensor:
-        return cells
 
     @abstractmethod
     def _losses(self, cells: Tensor) -> Array: ...
@@ -65,23 +61,13 @@ class Objective(ABC):
     def _normal(self, cells: Tensor) -> tuple[Array, Array]: ...
 
 
-class Pixels(Objective):
-    """The plain error. Where an image file has clipped the target, a render beyond the limit is right too."""
+class PixelError(SampledError):
+    """The plain error."""
 
-    def __init__(self, space: Space, lens: Lens) -> None:
-        super().__init__(space, lens)
-        image = lens.image
+    def __init__(self, space: Space, sampling: Sampling) -> None:
+        super().__init__(space, sampling)
+        image = sampling.image
         self._target = image if self._root is None else image * self._root
-        self._limits = None
-        if float(image.min()) >= 0 and float(image.max()) <= 1 and bool(((image == 0) | (image == 1)).any()):
-            self._limits = image.where(image == 0, -torch.inf), image.where(image == 1, torch.inf)
-
-    def residual(self, x: Array) -> Tensor:
-        """The target less the picture at one point, weighted, as ``(3, N)``."""
-        return self._target - next(self._shade(x[None, None]))[0, 0]
-
-    def _prepare(self, cells: Tensor) -> Tensor:
-        return cells if self._limits is None else cells.clamp_(*self._limits)
 
     def _losses(self, cells: Tensor) -> Array:
         norms = torch.linalg.vector_norm(cells.sub_(self._target).flatten(1), dim=1)
@@ -95,7 +81,7 @@ class Pixels(Objective):
         return gram[:, 1:, 1:], -gram[:, 1:, 0]
 
 
-class Shapes(Objective):
+class ProjectedError(SampledError):
     """The error that is left after the best affine map from the picture's colours to the target's.
 
     It ranks geometry without knowing the colours (variable projection). With each colour parameter drawn
@@ -105,44 +91,49 @@ class Shapes(Objective):
         signed: Refuse a negative of the target, because the shader has no colours that could be swapped.
     """
 
-    def __init__(self, space: Space, lens: Lens, signed: bool) -> None:
-        super().__init__(space, lens)
+    def __init__(self, space: Space, sampling: Sampling, signed: bool) -> None:
+        super().__init__(space, sampling)
         self._signed = signed
-        target = torch.cat([lens.image - lens.average(lens.image)[:, None], torch.ones_like(lens.image[:1])])
-        self._known = (target if self._root is None else target * self._root).T.contiguous() / lens.cells
+        target = torch.cat(
+            [sampling.image - sampling.average(sampling.image)[:, None], torch.ones_like(sampling.image[:1])]
+        )
+        self._known = (target if self._root is None else target * self._root).T.contiguous() / sampling.cells
 
     def _moments(self, rows: Tensor) -> tuple[Array, Array]:
         """The covariances of ``(b, K, N)`` with itself and with the target."""
         known = _numpy(rows @ self._known)
-        mean = known[..., 3:]
-        return _numpy(rows @ rows.mT) / self.lens.cells - mean * mean.swapaxes(1, 2), known[..., :3]
+        mean = known[..., -1:]
+        return _numpy(rows @ rows.mT) / self.sampling.cells - mean * mean.swapaxes(1, 2), known[..., :-1]
 
     def _losses(self, cells: Tensor) -> Array:
         own, cross = self._moments(cells)
-        explained = (_regress(own, cross) * cross).sum((1, 2)) / 3
+        explained = (_regress(own, cross) * cross).sum((1, 2)) / cells.shape[1]
         if self._signed:
             explained *= np.sign(np.trace(cross, axis1=1, axis2=2))
-        losses: Array = np.maximum(self.lens.variance - explained, 1e-4 * self.lens.variance)
+        losses: Array = np.maximum(self.sampling.variance - explained, _RESOLUTION * self.sampling.variance)
         return losses
 
     def _normal(self, cells: Tensor) -> tuple[Array, Array]:
-        batch, count = len(cells), cells.shape[1] - 1
+        batch, count, c = len(cells), cells.shape[1] - 1, cells.shape[2]
         own, cross = self._moments(cells.flatten(1, 2))
-        colors = _regress(own[:, :3, :3], cross[:, :3])
-        overlap = own[:, 3:, :3]
+        colors = _regress(own[:, :c, :c], cross[:, :c])
+        overlap = own[:, c:, :c]
         # Only the part of each difference that new colours could not imitate counts.
-        novel = own[:, 3:, 3:] - overlap @ _regress(own[:, :3, :3], overlap.swapaxes(1, 2))
-        novel = novel.reshape(batch, count, 3, count, 3)
+        novel = own[:, c:, c:] - overlap @ _regress(own[:, :c, :c], overlap.swapaxes(1, 2))
+        novel = novel.reshape(batch, count, c, count, c)
         matrix = np.einsum("bicjd,bcd->bij", novel, colors @ colors.swapaxes(1, 2))
-        unexplained = (cross[:, 3:] - overlap @ colors).reshape(batch, count, 3, 3)
-        return matrix / 3, np.einsum("bick,bck->bi", unexplained, colors) / 3
+        unexplained = (cross[:, c:] - overlap @ colors).reshape(batch, count, c, c)
+        # The ridge follows the picture's contrast, and so has a slope of its own.
+        contrast = np.einsum("bicd,bcd->bi", overlap.reshape(batch, count, c, c), np.sign(own[:, :c, :c]))
+        shrinkage = _RIDGE * contrast * (colors**2).sum((1, 2))[:, None]
+        return matrix / c, (np.einsum("bick,bck->bi", unexplained, colors) - shrinkage) / c
 
 
 def _regress(own: Array, cross: Array) -> Array:
     """Least squares, with a ridge that keeps faint differences between channels from being magnified."""
     own = _finite(own)
-    ridge = 1e-3 * np.abs(own).sum((1, 2)) + 2e-6
-    return np.linalg.solve(own + ridge[:, None, None] * np.eye(3), cross)
+    ridge = _RIDGE * np.abs(own).sum((1, 2)) + _LEAST_RIDGE
+    return np.linalg.solve(own + ridge[:, None, None] * np.eye(own.shape[-1]), cross)
 
 
 def _finite(values: Array) -> Array:

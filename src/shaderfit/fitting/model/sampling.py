@@ -6,22 +6,27 @@ than the cells adds noise to a comparison but never a false optimum.
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ...core.errors import EndlessLoop
+from ..target import Target
+from . import channels
 from .space import Array, Space
-from .target import Target
 
-if TYPE_CHECKING:
-    from ..kernels.values import Values
-    from ..shader.base import BaseShader
-
-# Where the samples of a cell lie, so that no two share a column or a row. Four of them see an upright or
-# level edge just as 4 × 4 do.
-_ROOKS = {1: (0,), 2: (0, 1), 4: (1, 3, 0, 2), 13: tuple(5 * i % 13 for i in range(13))}
+# Where the samples of a cell lie, so that no two share a column or a row (n-rooks sampling). n of them see an
+# upright or level edge just as n × n do.
+_ROOKS: dict[int, tuple[int, ...]] = {1: (0,), 2: (0, 1), 4: (1, 3, 0, 2), 8: (1, 4, 7, 2, 5, 0, 3, 6)}
+_ROOKS[13] = tuple(5 * i % 13 for i in range(13))
+# What stands for infinity in a picture that is not clipped: sums of its square are still finite in float32.
+_HUGE = 1e6
+# A scan line reads at most this many pixels, however long it is.
+_LINE = 384
+# The side of a patch, and the multiple of which a row of cells is, to fill the native kernels' vectors.
+_RUN = 16
 
 
 class Box(NamedTuple):
@@ -40,11 +45,11 @@ class Grid(NamedTuple):
     rows: Array
 
 
-class Lens:
+class Sampling:
     """N cells of the target, in one or more grids.
 
     Attributes:
-        image: The target's cells, ``(3, N)``.
+        image: The target's cells, ``(C, N)``, in the channels of ``channels.planes``.
         weight: ``(N,)`` with a mean of 1, or ``None`` where all cells count alike.
         coverage: The mean of the weights before they were scaled; 0 if every cell is hidden.
         variance: The error of the best flat colour.
@@ -52,11 +57,22 @@ class Lens:
     """
 
     def __init__(self, target: Target, grids: Sequence[Grid]) -> None:
-        self.size = target.size
+        self.target = target
         self.shape = grids[0].rows.shape[1], grids[0].columns.shape[1]
         self.cost = sum(grid.columns.size * grid.rows.shape[1] for grid in grids)
         self._positions = [_positions(target, grid) for grid in grids]
-        self.image = torch.cat([_gather(target.image, grid).mean(1).flatten(1) for grid in grids], 1)
+
+        def cells(plane: Tensor) -> Tensor:
+            return torch.cat([_gather(plane, grid).mean(1).flatten(1) for grid in grids], 1)
+
+        self.image = torch.cat([cells(plane) for plane in channels.planes(target)])
+        # Under a matched alpha, a colour counts as far as the target is opaque.
+        self._opacity = None if target.alpha is None else self.image[3].sqrt()
+        if self._opacity is not None:
+            self.image[:3] *= self._opacity
+        # Beside an HDR target nothing is clipped, but a singularity must not outweigh all the rest.
+        low, high = (0.0, 1.0) if target.clipped else (2 * float(end) for end in target.image.aminmax())
+        self._limits = min(low, 0.0), max(high, 1.0)
         self.cells = self.image.shape[1]
         self.weight, self.coverage = None, 1.0
         if target.weight is not None:
@@ -69,14 +85,32 @@ class Lens:
         """The weighted mean over the last dimension."""
         return (values if self.weight is None else values * self.weight).mean(-1)
 
-    def shade(self, space: Space, x: Array) -> Tensor:
-        """The cells of each point of ``x``, as ``(B, 4, N)``."""
-        return self.draw(space.shader, space.values(x))
+    def shade(self, space: Space, x: Array, clip: bool = True) -> Tensor:
+        """The cells of each point of ``x``, as ``(B, C, N)``, placed and lit.
 
-    def draw(self, shader: "BaseShader", values: "Values") -> Tensor:
-        with torch.no_grad():
-            parts = [shader._shade(values, *at, self.size).flatten(2) for at in self._positions]
-        return (parts[0] if len(parts) == 1 else torch.cat(parts, 2)).contiguous()
+        They are as a screen shows them: NaN is black, and values are clipped if the target's are. A point at
+        which the shader never ends is NaN all over, and so loses to any other.
+        """
+        space.work.samples += len(x) * self.cost
+        try:
+            with torch.no_grad():
+                values = space.values(x)
+                parts = [channels.shade(space.shader, values, self.target, *at) for at in self._positions]
+        except EndlessLoop:
+            if len(x) == 1:
+                return torch.full_like(self.image[None], torch.nan)
+            return torch.cat([self.shade(space, half, clip) for half in np.array_split(x, 2)])
+        cells = torch.cat([part.flatten(2) for part in parts], 2)
+        if len(cells) != len(x):
+            cells = cells.repeat(len(x), 1, 1)
+        cells.nan_to_num_(0.0).clamp_(*(self._limits if clip else (-_HUGE, _HUGE)))
+        if space.light is not None:
+            width, height = self.target.size
+            gains = [space.light.at(2 * u[0] / width - 1, 2 * v[0] / height - 1) for u, v in self._positions]
+            cells[:, :3] *= torch.cat([gain.flatten() for gain in gains])
+        if self._opacity is not None:
+            cells[:, :3] *= self._opacity
+        return cells
 
 
 def visible_box(target: Target) -> Box:
@@ -87,9 +121,11 @@ def visible_box(target: Target) -> Box:
     return Box(columns[0], rows[0], columns[-1] - columns[0] + 1, rows[-1] - rows[0] + 1)
 
 
-def window(target: Target, box: Box, side: int, samples: int, random: np.random.Generator) -> Lens:
+def jittered(target: Target, box: Box, side: int, samples: int, random: np.random.Generator) -> Sampling:
     """About ``side``² cells over a box, with jittered samples."""
-    across = min(max(round(side * math.sqrt(box.width / box.height) / 16), 1) * 16, box.width, side * side)
+    across = min(
+        max(round(side * math.sqrt(box.width / box.height) / _RUN), 1) * _RUN, box.width, side * side
+    )
     down = min(max(side * side // across, 1), box.height)
 
     def line(start: int, length: int, count: int, order: Sequence[int]) -> Array:
@@ -98,24 +134,24 @@ def window(target: Target, box: Box, side: int, samples: int, random: np.random.
         return positions
 
     columns = line(box.left, box.width, across, range(samples))
-    lens = Lens(target, [Grid(columns, line(box.top, box.height, down, _ROOKS[samples]))])
+    sampling = Sampling(target, [Grid(columns, line(box.top, box.height, down, _ROOKS[samples]))])
     if samples > 1 and target.weight is not None:
         # One hidden sample hides its cell, which would leave little of a finely perforated mask.
-        single = window(target, box, side, 1, random)
-        return single if lens.coverage < 0.5 * single.coverage else lens
-    return lens
+        single = jittered(target, box, side, 1, random)
+        return single if sampling.coverage < 0.5 * single.coverage else sampling
+    return sampling
 
 
-def plaid(
+def scanlines(
     target: Target, box: Box, samples: int | None, lines: int = 16, random: np.random.Generator | None = None
-) -> Lens:
+) -> Sampling:
     """A few whole rows and whole columns of pixels, which between them cross every long edge.
 
-    Each pixel has ``samples`` × ``samples`` points, as in a render; ``None`` is a cheap likeness of 4 × 4.
+    Each pixel has ``samples`` × ``samples`` points, as in a render; ``None`` is four, in place of 4 × 4.
     """
-    columns, rows = _spread(box.left, box.width, 384), _spread(box.top, box.height, 384)
+    columns, rows = _spread(box.left, box.width, _LINE), _spread(box.top, box.height, _LINE)
     if len(columns) * len(rows) <= 1.5 * lines * (len(columns) + len(rows)):
-        return Lens(target, [_pixels(columns, rows, samples)])
+        return Sampling(target, [_pixels(columns, rows, samples)])
     shift = 0.5 if random is None else random.random()
     # Lines gather where the edges are, or small shapes on a plain ground would fall between them.
     grid = _pixels(columns, rows, 1)
@@ -127,19 +163,30 @@ def plaid(
         edges = (edges + edges.mean()) * _gather(target.weight, grid)[0, 0]
     few_columns = columns[_by_weight(edges.sum(0).cpu().numpy(), lines, shift)]
     few_rows = rows[_by_weight(edges.sum(1).cpu().numpy(), lines, shift)]
-    return Lens(target, [_pixels(columns, few_rows, samples), _pixels(few_columns, rows, samples)])
+    return Sampling(target, [_pixels(columns, few_rows, samples), _pixels(few_columns, rows, samples)])
 
 
-def mosaic(target: Target, box: Box, samples: int | None, side: int = 320) -> Lens:
-    """Every pixel of a small picture, or patches of 16 × 16 pixels from all over a large one."""
+def patches(target: Target, box: Box, samples: int | None, side: int = 320) -> Sampling:
+    """Every pixel of a small picture, or patches from all over a large one, which keep its spectrum."""
 
     def runs(start: int, length: int) -> Array:
         if length <= side:
             return start + np.arange(length)
-        firsts = np.linspace(start, start + length - 16, side // 16).astype(np.int64)
-        return (firsts[:, None] + np.arange(16)).ravel()
+        firsts = np.linspace(start, start + length - _RUN, side // _RUN).astype(np.int64)
+        return (firsts[:, None] + np.arange(_RUN)).ravel()
 
-    return Lens(target, [_pixels(runs(box.left, box.width), runs(box.top, box.height), samples)])
+    return Sampling(target, [_pixels(runs(box.left, box.width), runs(box.top, box.height), samples)])
+
+
+def lattice(target: Target, box: Box, samples: int, side: int = 320) -> Sampling:
+    """Every pixel of a small picture, or where rows and columns from all over a large one cross."""
+    columns, rows = _spread(box.left, box.width, side), _spread(box.top, box.height, side)
+    return Sampling(target, [_pixels(columns, rows, samples)])
+
+
+def every_pixel(target: Target, samples: int) -> Sampling:
+    """The whole picture, with ``samples`` points in each pixel: 1, 2, 4 or 8."""
+    return Sampling(target, [_rooks(np.arange(target.width), np.arange(target.height), samples)])
 
 
 def _spread(start: int, length: int, count: int) -> Array:
@@ -158,11 +205,14 @@ def _by_weight(weights: Array, count: int, shift: float) -> Array:
 
 def _pixels(columns: Array, rows: Array, samples: int | None) -> Grid:
     if samples is None:
-        across, down = (np.arange(4) + 0.5) / 4, (np.array(_ROOKS[4]) + 0.5) / 4
-    else:
-        line = (np.arange(samples) + 0.5) / samples
-        across, down = np.tile(line, samples), np.repeat(line, samples)
-    return Grid(columns + across[:, None], rows + down[:, None])
+        return _rooks(columns, rows, 4)
+    line = (np.arange(samples)[:, None] + 0.5) / samples
+    return Grid(columns + np.tile(line, (samples, 1)), rows + np.repeat(line, samples, 0))
+
+
+def _rooks(columns: Array, rows: Array, count: int) -> Grid:
+    across, down = np.arange(count)[:, None], np.array(_ROOKS[count])[:, None]
+    return Grid(columns + (across + 0.5) / count, rows + (down + 0.5) / count)
 
 
 def _positions(target: Target, grid: Grid) -> tuple[Tensor, Tensor]:

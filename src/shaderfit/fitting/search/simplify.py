@@ -1,0 +1,66 @@
+"""Of the answers that draw the same picture, the one that changes the fewest numbers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..model.space import Array
+from ..solvers.least_squares import LevenbergMarquardt, Population
+from ..solvers.sparsity import Sparsity, eliminate
+from .objectives import PixelError
+
+# The error may grow by this share for each number that is put back. Numbers that only imitate the marks of
+# JPEG gain less.
+_SLACK = 0.08
+# It may grow by this share of the variance whatever it is, and by no more than the second in all.
+_INVISIBLE, _MOST_LOST = 2e-5, 0.003
+# Simpler answers that are descended from before the present one is taken to be the simplest.
+_TRIES = 8
+
+
+def simplify(objective: PixelError, descent: LevenbergMarquardt, point: Population) -> Population:
+    """Put numbers back, and trade several for one, while the picture stays as good.
+
+    Several numbers often multiply together, so a descent has usually spread one change over all of them.
+    """
+    sparsity, variance = descent.sparsity, objective.sampling.variance
+    assert sparsity is not None
+    dense = replace(descent, sparsity=None)
+    point = descent.run(objective, point.on(objective), 3)
+    ceiling = point.losses[0] + _MOST_LOST * variance
+    while np.isfinite(ceiling) and len(dense.axes):
+        limit = min(point.losses[0] * (1 + _SLACK) + _INVISIBLE * variance, ceiling)
+        matrix = dense.normal(objective, point.x, point.steps)[0][0]
+        for x in _simpler(sparsity, point.x[0], dense.axes, matrix, limit - point.losses[0]):
+            active = sparsity.active(x := objective.space.confine(x))
+            over = replace(dense, central=dense.central[active[dense.central]])
+            over = replace(over, one_sided=dense.one_sided[active[dense.one_sided]])
+            trial = over.run(objective, replace(point, x=x[None]).on(objective), 5, patience=1, gain=0.03)
+            if trial.losses[0] <= limit:
+                point = trial
+                break
+        else:
+            break
+    return point
+
+
+def _simpler(sparsity: Sparsity, x: Array, axes: Array, matrix: Array, slack: float) -> Iterator[Array]:
+    """Points that cost less than ``x`` and by the linear model draw its picture, the likeliest first."""
+    offset, prices = (x - sparsity.origin)[axes], sparsity.prices[axes]
+    active = sparsity.active(x)[axes]
+    support, resting = np.flatnonzero(active), np.flatnonzero(~active & (np.diag(matrix) > 0))
+    supports = [support, np.r_[support, resting], *(np.r_[support, other] for other in resting)]
+    # The model overrates what a long move costs, so those that it only just refuses are tried too.
+    options = [(own, slack * more) for more in (1, 10) for own in supports] + [(support, slack * 100)]
+    found: dict[bytes, tuple[float, float, Array]] = {}
+    for own, room in options if len(support) else ():
+        moves, error = eliminate(matrix, offset, own, prices, room)
+        price = float(prices @ (moves != 0))
+        if price < prices @ active - 1e-9:
+            found.setdefault((moves != 0).tobytes(), (max(error / slack, 1.0), price, moves))
+    ranked = sorted(found.values(), key=lambda item: item[:2])
+    for _, _, moves in ranked[:_TRIES]:
+        point = x.copy()
+        point[axes] = sparsity.origin[axes] + moves
+        yield point

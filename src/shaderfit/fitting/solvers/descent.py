@@ -1,0 +1,137 @@
+"""Descents that follow a function's own gradient."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from scipy import optimize
+
+from .domain import Array, Domain
+
+# No step is longer than this, or it would leap out of the basin that a search has found.
+_LONGEST = 0.2
+# An iteration that gains less than this share of the value has stalled.
+_STALL = 1e-3
+# Adam's memories of the gradient and of its square. The second is short, since a run has only ~100 steps.
+_MOMENTUM, _MEMORY = 0.8, 0.95
+
+Visit = Callable[[Array, float], None]
+
+
+class Differentiable(Protocol):
+    @property
+    def space(self) -> Domain: ...
+
+    def value(self, x: Array) -> float:
+        """Infinite at a point that has none."""
+        ...
+
+    def value_and_gradient(self, x: Array) -> tuple[float, Array]: ...
+
+
+def bfgs(
+    function: Differentiable,
+    x: Array,
+    axes: Array,
+    curvature: Array,
+    iterations: int,
+    visit: Visit,
+    *,
+    patience: int = 4,
+    backtracks: int = 8,
+) -> Array:
+    """BFGS over a few ``axes``, from the Gauss-Newton ``curvature``. It visits each better point.
+
+    Parameters differ by a factor of a million in how much they move the picture, so plain descent would
+    crawl; with this start the first step is already nearly Newton's.
+    """
+    space = function.space
+    hessian = 2 * (curvature + np.diag(1e-3 * np.diag(curvature) + 1e-6))
+    value, gradient, stalls = function.value(x), function.value_and_gradient(x)[1][axes], 0
+    for iteration in range(iterations):
+        free = ~space.blocked(x, -gradient, axes)
+        step = np.zeros(len(axes))
+        step[free] = -np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
+        if not np.abs(step).max(initial=0) > 1e-9:
+            break
+        step *= min(1.0, _LONGEST / np.abs(step).max())
+        for _ in range(backtracks):
+            trial = x.copy()
+            trial[axes] = np.clip(x[axes] + step, space.lower[axes], space.upper[axes])
+            if (found := function.value(trial)) < value:
+                break
+            # Hard edges make the loss a staircase, and a step that changed nothing has not left its stair.
+            step *= min(3.0, _LONGEST / np.abs(step).max()) if found == value else 0.3
+        else:
+            break
+        stalls = stalls + 1 if value - found < _STALL * abs(value) else 0
+        visit(trial, found)
+        if stalls > patience or iteration == iterations - 1:
+            return trial
+        slope = function.value_and_gradient(trial)[1][axes]
+        hessian = _updated(hessian, (trial - x)[axes], slope - gradient)
+        x, value, gradient = trial, found, slope
+    return x
+
+
+def _updated(hessian: Array, step: Array, change: Array) -> Array:
+    """The BFGS update, with Powell's damping to keep it positive where the loss curves the wrong way."""
+    expected = hessian @ step
+    curve, seen = step @ expected, step @ change
+    if seen < 0.2 * curve:
+        share = 0.8 * curve / (curve - seen)
+        change = share * change + (1 - share) * expected
+    result: Array = (
+        hessian + np.outer(change, change) / (step @ change) - np.outer(expected, expected) / curve
+    )
+    return result
+
+
+def lbfgs(function: Differentiable, x: Array, scales: Array, iterations: int, visit: Visit) -> Array:
+    """SciPy's L-BFGS-B, whose work is linear in the number of axes. It visits every point that it tries.
+
+    A move of ``scales`` should matter alike along each axis. An axis whose scale is 0 does not move.
+    """
+    space, axes = function.space, np.flatnonzero(scales)
+    best = function.value(x), x
+    size = abs(best[0]) + 1e-30
+    if not len(axes) or not np.isfinite(size):
+        return x
+
+    def scaled(y: Array) -> tuple[float, Array]:
+        nonlocal best
+        point = x.copy()
+        point[axes] += y * scales[axes]
+        value, gradient = function.value_and_gradient(point := space.confine(point))
+        visit(point, value)
+        if value < best[0]:
+            best = value, point
+        return min(value / size, 1e6), gradient[axes] * scales[axes] / size
+
+    bounds = optimize.Bounds(*((end - x)[axes] / scales[axes] for end in (space.lower, space.upper)))
+    options = {"maxfun": iterations, "maxls": 5, "ftol": 1e-8, "gtol": 0.0}
+    optimize.minimize(
+        scaled, np.zeros(len(axes)), jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    )
+    return best[1]
+
+
+def adam(function: Differentiable, x: Array, rates: Array, iterations: int, visit: Visit) -> Array:
+    """Adam, with a rate for each axis that falls to nothing. It returns the best point that it visited.
+
+    It needs no line search, and so goes on where the value is a staircase or is noisy.
+    """
+    best, mean, square = (np.inf, x), np.zeros(len(x)), np.zeros(len(x))
+    for step in range(1, iterations + 1):
+        value, gradient = function.value_and_gradient(x)
+        visit(x, value)
+        if value < best[0]:
+            best = value, x
+        elif not np.isfinite(value):
+            x, rates = best[1], rates / 2
+            continue
+        mean += (1 - _MOMENTUM) * (gradient - mean)
+        square += (1 - _MEMORY) * (gradient**2 - square)
+        direction = mean / (1 - _MOMENTUM**step) / (np.sqrt(square / (1 - _MEMORY**step)) + 1e-30)
+        x = function.space.confine(x - rates * np.cos(np.pi / 2 * step / iterations) ** 2 * direction)
+    return best[1]
