@@ -14,7 +14,7 @@ from ..monitor import Monitor, Stop
 from ..origin import looks_rendered
 from ..problem import Options, Problem, Solution
 from ..search import fit_pixels, starting_solution
-from ..target import Target
+from ..target import MAP_OUTPUTS, Target
 from ..verdict import FLAT, judge
 from .pipeline import complete, fit_photo, verdict
 from .slivers import fit_sliver, is_sliver
@@ -35,7 +35,9 @@ _load = cache(load)
 
 def choose(target: Target, options: Options, monitor: Monitor, device: torch.device) -> Ranking:
     """Try every bundled shader briefly and the leaders in full. Returns them by score, lowest first."""
-    problems = [Problem(target, Space(_load(name), device=device), options) for name in library.names()]
+    needed = {MAP_OUTPUTS[name] for name in target.maps}
+    shaders = [shader for shader in map(_load, library.names()) if needed <= set(shader.outputs)]
+    problems = [Problem(target, Space(shader, device=device), options) for shader in shaders]
     # The richest shaders are the likeliest, and an early leader cuts the others' trials short.
     problems.sort(key=lambda problem: -problem.space.dim)
     if is_sliver(target):
