@@ -10,9 +10,9 @@ import torch
 from fit_cases import BOX, BRICK, clutter, load, picture, shader
 
 import shaderfit as sf
-from shaderfit.fitting import pixels
 from shaderfit.fitting.photo.lighting import Light
 from shaderfit.fitting.problem import Solution
+from shaderfit.fitting.search import pipeline as pixels
 from shaderfit.io.record import read_record
 from shaderfit.workflow import pictures
 
