@@ -1,11 +1,13 @@
 import inspect
 import json
+import signal
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
-from support import ROOT, save_ramp
+from support import RAMP, ROOT, save_ramp
 
 import shaderfit as sf
 from shaderfit.cli import command_parser
@@ -141,3 +143,72 @@ def test_a_grey_strip_or_speck_of_noise_gets_a_result_of_its_size(shaderfit, siz
     Image.fromarray(np.random.default_rng(0).integers(0, 256, size[::-1], np.uint8)).save("ramp.png")
     assert shaderfit(f"{FIT} {flags}").status == (saved()["status"] == "failed")
     assert sf.load_image("out/render.png").shape == (4, *size[::-1])
+
+
+def test_resume_goes_on_in_place_with_the_saved_options_and_any_new_flags(shaderfit):
+    Image.new("L", (32, 16), 200).save("mask.png")
+    shaderfit(f"{FIT} --mask mask.png --crop 0,0,32,8 --range slope=0.1,0.5 --loss mse --seed 4")
+    assert saved()["params"]["slope"] == 0.5 and "--range" in saved()["notes"][-1]
+    for name in ("mask.png", "ramp.png", "ramp.frag"):
+        Path(name).unlink()
+    done = shaderfit("fit --resume out --range slope=0.1,1")
+    assert (done.status, saved()["params"]["slope"]) == (0, pytest.approx(0.8, abs=0.01))
+    assert [saved()["settings"][name] for name in ("mask", "crop", "loss")] == [True, [0, 0, 32, 8], "mse"]
+    shaderfit("fit --resume out/fit.json --fix slope=0.7 --no-search --out other")
+    assert (sf.load_fit("other").params["slope"], saved()["status"], saved()["seed"]) == (0.7, "exact", 4)
+
+
+def test_init_says_what_it_leaves_behind(shaderfit):
+    shaderfit(f"{FIT} --crop 0,0,32,8")
+    done = shaderfit("fit ramp.png --shader ramp.frag --init out/fit.json --no-search --out other")
+    assert "not its crop" in done.out and "--resume" in done.out
+
+
+def test_a_fits_sampler_and_samples_come_back_however_it_is_named(shaderfit):
+    Path("photo.frag").write_text(
+        "in vec2 uv; out vec4 o; uniform sampler2D photo; uniform float gain = 1.0; // range(0.2, 2)\n"
+        "void main() { o = vec4(gain * texture(photo, uv).rgb * step(uv.y, uv.x), 1.0); }"
+    )
+    shaderfit(
+        "render photo.frag --set photo=ramp.png --set gain=0.7 --width 32 --height 16 --samples 4 --out a.png"
+    )
+    shaderfit("fit a.png --shader photo.frag --fix photo=ramp.png --out out")
+    Path("ramp.png").unlink()
+    for words in ("photo.frag --params out", "out", "out/fit.json", "out/fitted.frag"):
+        assert shaderfit(f"render {words} --width 32 --out b.png").status == 0
+        assert torch.equal(sf.load_image("b.png"), sf.load_image("out/render.png"))
+    assert shaderfit("fit a.png --shader out --out again").status == 0
+    assert (
+        "would replace the input"
+        in shaderfit("export photo.frag --params out --to html --out out/fit.json").err
+    )
+
+
+def test_maps_are_given_by_flag_or_found_as_sets(shaderfit):
+    source = RAMP.replace("out vec4 fragColor;", "out vec4 fragColor; out float height;")
+    Path("ramp.frag").write_text(source.replace("{ fragColor", "{ height = slope * uv.y; fragColor"))
+    for name, slope in (("rock", 0.4), ("sand", 0.8)):
+        save_ramp(Path(f"sets/{name}_diff_1k.png"), slope)
+        line = f"render ramp.frag --set slope={slope} --output height --width 32 --height 16"
+        shaderfit(f"{line} --out sets/{name}_disp_1k.png")
+    assert shaderfit(f"{FIT} --map height=sets/sand_disp_1k.png").status == 0
+    assert (saved()["status"], list(saved()["inputs"]["maps"])) == ("exact", ["color", "height"])
+    rows = json.loads(shaderfit("fit sets --sets --shader ramp.frag --out all --json").out)
+    assert [(Path(row["folder"]).name, row["status"]) for row in rows] == [
+        ("rock_1k", "exact"),
+        ("sand_1k", "exact"),
+    ]
+    assert "height_mse" in sf.load_fit("all/rock_1k").to_json()["errors"]
+
+
+def test_a_corner_may_lie_left_of_the_picture(shaderfit):
+    shaderfit(f"{FIT} --corners -2,0,32,0,32,16,-2,16 --no-search --loss mse")
+    assert (saved()["target"], saved()["settings"]["corners"][0]) == ({"width": 34, "height": 16}, [-2, 0])
+
+
+def test_ctrl_c_in_the_report_still_saves_and_prints(shaderfit, monkeypatch):
+    monkeypatch.setattr(
+        "shaderfit.workflow.finding.undetermined", lambda *_: signal.raise_signal(signal.SIGINT)
+    )
+    done = shaderfit(FIT)
+    assert (done.status, saved()["status"]) == (130, "exact") and "slope" in done.out

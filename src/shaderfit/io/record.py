@@ -233,7 +233,7 @@ def checked(record: Record, declared: Mapping[str, Param]) -> Record:
             params[name] = parse_value(name, text, param)
         except ShaderfitError as error:
             raise ShaderfitError(f"{record.files[0]}: {error}") from None
-        if isinstance(params[name], Path):
+        if isinstance(params[name], Path) and not isinstance(value, Path):
             params[name] = record.folder / params[name]
     images = [value for value in params.values() if isinstance(value, Path)]
     return replace(record, params=params, files=tuple(dict.fromkeys([*record.files, *images])))

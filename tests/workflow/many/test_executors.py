@@ -4,7 +4,7 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
 import pytest
@@ -83,6 +83,29 @@ def test_dask_survives_a_killed_worker(ramp, photos, tmp_path, capsys):
         words = ["fit", photos, "--shader", tmp_path / "ramp.frag", "--out", tmp_path / "again", "--json"]
         assert cli.main([*map(str, words), "--scheduler", cluster.scheduler_address]) == 1
     assert [row["status"] for row in json.loads(capsys.readouterr().out)] == ["exact", "error", "exact"]
+
+
+def test_an_image_that_kills_its_dask_worker_fails_alone(ramp, photos, tmp_path):
+    distributed = module("distributed")
+
+    class Blaming(executors.Here):
+        """As Dask's scheduler does, fails every call that was waiting on the worker when it died."""
+
+        def __init__(self):
+            self.waiting = []
+
+        def submit(self, fn, shader, maps, options):
+            if len(self.waiting) >= 3 and "wall1." not in maps["color"].name:
+                return super().submit(fn, shader, maps, options)
+            self.waiting.append(Future())
+            for future in self.waiting if len(self.waiting) >= 3 else ():
+                if not future.done():
+                    future.set_exception(distributed.KilledWorker("fit", None, 3))
+            return self.waiting[-1]
+
+    outcomes = sf.fit_many(ramp, [photos / f"wall{n}.png" for n in (2, 10, 1)], tmp_path, executor=Blaming())
+    assert [outcome.status for outcome in outcomes] == ["exact", "exact", "error"]
+    assert "it killed each worker that tried it" in outcomes[2].error
 
 
 def test_a_cluster_with_no_workers_is_waited_for_and_its_end_is_reported(photos, tmp_path):

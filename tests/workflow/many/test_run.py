@@ -138,3 +138,41 @@ def test_running_out_of_memory_is_one_images_error(ramp, photos, tmp_path):
     assert {outcome.error for outcome in outcomes} == {
         "not enough memory: use a smaller image, or fit fewer at once"
     }
+
+
+def test_a_fit_by_hand_in_a_subfolder_is_reported_as_it_is_on_disk(ramp, photos, tmp_path):
+    out = tmp_path / "out"
+    sf.fit_many(ramp, photos, out)
+    by_hand = sf.fit(ramp, photos / "wall10.png", fixed={"slope": 0.1, "ink": [0, 0, 0]})
+    by_hand.save(out / "wall10")
+    sf.fit(ramp, photos / "wall1.png").save(out / "wall2")
+    outcomes = sf.fit_many(ramp, photos, out)
+    assert (reused(outcomes), slopes(outcomes)) == ([True, False, True], [0.3, 0.6, 0.1])
+    assert (outcomes[2].status, outcomes[2].mse, outcomes[2].params) == (
+        "failed",
+        by_hand.mse,
+        by_hand.params,
+    )
+
+
+def test_a_picture_that_is_named_like_a_page_of_the_sheet_is_never_removed(ramp, photos, tmp_path):
+    page = save_ramp(tmp_path / "out/contact-sheet-2.png", 0.5)
+    with pytest.raises(sf.ShaderfitError, match="would replace the input"):
+        sf.fit_many(ramp, [page], tmp_path / "out")
+    sf.fit_many(ramp, photos / "wall1.png", tmp_path / "out")
+    assert page.exists()
+
+
+def test_each_folder_is_a_whole_fit_that_goes_on(ramp, photos, tmp_path):
+    Image.new("L", (32, 16), 200).save(tmp_path / "mask.png")
+    (outcome,) = sf.fit_many(
+        ramp, photos / "wall2.png", tmp_path / "out", mask=tmp_path / "mask.png", crop=(0, 0, 32, 8)
+    )
+    shutil.rmtree(photos)
+    (tmp_path / "mask.png").unlink()
+    fit = sf.load_fit(outcome.folder).refine()
+    assert (
+        fit.status == "exact"
+        and fit.target.shape == (4, 8, 32)
+        and fit.target[3].max() == pytest.approx(200 / 255)
+    )
