@@ -8,7 +8,7 @@ INSTALL = $(BIN)/python -m pip install --disable-pip-version-check --quiet --con
 
 # Debian's packages. Dr.Jit loads the system's LLVM, and torch.compile calls a C++ compiler.
 OPENGL = libegl1 libgl1 libgl1-mesa-dri libglx-mesa0
-FOR_TESTS = $(OPENGL) xvfb xdotool glslang-tools chromium chromium-driver fonts-dejavu-core
+FOR_TESTS = $(OPENGL) xvfb xdotool glslang-tools spirv-cross chromium chromium-driver fonts-dejavu-core
 FOR_BENCHMARKS = $(OPENGL) libllvm19 g++
 SYSTEM = sh scripts/system_packages.sh
 
@@ -46,7 +46,7 @@ benchmark: $(VENV)/.benchmark ## measure the figures in the docs (slow)
 	done; test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 
 conformance: $(VENV)/.all ## compare the compiler with OpenGL on many shaders (slow)
-	@$(SYSTEM) $(OPENGL) glslang-tools npm
+	@$(SYSTEM) $(FOR_TESTS) npm
 	$(BIN)/python benchmarks/conformance.py $(ARGS)
 
 assets: $(VENV)/.all ## render the sample targets and the docs' pictures again
