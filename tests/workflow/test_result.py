@@ -10,7 +10,7 @@ import torch
 from fit_cases import BOX, BRICK, clutter, load, picture, shader
 
 import shaderfit as sf
-from shaderfit.fitting.photo.lighting import Light
+from shaderfit.fitting.model.lighting import Light
 from shaderfit.fitting.problem import Solution
 from shaderfit.fitting.search import pipeline as pixels
 from shaderfit.io.record import read_record

@@ -85,7 +85,7 @@ def test_a_moved_folder_opens_as_the_same_fit_and_writes_nothing(framed, saved):
             "notes",
         ):
             assert getattr(fit, name) == getattr(framed, name), name
-        assert torch.equal(fit.target, framed.target) and torch.allclose(fit.image, framed.image, atol=1e-5)
+        assert torch.equal(fit.target, framed.target) and torch.equal(fit.image, framed.image)
         assert str(fit) == str(framed) and fit.shader.params == PATCHES.params
         assert fit.to_json() == framed.to_json() == json.loads(before["moved/fit.json"])
     assert framed.placement is not None and tree(saved.parent) == before
@@ -94,6 +94,7 @@ def test_a_moved_folder_opens_as_the_same_fit_and_writes_nothing(framed, saved):
 def test_refining_keeps_the_mask_the_crop_and_the_placement(framed, saved):
     fit = sf.load_fit(saved).refine(search=False)
     assert torch.equal(fit.target, framed.target) and fit.loss <= framed.loss
+    assert (torch.tensor(fit.placement) - torch.tensor(framed.placement)).abs().max() < 0.02
     assert (fit.to_json()["seed"], fit.to_json()["settings"]["align"]) == (2, "shift")
     fit.save(saved)
     assert sf.load_fit(saved).params == fit.params

@@ -9,6 +9,7 @@ import argparse
 import os
 import re
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
@@ -51,7 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     _share_the_cores()
     try:
-        with never_lost():
+        with never_lost(), warnings.catch_warnings():
+            warnings.showwarning = _show_warning
             arguments = parse(sys.argv[1:] if argv is None else argv)
             status = int(arguments.run(arguments))
             sys.stdout.flush()
@@ -71,6 +73,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """Without the line of Python that raised it."""
+    print(f"warning: {message}", file=sys.stderr)
 
 
 def _share_the_cores() -> None:

@@ -22,8 +22,8 @@ from ..shader import Shader, load
 from ..shader.base import BaseShader
 from ..shader.saved import saved_shader
 from .corners import check_corners
+from .model.space import Space
 from .problem import Options
-from .space import Space
 
 # In the place of a shader, this word has one composed for the target.
 MATERIAL = "material"

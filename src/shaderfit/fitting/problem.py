@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from ..core.errors import ShaderfitError
-from .space import Array, Space
+from .model.lighting import Light
+from .model.space import Array, Space
 from .target import Target
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Options:
     corners: tuple[tuple[float, float], ...] | None = None
     alpha: str = "mask"
     placement: Array | None = field(default=None, compare=False)
-    lighting: "Lighting | None" = None
+    lighting: Light | None = None
     samples: int | None = None
 
 
@@ -71,18 +72,6 @@ class Problem:
         return torch.as_tensor(value).to(self.space.device).reshape(())
 
 
-class Lighting(Protocol):
-    """Uneven light over a photograph, which is no part of the material."""
-
-    def apply(self, image: Tensor) -> Tensor:
-        """Light a flat render ``(..., 3 or 4, H, W)`` of any size."""
-        ...
-
-    def to_json(self) -> Any:
-        """What fit.json holds of it."""
-        ...
-
-
 @dataclass(frozen=True)
 class Solution:
     """An answer, in physical values, so that it means the same in any space.
@@ -103,7 +92,7 @@ class Solution:
     params: dict[str, Any]
     mse: float
     placement: Array | None = None
-    lighting: Lighting | None = None
+    lighting: Light | None = None
     samples: int = 2
     resembles: bool | None = None
     errors: Mapping[str, float] = field(default_factory=dict)
@@ -124,17 +113,15 @@ class Solution:
 
         At any size it is the same picture, also from a shader that counts pixels.
         """
-        size = problem.target.size
+        size, engine = problem.target.size, self.shader.engine
         with torch.no_grad():
             if self.preview is not None:
                 flat = self.preview[None]
                 image = functional.interpolate(flat, (height, width), mode="bilinear", antialias=True)[0]
             elif (width, height) == size:
-                values = self.values(problem.space)
-                image = self.shader.engine.render(values, *size, samples=self.samples, edge_gradients=False)[
+                image = engine.render(self.values(problem.space), *size, self.samples, edge_gradients=False)[
                     0
                 ]
             else:
-                values = self.values(problem.space)
-                image = self.shader.engine.rescaled(values, size, (width, height), self.samples)[0]
+                image = engine.rescaled(self.values(problem.space), size, (width, height), self.samples)[0]
             return image if self.lighting is None else self.lighting.apply(image)

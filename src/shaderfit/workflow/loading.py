@@ -13,7 +13,7 @@ import torch
 
 from ..core.errors import ShaderfitError
 from ..fitting.arguments import check_arguments, plain_values
-from ..fitting.photo.lighting import Light
+from ..fitting.model.lighting import Light
 from ..fitting.problem import Problem, Solution
 from ..fitting.reading import read_target
 from ..fitting.target import Target

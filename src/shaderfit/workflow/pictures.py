@@ -8,10 +8,10 @@ from io import BytesIO
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..core.view import View
 from ..export import relief
+from ..fitting.model.lighting import centres
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import MAP_OUTPUTS, Target
 from ..fitting.verdict import FLAT
@@ -21,8 +21,8 @@ from ..io.images.png import PngWriter
 # A picture of more pixels than this is kept in 8 bits, unless the user asks for it.
 _LARGE = 1 << 22
 _BAND_SAMPLES = 1 << 21
+# Enough samples to time a shader by.
 _PROBE_SAMPLES = 1 << 17
-_GAIN_SIDE = 513
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Pictures:
             yield self.image
             return
         for part, band in self._bands("color"):
-            yield torch.cat([band[:3] * self._gain(part.top, part.bottom), band[3:]])
+            yield torch.cat([band[:3] * self._gain(part), band[3:]])
 
     def _map(self, name: str) -> Iterator[Tensor]:
         for _, band in self._bands(MAP_OUTPUTS[name], margin=int(name == "normal")):
@@ -140,20 +140,11 @@ class Pictures:
                 band = field.shade(*replace(part, margin=margin).positions())[0]
             yield part, band
 
-    def _gain(self, top: int, bottom: int) -> Tensor | float:
-        """The lighting of some rows. It is smooth, so a small copy of it is interpolated."""
+    def _gain(self, part: View) -> Tensor | float:
         if self._solution.lighting is None:
             return 1.0
-        image, (width, height) = self._target.image, self._target.size
-        x = (torch.arange(width).to(image) + 0.5) * (2 / width) - 1
-        y = (torch.arange(top, bottom).to(image) + 0.5) * (2 / height) - 1
-        grid = torch.stack(torch.meshgrid(x, y, indexing="xy"), -1)[None]
-        return functional.grid_sample(self._small_gain, grid, padding_mode="border", align_corners=False)[0]
-
-    @cached_property
-    def _small_gain(self) -> Tensor:
-        assert self._solution.lighting is not None
-        return self._solution.lighting.apply(self._target.image.new_ones(1, 3, _GAIN_SIDE, _GAIN_SIDE))
+        x, y = centres(self._target.image)
+        return self._solution.lighting.at(x, y[part.top : part.bottom])
 
 
 def normal_map(height: Tensor, rows: int) -> Tensor:

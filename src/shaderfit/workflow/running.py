@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core.errors import ShaderfitError
 from ..fitting.arguments import Arguments, check_arguments, plain_values
+from ..fitting.model.lighting import Light
 from ..fitting.modes import ordinary_modes
 from ..fitting.monitor import Monitor, Stop
 from ..fitting.photo import choose
@@ -208,7 +209,9 @@ def _conclude(
     stopped: str | None,
     seconds: float,
 ) -> Finding:
-    solution = replace(solution, preview=None)
+    # The light as fit.json holds it, so that a saved fit draws the very same picture.
+    light = None if solution.lighting is None else Light(tuple(solution.lighting.to_json().values()))
+    solution = replace(solution, preview=None, lighting=light)
     notes = [*arguments.notes, *solution.notes]
     if seconds < math.inf:
         samples = Pictures(problem, solution).affordable_samples(max(seconds, _PICTURE_GRACE))

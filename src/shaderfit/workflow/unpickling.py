@@ -1,11 +1,8 @@
 """A ``Fit`` that version 0.1.0 pickled, as a finding."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
-from ..fitting.problem import Problem
-from ..fitting.space import Space
 from ..io.images import snapshot
 from .finding import Finding
 from .judgement import Figures
@@ -16,16 +13,8 @@ from .running import settings_of
 
 def from_release(state: dict[str, Any]) -> Finding:
     """It kept the target only as compared: cropped, and with the mask in its weights."""
-    solution, target = state["_solution"], state["_problem"].target
-    spaces: dict[int, Space] = {}
-
-    def rebuilt(problem: Problem) -> Problem:
-        old = vars(problem.space)
-        if id(old) not in spaces:
-            spaces[id(old)] = Space(old["shader"], old["given"], old["fixed"], old["device"])
-        return replace(problem, space=spaces[id(old)])
-
-    problem = rebuilt(state["_problem"])
+    solution, problem = state["_solution"], state["_problem"]
+    target = problem.target
     params, given = solution.shader.params, problem.space.given
     samplers = {
         name: snapshot(value, f"'{name}'")
@@ -46,7 +35,6 @@ def from_release(state: dict[str, Any]) -> Finding:
         "function" if callable(problem.options.loss) else "texture" if "texture" in solution.errors else "mse"
     )
     loss = math.nan if name == "function" else solution.errors.get(name, mse)
-    trace = [replace(step, problem=rebuilt(step.problem)) for step in state["_trace"]]
     return Finding(
         problem,
         solution,
@@ -55,6 +43,6 @@ def from_release(state: dict[str, Any]) -> Finding:
         settings_of(problem, composed=False),
         state["backend"],
         notes=[*state["_notes"], *solution.notes],
-        trace=trace,
+        trace=state["_trace"],
         **{name: state[name] for name in ("history", "ranking", "stopped", "seconds")},
     )
