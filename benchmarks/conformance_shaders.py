@@ -140,7 +140,9 @@ def _reference(case: Case, shader: sf.Shader, params: dict) -> np.ndarray:
     for name, value in params.items():
         param = shader.params[name]
         uniforms[name] = (
-            opengl.Texture(value.numpy(), "linear", param.wrap) if param.kind == "sampler" else value
+            opengl.Texture(value.numpy(), "linear", param.wrap, param.mipmap)
+            if param.kind == "sampler"
+            else value
         )
     return opengl.draw(case.reference, uniforms, WIDTH, HEIGHT)
 

@@ -112,9 +112,9 @@ UNSUPPORTED = {
     "in vec3 eye; void main() { §eye; }": (
         "the input 'eye' needs a vertex shader, which is not supported; use 'in vec2 uv'"
     ),
-    "int i = §bitCount(3);": "'bitCount': GLSL 4 is not supported",
+    "float x = §interpolateAtCentroid(1.);": "'interpolateAtCentroid': multisampling is not supported",
     "§double d;": "'double': double precision is not supported",
-    "float a[2]§[2];": "arrays of arrays are not supported",
+    "uniform sampler2D a§[2][2];": "arrays of arrays of samplers are not supported",
     "vec2 §mainSound(int s, float t) { return vec2(t); }": "'mainSound': sound shaders are not supported",
     "void mainImage(out vec4 c, vec2 p) {} void §mainImage(out vec4 c, vec2 p) {}": (
         "this is a second mainImage; multipass shaders are not supported"

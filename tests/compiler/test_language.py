@@ -165,7 +165,8 @@ def test_an_insertion_sort_sorts(backend):
 def test_texture_function_matches_the_driver(call):
     source = fragment(f"c = {call};", "uniform sampler2D image;")
     image = torch.rand(4, 3, 4, generator=torch.Generator().manual_seed(0))
-    expected = opengl.draw(source, {"image": opengl.Texture(image.numpy(), "linear", "repeat")}, *SIZE)
+    texture = opengl.Texture(image.numpy(), "linear", "repeat", mipmap="Lod" in call or "Grad" in call)
+    expected = opengl.draw(source, {"image": texture}, *SIZE)
     assert_draws(sf.Shader(source), expected, {"image": image}, tolerance=1e-4)
 
 

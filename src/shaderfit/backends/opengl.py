@@ -81,6 +81,10 @@ def inputs(
         weakref.finalize(compiled, _sources.pop, id(compiled))
     uniforms: dict[str, Any] = {"u_resolution": (width, height)}
     for name, param in compiled.params.items():
-        value = Texture(values[name], param.filter, param.wrap) if param.kind == "sampler" else values[name]
+        value = (
+            Texture(values[name], param.filter, param.wrap, param.mipmap)
+            if param.kind == "sampler"
+            else values[name]
+        )
         uniforms[portable.uniform_name(name)] = value
     return _sources[id(compiled)], uniforms

@@ -27,13 +27,17 @@ class Texture(NamedTuple):
     texels: NDArray[Any]
     filter: str = "linear"
     wrap: str = "repeat"
+    mipmap: bool = False
 
 
 def _create_context() -> Any:
     try:
         import moderngl
     except ImportError as error:
-        raise ShaderfitError(f"OpenGL is not available: moderngl cannot be imported ({error})") from None
+        raise ShaderfitError(
+            f"OpenGL is not available: moderngl cannot be imported ({error}). Run 'pip install moderngl', "
+            "which on ARM Linux needs a C++ compiler and the headers of EGL and X11"
+        ) from None
 
     # EGL needs no display, and does not share Xlib with a window of this process.
     attempts: list[dict[str, Any]] = [{"backend": "egl"}] if sys.platform == "linux" else []
@@ -173,6 +177,11 @@ class Canvas:
         rows = np.ascontiguousarray(value.texels[:, ::-1].transpose(1, 2, 0), np.float32)
         texture = context.texture((width, height), 4, rows.tobytes(), dtype="f4")
         cleanup.callback(texture.release)
-        texture.filter = (context.NEAREST if value.filter == "nearest" else context.LINEAR,) * 2
+        is_nearest = value.filter == "nearest"
+        magnified = reduced = context.NEAREST if is_nearest else context.LINEAR
+        if value.mipmap:
+            texture.build_mipmaps()
+            reduced = context.NEAREST_MIPMAP_LINEAR if is_nearest else context.LINEAR_MIPMAP_LINEAR
+        texture.filter = reduced, magnified
         texture.repeat_x = texture.repeat_y = value.wrap == "repeat"
         return texture

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from ..core.params import Param
 from ..glsl import _packing, _scalar, _texture, _vector
@@ -57,14 +58,19 @@ _DIFFERENCES: dict[str, Callable[[Node], Node]] = {
     "dFdy": partial(make, "ddy"),
     "fwidth": lambda x: abs(make("ddx", x)) + abs(make("ddy", x)),
 }
-# Older names, and what GLSL 3.30 calls the same function.
+# Other versions' names, and what GLSL 3.30 calls the same function.
 _ALIASES = {
     f"texture2D{variant}{suffix}": f"texture{variant}"
     for variant in ("", "Proj", "Lod", "ProjLod", "Grad", "ProjGrad")
     for suffix in (("", "EXT", "ARB") if variant not in ("", "Proj") else ("",))
 }
+_ALIASES |= {f"{name}{grain}": name for name in _DIFFERENCES for grain in ("Fine", "Coarse")}
 PACKING = tuple(f"{verb}{form}2x16" for verb in ("pack", "unpack") for form in ("Unorm", "Snorm", "Half"))
+_PACKED_RANGES = {"Unorm2x16": (0.0, 1.0), "Snorm2x16": (-1.0, 1.0), "Half2x16": (-65504.0, 65504.0)}
+# The form of each packed node, and what it holds.
+_packed: WeakKeyDictionary[Node, tuple[str, Value]] = WeakKeyDictionary()
 IVEC2 = NAMED["ivec2"]
+_LEVELS: dict[str, tuple[Type, ...]] = {"": (), "Lod": (FLOAT,), "Grad": (VEC2, VEC2)}
 
 
 @cache
@@ -125,8 +131,21 @@ def _any(value: Value) -> Value:
     return operators.binary("!=", BOOL, value, BOOL, (const(False),) * len(value))
 
 
-def _unpack(function: Callable[..., Any], packed: Value) -> Value:
-    return tuple(function(packed[0]))
+def _pack(form: str, value: Value) -> Value:
+    packed = getattr(_packing, f"pack{form}")(value)
+    if packed.op != "const":
+        _packed[packed] = form, value
+    return (packed,)
+
+
+def _unpack(form: str, packed: Value) -> Value:
+    """Packing rounds too finely to see, so the result has the slope of what was packed."""
+    rounded = getattr(_packing, f"unpack{form}")(packed[0])
+    packed_as, original = _packed.get(packed[0], ("", ()))
+    if packed_as != form:
+        return tuple(rounded)
+    kept = [_scalar.clamp(part, *_PACKED_RANGES[form]) for part in original]
+    return tuple(value + (part - make("detach", part)) for value, part in zip(rounded, kept, strict=True))
 
 
 def _on_vectors() -> Iterator[Overload]:
@@ -142,9 +161,9 @@ def _on_vectors() -> Iterator[Overload]:
         yield Overload("all", BOOL, parameters, _all)
     for name in PACKING:
         if name.startswith("pack"):
-            yield Overload(name, UINT, (VEC2,), partial(_whole, getattr(_packing, name)))
+            yield Overload(name, UINT, (VEC2,), partial(_pack, name.removeprefix("pack")))
         else:
-            yield Overload(name, VEC2, (UINT,), partial(_unpack, getattr(_packing, name)))
+            yield Overload(name, VEC2, (UINT,), partial(_unpack, name.removeprefix("unpack")))
 
 
 def _matrix_function(name: str, type: Type, *values: Value) -> Value:
@@ -168,33 +187,46 @@ def _fetcher(name: str) -> Callable[[Node], list[Node]]:
     return lambda texel: [graph.load(name, channel, texel) for channel in range(4)]
 
 
-def _sample(offset_at: int | None, name: str, param: Param, position: Value, *rest: Value) -> Value:
-    """A texture has one level, so a bias, a level or a gradient changes nothing."""
-    size = graph.texture_size(name)
+def _sample(level: str, has_offset: bool, name: str, param: Param, position: Value, *rest: Value) -> Value:
+    """``rest`` is any level or gradients, then any offset, then any bias."""
+    size, fetch = graph.texture_size(name), _fetcher(name)
     uv = list(position) if len(position) == 2 else [part / position[-1] for part in position[:2]]
-    if offset_at is not None:
-        uv = [
-            u + make("itof", by) / make("itof", n) for u, by, n in zip(uv, rest[offset_at], size, strict=True)
-        ]
-    return tuple(_texture.texture(_fetcher(name), size, uv, param.filter, param.wrap))
+    given = len(_LEVELS[level])
+    offset = rest[given] if has_offset else ()
+    if not param.mipmap:
+        lod = const(0.0)
+    elif level == "Lod":
+        (lod,) = rest[0]
+    else:
+        across, up = (
+            rest[:2] if level else [tuple(_DIFFERENCES[way](u) for u in uv) for way in ("dFdx", "dFdy")]
+        )
+        lod = _texture.level_of_detail(size, across, up)
+        for (bias,) in rest[given + has_offset :]:
+            lod += bias
+    return tuple(_texture.texture_lod(fetch, size, uv, lod, param.filter, param.wrap, offset))
 
 
 def _fetch(name: str, param: Param, position: Value, level: Value, offset: Value = IVEC2.zero) -> Value:
     texel = [part + by for part, by in zip(position, offset, strict=True)]
-    return tuple(_texture.texel_fetch(_fetcher(name), graph.texture_size(name), texel))
+    size, fetch = graph.texture_size(name), _fetcher(name)
+    if not param.mipmap:
+        return tuple(_texture.texel_fetch(fetch, size, texel))
+    index = _scalar.clamp(level[0], 0, _texture.last_level(size))
+    fetch = _texture.level(fetch, size, index)
+    return tuple(_texture.texel_fetch(fetch, _texture.level_size(size, index), texel, size[0]))
 
 
 def _size(name: str, param: Param, level: Value) -> Value:
-    return graph.texture_size(name)
+    return tuple(_texture.level_size(graph.texture_size(name), level[0]))
 
 
 def _on_textures() -> Iterator[Overload]:
-    levels: dict[str, tuple[Type, ...]] = {"": (), "Lod": (FLOAT,), "Grad": (VEC2, VEC2)}
     for projection, position in (("", VEC2), ("Proj", VEC3), ("Proj", VEC4)):
-        for (level, extra), offset in itertools.product(levels.items(), ("", "Offset")):
+        for (level, extra), offset in itertools.product(_LEVELS.items(), ("", "Offset")):
             name = f"texture{projection}{level}{offset}"
             parameters = (SAMPLER, position, *extra, *[IVEC2] * bool(offset))
-            sample = partial(_sample, len(extra) if offset else None)
+            sample = partial(_sample, level, bool(offset))
             yield Overload(name, VEC4, parameters, sample, pure=False)
             if not level:
                 yield Overload(name, VEC4, (*parameters, FLOAT), sample, pure=False)

@@ -1,10 +1,11 @@
 """The typing rules: each function builds one kind of expression or says what is wrong with it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..core.errors import suggestion
 from . import limits, tree
-from .datatypes import BOOL, INT, UINT, Type, converts, matrix, vector
+from .datatypes import BOOL, INT, UINT, Type, completes, converts, matrix, vector
 from .tokens import Token
 from .tree import Expression, Function, Overload, Variable
 
@@ -128,14 +129,17 @@ def index(token: Token, owner: Expression, position: Expression) -> Expression:
         raise token.error(f"{owner.type} cannot be indexed")
     if position.type is not INT and position.type is not UINT:
         raise position.token.error(f"an index must be int, not {position.type}")
-    return tree.Index(token, owner.type.element, [owner, position])
+    element: Expression = tree.Index(token, owner.type.element, [owner, position])
+    return member(replace(token, text="row"), element) if element.type.is_row else element
 
 
 def array_of(token: Token, element: Type, length: int) -> Type:
-    if element.size == 0:
+    if element.size == 0 and element.base != "array":
         raise token.error(f"an array cannot hold {element}")
-    if element.base == "array":
-        raise token.error("arrays of arrays are not supported")
+    if element.base == "array" and element.holds_sampler:
+        raise token.error("arrays of arrays of samplers are not supported")
+    if element.depth >= limits.STRUCT_DEPTH:
+        raise token.error(f"arrays and structs are nested more than {limits.STRUCT_DEPTH} deep")
     if element.size * length > limits.COMPONENTS:
         raise token.error(f"an array can hold at most {limits.COMPONENTS:,} numbers")
     return element.array(length)
@@ -147,8 +151,11 @@ def construct(token: Token, type: Type, arguments: list[Expression]) -> Expressi
     if type.is_basic:
         _check_components(token, type, arguments)
         return tree.Construct(token, type, arguments)
-    if type.element is not None:
-        type = array_of(token, type.element, type.length or len(arguments))
+    if (item := type.item) is not None:
+        item = arguments[0].type if completes(item, arguments[0].type) else item
+        type = array_of(token, item, type.length or len(arguments))
+    if type.element is not None and type.element.is_row:
+        arguments = [construct(token, type.element, [argument]) for argument in arguments]
     parts = [type.element] * type.length if type.element else [field for field, _ in type.fields.values()]
     if len(parts) != len(arguments):
         raise token.error(f"{type} needs {len(parts)} values, not {len(arguments)}")

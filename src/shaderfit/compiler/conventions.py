@@ -56,9 +56,13 @@ SHADERTOY_MAIN = (
 
 _CLOCKS = re.compile(r"(u_?)?(time|mouse|date)|u_?(delta|frame|time_?delta)", re.IGNORECASE)
 _RESOLUTIONS = re.compile(
-    r"(u_?|i)?((screen_?)?resolution|(render|screen|viewport)_?size)|u_?res", re.IGNORECASE
+    r"(u_?|i)?((screen_?)?resolution|(render|screen|viewport|canvas)_?size)|u_?res", re.IGNORECASE
 )
 _BUFFERS = re.compile(r"u_(buffer|doubleBuffer|pyramid|flood)\d+|u_scene\w*|(u_)?back_?[bB]uffer")
+# A vertex shader shifts these from the pixel's own coordinates, by an amount that only it knows.
+_SHIFTED = re.compile(
+    r"(^|_|[a-z](?=[A-Z]))(?i:left|right|top|bottom|north|south|east|west|blur|offset|shifted)"
+)
 _TEXTURE_COORDINATES = re.compile(
     r".*(uv|tex(ture)?coord).*|(v|f|vs|fs|in|out|frag)?(st|tc|text?|coord(inate)?s?)"
 )
@@ -66,7 +70,7 @@ _TEXTURE_COORDINATES = re.compile(
 
 def is_clock(name: str) -> bool:
     """Whether a uniform is the time or the mouse, which a fit leaves alone unless it has a range."""
-    return name in IMPLIED or _CLOCKS.fullmatch(name) is not None
+    return name in IMPLIED or _CLOCKS.fullmatch(name.rpartition(".")[2]) is not None
 
 
 def is_time(name: str) -> bool:
@@ -77,6 +81,11 @@ def is_time(name: str) -> bool:
 def is_buffer(name: str) -> bool:
     """Whether a sampler holds the result of an earlier pass or frame."""
     return _BUFFERS.fullmatch(name) is not None
+
+
+def is_coordinate(name: str) -> bool:
+    """Whether an input is named as texture coordinates are."""
+    return _TEXTURE_COORDINATES.fullmatch(re.sub(r"[^a-z]", "", name.lower())) is not None
 
 
 def supplied_uniform(name: str, type: Type, is_sampler: Callable[[str], bool]) -> str | None:
@@ -114,6 +123,6 @@ def supplied_input(name: str, type: Type) -> str | None:
         return f"{type}(vec4(0.0, 0.0, 1.0, 0.0))"
     if name == "v_color":
         return f"{type}(1.0)"
-    if _TEXTURE_COORDINATES.fullmatch(letters):
+    if is_coordinate(name) and not _SHIFTED.search(name):
         return _UV if type.size == 2 else f"{type}(vec4({_UV}, 0.0, 1.0))"
     return None

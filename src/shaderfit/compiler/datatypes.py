@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -21,6 +22,8 @@ class Type:
         size: The number of scalars. A sampler is one: its number among the shader's samplers.
         element, length: What indexing gives, and how many of them. An array's length is 0 until it is known.
         fields: A struct's members, each with its type and offset.
+        is_row: It is a struct of one array, ``row``. An array of arrays is an array of these, which GLSL 3.30
+            and every export can write.
     """
 
     name: str
@@ -29,6 +32,7 @@ class Type:
     element: Type | None = None
     length: int = 0
     fields: dict[str, tuple[Type, int]] = field(default_factory=dict)
+    is_row: bool = False
     _arrays: dict[int, Type] = field(default_factory=dict)
 
     def __str__(self) -> str:
@@ -75,10 +79,22 @@ class Type:
             return tuple(node for member, _ in self.fields.values() for node in member.zero)
         return (const(0, STORED_AS.get(self.base, "int")),) * self.size
 
+    @property
+    def item(self) -> Type | None:
+        """What indexing gives, as the author sees it."""
+        return self.element.fields["row"][0] if self.element and self.element.is_row else self.element
+
+    @cached_property
+    def _as_row(self) -> Type:
+        row = struct("_".join(["Row", *re.findall(r"\w+", self.name)]), {"row": self})
+        row.is_row = True
+        return row
+
     def array(self, length: int) -> Type:
         stem, bracket, inner = self.name.partition("[")
         name = f"{stem}[{length or ''}]{bracket}{inner}"
-        return self._arrays.setdefault(length, Type(name, "array", self.size * length, self, length))
+        element = self._as_row if self.base == "array" else self
+        return self._arrays.setdefault(length, Type(name, "array", self.size * length, element, length))
 
     def with_base(self, base: str) -> Type:
         """The scalar or vector type of the same size. A matrix stays as it is."""
@@ -100,6 +116,13 @@ def struct(name: str, members: dict[str, Type]) -> Type:
         result.fields[member] = type, result.size
         result.size += type.size
     return result
+
+
+def completes(unsized: Type | None, whole: Type | None) -> bool:
+    """Whether a type is another with its missing lengths filled in."""
+    if unsized is None or whole is None or unsized.base != "array" or whole.base != "array":
+        return unsized is whole
+    return unsized.length in (0, whole.length) and completes(unsized.item, whole.item)
 
 
 def converts(source: Type, target: Type) -> bool:

@@ -5,9 +5,9 @@ from . import builtins, checks, datatypes, limits, tree
 from .cursor import PRECEDENCE, Cursor
 from .datatypes import BOOL, INT, NAMED, SAMPLER, VEC3, VOID, Type, Value
 from .evaluation import Evaluator
-from .scopes import KEYWORDS, Scopes, Unavailable, refuse_unsupported
+from .scopes import KEYWORDS, Deferred, Meaning, Scopes, Unavailable, refuse_unsupported
 from .tokens import Token, number
-from .tree import Expression, Function, Overload, Variable
+from .tree import Expression, Function, Overload
 
 _ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "|=", "^="})
 _STORAGE = frozenset({"const", "uniform", "in", "out", "inout", "varying", "attribute"})
@@ -33,9 +33,21 @@ class ExpressionParser(Cursor):
         self.needed: list[Expression | Token] = []
         self._evaluator = Evaluator(start)
 
-    def implied(self, token: Token) -> Variable | None:
-        """The variable that a convention gives an undeclared name."""
+    def implied(self, token: Token) -> Meaning | None:
+        """What a convention makes of an undeclared name."""
         raise NotImplementedError
+
+    def provided(self, name: str) -> list[Function]:
+        """The functions of a name that need no declaration, and are not builtins."""
+        raise NotImplementedError
+
+    def called(self, call: tree.Call) -> Expression:
+        """What a call comes to, under a host's conventions."""
+        return call
+
+    def refuse(self, token: Token) -> None:
+        """Raise an error if an unknown name belongs to something that is left out."""
+        refuse_unsupported(token)
 
     def exposed_macro(self) -> Expression:
         """Read the use of a macro that has become a parameter."""
@@ -83,7 +95,7 @@ class ExpressionParser(Cursor):
         while self.at_qualifier():
             token = self.advance()
             if token.text == "attribute":
-                refuse_unsupported(token)
+                self.refuse(token)
             elif token.text == "layout":
                 self._layout(found)
             elif token.text in _STORAGE:
@@ -116,7 +128,7 @@ class ExpressionParser(Cursor):
         if not isinstance(meaning, Type):
             if token.kind != "name" or token.text in KEYWORDS:
                 raise self.unexpected("a declaration")
-            refuse_unsupported(token)
+            self.refuse(token)
             types = [name for name in self.scopes.names if isinstance(self.scopes.find(name), Type)]
             hint = suggestion(token.text, [*types, *sorted(_STORAGE), "return", "struct"])
             raise token.error(f"no type named '{token.text}'{hint}")
@@ -125,6 +137,7 @@ class ExpressionParser(Cursor):
 
     def dimensions(self, element: Type) -> Type:
         """``element``, or an array of it if brackets follow."""
+        lengths = []
         while bracket := self.accept("["):
             length = 0
             if self.token.text != "]":
@@ -133,8 +146,21 @@ class ExpressionParser(Cursor):
                 if length <= 0:
                     raise bracket.error(f"an array's length must be positive, not {length}")
             self.expect("]")
-            element = checks.array_of(bracket, element, length)
+            lengths.append((bracket, length))
+        for bracket, length in lengths[::-1]:
+            element = self._known(checks.array_of(bracket, element, length))
         return element
+
+    def _known(self, type: Type) -> Type:
+        """List among the structs the one that holds the rows of an array of arrays."""
+        if type.element is not None and type.element.is_row and type.element.size:
+            self.structs += [type.element] * (type.element not in self.structs)
+        return type
+
+    def _construct(self, token: Token, type: Type, arguments: list[Expression]) -> Expression:
+        value = checks.construct(token, type, arguments)
+        self._known(value.type)
+        return value
 
     def sized(self, name: Token, type: Type) -> Type:
         if type is VOID:
@@ -158,6 +184,9 @@ class ExpressionParser(Cursor):
                 if not self.accept(","):
                     break
             self.expect(";")
+        return self.add_struct(opening, name, members)
+
+    def add_struct(self, opening: Token, name: str, members: dict[str, Type]) -> Type:
         type = datatypes.struct(name, members)
         if type.size > limits.COMPONENTS:
             raise opening.error(f"a struct can hold at most {limits.COMPONENTS:,} numbers")
@@ -173,22 +202,22 @@ class ExpressionParser(Cursor):
         if brace := self.accept("{"):
             return self._list(brace, type, name)
         value = self.assignment()
-        if type.size == 0 and type.element is not None and value.type.base == "array":
-            type = checks.array_of(value.token, type.element, value.type.length)
+        if type.size == 0 and datatypes.completes(type, value.type):
+            return value
         return checks.convert(value, type, f"the value of '{name}'")
 
     def _list(self, brace: Token, type: Type, name: str) -> Expression:
         fields = [field for field, _ in type.fields.values()]
         parts: list[Expression] = []
         while not self.accept("}"):
-            part = fields[len(parts)] if len(parts) < len(fields) else type.element
+            part = fields[len(parts)] if len(parts) < len(fields) else type.item
             if part is None:
                 raise self.token.error(f"there are too many values in these braces for {type}")
             with self.nested():
                 parts.append(self.initialiser(part, name))
             if self.token.text != "}":
                 self.expect(",")
-        return checks.construct(brace, type, parts)
+        return self._construct(brace, type, parts)
 
     def expression(self) -> Expression:
         operands = [self.assignment()]
@@ -285,15 +314,19 @@ class ExpressionParser(Cursor):
         meaning = self.scopes.find(token.text)
         if isinstance(meaning, Type):
             type = self.type()
-            return checks.construct(token, type, self._arguments())
+            return self._construct(token, type, self._arguments())
         self.name("a value")
         if self.token.text == "(":
             return self._call(token)
         meaning = meaning or self.implied(token)
+        if isinstance(meaning, Deferred):
+            meaning = meaning.resolve(token)
+        if isinstance(meaning, Expression):
+            return meaning if meaning.depth == 1 else tree.Group(token, meaning.type, [meaning])
         if isinstance(meaning, Unavailable):
             raise token.error(meaning.reason)
-        if meaning is None:
-            refuse_unsupported(token)
+        if meaning is None or isinstance(meaning, Type):
+            self.refuse(token)
             if token.text in self.functions or token.text in builtins.overloads():
                 raise token.error(f"'{token.text}' is a function, and needs arguments in parentheses")
             raise token.error(f"no variable named '{token.text}'{suggestion(token.text, self.scopes.names)}")
@@ -314,8 +347,9 @@ class ExpressionParser(Cursor):
     def _call(self, token: Token) -> Expression:
         name, table = token.text, builtins.overloads()
         candidates: list[Function | Overload] = [*self.functions.get(name, ()), *table.get(name, ())]
+        candidates += self.provided(name)
         if not candidates:
-            refuse_unsupported(token)
+            self.refuse(token)
             raise token.error(f"no function named '{name}'{suggestion(name, [*self.functions, *table])}")
         arguments = self._arguments()
         types = [argument.type for argument in arguments[:2]]
@@ -330,4 +364,4 @@ class ExpressionParser(Cursor):
             self.calls.append((token, call.function))
         elif "Offset" in name:
             self.constant(next(a for a in arguments[::-1] if a.type is builtins.IVEC2), "a texel offset")
-        return call
+        return self.called(call)

@@ -16,7 +16,7 @@ _HINT = re.compile(
            | counts\s*\(\s*(rows|columns)\s*\)
            | group\s*\(\s*({_NAME}(?:,{_NAME})*)\)
            | choices\s*\(({_NAME}(?:,{_NAME})*)\)
-           | (log|periodic|colou?r|fixed|detail|advanced|repeats?|nearest|linear|clamp)\b
+           | (log|periodic|colou?r|fixed|detail|advanced|repeats?|mipmap|nearest|linear|clamp)\b
          )[\s,]*""",
     re.VERBOSE | re.ASCII,
 )
@@ -100,11 +100,14 @@ class Comments:
             position, index = comments[index].end, index + 1
         return found
 
-    def description(self, token: Token) -> str:
-        """The ``///`` lines directly above a token's line."""
+    def description(self, token: Token, *, in_blocks: bool = False) -> str:
+        """The ``///`` lines directly above a token's line, or if ``in_blocks`` a ``/** comment */``."""
         source = token.site.source
         line = source.line_of(token.site.offset)
         comments, index = self._comments.get(source, []), self._index(source, source.line_span(line)[0])
+        if in_blocks and index and (comment := comments[index - 1]).text.startswith("/**"):
+            is_above = not source.text[comment.end : source.line_span(line)[0]].strip()
+            return " ".join(re.sub(r"(?m)^\s*\*", "", comment.text[3:-2]).split()) if is_above else ""
         lines: list[str] = []
         while index > 0 and re.match("///(?!/)", (comment := comments[index - 1]).text):
             index, line = index - 1, line - 1

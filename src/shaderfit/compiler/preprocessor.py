@@ -1,14 +1,16 @@
 """Directives: conditionals, macros, includes and the version."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core import library
 from ..core.errors import ShaderfitError, suggestion
 from ..io.text import read_text
-from . import limits
+from . import hosts, limits
 from .conditions import holds
+from .hosts import Host
 from .macros import DYNAMIC, Expander, Macro, parse_macro
 from .tokens import Source, Token, tokenize
 
@@ -42,6 +44,7 @@ class Preprocessed:
         comments: Each source's comments, in order.
         exposed: The macros that become parameters.
         defaults: The value in each ``#pragma shaderfit name = value``.
+        directives: The lines of the host's own directives.
         tested: The tokens that conditions read.
     """
 
@@ -52,6 +55,7 @@ class Preprocessed:
     comments: dict[Source, list[Token]] = field(default_factory=dict)
     exposed: dict[str, Exposed] = field(default_factory=dict)
     defaults: dict[str, list[Token]] = field(default_factory=dict)
+    directives: list[list[Token]] = field(default_factory=list)
     tested: list[Token] = field(default_factory=list)
     macros: list[str] = field(default_factory=list)
     version: int = 330
@@ -66,17 +70,18 @@ class _Conditional:
     in_else: bool = False
 
 
-def preprocess(source: Source, prelude: Source | None, exposed: frozenset[str]) -> Preprocessed:
+def preprocess(source: Source, host: Host, prelude: str, exposed: frozenset[str]) -> Preprocessed:
     """Run the directives of ``prelude``, which a convention supplies, and then of ``source``."""
-    preprocessor = _Preprocessor(exposed)
-    if prelude is not None:
-        preprocessor.read(prelude)
+    preprocessor = _Preprocessor(host, exposed)
+    if prelude:
+        preprocessor.read(Source("<built-in>", prelude))
     preprocessor.result.text = preprocessor.read(source)
     return preprocessor.result
 
 
 class _Preprocessor:
-    def __init__(self, exposed: frozenset[str]) -> None:
+    def __init__(self, host: Host, exposed: frozenset[str]) -> None:
+        self._host = host
         self._exposed = exposed
         self._expander = Expander(exposed, self._dynamic_macro)
         self.result = Preprocessed(self._expander)
@@ -229,10 +234,16 @@ class _Preprocessor:
                 return self._include(directive, rest[1:])
             case "pragma" if words[:1] == ["glslify"] and "require" in words:
                 raise directive.error("glslify modules are not supported; run glslify first, or use #include")
+            case "pragma" if words[:3] == ["shaderfit", "host", "("]:
+                if words[3:] not in ([key, ")"] for key in hosts.NAMES):
+                    raise directive.error(f"expected host(name), with one of {', '.join(hosts.NAMES)}")
             case "pragma" if words[:1] == ["shaderfit"]:
-                if len(rest) < 4 or words[2] != "=":
+                if "=" not in words[2:-1]:
                     raise directive.error("expected #pragma shaderfit name = value")
-                self.result.defaults[words[1]] = rest[3:]
+                equals = words.index("=", 2)
+                self.result.defaults["".join(words[1:equals])] = rest[equals + 1 :]
+            case name if self._host.directives and re.fullmatch(self._host.directives, name):
+                self.result.directives.append([directive, *rest])
             case "pragma" | "extension" | "warning":
                 pass
             case name:
@@ -270,15 +281,24 @@ class _Preprocessor:
         self._line_shifts[source] = numbers[0] - source.line_of(directive.offset) - names_next
         self._file_number = numbers[1] if len(numbers) > 1 else self._file_number
 
-    def _include(self, directive: Token, rest: list[Token]) -> str:
+    def _include(self, directive: Token, rest: list[Token]) -> str | None:
         spelled = directive.source.text[rest[0].offset : rest[-1].end] if rest else ""
         if len(spelled) < 3 or spelled[0] + spelled[-1] not in ('""', "<>"):
             raise directive.error('expected a file name, as in #include "lib/box.glsl"')
         name = spelled[1:-1].replace("\\", "/")
         beside = directive.source.path
         folders = [library.FOLDER] if beside is None else [beside.parent, library.FOLDER]
+        if name.startswith("res://") and beside is not None:
+            projects = [folder for folder in beside.absolute().parents if (folder / "project.godot").exists()]
+            name, folders = name.removeprefix("res://"), [*projects, beside.parent]
         path = next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
+        if path is None and name in self._host.chunks:
+            # The line stays, since the host has its own text for it.
+            self.read(Source("<built-in>", self._host.chunks[name]))
+            return None
         if path is None:
+            if reason := self._host.refusal(name):
+                raise rest[0].error(reason)
             bundled = (file.relative_to(library.FOLDER).as_posix() for file in library.FOLDER.rglob("*.glsl"))
             where = "among" if beside is None else "beside this file or among"
             raise rest[0].error(f"no file '{name}' {where} the bundled shaders{suggestion(name, bundled)}")

@@ -5,9 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from . import isf, limits, uniforms
+from .datatypes import Type
+from .hosts import Host
 from .parser import parse
 from .printer import literal, scalar
 from .result import Compiled
@@ -74,31 +77,35 @@ def with_values(compiled: Compiled, values: Mapping[str, Any]) -> str:
     exposed = [uniform.variable.name for uniform in compiled.program.uniforms if uniform.origin == "exposed"]
     with limits.deep_stack():
         program = parse(source, exposed)
-    sharers = Counter(uniform.commented[0] for uniform in program.uniforms if uniform.commented)
+    declared = [member for uniform in program.uniforms for member in uniform.members or [uniform]]
+    sharers = Counter(uniform.commented[0] for uniform in declared if uniform.commented)
     edits = [
         edit for uniform in compiled.program.uniforms for edit in _inline_edits(source.text, uniform, values)
     ]
+    host = program.host
     in_header: dict[str, Any] = {}
-    for uniform in program.uniforms:
-        type, name = uniform.variable.type, uniform.variable.name
+    for uniform in declared:
+        type, name = uniform.written or uniform.variable.type, uniform.variable.name
         if type.holds_sampler:
             continue
         numbers = uniforms.numbers(uniform, values)
-        text = literal(type, numbers)
-        if text == literal(type, uniforms.numbers(uniform, {})):
+        text = _written(type, numbers)
+        if text == _written(type, uniforms.numbers(uniform, {})):
             continue
         if uniform.pragma is not None:
             edits.append((uniform.pragma[0].offset, uniform.pragma[1].end, text))
-        elif uniform.is_time and compiled.params[name].inline:
-            # Hosts set the time themselves and ignore the pragma, and at the end it moves no line.
-            edits.append(_pragma(source, name, text))
+        elif (uniform.is_time and compiled.params[name].inline) or (
+            uniform.origin == "implied" and host.name
+        ):
+            # Hosts set these themselves and ignore the pragma, and at the end it moves no line.
+            edits.append(_pragma(source, host, name, text))
         elif uniform.origin == "header":
             convert = {"float": float, "bool": bool}.get(type.base, int)
             in_header[name] = convert(numbers[0]) if type.is_scalar else [*map(convert, numbers)]
         elif uniform.origin == "implied":
             edits.append(_at_top(source, f"uniform {type} {name} = {text};\n"))
         else:
-            edits.append(_edit(uniform, text, sharers))
+            edits.append(_edit(uniform, text, sharers) or _pragma(source, host, name, text))
     if in_header and (header := isf.header(source)):
         for entry in header.data["INPUTS"]:
             if entry["NAME"] in in_header:
@@ -122,24 +129,53 @@ def _is_written(token: Token | None) -> bool:
     return token is not None and not token.hidden and token.use is None
 
 
-def _edit(uniform: Uniform, text: str, sharers: Counter[Token]) -> Edit:
-    """``sharers`` counts the uniforms that take their default from each comment."""
-    declarator, delimiter = uniform.declarator, uniform.delimiter
+def _edit(uniform: Uniform, text: str, sharers: Counter[Token]) -> Edit | None:
+    """``None`` where the text has no place for the value, as when a macro or a block declares it.
+
+    ``sharers`` counts the uniforms that take their default from each comment.
+    """
+    declarator, delimiter, annotation = uniform.declarator, uniform.delimiter, uniform.annotation
+    if annotation is not None:
+        after, end = annotation.after, annotation.value_end
+        if not (after and end and _is_written(after) and _is_written(delimiter)):
+            return None
+        stop = end.end if _is_written(end) or delimiter is None else delimiter.offset
+        return after.end, stop, f" = {text.replace('vec3', annotation.constructor)}"
     if uniform.body is not None:
         return uniform.body[0].offset, uniform.body[1].end, f"({text})" if text.startswith("-") else text
     if uniform.commented is not None and sharers[uniform.commented[0]] == 1:
         comment, rest = uniform.commented
         content = f"= {text} {rest}".rstrip()
         return comment.offset, comment.end, f"/* {content} */" if comment.text[1] == "*" else f"// {content}"
-    if declarator and delimiter and _is_written(declarator) and _is_written(delimiter):
+    if (
+        uniform.takes_initialiser
+        and declarator
+        and delimiter
+        and _is_written(declarator)
+        and _is_written(delimiter)
+    ):
         return declarator.end, delimiter.offset, f" = {text}"
-    # A macro declares it, so there is no place of its own for a value.
-    return _pragma(uniform.token.site.source, uniform.variable.name, text)
+    return None
 
 
-def _pragma(source: Source, name: str, text: str) -> Edit:
+def _written(type: Type, numbers: list[Any]) -> str:
+    """A value as its author could write it. Arrays of arrays take braces, since their rows have no name."""
+    if not _has_rows(type):
+        return literal(type, numbers)
+    parts = [type.item] * type.length if type.item else [member for member, _ in type.fields.values()]
+    starts = accumulate((part.size for part in parts), initial=0)
+    items = [_written(part, numbers[at : at + part.size]) for part, at in zip(parts, starts, strict=False)]
+    return f"{{{', '.join(items)}}}"
+
+
+def _has_rows(type: Type) -> bool:
+    parts = [type.element] if type.element else [member for member, _ in type.fields.values()]
+    return type.is_row or any(map(_has_rows, parts))
+
+
+def _pragma(source: Source, host: Host, name: str, text: str) -> Edit:
     end = len(source.text)
-    return end, end, f"\n#pragma shaderfit {name} = {text}\n"
+    return end, end, f"\n{host.pragma.format(f'#pragma shaderfit {name} = {text}')}\n"
 
 
 def _apply(text: str, edits: list[Edit]) -> str:

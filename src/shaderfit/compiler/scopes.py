@@ -1,13 +1,13 @@
 """What each name means at the current place in the code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from .datatypes import NAMED, Type
 from .tokens import Token
-from .tree import Variable
+from .tree import Expression, Variable
 
 # Words that later versions of the language reserved are left out, since older shaders use them as names.
 KEYWORDS = frozenset(
@@ -28,8 +28,8 @@ _UNSUPPORTED = {
     r"gl_\w*(Invocation|WorkGroup)\w*": "compute shaders are",
     r"gl_(\w+(Matrix\w*|Material|Product)|(Light|Fog|Clip|DepthRange)\w*)": "fixed-function state is",
     r"noise[1-4]": "GLSL's noise functions, which drivers leave unimplemented, are",
-    r"bitfield\w+|bitCount|find[LM]SB|ldexp|frexp|texture(Gather|Query)\w*|(dFd[xy]|fwidth)(Fine|Coarse)"
-    r"|(un)?pack[US]norm4x8|[iu]mulExtended|uaddCarry|usubBorrow|interpolateAt\w+": "GLSL 4 is",
+    r"interpolateAt\w+|gl_Sample\w+": "multisampling is",
+    r"textureGatherOffsets|subroutine": "this part of GLSL 4 is",
     r"mainSound": "sound shaders are",
     r"mainVR": "VR shaders are",
 }
@@ -49,7 +49,15 @@ class Unavailable:
     reason: str
 
 
-Meaning = Variable | Type | Unavailable
+@dataclass(frozen=True)
+class Deferred:
+    """A name whose variable is made, or refused, where the code uses it."""
+
+    resolve: Callable[[Token], Variable]
+
+
+# A name stands for an expression only in the compiler's own code.
+Meaning = Variable | Type | Unavailable | Deferred | Expression
 
 
 class Scopes:

@@ -56,8 +56,8 @@ class StatementParser(ExpressionParser):
             type = self.dimensions(base)
             last = self.previous
             value = self.initialiser(type, name.text) if type is not VOID and self.accept("=") else None
-            if value is None and type.size == 0 and type.element is not None:
-                type = checks.array_of(name, type.element, self._implicit_length(name))
+            if value is None and type.length == 0 and type.item is not None:
+                type = checks.array_of(name, type.item, self._implicit_length(name))
             yield Declarator(name, self.sized(name, value.type if value else type), value, last, self.token)
             more = self.accept(",") is not None
         self.expect(";")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from .datatypes import BOOL, VEC2, VEC4, Type, Value
+from .hosts import Annotation, Host
 from .tokens import Token
 
 if TYPE_CHECKING:
@@ -243,6 +244,10 @@ class Uniform:
         spans: Where each literal of an inline number starts and ends in the program's text.
         levels: What is written there for a parameter of 1: 255 in ``vec3(255, 128, 0) / 255.0``.
         pragma: The first and last tokens of a default that ``#pragma shaderfit`` gives.
+        written: Its type in the text, where that is an array of arrays, which ``variable`` holds flat.
+        takes_initialiser: Whether ``= value`` may follow its declarator.
+        annotation: What the host's own syntax says of it.
+        members: For a named block, one uniform for each member, which has that member's place in the text.
         is_time: It is the clock of an animation, and nothing says to leave it alone.
     """
 
@@ -258,6 +263,10 @@ class Uniform:
     spans: tuple[tuple[int, int], ...] = ()
     levels: float = 1.0
     pragma: tuple[Token, Token] | None = None
+    written: Type | None = None
+    takes_initialiser: bool = True
+    annotation: Annotation | None = None
+    members: list[Uniform] = field(default_factory=list)
     is_time: bool = False
     params: dict[str, Param] = field(default_factory=dict)
 
@@ -274,6 +283,7 @@ class Program:
             has run.
         text, files: The source with its includes resolved, and the files that were read.
         needed: What the compiler had to know the value of: lengths, labels, defaults and ``#if``'s numbers.
+        host: The one that the text was written for.
     """
 
     structs: list[Type]
@@ -284,3 +294,4 @@ class Program:
     text: str
     files: tuple[Path, ...]
     needed: list[Expression | Token] = field(default_factory=list)
+    host: Host = field(default_factory=Host)

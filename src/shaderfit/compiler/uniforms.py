@@ -28,7 +28,7 @@ def members(name: str, type: Type) -> Iterator[tuple[str, Type]]:
 
 
 def _shape(type: Type) -> tuple[int, ...]:
-    return () if type.element is None else (type.length, *_shape(type.element))
+    return () if type.item is None else (type.length, *_shape(type.item))
 
 
 def _base(type: Type) -> str:
@@ -62,7 +62,9 @@ def describe(uniform: Uniform, options: Mapping[str, Any]) -> None:
             }
         with np.errstate(over="ignore"):
             default = (
-                np.array([_plain(number, base) for number in own], object).reshape(_shape(type)).tolist()
+                np.array([_plain(number, base) for number in own], object)
+                .reshape(_shape(uniform.written or type))
+                .tolist()
             )
         try:
             uniform.params[name] = Param(None if is_sampler else default, kind=cast(Kind, base), **kept)
@@ -70,7 +72,7 @@ def describe(uniform: Uniform, options: Mapping[str, Any]) -> None:
             raise (uniform.hint or uniform.token).error(f"'{name}': {error}") from None
 
 
-_READING = ("filter", "wrap")
+_READING = ("filter", "wrap", "mipmap")
 _SHOWING = ("doc", "group", "advanced")
 
 
@@ -82,7 +84,7 @@ def replace_ranges(declared: list[Uniform], ranges: Mapping[str, Any]) -> None:
     params = {name: uniform.params[name] for name, uniform in owners.items()}
     for name, ends in ranges.items():
         param = with_range(name, lookup(str(name), params), ends)
-        is_freed = conventions.is_clock(name) and params[name].low is None
+        is_freed = params[name].low is None and (owners[name].is_time or conventions.is_clock(name))
         owners[name].params[name] = replace(param, fixed=False) if is_freed else param
 
 

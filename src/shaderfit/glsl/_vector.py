@@ -4,7 +4,7 @@ import functools
 import operator
 from collections.abc import Iterable, Sequence
 
-from ._primitives import Value, hits, less, select
+from ._primitives import Value, hits, known, less, select
 from ._scalar import abs, inversesqrt, sign, sqrt
 
 Vector = Sequence[Value]
@@ -33,8 +33,9 @@ def distance(p0: Vector, p1: Vector) -> Value:
 
 def normalize(x: Vector) -> list[Value]:
     """Scale to length 1. The zero vector, which GLSL leaves undefined, stays zero and has no slope."""
-    if len(x) == 1:
-        return [sign(x[0])]
+    if sum(known(component) != 0 for component in x) <= 1:
+        # Along one axis the result jumps at zero, which only ``sign`` shows to the search for edges.
+        return [component if known(component) == 0 else sign(component) for component in x]
     squared = dot(x, x)
     vanishes = hits(squared, 0.0)
     scale = select(vanishes, 0.0, inversesqrt(select(vanishes, 1.0, squared)))

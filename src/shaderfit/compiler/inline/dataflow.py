@@ -68,6 +68,8 @@ class Dataflow:
         self._function: Function | None = None
         for declaration in program.globals:
             self._statement(declaration)
+        for name, output in program.outputs.items():
+            self._expression(output, name)
         for self._function in program.functions:
             self._statement(self._function.body)
 
