@@ -35,6 +35,13 @@ def test_an_end_of_file_mark_is_dropped(tmp_path, end):
     assert read_text(tmp_path / "a") == TEXT
 
 
+def test_an_accent_far_into_a_file_and_an_escaped_emoji_are_read(tmp_path):
+    text = " " * 300_000 + '["é", "\\ud83d\\ude42"]'
+    for encoding in ("utf-8", "cp1252"):
+        (tmp_path / "a").write_bytes(text.encode(encoding))
+        assert read_json(tmp_path / "a") == ["é", "🙂"]
+
+
 def test_a_binary_file_is_refused(tmp_path):
     (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))
     with pytest.raises(ShaderfitError, match=r"a\.png is not a text file"):

@@ -45,7 +45,7 @@ _GEOMETRIC = {
     "faceforward": "F:FFF",
     "reflect": "F:FF",
 }
-_RELATIONS = {
+RELATIONS = {
     "lessThan": "<",
     "lessThanEqual": "<=",
     "greaterThan": ">",
@@ -113,7 +113,7 @@ def _on_components() -> Iterator[Overload]:
                 _scalar, f"unsigned_{name}" if parameters[0].base == result.base == "uint" else name
             )
             yield Overload(name, result, parameters, partial(_each, function))
-    for name, symbol in _RELATIONS.items():
+    for name, symbol in RELATIONS.items():
         for result, parameters in _expand("B:FF B:II B:UU" + " B:BB" * (symbol in ("==", "!=")), 2):
             compare = partial(operators.compare, symbol, parameters[0].base)
             yield Overload(name, result, parameters, partial(_each, compare))

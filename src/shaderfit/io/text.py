@@ -1,33 +1,32 @@
 """Text files as people save them."""
 
 import codecs
-import json
 import re
+from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
+
+import chardet
+import jsonc
 
 from ..core.errors import ShaderfitError
 from .files import StrPath, read_bytes
 
 MAX_BYTES = 64 << 20
 
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
+# Told to choose among all code pages, a detector misreads the few accents of a shader's comments.
+_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _FENCED = re.compile(r"(\s*)```[^\n]*(\n.*\n)```\s*", re.DOTALL)
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
+# Characters either side of an error by which it is found again among the comments.
+_CONTEXT = 24
 
 
 def read_text(path: StrPath) -> str:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252. The text has no byte-order mark, and ``\\n`` ends lines."""
-    text = _decode(read_bytes(path, MAX_BYTES))
+    # Editors leave UTF-8's mark on files in other encodings too.
+    data = read_bytes(path, MAX_BYTES).removeprefix(codecs.BOM_UTF8)
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=MAX_BYTES)["encoding"]
+    text = data.decode(encoding or "utf-8", errors="replace")
     # DOS editors end a file with Ctrl-Z, and C programs sometimes write their string's terminator.
     text = text.rstrip("\0\x1a")
     if "\0" in text:
@@ -43,17 +42,26 @@ def read_json(path: StrPath) -> Any:
     text = read_text(path)
     if not text.strip():
         raise ShaderfitError(f"{path} is empty")
-    for pattern in (_COMMENT, _LAST_COMMA):
-        # Blanked, not removed, so that an error's line and column stay right.
-        text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
     try:
-        return json.loads(text, object_pairs_hook=partial(_mapping, path))
-    except json.JSONDecodeError as error:
-        raise ShaderfitError(f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
+        return jsonc.loads(text, object_pairs_hook=partial(_mapping, path))
+    except jsonc.JSONDecodeError as error:
+        raise ShaderfitError(f"{path}:{_place(error, text)}: not valid JSON: {error.msg}") from None
     except (RecursionError, ValueError):
         raise ShaderfitError(
             f"{path}: not valid JSON: it nests too deeply, or a number is too long"
         ) from None
+
+
+def _place(error: jsonc.JSONDecodeError, text: str) -> str:
+    """An error's line and column in ``text``. Its own are in the text without comments."""
+    position = error.pos
+    if not text.startswith(error.doc[:position]):
+        start = max(position - _CONTEXT, 0)
+        around = error.doc[start : position + _CONTEXT]
+        match = SequenceMatcher(None, around, text, autojunk=False).find_longest_match()
+        position = max(match.b - match.a + position - start, 0)
+    placed = jsonc.JSONDecodeError(error.msg, text, position)
+    return f"{placed.lineno}:{placed.colno}"
 
 
 def _mapping(path: StrPath, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -63,17 +71,3 @@ def _mapping(path: StrPath, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ShaderfitError(f"{path} gives '{name}' twice, as {mapping[name]} and as {value}")
         mapping[name] = value
     return mapping
-
-
-def _decode(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, errors="replace")
-    # UTF-16 with no mark: in mostly ASCII text, every other byte is zero.
-    even, odd = data[0::2].count(0), data[1::2].count(0)
-    if max(even, odd) > len(data) / 4 and min(even, odd) < len(data) / 40:
-        return data.decode("utf-16-le" if odd > even else "utf-16-be", errors="replace")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
