@@ -1,4 +1,4 @@
-"""Measures the compiler on public shaders, and prints the tables of docs/glsl-support.md.
+"""Measures the compiler on public shaders, and prints the tables of docs/glsl-support.md and hosts.md.
 
 Exits with 1 if a share falls below its target.
 """
@@ -7,6 +7,7 @@ import argparse
 import random
 import sys
 
+import conformance_hosts as hosts
 import conformance_piglit as piglit
 import conformance_shaders as shaders
 from conformance_corpora import Unobtainable
@@ -64,15 +65,22 @@ def measure_shaders(options: argparse.Namespace) -> bool:
     return met
 
 
+def measure_hosts(options: argparse.Namespace) -> bool:
+    outcomes = [*hosts.in_chromium(options.backends, options.match), *hosts.noises(options.backends)]
+    print("| Host | Shader | Pixels within 2/255 |", "|---|---|---|", sep="\n")
+    print(*(f"| {host} | {name} | {share:.1%} |" for host, name, share in outcomes), "", sep="\n")
+    return all(share >= 0.99 for _, _, share in outcomes)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["piglit", "shaders"])
+    parser.add_argument("--only", choices=["piglit", "shaders", "hosts"])
     parser.add_argument("--match", default="", help="only the tests with this text in their names")
     parser.add_argument("--sample", type=int, default=0, help="a seeded sample of this many from each corpus")
     parser.add_argument("--backends", nargs="+", choices=["torch", "native"], default=["torch", "native"])
     options = parser.parse_args()
     print(opengl.describe(), end="\n\n")
-    parts = {"piglit": measure_piglit, "shaders": measure_shaders}
+    parts = {"piglit": measure_piglit, "shaders": measure_shaders, "hosts": measure_hosts}
     try:
         met = [measure(options) for name, measure in parts.items() if options.only in (None, name)]
     except Unobtainable as error:

@@ -56,12 +56,14 @@ def debian(package: str, pattern: str) -> Path:
     return _cached(package, unpack)
 
 
-def npm(package: str) -> Path:
+def npm(package: str, endings: tuple[str, ...] = (".fs", ".vs", "gl-transitions.json")) -> Path:
+    """The files of an npm package whose paths have one of ``endings``, all in one folder."""
+
     def unpack(scratch: Path, files: Path) -> None:
         _run(["npm", "pack", "--silent", "--ignore-scripts", package], scratch)
         with tarfile.open(next(scratch.glob("*.tgz"))) as archive:
             for member in archive:
-                if member.isfile() and member.name.endswith((".fs", ".vs", "gl-transitions.json")):
+                if member.isfile() and member.name.endswith(endings):
                     (files / Path(member.name).name).write_bytes(archive.extractfile(member).read())
 
     return _cached(package, unpack)

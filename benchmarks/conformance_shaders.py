@@ -119,7 +119,7 @@ CORPORA = {
 }
 
 
-def _picture(seed: int) -> torch.Tensor:
+def picture(seed: int) -> torch.Tensor:
     """A smooth, opaque, random texture."""
     coarse = torch.rand(1, 3, 8, 8, generator=torch.Generator().manual_seed(seed))
     fine = torch.nn.functional.interpolate(coarse, (64, 64), mode="bilinear")[0]
@@ -130,7 +130,7 @@ def _shown(image) -> np.ndarray:
     return np.nan_to_num(np.asarray(image)).clip(0, 1)
 
 
-def _agreement(a, b) -> float:
+def agreement(a, b) -> float:
     return float((abs(_shown(a) - _shown(b)) <= 2 / 255).all(0).mean())
 
 
@@ -165,7 +165,7 @@ def _cause(case: Case, shader: sf.Shader, params: dict, image: torch.Tensor) -> 
         for name, param in shader.params.items()
         if param.kind in ("float", "sampler")
     }
-    stable = _agreement(image, shader.render(params | doubles, WIDTH, HEIGHT, backend="torch"))
+    stable = agreement(image, shader.render(params | doubles, WIDTH, HEIGHT, backend="torch"))
     if stable >= 0.99:
         return "unexplained"
     hashed = re.search(r"fract\s*\(\s*(sin|cos)", case.source)
@@ -179,7 +179,7 @@ def run(case: Case, backends: list[str]) -> Outcome:
         shader = sf.Shader(case.source, name=case.name)
         samplers = [name for name, param in shader.params.items() if param.kind == "sampler"]
         params = {name: value for name, value in case.given.items() if name in shader.params}
-        params |= {name: _picture(seed) for seed, name in enumerate(samplers)}
+        params |= {name: picture(seed) for seed, name in enumerate(samplers)}
         images = [shader.render(params, WIDTH, HEIGHT, backend=backend) for backend in backends]
         images.append(shader.render_gl(params, WIDTH, HEIGHT))
         for backend in backends:
@@ -191,7 +191,7 @@ def run(case: Case, backends: list[str]) -> Outcome:
         reference = _reference(case, shader, params)
     except sf.ShaderfitError as error:
         return Outcome(cause=" ".join(str(error).splitlines()[:2]))
-    shares = [_agreement(image, reference) for image in images]
+    shares = [agreement(image, reference) for image in images]
     if min(shares) >= 0.99:
         return Outcome(agreement=min(shares))
     if shares[-1] < 0.99:
