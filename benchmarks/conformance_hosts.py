@@ -127,6 +127,7 @@ _LIBRARIES = {
         _THREE_SHADERS,
     ),
     "p5.js 1.11": ("p5@1.11.13", ("lib/p5.min.js",), _P5, _P5_SHADERS),
+    "p5.js 2.4": ("p5@2.4.0", ("lib/p5.min.js",), _P5, _P5_SHADERS),
     "PixiJS 8.23": (
         "pixi.js@8.23.0",
         ("dist/pixi.min.js",),

@@ -9,7 +9,7 @@ from .datatypes import SAMPLER, VEC2, VEC3, VEC4
 from .hosts import Host
 from .samplers import SamplerFlow
 from .scopes import Meaning, refuse_unsupported
-from .statements import StatementParser
+from .statements import Declarator, StatementParser
 from .tokens import Token, tokenize
 from .tree import Expression, Function, Overload, Variable
 
@@ -42,6 +42,9 @@ class LibraryParser(StatementParser):
 
     def implied(self, token: Token) -> Meaning | None:
         return None
+
+    def expose(self, declarator: Declarator) -> bool:
+        return False
 
     def provided(self, name: str) -> list[Function]:
         if name in self._definitions and name not in self._provided:

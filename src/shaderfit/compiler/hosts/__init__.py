@@ -24,6 +24,7 @@ P5 = Host(
     name="p5.js",
     given={"vTexCoord": DOWN, "canvasSize": "sf_resolution", "texelSize": "1.0 / sf_resolution"},
     y_down=True,
+    frag_coord_down=True,
     premultiplied=True,
     wrap="clamp",
     initialisers=False,
