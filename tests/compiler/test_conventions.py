@@ -113,6 +113,11 @@ def test_an_isf_header_gives_defaults_and_ranges():
     }
 
 
+def test_the_labels_of_an_isf_menu_are_its_choices():
+    header = '{"INPUTS": [{"NAME": "a", "TYPE": "long", "VALUES": [0, 1], "LABELS": ["Up", "Down"]}]}'
+    assert sf.Shader(f"/*{header}*/ void main() {{ gl_FragColor; }}").params["a"].choices == ("Up", "Down")
+
+
 def test_an_isf_sample_matches_the_driver(gl):
     declared = "uniform float count; uniform int mode; uniform bool flip; uniform vec2 centre;"
     declared += "uniform vec4 tint; uniform sampler2D inputImage;"

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -14,8 +14,9 @@ from ..shader import Shader
 from ..shader.base import BaseShader, Params
 from ..shader.handwritten.shader import TorchShader
 from . import tracing
+from .blanks import blank_warnings
 from .hashes import hash_warnings
-from .parity import as_shader, explicit
+from .parity import as_shader, explicit, given_values
 from .trial import Outcome, Trial
 
 Cause = Literal[
@@ -55,7 +56,7 @@ class Diagnosis(Mapping[str, Finding]):
     """A ``Finding`` for each parameter, by name. Print it for a report.
 
     Attributes:
-        warnings: What may go wrong on another machine, such as a hash that depends on the driver.
+        warnings: NaN pixels, values that nobody gave, and hashes that depend on the driver.
     """
 
     findings: dict[str, Finding]
@@ -109,6 +110,7 @@ def diagnose(
     ``params``.
     """
     shader = as_shader(shader)
+    params = given_values(shader, params)
     with torch.inference_mode(False), torch.enable_grad(), warnings.catch_warnings():
         # torch's own warning about a cut names no parameter, and would come with every render.
         warnings.filterwarnings(
@@ -117,12 +119,11 @@ def diagnose(
         sets = _parameter_sets(shader, params, seed)
         examiner = _Examiner(shader, sets, edge_gradients, backend)
         findings = {name: examiner.examine(name) for name in shader.params}
-        return Diagnosis(
-            findings, tuple(hash_warnings(shader, sets[0])) if isinstance(shader, Shader) else ()
-        )
+        hashes = hash_warnings(shader, sets[0]) if isinstance(shader, Shader) else []
+        return Diagnosis(findings, (*blank_warnings(shader, params, backend=backend), *hashes))
 
 
-def _parameter_sets(shader: BaseShader, params: Params, seed: int) -> list[dict[str, Tensor]]:
+def _parameter_sets(shader: BaseShader, params: Mapping[str, Any], seed: int) -> list[dict[str, Tensor]]:
     first, generator = explicit(shader, params, seed), torch.Generator().manual_seed(seed)
     near = dict(first)
     for name, param in shader.params.items():
@@ -134,11 +135,9 @@ def _parameter_sets(shader: BaseShader, params: Params, seed: int) -> list[dict[
                 near[name] = value + share * (param.high - param.low) * (
                     1 - 2 * (2 * value > param.low + param.high)
                 )
-    drawn = {
-        name: value for name, value in shader.sample(_RANDOM_SETS, seed).items() if name not in (params or {})
-    }
+    drawn = {name: value for name, value in shader.sample(_RANDOM_SETS, seed).items() if name not in params}
     switches = [name for name, param in shader.params.items() if param.kind == "bool" and param.fixed]
-    flipped = {name: ~first[name] for name in switches if name not in (params or {})}
+    flipped = {name: ~first[name] for name in switches if name not in params}
     randoms = [near | {name: value[index] for name, value in drawn.items()} for index in range(_RANDOM_SETS)]
     return [first, near, *randoms[:-1], randoms[-1] | flipped]
 

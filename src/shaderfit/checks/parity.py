@@ -1,6 +1,6 @@
 """Whether two ways of drawing a shader give the same pixels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..core.errors import ShaderfitError
 from ..io.files import StrPath
+from ..io.record import plain_params
 from ..shader import Shader, load
 from ..shader.base import BaseShader, Params
 from ..shader.engine import whole
@@ -141,6 +142,7 @@ def parity(
             raise ShaderfitError(
                 f"'{name}' has different shapes in the two shaders: {' and '.join(map(str, shapes))}"
             )
+    params = given_values(shader, params)
     label, draw = _reference(shader, needs_gl=compared is shader)
     names = (label, f"compiled {shader.name}" if compared is shader else compared.name)
     sets = list(_trials(shader, compared, params, whole("trials", trials, 1), seed))
@@ -175,30 +177,42 @@ def _reference(shader: Shader, needs_gl: bool) -> tuple[str, Callable[..., Tenso
     return f"OpenGL's {shader.name}", shader.render_gl
 
 
-def explicit(shader: BaseShader, params: Params, seed: int) -> dict[str, Tensor]:
+def given_values(shader: BaseShader, params: Params) -> Mapping[str, Any]:
+    """The values by name, from whatever ``render`` takes as its parameters."""
+    values = plain_params(params, shader.params, shader.name)
+    if values is not None and not isinstance(values, Mapping):
+        raise ShaderfitError(
+            f"params must be a dict, a Fit or a saved fit's path, not {type(values).__name__}"
+        )
+    return values or {}
+
+
+def explicit(shader: BaseShader, params: Mapping[str, Any], seed: int) -> dict[str, Tensor]:
     """One set of parameters with none left out. A sampler that is not given gets a random image."""
-    values = shader.engine.pack(params, "cpu")
+    generator = torch.Generator().manual_seed(whole("seed", seed, -(2**63)))
+    images = {
+        name: torch.rand(4, 7, 9, generator=generator)
+        for name, param in shader.params.items()
+        if param.kind == "sampler" and params.get(name) is None
+    }
+    values = shader.engine.pack({**params, **images}, "cpu")
     if values.batch:
         raise ShaderfitError(f"this takes one set of parameters, not a batch of shape {values.batch}")
-    generator = torch.Generator().manual_seed(whole("seed", seed, -(2**63)))
     result = {name: value[0].detach() for name, value in shader.engine.layout.unpack(values).items()}
     for name, param in shader.params.items():
         if param.kind == "uint":
             result[name] = result[name].long() & 0xFFFFFFFF
         elif param.kind == "sampler":
-            given = (params or {}).get(name) is not None
-            result[name] = (
-                values.textures[name][0].detach() if given else torch.rand(4, 7, 9, generator=generator)
-            )
+            result[name] = values.textures[name][0].detach()
     return result
 
 
 def _trials(
-    shader: Shader, other: BaseShader, params: Params, count: int, seed: int
+    shader: Shader, other: BaseShader, params: Mapping[str, Any], count: int, seed: int
 ) -> Iterator[dict[str, Tensor]]:
     first = explicit(shader, params, seed)
     yield first
     drawn = shader.sample(count - 1, seed)
-    varied = [name for name in drawn if name in other.params and name not in (params or {})]
+    varied = [name for name in drawn if name in other.params and name not in params]
     for index in range(count - 1 if varied else 0):
         yield first | {name: drawn[name][index] for name in varied}

@@ -84,12 +84,21 @@ class Header:
         elif choices or (low and high):
             ends = choices or low + high
             options.update(low=min(ends), high=max(ends))
+        if type.base == "int" and (labels := _menu(entry.get("LABELS"), choices, default)):
+            options["choices"] = labels
         options["fixed"] = kind == "event"
         default = default or (choices[:1] if choices else [0.0])
         if len(default) != 1 and len(default) < type.size:
             raise token.error(f"the DEFAULT of '{name}' needs {type.size} numbers, not {len(default)}")
         nodes = tuple(const(number, STORED_AS[type.base]) for number in (default * type.size)[: type.size])
         return Input(token, type, nodes, options)
+
+
+def _menu(labels: Any, values: list[float], default: list[float]) -> tuple[str, ...]:
+    """A menu's labels, if they can be ``choices``: all different, and for the values from 0."""
+    names = tuple(str(label).strip() for label in labels) if isinstance(labels, list) else ()
+    are_distinct = len({name.casefold() for name in names if name}) == len(names)
+    return names if are_distinct and values == list(range(len(names))) and {*default} <= {*values} else ()
 
 
 def _numbers(token: Token, entry: dict[str, Any], key: str) -> list[float]:
