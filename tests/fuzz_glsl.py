@@ -28,7 +28,7 @@ _PIECES += ["\n#version", "\n#pragma shaderfit", "// range(", "// =", "\\\n", "\
 
 @cache
 def _originals() -> list[list[str]]:
-    texts = [path.read_text("utf-8") for path in sorted(SAMPLES.glob("*.frag"))]
+    texts = [path.read_text("utf-8") for path in sorted(SAMPLES.rglob("*.frag"))]
     return [re.findall(r"\w+|\s+|.", text) for text in texts]
 
 
@@ -47,7 +47,8 @@ def damaged(seed: int) -> tuple[str, list[str]]:
         else:
             new = generator.choice([[], [f" {generator.choice(_PIECES)} "], words[other : other + 5]])
             words[at : at + generator.choice([0, 1, 1, 2, 6])] = new
-    return "".join(words), generator.sample(constants, bool(constants) and generator.random() < 0.3)
+    named = generator.sample(constants, bool(constants) and generator.random() < 0.3)
+    return "".join(words), named + ["all"] * (generator.random() < 0.5)
 
 
 def compiles(source: str, expose: list[str]) -> bool:

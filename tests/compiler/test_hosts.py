@@ -114,6 +114,12 @@ def main(declarations, color):
             UP,
             main("// shader_type spatial; vertTexCoord\nvarying vec2 vTexCoord;", "vec4(vTexCoord, 0, 1)"),
         ),
+        (
+            "",
+            UP,
+            "void mainImage(out vec4 finalColor, in vec2 fragTexCoord) { vec2 vUv = fragTexCoord;"
+            "vec2 vTextureCoord = vUv / iResolution.xy; finalColor.xy = vTextureCoord; }",
+        ),
     ],
 )
 def test_each_host_is_recognised_and_has_its_direction_of_y(host, y, source, gl):

@@ -6,6 +6,7 @@ Shadertoy, glslViewer and ISF need no entry, since every shader has their names:
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from .godot import godot
 from .host import DOWN, PIXEL_DOWN, UP, Annotation, Annotations, Host
@@ -138,62 +139,48 @@ class _Entry:
         )
 
 
-_OWN_R = r"!\b(float|int|vec[234]|define)\s+r\b|\br\s*=[^=]"
+def _declares(storage: str, names: str) -> str:
+    """A pattern for the global declaration of one of some names, which a local variable does not match."""
+    return rf"\b({storage})\s+(\w+p\s+)?\w+\s+(\w+\s*,\s*)*({names})\s*(,\s*\w+\s*)*;"
+
+
+_input, _uniform = partial(_declares, "varying|in"), partial(_declares, "uniform")
+_TWIGL_SIGNS = (
+    (r"\buniform\s+vec2\s+(m\s*,\s*)?r\s*[;,]", "gl_FragCoord", r"![rR]esolution", "!" + _input(r"\w+")),
+    # Geeker divides by an r that it never declares, and geekest has no function at all.
+    (
+        r"\bvoid\s+main\b",
+        r"/\s*(min\s*\(\s*)?r\b",
+        r"!\b(uniform|mainImage|varying|include|version)\b",
+        r"!\b(float|int|vec[234]|define)\s+r\b|\br\s*=[^=]",
+    ),
+    (
+        r"!\b(void|uniform|main|mainImage)\b",
+        r"\bFC\b|gl_FragCoord|\bo(\.\w+)?\s*[-+*]?=",
+        r"\b(o|gl_FragColor)\b",
+    ),
+)
 # The first that fits is taken, so those with the plainest signs come first.
 _HOSTS = (
     _Entry("godot", godot, ((r"\bshader_type\s+\w+\s*;",),)),
     _Entry("vscode", VSCODE, ((r"#i(Uniform|Channel\d|Keyboard)\b|#StrictCompatibility",),)),
     _Entry("flutter", FLUTTER, ((r"flutter/runtime_effect\.glsl",),)),
     _Entry("touchdesigner", _touchdesigner, ((r"\b(TDOutputSwizzle|sTD2DInputs|uTDOutputInfo)\b",),)),
-    _Entry(
-        "processing",
-        _processing,
-        ((r"\bPROCESSING_\w+_SHADER\b|\bvertTexCoord\b",), (r"\bvarying\s+vec4\s+vertColor\b",)),
-    ),
+    _Entry("processing", _processing, ((r"\bPROCESSING_\w+_SHADER\b",), (_input("vertTexCoord|vertColor"),))),
     _Entry("vulkan", VULKAN, ((r"\buniform\s+(\w+p\s+)?(texture2D|sampler)\s+\w",),)),
     _Entry(
         "raylib",
         RAYLIB,
         (
-            (r"\b(in|varying)\s+vec4\s+fragColor\s*;|\bcolDiffuse\b",),
-            (r"\bfragTexCoord\b", r"\b(finalColor|texture0)\b"),
+            (_input("fragColor"),),
+            (_uniform("colDiffuse"),),
+            (_input("fragTexCoord"), rf"\bout\s+vec4\s+finalColor\s*;|{_uniform('texture0')}"),
         ),
     ),
-    _Entry("pixi", PIXI, ((r"\bvTextureCoord\b", "!samplerExternal"), (r"\b(uInputSize|filterArea)\b",))),
-    _Entry("p5", P5, ((r"\bvTexCoord\b", r"\b(tex0|canvasSize|texelSize)\b"),)),
-    _Entry(
-        "three",
-        THREE,
-        (
-            (
-                r"#\s*include\s*<\w+>|\b(varying|in)\s+(\w+p\s+)?vec[34]\s+v(World|Local)?(Pos|Position|Normal|Color)\b",
-            ),
-            (r"\bvUv\b",),
-        ),
-    ),
-    _Entry(
-        "twigl",
-        twigl,
-        (
-            (
-                r"\buniform\s+vec2\s+(m\s*,\s*)?r\s*[;,]",
-                r"gl_FragCoord",
-                r"!resolution|Resolution|\b(in|varying)\s+vec2\s+\w+\s*;",
-            ),
-            (
-                r"\bvoid\s+main\b",
-                r"gl_FragCoord",
-                r"/\s*(min\s*\(\s*)?r\b",
-                r"!\b(uniform|mainImage|varying|include|version)\b",
-                _OWN_R,
-            ),
-            (
-                r"!\b(void|uniform|main|mainImage)\b",
-                r"\bFC\b|gl_FragCoord|\bo(\.\w+)?\s*[-+*]?=",
-                r"\b(o|gl_FragColor)\b",
-            ),
-        ),
-    ),
+    _Entry("pixi", PIXI, ((_input("vTextureCoord"),), (_uniform("uInputSize|filterArea"),))),
+    _Entry("p5", P5, ((_input("vTexCoord"), _uniform("tex0|canvasSize|texelSize")),)),
+    _Entry("three", THREE, ((r"#\s*include\s*<\w+>",), (_input("|".join(["vUv", *THREE.given])),))),
+    _Entry("twigl", twigl, _TWIGL_SIGNS),
     _Entry("glsl", Host(), ()),
 )
 NAMES = tuple(entry.key for entry in _HOSTS)
