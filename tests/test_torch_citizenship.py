@@ -216,9 +216,7 @@ def test_nothing_comes_from_a_singular_point_or_an_untaken_branch(expression, ba
 
 
 @pytest.mark.parametrize(("by_hand", "softness"), [(False, 0), (False, 2), (True, 0)])
-def test_the_meta_device_has_no_tensor_made_elsewhere_and_no_value_read(by_hand, softness, monkeypatch):
-    # With no values to end it the search runs to its limit, and meta operations are slow.
-    monkeypatch.setattr("shaderfit.edges.search.MOST_CROSSINGS", 2)
+def test_the_meta_device_has_no_tensor_made_elsewhere_and_no_value_read(by_hand, softness):
     shader = from_body("color = vec4(floor(uv.x * k));", "uniform float k = 3.0; // range(1, 5)")
     if by_hand:
         shader = sf.TorchShader(lambda uv, k: glsl.floor(uv[..., :1] * k), shader.params)

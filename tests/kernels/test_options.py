@@ -88,6 +88,24 @@ def test_an_indexed_array_has_the_gradient_of_its_entries(backend, index, loop):
     torch.testing.assert_close(*(torch.autograd.grad((x * TARGET[:2]).sum(), w) for x in (found, expected)))
 
 
+def test_an_array_costs_by_its_use_and_not_its_length():
+    sizes = []
+    for length in (20, 2000):
+        shader = from_body(f"color = vec4(w[int(uv.x * {length}.0)]);", f"uniform float w[{length}];")
+        sizes.append(len(shader.engine.catalogue.programs("color", placed=False).exact.schedule.order))
+    assert sizes[0] == sizes[1]
+
+
+@each_backend
+def test_a_constant_array_is_one_lookup(backend):
+    entries = [(7 * index) % 21 for index in range(21)]
+    shader = from_body(
+        "color = vec4(t[int(uv.x * 21.0)]);", f"const int t[21] = int[]({str(entries)[1:-1]});"
+    )
+    assert shader.render(width=21, height=1, backend=backend)[0, 0].tolist() == entries
+    assert len(shader.engine.catalogue.programs("color", placed=False).exact.schedule.order) < 15
+
+
 def test_samples_are_fresh_only_without_a_seed():
     assert torch.equal(RELIEF.sample(3)["k"], RELIEF.sample(3, seed=0)["k"])
     with torch.random.fork_rng():

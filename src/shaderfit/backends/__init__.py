@@ -1,1 +1,1 @@
-"""The three ways to run a shader: torch, native kernels and OpenGL. Private."""
+"""The ways to run a shader: in torch, as kernels for the CPU or for CUDA, and in OpenGL. Private."""

@@ -23,7 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    probes = {"shaderfit": _shaderfit, "torch": _torch, "gpu": _gpu, "native": _native, "opengl": _opengl}
+    probes = {
+        "shaderfit": _shaderfit,
+        "torch": _torch,
+        "gpu": _gpu,
+        "cuda": _cuda,
+        "native": _native,
+        "opengl": _opengl,
+    }
     report = {name: _probe(probe) for name, probe in probes.items()} | _extras()
     if arguments.json:
         options.print_json({name: {"ok": ok, "detail": detail} for name, (ok, detail) in report.items()})
@@ -56,8 +63,18 @@ def _gpu() -> str:
     import torch
 
     if not torch.cuda.is_available():
-        raise ShaderfitError("torch finds no CUDA device, so fits run on the CPU")
+        raise ShaderfitError("torch finds no CUDA device, so everything runs on the CPU")
     return ", ".join(torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count()))
+
+
+def _cuda() -> str:
+    import torch
+
+    from ..backends.cuda import describe
+
+    if not torch.cuda.is_available():
+        raise ShaderfitError("fused kernels for a GPU need an NVIDIA one, and a CUDA build of torch")
+    return "; ".join(describe(torch.device("cuda", index)) for index in range(torch.cuda.device_count()))
 
 
 def _native() -> str:

@@ -23,6 +23,13 @@ def peek(tensor: Tensor) -> Tensor | None:
     return torch.func.debug_unwrap(tensor.detach())
 
 
+def upload(numbers: Any, dtype: torch.dtype, device: torch.device) -> Tensor:
+    """``torch.tensor``, but on CUDA without waiting for the work that is already queued."""
+    if device.type == "cuda" and not torch.compiler.is_compiling():
+        return torch.tensor(numbers, dtype=dtype, device="cpu").to(device, non_blocking=True)
+    return torch.tensor(numbers, dtype=dtype, device=device)
+
+
 def under_transform() -> bool:
     """Whether ``torch.func``, ``torch.compile`` or a trace is at work. None can see into a kernel."""
     return (

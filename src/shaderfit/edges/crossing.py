@@ -1,26 +1,52 @@
-"""Finds the next edge between two neighbouring samples. Written once, for nodes and for tensors."""
+"""What the search for edges does to one pair of neighbouring samples, for nodes and for tensors alike.
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+A span of the pair whose ends differ in signature is halved, and so is each half whose ends still differ. The
+spans that are left at the last halving are the crossings.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from ..core.view import INSET
 from ..glsl._primitives import Value, apply, constant, equal, select
+from ..ir.ops import Op
 from ..ir.records import Probe
 
 # A change of signature with no boundary this near, in samples, is not an edge that can move.
 _NEAR = 0.25
+# A span that has been split between two edges this often is not split again, but taken as one crossing. That
+# bounds the work in a crowd, such as the dozens of steps at a ray marcher's silhouette.
+MOST_FORKS = 5
 
 
-class Surveyor(Protocol):
-    """How to look at the shader."""
+def halvings(double: bool) -> int:
+    # Across the last span even a seam seems to jump a little, which `gradcheck` would see in float64.
+    return 24 if double else 8
 
-    def signature_of(self, point: Value) -> Value:
-        """The signature already found at a point of the lattice."""
 
-    def bisect(self, ends: list[Value], signature: Value) -> list[Value]:
-        """Halve (x0, y0, x1, y1) some number of times, keeping ``signature`` at the first end."""
+class Span(NamedTuple):
+    """Part of a pair, from ``low`` to ``low + size`` of its length, and the signatures at those ends."""
 
-    def probe_ends(self, ends: list[Value], direction: Sequence[Value]) -> list[Probe]: ...
+    low: Any
+    size: Any
+    before: Any
+    after: Any
+    forks: Any
+
+    @property
+    def differs(self) -> Value:
+        return ~equal(self.before, self.after)
+
+    def halves(self, middle: Value) -> tuple["Span", "Span"]:
+        """Given the signature in the middle. Where it is not to be split, itself and a span with no edge."""
+        forks = self.forks + select(
+            equal(middle, self.before) | equal(middle, self.after), constant(0, middle), 1
+        )
+        whole = (forks > MOST_FORKS) | ~self.differs
+        middle, size = select(whole, self.after, middle), select(whole, self.size, self.size * 0.5)
+        return Span(self.low, size, self.before, middle, forks), Span(
+            self.low + size, size, middle, self.after, forks
+        )
 
 
 class Crossing(NamedTuple):
@@ -34,7 +60,6 @@ class Crossing(NamedTuple):
         along: How far it is from the first sample, in samples.
         rate: How far it moves back, in samples, for a unit rise of the gap.
         before_x, before_y, after_x, after_y: The points just either side.
-        travelled: How far the point after it is from the first sample, in pixels.
     """
 
     x: Any
@@ -51,30 +76,36 @@ class Crossing(NamedTuple):
     before_y: Any
     after_x: Any
     after_y: Any
-    travelled: Any
 
 
-class Indices(NamedTuple):
-    """The integers that describe a crossing.
+class Edges(NamedTuple):
+    """Crossings. As tensors, N for each of B items are (B, K, 1, N).
 
     Attributes:
-        pair: The pair again if the search must go on from here, else -1.
-        signature: That of the point after it.
-        first_pixel, second_pixel: The samples' pixels, as ``row * columns + column`` in the view.
+        crossing: The fields of a ``Crossing``.
+        pixels: Those of the pair's two samples, as ``row * columns + column`` in the view.
+        jump: The colour before less that after.
     """
 
-    pair: Any
-    signature: Any
-    first_pixel: Any
-    second_pixel: Any
+    crossing: Any
+    pixels: Any
+    jump: Any
 
 
 def _clamp(x: Value, low: Value, high: Value) -> Value:
-    return apply("min", apply("max", x, low), high)
+    return apply(Op.MIN, apply(Op.MAX, x, low), high)
+
+
+class _Sample(NamedTuple):
+    x: Any
+    y: Any
+    pixel: Any
+    true: Any  # It is a sample, and not a point on the picture's border.
+    ours: Any  # It is in this band.
 
 
 class _Lattice:
-    """``View.lattice`` by index. Pair n joins point n to the next; pair ``points + n``, to the one below."""
+    """``View.lattice`` by index. ``view`` holds ``View.numbers``."""
 
     def __init__(self, view: Sequence[Value], like: Value) -> None:
         self._like = like
@@ -82,11 +113,11 @@ class _Lattice:
         self._columns = self._width + 2 * self._margin
         self._rows = self._bottom - self._top + 2 * self._margin
         self.stride = self._columns * self._samples + 2
-        self.points = self.stride * (self._rows * self._samples + 2)
+        self.lines = self._rows * self._samples + 2
         self.samples = self._float(self._samples)
 
     def _float(self, whole: Value) -> Value:
-        return apply("itof", whole, like=self._like)
+        return apply(Op.ITOF, whole, like=self._like)
 
     def _line(self, index: Value, first: Value, size: Value) -> tuple[Value, Value]:
         """A coordinate, and whether it is a sample's and not the border's."""
@@ -95,57 +126,79 @@ class _Lattice:
         position = _clamp(centre, low, self._float(size) - low)
         return position, equal(position, centre)
 
-    def sample(self, column: Value, row: Value) -> tuple[Value, Value, Value, Value, Value]:
-        """Its x, y and pixel; whether it is a true sample; and whether it is in this band."""
+    def sample(self, column: Value, row: Value) -> _Sample:
         x, true_x = self._line(column, 0, self._width)
         down, true_y = self._line(row, self._top, self._height)
         across, below = (
-            apply("min", apply("idiv", apply("max", index - 1, 0), self._samples), count - 1)
+            apply(Op.MIN, apply(Op.IDIV, apply(Op.MAX, index - 1, 0), self._samples), count - 1)
             for index, count in ((column, self._columns), (row, self._rows))
         )
         ours = ((row > 0) & (row <= self._rows * self._samples)) | ~true_y
-        return x, self._float(self._height) - down, below * self._columns + across, true_x & true_y, ours
+        return _Sample(
+            x, self._float(self._height) - down, below * self._columns + across, true_x & true_y, ours
+        )
 
 
-def next_crossing(
-    surveyor: Surveyor, view: Sequence[Value], pair: Value, travelled: Value, signature: Value
-) -> tuple[Crossing, Indices, list[Value]]:
-    """Bisect for the first change of signature, and find its jump: the colour before less that after.
+class Pair:
+    """Number 2n joins lattice point n to the next, and 2n + 1 to the one below. A negative one is padding."""
 
-    ``view`` holds ``View.numbers``. A ``pair`` of -1 is padding. The search starts ``travelled`` pixels along
-    the pair; if that is not 0, ``signature`` is the one there.
-    """
-    lattice = _Lattice(view, travelled)
-    down = select(pair >= lattice.points, constant(1, pair), 0)
-    point = apply("max", pair - down * lattice.points, 0)
-    row = apply("idiv", point, lattice.stride)
-    column = point - row * lattice.stride
-    x0, y0, pixel0, true0, ours0 = lattice.sample(column, row)
-    x1, y1, pixel1, true1, ours1 = lattice.sample(column + 1 - down, row + down)
-    up = -apply("itof", down, like=travelled)
-    across = 1.0 + up
-    signature = select(travelled > 0.0, signature, surveyor.signature_of(point))
+    def __init__(self, view: Sequence[Value], number: Value, like: Value) -> None:
+        lattice = self._lattice = _Lattice(view, like)
+        down, point = number & 1, apply(Op.SHR, apply(Op.MAX, number, 0), 1)
+        row = apply(Op.IDIV, point, lattice.stride)
+        column = point - row * lattice.stride
+        self._points = point, point + 1 + down * (lattice.stride - 1)
+        self._first, self._second = lattice.sample(column, row), lattice.sample(column + 1 - down, row + down)
+        # The lattice's outer ring only ends the pairs that lead out to it.
+        inner = (
+            (row + down > 0) & (column >= down) & (row < lattice.lines - 1) & (column < lattice.stride - 1)
+        )
+        self._exists = inner & (number >= 0)
+        up = -apply(Op.ITOF, down, like=like)
+        self.direction = 1.0 + up, up
 
-    ends = surveyor.bisect([x0 + across * travelled, y0 + up * travelled, x1, y1], signature)
-    before, after = surveyor.probe_ends(ends, (across, up))
-    # The gap may be flat on one side, as that of `ceil(max(h, 0.0))` is; its distance is then infinite.
-    early = before.distance <= after.distance
-    distance, slope_x, slope_y = (select(early, before[i], after[i]) for i in (1, 3, 4))
-    x, y = select(early, ends[0], ends[2]), select(early, ends[1], ends[3])
-    slope = slope_x * across + slope_y * up
-    facing = slope * slope / (slope_x * slope_x + slope_y * slope_y)
-    real = (distance * lattice.samples < _NEAR) & (facing > 0.0) & (pair >= 0)
+    def span(self, signature_of: Callable[[Value], Value]) -> Span:
+        """The whole of it, given the signature at each point of the lattice."""
+        before, after = map(signature_of, self._points)
+        zero = 0.0 * self.direction[0]
+        return Span(zero, zero + 1.0, before, select(self._exists, after, before), 0 * before)
 
-    along = ((x - x0) + (y0 - y)) * lattice.samples
-    rate = select(real, lattice.samples / slope, 0.0)
-    area = select(real, facing / (lattice.samples * lattice.samples), 0.0)
-    split = _clamp(along, 0.0, 1.0)
-    shares = [select(ours, -area * rate * part, 0.0) for ours, part in ((ours0, 1.0 - split), (ours1, split))]
-    covers = [select(ours & true0 & true1, area, 0.0) for ours in (ours0, ours1)]
-    crossing = Crossing._make(
-        [x, y, across, up, *shares, *covers, along, rate, *ends, (ends[2] - x0) + (y0 - ends[3])]
-    )
-    arrived = equal(after.signature, surveyor.signature_of(point + 1 + down * (lattice.stride - 1)))
-    jumps = [a - b for a, b in zip(before.color, after.color, strict=True)]
-    indices = Indices(select(arrived, -1, pair), after.signature, pixel0, pixel1)
-    return crossing, indices, [select(abs(jump) < 1e30, jump, 0.0) for jump in jumps]
+    def at(self, part: Value) -> tuple[Value, Value]:
+        """The position this part of the way along it."""
+        x, y = (
+            select(part < 1.0, a + (b - a) * part, b)
+            for a, b in zip(self._first[:2], self._second[:2], strict=True)
+        )
+        return x, y
+
+    def measure(self, span: Span, before: Probe, after: Probe) -> Edges:
+        """The crossing in a span, from the probes at its ends."""
+        first, second, (across, up), samples = (
+            self._first,
+            self._second,
+            self.direction,
+            self._lattice.samples,
+        )
+        ends = [*self.at(span.low), *self.at(span.low + span.size)]
+        # The gap may be flat on one side, as that of `ceil(max(h, 0.0))` is; its distance is then infinite.
+        early = before.distance <= after.distance
+        distance, slope_x, slope_y = (select(early, before[i], after[i]) for i in (1, 3, 4))
+        x, y = select(early, ends[0], ends[2]), select(early, ends[1], ends[3])
+        slope = slope_x * across + slope_y * up
+        facing = slope * slope / (slope_x * slope_x + slope_y * slope_y)
+        real = (distance * samples < _NEAR) & (facing > 0.0) & span.differs
+
+        along = ((x - first.x) + (first.y - y)) * samples
+        rate = select(real, samples / slope, 0.0)
+        area = select(real, facing / (samples * samples), 0.0)
+        split = _clamp(along, 0.0, 1.0)
+        shares = [
+            select(end.ours, -area * rate * part, 0.0)
+            for end, part in ((first, 1.0 - split), (second, split))
+        ]
+        covers = [select(end.ours & first.true & second.true, area, 0.0) for end in (first, second)]
+        crossing = Crossing._make([x, y, across, up, *shares, *covers, along, rate, *ends])
+        jumps = [a - b for a, b in zip(before.color, after.color, strict=True)]
+        return Edges(
+            crossing, (first.pixel, second.pixel), [select(abs(jump) < 1e30, jump, 0.0) for jump in jumps]
+        )

@@ -4,26 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-import torch
 from torch import Tensor
 
 from ..core.view import View
 from ..ir.records import Probe
-from .crossing import next_crossing
+from .crossing import Edges
+from .search import find_edges
 
 # How steep ramps are drawn: as written; as written but with no slope, which edge terms supply; or as stairs.
 Ramps = Literal["exact", "level", "hard"]
-
-# Up to about this many points, a torch operation costs little more than calling it does.
-_POINTS_IN_A_CALL = {"cpu": 1 << 13, "gpu": 1 << 20}
-
-
-class Edges(NamedTuple):
-    """N crossings for each of B items, as (B, K, 1, N): a ``Crossing``, its ``Indices``, and its jump."""
-
-    crossing: Tensor
-    indices: Tensor
-    jump: Tensor
 
 
 class Comparison(NamedTuple):
@@ -77,15 +66,9 @@ class Field(ABC):
         gap: Tensor = self.probe(x, y, direction).gap
         return gap
 
-    def cross(
-        self, view: View, signatures: Tensor, state: Tensor, travelled: Tensor, bisections: int
-    ) -> Edges:
-        """``next_crossing``. ``state`` is (B, 2, 1, N): pair and signature. ``travelled`` is (B, 1, 1, N)."""
-        numbers = torch.tensor(view.numbers, dtype=torch.int32, device=view.device).unbind()
-        surveyor = _Surveyor(self, signatures.flatten(1)[:, None], bisections)
-        found = next_crossing(surveyor, numbers, state[:, 0], travelled[:, 0], state[:, 1])
-        # Forward-mode tangents pass through no_grad, so they are dropped here.
-        return Edges._make(torch.stack(torch.broadcast_tensors(*parts), 1).detach() for parts in found)
+    def edges(self, view: View) -> Edges | None:
+        """The crossings between the view's neighbouring samples, if there are any, with no gradient."""
+        return find_edges(self, view)
 
     def fused_picture(
         self, bands: Sequence[View], edge_gradients: bool, plain: Callable[[], Tensor]
@@ -102,36 +85,3 @@ class Field(ABC):
     ) -> Tensor | None:
         """The same for that picture's mean squared error."""
         return None
-
-
-class _Surveyor:
-    """An evaluation costs a call for each of the shader's operations, so few are made, of many points."""
-
-    def __init__(self, field: Field, signatures: Tensor, bisections: int) -> None:
-        self._field, self._signatures, self._bisections = field, signatures, bisections
-
-    def signature_of(self, point: Tensor) -> Tensor:
-        return self._signatures.gather(2, point.long())
-
-    def bisect(self, ends: list[Tensor], signature: Tensor) -> list[Tensor]:
-        """Several halvings at a time, by looking at every point that they might visit."""
-        room = _POINTS_IN_A_CALL["cpu" if signature.is_cpu else "gpu"] // signature.numel()
-        halvings = next((count for count in (8, 4, 2) if 2**count <= room and count <= self._bisections), 1)
-        parts = (
-            torch.arange(2**halvings + 1, dtype=ends[0].dtype, device=signature.device)[:, None] / 2**halvings
-        )
-        for _ in range(self._bisections // halvings):
-            x, y = (start + (end - start) * parts for start, end in (ends[0::2], ends[1::2]))
-            same = (self._field.signature(x[:, 1:-1], y[:, 1:-1]) == signature).long()
-            low = torch.zeros_like(same[:, :1])
-            for step in (2**power for power in reversed(range(halvings))):
-                low = low + same.gather(1, low + (step - 1)) * step
-            ends = [line.gather(1, index) for index in (low, low + 1) for line in (x, y)]
-        return ends
-
-    def probe_ends(self, ends: list[Tensor], direction: Sequence[Tensor]) -> list[Probe]:
-        both = self._field.probe(torch.cat(ends[0::2], 1), torch.cat(ends[1::2], 1), direction)
-        return [
-            Probe._make([*(part[:, end] for part in both[:5]), [channel[:, end] for channel in both.color]])
-            for end in (slice(0, 1), slice(1, 2))
-        ]

@@ -12,9 +12,8 @@ import torch
 from torch import Tensor
 
 from ..core.view import View
-from .crossing import Crossing
-from .field import Edges, Field
-from .search import find_edges
+from .crossing import Crossing, Edges
+from .field import Field
 
 
 def _gap(field: Field, crossing: Crossing) -> Tensor:
@@ -27,12 +26,9 @@ def _swept(crossing: Crossing, gap: Tensor) -> Tensor:
     return torch.cat([crossing.first_share, crossing.second_share], 1) * (gap - gap.detach())
 
 
-def _deposit(image: Tensor, deposits: list[tuple[Edges, Tensor, Tensor]]) -> Tensor:
+def _deposit(image: Tensor, edges: Edges, jump: Tensor, areas: Tensor) -> Tensor:
     """Add each jump (B, C, 1, N) times its areas (B, 2, N) to the pixels either side."""
-    if not deposits:
-        return image
-    pixels = torch.cat([edges.indices[:, 2:].flatten(1) for edges, _, _ in deposits], 1).long()
-    amounts = torch.cat([(jump * areas[:, None]).flatten(2) for _, jump, areas in deposits], 2)
+    pixels, amounts = edges.pixels.flatten(1).long(), (jump * areas[:, None]).flatten(2)
     return image.flatten(2).scatter_add(2, pixels[:, None].expand(amounts.shape), amounts).view(image.shape)
 
 
@@ -43,11 +39,11 @@ def with_edge_gradients(field: Field, view: View) -> Tensor:
 
 def add_edge_terms(field: Field, view: View, image: Tensor) -> Tensor:
     """Add zeros that carry the gradient of the moving edges."""
-    deposits = []
-    for edges in find_edges(field, view) if field.has_edges(moving=True) else []:
-        crossing = Crossing._make(edges.crossing.unbind(1))
-        deposits.append((edges, edges.jump, _swept(crossing, _gap(field, crossing))))
-    return _deposit(image, deposits)
+    edges = field.edges(view) if field.has_edges(moving=True) else None
+    if edges is None:
+        return image
+    crossing = Crossing._make(edges.crossing.unbind(1))
+    return _deposit(image, edges, edges.jump, _swept(crossing, _gap(field, crossing)))
 
 
 def softened(field: Field, view: View, softness: float, edge_gradients: bool) -> Tensor:
@@ -60,8 +56,8 @@ def softened(field: Field, view: View, softness: float, edge_gradients: bool) ->
     # A ramp that can slip between samples would lose its gradient, so that one comes from the edge terms.
     thin = width < 1 and edge_gradients
     image = field.shade(*view.positions(), "hard")
-    deposits = []
-    for edges in find_edges(field, view) if field.has_edges(moving=False) else []:
+    edges = field.edges(view) if field.has_edges(moving=False) else None
+    if edges is not None:
         crossing = Crossing._make(edges.crossing.unbind(1))
         gap = _gap(field, crossing)
         before = field.shade(crossing.before_x[:, None], crossing.before_y[:, None], "hard")
@@ -71,8 +67,8 @@ def softened(field: Field, view: View, softness: float, edge_gradients: bool) ->
         gained = (0.5 - (1 - along) / width).relu() * crossing.second_cover
         areas = torch.cat([-lost, gained], 1)
         areas = areas + _swept(crossing, gap) if thin else areas
-        deposits.append((edges, torch.where(jump.isfinite(), jump, 0.0), areas))
-    return _box_filter(_deposit(image, deposits), softness, view.margin)
+        image = _deposit(image, edges, torch.where(jump.isfinite(), jump, 0.0), areas)
+    return _box_filter(image, softness, view.margin)
 
 
 def _box_filter(image: Tensor, width: float, margin: int) -> Tensor:

@@ -5,38 +5,40 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import reduce
 
-from .graph import Node, const, input, make, select, select_among
-from .levels import PIXEL, UNIFORM, Levels
+from .graph import Node, const, entries_of, input, make, select, select_among
+from .levels import PIXEL, Levels
+from .ops import Op, Scatter
 from .rewrite import Lanes, Pass, rebuild, rewrite, substitute
 from .schedule import Schedule
+from .verify import verified
 
 ZERO, ONE = const(0.0), const(1.0)
 
 
 def _chain(slope: Node, *factors: Node) -> Node:
     for factor in factors:
-        slope = make("chain", slope, factor)
+        slope = make(Op.CHAIN, slope, factor)
     return slope
 
 
 def _plus(a: Node, b: Node) -> Node:
     """Constant slopes are not folded in float32, since they serve float64 too."""
-    return const(a.attr + b.attr) if a.op == b.op == "const" else a + b
+    return const(a.attr + b.attr) if a.op == b.op == Op.CONST else a + b
 
 
 def _minus(t: Node) -> Node:
-    return const(0.0 - t.attr) if t.op == "const" else -t
+    return const(0.0 - t.attr) if t.op == Op.CONST else -t
 
 
 def inverse(x: Node, less: Node = ZERO) -> Node:
     """``1 / (x - less)``. As in ``_plus``, constants keep their precision."""
-    if x.op == less.op == "const" and x.attr != less.attr:
+    if x.op == less.op == Op.CONST and x.attr != less.attr:
         return const(1 / (x.attr - less.attr))
     return 1.0 / (x - less)
 
 
 def _extreme(i: int, t: Node, r: Node, a: Node, b: Node) -> Node:
-    return select(make("eq", r, a), ZERO if i else t, t if i else ZERO)
+    return select(make(Op.EQ, r, a), ZERO if i else t, t if i else ZERO)
 
 
 def _atan2(i: int, t: Node, r: Node, y: Node, x: Node) -> Node:
@@ -52,33 +54,33 @@ def _ramp(i: int, t: Node, r: Node, x: Node, start: Node, end: Node) -> Node:
 
 # rule(i, t, result, *args) is t times the slope in argument i. On scalars that serves tangents and cotangents
 # alike. The factor most likely to be the same over the picture comes last, so that it can leave a sum.
-RULES: dict[str, Callable[..., Node]] = {
-    "add": lambda i, t, r, a, b: t,
-    "sub": lambda i, t, r, a, b: _minus(t) if i else t,
-    "neg": lambda i, t, r, a: _minus(t),
-    "nudge": lambda i, t, r, a: t,
-    "mul": lambda i, t, r, a, b: _chain(t, a, const(2.0)) if a is b else _chain(t, a if i else b),
-    "chain": lambda i, t, r, a, b: _chain(t, a if i else b),
-    "div": lambda i, t, r, a, b: -_chain(t, r, inverse(b)) if i else _chain(t, inverse(b)),
-    "abs": lambda i, t, r, a: select(a < 0.0, _minus(t), select(a > 0.0, t, 0.0)),
-    "min": _extreme,
-    "max": _extreme,
-    "select": lambda i, t, r, c, a, b: select(c, t, 0.0) if i == 1 else select(c, 0.0, t),
-    "sqrt": lambda i, t, r, a: _chain(t, select(a > 0.0, 0.5 / r, 0.0)),
-    "sin": lambda i, t, r, a: _chain(t, make("cos", a)),
-    "cos": lambda i, t, r, a: -_chain(t, make("sin", a)),
-    "exp2": lambda i, t, r, a: _chain(t, r, const(math.log(2))),
-    "log2": lambda i, t, r, a: _chain(t, select(a > 0.0, (1 / math.log(2)) / a, 0.0)),
-    "atan2": _atan2,
-    "ramp": _ramp,
+RULES: dict[Op, Callable[..., Node]] = {
+    Op.ADD: lambda i, t, r, a, b: t,
+    Op.SUB: lambda i, t, r, a, b: _minus(t) if i else t,
+    Op.NEG: lambda i, t, r, a: _minus(t),
+    Op.NUDGE: lambda i, t, r, a: t,
+    Op.MUL: lambda i, t, r, a, b: _chain(t, a, const(2.0)) if a is b else _chain(t, a if i else b),
+    Op.CHAIN: lambda i, t, r, a, b: _chain(t, a if i else b),
+    Op.DIV: lambda i, t, r, a, b: -_chain(t, r, inverse(b)) if i else _chain(t, inverse(b)),
+    Op.ABS: lambda i, t, r, a: select(a < 0.0, _minus(t), select(a > 0.0, t, 0.0)),
+    Op.MIN: _extreme,
+    Op.MAX: _extreme,
+    Op.SELECT: lambda i, t, r, c, a, b: select(c, t, 0.0) if i == 1 else select(c, 0.0, t),
+    Op.SQRT: lambda i, t, r, a: _chain(t, select(a > 0.0, 0.5 / r, 0.0)),
+    Op.SIN: lambda i, t, r, a: _chain(t, make(Op.COS, a)),
+    Op.COS: lambda i, t, r, a: -_chain(t, make(Op.SIN, a)),
+    Op.EXP2: lambda i, t, r, a: _chain(t, r, const(math.log(2))),
+    Op.LOG2: lambda i, t, r, a: _chain(t, select(a > 0.0, (1 / math.log(2)) / a, 0.0)),
+    Op.ATAN2: _atan2,
+    Op.RAMP: _ramp,
 }
 
 
-def _sloped(op: str, type: str, args: Sequence[Node]) -> range:
+def _sloped(op: Op, type: str, args: Sequence[Node]) -> range:
     """The arguments in which an operation has a slope. A square's rule covers both of its own."""
     if op not in RULES or type != "float":
         return range(0)
-    return range(op == "select", 1 if op == "mul" and args[0] is args[1] else len(args))
+    return range(op == Op.SELECT, 1 if op == Op.MUL and args[0] is args[1] else len(args))
 
 
 class Forward(Pass):
@@ -97,7 +99,7 @@ class Forward(Pass):
         for node in schedule.order if schedule.carried else ():
             for i in _sloped(node.op, node.type, node.args):
                 feeds[node.args[i]].append(node)
-            if node.op == "result":
+            if node.op == Op.RESULT:
                 feeds[node.args[0].attr[node.attr]].append(node)
             for _, start, state, step in schedule.carried.get(node, ()):
                 feeds[start].append(state)
@@ -122,7 +124,7 @@ class Forward(Pass):
         lanes: Lanes = {None: result}
         if node in self._seeds:
             lanes[self._seeds[node]] = ONE
-        elif node.op == "select":
+        elif node.op == Op.SELECT:
             for key in {**args[1], **args[2]}:
                 lanes.setdefault(key, select(values[0], self.lane(args[1], key), self.lane(args[2], key)))
         else:
@@ -136,8 +138,8 @@ class Forward(Pass):
 
 def _elements(nodes: Sequence[Node], inputs: Sequence[Node]) -> list[Node]:
     """The indexed loads from the groups of ``inputs``."""
-    groups = {node.attr[0] for node in inputs}
-    return [node for node in nodes if node.op == "element" and node.attr.group in groups]
+    groups = {node.attr.group for node in inputs}
+    return [node for node in nodes if node.op == Op.ELEMENT and node.attr.group in groups]
 
 
 def linearize_loops(outputs: Sequence[Node], inputs: Sequence[Node]) -> tuple[Node, ...]:
@@ -152,22 +154,23 @@ def linearize_loops(outputs: Sequence[Node], inputs: Sequence[Node]) -> tuple[No
     if inside := {node for node in elements if node.loops}:
         # Each iteration may read another entry, so every entry needs a slope of its own.
         outputs = rewrite(
-            outputs, lambda node, args: select_among(node.attr.entries(), args[0]) if node in inside else None
+            outputs,
+            lambda node, args: select_among(entries_of(node.attr), args[0]) if node in inside else None,
         )
         schedule = Schedule(outputs)
         elements = _elements(schedule.order, inputs)
-    results = [node for node in schedule.blocks[None] if node.op == "result"]
+    results = [node for node in schedule.blocks[None] if node.op == Op.RESULT]
     read = set(schedule.order)
     inputs = [*(node for node in inputs if node in read), *elements]
     linear = {}
     for result, lanes in zip(results, Forward({node: node for node in inputs}).run(results), strict=True):
         value = lanes.pop(None)
-        linear[result] = make("detach", value) if lanes else value
+        linear[result] = make(Op.DETACH, value) if lanes else value
         for key, slope in lanes.items():
             assert isinstance(key, Node)
             # A chaotic iteration's slope overflows at some points, which would spoil the sum over all.
             bounded = select(abs(slope) < 1e30, slope, 0.0)
-            linear[result] += make("chain", make("nudge", key), make("detach", bounded))
+            linear[result] += make(Op.CHAIN, make(Op.NUDGE, key), make(Op.DETACH, bounded))
     return substitute(outputs, linear)
 
 
@@ -210,7 +213,7 @@ def pull_back(
     gradient = [gathered(node) if node in terms else ZERO for node in inputs]
     for node in elements:
         if terms[node]:
-            first = inputs.index(input(node.attr.group, node.attr.start))
-            attr = levels[node], UNIFORM, first, node.attr.stride
-            gradient[first] += make("scatter", gathered(node), node.args[0], attr=attr)
-    return gradient
+            first = inputs.index(input(node.attr.group, node.attr.component))
+            attr = Scatter(levels[node], first, node.attr.stride)
+            gradient[first] += make(Op.SCATTER, gathered(node), node.args[0], attr=attr)
+    return list(verified(gradient))

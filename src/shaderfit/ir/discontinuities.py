@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from .derivatives import ZERO, Forward
 from .graph import HEIGHT, WIDTH, Node, X, Y, const, input, make, select
+from .ops import Op
 from .records import STAIRS, Probe, Records, Stairs
 from .rewrite import Lanes
 from .schedule import Schedule
@@ -14,8 +15,8 @@ SPACING = input("resolution", 2)
 DIRECTION = input("direction", 0), input("direction", 1)
 
 # An equality can hold over an area, as `min(a, b) == a` does. Its gap then has a slope on the other side.
-_COMPARISONS = ("lt", "le", "eq")
-_CELLS = ("floor", "ftoi", "ftou")
+_COMPARISONS = (Op.LT, Op.LE, Op.EQ)
+_CELLS = (Op.FLOOR, Op.FTOI, Op.FTOU)
 _MAGNIFIES = 10.0
 # Beyond this power of two either way, a logistic curve is within a thousandth of its limit.
 _LOGISTIC = 10.0
@@ -31,17 +32,17 @@ class _Recorder(Forward):
         self._seams = Seams(schedule)
         self._compared = _feeding_thresholds(schedule)
         self._noisy: set[Node] = set()
-        self._divisors = {node.args[1] for node in schedule.order if node.op == "div"}
+        self._divisors = {node.args[1] for node in schedule.order if node.op == Op.DIV}
         self.threaded = [const(value) for value in Records.START]
-        self._handlers: dict[str, Callable[[Records, Node, list[Lanes], Lanes], Lanes]] = {
+        self._handlers: dict[Op, Callable[[Records, Node, list[Lanes], Lanes], Lanes]] = {
             **dict.fromkeys(_COMPARISONS, self._comparison),
             **dict.fromkeys(_CELLS, self._cell),
-            "atan2": self._angle,
-            **dict.fromkeys(("min", "max"), self._clamp),
-            "abs": self._fold,
-            "div": self._sign,
-            "exp2": self._logistic,
-            "ramp": self._ramp,
+            Op.ATAN2: self._angle,
+            **dict.fromkeys((Op.MIN, Op.MAX), self._clamp),
+            Op.ABS: self._fold,
+            Op.DIV: self._sign,
+            Op.EXP2: self._logistic,
+            Op.RAMP: self._ramp,
         }
 
     def visit(self, node: Node, args: list[Lanes]) -> Lanes:
@@ -49,7 +50,7 @@ class _Recorder(Forward):
         if not self._noisy.isdisjoint(node.args):
             self._noisy.add(node)
         if node.op in self._handlers and any(len(arg) > 1 for arg in args):
-            records = Records(make, self.threaded, DIRECTION, SPACING, make("max", WIDTH, HEIGHT))
+            records = Records(make, self.threaded, DIRECTION, SPACING, make(Op.MAX, WIDTH, HEIGHT))
             lanes = self._handlers[node.op](records, node, args, lanes)
             self.threaded = records.state
         return lanes
@@ -64,18 +65,18 @@ class _Recorder(Forward):
         return lanes
 
     def _cell(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
-        if node.op == "floor" and self._seams.is_seamless(node):
+        if node.op == Op.FLOOR and self._seams.is_seamless(node):
             self._noisy.add(node)
             return lanes
         argument, slopes, cell = args[0][None], self._slopes(args[0]), lanes[None]
         dense = records.is_dense(slopes)
-        records.note_cell(select(dense, 0, _whole(cell) if node.op == "floor" else cell))
-        records.offer(argument - make("floor", argument + 0.5), slopes, ~dense)
-        if node.op == "floor":
+        records.note_cell(select(dense, 0, _whole(cell) if node.op == Op.FLOOR else cell))
+        records.offer(argument - make(Op.FLOOR, argument + 0.5), slopes, ~dense)
+        if node.op == Op.FLOOR:
             # Averaged over many cells, a floor rises with its argument. So a fract is level, and so is a
             # hash of the cell, whose own floor is then dense too.
             rising = {key: select(dense, slope, 0.0) for key, slope in args[0].items() if key}
-            return rising | {None: cell + select(dense, make("nudge", argument), 0.0)}
+            return rising | {None: cell + select(dense, make(Op.NUDGE, argument), 0.0)}
         return lanes
 
     def _angle(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
@@ -83,7 +84,7 @@ class _Recorder(Forward):
         records.note(behind & (y < 0.0))
         if not behind.equals(False):
             records.offer(y, self._slopes(args[0]), behind)
-        if (quotient := node.args[0]).op == "div":
+        if (quotient := node.args[0]).op == Op.DIV:
             # `atan(y / x)` jumps where x changes sign.
             self._zero(records, self._mapped[quotient.args[1]])
         return lanes
@@ -91,9 +92,9 @@ class _Recorder(Forward):
     def _sign(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         """``x / abs(x)`` is a step, and its slope is only rounding, which is huge beside that."""
         for signed, size in (node.args, node.args[::-1]):
-            if size.op == "abs" and size.args[0] is signed:
+            if size.op == Op.ABS and size.args[0] is signed:
                 self._zero(records, self._mapped[signed])
-                return {None: make("detach", lanes[None])}
+                return {None: make(Op.DETACH, lanes[None])}
         return lanes
 
     def _zero(self, records: Records, x: Lanes) -> None:
@@ -116,18 +117,18 @@ class _Recorder(Forward):
         if node + 1.0 not in self._divisors:
             return lanes
         stairs = self._stairs(records, node, args[0], {None: const(-_LOGISTIC)}, {None: const(_LOGISTIC)})
-        return self._levelled(lanes, stairs, make("exp2", _LOGISTIC * (2.0 * stairs.height - 1.0)))
+        return self._levelled(lanes, stairs, make(Op.EXP2, _LOGISTIC * (2.0 * stairs.height - 1.0)))
 
     def _clamp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         """``clamp(d * 1000.0, 0.0, 1.0)`` is a ramp too."""
         inner, outer_bound = self._by_variation(node)
-        if {node.op, inner.op} != {"min", "max"} or len(self._mapped[inner]) == 1:
+        if {node.op, inner.op} != {Op.MIN, Op.MAX} or len(self._mapped[inner]) == 1:
             return lanes
         scaled, inner_bound = self._by_variation(inner)
         x, first, second = (self._mapped[part] for part in (scaled, inner_bound, outer_bound))
         if len(first) > 1 or len(second) > 1 or not self._is_magnified(scaled):
             return lanes
-        low, high = (first, second) if node.op == "min" else (second, first)
+        low, high = (first, second) if node.op == Op.MIN else (second, first)
         stairs = self._stairs(records, node, x, low, high)
         # With the bounds reversed, the result is one of them everywhere.
         ends = [make(node.op, make(inner.op, end[None], first[None]), second[None]) for end in (low, high)]
@@ -141,14 +142,14 @@ class _Recorder(Forward):
     def _is_magnified(self, node: Node) -> bool:
         """Whether it is scaled by what may be a large number. The clamp of a finished colour is not."""
         varying = [arg for arg in node.args if len(self._mapped.get(arg, ())) > 1]
-        if len(varying) != 1 or node.op not in ("add", "sub", "neg", "mul", "div"):
+        if len(varying) != 1 or node.op not in (Op.ADD, Op.SUB, Op.NEG, Op.MUL, Op.DIV):
             return False
         factor = node.args[-1] if varying[0] is node.args[0] else node.args[0]
-        if node.op in ("mul", "div") and factor.op != "const":
+        if node.op in (Op.MUL, Op.DIV) and factor.op != Op.CONST:
             return True
-        if node.op == "mul" and abs(factor.attr) >= _MAGNIFIES:
+        if node.op == Op.MUL and abs(factor.attr) >= _MAGNIFIES:
             return True
-        return (node.op == "div" and abs(factor.attr) <= 1 / _MAGNIFIES) or self._is_magnified(varying[0])
+        return (node.op == Op.DIV and abs(factor.attr) <= 1 / _MAGNIFIES) or self._is_magnified(varying[0])
 
     def _stairs(self, records: Records, node: Node, x: Lanes, start: Lanes, end: Lanes) -> Stairs:
         """Record a ramp as stairs."""
@@ -167,20 +168,20 @@ class _Recorder(Forward):
 
     def _levelled(self, lanes: Lanes, stairs: Stairs, tread: Node) -> Lanes:
         """Where a ramp is steep, its slopes are those of the ``tread`` that stands for it."""
-        level = tread if self._hard else make("detach", lanes[None]) + make("nudge", tread)
+        level = tread if self._hard else make(Op.DETACH, lanes[None]) + make(Op.NUDGE, tread)
         return {key: select(stairs.steep, ZERO if key else level, value) for key, value in lanes.items()}
 
 
 def _whole(cell: Node) -> Node:
     """An integer that differs between neighbouring cells: cheaper than ``ftoi``, which must saturate."""
-    return make("bits", cell + 1.5 * 2**23)
+    return make(Op.BITS, cell + 1.5 * 2**23)
 
 
 def _feeding_thresholds(schedule: Schedule) -> set[Node]:
     """The nodes on which some comparison or ramp depends."""
     feeding: set[Node] = set()
     for node in reversed(schedule.order):
-        if node in feeding or node.op == "ramp" or node.op in _COMPARISONS:
+        if node in feeding or node.op == Op.RAMP or node.op in _COMPARISONS:
             feeding.update(schedule.operands(node))
     return feeding
 

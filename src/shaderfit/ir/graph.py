@@ -11,38 +11,40 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from ..core.weak import WeakCache
 from . import numeric
+from .ops import LOOKUPS, SIGNATURES, Array, Channel, Op, Slot, Table, Variable
+from .ops import Number as Number
+from .ops import Type as Type
 
-Type = Literal["float", "int", "bool"]
-Number = float | int | bool
-
-_RESULT: dict[str, Type] = {
-    **dict.fromkeys(("lt", "le", "eq", "ult"), "bool"),
-    **dict.fromkeys(("ftoi", "ftou", "bits"), "int"),
-    **dict.fromkeys(("itof", "utof", "from_bits"), "float"),
+_OPS = {op.value: op for op in Op}
+# The operations whose result has one type, whatever their arguments'.
+_RESULT = {
+    op: results.pop()
+    for op, signature in SIGNATURES.items()
+    if len(results := {form[-1] for form in signature.forms}) == 1
 }
-_COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "eq"})
+_COMMUTATIVE = frozenset({Op.ADD, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.EQ})
 _NO_LOOPS: frozenset[int] = frozenset()
 
 
-def _operator(op: str, swap: bool = False) -> Callable[[Node, Node | Number], Node]:
+def _operator(op: Op, swap: bool = False) -> Callable[[Node, Node | Number], Node]:
     return (lambda a, b: make(op, b, a)) if swap else (lambda a, b: make(op, a, b))
 
 
 class Node:
-    """One operation. ``attr`` is a constant's value, an input's (group, index), and so on.
+    """One operation. ``attr`` is of the class that ``ops.SIGNATURES`` gives for it.
 
     ``loops`` holds the loops whose state it reads, so it must be computed inside the innermost of them.
     """
 
     __slots__ = ("__weakref__", "args", "attr", "loops", "op", "type")
 
-    def __init__(self, op: str, args: tuple[Node, ...], type: Type, attr: Any) -> None:
+    def __init__(self, op: Op, args: tuple[Node, ...], type: Type, attr: Any) -> None:
         self.op = op
         self.args = args
         self.type = type
@@ -52,32 +54,33 @@ class Node:
             if not arg.loops <= self.loops:
                 self.loops = self.loops | arg.loops if self.loops else arg.loops
 
-    __add__, __radd__ = _operator("add"), _operator("add", swap=True)
-    __sub__, __rsub__ = _operator("sub"), _operator("sub", swap=True)
-    __mul__, __rmul__ = _operator("mul"), _operator("mul", swap=True)
-    __truediv__, __rtruediv__ = _operator("div"), _operator("div", swap=True)
-    __and__, __or__, __xor__ = _operator("and"), _operator("or"), _operator("xor")
-    __lt__, __gt__ = _operator("lt"), _operator("lt", swap=True)
-    __le__, __ge__ = _operator("le"), _operator("le", swap=True)
+    __add__, __radd__ = _operator(Op.ADD), _operator(Op.ADD, swap=True)
+    __sub__, __rsub__ = _operator(Op.SUB), _operator(Op.SUB, swap=True)
+    __mul__, __rmul__ = _operator(Op.MUL), _operator(Op.MUL, swap=True)
+    __truediv__, __rtruediv__ = _operator(Op.DIV), _operator(Op.DIV, swap=True)
+    __and__, __or__, __xor__ = _operator(Op.AND), _operator(Op.OR), _operator(Op.XOR)
+    __lt__, __gt__ = _operator(Op.LT), _operator(Op.LT, swap=True)
+    __le__, __ge__ = _operator(Op.LE), _operator(Op.LE, swap=True)
 
     def __neg__(self) -> Node:
-        return make("neg", self)
+        return make(Op.NEG, self)
 
     def __abs__(self) -> Node:
-        return make("abs", self)
+        return make(Op.ABS, self)
 
     def __invert__(self) -> Node:
-        return make("not", self)
+        return make(Op.NOT, self)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a node has no truth value until the shader runs; use select")
 
     def __repr__(self) -> str:
-        return f"<{self.op} {self.type}{'' if self.attr is None or self.op == 'loop' else f' {self.attr}'}>"
+        attr = "" if self.attr is None or self.op in (Op.LOOP, Op.TABLE) else f" {self.attr}"
+        return f"<{self.op} {self.type}{attr}>"
 
     def equals(self, value: Number) -> bool:
         """Whether this is the constant ``value``."""
-        return self.op == "const" and self.attr == value
+        return self.op == Op.CONST and self.attr == value
 
 
 _shared: WeakCache[Node] = WeakCache()
@@ -88,7 +91,7 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-def _intern(op: str, args: tuple[Node, ...], type: Type, attr: Any, key: Hashable) -> Node:
+def _intern(op: Op, args: tuple[Node, ...], type: Type, attr: Any, key: Hashable) -> Node:
     # Keyed on identities, which a live node keeps valid. Holding nodes would free long chains recursively.
     key = (op, type, key, *map(id, args))
     node = _shared.get(key)
@@ -105,14 +108,14 @@ def const(value: Number, type: Type | None = None) -> Node:
     if type is None:
         type = "bool" if isinstance(value, bool) else "int" if isinstance(value, int) else "float"
     if type == "float":
-        return _intern("const", (), type, float(value), float(value).hex())
+        return _intern(Op.CONST, (), type, float(value), float(value).hex())
     value = bool(value) if type == "bool" else (int(value) + 2**31) % 2**32 - 2**31
-    return _intern("const", (), type, value, value)
+    return _intern(Op.CONST, (), type, value, value)
 
 
 def input(group: str, index: int = 0, type: Type = "float") -> Node:
     """Component ``index`` of the tensor that the caller supplies as ``group``."""
-    return _intern("input", (), type, (group, index), (group, index))
+    return _intern(Op.INPUT, (), type, Slot(group, index), (group, index))
 
 
 def uniform(name: str, index: int, type: Type) -> Node:
@@ -122,20 +125,11 @@ def uniform(name: str, index: int, type: Type) -> Node:
 
 def load(sampler: str, channel: int, texel: Node, type: Type = "float") -> Node:
     """One channel of texel ``row * width + column``, rows counted from the bottom. The index is clamped."""
-    return make("load", texel, attr=(f"texels {sampler}", channel, type))
+    return make(Op.LOAD, texel, attr=Channel(f"texels {sampler}", channel, type))
 
 
-class Array(NamedTuple):
-    """The components ``start``, ``start + stride`` and so on of an input group."""
-
-    group: str
-    start: int
-    type: Type
-    stride: int
-    length: int
-
-    def entries(self) -> list[Node]:
-        return [input(self.group, self.start + i * self.stride, self.type) for i in range(self.length)]
+def entries_of(array: Array) -> list[Node]:
+    return [input(array.group, array.component + i * array.stride, array.type) for i in range(array.length)]
 
 
 # Up to this length, selecting among an array's entries is quicker than a gather and a scatter.
@@ -143,14 +137,19 @@ _LONGEST_SELECTED = 8
 
 
 def pick(entries: Sequence[Node], position: Node) -> Node:
-    """``entries[position]``, or the nearest one. In a long uniform array that is one indexed load."""
+    """``entries[position]``, or the nearest one. In a long uniform or constant array, it is one lookup."""
     first, last = entries[0], len(entries) - 1
-    if position.op == "const":
+    if position.op == Op.CONST:
         return entries[min(max(position.attr, 0), last)]
-    if len(entries) > _LONGEST_SELECTED and first.op == entries[1].op == "input":
-        array = Array(*first.attr, first.type, entries[1].attr[1] - first.attr[1], len(entries))
-        if array.stride > 0 and array.entries() == list(entries):
-            return make("element", make("min", make("max", position, 0), last), attr=array)
+    if len(entries) > _LONGEST_SELECTED:
+        clamped = make(Op.MIN, make(Op.MAX, position, 0), last)
+        if first.op == entries[1].op == Op.INPUT:
+            stride = entries[1].attr.component - first.attr.component
+            array = Array(first.attr.group, first.attr.component, first.type, stride, len(entries))
+            if stride > 0 and entries_of(array) == list(entries):
+                return make(Op.ELEMENT, clamped, attr=array)
+        if first.type != "bool" and all(entry.op == Op.CONST for entry in entries) and len(set(entries)) > 1:
+            return make(Op.TABLE, clamped, attr=Table(tuple(entry.attr for entry in entries), first.type))
     return select_among(entries, position)
 
 
@@ -173,24 +172,27 @@ X, Y = input("x"), input("y")
 WIDTH, HEIGHT = input("resolution", 0), input("resolution", 1)
 
 
-def make(op: str, *operands: Node | Number, attr: Any = None) -> Node:
-    """Apply a primitive of ``numeric.RULES``, ``ddx`` or ``ddy``. Numbers take the nodes' type."""
-    values = operands[1:] if op == "select" else operands
+def make(op: Op | str, *operands: Node | Number, attr: Any = None) -> Node:
+    """Apply an operation, or the one of this name. Numbers take the nodes' type."""
+    op = _OPS[op]
+    values = operands[1:] if op == Op.SELECT else operands
     type = next((value.type for value in values if isinstance(value, Node)), None)
     args = tuple(value if isinstance(value, Node) else const(value, type) for value in values)
-    result = attr[2] if op in ("load", "element") else _RESULT.get(op, args[0].type)
-    if op == "select":
+    result = attr.type if op in LOOKUPS else _RESULT.get(op, args[0].type)
+    if op == Op.SELECT:
         condition = operands[0]
         args = (condition if isinstance(condition, Node) else const(condition, "bool"), *args)
-    if op == "element" and args[0].op == "const":
-        return input(attr.group, attr.start + args[0].attr * attr.stride, attr.type)
-    if op == "select" and args[0].op == "const":
+    if op == Op.ELEMENT and args[0].op == Op.CONST:
+        return input(attr.group, attr.component + args[0].attr * attr.stride, attr.type)
+    if op == Op.TABLE and args[0].op == Op.CONST:
+        return const(attr.values[args[0].attr], attr.type)
+    if op == Op.SELECT and args[0].op == Op.CONST:
         return args[1] if args[0].attr else args[2]
-    if op in numeric.RULES and op != "chain" and all(arg.op == "const" for arg in args):
+    if op in numeric.RULES and op != Op.CHAIN and all(arg.op == Op.CONST for arg in args):
         with np.errstate(over="ignore"):
             arrays = [np.asarray(arg.attr, numeric.DTYPES[arg.type]) for arg in args]
         return const(numeric.evaluate(op, result, *arrays).item(), result)
-    if op in _COMMUTATIVE and args[0].op == "const":
+    if op in _COMMUTATIVE and args[0].op == Op.CONST:
         args = args[::-1]
     simpler = _simplify(op, args)
     return _intern(op, args, result, attr, attr) if simpler is None else simpler
@@ -198,36 +200,36 @@ def make(op: str, *operands: Node | Number, attr: Any = None) -> Node:
 
 def select(condition: Node | bool, yes: Node | Number, no: Node | Number) -> Node:
     """``condition ? yes : no``."""
-    return make("select", condition, yes, no)
+    return make(Op.SELECT, condition, yes, no)
 
 
-def _simplify(op: str, args: tuple[Node, ...]) -> Node | None:
+def _simplify(op: Op, args: tuple[Node, ...]) -> Node | None:
     """Identities that change no finite value."""
     a, b = args[0], args[-1]
-    if op == "select":
+    if op == Op.SELECT:
         return _simplify_select(*args)
-    if op in ("add", "sub", "or", "xor", "shl", "shr", "ushr") and b.equals(0):
+    if op in (Op.ADD, Op.SUB, Op.OR, Op.XOR, Op.SHL, Op.SHR, Op.USHR) and b.equals(0):
         return a
-    if op in ("mul", "chain", "div", "idiv") and b.equals(1):
+    if op in (Op.MUL, Op.CHAIN, Op.DIV, Op.IDIV) and b.equals(1):
         return a
-    if op in ("mul", "chain", "and") and b.equals(0):
+    if op in (Op.MUL, Op.CHAIN, Op.AND) and b.equals(0):
         return b
-    if op == "chain" and a.op == "const" and a.attr in (0, 1):
+    if op == Op.CHAIN and a.op == Op.CONST and a.attr in (0, 1):
         return b if a.attr else a
-    if op == "chain" and a.op == b.op == "const":
+    if op == Op.CHAIN and a.op == b.op == Op.CONST:
         return const(a.attr * b.attr)
-    if op in ("and", "or"):
+    if op in (Op.AND, Op.OR):
         if a is b:
             return a
         if a.type == "bool" and b.equals(True):
-            return a if op == "and" else b
-        if a.type == "bool" and ((a.op == "not" and a.args[0] is b) or (b.op == "not" and b.args[0] is a)):
-            return const(op == "or")
-    if op in ("neg", "not") and a.op == op:
+            return a if op == Op.AND else b
+        if a.type == "bool" and ((a.op == Op.NOT and a.args[0] is b) or (b.op == Op.NOT and b.args[0] is a)):
+            return const(op == Op.OR)
+    if op in (Op.NEG, Op.NOT) and a.op == op:
         return a.args[0]
-    if op in ("floor", "abs", "detach") and a.op == op:
+    if op in (Op.FLOOR, Op.ABS, Op.DETACH) and a.op == op:
         return a
-    if op in ("ddx", "ddy") and a.op == "const":
+    if op in (Op.DDX, Op.DDY) and a.op == Op.CONST:
         return const(0.0)
     return None
 
@@ -235,15 +237,15 @@ def _simplify(op: str, args: tuple[Node, ...]) -> Node | None:
 def _simplify_select(condition: Node, yes: Node, no: Node) -> Node | None:
     if yes is no:
         return yes
-    if condition.op == "not":
+    if condition.op == Op.NOT:
         return select(condition.args[0], no, yes)
-    if yes.op == "select" and yes.args[0] is condition:
+    if yes.op == Op.SELECT and yes.args[0] is condition:
         return select(condition, yes.args[1], no)
-    if no.op == "select" and no.args[0] is condition:
+    if no.op == Op.SELECT and no.args[0] is condition:
         return select(condition, yes, no.args[2])
-    if yes.type == "bool" and yes.op == "const":
+    if yes.type == "bool" and yes.op == Op.CONST:
         return condition | no if yes.attr else ~condition & no
-    if no.type == "bool" and no.op == "const":
+    if no.type == "bool" and no.op == Op.CONST:
         return ~condition | yes if no.attr else condition & yes
     return None
 
@@ -266,7 +268,7 @@ class Loop:
         self.running = self.carry(running)
 
     def carry(self, start: Node) -> Node:
-        state = Node("state", (), start.type, (self._number, len(self._states)))
+        state = Node(Op.STATE, (), start.type, Variable(self._number, len(self._states)))
         state.loops = frozenset({self._number})
         self._starts.append(start)
         self._states.append(state)
@@ -278,9 +280,9 @@ class Loop:
             raise TypeError("a loop needs one next value, of the same type, for each variable")
         if self._starts[0].equals(False):
             return list(self._starts)
-        loop = Node("loop", (*self._starts, *steps), "bool", tuple(self._states))
+        loop = Node(Op.LOOP, (*self._starts, *steps), "bool", tuple(self._states))
         loop.loops -= {self._number}
         return [
-            start if step is state else _intern("result", (loop,), state.type, index, index)
+            start if step is state else _intern(Op.RESULT, (loop,), state.type, index, index)
             for index, (start, state, step) in enumerate(zip(self._starts, self._states, steps, strict=True))
         ]

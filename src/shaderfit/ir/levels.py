@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from .graph import Node, make
+from .ops import Op, Reduction
 
 # Bits: a value that varies with the column and with the row is computed for each pixel.
 UNIFORM, COLUMN, ROW, PIXEL = 0, 1, 2, 3
@@ -27,10 +28,10 @@ class Levels:
         return known[node]
 
     def _of(self, node: Node) -> int:
-        if node.op == "input":
-            return self.groups.get(node.attr[0], UNIFORM)
-        if node.op in ("sum", "scatter"):
-            return int(node.attr[1])
+        if node.op == Op.INPUT:
+            return self.groups.get(node.attr.group, UNIFORM)
+        if node.op in (Op.SUM, Op.SCATTER):
+            return int(node.attr.target) if node.op == Op.SUM else UNIFORM
         level = UNIFORM
         for arg in node.args:
             level |= self._known[arg]
@@ -39,13 +40,13 @@ class Levels:
     def total(self, value: Node, source: int, target: int) -> Node:
         """Sum ``value`` over the axes that level ``source`` has and ``target`` lacks."""
         factors = []
-        while source != target and value.op in ("neg", "chain"):
-            if value.op == "chain" and self[value.args[1]] & ~target:
+        while source != target and value.op in (Op.NEG, Op.CHAIN):
+            if value.op == Op.CHAIN and self[value.args[1]] & ~target:
                 break
             factors.append(value)
             value = value.args[0]
         if source != target and not value.equals(0):
-            value = make("sum", value, attr=(source, target))
+            value = make(Op.SUM, value, attr=Reduction(source, target))
         for factor in reversed(factors):
             value = make(factor.op, value, *factor.args[1:])
         return value

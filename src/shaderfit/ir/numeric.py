@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from .ops import Op
+
 DTYPES: dict[str, Any] = {"float": np.float32, "int": np.int32, "bool": np.bool_}
 
 
@@ -35,53 +37,53 @@ UINT_LIMIT = 4294967040.0
 
 RULES: dict[str, Callable[..., Any]] = {
     # Floats and integers.
-    "add": np.add,
-    "sub": np.subtract,
-    "mul": np.multiply,
-    "neg": np.negative,
-    "abs": np.abs,
-    "min": np.fmin,
-    "max": np.fmax,
-    "lt": np.less,
-    "le": np.less_equal,
-    "eq": np.equal,
-    "select": np.where,
+    Op.ADD: np.add,
+    Op.SUB: np.subtract,
+    Op.MUL: np.multiply,
+    Op.NEG: np.negative,
+    Op.ABS: np.abs,
+    Op.MIN: np.fmin,
+    Op.MAX: np.fmax,
+    Op.LT: np.less,
+    Op.LE: np.less_equal,
+    Op.EQ: np.equal,
+    Op.SELECT: np.where,
     # Floats.
-    "div": np.divide,
-    "floor": np.floor,
-    "sqrt": np.sqrt,
+    Op.DIV: np.divide,
+    Op.FLOOR: np.floor,
+    Op.SQRT: np.sqrt,
     # Through float64, since numpy's float32 sine is an ulp off here and there, and a hash magnifies that.
-    "sin": lambda x: np.sin(x, dtype=np.float64),
-    "cos": lambda x: np.cos(x, dtype=np.float64),
-    "exp2": np.exp2,
-    "log2": np.log2,
-    "atan2": np.arctan2,
-    "ramp": _ramp,
+    Op.SIN: lambda x: np.sin(x, dtype=np.float64),
+    Op.COS: lambda x: np.cos(x, dtype=np.float64),
+    Op.EXP2: np.exp2,
+    Op.LOG2: np.log2,
+    Op.ATAN2: np.arctan2,
+    Op.RAMP: _ramp,
     # Integers and booleans.
-    "and": np.bitwise_and,
-    "or": np.bitwise_or,
-    "xor": np.bitwise_xor,
-    "not": np.invert,
+    Op.AND: np.bitwise_and,
+    Op.OR: np.bitwise_or,
+    Op.XOR: np.bitwise_xor,
+    Op.NOT: np.invert,
     # Integers.
-    "idiv": _idiv,
-    "irem": lambda a, b: np.where(b == 0, 0, a - _idiv(a, b) * b),
-    "udiv": lambda a, b: np.where(b == 0, -1, _unsigned(a) // np.maximum(_unsigned(b), 1)),
-    "urem": lambda a, b: np.where(b == 0, -1, _unsigned(a) % np.maximum(_unsigned(b), 1)),
-    "ult": lambda a, b: _unsigned(a) < _unsigned(b),
-    "shl": lambda a, b: a.astype(np.int64) << (b & 31),
-    "shr": lambda a, b: a >> (b & 31),
-    "ushr": lambda a, b: _unsigned(a) >> (b & 31),
+    Op.IDIV: _idiv,
+    Op.IREM: lambda a, b: np.where(b == 0, 0, a - _idiv(a, b) * b),
+    Op.UDIV: lambda a, b: np.where(b == 0, -1, _unsigned(a) // np.maximum(_unsigned(b), 1)),
+    Op.UREM: lambda a, b: np.where(b == 0, -1, _unsigned(a) % np.maximum(_unsigned(b), 1)),
+    Op.ULT: lambda a, b: _unsigned(a) < _unsigned(b),
+    Op.SHL: lambda a, b: a.astype(np.int64) << (b & 31),
+    Op.SHR: lambda a, b: a >> (b & 31),
+    Op.USHR: lambda a, b: _unsigned(a) >> (b & 31),
     # Conversions.
-    "itof": lambda x: x,
-    "utof": _unsigned,
-    "ftoi": lambda x: _truncate(x, -(2.0**31), INT_LIMIT),
-    "ftou": lambda x: _truncate(x, -(2.0**31), UINT_LIMIT),
-    "bits": lambda x: x.view(np.int32),
-    "from_bits": lambda x: x.view(np.float32),
+    Op.ITOF: lambda x: x,
+    Op.UTOF: _unsigned,
+    Op.FTOI: lambda x: _truncate(x, -(2.0**31), INT_LIMIT),
+    Op.FTOU: lambda x: _truncate(x, -(2.0**31), UINT_LIMIT),
+    Op.BITS: lambda x: x.view(np.int32),
+    Op.FROM_BITS: lambda x: x.view(np.float32),
     # For derivatives: the value without its slope, the slope without its value, and a term of the chain rule.
-    "detach": lambda x: x,
-    "nudge": np.zeros_like,
-    "chain": np.multiply,
+    Op.DETACH: lambda x: x,
+    Op.NUDGE: np.zeros_like,
+    Op.CHAIN: np.multiply,
 }
 
 

@@ -1,11 +1,12 @@
 """A graph with named outputs, ready for a back end."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from .graph import Node
 from .schedule import Schedule
+from .verify import verified
 
 # Iterations at one point, of all loops together, after which a shader is taken never to end.
 MOST_ITERATIONS = 100_000
@@ -22,7 +23,7 @@ class Program:
     """
 
     def __init__(self, **outputs: Sequence[Node]) -> None:
-        self.outputs = {name: tuple(nodes) for name, nodes in outputs.items()}
+        self.outputs = {name: verified(nodes) for name, nodes in outputs.items()}
         self.prepared: dict[Hashable, Any] = {}  # What the back ends have made of it.
 
     @cached_property
@@ -36,3 +37,14 @@ class Program:
 
 def is_texture(group: str) -> bool:
     return group.startswith("texels ")
+
+
+def grid_shape(inputs: Mapping[str, Any]) -> tuple[int, int, int, int]:
+    """The (B, S, H, W) to which the input tensors broadcast."""
+    batch = samples = rows = columns = 1
+    for group, tensor in inputs.items():
+        b, s, _, h, w = tensor.shape
+        batch = b if b != 1 else batch
+        if not is_texture(group):
+            samples, rows, columns = s if s != 1 else samples, h if h != 1 else rows, w if w != 1 else columns
+    return batch, samples, rows, columns

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from .graph import Node, X, Y, const, make
+from .ops import Op
 from .rewrite import Lanes, Pass, rebuild
 from .schedule import Schedule
 
@@ -10,7 +11,7 @@ from .schedule import Schedule
 class _Differences(Pass):
     """Computes each value at the partner pixel too, and turns ``op`` into the difference."""
 
-    def __init__(self, op: str, position: Node, towards: Node) -> None:
+    def __init__(self, op: Op, position: Node, towards: Node) -> None:
         super().__init__()
         self._op, self._position, self._towards = op, position, towards
 
@@ -34,9 +35,9 @@ def expand_differences(outputs: Sequence[Node], *, quads: bool) -> tuple[Node, .
     that lie between pixels: the result then has no seams of its own.
     """
     used = {node.op for node in Schedule(outputs).order}
-    for op, position in (("ddx", X), ("ddy", Y)):
+    for op, position in ((Op.DDX, X), (Op.DDY, Y)):
         if op in used:
-            odd = make("ftoi", make("floor", make("detach", position))) & 1
-            towards = make("itof", 1 - 2 * odd) if quads else const(1.0)
+            odd = make(Op.FTOI, make(Op.FLOOR, make(Op.DETACH, position))) & 1
+            towards = make(Op.ITOF, 1 - 2 * odd) if quads else const(1.0)
             outputs = [lanes[None] for lanes in _Differences(op, position, towards).run(outputs)]
     return tuple(outputs)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from .ops import Op
+
 # Point samples of a steep ramp's slope would be mostly luck: along an upright edge their errors all add up.
 # So one that is under this many samples wide, and under this share of the picture, counts as a few stairs.
 # The share leaves the gradients of a tiny picture, as `gradcheck` draws, those of its very pixels.
@@ -87,19 +89,19 @@ class Records:
             for reach in (NARROW * spacing, STEEP * spacing, STEEP_SHARE * self._size, SHEER * spacing)
         )
         # The nearest whole numbers to this are the treads, and the risers are halfway between them.
-        climbed = apply("detach", gap) * (STAIRS / apply("detach", span)) + 0.5 * STAIRS
-        climbed = apply("min", apply("max", climbed, 0.0), STAIRS - 0.25)
-        climbed = apply("select", sheer, apply("select", gap > 0.0, STAIRS, 0.0 * climbed), climbed)
-        riser = apply("select", sheer, 0.0, (apply("floor", climbed) + 0.5) * (1 / STAIRS) - 0.5)
-        return Stairs(narrow | (near & slight), apply("floor", climbed + 0.5), gap - riser * span)
+        climbed = apply(Op.DETACH, gap) * (STAIRS / apply(Op.DETACH, span)) + 0.5 * STAIRS
+        climbed = apply(Op.MIN, apply(Op.MAX, climbed, 0.0), STAIRS - 0.25)
+        climbed = apply(Op.SELECT, sheer, apply(Op.SELECT, gap > 0.0, STAIRS, 0.0 * climbed), climbed)
+        riser = apply(Op.SELECT, sheer, 0.0, (apply(Op.FLOOR, climbed) + 0.5) * (1 / STAIRS) - 0.5)
+        return Stairs(narrow | (near & slight), apply(Op.FLOOR, climbed + 0.5), gap - riser * span)
 
     def is_dense(self, slopes: tuple[Any, Any]) -> Any:
         """Whether the cells of a ``floor``, whose argument has these slopes, are too fine to see."""
-        return self._apply("max", abs(slopes[0]), abs(slopes[1])) > DENSE / self._spacing
+        return self._apply(Op.MAX, abs(slopes[0]), abs(slopes[1])) > DENSE / self._spacing
 
     def note(self, side: Any) -> None:
         """Add a boolean to the signature."""
-        self.note_cell(self._apply("select", side, 1, 0))
+        self.note_cell(self._apply(Op.SELECT, side, 1, 0))
 
     def note_cell(self, cell: Any) -> None:
         """Add an integer to the signature."""
@@ -116,4 +118,4 @@ class Records:
         if counts is not None:
             nearer = nearer & counts
         offered = zip((distance, gap, *slopes), self.state[1:], strict=True)
-        self.state[1:] = [self._apply("select", nearer, new, old) for new, old in offered]
+        self.state[1:] = [self._apply(Op.SELECT, nearer, new, old) for new, old in offered]

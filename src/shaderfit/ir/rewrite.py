@@ -5,7 +5,9 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 
 from .graph import Loop, Node, make, select
+from .ops import Op
 from .schedule import Schedule, loop_number
+from .verify import verified
 
 # What one old node becomes: its new value under the key None, and any companions, such as tangents.
 Lanes = dict[Hashable, Node]
@@ -48,16 +50,19 @@ class Pass:
         self._results: dict[Node, dict[int, Lanes]] = {}
         self._keys = self.foreseen(self._schedule)
         self._block(None)
-        return [self._mapped[node] for node in self._schedule.outputs]
+        results = [self._mapped[node] for node in self._schedule.outputs]
+        # A pass may rebuild part of a loop that is still open, which is checked with the whole of it later.
+        verified([node for lanes in results for node in lanes.values() if not node.loops] + self.threaded)
+        return results
 
     def _block(self, number: int | None) -> None:
         mapped = self._mapped
         for node in self._schedule.blocks[number]:
-            if node.op == "loop":
+            if node.op == Op.LOOP:
                 # A step may gain a lane that its state lacks; then the loop is built again with it.
                 while not self._try_loop(node):
                     pass
-            elif node.op == "result":
+            elif node.op == Op.RESULT:
                 mapped[node] = self.result(node, self._results[node.args[0]][node.attr])
             else:
                 mapped[node] = self.visit(node, [mapped[arg] for arg in node.args])

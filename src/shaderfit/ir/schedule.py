@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from .graph import Node
+from .ops import READS, Op
 
 
 def loop_number(loop: Node) -> int:
     """The number by which nodes inside ``loop`` refer to it."""
-    return int(loop.attr[0].attr[0])
+    return int(loop.attr[0].attr.loop)
 
 
 class Schedule:
@@ -27,20 +28,18 @@ class Schedule:
         self.order = self._sort()
         self.blocks: dict[int | None, list[Node]] = defaultdict(list)
         for node in self.order:
-            if node.op != "state":
+            if node.op != Op.STATE:
                 self.blocks[max(node.loops) if node.loops else None].append(node)
 
     def operands(self, node: Node) -> tuple[Node, ...]:
         """A node's arguments; for a loop, only the starts and steps of its live variables."""
-        if node.op != "loop":
+        if node.op != Op.LOOP:
             return node.args
         return tuple(part for _, start, _, step in self.carried[node] for part in (start, step))
 
     def groups(self) -> list[str]:
         """The input groups that are read, textures included."""
-        return list(
-            dict.fromkeys(node.attr[0] for node in self.order if node.op in ("input", "load", "element"))
-        )
+        return list(dict.fromkeys(node.attr.group for node in self.order if node.op in READS))
 
     def _find_live_variables(self) -> None:
         loops: dict[int, Node] = {}
@@ -52,12 +51,12 @@ class Schedule:
             if node in seen:
                 continue
             seen.add(node)
-            if node.op == "result":
+            if node.op == Op.RESULT:
                 loop, index = node.args[0], node.attr
                 loops[loop_number(loop)] = loop
                 stack += (loop.attr[0], loop.attr[index])
-            elif node.op == "state":
-                loop, index = loops[node.attr[0]], node.attr[1]
+            elif node.op == Op.STATE:
+                loop, index = loops[node.attr.loop], node.attr.place
                 live[loop].add(index)
                 stack += (loop.args[index], loop.args[len(loop.attr) + index])
             else:

@@ -13,11 +13,22 @@ import numpy as np
 
 from . import numeric
 from .graph import Node
+from .ops import LOOKUPS, Op
 from .schedule import Schedule
 
-_LOADS = ("load", "element")
 _TRIALS = 64
 _MOST_NODES = 600  # A jump that spreads further than this is taken to be real.
+
+
+def _arbitrary(lookup: Node, index: Any) -> Any:
+    """Stands for what a lookup finds: a function of the index, and another for each thing read."""
+    phase = lookup.attr.values[0] if lookup.op == Op.TABLE else lookup.attr.component
+    wave = np.sin(index * 12.345 + phase)
+    return (
+        wave > 0
+        if lookup.type == "bool"
+        else (wave * (1000 if lookup.type == "int" else 1)).astype(numeric.DTYPES[lookup.type])
+    )
 
 
 class Seams:
@@ -47,7 +58,7 @@ class Seams:
         while queue:
             node = heapq.heappop(queue)[1]
             if node is not floor:
-                if len(queued) > _MOST_NODES or (node.op not in numeric.RULES and node.op not in _LOADS):
+                if len(queued) > _MOST_NODES or (node.op not in numeric.RULES and node.op not in LOOKUPS):
                     return False
                 values[node] = self._evaluate(node, [self._value(arg, values) for arg in node.args])
                 if self._cancels(node, values, jumping):
@@ -63,7 +74,7 @@ class Seams:
 
     def _value(self, node: Node, values: dict[Node, Any]) -> Any:
         if node not in values:
-            if node.op == "const":
+            if node.op == Op.CONST:
                 values[node] = np.asarray(node.attr).astype(numeric.DTYPES[node.type])
             else:
                 # Sixteenths add exactly, as the whole numbers that feed a hash do.
@@ -74,8 +85,8 @@ class Seams:
 
     @staticmethod
     def _evaluate(node: Node, args: list[Any]) -> Any:
-        if node.op in _LOADS:
-            return np.sin(args[0] * 12.345 + node.attr[1]).astype(np.float32)
+        if node.op in LOOKUPS:
+            return _arbitrary(node, args[0])
         return numeric.evaluate(node.op, node.type, *args)
 
     @staticmethod
@@ -84,7 +95,7 @@ class Seams:
 
         Equality alone proves nothing: ``cell == 1000`` is false on both sides of every trial.
         """
-        if node.type != "float" or node.op not in ("add", "sub") or not np.isfinite(values[node]).all():
+        if node.type != "float" or node.op not in (Op.ADD, Op.SUB) or not np.isfinite(values[node]).all():
             return False
         terms = [values[arg] for arg in node.args if arg in jumping]
         with np.errstate(all="ignore"):

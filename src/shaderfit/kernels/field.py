@@ -1,19 +1,20 @@
-"""A compiled shader with values bound to it, on the torch back end. ``torch.compile`` can trace all of it."""
+"""A compiled shader with values bound to it, whatever runs its programs. ``torch.compile`` can trace it."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from ..backends import pytorch
 from ..core.host import constant_while_compiling
-from ..core.view import View
 from ..edges.field import Field, Ramps
-from ..edges.terms import add_edge_terms
+from ..glsl._mipmaps import table
 from ..ir.records import Probe
 from .programs import Programs
 from .values import Values
+
+# Makes a 1-D tensor of numbers.
+Constants = Callable[[tuple[float, ...], torch.dtype, torch.device], Tensor]
 
 
 def _group(components: Tensor) -> Tensor:
@@ -22,47 +23,44 @@ def _group(components: Tensor) -> Tensor:
 
 
 @constant_while_compiling
-def _plan(token: str, program: str) -> pytorch.Plan:
-    return pytorch.prepare(getattr(Programs.find(token), program))
-
-
-@constant_while_compiling
 def _has_edges(token: str, moving: bool) -> bool:
     return Programs.find(token).has_moving_edges if moving else Programs.find(token).has_edges
 
 
-class TorchField(Field):
-    """``token`` names its ``Programs``, and ``inputs`` come from ``bind``."""
+def inputs_of(
+    values: Values, size: tuple[int, int], spacing: float, constants: Constants
+) -> dict[str, Tensor]:
+    """The groups that ``Programs`` read, but for the position."""
+    dtype, device = values.floats.dtype, values.floats.device
+    inputs = {
+        "floats": _group(values.floats),
+        "ints": _group(values.ints),
+        "resolution": constants((*size, spacing), dtype, device).view(1, 1, -1, 1, 1),
+    }
+    if values.placement is not None:
+        inputs["placement"] = _group(values.placement.to(values.floats).flatten(1))
+    for name, texture in values.textures.items():
+        inputs[f"size {name}"] = constants((texture.shape[3], texture.shape[2]), torch.int32, device).view(
+            1, 1, -1, 1, 1
+        )
+        texels = table(texture) if name in values.mipmapped else texture.flip(2).flatten(2)
+        inputs[f"texels {name}"] = texels[:, None, :, None]
+    return inputs
+
+
+class ProgramField(Field):
+    """``token`` names its ``Programs``, and ``inputs`` come from ``inputs_of``."""
 
     def __init__(self, token: str, inputs: dict[str, Tensor], spacing: float) -> None:
         super().__init__(spacing)
         self._token, self._inputs = token, inputs
         if not torch.compiler.is_compiling():
-            self._programs = Programs.find(
-                token
-            )  # This keeps them for a backward pass that outlives the shader.
+            # This keeps them for a backward pass that outlives the shader.
+            self._programs = Programs.find(token)
 
-    @classmethod
-    def bind(cls, values: Values, size: tuple[int, int], spacing: float) -> dict[str, Tensor]:
-        dtype, device = values.floats.dtype, values.floats.device
-        inputs = {
-            "floats": _group(values.floats),
-            "ints": _group(values.ints),
-            "resolution": cls._constants((*size, spacing), dtype, device),
-        }
-        if values.placement is not None:
-            inputs["placement"] = _group(values.placement.to(values.floats).flatten(1))
-        for name, texture in values.textures.items():
-            inputs[f"size {name}"] = cls._constants((texture.shape[3], texture.shape[2]), torch.int32, device)
-            inputs[f"texels {name}"] = texture.flip(2).flatten(2)[:, None, :, None]
-        return inputs
-
-    @staticmethod
-    def _constants(numbers: tuple[float, ...], dtype: torch.dtype, device: torch.device) -> Tensor:
-        return _group(torch.tensor([numbers], dtype=dtype, device=device))
-
+    @abstractmethod
     def _execute(self, program: str, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
-        return pytorch.run(_plan(self._token, program), self._inputs | inputs)
+        """Run the one of its ``Programs`` that has this name, differentiably, with these further inputs."""
 
     def _at(self, program: str, x: Tensor, y: Tensor, direction: Sequence[Tensor] = ()) -> dict[str, Tensor]:
         """Run at points (B, H, W)."""
@@ -91,57 +89,3 @@ class TorchField(Field):
 
     def gap(self, x: Tensor, y: Tensor, direction: Sequence[Tensor]) -> Tensor:
         return self._at("gap", x, y, direction)["gap"][:, 0]
-
-    def fused_picture(
-        self, bands: Sequence[View], edge_gradients: bool, plain: Callable[[], Tensor]
-    ) -> Tensor | None:
-        if not (torch.compiler.is_compiling() and edge_gradients and self.has_edges(moving=True)):
-            return None
-        view = bands[0]
-        image = self.shade(*view.positions(), "level")
-        groups = "\n".join(self._inputs)
-        arguments = self._token, groups, view.numbers, image, *self._inputs.values()
-        edged: Tensor = _OpaqueEdges.apply(*arguments)  # type: ignore[no-untyped-call]
-        return edged
-
-
-# The number of crossings depends on the values, so a compiled graph holds the edge terms as one operation.
-@torch.library.custom_op("shaderfit::edge_gradients", mutates_args=())
-def _edge_gradients(
-    token: str, groups: str, numbers: list[int], cotangent: Tensor, tensors: list[Tensor]
-) -> list[Tensor]:
-    inputs = dict(zip(groups.split("\n"), tensors, strict=True))
-    width, height, samples, top, bottom, _ = numbers
-    view = View(width, height, samples, top, bottom, cotangent.dtype, cotangent.device)
-
-    def terms(floats: dict[str, Tensor]) -> Tensor:
-        return add_edge_terms(
-            TorchField(token, inputs | floats, 1 / samples), view, torch.zeros_like(cotangent)
-        )
-
-    floats = {group: tensor for group, tensor in inputs.items() if tensor.is_floating_point()}
-    (found,) = torch.func.vjp(terms, floats)[1](cotangent)
-    return [
-        found.get(group, tensor).clone(memory_format=torch.contiguous_format)
-        for group, tensor in inputs.items()
-    ]
-
-
-@_edge_gradients.register_fake
-def _(token: str, groups: str, numbers: list[int], cotangent: Tensor, tensors: list[Tensor]) -> list[Tensor]:
-    return [tensor.new_empty(tensor.shape) for tensor in tensors]
-
-
-class _OpaqueEdges(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any, token: str, groups: str, numbers: tuple[int, ...], image: Tensor, *tensors: Tensor
-    ) -> Tensor:
-        ctx.arguments = token, groups, list(numbers)
-        ctx.save_for_backward(*tensors)
-        return image.clone()
-
-    @staticmethod
-    def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
-        found = _edge_gradients(*ctx.arguments, cotangent.contiguous(), list(ctx.saved_tensors))
-        return None, None, None, cotangent, *[part if part.is_floating_point() else None for part in found]

@@ -7,11 +7,11 @@ from typing import Any, cast
 
 from ..core.host import constant_while_compiling
 from ..core.weak import WeakCache
-from ..edges.crossing import Crossing, next_crossing
+from ..edges.search import PAIR, RESUME, next_crossing
 from ..ir import discontinuities
-from ..ir.discontinuities import DIRECTION
-from ..ir.graph import HEIGHT, WIDTH, Loop, Node, X, Y, const, input, load, make, select, sharing
+from ..ir.graph import HEIGHT, WIDTH, Node, X, Y, input, make, sharing
 from ..ir.levels import COLUMN, PIXEL, ROW, Levels
+from ..ir.ops import Op
 from ..ir.program import Program
 from ..ir.quads import expand_differences
 from ..ir.records import Probe
@@ -35,15 +35,15 @@ def _packed(outputs: Sequence[Node], layout: Layout) -> tuple[Node, ...]:
     """Read uniforms from the groups ``floats`` and ``ints``."""
 
     def rule(node: Node, args: list[Node]) -> Node | None:
-        if node.op not in ("input", "element") or not node.attr[0].startswith("uniform "):
+        if node.op not in (Op.INPUT, Op.ELEMENT) or not node.attr.group.startswith("uniform "):
             return None
-        index = layout.slots[node.attr[0].removeprefix("uniform ")].start + node.attr[1]
+        index = layout.slots[node.attr.group.removeprefix("uniform ")].start + node.attr.component
         group, type = ("floats", "float") if node.type == "float" else ("ints", "int")
-        if node.op == "input":
+        if node.op == Op.INPUT:
             value = input(group, index, type)
         else:
-            value = make("element", *args, attr=node.attr._replace(group=group, start=index, type=type))
-        return ~make("eq", value, 0) if node.type == "bool" else value
+            value = make(Op.ELEMENT, *args, attr=node.attr._replace(group=group, component=index, type=type))
+        return ~make(Op.EQ, value, 0) if node.type == "bool" else value
 
     return rewrite(outputs, rule)
 
@@ -58,36 +58,11 @@ def _placed(outputs: Sequence[Node]) -> tuple[Node, ...]:
     return substitute(outputs, {X: x / w * WIDTH, Y: y / w * HEIGHT})
 
 
-class _Surveyor:
-    def __init__(self, probe: Probe, bisections: Node) -> None:
-        self._probe, self._bisections = probe, bisections
-
-    def signature_of(self, point: Node) -> Node:
-        return load("(signatures)", 0, point, "int")
-
-    def bisect(self, ends: list[Node], signature: Node) -> list[Node]:
-        loop = Loop(const(True))
-        count, *ends = map(loop.carry, (const(1), *ends))
-        middle = [(ends[0] + ends[2]) * 0.5, (ends[1] + ends[3]) * 0.5]
-        same = make("eq", substitute([self._probe.signature], {X: middle[0], Y: middle[1]})[0], signature)
-        halves = [select(same, a, b) for a, b in zip(middle + ends[2:], ends[:2] + middle, strict=True)]
-        return loop.close([count < self._bisections, count + 1, *halves])[2:]
-
-    def probe_ends(self, ends: list[Node], direction: Sequence[Node]) -> list[Probe]:
-        probes = []
-        for end in (ends[:2], ends[2:]):
-            replacements = dict(zip((X, Y, *DIRECTION), (*end, *direction), strict=True))
-            moved = substitute([*self._probe[:5], *self._probe.color], replacements)
-            probes.append(Probe._make([*moved[:5], moved[5:]]))
-        return probes
-
-
 class Programs:
     """They read ``x``, ``y``, ``resolution``, ``floats``, ``ints``, ``placement`` and the samplers."""
 
     def __init__(self, outputs: Sequence[Node], layout: Layout, *, placed: bool) -> None:
         self._source = outputs, layout, placed
-        self._sweeps: dict[int, Program] = {}
         self.token = _register(self)
 
     @staticmethod
@@ -127,7 +102,7 @@ class Programs:
 
     @cached_property
     def has_edges(self) -> bool:
-        return bool(self._probe.gap.op != "const")
+        return bool(self._probe.gap.op != Op.CONST)
 
     @cached_property
     def has_moving_edges(self) -> bool:
@@ -150,28 +125,16 @@ class Programs:
 
     @cached_property
     def cross(self) -> Program:
-        """``next_crossing`` of ``view``, ``state`` and ``texels (signatures)``, with ``travelled`` as x."""
-        *view, bisections = (input("view", index, "int") for index in range(7))
-        pair, signature = input("state", 0, "int"), input("state", 1, "int")
-        crossing, indices, jump = next_crossing(_Surveyor(self._probe, bisections), view, pair, X, signature)
-        return Program(crossing=crossing, indices=indices, jump=jump)
+        """``next_crossing``: an ``Edges``, and where to go ``onward``."""
+        found, onward = next_crossing(self._probe)
+        return Program(crossing=found.crossing, pixels=found.pixels, jump=found.jump, onward=[onward])
 
-    def sweep(self, channels: int) -> Program:
-        """The gap at some ``Edges``, and its cotangent given that of the picture, ``texels (cotangent)``."""
-        if channels not in self._sweeps:
-            at = Crossing._make(input("crossing", index) for index in range(len(Crossing._fields)))
-            sides = (
-                (at.first_share, input("indices", 2, "int")),
-                (at.second_share, input("indices", 3, "int")),
-            )
-            seed = const(0.0)
-            for channel, color in enumerate(self._probe.color[:channels]):
-                if color.op != "const":
-                    beside = [share * load("(cotangent)", channel, pixel) for share, pixel in sides]
-                    seed += input("jump", channel) * (beside[0] + beside[1])
-            gap = substitute([self._probe.gap], dict(zip((X, Y, *DIRECTION), at, strict=False)))
-            self._sweeps[channels] = Program(value=gap, cotangent=[seed])
-        return self._sweeps[channels]
+    @cached_property
+    def step(self) -> Program:
+        """``cross`` for a list of pairs, which is the group ``state``, with x for where each resumes."""
+        names = self.cross.outputs
+        nodes = iter(substitute(self.cross.schedule.outputs, {PAIR: input("state", 0, "int"), RESUME: X}))
+        return Program(**{name: [next(nodes) for _ in parts] for name, parts in names.items()})
 
 
 class Catalogue:

@@ -10,12 +10,13 @@ import torch
 from torch import Tensor
 
 from ..core.errors import ShaderfitError
-from ..core.host import is_differentiated, peek
+from ..core.host import is_differentiated, peek, upload
 from ..core.params import Param
 from ..core.paramtext import lookup, parse_value
 from ..io.images import as_image
 
 Device = torch.device | str | int | None
+_FEW = 4096
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Values:
         textures: (B, 4, H, W) for each sampler, top row first.
         placement: (B, 3, 3): a homography from the picture's uv to the shader's.
         batch: The shape that the user gave to B.
+        mipmapped: The samplers that are read through mipmaps.
     """
 
     floats: Tensor
@@ -35,6 +37,7 @@ class Values:
     textures: Mapping[str, Tensor]
     placement: Tensor | None = None
     batch: tuple[int, ...] = ()
+    mipmapped: frozenset[str] = frozenset()
 
     def tensors(self) -> list[Tensor]:
         """The float tensors."""
@@ -66,6 +69,7 @@ class Layout:
         self.slots: dict[str, slice] = {}
         self._defaults: dict[str, list[Any]] = {}
         self._shapes = {name: param.shape for name, param in params.items()}
+        self._mipmapped = frozenset(name for name, param in params.items() if param.mipmap)
         used = {True: 0, False: 0}
         for name, param in params.items():
             if param.kind != "sampler":
@@ -75,9 +79,17 @@ class Layout:
                 self._defaults[name] = _numbers(name, param, _flatten(param.default))
 
     def pack(
-        self, given: Mapping[str, Any] | None, device: Device = None, others: Iterable[Tensor] = ()
+        self,
+        given: Mapping[str, Any] | None,
+        device: Device = None,
+        others: Iterable[Tensor] = (),
+        *,
+        checked: bool = True,
     ) -> Values:
-        """Check ``given``. Any ``others`` have a say in the precision and the device."""
+        """Check ``given``. Any ``others`` have a say in the precision and the device.
+
+        Unless it is ``checked``, which waits for the device, the caller sees to ``check_finite``.
+        """
         if given is not None and not isinstance(given, Mapping):
             raise ShaderfitError(f"params must map names to values, not be a {type(given).__name__}")
         tensors = list(others)
@@ -102,7 +114,7 @@ class Layout:
                 textures[name] = flatten_batch(textures[name].to(device, dtype), batch, 3)
             elif param.kind == "sampler":
                 # An unbound sampler reads opaque black in GL.
-                textures[name] = torch.tensor([0, 0, 0, 1], dtype=dtype, device=device).view(1, 4, 1, 1)
+                textures[name] = upload([0, 0, 0, 1], dtype, device).view(1, 4, 1, 1)
         floats = [row for name, row in rows.items() if self.params[name].kind == "float"]
         ints = [row for name, row in rows.items() if self.params[name].kind != "float"]
         values = Values(
@@ -111,8 +123,10 @@ class Layout:
             textures,
             None,
             batch,
+            self._mipmapped,
         )
-        self._check_finite(values)
+        if checked:
+            self.check_finite(values)
         return values
 
     def numbers(self, given: Mapping[str, Any]) -> Numbers | None:
@@ -141,7 +155,7 @@ class Layout:
             (numbers.floats if param.kind == "float" else numbers.ints).extend(row)
         return numbers if sum(map(abs, numbers.floats)) < 1e38 else None
 
-    def _check_finite(self, values: Values) -> None:
+    def check_finite(self, values: Values) -> None:
         if is_finite(values.floats):
             return
         for name, slot in self.slots.items():
@@ -162,7 +176,11 @@ class Layout:
 def is_finite(tensor: Tensor) -> bool:
     """False only if it is known to hold a NaN or an infinity."""
     known = peek(tensor)
-    return known is None or math.isfinite(known.sum()) or bool(known.isfinite().all())
+    if known is None:
+        return True
+    # A few numbers are fetched as they are, which on a GPU saves a launch.
+    known = known.cpu() if known.numel() <= _FEW else known
+    return math.isfinite(known.sum()) or bool(known.isfinite().all())
 
 
 def broadcast(batches: Mapping[str, tuple[int, ...]]) -> tuple[int, ...]:
@@ -286,8 +304,7 @@ def _join(
         else:
             runs.append(row)
     parts = [
-        torch.tensor(run, dtype=dtype, device=device) if isinstance(run, list) else run.to(device, dtype)
-        for run in runs or [[]]
+        upload(run, dtype, device) if isinstance(run, list) else run.to(device, dtype) for run in runs or [[]]
     ]
     if all(part.dim() == 1 for part in parts):
         return (parts[0] if len(parts) == 1 else torch.cat(parts))[None]

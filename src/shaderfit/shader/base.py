@@ -82,7 +82,8 @@ class BaseShader:
             output: ``"height"`` or ``"roughness"``, if the shader has them, give one channel. Several
                 names are drawn in one pass, and give a dict.
             device: Where to work, if not where the tensors are.
-            backend: ``"torch"``, ``"native"`` (fused kernels for the CPU), or ``"auto"`` to choose.
+            backend: ``"torch"``, ``"native"`` or ``"cuda"`` (fused kernels for the CPU or for NVIDIA's GPUs),
+                or ``"auto"`` to choose.
         """
         engine = self.engine
         names: Any = tuple(output) if isinstance(output, list | tuple) else output
@@ -127,10 +128,14 @@ class BaseShader:
             asked = f"{width or columns} × {height or rows}"
             raise ShaderfitError(f"the size is {asked}, but the target is {columns} × {rows}")
         samples = self.engine.check_view(columns, rows, samples, one_output(output, "mse"))[2]
-        softness = _softness(softness)
+        softness, layout = _softness(softness), self.engine.layout
 
         def general(params: Params) -> Tensor:
-            values = self.engine.pack(params, device, [x for x in (target, mask) if isinstance(x, Tensor)])
+            others = [x for x in (target, mask) if isinstance(x, Tensor)]
+            values = layout.pack(self.engine.plain(params), device, others, checked=False)
+            # A look at a GPU's values waits for it, so there they are checked later, together with the error.
+            if values.floats.is_cpu:
+                layout.check_finite(values)
             shapes = {"params": values.batch, "target": color.shape[:-3]}
             batch = broadcast(shapes if weight is None else shapes | {"mask": weight.shape[:-3]})
             values = _rebatched(values, batch)
@@ -139,7 +144,8 @@ class BaseShader:
             error = self.engine.mse(
                 values, colors, weights, samples, softness, edge_gradients, backend, output, clip=clip
             )
-            if not is_finite(error):
+            if not is_finite(error if error.is_cpu else torch.cat([error, values.floats.flatten()])):
+                layout.check_finite(values)
                 explain_nan(colors, weights)
             return _attached(error, values).reshape(batch)
 

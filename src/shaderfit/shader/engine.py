@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..backends.choice import choose
+from ..backends.native.direct import Direct
 from ..core.errors import ShaderfitError, suggestion
 from ..core.params import Param
 from ..core.view import View
@@ -16,7 +18,6 @@ from ..edges.field import Field
 from ..io.images.raster import check_size
 from ..io.record import plain_params
 from ..kernels import picture
-from ..kernels.direct import Direct
 from ..kernels.values import Device, Layout, Values
 
 Params = Mapping[str, Any] | None
@@ -25,7 +26,6 @@ Output = str | tuple[str, ...]
 
 MOST_SAMPLES = 64
 _UNKNOWN_OPERATIONS = 500  # About those of a bundled shader.
-_BACKENDS = ("auto", "torch", "native")
 
 
 class Engine(ABC):
@@ -35,6 +35,8 @@ class Engine(ABC):
         layout: Where each parameter lies in ``Values``.
         channels: How many channels each output has.
     """
+
+    is_compiled = False
 
     def __init__(self, name: str, params: Mapping[str, Param], channels: Mapping[str, int]) -> None:
         self.name = name
@@ -58,20 +60,9 @@ class Engine(ABC):
         """The short way to a view of this width, height and samples, where there is one."""
         return None
 
-    def _why_not_native(self) -> str | None:
-        return "only a GLSL shader can be compiled"
-
     def backend(self, values: Values, backend: str = "auto") -> str:
         """The name of the back end that will draw ``values``."""
-        if backend not in _BACKENDS:
-            raise ShaderfitError(f"backend must be 'auto', 'torch' or 'native', not {backend!r}")
-        if backend == "torch":
-            return backend
-        device = values.floats.device
-        reason = self._why_not_native() if device.type == "cpu" else f"it runs on the CPU, not on {device}"
-        if reason and backend == "native":
-            raise ShaderfitError(f"the native back end cannot be used: {reason}")
-        return "torch" if reason else "native"
+        return choose(backend, values, compiled=self.is_compiled).name
 
     def plain(self, params: Any) -> Params:
         """A user's ``params``, with a ``Fit`` or the path of a saved one replaced by its values."""

@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..backends import native
+from ..backends.choice import choose
+from ..backends.native.direct import Direct
 from ..compiler import Compiled, compile_shader
 from ..core import library
 from ..core.errors import ShaderfitError, suggestion
@@ -18,10 +19,7 @@ from ..edges.field import Field
 from ..io.files import StrPath
 from ..io.record import is_fit, read_record
 from ..io.text import read_text
-from ..kernels.direct import Direct
-from ..kernels.field import TorchField
-from ..kernels.fused import NativeField
-from ..kernels.programs import Catalogue, Programs
+from ..kernels.programs import Catalogue
 from ..kernels.values import Device, Values
 from .base import BaseShader, one_output
 from .engine import Engine, Output, Params
@@ -32,6 +30,8 @@ Ranges = Mapping[str, tuple[float, float]]
 class GlslEngine(Engine):
     """Draws what the compiler made. ``expose`` and ``ranges`` are what that was given."""
 
+    is_compiled = True
+
     def __init__(self, name: str, compiled: Compiled, expose: tuple[str, ...], ranges: Ranges) -> None:
         super().__init__(name, compiled.params, {key: len(nodes) for key, nodes in compiled.outputs.items()})
         self.compiled, self.expose, self.ranges = compiled, expose, dict(ranges)
@@ -40,10 +40,8 @@ class GlslEngine(Engine):
     def field(
         self, values: Values, size: tuple[int, int], spacing: float, output: Output, backend: str
     ) -> Field:
-        fused = self.backend(values, backend) == "native" and NativeField.accepts(values)
-        kind = NativeField if fused else TorchField
         token = self.catalogue.token_of(output, placed=values.placement is not None)
-        return kind(token, kind.bind(values, size, spacing), spacing)
+        return choose(backend, values).bind(token, values, size, spacing)
 
     @property
     def operations(self) -> int:
@@ -58,10 +56,7 @@ class GlslEngine(Engine):
         numbers = Direct.numbers(self.layout, params or {})
         if numbers is None:
             return None
-        return Direct(Programs.find(self.catalogue.token_of(output, placed=False)), numbers, *view)
-
-    def _why_not_native(self) -> str | None:
-        return None if torch.compiler.is_compiling() else native.why_not()
+        return Direct(self.catalogue.programs(output, placed=False), numbers, *view)
 
 
 class Shader(BaseShader):

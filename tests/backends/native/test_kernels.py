@@ -10,8 +10,8 @@ import torch
 
 import shaderfit as sf
 from shaderfit.backends import native
-from shaderfit.backends.native import jit, threads
-from shaderfit.backends.native.kernel import Kernel
+from shaderfit.backends.llvm.kernel import Kernel
+from shaderfit.backends.native import jit, machine, threads
 
 # Row, column and pixel work, cells that last for several rows, a loop, a texture and an edge.
 SOURCE = """#version 330 core
@@ -130,12 +130,12 @@ def test_kernels_build_for_other_processors_with_no_scalar_calls(processor, inst
         if isinstance(k, Kernel)
     )
     try:
-        module, machine = jit.prepare(kernel.source(processor.lanes).text, processor)
+        module, target = jit.prepare(machine.write(kernel, processor.lanes).text, processor)
     except RuntimeError as error:
         if "target" not in str(error):
             raise
         pytest.skip(f"this llvmlite was built without {processor.triple}")
-    assembly = machine.emit_assembly(module)
+    assembly = target.emit_assembly(module)
     assert re.search(instruction, assembly)
     assert not re.search(r"\b(sin|cos|exp2|log2|atan2|floor|fmin|fmax)f\b", assembly)
 

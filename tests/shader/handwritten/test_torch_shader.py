@@ -68,8 +68,7 @@ def test_a_port_has_the_gradients_of_its_glsl(name):
             shader.from_unit(unit) | gradient_shaders.textures(shader), 48, 40, backend="torch"
         )
         found.append(torch.autograd.grad(weigh(image, weights).sum(), unit)[0])
-    # Where the sectors meet, a port's slopes, which are differences, cannot follow the angle.
-    assert (found[1] - found[0]).norm() < (0.05 if "sectors" in name else 0.02) * found[0].norm()
+    assert (found[1] - found[0]).norm() < 0.02 * found[0].norm()
 
 
 @pytest.mark.parametrize("pixels", [1.0, 1.7, 3.5])

@@ -2,11 +2,37 @@
 
 from functools import cache
 
-from ...core.errors import ShaderfitError
-from . import jit
-from .autograd import accepts, run
+import torch
 
-__all__ = ["accepts", "describe", "run", "why_not"]
+from ...core.errors import ShaderfitError
+from ...core.host import under_transform
+from ...edges.field import Field
+from ...kernels.field import inputs_of
+from ...kernels.values import Values
+from ..llvm import toolchain
+from ..llvm.autograd import Link
+from ..llvm.field import KernelField, constants
+from ..pytorch import TorchBackend
+from . import jit
+from .machine import CPU
+
+LINK = Link(CPU)
+run = LINK.run
+
+
+class NativeBackend:
+    name = "native"
+
+    def refusal(self, values: Values) -> str | None:
+        device = values.floats.device
+        if device.type != "cpu":
+            return f"it runs on the CPU, not on {device}"
+        return None if torch.compiler.is_compiling() else why_not()
+
+    def bind(self, token: str, values: Values, size: tuple[int, int], spacing: float) -> Field:
+        if under_transform():
+            return TorchBackend().bind(token, values, size, spacing)
+        return KernelField(LINK, token, inputs_of(values, size, spacing, constants), spacing)
 
 
 @cache
@@ -23,4 +49,4 @@ def describe() -> str:
     """The compiler and the processor. Raises ``ShaderfitError`` where native code cannot run."""
     if reason := why_not():
         raise ShaderfitError(reason)
-    return f"LLVM {jit.version()} for {jit.host().name}, {jit.host().lanes} lanes"
+    return f"LLVM {toolchain.version()} for {jit.host().name}, {jit.host().lanes} lanes"

@@ -2,18 +2,13 @@
 
 import ctypes
 import hashlib
-import os
-import threading
 from functools import cache
 from typing import Any, NamedTuple
 from weakref import ref
 
-_Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+from ..llvm.toolchain import binding, lock, parse
 
-# Held across a fork, so that no child starts with LLVM half-way through a job.
-_lock = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+_Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 
 class Processor(NamedTuple):
@@ -29,17 +24,8 @@ class Processor(NamedTuple):
 
 
 @cache
-def _llvm() -> Any:
-    from llvmlite import binding
-
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    return binding
-
-
-@cache
 def host() -> Processor:
-    llvm = _llvm()
+    llvm = binding()
     llvm.check_jit_execution()
     try:
         features = llvm.get_host_cpu_features().flatten()
@@ -48,24 +34,12 @@ def host() -> Processor:
     return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
 
-def version() -> str:
-    return ".".join(map(str, _llvm().llvm_version_info))
-
-
 def prepare(text: str, processor: Processor) -> tuple[Any, Any]:
     """The module, ready for code generation, and its target machine."""
-    llvm = _llvm()
+    llvm = binding()
     target = llvm.Target.from_triple(processor.triple)
     machine = target.create_target_machine(processor.name, processor.features, opt=1, jit=True)
-    # A context of its own, so that its types and constants are freed with it.
-    module = llvm.parse_assembly(text, llvm.create_context())
-    module.triple, module.data_layout = processor.triple, str(machine.target_data)
-    module.verify()
-    # The graph has already been shared, folded and hoisted; only the variables are left to promote.
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_sroa_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
-    return module, machine
+    return parse(text, machine), machine
 
 
 class Code:
@@ -73,13 +47,13 @@ class Code:
 
     def __init__(self, text: str) -> None:
         module, machine = prepare(text, host())
-        engine = _llvm().create_mcjit_compiler(module, machine)
+        engine = binding().create_mcjit_compiler(module, machine)
         # LLVM's scheduler would pull interleaved chains apart again. The switch is the whole process's.
-        _llvm().set_option("shaderfit", "-enable-misched=false")
+        binding().set_option("shaderfit", "-enable-misched=false")
         try:
             engine.finalize_object()
         finally:
-            _llvm().set_option("shaderfit", "-enable-misched=true")
+            binding().set_option("shaderfit", "-enable-misched=true")
         self.address: int = engine.get_function_address("kernel")
         self._entry = _Entry(self.address)
         self.resources = engine, module
@@ -95,7 +69,7 @@ _compiled: dict[bytes, tuple[ref[Code], Any, Any]] = {}
 def build(text: str) -> Code:
     """Compile ``text``, unless the same is still in use."""
     key = hashlib.sha256(text.encode()).digest()
-    with _lock:
+    with lock:
         code = _compiled[key][0]() if key in _compiled else None
         for unused in [key for key, (alive, _, _) in _compiled.items() if alive() is None]:
             # The engine must go before the module's context.

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ...ir.graph import Node
+from ...ir.ops import Op
 
 # With fewer operations at a pixel, successive vectors overlap by themselves. With more, compiling the second
 # vector would take longer than it saves in a typical fit.
@@ -14,9 +15,9 @@ _PAIRED = range(120, 2000)
 # Past this share of polynomial terms, overlapping the chains is worth the values that it spills.
 _POLYNOMIAL = 0.1
 # Rough cycles until a result is ready; the rest take 2. About three operations start in each cycle.
-_LATENCY = {"div": 12, "sqrt": 16, "bits": 0, "from_bits": 0, "input": 0}
-_LATENCY |= dict.fromkeys(("mul", "floor", "ftoi", "itof"), 3) | dict.fromkeys(
-    ("chain", "fma", "lt", "le"), 4
+_LATENCY = {Op.DIV: 12, Op.SQRT: 16, Op.BITS: 0, Op.FROM_BITS: 0, Op.INPUT: 0}
+_LATENCY |= dict.fromkeys((Op.MUL, Op.FLOOR, Op.RAW_FTOI, Op.ITOF), 3) | dict.fromkeys(
+    (Op.CHAIN, Op.FMA, Op.LT, Op.LE), 4
 )
 _ISSUE = 1 / 3
 # Operations move only within runs of this length, which keeps the time linear.
@@ -30,8 +31,8 @@ def vectors_at_once(operations: int) -> int:
 
 def interleaved(nodes: Sequence[Node]) -> list[Node]:
     """The same nodes; where chains of transcendentals dominate, in the order in which they become ready."""
-    polynomial = sum(node.op == "fma" for node in nodes) > _POLYNOMIAL * len(nodes)
-    if not polynomial or any(node.op in ("loop", "result") for node in nodes):
+    polynomial = sum(node.op == Op.FMA for node in nodes) > _POLYNOMIAL * len(nodes)
+    if not polynomial or any(node.op in (Op.LOOP, Op.RESULT) for node in nodes):
         return list(nodes)
     return [node for start in range(0, len(nodes), _RUN) for node in _as_ready(nodes[start : start + _RUN])]
 

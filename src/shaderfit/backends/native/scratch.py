@@ -6,8 +6,8 @@ needs one pointer and reads its memory in order.
 
 from ...ir.graph import Node
 from ...ir.levels import COLUMN, ROW, UNIFORM
-from .instructions import Assembly
-from .stages import Stages
+from ..llvm.instructions import Assembly
+from ..llvm.stages import Stages
 
 TILE_HEIGHT = 32
 
@@ -21,11 +21,12 @@ class Scratch:
         size = len(stages.slots[COLUMN]) * self._cell
         self.tile_width = 512 if size <= 48 else 256 if size <= 128 else 128
 
-    def allocate(self, failure: str) -> None:
+    def allocate(self, failure: str, extra_bytes: str) -> None:
+        """``extra`` is then the address of that many more bytes."""
         asm, slots = self._asm, self._stages.slots
         counts = {COLUMN: self.tile_width, ROW: TILE_HEIGHT, UNIFORM: 1}
         sizes = {level: len(slots[level]) * count * self._cell for level, count in counts.items()}
-        self._memory = asm.call("ptr", "malloc", ("i64", str(sum(sizes.values()) + 256)))
+        self._memory = asm.call("ptr", "malloc", ("i64", asm.index(extra_bytes, sum(sizes.values()) + 384)))
         asm.leave_if(asm.let(f"icmp eq ptr {self._memory}, null"), failure)
         address = asm.index(asm.let(f"ptrtoint ptr {self._memory} to i64"), 127)
         self.zeros = asm.let(f"inttoptr i64 {asm.let(f'and i64 {address}, -128')} to ptr")
@@ -34,6 +35,7 @@ class Scratch:
         for level, size in sizes.items():
             self._areas[level] = asm.offset("i8", self.zeros, start)
             start += size
+        self.extra = asm.offset("i8", self.zeros, -(-start // 128) * 128)
         self._current = {UNIFORM: self._areas[UNIFORM]}
         self._lane: str | None = None
 

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from ...ir import tensors
+from ...ir.ops import Op
 from ...ir.records import Records, Stairs
 
 # How far the neighbours are, in output pixels: near enough for curves, and far enough for float32.
@@ -20,7 +21,7 @@ REACH = 0.125
 
 
 def _primitive(op: str, *args: Any) -> Tensor:
-    if op in ("min", "max"):
+    if op in (Op.MIN, Op.MAX):
         args = args[0], args[0].new_full((), args[1]) if isinstance(args[1], float) else args[1]
     return tensors.RULES[op](*args)
 
@@ -55,13 +56,13 @@ class Recorder:
         self.has_edges = False
         self._raised: tuple[Tensor, ...] = ()
         self._handlers: dict[str, Callable[..., Tensor]] = {
-            **dict.fromkeys(("lt", "le", "eq"), self._comparison),
-            **dict.fromkeys(("floor", "ftoi"), self._cell),
-            "detach": self._shared,
-            **dict.fromkeys(("min", "max"), self._extreme),
-            "abs": self._fold,
-            "atan2": self._angle,
-            "ramp": self._ramp,
+            **dict.fromkeys((Op.LT, Op.LE, Op.EQ), self._comparison),
+            **dict.fromkeys((Op.FLOOR, Op.FTOI), self._cell),
+            Op.DETACH: self._shared,
+            **dict.fromkeys((Op.MIN, Op.MAX), self._extreme),
+            Op.ABS: self._fold,
+            Op.ATAN2: self._angle,
+            Op.RAMP: self._ramp,
             "clamp": self._clamp,
         }
 
@@ -71,7 +72,7 @@ class Recorder:
         shape = torch.broadcast_shapes(*(arg.shape for arg in args))
         if (layout := self._layout(shape)) is None:
             return tensors.evaluate(op, dtype, *args)
-        if op == "min" and self._raised and args[0] is self._raised[0]:
+        if op == Op.MIN and self._raised and args[0] is self._raised[0]:
             op, args = "clamp", (*self._raised[1:], args[1])
         split, source = layout
         moved = [arg.expand(shape).reshape(split).movedim(source, (0, 1, 2)) for arg in args]
@@ -79,7 +80,7 @@ class Recorder:
             self._handlers[op](op, *moved).expand(moved[0].shape).movedim((0, 1, 2), source).reshape(shape)
         )
         # A clamp arrives as a max and then a min of that.
-        self._raised = (result, *args) if op == "max" else ()
+        self._raised = (result, *args) if op == Op.MAX else ()
         return result
 
     def _layout(self, shape: torch.Size) -> tuple[tuple[int, ...], tuple[int, int, int]] | None:
@@ -127,16 +128,16 @@ class Recorder:
         cell, slopes = self._shared(op, x), self._slopes(x)
         dense = self.records.is_dense(slopes)
         self._record(
-            tensors.RULES["ftoi"](cell) if op == "floor" else cell,
+            tensors.RULES[Op.FTOI](cell) if op == Op.FLOOR else cell,
             x[0] - x[0].detach().round(),
             slopes,
             ~dense,
         )
         # Averaged over many cells, a floor rises with its argument.
-        return cell + torch.where(dense & x.isfinite(), x - x[0].detach(), 0.0) if op == "floor" else cell
+        return cell + torch.where(dense & x.isfinite(), x - x[0].detach(), 0.0) if op == Op.FLOOR else cell
 
     def _extreme(self, op: str, a: Tensor, b: Tensor) -> Tensor:
-        beyond = b[0] < a[0] if op == "min" else b[0] > a[0]
+        beyond = b[0] < a[0] if op == Op.MIN else b[0] > a[0]
         return torch.where(beyond | a[0].isnan(), b, a)
 
     def _fold(self, op: str, x: Tensor) -> Tensor:
@@ -152,7 +153,12 @@ class Recorder:
         inverse = 1 / torch.where(pole, y, 1.0)
         self._record(y[0] < 0, inverse[0], self._slopes(inverse), pole)
         angle = tensors.RULES[op](y, x)
-        return angle - math.pi * ((angle - angle[0]).detach() / math.pi).round()
+        turned = angle - math.pi * ((angle - angle[0]).detach() / math.pi).round()
+        # Near the origin the angle turns too quickly for a difference, so the neighbours follow its tangent.
+        square = x[0] * x[0] + y[0] * y[0]
+        regular = (square > 1e-30) & square.isfinite() & ~pole
+        swept = (x[0] * (y - y[0]) - y[0] * (x - x[0])).detach() / square.detach()
+        return torch.where(regular, angle[0] + swept, turned)
 
     def _stairs(self, x: Tensor, start: Tensor, end: Tensor) -> Stairs:
         gap = x - (start + end) * 0.5
@@ -177,4 +183,4 @@ class Recorder:
         stairs = self._stairs(x, low, high)
         steep = stairs.steep & (low[0] < high[0])
         tread = low + stairs.height * torch.where(steep, high - low, 0.0)
-        return self._levelled(self._extreme("min", self._extreme("max", x, low), high), steep, tread)
+        return self._levelled(self._extreme(Op.MIN, self._extreme(Op.MAX, x, low), high), steep, tread)

@@ -12,28 +12,35 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..backends import native
-from ..backends.native.autograd import Pull, is_plain, is_plain_backward, recomputed_gradients
-from ..core.host import may_be_transformed
-from ..core.view import View
-from ..edges.field import Comparison
-from .fused import NativeField
-from .picture import bands_of
-from .programs import Programs
-from .values import Layout, Numbers
+from ...core.host import may_be_transformed
+from ...core.view import View
+from ...edges.field import Comparison
+from ...kernels.picture import bands_of
+from ...kernels.programs import Programs
+from ...kernels.values import Layout, Numbers
+from .. import native
+from ..llvm.autograd import is_plain_backward, recomputed_gradients
+from ..llvm.field import KernelField, constants
+from .machine import CPU
 
 # Computes the same result from the parameters the long way.
 General = Callable[[Mapping[str, Any]], Tensor]
 
-_CPU = torch.device("cpu")
+# From a cotangent to the gradient of every float component.
+Pull = Callable[[Tensor], Any]
 
 
 class Direct:
     """A view of a shader, bound to ``numbers``."""
 
     def __init__(self, programs: Programs, numbers: Numbers, width: int, height: int, samples: int) -> None:
-        self._field = NativeField.of_numbers(programs.token, numbers, (width, height), 1 / samples)
-        self._bands = bands_of(View(width, height, samples, 0, height, torch.float32, _CPU), 1)
+        inputs = {
+            "floats": torch.from_numpy(np.array(numbers.floats, np.float32).reshape(1, 1, -1, 1, 1)),
+            "ints": constants(tuple(numbers.ints), torch.int32, CPU.device),
+            "resolution": constants((width, height, 1 / samples), torch.float32, CPU.device),
+        }
+        self._field = KernelField(native.LINK, programs.token, inputs, 1 / samples)
+        self._bands = bands_of(View(width, height, samples, 0, height, torch.float32, CPU.device), 1)
         self._numbers = numbers
         self._wanted = (("floats", len(numbers.floats)),)
 
@@ -50,7 +57,7 @@ class Direct:
         return self._connect(
             # Detached, since autograd allows no change in place to a view that a Function returns.
             field.picture(bands)[0].detach(),
-            lambda cotangent: field.pull_picture(bands, edge_gradients, cotangent[None], wanted)[0],
+            lambda cotangent: field.pull_picture(bands, edge_gradients, cotangent[None], wanted).numpy()[0],
             general,
         )
 
@@ -58,15 +65,22 @@ class Direct:
         if self._field.channels == 1:
             return general(self._numbers.given)
         for image in comparison.images().values():
-            if image.dim() != 3 or image.dtype != torch.float32 or image.requires_grad or not is_plain(image):
+            if (
+                image.dim() != 3
+                or image.dtype != torch.float32
+                or image.requires_grad
+                or not CPU.can_read(image)
+            ):
                 return general(self._numbers.given)
         target, weight, clip = comparison
         comparison = Comparison(target[None], None if weight is None else weight[None], clip)
-        means = self._field.mean_error(self._bands, edge_gradients, comparison, self._wanted)[0]
+        totals = self._field.error_totals(self._bands, edge_gradients, comparison, self._wanted).numpy()[0]
+        with np.errstate(all="ignore"):
+            means = totals / totals[-1]
         if not means[-2] < 1e38:
             return general(self._numbers.given)
         error = torch.from_numpy(np.array(means[-2], np.float32))
-        return self._connect(error, lambda cotangent: means[:-2] * (2 * cotangent.item()), general)
+        return self._connect(error, lambda cotangent: means[:-2] * cotangent.item(), general)
 
     def _connect(self, value: Tensor, pull: Pull, general: General) -> Tensor:
         leaves = [self._numbers.given[name] for name in self._numbers.leaves]
@@ -84,7 +98,7 @@ class _Node(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
         given, slots = ctx.numbers.given, ctx.numbers.leaves
-        if is_plain_backward(cotangent):
+        if is_plain_backward(CPU, cotangent):
             with np.errstate(over="ignore"):
                 gradient = ctx.pull(cotangent).astype(np.float32)
             parts = (gradient[slot].reshape(given[name].shape) for name, slot in slots.items())

@@ -6,16 +6,26 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ...ir.graph import Node
+from ...ir.graph import Node, const, input
+from ...ir.ops import Op, Table
+from ...ir.schedule import Schedule
+from .elementary import FUNCTIONS
 
-_FLOAT = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "chain": "fmul contract"}
-_FLOAT |= {"lt": "fcmp olt", "le": "fcmp ole", "eq": "fcmp oeq"}
-_INT = {op: op for op in ("add", "sub", "mul", "and", "or", "xor", "shl")} | {"shr": "ashr", "ushr": "lshr"}
-_INT |= {"lt": "icmp slt", "le": "icmp sle", "eq": "icmp eq", "ult": "icmp ult"}
-_FLOAT_CALLS = {op: op for op in ("floor", "sqrt", "sin", "cos", "exp2", "log2", "atan2")}
-_FLOAT_CALLS |= {"abs": "fabs", "min": "minnum", "max": "maxnum", "fma": "fmuladd"}
-_INT_CALLS = {"min": "smin", "max": "smax"}
-_CASTS = {"itof": "sitofp", "utof": "uitofp", "ftoi": "fptosi"}
+_FLOAT = {Op.ADD: "fadd", Op.SUB: "fsub", Op.MUL: "fmul", Op.DIV: "fdiv", Op.CHAIN: "fmul contract"}
+_FLOAT |= {Op.LT: "fcmp olt", Op.LE: "fcmp ole", Op.EQ: "fcmp oeq"}
+_INT = {op: op.value for op in (Op.ADD, Op.SUB, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.SHL)}
+_INT |= {
+    Op.SHR: "ashr",
+    Op.USHR: "lshr",
+    Op.LT: "icmp slt",
+    Op.LE: "icmp sle",
+    Op.EQ: "icmp eq",
+    Op.ULT: "icmp ult",
+}
+_FLOAT_CALLS = {op: op.value for op in (Op.FLOOR, Op.SQRT, *FUNCTIONS)}
+_FLOAT_CALLS |= {Op.ABS: "fabs", Op.MIN: "minnum", Op.MAX: "maxnum", Op.FMA: "fmuladd"}
+_INT_CALLS = {Op.MIN: "smin", Op.MAX: "smax"}
+_CASTS = {Op.ITOF: "sitofp", Op.UTOF: "uitofp", Op.RAW_FTOI: "fptosi"}
 _SUFFIXES = {"float": "f32", "double": "f64", "i32": "i32", "i1": "i1", "i64": "i64"}
 
 
@@ -29,7 +39,14 @@ class Assembly:
         self.lines: list[str] = []
         self.variables: list[str] = []
         self.declarations: dict[str, None] = {}
+        self._defined: dict[Op | Table, str] = {}
         self._names = 0
+
+    def text(self, heading: str, ending: str = "ret void") -> str:
+        """The module: what the function uses, and then the function."""
+        return "\n".join(
+            [*self.declarations, f"define {heading} nounwind {{", *self.variables, *self.lines, ending, "}"]
+        )
 
     def vector(self, scalar: str) -> str:
         return f"<{self.lanes} x {scalar}>"
@@ -109,9 +126,9 @@ class Assembly:
         return self.splat(scalar, self.call(scalar, name, *args, flags="reassoc"))
 
     @contextmanager
-    def count(self, stop: str, step: int = 1) -> Iterator[str]:
-        """A loop from 0 up to ``stop``, which is at least 1."""
-        counter, start, done = self.variable("i64", "0"), self.name(), self.name()
+    def count(self, stop: Op, step: str | int = 1, first: str = "0") -> Iterator[str]:
+        """A loop from ``first`` up to ``stop``, which is greater."""
+        counter, start, done = self.variable("i64", first), self.name(), self.name()
         self.enter(start)
         value = self.let(f"load i64, ptr {counter}")
         yield value
@@ -130,25 +147,56 @@ class Assembly:
             self.do(f"br label {done}")
         self.label(done)
 
-    def constant(self, node: Node) -> str:
+    def _literal(self, node: Node) -> str:
         scalar = self.scalars[node.type]
         if node.type != "float":
-            return f"splat ({scalar} {int(node.attr)})"
+            return f"{scalar} {int(node.attr)}"
         with np.errstate(over="ignore"):
             value = node.attr if scalar == "double" else float(np.float32(node.attr))
-        return f"splat ({scalar} 0x{struct.pack('>d', value).hex()})"
+        return f"{scalar} 0x{struct.pack('>d', value).hex()}"
+
+    def constant(self, node: Node) -> str:
+        return f"splat ({self._literal(node)})"
+
+    def table(self, table: Table) -> str:
+        """The address of a constant array."""
+        if table not in self._defined:
+            name = self._defined[table] = f"@table{len(self._defined)}"
+            entries = ", ".join(self._literal(const(value, table.type)) for value in table.values)
+            kind = f"[{len(table.values)} x {self.scalars[table.type]}]"
+            self.declarations[f"{name} = private constant {kind} [{entries}]"] = None
+        return self._defined[table]
+
+    def _outlined(self, op: Op, args: Sequence[str]) -> str:
+        """Call the polynomial for a transcendental that lowering has left whole."""
+        vector = self.vectors["float"]
+        if op not in self._defined:
+            self._defined[op] = f"@own_{op}"
+            inner = Assembly(self.lanes, double=False)
+            values = {input("argument", index): f"%a{index}" for index in range(len(args))}
+            parameters = ", ".join(f"{vector} {name}" for name in values.values())
+            heading = f"internal fastcc {vector} @own_{op}({parameters})"
+            result = FUNCTIONS[op](*values)
+            for node in Schedule([result]).order:
+                if node not in values:
+                    operands = [values[arg] for arg in node.args]
+                    values[node] = inner.operation(node, operands) if operands else inner.constant(node)
+            self.declarations |= inner.declarations
+            inner.declarations.clear()
+            self.declarations[inner.text(heading, f"ret {vector} {values[result]}")] = None
+        return self.let(f"call fastcc {vector} @own_{op}({', '.join(f'{vector} {arg}' for arg in args)})")
 
     def operation(self, node: Node, args: Sequence[str]) -> str:
         """Compute a lowered node from its arguments' values."""
         op, type, result = node.op, node.args[-1].type, self.vectors[node.type]
         vector = self.vectors[type]
-        if op == "select":
+        if op == Op.SELECT:
             return self.let(
                 f"select {self.vectors['bool']} {args[0]}, {vector} {args[1]}, {vector} {args[2]}"
             )
         if op in _CASTS:
             return self.let(f"{_CASTS[op]} {vector} {args[0]} to {result}")
-        if op in ("bits", "from_bits"):
+        if op in (Op.BITS, Op.FROM_BITS):
             return self._reinterpret(op, args[0])
         if type == "float":
             return self._float(node, args)
@@ -156,11 +204,11 @@ class Assembly:
             return self.let(f"{_INT[op]} {vector} {args[0]}, {args[1]}")
         if op in _INT_CALLS:
             return self.intrinsic(_INT_CALLS[op], "int", args)
-        if op == "not":
+        if op == Op.NOT:
             return self.let(f"xor {vector} {args[0]}, splat ({self.scalars[type]} -1)")
-        if op in ("neg", "abs"):
+        if op in (Op.NEG, Op.ABS):
             negated = self.let(f"sub {vector} zeroinitializer, {args[0]}")
-            return negated if op == "neg" else self.intrinsic("smax", "int", [args[0], negated])
+            return negated if op == Op.NEG else self.intrinsic("smax", "int", [args[0], negated])
         return self._quotient(node, args)
 
     def intrinsic(self, name: str, type: str, args: Sequence[str]) -> str:
@@ -171,31 +219,37 @@ class Assembly:
 
     def _float(self, node: Node, args: Sequence[str]) -> str:
         op, vector = node.op, self.vectors["float"]
-        if op == "neg":
+        if op == Op.NEG:
             return self.let(f"fneg {vector} {args[0]}")
         if op in _FLOAT:
             # Only terms of a derivative may fuse with a sum: the picture must round as GL's does.
-            fuses = op in ("add", "sub") and any(arg.op == "chain" for arg in node.args)
+            fuses = op in (Op.ADD, Op.SUB) and any(arg.op == Op.CHAIN for arg in node.args)
             return self.let(f"{_FLOAT[op]}{' contract' * fuses} {vector} {args[0]}, {args[1]}")
-        numbers = [arg.op == "const" and arg.attr == arg.attr for arg in node.args]
-        if op in ("min", "max") and any(numbers):
+        numbers = [arg.op == Op.CONST and arg.attr == arg.attr for arg in node.args]
+        if op in (Op.MIN, Op.MAX) and any(numbers):
             # Against a number this drops a NaN too, in one instruction where x86 would need three.
             value, limit = args if numbers[1] else args[::-1]
             keep = self.let(f"fcmp {'olt' if op == 'min' else 'ogt'} {vector} {value}, {limit}")
             return self.let(f"select {self.vectors['bool']} {keep}, {vector} {value}, {vector} {limit}")
+        if op in FUNCTIONS and self.scalars["float"] == "float":
+            return self._outlined(op, args)
         return self.intrinsic(_FLOAT_CALLS[op], "float", args)
 
-    def _reinterpret(self, op: str, value: str) -> str:
+    def _reinterpret(self, op: Op, value: str) -> str:
         single, own, whole = self.vector("float"), self.vectors["float"], self.vectors["int"]
-        if op == "bits":
+        if op == Op.BITS:
             value = value if own == single else self.let(f"fptrunc {own} {value} to {single}")
             return self.let(f"bitcast {single} {value} to {whole}")
         value = self.let(f"bitcast {whole} {value} to {single}")
         return value if own == single else self.let(f"fpext {single} {value} to {own}")
 
     def _quotient(self, node: Node, args: Sequence[str]) -> str:
-        sign, whole, double = {"idiv": "s", "udiv": "u"}[node.op], self.vectors["int"], self.vector("double")
-        if node.args[1].op == "const" and node.args[1].attr > 0:
+        sign, whole, double = (
+            {Op.RAW_IDIV: "s", Op.RAW_UDIV: "u"}[node.op],
+            self.vectors["int"],
+            self.vector("double"),
+        )
+        if node.args[1].op == Op.CONST and node.args[1].attr > 0:
             return self.let(f"{sign}div {whole} {args[0]}, {args[1]}")
         # SIMD has no integer division, and the scalar one traps. Doubles divide 32-bit integers exactly.
         a, b = (self.let(f"{sign}itofp {whole} {arg} to {double}") for arg in args)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from ...ir.graph import Node
 from ...ir.levels import COLUMN, PIXEL, ROW, UNIFORM, Levels
+from ...ir.ops import Op
 from ...ir.schedule import Schedule, loop_number
 
-_STEPPED = ("floor", "ftoi", "lt", "le", "eq")
+_STEPPED = (Op.FLOOR, Op.RAW_FTOI, Op.LT, Op.LE, Op.EQ)
 _MOST_HELD = 32
 
 
@@ -52,7 +53,7 @@ class Stages:
         """For each node that varies with the row only through stepped values, those values."""
         steps: dict[Node, frozenset[Node]] = {}
         for node in self.schedule.blocks[None]:
-            if node.op in ("input", "loop", "result", "sum", "scatter") or not self._levels[node] & ROW:
+            if node.op in (Op.INPUT, Op.LOOP, Op.RESULT, Op.SUM, Op.SCATTER) or not self._levels[node] & ROW:
                 continue
             varying = [arg for arg in node.args if self._levels[arg] & ROW]
             if all(arg in steps for arg in varying):
@@ -69,9 +70,9 @@ class Stages:
         self.slots: dict[int, dict[Node, int]] = {UNIFORM: {}, COLUMN: {}, ROW: {}}
         self.of: dict[Node, Stage] = {}
         for node in self.schedule.blocks[None]:
-            if node.op == "const":
+            if node.op == Op.CONST:
                 continue
-            late = node.op in ("sum", "scatter") or any(
+            late = node.op in (Op.SUM, Op.SCATTER) or any(
                 self.of[arg].late for arg in node.args if arg in self.of
             )
             level = self._levels[node]
@@ -80,8 +81,8 @@ class Stages:
             )
             self.of[node] = stage
             self.nodes[stage].append(node)
-            if node.op in ("sum", "scatter"):
-                source = Stage(node.attr[0], late=node.attr[0] != PIXEL)
+            if node.op in (Op.SUM, Op.SCATTER):
+                source = Stage(node.attr.source, late=node.attr.source != PIXEL)
                 self.sums[source].append(node)
                 for arg in node.args:
                     self._read(arg, source)
@@ -104,7 +105,7 @@ class Stages:
     def _operands(self, node: Node) -> Iterator[Node]:
         """What a node reads; for a loop, also all that its body reads."""
         yield from self.schedule.operands(node)
-        if node.op == "loop":
+        if node.op == Op.LOOP:
             for inner in self.schedule.blocks[loop_number(node)]:
                 yield from self._operands(inner)
 

@@ -1,0 +1,115 @@
+"""Compiles kernels for one GPU, and queues them on torch's current stream."""
+
+import threading
+from collections.abc import Callable, Mapping
+from ctypes import c_void_p
+from dataclasses import dataclass
+from typing import NamedTuple
+from weakref import ref
+
+import torch
+from torch import Tensor
+
+from ...core.errors import EndlessLoop
+from ...ir.program import ENDLESS, grid_shape, is_texture
+from ..llvm.buffers import describe
+from ..llvm.kernel import Kernel, KernelFailure, Machine, Totals
+from . import ptx
+from .driver import Driver, DriverError
+from .threads import COPIES, ThreadWriter
+
+# Small enough for a block to start even if each thread takes all the 255 registers that it may.
+_BLOCK = 128
+# Threads for each multiprocessor. Each repeats the uniform work and adds to every total, so a kernel with
+# totals takes only enough to keep the multiprocessor busy.
+_THREADS, _THREADS_WITH_TOTALS = 2048, 512
+
+
+class Card(NamedTuple):
+    """A GPU, as torch knows it."""
+
+    device: torch.device
+    name: str
+    capability: int  # 75 for sm_75.
+    multiprocessors: int
+    stream: Callable[[], int]
+
+
+def card_of(device: torch.device) -> Card:
+    about = torch.cuda.get_device_properties(device)
+    capability = 10 * about.major + about.minor
+    return Card(
+        device,
+        about.name,
+        capability,
+        about.multi_processor_count,
+        lambda: torch.cuda.current_stream(device).cuda_stream,
+    )
+
+
+@dataclass(frozen=True)
+class _Built:
+    function: c_void_p
+    groups: list[str]
+
+
+class Gpu(Machine):
+    has_tiles = False
+
+    def __init__(self, card: Card) -> None:
+        self.card, self.device = card, card.device
+        self._driver = Driver(card.device.index or 0)
+        self._modules: list[tuple[ref[_Built], c_void_p]] = []
+        self._lock = threading.Lock()
+
+    def totals(self, batch: int, count: int) -> Totals:
+        return torch.zeros(batch, count, COPIES, dtype=torch.float64, device=self.device)
+
+    def read(self, totals: Tensor) -> Tensor:
+        return totals.sum(2)
+
+    def launch(
+        self, kernel: Kernel, inputs: Mapping[str, Tensor], totals: Totals = None
+    ) -> dict[str, Tensor]:
+        batch, samples, height, width = grid_shape(inputs)
+        images = kernel.new_images(inputs["x"], batch, height, width)
+        if not batch * samples * height * width:
+            return images
+        busy = self.card.multiprocessors * (_THREADS_WITH_TOTALS if kernel.totals else _THREADS)
+        threads = min(height * width, max(busy // batch, COPIES))
+        status = torch.zeros((), dtype=torch.int32, device=self.device) if kernel.endless else None
+        header = [threads, 0 if status is None else status.data_ptr(), batch, samples, height, width]
+        header += (0, 0) if totals is None else (totals.data_ptr(), totals.shape[1])
+        try:
+            built = kernel.built.get("code") or self._build(kernel)
+            # These may be freed while the kernel is queued: torch reuses their memory only on this stream.
+            tensors = [_laid_out(group, inputs[group]) for group in built.groups]
+            arguments = [*header, *describe(tensors), *map(Tensor.data_ptr, images.values())]
+            self._driver.launch(
+                built.function, -(-batch * threads // _BLOCK), _BLOCK, self.card.stream(), arguments
+            )
+        except DriverError as error:
+            self.failure = str(error)
+            raise KernelFailure(f"the cuda back end cannot be used: {error}") from None
+        if status is not None and status.item():
+            raise EndlessLoop(ENDLESS)
+        return images
+
+    def _build(self, kernel: Kernel) -> _Built:
+        # Always guarded, since to learn that a gradient needed it would mean waiting for the device.
+        source = ThreadWriter(*kernel.lowered(guarded=True)).source()
+        text = ptx.compile_ptx(source.text, self.card.capability)
+        with self._lock:
+            if unused := [entry for entry in self._modules if entry[0]() is None]:
+                self._modules = [entry for entry in self._modules if entry not in unused]
+                self._driver.unload([module for _, module in unused])
+            module, function = self._driver.load(text)
+            built = kernel.built["code"] = _Built(function, source.groups)
+            self._modules.append((ref(built), module))
+        return built
+
+
+def _laid_out(group: str, tensor: Tensor) -> Tensor:
+    """In the kernel's precision, and dense if it is read by index."""
+    tensor = tensor.resolve_neg().to(torch.float32 if tensor.is_floating_point() else torch.int32)
+    return tensor.contiguous() if is_texture(group) and tensor.stride(4) != 1 else tensor

@@ -1,0 +1,152 @@
+"""Writes a kernel for a GPU, in which each thread is one lane.
+
+Each item of the batch has ``threads`` threads. One computes what is uniform, and then every ``threads``-th
+point, summing in its registers. Last, it adds its sums to the totals. Threads share nothing else, so a body
+means the same however they are run, and the tests can run it on the CPU.
+"""
+
+from typing import NamedTuple
+
+from ...edges.search import PAIR, RESUME
+from ...ir.graph import Node, const, load
+from ...ir.levels import PIXEL
+from ...ir.ops import Op
+from ..llvm.instructions import Assembly
+from ..llvm.kernel import VALID, Kernel
+from ..llvm.stages import Stage, Stages
+from ..llvm.writer import Writer
+
+# Each total is kept this many times, so that the threads of a warp add to different addresses.
+COPIES = 32
+_TRUE = "splat (i1 1)"
+
+
+class Source(NamedTuple):
+    """Its first two arguments are ``threads``, and the address of an int that an endless loop sets."""
+
+    text: str
+    groups: list[str]
+
+
+class ThreadWriter(Writer):
+    def __init__(self, kernel: Kernel, stages: Stages) -> None:
+        self._parameters = ["%threads", "%status"]
+        self._kept: dict[Node, str] = {}
+        super().__init__(Assembly(1, double=False), kernel, stages, self._take)
+
+    def _take(self) -> str:
+        self._parameters.append(f"%a{len(self._parameters)}")
+        return self._parameters[-1]
+
+    def source(self) -> Source:
+        asm, buffers = self._asm, self._buffers
+        block, size, within = (self._register(name) for name in ("ctaid", "ntid", "tid"))
+        number = asm.index((block, size), within)
+        buffers.item, self._thread = (asm.let(f"{op} i64 {number}, %threads") for op in ("udiv", "urem"))
+        asm.leave_if(asm.let(f"icmp uge i64 {buffers.item}, {buffers.header['batch']}"), "%done")
+        self._begin()
+        if self._kernel.onward is None:
+            self._pixels()
+        else:
+            self._crossings(self._kernel.onward)
+        self._finish()
+        asm.do("br label %done")
+        asm.label("%endless")
+        if self._kernel.endless:
+            asm.do(f"store i32 1, ptr {asm.let('inttoptr i64 %status to ptr')}")
+        asm.enter("%done")
+        parameters = ", ".join(f"i64 {name}" for name in self._parameters)
+        return Source(asm.text(f"ptx_kernel void @kernel({parameters})"), self.groups)
+
+    def _register(self, name: str) -> str:
+        return self._asm.let(f"zext i32 {self._asm.call('i32', f'llvm.nvvm.read.ptx.sreg.{name}.x')} to i64")
+
+    def _pixels(self) -> None:
+        asm, buffers, header = self._asm, self._buffers, self._buffers.header
+        inputs = [
+            node for node in self._stages.nodes[Stage(PIXEL)] if node.op == Op.INPUT and node is not VALID
+        ]
+        channels = self._kernel.pointwise()
+        share = asm.splat("float", asm.let(f"fptrunc double {self._share} to float"))
+        with asm.count(asm.index((header["height"], header["width"])), "%threads", self._thread) as point:
+            # In 32 bits, since a GPU divides 64 in a long subroutine.
+            narrow = ", ".join(asm.let(f"trunc i64 {value} to i32") for value in (point, header["width"]))
+            row, column = (
+                asm.let(f"zext i32 {asm.let(f'{op} i32 {narrow}')} to i64") for op in ("udiv", "urem")
+            )
+            sums = [
+                asm.variable(asm.vectors[node.type], asm.constant(const(-0.0, node.type)))
+                for node in channels
+            ]
+            with asm.count(header["samples"]) as buffers.sample:
+                given = {
+                    node: buffers.single(
+                        node, buffers.address(node, (column, buffers.groups[node.attr.group].per_column), row)
+                    )
+                    for node in inputs
+                }
+                self._compute(Stage(PIXEL), {VALID: _TRUE, **given})
+                for node, variable in zip(channels, sums, strict=True):
+                    vector, value = asm.vectors[node.type], self._value(node)
+                    if node.type == "float":
+                        value = asm.let(f"fadd {vector} {asm.let(f'load {vector}, ptr {variable}')}, {value}")
+                    asm.do(f"store {vector} {value}, ptr {variable}")
+            buffers.sample = "0"
+            for (node, address), variable in zip(buffers.image_rows(column, row), sums, strict=True):
+                vector = asm.vectors[node.type]
+                value = asm.let(f"load {vector}, ptr {variable}")
+                value = asm.let(f"fmul {vector} {value}, {share}") if node.type == "float" else value
+                asm.do(f"store {vector} {value}, ptr {address}, align 4")
+
+    def _crossings(self, onward: Node) -> None:
+        """Each thread seeks its next pair with an edge, so that the warp then has 32 crossings to work on."""
+        asm, width, real = self._asm, self._buffers.header["width"], self._asm.vectors["float"]
+        signatures = self._buffers.address(load("(signatures)", 0, const(0), "int"))
+        # The last row begins no pair.
+        pairs = asm.index((asm.index((asm.index(self._buffers.header["height"], -1), width)), 2))
+        current, resume = asm.variable("i64", self._thread), asm.variable(real, "zeroinitializer")
+        seek, advance, cross, done = (asm.name() for _ in range(4))
+        asm.enter(seek)
+        pair = asm.let(f"load i64, ptr {current}")
+        asm.leave_if(asm.let(f"icmp uge i64 {pair}, {pairs}"), done)
+        point = asm.let(f"lshr i64 {pair}, 1")
+        step = asm.let(f"select i1 {asm.let(f'trunc i64 {pair} to i1')}, i64 {width}, i64 1")
+        ends = [
+            asm.let(f"load i32, ptr {asm.offset('i32', signatures, at)}")
+            for at in (point, asm.index(point, step))
+        ]
+        asm.do(f"br i1 {asm.let(f'icmp eq i32 {ends[0]}, {ends[1]}')}, label {advance}, label {cross}")
+        asm.label(advance)
+        asm.do(f"store i64 {asm.index(pair, '%threads')}, ptr {current}")
+        asm.do(f"br label {seek}")
+
+        asm.label(cross)
+        number = asm.splat("i32", asm.let(f"trunc i64 {pair} to i32"))
+        self._compute(
+            Stage(PIXEL), {VALID: _TRUE, PAIR: number, RESUME: asm.let(f"load {real}, ptr {resume}")}
+        )
+        rest = self._value(onward)
+        asm.do(f"store {real} {rest}, ptr {resume}")
+        again = asm.let(f"fcmp ogt float {asm.let(f'extractelement {real} {rest}, i32 0')}, 0.0")
+        following = asm.let(f"select i1 {again}, i64 {pair}, i64 {asm.index(pair, '%threads')}")
+        asm.do(f"store i64 {following}, ptr {current}")
+        asm.do(f"br label {seek}")
+        asm.label(done)
+
+    def _keep(self, node: Node, value: str) -> None:
+        # The uniform stage runs before all the others, so its values simply stay in scope.
+        self._kept[node] = value
+
+    def _recall(self, node: Node) -> str:
+        return self._kept[node]
+
+    def _add_total(self, index: str | int, value: str) -> None:
+        asm, buffers, onward = self._asm, self._buffers, self._asm.name()
+        asm.leave_if(asm.let(f"fcmp oeq double {value}, 0.0"), onward)
+        total = asm.index((buffers.item, buffers.header["count"]), index)
+        place = asm.index((total, COPIES), asm.let(f"and i64 {self._thread}, {COPIES - 1}"))
+        asm.let(f"atomicrmw fadd ptr {asm.offset('double', buffers.totals, place)}, double {value} monotonic")
+        asm.enter(onward)
+
+    def _end_block(self) -> None:
+        """Nothing can stop a thread from outside."""

@@ -1,0 +1,168 @@
+"""The CUDA back end through its real launcher, with a stand-in for the driver."""
+
+import gc
+import warnings
+
+import pytest
+import torch
+from cuda_standin import INVALID_PTX, OUT_OF_RESOURCES, StandIn
+from ports import bundled, from_body
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import shaderfit as sf
+from shaderfit.backends import choice, cuda
+from shaderfit.backends.cuda import machine, selfcheck
+
+CPU = torch.device("cpu")
+SOURCE = """in vec2 uv; out vec4 color;
+uniform vec2 scale = vec2(3.3, 4.7);
+uniform float weights[12];
+uniform sampler2D picture;
+void main() {
+    vec2 p = uv * scale;
+    float value = weights[int(p.x + p.y)];
+    for (float x = p.x * p.y; x > 1.0; x *= 0.5) value += 0.1 * x;
+    color = vec4(value, uv.y > 0.5 ? sqrt(p.y - 0.5 * scale.y + 0.1) : 0.0, texture(picture, p).r, 1.0);
+}"""
+SHADER = sf.Shader(SOURCE)
+
+
+def seeded(*shape):
+    return torch.rand(shape, generator=torch.Generator().manual_seed(0))
+
+
+@pytest.fixture(scope="module")
+def checked():
+    """One driver for the module, whose machine has passed the real self-check."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        standin = StandIn(monkeypatch)
+        assert cuda.describe(CPU) == "kernels on Stand-in agree with the CPU"
+        # A picture, and twice a gradient with its signatures and its edges.
+        assert standin.launches == 7
+        yield standin
+        assert not standin.contexts
+
+
+@pytest.fixture
+def fresh(monkeypatch):
+    """A driver that has not been used, which "auto" picks for the CPU's tensors."""
+    monkeypatch.setitem(choice._FUSED, "cpu", choice._FUSED["cuda"])
+    return StandIn(monkeypatch)
+
+
+def results(backend, width, height, **options):
+    scale, weights = torch.tensor([[3.3, 4.7], [2.1, 1.9]]).requires_grad_(), seeded(12).requires_grad_()
+    params, target = (
+        {"scale": scale, "weights": weights, "picture": seeded(3, 4, 5)},
+        seeded(height, width, 4).permute(2, 0, 1),
+    )
+    image = SHADER.render(params, width, height, backend=backend, **options)
+    error = SHADER.mse(params, target, backend=backend, **options)
+    losses = (image * target).mean(), error[0] + 2 * error[1]
+    return image, error, *(torch.autograd.grad(loss, (scale, weights)) for loss in losses)
+
+
+@pytest.mark.parametrize(
+    ("width", "height", "options"),
+    [(1, 1, {}), (47, 35, {}), (5, 9, {"samples": 3}), (16, 12, {"softness": 1.5})],
+)
+def test_kernels_agree_with_the_native_ones(checked, width, height, options):
+    before = checked.launches
+    found, expected = (results(backend, width, height, **options) for backend in ("cuda", "native"))
+    assert checked.launches > before
+    if not options:
+        assert torch.equal(found[0], expected[0])
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-5)
+
+
+def test_a_bundled_shader_is_the_same_to_the_bit(checked):
+    wall = bundled("wall")
+    found, expected = (wall.render(wall.sample(2), 33, backend=backend) for backend in ("cuda", "native"))
+    assert torch.equal(found, expected)
+
+
+def test_an_endless_loop_is_an_error(checked):
+    shader = from_body("float x = uv.x; while (x < 2.0) x += a; color = vec4(x);", "uniform float a;")
+    with pytest.raises(sf.ShaderfitError, match="did not end"):
+        shader.render({"a": 0.0}, 2, backend="cuda")
+    assert shader.render({"a": 1.0}, 1, backend="cuda")[0].item() == 2.5
+
+
+def test_a_shaders_modules_are_unloaded_after_it(checked):
+    counts = []
+    for level in range(3):
+        from_body(f"color = vec4({level});").render(width=1, backend="cuda")
+        counts.append(len(checked.modules))
+        gc.collect()
+    assert counts[0] == counts[2]
+
+
+class Launches(TorchDispatchMode):
+    """Counts the operations that would be kernels on a GPU, and those that would wait for it."""
+
+    kernels = waits = 0
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        name = function.overloadpacket.__name__
+        self.waits += name == "_local_scalar_dense"
+        self.kernels += not (
+            function.is_view or "empty" in name or name in ("_local_scalar_dense", "_unsafe_view")
+        )
+        return function(*args, **(kwargs or {}))
+
+
+def test_a_loss_and_its_gradient_take_twelve_launches_and_one_wait(checked, monkeypatch):
+    brick, target = bundled("brick"), seeded(3, 16, 16)
+    params = {name: torch.tensor(param.default, requires_grad=True) for name, param in brick.params.items()}
+    torch.autograd.grad(brick.mse(params, target, backend="cuda"), params)
+    # So that the arguments are checked as they would be on a GPU.
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
+    before = checked.launches
+    with Launches() as counted:
+        torch.autograd.grad(brick.mse(params, target, backend="cuda"), params)
+    assert checked.launches - before == 3
+    # One of those counted is the sum of what the wait fetched, which is on the host.
+    assert counted.kernels - 1 + 3 <= 12 and counted.waits == 1
+
+
+def test_float64_and_other_devices_are_refused_by_name(checked):
+    with pytest.raises(sf.ShaderfitError, match=r"cuda back end cannot be used: .*float32 only"):
+        SHADER.render({"scale": torch.ones(2, dtype=torch.float64)}, backend="cuda")
+    with pytest.raises(sf.ShaderfitError, match="NVIDIA GPU, not on meta"):
+        SHADER.render(backend="cuda", device="meta")
+
+
+def assert_torch_takes_over(reason):
+    shader = from_body("color = vec4(step(uv.x, a));", "uniform float a;")
+    a = torch.tensor([0.4], requires_grad=True)
+    with pytest.warns(RuntimeWarning, match=reason) as caught:
+        shader.render({"a": a}, 8).mean().backward()
+    assert len(caught) == 1 and a.grad.item() == pytest.approx(1)
+    with warnings.catch_warnings(action="error"):
+        assert shader.render({"a": 2.0}, 2).mean() == 1
+    with pytest.raises(sf.ShaderfitError, match=f"cuda back end cannot be used: .*{reason}"):
+        shader.render(backend="cuda")
+    with pytest.raises(sf.ShaderfitError, match=reason):
+        cuda.describe(CPU)
+
+
+@pytest.mark.parametrize("function", ["cuInit", "cuModuleLoadData"])
+def test_after_a_drivers_error_torch_takes_over(fresh, function):
+    fresh.errors[function] = INVALID_PTX
+    assert_torch_takes_over(f"{function} gave error 218: a stand-in's error")
+
+
+def test_after_a_wrong_result_torch_takes_over(fresh, monkeypatch):
+    monkeypatch.setattr(machine.Gpu, "read", lambda self, totals: totals[:, :, 1:].sum(2))
+    assert_torch_takes_over("gradient differs from the CPU's")
+
+
+def test_an_error_in_a_later_backward_pass_loses_no_gradient(fresh, monkeypatch):
+    monkeypatch.setattr(selfcheck, "mismatch", lambda machine: None)
+    a = torch.tensor([0.4], requires_grad=True)
+    image = from_body("color = vec4(step(uv.x, a));", "uniform float a;").render({"a": a}, 8)
+    assert fresh.launches == 1
+    fresh.errors["cuLaunchKernel"] = OUT_OF_RESOURCES
+    with pytest.warns(RuntimeWarning, match="cuLaunchKernel gave error 701"):
+        image.mean().backward()
+    assert a.grad.item() == pytest.approx(1)
