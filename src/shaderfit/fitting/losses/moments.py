@@ -1,0 +1,80 @@
+"""The means and covariances of a network's features: the statistics of Gatys et al. (2015)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .network import Network
+
+# Added to a feature's variance, as a share of its layer's mean variance, before dividing by its deviation.
+# Scaling gives rare features their due, and this keeps the ones that never fire from counting most.
+RARE = 1.0
+MEANS = 1.0
+SHARES = (0.25, 0.25, 0.25, 0.25, 0.25)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """For each layer, the mean ``(B, C)`` and the second moment ``(B, C, C)`` of its features."""
+
+    means: tuple[Tensor, ...]
+    products: tuple[Tensor, ...]
+
+    @classmethod
+    def of(cls, network: Network, images: Tensor, weight: Tensor | None = None) -> "Moments":
+        """Of ``(B, 3, H, W)``, over the places that ``weight``, ``(B, 1, H, W)``, shows."""
+        means, products = [], []
+        for features in network(images):
+            flat = features.flatten(2)
+            if weight is None:
+                means.append(flat.mean(2))
+                products.append(flat @ flat.mT / flat.shape[2])
+            else:
+                # The power leaves out the places that see the outline of what is hidden.
+                share = functional.adaptive_avg_pool2d(weight, features.shape[-2:])
+                share = functional.avg_pool2d(share, 3, 1, 1, count_include_pad=False).flatten(2) ** 4 + 1e-12
+                weighted = flat * (share / share.sum(2, keepdim=True))
+                means.append(weighted.sum(2))
+                products.append(weighted @ flat.mT)
+        return cls(tuple(means), tuple(products))
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Moments"], shares: Sequence[float]) -> "Moments":
+        """The moments of several pictures taken together."""
+
+        def mix(layers: Sequence[Tensor]) -> Tensor:
+            return torch.stack([s / sum(shares) * x for s, x in zip(shares, layers, strict=True)]).sum(0)
+
+        means = tuple(map(mix, zip(*(part.means for part in parts), strict=True)))
+        return cls(means, tuple(map(mix, zip(*(part.products for part in parts), strict=True))))
+
+    def residuals(self, wanted: "Moments") -> Tensor:
+        """``(B, N)``, whose squared length is the distance from ``wanted``, relative to its size."""
+        parts = []
+        for mean, product, (mean0, covariance0, mean_scale, scale) in zip(
+            self.means, self.products, wanted._standards, strict=True
+        ):
+            gap = torch.baddbmm(product - covariance0, mean[:, :, None], mean[:, None], alpha=-1)
+            parts += [(gap * scale).flatten(1), (mean - mean0) * mean_scale]
+        return torch.cat(parts, 1)
+
+    @cached_property
+    def _standards(self) -> list[tuple[Tensor, Tensor, Tensor, Tensor]]:
+        """For each layer its mean and covariance, and what a difference in each is multiplied by."""
+        standards = []
+        for mean, product, share in zip(self.means, self.products, SHARES, strict=False):
+            covariance = product - _outer(mean)
+            variance = covariance.diagonal(dim1=1, dim2=2).clamp(min=0)
+            scale = (variance + RARE * variance.mean(1, keepdim=True) + 1e-6).rsqrt()
+            size = (covariance * _outer(scale)).square().sum((1, 2), keepdim=True) + 1e-4
+            spread = (variance * scale.square()).sum(1, keepdim=True) + 1e-2
+            standards.append((mean, covariance, scale * (MEANS * share / spread).sqrt(), _outer(scale) * (share / size).sqrt()))
+        return standards
+
+
+def _outer(vectors: Tensor) -> Tensor:
+    return vectors[:, :, None] * vectors[:, None]
