@@ -72,7 +72,14 @@ class Moments:
             scale = (variance + RARE * variance.mean(1, keepdim=True) + 1e-6).rsqrt()
             size = (covariance * _outer(scale)).square().sum((1, 2), keepdim=True) + 1e-4
             spread = (variance * scale.square()).sum(1, keepdim=True) + 1e-2
-            standards.append((mean, covariance, scale * (MEANS * share / spread).sqrt(), _outer(scale) * (share / size).sqrt()))
+            standards.append(
+                (
+                    mean,
+                    covariance,
+                    scale * (MEANS * share / spread).sqrt(),
+                    _outer(scale) * (share / size).sqrt(),
+                )
+            )
         return standards
 
 

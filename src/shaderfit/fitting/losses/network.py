@@ -36,13 +36,17 @@ class Network:
         """The features of ``(B, 3, H, W)`` after the stem and after each stage."""
         rows, columns = images.shape[-2:]
         padded = functional.pad((images - _MEAN) / _DEVIATION, (4, 2 + columns % 2, 4, 2 + rows % 2))
-        stem = functional.conv2d(_channels_last(functional.pixel_unshuffle(padded, 2)), *self._layers["conv1"])
+        stem = functional.conv2d(
+            _channels_last(functional.pixel_unshuffle(padded, 2)), *self._layers["conv1"]
+        )
         x = functional.max_pool2d(stem, 3, 2, 1).relu()
         features = [x]
         for stage in _STAGES:
             for block in (0, 1):
                 name, halves = f"layer{stage}.{block}", stage > 1 and block == 0
-                change = self._convolve(self._convolve(x, f"{name}.conv1", 1 + halves).relu_(), f"{name}.conv2")
+                change = self._convolve(
+                    self._convolve(x, f"{name}.conv1", 1 + halves).relu_(), f"{name}.conv2"
+                )
                 x = change.add_(self._convolve(x, f"{name}.downsample.0", 2) if halves else x).relu_()
             features.append(x)
         return features

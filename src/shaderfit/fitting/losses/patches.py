@@ -71,9 +71,13 @@ def _sample(images: Tensor, weight: Tensor | None, places: int) -> Tensor:
         total = whole.flatten().cpu().double().cumsum(0)
         picked = torch.searchsorted(total, marks * total[-1]).clamp(max=len(total) - 1)
     steps = torch.arange(_SIDE)
-    index = (steps[:, None] * columns + steps).flatten()[:, None] + picked // across * columns + picked % across
+    index = (
+        (steps[:, None] * columns + steps).flatten()[:, None] + picked // across * columns + picked % across
+    )
     flat = images.flatten(2)
-    return flat.gather(2, index.flatten().to(flat.device).expand(*flat.shape[:2], -1)).view(len(flat), -1, count)
+    return flat.gather(2, index.flatten().to(flat.device).expand(*flat.shape[:2], -1)).view(
+        len(flat), -1, count
+    )
 
 
 def _quantiles(values: Tensor) -> Tensor:

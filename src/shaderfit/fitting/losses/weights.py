@@ -45,5 +45,7 @@ def read(path: Path) -> dict[str, Tensor]:
 
     data = path.read_bytes()
     if hashlib.sha256(data).hexdigest() != SHA256:
-        raise NoWeightsError(f"{path} is damaged or another model (its SHA-256 differs); delete it, or {_REMEDY}")
+        raise NoWeightsError(
+            f"{path} is damaged or another model (its SHA-256 differs); delete it, or {_REMEDY}"
+        )
     return load(data)

@@ -35,7 +35,7 @@ class Courses:
     Attributes:
         angle: The direction of the rows, anticlockwise from level.
         beds: Where the long joints lie, in order.
-        ends: Where the end joints lie in each row, from the one before the first bed to the one after the last.
+        ends: Where the end joints lie in each row, from before the first bed to after the last.
         thickness, length: The mean size of a piece. The length is infinite for boards with no ends.
         explained: The share of the variance of the picture's edges that the joints explain, and half that
             of its colours.
@@ -64,7 +64,9 @@ class Courses:
 
     def bond(self) -> tuple[float, float, int, float]:
         """In lengths: where row 0's joints lie, the shift and its period in rows, and the random shift."""
-        phases = np.array([np.exp(2j * math.pi * row / self.length).sum() / max(len(row), 1) for row in self.ends])
+        phases = np.array(
+            [np.exp(2j * math.pi * row / self.length).sum() / max(len(row), 1) for row in self.ends]
+        )
         rows = np.arange(len(phases)) - 1
         turns = phases[rows % 2 == 0].sum() * phases[rows % 2 == 1].sum().conjugate()
         options = [(shift, period, 1 - 0.02 * period) for shift, period in _BONDS]
@@ -115,9 +117,13 @@ class _Frame:
         cosine, sine = math.cos(angle), math.sin(angle)
         corners = np.array([[cosine, sine], [-sine, cosine]]) @ [[0, width, 0, width], [0, 0, height, height]]
         self._origin, size = corners.min(1).round(6), np.ptp(corners, axis=1).round().astype(int)
-        along, across = np.meshgrid(*(start + 0.5 + np.arange(n) for start, n in zip(self._origin, size, strict=True)))
+        along, across = np.meshgrid(
+            *(start + 0.5 + np.arange(n) for start, n in zip(self._origin, size, strict=True))
+        )
         at = [height - 0.5 - (sine * along + cosine * across), cosine * along - sine * across - 0.5]
-        self._image = np.stack([ndimage.map_coordinates(plane, at, order=1, mode="nearest") for plane in image])
+        self._image = np.stack(
+            [ndimage.map_coordinates(plane, at, order=1, mode="nearest") for plane in image]
+        )
         inside = ndimage.map_coordinates(np.pad(1.0 * shown, 1), np.add(at, 1), order=1) > 0.99
         self._weight = 1.0 * ndimage.binary_erosion(inside, iterations=2, border_value=1)
         self._up = ndimage.gaussian_filter(self._image, (0, 0.7, 0.7), (0, 1, 0)) * self._weight
@@ -143,13 +149,16 @@ class _Frame:
             if scored:
                 by_beds, beds = max(scored, key=lambda item: item[0])
                 courses = self._with_ends(by_beds, beds)
-                # Ends are placed row by row, so they can follow any lines that cross rows which are not there.
+                # Ends are placed row by row, so they can follow lines across rows that are not there.
                 yield bonus * (by_beds + min(0.6 * (courses.explained - by_beds), by_beds)), courses
 
     def _by_beds(self, beds: Array) -> float:
         distance = _distance(beds, len(self._weight))
         counts = self._weight.sum(1)
-        edges, light = (_by_distance((plane * self._weight).sum(1), counts, distance) for plane in (self._level, self._light))
+        edges, light = (
+            _by_distance((plane * self._weight).sum(1), counts, distance)
+            for plane in (self._level, self._light)
+        )
         return edges / self._variance + _LIGHTNESS_SHARE * light / self._light_variance
 
     def split(self, courses: Courses) -> float:
@@ -185,7 +194,11 @@ class _Frame:
         options = [(0.0, 0.0, [np.zeros(0)] * len(signals), math.inf)]
         for period in distinct(pitches(signals[real], max(_THINNEST, 0.2 * thickness), 3, least=0.12)):
             ends = [regular_lines(signal, period) for signal in signals]
-            steps = [np.ptp(row) / (len(row) - 1) for row, keep in zip(ends, real, strict=True) if keep and len(row) > 1]
+            steps = [
+                np.ptp(row) / (len(row) - 1)
+                for row, keep in zip(ends, real, strict=True)
+                if keep and len(row) > 1
+            ]
             options.append(scored(ends, float(np.median(steps)) if steps else period, _REGULAR_BONUS))
         for blur in {1.0, max(1.0, thickness / 14)}:
             ends, clarity = free_lines(signals * real[:, None], blur, 0.45 * thickness)
@@ -224,7 +237,9 @@ def _by_distance(sums: Array, counts: Array, distance: Array) -> float:
 
 def _line_direction(image: Array, shown: Array) -> float:
     """The direction of the longest straight edges, within 45° of level or across it."""
-    slopes = np.concatenate([ndimage.gaussian_filter(image, (0, 1, 1), order) for order in ((0, 1, 0), (0, 0, 1))])
+    slopes = np.concatenate(
+        [ndimage.gaussian_filter(image, (0, 1, 1), order) for order in ((0, 1, 0), (0, 0, 1))]
+    )
     edges = _strength(slopes)
     window = np.outer(*(np.hanning(length + 2)[1:-1] ** 0.5 for length in shown.shape)) * shown
     side = 2 * max(shown.shape)
@@ -239,7 +254,9 @@ def _line_direction(image: Array, shown: Array) -> float:
 
 def _principal(image: Array, weight: Array) -> Array:
     """The picture along the colour in which it varies most."""
-    spread = np.cov(image[:, ::3, ::3].reshape(len(image), -1), aweights=weight[::3, ::3].ravel() + 1e-9, ddof=0)
+    spread = np.cov(
+        image[:, ::3, ::3].reshape(len(image), -1), aweights=weight[::3, ::3].ravel() + 1e-9, ddof=0
+    )
     return np.tensordot(np.linalg.eigh(np.atleast_2d(spread))[1][:, -1], image, 1)
 
 
@@ -251,7 +268,9 @@ def _strength(slopes: Array) -> Array:
 def _profile(plane: Array, weight: Array, axis: int) -> Array:
     """The mean along an axis, drawn towards the overall mean where few pixels are shown."""
     prior = 0.1 * weight.sum(axis).max()
-    return np.asarray(((plane * weight).sum(axis) + prior * np.average(plane, weights=weight)) / (weight.sum(axis) + prior))
+    return np.asarray(
+        ((plane * weight).sum(axis) + prior * np.average(plane, weights=weight)) / (weight.sum(axis) + prior)
+    )
 
 
 def _distance(lines: Array, length: int) -> Array:
