@@ -1,0 +1,1 @@
+"""Composes a layered shader for a picture."""

@@ -1,0 +1,130 @@
+"""The part of a material that is trained: layers of paint whose masks and shading are sums of fields."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from .expressions import Canvas
+from .fields import Field
+
+# A mask is the logistic function of this many times its sum, so that a weight of 1 gives a crisp outline.
+STEEPNESS = 4.0
+# The rows of weights: three for the base colour, the shading of all that lies under the joints, and the
+# height and the roughness. After them come each layer's mask, and then each layer's shading.
+BASE, SHADING, HEIGHT, ROUGHNESS, FIRST = slice(0, 3), 3, 4, 5, 6
+# How far one unit of their sums moves the height and the roughness.
+SURFACE_UNIT = 0.1
+OUTLINE = 4.0
+
+
+@dataclass(frozen=True)
+class Painted:
+    """Colour ``(3, H, W)``, height and roughness ``(2, H, W)``, and the masks ``(layers, H, W)``."""
+
+    color: Tensor
+    surface: Tensor
+    masks: Tensor
+
+
+class Layers(nn.Module):
+    """Weights for standardised fields, and colours in units of the picture's own spread.
+
+    Args:
+        roles: For each layer from the bottom, ``"motif"``, ``"joint"``, or ``""`` if it is free.
+        pixels: The colours of the picture, ``(3, N)``.
+        canvas: Where the fields' means and deviations are measured.
+    """
+
+    def __init__(self, fields: Sequence[Field], roles: Sequence[str], pixels: Tensor, canvas: Canvas) -> None:
+        super().__init__()
+        self.fields, self.roles = list(fields), list(roles)
+        device, count = pixels.device, len(roles)
+        moments = [torch.std_mean(canvas(field.value)[:, ::2, ::2]) for field in fields]
+        self.means = torch.stack([mean for _, mean in moments])
+        self.deviations = torch.stack([deviation for deviation, _ in moments]).clamp(min=1e-5)
+        self.mean = pixels.mean(1)
+        spread, axes = torch.linalg.eigh(torch.cov(pixels.cpu(), correction=0))
+        axes = axes.flip(1) * axes.flip(1).sum(0).add(1e-6).sign()
+        self.root = (axes * (spread.flip(0).clamp(min=0) + 0.002 * spread.max() + 1e-6).sqrt()).to(device)
+        self.contrast = float((pixels.mean(0).std(correction=0) + 0.002) / pixels.mean().clamp(min=0.05))
+
+        def zeros(*shape: int) -> nn.Parameter:
+            return nn.Parameter(torch.zeros(shape, device=device))
+
+        self.weights, self.biases, self.opacities = (
+            zeros(FIRST + 2 * count, len(fields)),
+            zeros(count),
+            zeros(count),
+        )
+        self.paints, self.tint = zeros(1 + count, 3), zeros(3)
+        self.outlines = zeros(count)
+        self.levels = zeros(2, 1 + count)
+        self.kept = torch.ones_like(self.weights)
+
+    @property
+    def joint(self) -> int:
+        """The index of the first layer that the shading does not fall on."""
+        return self.roles.index("joint") if "joint" in self.roles else len(self.roles)
+
+    def colors(self) -> Tensor:
+        """The base colour and each layer's, ``(1 + layers, 3)``."""
+        return self.mean + 2 * self.paints @ self.root.T
+
+    def set_color(self, index: int, color: Tensor) -> None:
+        inverse = torch.linalg.inv(self.root.cpu()).to(self.root)
+        self.paints.data[index] = inverse @ (color.clamp(0, 1) - self.mean) / 2
+
+    def base_axes(self) -> Tensor:
+        """The relative change in R, G and B for a unit of each base sum, as columns."""
+        return self.root / self.mean.clamp(min=0.08)[:, None]
+
+    def shading_axis(self) -> Tensor:
+        return self.contrast * (1 + 0.3 * (self.tint - self.tint.mean()))
+
+    def outline_shades(self) -> Tensor:
+        """The relative change in lightness along each layer's outline, for a unit of ``mask * (1 - mask)``."""
+        return OUTLINE * self.contrast * self.outlines
+
+    def opacity(self) -> Tensor:
+        return torch.sigmoid(2 * self.opacities)
+
+    def mask_row(self, layer: int) -> int:
+        return FIRST + layer
+
+    def shade_row(self, layer: int) -> int:
+        return FIRST + len(self.roles) + layer
+
+    def draw_fields(self, canvas: Canvas, which: list[int] | None = None) -> Tensor:
+        """The standardised fields, all or some, as ``(F, H, W)``."""
+        which = list(range(len(self.fields))) if which is None else which
+        values = torch.cat([canvas(self.fields[index].value) for index in which])
+        return values.sub_(self.means[which, None, None]).div_(self.deviations[which, None, None])
+
+    def forward(self, fields: Tensor, which: list[int] | None = None) -> Painted:
+        count, size, weights = len(self.roles), fields.shape[1:], self.weights * self.kept
+        sums = (weights if which is None else weights[:, which]) @ fields.flatten(1)
+        base, shading, surface, masks, shades = sums.split([3, 1, 2, count, count])
+        masks = torch.sigmoid(STEEPNESS * (masks + self.biases[:, None]))
+        alphas, shades = (masks * self.opacity()[:, None]).unbind(), (1 + self.contrast * shades).unbind()
+        outlines = torch.addcmul(
+            masks.new_ones(()), self.outline_shades()[:, None], masks - masks.square()
+        ).unbind()
+        colors = self.colors()[..., None]
+        color = torch.addmm(colors[0], colors[0] * self.base_axes(), base)
+        for layer in range(count + 1):
+            if layer == self.joint:
+                color = color * (1 + self.shading_axis()[:, None] * shading)
+            if layer < count:
+                color = torch.lerp(color, colors[1 + layer] * shades[layer], alphas[layer]) * outlines[layer]
+        surface = 0.5 + SURFACE_UNIT * (surface + self.levels[:, :1] + self.levels[:, 1:] @ masks)
+        return Painted(*(part.view(-1, *size) for part in (color.clamp(0, 1), surface.clamp(0, 1), masks)))
+
+    @torch.no_grad()
+    def confine(self) -> None:
+        """Bring the colours back into the range of a screen."""
+        colors = self.colors()
+        if colors.min() < 0 or colors.max() > 1:
+            for index, color in enumerate(colors):
+                self.set_color(index, color)

@@ -1,0 +1,186 @@
+"""What a structure's pieces look like: their joints, their rims, their motif and their random tones."""
+
+import math
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from .expressions import Control, Expression, builtin, control, let
+from .fields import Field
+from .motif import Motif, find_motifs
+from .picture import Picture
+from .structures import Structure
+
+# Joints are drawn by their width, not as a motif, if the distance to them explains this share of what repeats.
+_JOINTED = 0.5
+# A band wider than this share of a piece is its shading and not a joint.
+_WIDEST = 0.42
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """The start of a structure's part in a material.
+
+    Attributes:
+        fields: The structure's own, by name.
+        joint: The control for the joints' width, and their colour; ``None`` where there are none.
+        ground: The colour of the pieces.
+        shading: The relative change in lightness for a unit of each field.
+        tones: The change in colour from piece to piece for a unit of three random numbers, as columns.
+        rest: The picture with all of this taken out, ``(3, H, W)``.
+    """
+
+    fields: dict[str, Field]
+    joint: tuple[Control, Tensor] | None
+    ground: Tensor
+    tones: Tensor
+    rest: Tensor
+    shading: dict[str, float] = field(default_factory=dict)
+    motifs: tuple[Motif, ...] = ()
+
+
+def look_of(picture: Picture, structure: Structure) -> Look:
+    return _guessed(picture, structure) if structure.found is None else _measured(picture, structure)
+
+
+def _fields(picture: Picture, structure: Structure, width: float) -> tuple[Control, dict[str, Field]]:
+    piece, short = structure.piece, structure.size[1]
+    doc = "As a share of a piece's shorter side in the photograph."
+    share = control("float", "joint_width", width / short, "range(0, 0.6) group(Structure)", doc)
+    inside = _let("inside", picture.rows * piece["edge"] - 0.5 * short * share)
+    depth = builtin("max", inside, 0.0)
+    narrow = min(1.2 + short / 80, short / 5)
+    rim, slope = (
+        _let("rim", builtin("exp", -1 / narrow * depth)),
+        _let("slope", builtin("exp", -8 / short * depth)),
+    )
+    values = {
+        "inside": inside,
+        "rim": rim,
+        "rim up": rim * piece["up"],
+        "rim right": rim * piece["right"],
+        "rim ends": rim * builtin("abs", piece["right"]),
+        "slope": slope,
+        "slope up": slope * piece["up"],
+        "slope right": slope * piece["right"],
+        "bulge": piece["bulge"],
+        "along": piece["place"]["x"],
+        "across": piece["place"]["y"],
+    }
+    if structure.kind == "pile":
+        values |= {"slope up": piece["up"], "slope right": piece["right"]}
+    if math.isinf(structure.size[0]):
+        del values["along"], values["rim ends"]
+    fields = {
+        name: Field(value, "edges", narrow if "rim" in name else short / 4) for name, value in values.items()
+    }
+    fields |= {name: Field(piece[name], "odd_pieces", short) for name in ("tone", "hue", "luck")}
+    return share, fields
+
+
+def _guessed(picture: Picture, structure: Structure) -> Look:
+    """For pieces that were not located: joints at one end of the picture's range, and a third of its spread."""
+    pixels, loose = picture.pixels, structure.kind == "pile"
+    share, fields = _fields(picture, structure, 1.0 if loose else 1.5 + structure.size[1] / 30)
+    order = pixels.mean(0).argsort(descending=structure.light_joints)
+    joint = pixels[:, order[: max(1, len(order) // 12)]].mean(1)
+    faces = pixels[:, order[len(order) // 6 :]]
+    contrast = float(pixels.mean(0).std(correction=0) / pixels.mean().clamp(min=0.05))
+    shading = {"slope": -1.6 * contrast, "slope up": 0.5 * contrast, "luck": 0.5 * contrast} if loose else {}
+    if not loose and not structure.light_joints:
+        shading = {"slope": -1.2 * contrast, "slope up": 0.6 * contrast}
+    return Look(fields, (share, joint), faces.mean(1), _root(faces, None), picture.color, shading)
+
+
+def _measured(picture: Picture, structure: Structure) -> Look:
+    assert structure.found is not None
+    found, color = structure.found, picture.color
+    shown, number = picture.shown[None].float(), found["number"][0].long()
+    distance = found["edge"] * picture.rows
+    width, joint_color, by_joints = _joint(color, shown, distance, structure.size[1])
+    ground, motifs = find_motifs(color, shown, found["place"], found["number"], structure.size)
+    plain = _painted(picture, structure, ground, motifs)
+    jointed = by_joints > _JOINTED * float(plain.var((1, 2)).sum()) and width < _WIDEST * structure.size[1]
+    face = shown * (distance > width / 2 + 0.5)
+    if jointed and face.any():
+        ground, motifs = find_motifs(color, face, found["place"], found["number"], structure.size)
+        plain = _painted(picture, structure, ground, motifs)
+    else:
+        face, width = shown, 1.0
+    share, fields = _fields(picture, structure, width)
+
+    canvas = picture.canvas(0)
+    canvas.known[structure.piece] = found
+    names = [name for name in fields if name not in ("inside", "tone", "hue", "luck")]
+    design = torch.cat([canvas(fields[name].value) for name in names])
+    design = design - (design * face).sum((1, 2), keepdim=True) / face.sum()
+    rest = color - plain
+    tones, counts = _piece_means(rest, face, number)
+    ratio = (rest - tones[:, number]).mean(0) / plain.mean().clamp(min=0.05)
+    weighted = (design * face).flatten(1) / face.sum()
+    normal = (weighted @ design.flatten(1).T).cpu()
+    # Rims and slopes overlap, and without the ridge they would cancel each other with large weights.
+    weights = torch.linalg.solve(
+        normal + (0.03 * normal.diag() + 1e-6).diag(), (weighted @ ratio.flatten()).cpu()
+    )
+    rest = rest - tones[:, number] - plain * torch.einsum("f,fyx->yx", weights.to(design), design)
+    rest = rest * face / face.mean().sqrt() + (plain * face).sum((1, 2), keepdim=True) / face.sum()
+
+    place = let("vec2", "place", structure.piece["place"], "Structure")
+    for index, motif in enumerate(motifs, 1):
+        fields[f"motif{index}"] = Field(
+            _let(f"motif{index}", motif.level(place)), "motif", structure.size[1] / 4
+        )
+    joint = (share, joint_color) if structure.kind != "lattice" or jointed else None
+    shading = dict(zip(names, weights.tolist(), strict=True))
+    return Look(fields, joint, ground, 1.73 * _root(tones, counts), rest, shading, tuple(motifs))
+
+
+def _joint(color: Tensor, shown: Tensor, distance: Tensor, short: float) -> tuple[float, Tensor, float]:
+    """The joints' width in pixels and their colour, and the variance that the distance to them explains."""
+    count = max(2, math.ceil(0.3 * short))
+    means, counts = _piece_means(color, shown, distance[0].clamp(0, count).long())
+    face = (
+        means[:, len(counts) // 2 :]
+        @ counts[len(counts) // 2 :]
+        / counts[len(counts) // 2 :].sum().clamp(min=1)
+    )
+    contrast = ((means[:, 0] - face) @ (means - face[:, None])) / (means[:, 0] - face).square().sum().clamp(
+        min=1e-12
+    )
+    beyond = int((torch.cat([contrast, contrast.new_zeros(1)])[1:] < 0.5).int().argmax()) + 1
+    before, after = float(contrast[beyond - 1]), float(contrast[beyond]) if beyond < len(contrast) else 0.0
+    width = 2 * (beyond - 0.5 + (before - 0.5) / max(before - after, 1e-6))
+    overall = means @ counts / counts.sum()
+    explained = float((means - overall[:, None]).square().sum(0) @ counts / counts.sum())
+    return min(max(width, 1.0), 0.5 * short), means[:, : max(1, beyond // 2)].mean(1), explained
+
+
+def _piece_means(color: Tensor, weight: Tensor, number: Tensor) -> tuple[Tensor, Tensor]:
+    totals = color.new_zeros(4, int(number.max()) + 1)
+    totals.index_add_(1, number.flatten(), torch.cat([color * weight, weight]).flatten(1))
+    return totals[:3] / totals[3].clamp(min=1e-6), totals[3]
+
+
+def _painted(picture: Picture, structure: Structure, ground: Tensor, motifs: list[Motif]) -> Tensor:
+    canvas = picture.canvas(0)
+    canvas.known[structure.piece] = structure.found
+    place = let("vec2", "place", structure.piece["place"], "")
+    plain = ground[:, None, None].expand_as(picture.color)
+    for motif in motifs:
+        plain = torch.lerp(
+            plain, motif.color[:, None, None], torch.sigmoid(canvas(motif.level(place)) + motif.bias)
+        )
+    return plain
+
+
+def _root(colors: Tensor, counts: Tensor | None) -> Tensor:
+    """The principal axes of colours ``(3, N)``, scaled by their deviations, as columns, the largest first."""
+    weights = None if counts is None else counts.cpu() + 1e-9
+    spread, axes = torch.linalg.eigh(torch.cov(colors.cpu(), correction=0, aweights=weights))
+    return (axes * spread.clamp(min=0).sqrt()).flip(1).to(colors)
+
+
+def _let(name: str, value: Expression) -> Expression:
+    return let("float", name, value, "Structure")
