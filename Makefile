@@ -12,6 +12,14 @@ FOR_TESTS = $(OPENGL) xvfb xdotool glslang-tools spirv-cross chromium chromium-d
 FOR_BENCHMARKS = $(OPENGL) libllvm19 g++
 SYSTEM = sh scripts/system_packages.sh
 
+# Every script in benchmarks/ runs under one of two targets. `make benchmark BENCHMARKS=speed` runs one.
+SCRIPTS = $(basename $(notdir $(shell grep -l '^if __name__ == "__main__"' benchmarks/*.py)))
+CONFORMANCE = $(filter conformance%,$(SCRIPTS))
+BENCHMARKS = $(filter-out conformance%,$(SCRIPTS))
+RUN_EACH = missed=""; for name in $(1); do \
+		echo "== benchmarks/$$name.py"; $(BIN)/python benchmarks/$$name.py $(ARGS) || missed="$$missed $$name"; \
+	done; test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
+
 .PHONY: help demo test lint check-install benchmark conformance assets
 
 help: ## list the targets
@@ -31,23 +39,22 @@ test: $(VENV)/.all ## run the tests; a missing tool or OpenGL is a failure, not 
 	SHADERFIT_TEST_ALL=1 OMP_NUM_THREADS=1 LP_NUM_THREADS=1 $(BIN)/python -m pytest \
 		--numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
-lint: $(VENV)/.all ## ruff on everything, strict mypy on src/
+lint: $(VENV)/.all ## ruff on everything; strict mypy and the layers on src/
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 check-install: $(VENV)/.base ## install a wheel and a git URL elsewhere, and use them without OpenGL
 	$(BIN)/python scripts/check_install.py
 
 benchmark: $(VENV)/.benchmark ## measure the figures in the docs (slow)
 	@$(SYSTEM) $(FOR_BENCHMARKS)
-	@missed=""; for name in speed gradients recovery photos; do \
-		echo "== benchmarks/$$name.py"; $(BIN)/python benchmarks/$$name.py || missed="$$missed $$name"; \
-	done; test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
+	@$(call RUN_EACH,$(BENCHMARKS))
 
 conformance: $(VENV)/.all ## compare the compiler with OpenGL on many shaders (slow)
 	@$(SYSTEM) $(FOR_TESTS) npm
-	$(BIN)/python benchmarks/conformance.py $(ARGS)
+	@$(call RUN_EACH,$(CONFORMANCE))
 
 assets: $(VENV)/.all ## render the sample targets and the docs' pictures again
 	@$(SYSTEM) $(FOR_TESTS)

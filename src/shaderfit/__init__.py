@@ -8,6 +8,8 @@ from .core.forking import make_safe as _make_forks_safe
 from .core.params import Param
 
 if TYPE_CHECKING:
+    from . import glsl as glsl
+    from . import losses as losses
     from .checks.diagnose import diagnose
     from .checks.parity import parity
     from .fitting.monitor import Progress
@@ -46,6 +48,7 @@ _LAZY = {
     "explore": ".ui.widget",
     "preview": ".ui.window",
 }
+_MODULES = ("glsl", "losses")
 
 __all__ = [
     "Fit",
@@ -71,8 +74,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name == "glsl":
-        return import_module(".glsl", __name__)
+    if name in _MODULES:
+        return import_module(f".{name}", __name__)
     if name not in _LAZY:
         raise AttributeError(f"module 'shaderfit' has no attribute '{name}'")
     value = globals()[name] = getattr(import_module(_LAZY[name], __name__), name)
@@ -80,4 +83,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, "glsl"})
+    return sorted({*__all__, *_MODULES})

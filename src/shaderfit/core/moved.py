@@ -17,6 +17,7 @@ MOVED = {
     "shaderfit.fitting.many.run": "shaderfit.workflow.many.run",
     "shaderfit.fitting.pictures": "shaderfit.workflow.pictures",
     "shaderfit.fitting.result": "shaderfit.workflow.result",
+    "shaderfit.fitting.space": "shaderfit.fitting.model.space",
     "shaderfit.handwritten": "shaderfit.shader.handwritten",
     "shaderfit.handwritten.shader": "shaderfit.shader.handwritten.shader",
     "shaderfit.images": "shaderfit.io.images",
