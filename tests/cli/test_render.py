@@ -7,6 +7,8 @@ import pytest
 from PIL import Image
 from support import RAMP, ROOT
 
+import shaderfit as sf
+
 SAMPLER = """#version 330 core
 in vec2 uv; out vec4 color; uniform sampler2D photo;
 void main() { color = texture(photo, uv); }
@@ -114,3 +116,28 @@ def test_a_mistake_is_named_and_writes_nothing(shaderfit, line, words):
     done = shaderfit(f"render {line} --out a.png")
     assert (done.status, done.out, Path("a.png").exists()) == (1, "", False)
     assert words in done.err
+
+
+@pytest.mark.parametrize("output", ["", "--gl"])
+def test_a_sampler_with_no_image_is_named_once(shaderfit, request, output):
+    if output:
+        request.getfixturevalue("gl")
+    Path("photo.frag").write_text(SAMPLER)
+    done = shaderfit(f"render photo.frag --width 8 --out a.png {output}")
+    assert done.err == "warning: no image was given for the sampler 'photo', so it reads as black\n"
+    assert shaderfit(f"render photo.frag --width 8 --set photo=ramp.png --out a.png {output}").err == ""
+
+
+def test_a_sampler_with_no_image_warns_in_python_too():
+    shader = sf.Shader(SAMPLER)
+    with pytest.warns(UserWarning, match="sampler 'photo'"):
+        black = shader.render(width=4)
+    with pytest.warns(UserWarning, match="sampler 'photo'"):
+        shader.mse(None, black)
+
+
+def test_an_unset_uniform_that_leaves_the_picture_flat_is_named(shaderfit):
+    Path("a.frag").write_text(
+        "in vec2 uv; out vec4 o; uniform float k; void main() { o = vec4(k * uv, 0, 1); }"
+    )
+    assert "no value was given for 'k'" in shaderfit("render a.frag --width 8 --out a.png").err

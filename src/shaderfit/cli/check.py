@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     from ..checks.parity import parity
     from ..io.images import check_format
 
+    warnings.filterwarnings("ignore", "no image was given")  # The diagnosis says so.
     choice = options.chosen(arguments)
     if arguments.out:
         check_format(arguments.out, None)

@@ -1,11 +1,16 @@
 """Render a shader to an image file."""
 
 import argparse
+import sys
+import warnings
 from pathlib import Path
 
 from ..core.errors import ShaderfitError
 from ..io.files import check_outputs
 from . import options
+
+# A larger picture is searched for blanks at every second pixel, or fewer.
+_CHECKED_SIDE = 1024
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..checks.blanks import blank_warnings
     from ..io.images import check_format, save_image
 
     if arguments.gl and arguments.device:
@@ -49,11 +55,19 @@ def run(arguments: argparse.Namespace) -> int:
     width, height = options.picture_size(arguments.width, arguments.height, choice.size)
     samples = arguments.samples or choice.samples or 1
     shared = {"width": width, "height": height, "samples": samples, "output": arguments.output}
+    in_color = arguments.output == "color"
+    if in_color:
+        warnings.filterwarnings("ignore", "no image was given")  # It is among the warnings below.
     if arguments.gl:
         image = choice.shader.render_gl(choice.params, **shared)
     else:
         image = choice.shader.render(choice.params, device=arguments.device, **shared)
     save_image(image, arguments.out, bits)
+    step = 1 + max(width, height) // _CHECKED_SIDE
+    for warning in (
+        blank_warnings(choice.shader, choice.params, image[..., ::step, ::step]) if in_color else ()
+    ):
+        print(f"warning: {warning}", file=sys.stderr)
     if arguments.json:
         options.print_json({"path": arguments.out, "width": width, "height": height, "bits": bits})
     else:

@@ -92,6 +92,7 @@ class BaseShader:
 
         def general(params: Params) -> Tensor:
             values = engine.pack(params, device)
+            engine.warn_of_missing_images(params)
             image = engine.render(values, width, height, samples, softness, edge_gradients, backend, names)
             return _attached(image, values).reshape(*values.batch, *image.shape[1:])
 
@@ -133,6 +134,7 @@ class BaseShader:
         def general(params: Params) -> Tensor:
             others = [x for x in (target, mask) if isinstance(x, Tensor)]
             values = layout.pack(self.engine.plain(params), device, others, checked=False)
+            self.engine.warn_of_missing_images(params)
             # A look at a GPU's values waits for it, so there they are checked later, together with the error.
             if values.floats.is_cpu:
                 layout.check_finite(values)

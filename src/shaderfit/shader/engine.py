@@ -1,6 +1,7 @@
 """A shader as the rest of the package uses it: packed values in, tensors out, and no checks in between."""
 
 import operator
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -72,6 +73,16 @@ class Engine(ABC):
     def pack(self, params: Params, device: Device = None, others: Sequence[Tensor] = ()) -> Values:
         """Check a user's ``params``. Any ``others`` have a say in the precision and the device."""
         return self.layout.pack(self.plain(params), device, others)
+
+    def warn_of_missing_images(self, params: Params) -> None:
+        """For the calls that draw a user's ``params``."""
+        samplers = [name for name, param in self.layout.params.items() if param.kind == "sampler"]
+        given = (samplers and self.plain(params)) or {}
+        for name in samplers:
+            if given.get(name) is None:
+                warnings.warn(
+                    f"no image was given for the sampler '{name}', so it reads as black", stacklevel=2
+                )
 
     def check_view(self, width: Any, height: Any, samples: Any, output: Output) -> tuple[int, int, int]:
         """A user's width, height and samples, as whole numbers."""

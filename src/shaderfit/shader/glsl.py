@@ -113,6 +113,7 @@ class Shader(BaseShader):
             width, height, samples, one_output(output, "render_gl")
         )
         values = self.engine.pack(params, "cpu")
+        self.engine.warn_of_missing_images(params)
         arrays = {
             name: (value.float() if value.is_floating_point() else value).detach().numpy()
             for name, value in (self.engine.layout.unpack(values) | dict(values.textures)).items()
