@@ -8,6 +8,9 @@ from support import ROOT, unavailable
 
 from shaderfit import ShaderfitError
 
+# Every pass over a graph then checks its result.
+os.environ.setdefault("SHADERFIT_VERIFY", "1")
+
 
 @pytest.fixture(scope="session")
 def gl() -> str:

@@ -84,7 +84,7 @@ def _run(kernel: Kernel, built: _Built, inputs: Mapping[str, Tensor]) -> tuple[d
     arguments = array("q", [*header, *describe(tensors), *map(Tensor.data_ptr, images.values())])
     if work := batch * samples * height * width * source.cost:
         count = min(torch.get_num_threads(), batch * tiles, 1 + work // _WORTH_A_THREAD)
-        start = partial(threads.run, built.code, arguments.buffer_info()[0], count)
+        start = partial(threads.run, built.code, arguments, count, (tensors, images, sums))
         if work < (_LONG_WITH_LOOPS if kernel.endless else _LONG):
             start()
         else:

@@ -1,9 +1,9 @@
 """Runs a kernel on several threads at once."""
 
-import contextlib
 import ctypes
 import os
 import threading
+from array import array
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -29,22 +29,24 @@ def _openmp() -> Any:
     return parallel
 
 
-def run(code: Code, arguments: int, threads: int) -> None:
+def run(code: Code, arguments: "array[int]", threads: int, memory: object) -> None:
+    """``memory`` owns all that the arguments point to.
+
+    Ctrl-C can strike while a thread is starting, when it cannot be waited for. So each thread holds the
+    memory itself, and a kernel that outlives its caller harms nothing.
+    """
+    address = arguments.buffer_info()[0]
     if threads == 1:
-        code.call(arguments)
+        code.call(address)
     elif os.getpid() == _process and _openmp():  # That pool does not survive a fork.
-        _openmp()(code.address, arguments, threads, 0)
+        _openmp()(code.address, address, threads, 0)
     else:
-        others = [threading.Thread(target=code.call, args=(arguments,)) for _ in range(threads - 1)]
-        try:
-            for thread in others:
-                thread.start()
-            code.call(arguments)
-            for thread in others:
-                thread.join()
-        finally:
-            for thread in filter(threading.Thread.is_alive, others):
-                _outlast(thread.join)
+        others = [threading.Thread(target=run, args=(code, arguments, 1, memory)) for _ in range(threads - 1)]
+        for thread in others:
+            thread.start()
+        code.call(address)
+        for thread in others:
+            thread.join()
 
 
 def interruptibly(work: Callable[[], None], stop: Callable[[], None]) -> None:
@@ -59,13 +61,5 @@ def interruptibly(work: Callable[[], None], stop: Callable[[], None]) -> None:
                 pass
         except BaseException:
             stop()
-            _outlast(pool.shutdown)
             raise
         return running.result()
-
-
-def _outlast(join: Callable[[], None]) -> None:
-    """Kernels write to the caller's memory, so even a second interrupt must wait for them."""
-    while True:
-        with contextlib.suppress(KeyboardInterrupt):
-            return join()
