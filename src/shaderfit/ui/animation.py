@@ -1,3 +1,0 @@
-from ..workflow.display.animation import save_animation
-
-__all__ = ["save_animation"]
