@@ -1,4 +1,9 @@
+import json
+
 import pytest
+import torch
+from desktop import missing_tools, screen
+from support import ROOT, module, unavailable
 
 import shaderfit as sf
 
@@ -16,6 +21,23 @@ void main() {
     color = vec4(invert ? 1.0 - c : c, 1.0);
 }
 """
+RELIEF = """
+in vec2 uv;
+out vec4 color;
+out float height;
+out float roughness;
+uniform int seed = 0;                     // fixed
+uniform float count = 3.0;                // range(2, 6) group(Bumps)
+uniform int shape = 0;                    // choices(round, ridged) group(Bumps)
+uniform float phase = 0.0;                // range(0, 1) group(Bumps) advanced
+uniform vec3 clay = vec3(0.7, 0.4, 0.3);  // color group(Paint)
+void main() {
+    vec2 wave = sin(6.2832 * (count * uv + phase) + float(seed));
+    height = 0.5 + 0.5 * wave.x * (shape == 0 ? wave.y : 1.0);
+    roughness = 0.3 + 0.6 * uv.y;
+    color = vec4(clay * (0.6 + 0.4 * height), 1.0);
+}
+"""
 
 
 @pytest.fixture(scope="session")
@@ -31,3 +53,31 @@ def target(ink):
 @pytest.fixture(scope="session")
 def fit(ink, target):
     return sf.fit(ink, target)
+
+
+@pytest.fixture(scope="module")
+def display(gl):
+    module("slimgui")
+    if tools := missing_tools():
+        unavailable(f"{' and '.join(tools)} not installed")
+    with screen() as name:
+        yield name
+
+
+@pytest.fixture(scope="session")
+def relief():
+    return sf.Shader(RELIEF, name="relief")
+
+
+@pytest.fixture(scope="session")
+def placed(tmp_path_factory):
+    """A saved fit with a placement, a mask, a crop and a lock."""
+    folder = tmp_path_factory.mktemp("placed")
+    options = {"align": "shift", "crop": (8, 8, 96, 64), "mask": torch.ones(1, 256, 256), "search": False}
+    truth = json.loads((ROOT / "assets" / "brick.json").read_text())
+    sf.fit("brick", ROOT / "assets" / "brick.png", truth, ["brick_shift"], time=1, **options).save(folder)
+    record = json.loads((folder / "fit.json").read_text())
+    record["placement"] = [[1, 0, 0.125], [0, 1, 0], [0, 0, 1]]
+    record["lighting"] = {"constant": 0, "x": -0.5, "y": 0, "xx": 0, "xy": 0, "yy": 0}
+    (folder / "fit.json").write_text(json.dumps(record))
+    return folder

@@ -1,6 +1,6 @@
 import pytest
 
-from shaderfit.ui.window.watch import Watcher
+from shaderfit.ui.watch import Watcher
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -1,207 +1,286 @@
-"""A shader, its values, a target and a fit in progress: what the window and the widget both show."""
+"""The work in hand and what can be done to it: what the window and the widget both show."""
 
 import threading
-from collections.abc import Callable, Mapping
-from os import PathLike
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from torch import Tensor
-
-from ..cli.options import read_params
 from ..core.errors import ShaderfitError, suggestion
-from ..export.controls import flatten, nest
 from ..export.values import plain_values
-from ..fitting.api import fit
 from ..fitting.arguments import check_arguments
 from ..fitting.monitor import Progress
-from ..fitting.result import Fit
 from ..io.images import as_image
-from ..io.images.thumbnails import Size, reduced
-from ..shader import Shader, load
+from ..io.images.thumbnails import Size
+from ..io.record import as_record
 from ..shader.base import BaseShader
+from ..workflow.api import fit
+from ..workflow.result import Fit
+from .history import History
+from .job import Job
+from .photo import Photo
+from .scene import Scene
+from .state import State, locks_of
 
-ShaderLike = BaseShader | str | PathLike[str]
-
-# The arguments of a fit that no control stands for.
-_OPTIONS = ("loss", "mask", "align", "tileable", "penalty", "time", "seed", "device")
+ALIGNMENTS = (None, "shift", "affine", "perspective")
+OPTION_HINTS = {
+    "align": "Also fit how the pattern lies in the picture, for one that is not quite face on",
+    "tileable": "Fit whole numbers of repeats, so that the result tiles",
+}
+# The arguments of a fit that belong to the photograph, and the others that no parameter's control stands for.
+_MARKS = ("mask", "crop", "corners")
+_OPTIONS = ("loss", "align", "tileable", "alpha", "penalty", "time", "seed", "device")
 
 
 class Workbench:
-    """The state behind a set of controls. A fit runs on a thread of its own and writes its values here.
+    """Every change makes a new ``state``. A fit runs on a thread of its own, and is one step of undo.
 
     Attributes:
-        options: What fits pass to ``sf.fit``, besides the values and the locks.
-        locked: The parameters that a fit must leave alone.
+        options: What fits pass to ``sf.fit``, besides the values, the locks and the marks.
         losses: The error after each improvement of the running or last fit.
         progress: The latest report of the running fit.
-        fit: The last finished fit, until the shader or the target changes.
-        notes: What its report has to say.
         failure: Why the last fit gave no result.
-        resolution: The size of the target, or of the one that the values were fitted to. The shader is
-            told this size however large it is shown.
-        revision: A number that grows whenever the picture may have changed.
+        saved: The state as it was last opened or saved.
         on_change: Called from the fit's thread after it has changed any of these.
     """
 
-    def __init__(
-        self,
-        shader: ShaderLike,
-        target: Any = None,
-        params: Any = None,
-        options: Mapping[str, Any] | None = None,
-    ) -> None:
+    def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         self.options = _checked(options or {})
-        self.shader = shader if isinstance(shader, BaseShader) else load(shader)
-        self.locked: set[str] = set()
         self.losses: list[float] = []
         self.progress: Progress | None = None
-        self.fit: Fit | None = None
-        self.notes: list[str] = []
         self.failure: str | None = None
-        self.target: Tensor | None = None
-        self.target_name = ""
-        self.revision = 0
-        self._target_path: Path | None = None
+        self.saved = State()
         self.on_change: Callable[[], None] = lambda: None
-        self._edits: dict[str, tuple[Any, Any]] = {}
+        # For the first target, whenever that comes.
+        self._marks = {name: self.options.pop(name) for name in _MARKS if name in self.options}
+        self._history = History(self.saved)
         self._mutex = threading.RLock()
-        self._job: _Job | None = None
-        self._threads: list[threading.Thread] = []
-        self.aspect = 1.0
-        self.resolution: Size | None = None
-        self.load_params(params)
-        if target is not None:
-            self.set_target(target)
+        self._job: Job | None = None
+        self._jobs: list[Job] = []
+        self._improved: Progress | None = None
+        self._scene: tuple[tuple[Any, ...], Scene] | None = None
 
     @property
-    def values(self) -> dict[str, Any]:
-        """Every parameter as a plain value, and the samplers that were given a picture."""
-        with self._mutex:
-            values = {}
-            for name, param in self.shader.params.items():
-                # An edit outlives a reload only while its uniform keeps its type.
-                signature, value = self._edits.get(name, (None, None))
-                if signature == (param.kind, param.shape):
-                    values[name] = value
-                elif param.kind != "sampler":
-                    values[name] = nest(flatten(param.default), param)
-            return values
+    def state(self) -> State:
+        return self._history.present
+
+    @property
+    def title(self) -> str:
+        shader = self.state.shader
+        return "New material" if shader is None or (self._job and self._job.composes) else shader.name
+
+    @property
+    def aspect(self) -> float:
+        width, height = self.state.resolution or (1, 1)
+        return width / height
 
     @property
     def fitting(self) -> bool:
         return self._job is not None
 
     @property
-    def fit_is_current(self) -> bool:
-        """Whether the values are still those of the last fit."""
-        values = self.values
-        return self.fit is not None and all(values[name] == value for name, value in self.fit.params.items())
+    def drafting(self) -> bool:
+        """Whether the running fit works on another shader than the state's, so that there are no controls."""
+        return (job := self._job) is not None and job.drafts
 
     @property
-    def inputs(self) -> list[Path]:
-        """The files in use, which nothing may be saved over."""
-        files = self.shader._compiled.files if isinstance(self.shader, Shader) else ()
-        paths = [*files, self._target_path, *self.values.values()]
-        return [Path(path) for path in paths if isinstance(path, str | PathLike)]
+    def draft(self) -> Progress | None:
+        """The running fit's best, if only the fit can draw it."""
+        return self._improved if self.drafting or self.options.get("align") else None
+
+    @property
+    def has_seed(self) -> bool:
+        seed = self.state.params.get("seed")
+        return seed is not None and seed.kind in ("int", "uint") and not seed.shape and not self.drafting
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._history.past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._history.future)
+
+    @property
+    def fit_hint(self) -> str:
+        composes = self.state.composes
+        return (
+            "Write a new material for the photograph"
+            if composes
+            else "Search every unlocked parameter's range"
+        )
 
     @property
     def status(self) -> str:
         """A line about the running or the last fit."""
-        progress, fit = self.progress, self.fit
+        progress, state = self.progress, self.state
         if job := self._job:
-            doing = "stopping" if job.stop.is_set() else progress.stage if progress else "starting"
+            doing = "stopping" if job.stopping else progress.stage if progress else "starting"
             return doing.capitalize() + (f": MSE {progress.mse:.2g}" if progress else "...")
         if self.failure:
             return self.failure
-        if fit is None:
-            return f"Target: {self.target_name}"
-        if not self.fit_is_current:
+        if state.fit is None:
+            return f"Target: {state.photo.name}" if state.photo else ""
+        if not state.is_fitted:
             return "Changed since the fit; Refine goes on from here"
-        verdict = {"exact": "Exact match", "likeness": "A likeness", "failed": "No match"}[fit.status]
-        return f"{'Stopped' if fit.stopped else verdict}: MSE {fit.mse:.2g}"
+        verdict = {"exact": "Exact match", "likeness": "A likeness", "failed": "No match"}[state.fit.status]
+        return f"{'Stopped' if state.fit.stopped else verdict}: MSE {state.fit.mse:.2g}"
 
-    def placed_picture(self) -> Callable[[int], Tensor] | None:
-        """Draws the fit at a width, if placement or lighting make it differ from a plain render."""
-        progress, fit = self.progress, self.fit
-        if progress is not None:
-            return progress.render if self.options.get("align") else None
-        if (
-            fit is not None
-            and self.fit_is_current
-            and (fit.placement is not None or fit._solution.lighting is not None)
-        ):
-            return lambda width: reduced(fit.image, width)
-        return None
+    def scene(self, size: Size) -> Scene | None:
+        """The same object while the picture is the same. ``size`` serves where nothing else gives one."""
+        state = self.state
+        if state.shader is None or self.drafting:
+            return None
+        resolution, last = state.resolution or size, None if self.fitting else state.fit
+        parts, kept = (state.shader, state.edits, last), self._scene
+        if kept is None or kept[1].resolution != resolution or list(map(id, parts)) != list(map(id, kept[0])):
+            found = (None, None) if last is None else (last.placement, last.finding.solution.lighting)
+            kept = self._scene = parts, Scene(state.shader, state.values, resolution, *found)
+        return kept[1]
 
-    def set(self, values: Mapping[str, Any]) -> None:
-        """Change values by hand. That ends a running fit, which would otherwise undo it."""
-        with self._mutex:
-            self._abandon()
-            self._store(values)
+    def is_unsaved(self, *, values_are_kept: bool = False) -> bool:
+        """Whether closing would lose work. ``values_are_kept`` exempts the saved shader's values."""
+        state, saved = self.state, self.saved
+        marked = state.photo is not saved.photo and state.photo is not None and state.photo.is_marked
+        if marked or self.drafting or state.discards > saved.discards:
+            return True
+        if state.shader is not saved.shader:
+            return bool(state.edits)
+        refitted = self.fitting or (state.fit is not None and state.fit is not saved.fit)
+        return not values_are_kept and (refitted or not state.has_values_of(saved))
+
+    def begin(self) -> None:
+        """Take the present state as the start, which needs no saving and cannot be undone."""
+        self.saved = self.state
+        self._history = History(self.saved)
+
+    def set(self, values: Mapping[str, Any], gesture: Hashable = None) -> None:
+        """Change values by hand. Calls in a row with one ``gesture`` are one step, until ``end_gesture``."""
+        self._change(lambda state: state.with_values(values), gesture)
 
     def reset(self, *names: str) -> None:
-        with self._mutex:
-            self._abandon()
-            for name in names:
-                self._edits.pop(name, None)
-            self.revision += 1
+        self._change(
+            lambda state: replace(state, edits={n: e for n, e in state.edits.items() if n not in names})
+        )
 
-    def load_params(self, params: Any) -> None:
-        """Take a mapping, a fit, or the path of a JSON file."""
-        size = None
-        if isinstance(params, str | PathLike):
-            params, size = read_params(Path(params), self.shader)
-        elif isinstance(params, Fit):
-            params, size = params.params, params._problem.target.size
-        values = plain_values(self.shader, params)
-        self.set({name: values[name] for name in params or () if name in values})
-        if size is not None and self.target is None:
-            self._set_resolution(*size)
+    def reseed(self) -> None:
+        param, seed = self.state.params["seed"], self.state.values["seed"]
+        last = 2**31 - 1 if param.high is None else param.high
+        self.set({"seed": seed + 1 if seed < last else int(param.low or 0)})
+
+    def lock(self, names: Iterable[str], locked: bool) -> None:
+        operation = frozenset.union if locked else frozenset.difference
+        self._change(lambda state: replace(state, locked=operation(state.locked, names)))
+
+    def load_params(self, params: Any, size: Size | None = None) -> None:
+        """Take a mapping, a fit, or the path of a JSON file. ``size`` is that of a mapping's target."""
+        if (shader := self.state.shader) is None:
+            raise ShaderfitError("values belong to a shader, so name or open one first")
+        record = as_record(params, shader.params, shader.name)
+        given, size = (params, size) if record is None else (record.params, record.size)
+        values = plain_values(shader, given)
+        values = {name: values[name] for name in given or () if name in values}
+        self._change(lambda state: replace(state.with_values(values), size=size or state.size))
 
     def set_picture(self, sampler: str, path: Path) -> None:
         as_image(path)
         self.set({sampler: path})
 
     def set_target(self, target: Any) -> None:
-        image = as_image(target).detach().float().cpu()
-        if image.numel() != 4 * image.shape[-2] * image.shape[-1]:
-            raise ShaderfitError(f"the target is a batch of shape {tuple(image.shape[:-3])}; give one image")
-        with self._mutex:
-            self._forget_fit()
-            self.target = image.reshape(image.shape[-3:])
-            self._set_resolution(image.shape[-1], image.shape[-2])
-            self._target_path = Path(target) if isinstance(target, str | PathLike) else None
-            self.target_name = self._target_path.name if self._target_path else "the given image"
+        marks, self._marks = self._marks, {}
+        photo, discards = Photo.read(target, **marks), self._discards
+        self._change(lambda state: replace(state, photo=photo, fit=None, discards=discards))
 
-    def set_shader(self, shader: BaseShader, *, keep_values: bool) -> None:
+    def mark(self, photo: Photo, gesture: Hashable = None) -> None:
+        """Take the same photograph with other marks. Only a mask leaves the fit's placement right."""
+        before = self.state.photo
+        if before is not None and photo is not before:
+            moved = (photo.crop, photo.corners) != (before.crop, before.corners)
+            self._change(lambda state: replace(state, photo=photo, fit=None if moved else state.fit), gesture)
+
+    def set_shader(self, shader: BaseShader | None, *, keep_values: bool = False) -> None:
+        """With ``None``, the next fit composes a material."""
+        fresh = State(shader, photo=self.state.photo, discards=self._discards)
+        self._change(lambda state: replace(state, shader=shader) if keep_values else fresh)
+
+    def reload(self, shader: BaseShader) -> None:
+        """Take a newer version of the shader. Undo does not bring back text that is no longer in its file."""
         with self._mutex:
-            self._forget_fit()
-            self.shader = shader
-            if not keep_values:
-                self._edits.clear()
-                self.locked.clear()
+            self._abandon()
+            older = self.state.shader
+
+            def renewed(state: State) -> State:
+                return replace(state, shader=shader) if state.shader is older else state
+
+            self._history.rewrite(renewed)
+            self.saved = renewed(self.saved)
+
+    def open_fit(self, found: Fit, target: Any = None) -> None:
+        """Go on from a fit, with its marks, locks and options, and its target unless another is given."""
+        request, record, marks = found.finding.request, found.as_record(), self._marks
+        theirs = {
+            "mask": request.mask,
+            "crop": request.options["crop"],
+            "corners": request.options["corners"],
+        }
+        photo = None if request.target is None else Photo.read(request.target, **theirs)
+        _ = found.notes  # Worked out now, so that no frame waits for them.
+        opened = State(found.shader, {}, locks_of(found), photo, found, photo, record.size)
+        self._open(opened.with_values(plain_values(found.shader, record.params)))
+        self.options |= {name: request.options[name] for name in _OPTIONS if name in request.options}
+        if photo is None and target is not None:
+            # Format 1 kept no target, so this is taken to be the one that it had.
+            self._change(lambda state: replace(state, photo=Photo.read(target, **theirs | marks)))
+        elif target is not None:
+            self.set_target(target)
+        elif photo is not None and marks:
+            framing = {"crop": None, "corners": None} if marks.keys() - {"mask"} else {}
+            self.mark(Photo.read(request.target, **theirs | framing | marks))
+        if self.state.photo is not None:
+            self._marks = {}
+
+    def open_shader(self, shader: BaseShader, values: Mapping[str, Any]) -> None:
+        """Go on from values that were saved with no target."""
+        self._open(State(shader).with_values(plain_values(shader, values)))
+
+    def undo(self) -> None:
+        self._travel(self._history.undo)
+
+    def redo(self) -> None:
+        self._travel(self._history.redo)
+
+    def end_gesture(self) -> None:
+        with self._mutex:
+            if self._job is None:
+                self._history.end_gesture()
 
     def start_fit(self, *, search: bool) -> None:
-        """Begin to fit from the present values."""
+        """Begin to fit from the present values or, where ``state.composes``, to write a new material."""
         with self._mutex:
-            self._forget_fit()
-            values = self.values
-            held = self.locked | {n for n, p in self.shader.params.items() if p.fixed or p.kind == "sampler"}
-            fixed = {name: value for name, value in values.items() if name in held}
-            init = {name: value for name, value in values.items() if name not in fixed}
-            job = self._job = _Job(frozenset(fixed))
-            arguments = {**self.options, "init": init, "fixed": fixed, "search": search}
-            thread = threading.Thread(
-                target=self._run, args=(job, self.shader, self.target, arguments), name="shaderfit-fit"
-            )
-            self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
-            thread.start()
+            self._abandon()
+            state = self.state
+            if state.photo is None:
+                raise ShaderfitError("there is no target to fit; give one to explore(shader, target)")
+            options = {**self.options, **state.photo.marks, "target": state.photo.source, "progress": False}
+            run: Callable[..., Fit] = partial(fit, "material")
+            if not (composes := state.shader is None or (search and state.composes)):
+                options |= {"shader": state.shader, "search": search}
+                options |= {"init": dict(state.values), "fixed": sorted(state.locked)}
+                # Refining starts from the last fit's placement and lighting, as well as from the values.
+                run = (
+                    state.fit.refine if state.fit and state.fit.shader is state.shader and not search else fit
+                )
+            run = partial(run, **options)
+            self.losses = []
+            job = self._job = Job(run, self._report, self._finish, composes=composes)
+            self._jobs = [*(other for other in self._jobs if other.running), job]
+            job.start()
 
     def stop_fit(self) -> None:
         """Ask the fit to end with its best so far."""
         if job := self._job:
-            job.stop.set()
+            job.stopping = True
 
     def close(self) -> None:
         """End any fit, and keep the values as they are now."""
@@ -211,74 +290,73 @@ class Workbench:
 
     def wait(self) -> None:
         """Return when no fit is running."""
-        for thread in self._threads:
-            thread.join()
+        for job in self._jobs:
+            job.wait()
 
-    def _run(self, job: "_Job", shader: BaseShader, target: Tensor, arguments: dict[str, Any]) -> None:
-        def report(progress: Progress) -> bool:
-            with self._mutex:
-                if self._job is job:
-                    if self.progress is None or progress.params != self.progress.params:
-                        self._store_fitted(job, progress.params, progress.mse)
-                    self.progress = progress
-            self.on_change()
-            # Python waits for this thread before it exits.
-            return job.stop.is_set() or not threading.main_thread().is_alive()
+    @property
+    def _discards(self) -> int:
+        """``State.discards`` for a state that takes the place of the present work."""
+        return self.state.discards + self.is_unsaved()
 
-        result, failure, notes, mse = None, None, [], 0.0
-        try:
-            result = fit(shader, target, callback=report, progress=False, **arguments)
-            # Worked out here, since they take longer than a frame should.
-            notes, mse = result.notes, result.mse
-        except ShaderfitError as error:
-            failure = str(error)
-        except Exception as error:
-            failure = f"the fit failed unexpectedly: {error!r}"
-            raise
-        finally:
-            with self._mutex:
-                if self._job is job:
-                    if result is not None:
-                        self._store_fitted(job, result.params, mse)
-                    self.notes = notes
-                    self.fit, self.failure, self.progress, self._job = result, failure, None, None
-            self.on_change()
+    def _open(self, opened: State) -> None:
+        discards = self._discards
+        self._change(lambda _: replace(opened, discards=discards))
+        self.saved, self.losses = replace(opened, discards=self.saved.discards), []
 
-    def _set_resolution(self, width: int, height: int) -> None:
-        self.resolution, self.aspect = (width, height), width / height
+    def _change(self, change: Callable[[State], State], gesture: Hashable = None) -> None:
+        """A change by hand ends a running fit, which would otherwise undo it."""
+        with self._mutex:
+            self._abandon()
+            self._history.advance(change(self.state), gesture)
+            if self.state.fit is None:
+                self.losses = []
 
-    def _store_fitted(self, job: "_Job", params: Mapping[str, Any], mse: float) -> None:
-        self._store({name: value for name, value in params.items() if name not in job.fixed})
-        self.losses = [*self.losses, mse]
-
-    def _store(self, values: Mapping[str, Any]) -> None:
-        for name, value in values.items():
-            param = self.shader.params[name]
-            self._edits[name] = (param.kind, param.shape), value
-        self.revision += 1
+    def _travel(self, step: Callable[[], None]) -> None:
+        with self._mutex:
+            self._abandon()
+            before = self.state.fit
+            step()
+            if self.state.fit is not before or before is None:
+                self.losses = []
 
     def _abandon(self) -> None:
         self.stop_fit()
-        self._job = self.progress = None
+        self._job = self.progress = self._improved = self.failure = None
 
-    def _forget_fit(self) -> None:
-        self._abandon()
-        self.fit, self.failure, self.losses = None, None, []
-        self.revision += 1
+    def _report(self, job: Job, progress: Progress) -> None:
+        with self._mutex:
+            if job is not self._job:
+                return
+            state, before = self.state, self._improved
+            # A shader that declares no parameter comes back with its inline numbers as some.
+            job.drafts |= not progress.params.keys() <= state.params.keys()
+            if before is None or (progress.mse, progress.params) != (before.mse, before.params):
+                self._improved, self.losses = progress, [*self.losses, progress.mse]
+                if not job.drafts:
+                    free = {name: progress.params[name] for name in progress.params.keys() - state.locked}
+                    self._history.advance(state.with_values(free), job)
+            self.progress = progress
+        self.on_change()
+
+    def _finish(self, job: Job, found: Fit | str) -> None:
+        with self._mutex:
+            if job is self._job:
+                if isinstance(found, Fit):
+                    state = self.state
+                    state = State(photo=state.photo, discards=state.discards) if job.composes else state
+                    state = replace(state, shader=found.shader, fit=found, fitted_to=state.photo)
+                    self._history.advance(state.with_values(found.params), job)
+                    self.losses = [*self.losses, found.mse]
+                self._abandon()
+                self.failure = found if isinstance(found, str) else None
+        self.on_change()
 
 
 def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
+    known = (*_MARKS, *_OPTIONS)
     for name in options:
-        if name not in _OPTIONS:
-            hint = suggestion(name, _OPTIONS) or f"; the options are {', '.join(_OPTIONS)}"
+        if name not in known:
+            hint = suggestion(name, known) or f"; the options are {', '.join(known)}"
             raise ShaderfitError(f"no option named '{name}'{hint}")
     check_arguments(None, **{name: options[name] for name in options.keys() - {"mask", "penalty"}})
-    return dict(options)
-
-
-class _Job:
-    """One run of the fitter. Once it is no longer the workbench's job, what it finds is dropped."""
-
-    def __init__(self, fixed: frozenset[str]) -> None:
-        self.fixed = fixed
-        self.stop = threading.Event()
+    return {name: value for name, value in options.items() if value is not None}

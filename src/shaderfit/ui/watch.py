@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...core.errors import ShaderfitError
-from ...io.text import read_text
+from ..core.errors import ShaderfitError
+from ..io.text import read_text
 
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">\n]+)', re.MULTILINE)
 

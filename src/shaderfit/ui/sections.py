@@ -1,0 +1,35 @@
+"""The order in which controls are shown."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..core.params import Param
+from ..shader import controls
+
+
+class Section(NamedTuple):
+    """The parameters of one group, or with no ``title`` those of none. ``advanced`` ones start folded."""
+
+    title: str | None
+    plain: list[str]
+    advanced: list[str]
+
+    @property
+    def names(self) -> list[str]:
+        return self.plain + self.advanced
+
+
+def sections(params: Mapping[str, Param]) -> list[Section]:
+    found = controls.sections(params)
+    titles = dict.fromkeys(title for title, _ in found)
+    return [Section(title, found.get((title, False), []), found.get((title, True), [])) for title in titles]
+
+
+def lockable(param: Param) -> bool:
+    """Whether a fit may change it at all."""
+    return not param.fixed and param.kind != "sampler"
+
+
+def choices(param: Param) -> dict[int, str]:
+    """The lines of its menu, by value. A declared range may leave some out."""
+    return {value: param.choices[value] for value in range(int(param.low or 0), int(param.high or 0) + 1)}

@@ -1,0 +1,107 @@
+"""All that undo brings back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..core.params import Param
+from ..io.images.thumbnails import Size
+from ..shader import Shader
+from ..shader.base import BaseShader
+from ..shader.controls import flatten, nest
+from ..workflow.result import Fit
+from .photo import Photo
+from .sections import lockable
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """One moment of the work. It never changes, so any thread may read it.
+
+    Attributes:
+        shader: ``None`` until one is chosen or composed.
+        edits: The values that were set, each with the kind and shape that its uniform had then.
+        locked: The parameters that a fit must leave alone.
+        fit: The last finished fit. Its placement and lighting hold until another part of the photograph
+            is marked.
+        fitted_to: The photograph with the marks that it had for that fit.
+        size: That of the target that the values were fitted to, if they came from a file.
+        discards: How often unsaved work has made way for other work, so that only undo still has it.
+    """
+
+    shader: BaseShader | None = None
+    edits: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)
+    locked: frozenset[str] = frozenset()
+    photo: Photo | None = None
+    fit: Fit | None = None
+    fitted_to: Photo | None = None
+    size: Size | None = None
+    discards: int = 0
+
+    @property
+    def params(self) -> Mapping[str, Param]:
+        return {} if self.shader is None else self.shader.params
+
+    @cached_property
+    def values(self) -> Mapping[str, Any]:
+        """Every parameter as a plain value, and the samplers that were given a picture."""
+        values = {}
+        for name, param in self.params.items():
+            # An edit outlives a reload only while its uniform keeps its type.
+            signature, value = self.edits.get(name, (None, None))
+            if signature == (param.kind, param.shape):
+                values[name] = value
+            elif param.kind != "sampler":
+                values[name] = nest(flatten(param.default), param)
+        return values
+
+    @property
+    def resolution(self) -> Size | None:
+        """What the shader is told, however large it is shown."""
+        return self.size if self.photo is None else self.photo.resolution
+
+    @property
+    def is_material(self) -> bool:
+        return self.shader is not None and self.shader.name == "material"
+
+    @property
+    def composes(self) -> bool:
+        """Whether Fit writes a new shader. A lock says that the user wants to keep this one."""
+        return self.shader is None or (self.is_material and not self.locked)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files in use, which nothing may be written over."""
+        files = [*self.shader.engine.compiled.files] if isinstance(self.shader, Shader) else []
+        files += [Path(value) for value in self.values.values() if isinstance(value, str | PathLike)]
+        files += self.photo.files if self.photo else ()
+        return [*files, *(self.fit.finding.request.inputs if self.fit else ())]
+
+    @cached_property
+    def is_fitted(self) -> bool:
+        """Whether the shader, its values and the marks are still those of the last fit."""
+        fit = self.fit
+        if fit is None or fit.shader is not self.shader or self.photo is not self.fitted_to:
+            return False
+        return all(self.values[name] == value for name, value in fit.params.items())
+
+    def with_values(self, values: Mapping[str, Any]) -> "State":
+        params = self.params
+        edits = {name: ((params[name].kind, params[name].shape), value) for name, value in values.items()}
+        return replace(self, edits={**self.edits, **edits})
+
+    def has_values_of(self, other: "State") -> bool:
+        """A sampler's picture may be a tensor, which has no plain equality."""
+        ours, theirs = self.values, other.values
+        return ours.keys() == theirs.keys() and all(
+            value is theirs[name] or (self.params[name].kind != "sampler" and value == theirs[name])
+            for name, value in ours.items()
+        )
+
+
+def locks_of(fit: Fit) -> frozenset[str]:
+    """The parameters that the user held in a fit."""
+    return frozenset(name for name in fit.finding.request.fixed if lockable(fit.shader.params[name]))

@@ -1,0 +1,180 @@
+"""The work behind the window and the widget: undo, marks, what is unsaved, and saving and opening it."""
+
+import json
+import shutil
+
+import pytest
+import street
+import torch
+from PIL import Image
+from support import RAMP
+
+import shaderfit as sf
+from shaderfit.ui.documents import Documents, Export
+from shaderfit.ui.opening import prepared
+from shaderfit.ui.photo import Photo
+
+
+def opened(shader=None, target=None, params=None, **options):
+    workbench = prepared(shader, target, params, options)
+    return workbench, Documents(workbench, lambda: None)
+
+
+def fitted(workbench, search=True):
+    workbench.start_fit(search=search)
+    workbench.wait()
+    assert workbench.failure is None
+    return workbench.state.fit
+
+
+def save(documents, folder):
+    documents.save(folder)
+    documents.finish()
+    assert documents.message == (f"Wrote {folder}", True)
+
+
+def test_a_drag_a_lock_and_a_whole_fit_are_one_step_each(ink, target):
+    workbench, _ = opened(ink, target)
+    states = [workbench.state]
+    for edge in (0.4, 0.5):
+        workbench.set({"edge": edge}, "edge")
+    states.append(workbench.state)
+    workbench.end_gesture()
+    workbench.set({"edge": 0.55}, "edge")
+    states.append(workbench.state)
+    workbench.lock(["fade"], True)
+    states.append(workbench.state)
+    fit = fitted(workbench)
+    assert fit.params["fade"] == 0.5 and fit.params["edge"] == pytest.approx(0.625, abs=0.011)
+    for state in reversed(states):
+        workbench.undo()
+        assert workbench.state is state
+    assert not workbench.can_undo and not workbench.is_unsaved()
+    for _ in states:
+        workbench.redo()
+    assert workbench.state.fit is fit and workbench.state.is_fitted
+    workbench.undo()
+    workbench.reset("edge")
+    assert not workbench.can_redo
+
+
+def test_undo_after_a_reload_keeps_the_new_text(tmp_path):
+    (tmp_path / "ramp.frag").write_text(RAMP)
+    workbench, documents = opened(tmp_path / "ramp.frag")
+    workbench.set({"slope": 0.9})
+    (tmp_path / "ramp.frag").write_text(RAMP.replace("slope = 0.5", "slope = 0.25"))
+    assert any(documents.poll() for _ in range(2)) and workbench.state.values["slope"] == 0.9
+    workbench.undo()
+    assert workbench.state.values["slope"] == 0.25 and not workbench.is_unsaved()
+
+
+def test_work_that_only_undo_still_has_is_unsaved(ink, target, tmp_path):
+    workbench, documents = opened(ink, target)
+    documents.choose("box")
+    assert not workbench.is_unsaved()
+    workbench.set({"edge_smooth": 0.125})
+    documents.choose("brick")
+    assert workbench.is_unsaved()
+    save(documents, tmp_path)
+    assert not workbench.is_unsaved()
+    workbench.set({"brick_scale": 3.0})
+    assert workbench.is_unsaved() and not workbench.is_unsaved(values_are_kept=True)
+    workbench.mark(workbench.state.photo.with_crop((0, 0), (9, 9)))
+    assert workbench.is_unsaved(values_are_kept=True)
+
+
+def test_marks_leave_only_the_wall_as_a_fit_reads_it(tmp_path):
+    photo = Photo.read(street.save(tmp_path / "street.png"))
+    assert street.foreign(photo.surface) > 0.3
+    for index, corner in enumerate(street.CORNERS):
+        photo = photo.with_corner(index, corner)
+    assert 0.002 < street.foreign(photo.surface) < 0.03
+    assert photo.with_corner(0, (300, 230)) is photo and photo.with_crop((5, 5), (6, 90)) is photo
+    painted = photo.painted([street.BLOB[0]], 0.06, hide=True)
+    assert street.foreign(painted.surface) == 0
+    seen = sf.fit(
+        "box", painted.source, fixed=list(sf.load("box").params), **painted.marks, loss="mse"
+    ).target
+    torch.testing.assert_close(painted.surface, seen)
+    assert painted.painted([street.BLOB[0]], 0.07, hide=False).mask is None
+    cropped = painted.with_crop((400, 100.4), (100, -5))
+    assert (cropped.crop, cropped.corners, cropped.resolution) == ((100, 0, 220, 100), None, (220, 100))
+
+
+def test_a_large_photograph_is_marked_in_its_own_pixels():
+    image = Image.new("RGB", (2600, 200), "red")
+    image.paste("blue", (1300, 0, 2600, 200))
+    photo = Photo.read(image, crop=(1200, 0, 400, 200)).painted([(1400, 0), (1400, 200)], 0.01, hide=True)
+    red, _, blue, alpha = photo.surface.mean((1, 2)).tolist()
+    assert photo.resolution == (400, 200) and photo.preview.shape[2] == 2048
+    assert (red, blue, alpha) == pytest.approx((0.25, 0.75 - 52 / 400, 1 - 52 / 400), abs=0.02)
+
+
+def test_a_slider_keeps_the_placement_and_lighting_also_through_saving(placed, tmp_path):
+    folder = shutil.copytree(placed, tmp_path / "fit")
+    before, (workbench, documents) = sf.load_fit(folder), opened(folder)
+    assert workbench.state.locked == {"brick_shift"} and workbench.options["align"] == "shift"
+    assert workbench.state.is_fitted and not workbench.is_unsaved()
+    workbench.set({"color_brick": [0.0, 0.0, 1.0]})
+    shown = workbench.scene((1, 1)).as_photographed((96, 64))
+    save(documents, folder)
+    after = sf.load_fit(folder)
+    assert after.params == before.params | {"color_brick": [0.0, 0.0, 1.0]}
+    assert after.placement == before.placement and after.to_json()["lighting"]["x"] == -0.5
+    assert (
+        (shown - after.image).abs().mean() < 0.02 < (shown - after.shader.render(after, 96, 64)).abs().mean()
+    )
+    torch.testing.assert_close(after.target, before.target)
+
+    # Another part of the photograph lies elsewhere, and the fit's own folder still takes it.
+    workbench.mark(workbench.state.photo.with_crop((0, 0), (32, 32)).painted([(4, 4)], 0.01, hide=True))
+    assert workbench.scene((1, 1)).placement is None
+    save(documents, folder)
+    assert sf.load_fit(folder).target.shape == (4, 32, 32)
+
+
+def test_arguments_take_the_place_of_a_saved_fits_marks_and_options(placed):
+    workbench, _ = opened(placed / "fit.json", corners=[(0, 0), (50, 0), (50, 40), (0, 40)], align="affine")
+    photo = workbench.state.photo
+    assert (photo.crop, photo.resolution, workbench.options["align"]) == (None, (50, 40), "affine")
+    assert photo.mask is not None
+
+
+def test_values_with_no_target_are_saved_opened_and_saved_again(ink, tmp_path):
+    workbench, documents = opened(ink, params={"edge": 0.75})
+    save(documents, tmp_path)
+    workbench, documents = opened(tmp_path)
+    assert workbench.state.values["edge"] == 0.75
+    workbench.set({"steps": 5})
+    save(documents, tmp_path)
+    assert json.loads((tmp_path / "params.json").read_text())["steps"] == 5
+
+
+def test_no_input_and_no_fit_is_written_over(ink, target, placed, tmp_path):
+    sf.save_image(target, tmp_path / "render.png")
+    sf.save_image(torch.ones(1, 32, 48), tmp_path / "color.png")
+    workbench, documents = opened(ink, tmp_path / "render.png", mask=tmp_path / "color.png")
+    workbench.mark(workbench.state.photo.cleared("Paint out"))
+    with pytest.raises(sf.ShaderfitError, match=r"would replace the input .*render\.png"):
+        documents.save(tmp_path)
+    with pytest.raises(sf.ShaderfitError, match=r"would replace the input .*color\.png"):
+        documents.export(Export("maps"), tmp_path)
+    with pytest.raises(sf.ShaderfitError, match="holds a fit"):
+        opened(ink)[1].save(placed)
+
+
+def test_inline_numbers_become_controls_on_request_and_by_a_fit():
+    source = "in vec2 uv; void main() { gl_FragColor = vec4(vec3(uv.x * 0.4), 1.0); }"
+    shader = sf.Shader(source)
+    workbench, documents = opened(shader, sf.Shader(source.replace("0.4", "0.6")).render(width=16))
+    documents.expose()
+    assert list(workbench.state.values.values()) == [0.4] and not documents.can_expose
+    workbench.undo()
+    fitted(workbench)
+    assert list(workbench.state.values.values()) == [pytest.approx(0.6, abs=0.01)]
+
+
+def test_tileable_reaches_a_shaders_own_switch():
+    shader = sf.Shader(RAMP.replace("void main", "uniform bool wraps = false; // fixed tiled(1)\nvoid main"))
+    workbench, _ = opened(shader, shader.render(width=16), tileable=True)
+    assert fitted(workbench, search=False).params["wraps"] is True
