@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageGrab
 
-PATIENCE = 240
+PATIENCE = int(os.environ.get("SHADERFIT_TEST_PATIENCE", 240))
 TOOLS = ("Xvfb", "xdotool")
 
 
@@ -116,7 +116,11 @@ class Preview:
             )
             return all(tests) and state
 
-        return self.until(reached, str(wanted))
+        try:
+            return self.until(reached, str(wanted))
+        except AssertionError as error:
+            error.add_note(f"The window has { ({key: self.state[key] for key in wanted}) }")
+            raise
 
     def xdotool(self, *words):
         subprocess.run(["xdotool", *map(str, words)], env=self._env, check=True, timeout=PATIENCE)
@@ -144,10 +148,20 @@ class Preview:
         self.button(True)
         self.button(False)
 
-    def drag(self, start, stop):
+    def pick(self, menu, index):
+        self.click(menu)
+        self.click(f"{menu} {index}")
+
+    def on_picture(self, u, v):
+        """The point at these shares of the picture's width and height."""
+        left, top, width, height = self.expect(settled=True)["picture"]
+        return left + u * width, top + v * height
+
+    def drag(self, start, *stops):
         self.point(*start)
         self.button(True)
-        self.point(*stop)
+        for stop in stops:
+            self.point(*stop)
         self.button(False)
 
     def answer(self, text):
@@ -173,8 +187,34 @@ class Preview:
             np.asarray(ImageGrab.grab((left, top, left + width, top + height), xdisplay=self.display)) / 255
         )
 
-    def quit(self):
+    def shows(self, expected, part=np.s_[:, :], density=1, share=0.97, within=4):
+        """Wait until the screen holds ``expected(width, height)``, all but an edge or a label."""
+
+        self.point(2, 2)  # Where no tooltip opens over it.
+        deadline = time.monotonic() + PATIENCE / 2
+
+        def matches():
+            pixels = self.pixels(density)
+            wanted = expected(pixels.shape[1], pixels.shape[0])[:3].permute(1, 2, 0).numpy()
+            found = (np.abs(pixels - wanted).max(-1) < within / 255)[part].mean()
+            assert found > share or time.monotonic() < deadline, f"{found:.1%} of the picture is right"
+            return found > share
+
+        self.until(matches, "the expected picture")
+
+    def resize(self, width, height):
+        self.xdotool("windowsize", self.state["window"], width, height)
+        self.expect(size=[width, height])
+
+    def quit(self, *, discard=False):
+        """Without ``discard``, the window must close with no question."""
         self.xdotool("key", "ctrl+q")
+        if discard:
+            self.point(*self.place("Discard"))
+            self.xdotool("click", 1)
+        return self.ended()
+
+    def ended(self):
         return self.process.wait(PATIENCE)
 
 
@@ -185,7 +225,7 @@ def observe(path):
     from shaderfit.ui.window.app import App
     from shaderfit.ui.window.system import Window
 
-    frame = {"items": {}, "before": {}, "message": "", "state": None, "ids": []}
+    frame = {"items": {}, "before": {}, "message": "", "state": None, "ids": [], "answer": (None, 0)}
 
     def after(owner, name, hook):
         original = getattr(owner, name)
@@ -199,14 +239,15 @@ def observe(path):
 
     def placed(label, *_):
         name = label.rpartition("#")[2]
-        name = f"{name} {frame['ids'][-1]}" if name in ("lock", "reset") else name
+        name = f"{name} {frame['ids'][-1]}" if name in ("lock", "reset", "fold") else name
         frame["items"][name] = [*imgui.get_item_rect_min(), *imgui.get_item_rect_max()]
 
     def drawn(app):
         from shaderfit.ui.window.viewport import Rect
 
         io, bench, items = imgui.get_io(), app.workbench, frame["items"]
-        left, top, right, bottom = items["stage"]
+        left, top, right, bottom = items.get("stage", (0, 0, 1, 1))
+        state, dialog, photo = bench.state, app.prompts.dialog, bench.state.photo
         # The last message stays here after the window has let it go.
         frame["message"] = (app.documents.message or [frame["message"]])[0]
         frame["state"] = {
@@ -217,17 +258,25 @@ def observe(path):
             "typing": io.want_text_input,
             "items": items,
             "settled": items == frame["before"] and not app.window._frames_due,
-            "picture": app.stage.viewport.picture(Rect(left, top, right - left, bottom - top), bench.aspect),
+            "picture": app.stage.viewport.picture(
+                Rect(left, top, right - left, bottom - top), app.stage.aspect
+            ),
             "view": app.stage.view,
             "caption": app.stage.caption,
-            "final": not app.stage._rough and not app.stage._painter._busy,
+            "final": app.stage.finished,
             "problem": app.documents.error or app.stage.problem,
             "message": frame["message"],
-            "dialog": app.dialog and app.dialog.text,
-            "refusal": app.dialog and app.dialog._error,
-            "shader": bench.shader.name,
-            "values": bench.values,
-            "locked": sorted(bench.locked),
+            "dialog": dialog and dialog.text,
+            "refusal": getattr(dialog, "_error", None),
+            "shader": state.shader and state.shader.name,
+            "values": state.values,
+            "locked": sorted(state.locked),
+            "corners": photo and photo.corners,
+            "crop": photo and photo.crop,
+            "masked": bool(photo and photo.mask),
+            "light": app.stage.light,
+            "unsaved": bench.is_unsaved(),
+            "thumbnails": sum(map(bool, app.shelf.gallery.thumbnails.values())),
             "fitting": bench.fitting,
             "losses": bench.losses,
             "status": bench.status,
@@ -237,6 +286,9 @@ def observe(path):
         frame["before"], frame["items"] = items, {}
 
     def shown(_):
+        if frame["state"]["pointer"] != frame["answer"][0]:
+            frame["answer"] = frame["state"]["pointer"], time.monotonic()
+        frame["state"]["answered"] = frame["answer"][1]
         path.with_suffix(".tmp").write_text(json.dumps(frame["state"], default=str))
         path.with_suffix(".tmp").replace(path)
 
@@ -251,6 +303,7 @@ def observe(path):
         "button",
         "invisible_button",
         "checkbox",
+        "selectable",
         "color_button",
         "slider_float",
         "slider_int",

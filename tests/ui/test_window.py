@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 import torch
-from desktop import Preview, environment, missing_tools, screen
-from support import ROOT, module, run_python, unavailable
+from desktop import Preview, environment
+from support import ROOT, run_python
 
 import shaderfit as sf
 
@@ -59,15 +59,6 @@ COPIED = "import glfw; glfw.get_clipboard_string = lambda window: 'pâte.frag'.e
 SCALED = "import glfw; glfw.get_window_content_scale = lambda window: (1.5, 1.5)"
 
 
-@pytest.fixture(scope="module")
-def display(gl):
-    module("slimgui")
-    if tools := missing_tools():
-        unavailable(f"{' and '.join(tools)} not installed")
-    with screen() as name:
-        yield name
-
-
 @pytest.fixture
 def shader(tmp_path):
     (tmp_path / "ink.frag").write_text(SHADER)
@@ -77,17 +68,6 @@ def shader(tmp_path):
     return shader
 
 
-def shows(window, expected, part=np.s_[:, :], density=1, share=0.97):
-    """Wait until the screen holds ``expected(width, height)``, all but an edge or a label."""
-
-    def matches():
-        pixels = window.pixels(density)
-        wanted = expected(pixels.shape[1], pixels.shape[0])[:3].permute(1, 2, 0).numpy()
-        return (np.abs(pixels - wanted).max(-1) < 4 / 255)[part].mean() > share
-
-    window.until(matches, "the expected picture")
-
-
 def drawn(shader, values=None):
     return lambda width, height: shader.render_gl(values, width=width, height=height)
 
@@ -95,7 +75,7 @@ def drawn(shader, values=None):
 def test_controls_change_the_picture_also_after_render_gl(display, shader, tmp_path):
     prelude = "import shaderfit; shaderfit.load('box').render_gl(width=8)"
     with Preview(display, tmp_path, "ink.frag", prelude=prelude) as window:
-        shows(window, drawn(shader))
+        window.shows(drawn(shader))
         window.drag(window.place("edge", 0.3), window.place("edge", 0.75))
         window.drag(window.place("fade", 0.7), window.place("fade", 0.5))
         window.drag(window.place("steps", 0.3), window.place("steps", 0.95))
@@ -103,28 +83,28 @@ def test_controls_change_the_picture_also_after_render_gl(display, shader, tmp_p
         values = window.expect(values=lambda values: values["invert"])["values"]
         assert values["edge"] == pytest.approx(0.75, abs=0.02) and values["steps"] == 5
         assert values["fade"] == pytest.approx(0.1**0.5, abs=0.01)
-        shows(window, drawn(shader, values))
+        window.shows(drawn(shader, values))
 
         window.click("reset edge")
         window.expect(values=values | {"edge": 0.3})
         window.click("ink")
         window.click("picker")
         values = window.expect(values=lambda values: values["ink"] != [0.9, 0.4, 0.1])["values"]
-        shows(window, drawn(shader, values))
-        assert window.quit() == 0 and not window.log
+        window.shows(drawn(shader, values))
+        assert window.quit(discard=True) == 0 and not window.log
 
 
 def test_views_tiles_zoom_and_resizing(display, shader, tmp_path):
     with Preview(display, tmp_path, "ink.frag", "--target", "target.png") as window:
-        shows(window, drawn(shader, TRUTH), np.s_[:, :400])
-        shows(window, drawn(shader), np.s_[:, -400:])
-        window.click("Torch")
+        window.shows(drawn(shader, TRUTH), np.s_[:, :400])
+        window.shows(drawn(shader), np.s_[:, -400:])
+        window.pick("more", 0)
         window.expect(caption=lambda text: "torch back end" in text)
-        shows(window, drawn(shader))
-        window.click("Difference")
+        window.shows(drawn(shader))
+        window.pick("more", 1)
         window.expect(caption=lambda text: "agree within 1/255 on 100.00%" in text)
 
-        window.click("Gradient")
+        window.pick("more", 2)
         window.expect(caption="Change of the image per unit of edge")
 
         def only_the_edge_is_lit():
@@ -135,10 +115,10 @@ def test_views_tiles_zoom_and_resizing(display, shader, tmp_path):
 
         window.until(only_the_edge_is_lit, "a line at the ink's edge")
 
-        window.xdotool("key", "1")
+        window.xdotool("key", "4")
         window.click("3 × 3")
-        window.expect(view="GL", picture=lambda picture: picture[2] < 300)
-        shows(window, drawn(shader))
+        window.expect(view="Colour", picture=lambda picture: picture[2] < 300)
+        window.shows(drawn(shader))
         left, top, width, height = window.state["picture"]
         corner = left - width, top + height, left, top + 2 * height
         beside = np.asarray(window.screenshot().crop(corner)) / 255
@@ -161,24 +141,23 @@ def test_views_tiles_zoom_and_resizing(display, shader, tmp_path):
         window.xdotool("key", "0")
         window.xdotool("windowsize", window.state["window"], 901, 603)
         window.expect(size=[901, 603], picture=lambda picture: picture[2] < 531)
-        shows(window, drawn(shader))
-        window.xdotool("windowsize", window.state["window"], 1390, 890)
-        window.expect(size=[1390, 890])
-        shows(window, drawn(shader))
+        window.shows(drawn(shader))
+        window.resize(1390, 890)
+        window.shows(drawn(shader))
 
 
 def test_a_fit_runs_live_stops_refines_and_is_saved(display, shader, tmp_path):
     (tmp_path / "hold").touch()
     with Preview(display, tmp_path, "ink.frag", prelude=HELD_FIT) as window:
         window.drop(tmp_path / "target.png")
-        window.expect(view="Split")
+        window.expect(view="Photo")
         window.click("lock fade")
         window.click("Fit")
         window.expect(fitting=True, losses=lambda losses: losses and losses[-1] < 0.02)
-        window.click("GL")
-        live = window.expect(view="GL", fitting=True)["values"]
+        window.click("Colour")
+        live = window.expect(view="Colour", fitting=True)["values"]
         assert live["edge"] != 0.3
-        shows(window, drawn(shader, live))
+        window.shows(drawn(shader, live))
         window.click("Stop")
         stopped = window.expect(fitting=False, status=lambda text: text.startswith("Stopped"))
         assert stopped["values"]["fade"] == 0.5
@@ -203,18 +182,18 @@ def test_saving_reloads_and_a_broken_shader_is_survived(display, shader, tmp_pat
     with Preview(display, tmp_path, "ink.frag", "--set", "edge=0.5", prelude=COPIED) as window:
         (tmp_path / "tone.glsl").write_text(TONE.replace("return x", "return 1.0 - x"))
         changed = drawn(sf.load(tmp_path / "ink.frag"), {"edge": 0.5})
-        shows(window, changed)
+        window.shows(changed)
 
         (tmp_path / "ink.frag").write_text(SHADER.replace("tone(fade", "tnoe(fade"))
         window.expect(problem=lambda text: text and "ink.frag:12:" in text and "'tnoe'" in text)
-        shows(window, changed, np.s_[:500])
+        window.shows(changed, np.s_[:500])
         window.until(lambda: np.median(window.pixels()[-40:, :200, 0]) < 0.2, "the error over the ink")
 
         # Many editors save by renaming a new file over the old one.
         (tmp_path / "new").write_text(SHADER.replace("0.2, 0.1 *", "more, 0.1 *").replace("void", MORE))
         (tmp_path / "new").replace(tmp_path / "ink.frag")
         window.expect(problem=None, values=lambda values: values.get("more") == 0.7 and values["edge"] == 0.5)
-        shows(window, drawn(sf.load(tmp_path / "ink.frag"), {"edge": 0.5}))
+        window.shows(drawn(sf.load(tmp_path / "ink.frag"), {"edge": 0.5}))
 
         window.click("Export")
         window.answer("ink.frag")
@@ -237,8 +216,8 @@ def test_saving_reloads_and_a_broken_shader_is_survived(display, shader, tmp_pat
         window.expect(message=lambda text: "empty.png" in text)
         window.drop(ROOT / "assets" / "box.json", ROOT / "shaders" / "box.frag")
         window.expect(shader="box")
-        shows(window, drawn(sf.load("box"), json.loads((ROOT / "assets" / "box.json").read_text())))
-        assert window.quit() == 0 and not window.log
+        window.shows(drawn(sf.load("box"), json.loads((ROOT / "assets" / "box.json").read_text())))
+        assert window.quit(discard=True) == 0 and not window.log
 
 
 def test_a_shader_that_counts_pixels_is_shown_as_it_is_fitted_to_the_target(display, tmp_path):
@@ -253,19 +232,19 @@ def test_a_shader_that_counts_pixels_is_shown_as_it_is_fitted_to_the_target(disp
         return picture
 
     with Preview(display, tmp_path, "bars.frag", "--target", "target.png") as window:
-        window.click("GL")
-        window.expect(view="GL")
-        shows(window, three_bars)
-        window.click("Torch")
+        window.click("Colour")
+        window.expect(view="Colour")
+        window.shows(three_bars)
+        window.pick("more", 0)
         window.expect(caption=lambda text: "torch back end" in text)
-        shows(window, three_bars)
+        window.shows(three_bars)
 
         # This number is too large for a slider.
         window.click("mask")
         window.expect(typing=True)
         window.xdotool("key", "End", "BackSpace", "7", "Return")
         window.expect(values=lambda values: values["mask"] == 4000000007)
-        assert window.quit() == 0 and not window.log
+        assert window.quit(discard=True) == 0 and not window.log
 
 
 @pytest.mark.parametrize(
@@ -275,7 +254,7 @@ def test_on_a_dense_screen_the_picture_has_every_pixel(prelude, density, scale, 
     stripes = "void main() { gl_FragColor = vec4(mod(floor(gl_FragCoord.xy), 2.0), 0.0, 1.0); }"
     (tmp_path / "fine.frag").write_text(stripes)
     with Preview(display, tmp_path, "fine.frag", prelude=prelude) as window:
-        shows(window, drawn(sf.Shader(stripes)), density=density, share=0.999)
+        window.shows(drawn(sf.Shader(stripes)), density=density, share=0.999)
         _, top, _, bottom = window.state["items"]["Open"]
         assert bottom - top == pytest.approx(25 * scale, abs=2)
 
@@ -290,7 +269,7 @@ def draw_until_shown(app):
     draw(app)
     if app.stage.problem or app.stage.caption not in ("", "Computing..."):
         print(app.stage.problem or app.stage.view)
-        app.window.close()
+        app.window.closing = True
 App.draw = draw_until_shown
 
 print(sf.preview("box", params={"edge_smooth": 0.125})["edge_smooth"])
@@ -300,6 +279,6 @@ print(sf.preview("brick")["brick_scale"])
 """
     done = run_python("-c", script, env=environment(display))
     assert (done.stdout.splitlines(), done.stderr) == (
-        ["GL", "0.125", "4", "Torch", "{'x': 0.5}", "GL", "8.0"],
+        ["Colour", "0.125", "4", "Colour", "{'x': 0.5}", "Colour", "8.0"],
         "",
     )

@@ -7,26 +7,29 @@ from typing import Any
 
 from ...core.errors import ShaderfitError
 from ...core.extras import require
-from ..workbench import ShaderLike, Workbench
+from ..opening import ShaderLike, prepared
+from ..workbench import Workbench
 
 NO_WINDOW = "to write a picture without one, use 'shaderfit render SHADER --out FILE', or shader.render()"
 
 
-def preview(shader: ShaderLike, target: Any = None, params: Any = None, **options: Any) -> dict[str, Any]:
+def preview(
+    shader: ShaderLike = None, target: Any = None, params: Any = None, **options: Any
+) -> dict[str, Any]:
     """Open a window with a control for each parameter, and return their values once it is closed.
 
     Args:
-        shader: A shader, a bundled name or a path.
+        shader: A shader, a bundled name, a path, or a fit or its folder. With none, Fit composes a material.
         target: An image to compare with and to fit.
         params: The values to start from: a mapping, a fit, or the path of a JSON file.
-        options: What the window's fits pass to ``sf.fit``, such as ``mask`` or ``loss``.
+        options: What the window's fits pass to ``sf.fit``, such as ``mask``, ``corners`` or ``loss``.
     """
-    workbench = Workbench(shader, target, params, options)
-    show(workbench)
-    return workbench.values
+    workbench = prepared(shader, target, params, options)
+    show(workbench, returns_values=True)
+    return dict(workbench.state.values)
 
 
-def show(workbench: Workbench) -> None:
+def show(workbench: Workbench, *, returns_values: bool = False) -> None:
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise ShaderfitError(f"there is no display to open a window on; {NO_WINDOW}")
     if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
@@ -37,4 +40,4 @@ def show(workbench: Workbench) -> None:
     from .system import opened
 
     with opened() as window:
-        App(window, workbench).run()
+        App(window, workbench, returns_values=returns_values).run()

@@ -1,6 +1,6 @@
 """The window's layout, its keys and its loop."""
 
-import os
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -9,58 +9,82 @@ from pathlib import Path
 from slimgui import imgui
 
 from ...core.errors import ShaderfitError
-from ...export import FORMATS
 from ...io.images.thumbnails import fitted_size
 from ...shader import Shader
+from ..documents import Documents
+from ..views import obstacle
 from ..workbench import Workbench
-from . import fitbox, theme
-from .dialog import Dialog
-from .documents import Documents
+from . import bars, fitbox, theme
 from .parameters import Parameters
-from .pictures import HEAT
-from .stage import VIEWS, Stage
+from .prompts import Prompts
+from .shelf import Shelf
+from .stage import Stage
 from .system import Window
 from .theme import px
 from .viewport import Rect
 
 _PANEL_WIDTH = 370
 _MESSAGE_SECONDS = 5.0
-_POLL_SECONDS = 0.1
-_MAP_SIDES = (1024, 2048, 4096, 8192, 16384)
+_POLL_SECONDS = 0.14
+# A frame calls OpenGL some hundred times, and after each call waits this long for a busy fit to let go of
+# the interpreter. At Python's own 5 ms, that would be half a second.
+_SWITCH_SECONDS = 1e-4
+_STEPS = (
+    "Drop a photograph on the window.",
+    "If it is taken at an angle, or shows more than the material, drag four corners or a crop.",
+    "Paint out whatever is in the way.",
+    "Press Fit.",
+)
 
 
 class App:
-    def __init__(self, window: Window, workbench: Workbench) -> None:
+    """``returns_values`` says that the caller gets the values at the end, so closing does not lose them."""
+
+    def __init__(self, window: Window, workbench: Workbench, *, returns_values: bool) -> None:
         self.window = window
         self.workbench = workbench
         self.stage = Stage(window, workbench)
+        self.shelf = Shelf(window.context, window.wake)
         self.parameters = Parameters(workbench)
         self.documents = Documents(workbench, window.wake)
-        self.dialog: Dialog | None = None
-        self._format = "glsl"
-        self._map_side = 2048
-        self._directx = False
+        self.prompts = Prompts(workbench, self.documents)
+        self.browsing = False
+        self._returns_values = returns_values
+        self._closed = self._stale = False
         self._message: tuple[object, float] = None, 0.0
 
     def run(self) -> None:
-        window, polled = self.window, 0.0
-        self.workbench.on_change = window.wake
+        window, polled, usual = self.window, 0.0, sys.getswitchinterval()
+        self.workbench.on_change = self._fit_moved
+        sys.setswitchinterval(_SWITCH_SECONDS)
         try:
-            while not window.closing:
-                due = window.wait()
+            while not self._closed:
+                due = window.wait(hurry=self.stage.wants_frame)
                 if time.monotonic() > polled + _POLL_SECONDS:
                     polled, due = time.monotonic(), self.documents.poll() | self._expire_message() | due
+                    due, self._stale = due or self._stale, False
                 self._open_dropped()
-                if due or self.stage.wants_frame:
+                if due:
                     with window.frame():
                         self.draw()
+                if window.closing:
+                    window.closing = False
+                    self._ask_close()
         finally:
+            sys.setswitchinterval(usual)
             self.workbench.close()
             self.stage.finish()
+            self.shelf.gallery.close()
             self.documents.finish()
 
+    def close(self) -> None:
+        """Without asking, and from any thread."""
+        self._closed = True
+        self.window.wake()
+
     def draw(self) -> None:
-        self.window.set_title(f"{self.workbench.shader.name} - shaderfit")
+        workbench = self.workbench
+        self.window.set_title(f"{'*' * self._at_risk}{workbench.title} - shaderfit")
         for key in self.window.keys:
             self._press(key)
         width, height = imgui.get_io().display_size
@@ -69,84 +93,119 @@ class App:
         with theme.region("panel", (left, 0), (width - left, height), background=True):
             self._panel()
         with theme.region("stage", (0, 0), (left, height), background=False):
-            self._toolbar(left)
-            top, bottom = imgui.get_cursor_screen_pos()[1], height - px(34)
-            area = Rect(0, top, left, max(bottom - top, 1))
-            self.stage.draw(area, self.parameters.touched)
-            self._footer(Rect(px(14), bottom + px(6), left - px(28), px(20)))
-            if problem := self.documents.error or self.stage.problem:
-                self._problem(area, problem)
-        if self.dialog is not None and not self.dialog.draw():
-            self.dialog = None
+            self._stage(left, height)
+        if self.prompts.draw():
+            self.window.wake()
+        if not imgui.is_any_item_active():
+            workbench.end_gesture()
+
+    def _fit_moved(self) -> None:
+        """A fit reports far more often than anyone can read, and each frame takes time from it."""
+        self._stale = True
+        if not self.workbench.fitting:
             self.window.wake()
 
+    def _stage(self, width: float, height: float) -> None:
+        stage, workbench, documents = self.stage, self.workbench, self.documents
+        stage.clear()
+        usable = stage.settle_view()
+        if bars.toolbar(stage, workbench, usable and not self.browsing):
+            self.browsing = False
+        shown, photo = usable and not self.browsing, workbench.state.photo
+        if shown and photo is not None and stage.view == "Photo":
+            stage.marker.toolbar(photo)
+        top, bottom = imgui.get_cursor_screen_pos()[1], height - px(34)
+        area = Rect(0, top, width, max(bottom - top, 1))
+        if shown:
+            stage.draw(area, self.parameters.touched)
+        elif (chosen := self.shelf.draw(area, photo is not None)) == "photo":
+            self.prompts.open(self._open)
+        elif chosen is not None:
+            documents.choose(chosen)
+            self.browsing, stage.view = False, "Split"
+        text, color = stage.caption, theme.MUTED
+        if documents.error and workbench.state.shader is not None:
+            text = "This is the last shader that compiled. Saving the file reloads it."
+        if (message := documents.message) is not None:
+            text, color = message[0], theme.GOOD if message[1] else theme.BAD
+        bars.footer(Rect(px(14), bottom + px(6), width - px(28), px(20)), text, color, stage.scale)
+        if problem := documents.error or stage.problem:
+            bars.problem(area, problem, self.window.mono)
+
     def _panel(self) -> None:
-        workbench, width = self.workbench, imgui.get_content_region_avail()[0]
-        theme.heading(workbench.shader.name)
-        third, glsl = (width - px(12)) / 3, isinstance(workbench.shader, Shader)
-        if theme.button("Open", "A shader, an image or a fit.json; or drop one here (Ctrl+O)", width=third):
-            self._ask_open()
-        imgui.same_line()
-        if theme.button("Save", "The values, the shader and a picture (Ctrl+S)", width=third):
-            self._ask_save()
-        imgui.same_line()
-        if theme.button("Export", "For another program (Ctrl+E)", width=third, enabled=glsl):
-            self._ask_export()
+        workbench = self.workbench
+        self._heading()
+        self._buttons()
         imgui.dummy((0, px(2)))
         imgui.begin_child("parameters", (0, -fitbox.height(workbench)))
-        self.parameters.draw()
+        if workbench.state.shader is None or workbench.drafting:
+            self._steps()
+        else:
+            self.parameters.draw()
+            self._inline_numbers()
         imgui.end_child()
         if name := self.parameters.picture_wanted:
-            accept = partial(workbench.set_picture, name)
-            self.dialog = Dialog(f"An image for {name}", "Open", _here(), accept)
-        if fitbox.draw(workbench):
-            self._ask_open()
+            self.parameters.picture_wanted = None
+            self.prompts.picture(name)
+        if (pressed := fitbox.draw(workbench)) == "choose":
+            self.prompts.open(self._open)
+        elif pressed is not None:
+            self._fit(search=pressed == "fit")
 
-    def _toolbar(self, width: float) -> None:
-        stage, viewport = self.stage, self.stage.viewport
-        for number, (view, hint) in enumerate(VIEWS.items(), 1):
-            obstacle = stage.obstacle(view)
-            fill = theme.TEXT if view == stage.view else None
-            if theme.button(view, obstacle or f"{hint} ({number})", enabled=not obstacle, fill=fill):
-                stage.view = view
-            imgui.same_line(spacing=px(2))
-        if (left := width - px(14 + 128)) > imgui.get_cursor_pos_x():
-            imgui.set_cursor_pos_x(left)
-        else:
-            imgui.new_line()
-        if theme.button(
-            "3 × 3", "Show how it tiles (T)", width=px(60), fill=theme.TEXT if viewport.tiled else None
-        ):
-            viewport.toggle_tiles()
+    def _heading(self) -> None:
+        workbench, right = self.workbench, imgui.get_window_size()[0] - px(14)
+        buttons = px(62) + px(122) * workbench.has_seed
+        theme.heading(workbench.title, buttons + px(6))
+        imgui.same_line(right - buttons)
+        if workbench.has_seed:
+            if theme.button("Another seed", "Another piece of the same material (N)", width=px(116)):
+                workbench.reseed()
+            imgui.same_line()
+        if theme.step_button("Undo", "Undo (Ctrl+Z)", -1, enabled=workbench.can_undo):
+            workbench.undo()
         imgui.same_line(spacing=px(2))
-        hint = "Scroll to zoom and drag to pan; click here to see all of it (0)"
-        if theme.button(f"{viewport.zoom:.0%}###zoom", hint, width=px(66)):
-            viewport.home()
+        if theme.step_button("Redo", "Redo (Ctrl+Shift+Z)", 1, enabled=workbench.can_redo):
+            workbench.redo()
 
-    def _footer(self, line: Rect) -> None:
-        draw, room = imgui.get_window_draw_list(), line.width
-        if (limit := self.stage.limit) is not None:
-            room -= _legend(line, limit) + px(12)
-        text, color = self.stage.caption, theme.MUTED
-        if self.documents.error:
-            text = "This is the last shader that compiled. Saving the file reloads it."
-        if (message := self.documents.message) is not None:
-            text, color = message[0], theme.GOOD if message[1] else theme.BAD
-        draw.add_text(line.start, theme.packed(color), theme.shortened(text.partition("\n")[0], room))
+    def _buttons(self) -> None:
+        width, actions = (imgui.get_content_region_avail()[0] - px(18)) / 4, self._actions()
+        for label, hint, key in (
+            ("Open", "A photograph, a shader or a saved fit; or drop one here (Ctrl+O)", "ctrl+o"),
+            ("Gallery", "Start from a bundled shader (G)", "g"),
+            ("Save", "All that is needed to open it again (Ctrl+S)", "ctrl+s"),
+            ("Export", "For an engine or another program (Ctrl+E)", "ctrl+e"),
+        ):
+            fill = theme.TEXT if label == "Gallery" and self.browsing else None
+            if theme.button(label, hint, width=width, enabled=key in actions, fill=fill):
+                actions[key]()
+            imgui.same_line()
+        imgui.new_line()
 
-    def _problem(self, area: Rect, problem: str) -> None:
-        """Show an error over the foot of the picture."""
-        draw, pad = imgui.get_window_draw_list(), px(14)
-        text = "\n".join(theme.printable(line) for line in problem.expandtabs(4).splitlines()[:14])
-        imgui.push_font(self.window.mono, theme.FONT_SIZE)
-        room = area.width - 4 * pad
-        top = area.end[1] - imgui.calc_text_size(text, wrap_width=room)[1] - 2 * pad
-        box = (pad, top), (area.end[0] - pad, area.end[1])
-        draw.add_rect_filled(*box, theme.packed(theme.PANEL), px(6))
-        draw.add_rect(*box, theme.packed(theme.BAD, 0.6), px(6))
-        color = theme.packed(theme.BAD)
-        draw.add_text(imgui.get_font(), imgui.get_font_size(), (2 * pad, top + pad), color, text, room)
-        imgui.pop_font()
+    def _steps(self) -> None:
+        """What stands in for the controls until there is a shader."""
+        photo = self.workbench.state.photo
+        if self.workbench.drafting:
+            theme.wrapped("The controls appear when the fit ends. Stop keeps its best so far.", theme.MUTED)
+            return
+        for number, step in enumerate(_STEPS, 1):
+            done = (photo is not None, photo and (photo.corners or photo.crop), photo and photo.shown, False)
+            imgui.text_colored(theme.FAINT if done[number - 1] else theme.ACCENT, str(number))
+            imgui.same_line(px(22))
+            theme.wrapped(step, theme.FAINT if done[number - 1] else theme.TEXT)
+        if photo is not None:
+            imgui.dummy((0, px(6)))
+            imgui.text_disabled("What the fit sees: {} × {}".format(*photo.resolution))
+            (left, top), (across, down) = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
+            aspect = self.workbench.aspect
+            side = min(across * max(1, 1 / aspect), (down - px(6)) * max(1, aspect))
+            self.stage.marker.draw_surface(photo, Rect(left, top, *fitted_size(aspect, int(side))))
+
+    def _inline_numbers(self) -> None:
+        if self.documents.can_expose:
+            imgui.dummy((0, px(2)))
+            hint = "Give a control to each number that is written in the code"
+            if theme.button("Show inline numbers", hint, width=imgui.get_content_region_avail()[0]):
+                self._try(self.documents.expose)
 
     def _expire_message(self) -> bool:
         """Let the caption come back after a while, and say whether the footer has changed."""
@@ -159,102 +218,81 @@ class App:
             self.documents.message = None
         return False
 
-    def _press(self, key: str) -> None:
-        workbench, stage = self.workbench, self.stage
+    def _actions(self) -> dict[str, Callable[[], None]]:
+        """What each key does now."""
+        workbench, stage, state = self.workbench, self.stage, self.workbench.state
         actions: dict[str, Callable[[], None]] = {
-            "ctrl+o": self._ask_open,
-            "ctrl+s": self._ask_save,
-            "t": stage.viewport.toggle_tiles,
+            "ctrl+o": partial(self.prompts.open, self._open),
+            "ctrl+z": workbench.undo,
+            "ctrl+shift+z": workbench.redo,
+            "ctrl+y": workbench.redo,
+            "g": partial(setattr, self, "browsing", not self.browsing),
             "0": stage.viewport.home,
+            "[": partial(stage.marker.resize_brush, 0.8),
+            "]": partial(stage.marker.resize_brush, 1.25),
         }
-        if isinstance(workbench.shader, Shader):
-            actions["ctrl+e"] = self._ask_export
+        if stage.can_tile:
+            actions["t"] = stage.viewport.toggle_tiles
+        if workbench.has_seed:
+            actions["n"] = workbench.reseed
+        if state.shader is not None and not workbench.drafting:
+            actions["ctrl+s"] = self.prompts.save
+            if isinstance(state.shader, Shader):
+                actions["ctrl+e"] = self.prompts.export
         if workbench.fitting:
             actions["f"] = workbench.stop_fit
-        elif workbench.target is not None:
-            actions["f"] = partial(workbench.start_fit, search=True)
-            actions["r"] = partial(workbench.start_fit, search=False)
-        for number, view in enumerate(VIEWS, 1):
-            if not stage.obstacle(view):
-                actions[str(number)] = partial(setattr, stage, "view", view)
+        elif state.photo is not None:
+            actions["f"] = partial(self._fit, search=True)
+            if state.shader is not None:
+                actions["r"] = partial(self._fit, search=False)
+        for key, view in bars.KEYS.items():
+            if not obstacle(view, workbench):
+                actions[key] = partial(self._show, view)
+        return actions
+
+    def _press(self, key: str) -> None:
+        # An undo in the middle of a drag would be overwritten by the rest of it.
+        busy = self.prompts.dialog is not None or imgui.is_any_item_active()
         if key == "ctrl+q":
-            self.window.close()
-        elif key in actions and self.dialog is None and not imgui.get_io().want_text_input:
-            actions[key]()
+            self.window.closing = True
+        elif not busy and (action := self._actions().get(key)):
+            action()
+
+    def _show(self, view: str) -> None:
+        self.stage.view, self.browsing = view, False
+
+    def _fit(self, *, search: bool) -> None:
+        self.workbench.start_fit(search=search)
+        self._show("Split" if self.stage.view == "Photo" else self.stage.view)
 
     def _open(self, path: Path) -> None:
-        target = self.workbench.target
+        before = self.workbench.state
         self.documents.open(path)
-        if self.workbench.target is not target:
-            self.stage.view = "Split"
+        after, self.browsing = self.workbench.state, False
+        if after.photo is not before.photo:
+            self.stage.home()
+            self._show("Split" if after.fit is not None else "Photo")
 
     def _open_dropped(self) -> None:
         # Values belong to a shader that may have been dropped with them.
         for path in sorted(self.window.dropped, key=lambda path: path.suffix.lower() == ".json"):
-            try:
-                self._open(path)
-            except ShaderfitError as error:
-                self.documents.message = str(error), False
+            self._try(partial(self._open, path))
         self.window.dropped.clear()
 
-    def _ask_open(self) -> None:
-        self.dialog = Dialog("Open a shader, an image or a fit.json", "Open", _here(), self._open)
+    def _try(self, action: Callable[[], None]) -> None:
+        try:
+            action()
+        except ShaderfitError as error:
+            self.documents.message = str(error), False
 
-    def _ask_save(self) -> None:
-        def replaces(folder: Path) -> bool:
-            return any(map(os.path.exists, self.documents.saved_files(folder)))
+    @property
+    def _at_risk(self) -> bool:
+        return self.workbench.is_unsaved(values_are_kept=self._returns_values)
 
-        self.dialog = Dialog(
-            "Save to a folder", "Save", self._suggested("-fit"), self.documents.save, replaces
-        )
-
-    def _ask_export(self) -> None:
-        def accept(path: Path) -> None:
-            width, height = fitted_size(self.workbench.aspect, self._map_side)
-            maps = {"width": width, "height": height, "normals": "directx" if self._directx else "opengl"}
-            self.documents.export(self._format, path, **maps if self._format == "maps" else {})
-
-        def replaces(path: Path) -> bool:
-            return os.path.isfile(path / "color.png" if self._format == "maps" else path)
-
-        path = self._suggested(FORMATS[self._format].ending)
-        self.dialog = Dialog("Export", "Export", path, accept, replaces, self._export_options)
-
-    def _export_options(self, dialog: Dialog) -> None:
-        for name, format in FORMATS.items():
-            if theme.button(name, fill=theme.TEXT if name == self._format else None):
-                dialog.text = dialog.text.removesuffix(FORMATS[self._format].ending) + format.ending
-                self._format = name
-            imgui.same_line(spacing=px(2))
-        imgui.new_line()
-        theme.wrapped(FORMATS[self._format].summary, theme.MUTED)
-        if self._format == "maps":
-            for side in _MAP_SIDES:
-                fill = theme.TEXT if side == self._map_side else None
-                if theme.button(f"{side} px", "The longer side", fill=fill):
-                    self._map_side = side
-                imgui.same_line(spacing=px(14 if side == _MAP_SIDES[-1] else 2))
-            self._directx = imgui.checkbox("DirectX normals", self._directx)[1]
-
-    def _suggested(self, ending: str) -> str:
-        return _here() + theme.printable(self.workbench.shader.name.strip("<>")) + ending
-
-
-def _here() -> str:
-    return theme.printable(os.path.join(os.getcwd(), ""))
-
-
-def _legend(line: Rect, limit: float) -> float:
-    """Draw the heat map's scale at the right end of a line, and return its width."""
-    draw, low, high = imgui.get_window_draw_list(), f"-{limit:.2g}", f"+{limit:.2g}"
-    step, muted = px(28), theme.packed(theme.MUTED)
-    right = line.end[0] - imgui.calc_text_size(high)[0]
-    left = right - px(8) - step * (len(HEAT) - 1)
-    colors = [theme.packed((red, green, blue, 1.0)) for red, green, blue in HEAT]
-    for index in range(len(HEAT) - 1):
-        x, a, b = left + index * step, colors[index], colors[index + 1]
-        draw.add_rect_filled_multi_color((x, line.top + px(3)), (x + step, line.top + px(13)), a, b, b, a)
-    start = left - px(8) - imgui.calc_text_size(low)[0]
-    draw.add_text((start, line.top), muted, low)
-    draw.add_text((right, line.top), muted, high)
-    return line.end[0] - start
+    def _ask_close(self) -> None:
+        self.documents.finish()
+        if self._at_risk:
+            self.prompts.before_closing(self.close)
+            self.window.wake()
+        else:
+            self.close()

@@ -1,4 +1,4 @@
-"""Asking for a path, with a listing to pick from."""
+"""Asking for a path, with a listing to pick from, or for a choice."""
 
 import os
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from . import theme
 from .theme import px
 
 _MOST_LISTED = 2000
+_WIDTH = 660
 
 
 @dataclass
@@ -32,7 +33,6 @@ class Dialog:
     replaces: Callable[[Path], bool] | None = None
     extra: Callable[["Dialog"], None] | None = None
     _error: str = ""
-    _begun: bool = False
     _focus: bool = True
     _listing: tuple[Path | None, list[str]] = field(default=(None, []))
 
@@ -43,19 +43,11 @@ class Dialog:
 
     def draw(self) -> bool:
         """Returns whether it is still open."""
-        if not self._begun:
-            imgui.open_popup("dialog")
-            self._begun = True
-        width, height = imgui.get_io().display_size
-        imgui.set_next_window_pos((width / 2, height / 2), imgui.Cond.ALWAYS, (0.5, 0.5))
-        imgui.set_next_window_size((px(600), 0))
-        flags = imgui.WindowFlags.NO_DECORATION | imgui.WindowFlags.NO_MOVE
-        if not imgui.begin_popup_modal("dialog", flags=flags)[0]:
+        if not _begin(self.title, _WIDTH):
             return False
-        theme.heading(self.title)
         if self.extra is not None:
             self.extra(self)
-        self._list(min(px(240), height - px(300)))
+        self._list(max(px(60), min(px(240), imgui.get_io().display_size[1] - px(380))))
         if self._focus:
             imgui.set_keyboard_focus_here()
             self._focus = False
@@ -73,7 +65,7 @@ class Dialog:
             theme.wrapped(
                 self._error or "This replaces what is there.", theme.BAD if self._error else theme.ACCENT
             )
-        imgui.set_cursor_pos_x(px(600) - px(14) - px(226))
+        imgui.set_cursor_pos_x(px(_WIDTH) - px(14) - px(226))
         cancelled = theme.button("Cancel", width=px(110)) or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE)
         imgui.same_line()
         label = "Replace" if replacing else self.verb
@@ -93,11 +85,9 @@ class Dialog:
         imgui.push_style_color(imgui.Col.CHILD_BG, theme.BACKDROP)
         imgui.begin_child("listing", (0, height), imgui.ChildFlags.ALWAYS_USE_WINDOW_PADDING)
         for index, name in enumerate(self._listing[1]):
-            corner = imgui.get_cursor_screen_pos()
-            if imgui.selectable(f"##{index}", not inside and name == self.path.name)[0]:
-                self._pick(folder, name, "" if inside else self.path.name)
             color = theme.MUTED if name.endswith(os.sep) else theme.TEXT
-            imgui.get_window_draw_list().add_text(corner, theme.packed(color), theme.printable(name))
+            if theme.selectable(str(index), name, not inside and name == self.path.name, color):
+                self._pick(folder, name, "" if inside else self.path.name)
         imgui.end_child()
         imgui.pop_style_color()
 
@@ -107,6 +97,46 @@ class Dialog:
             # What is being saved keeps its name on the way through folders.
             picked = os.path.join(picked, typed if self.replaces is not None else "")
         self.text, self._error = theme.printable(picked), ""
+
+
+@dataclass
+class Question:
+    """A modal choice between ``answers``, of which the last is the main one, and Cancel."""
+
+    title: str
+    text: str
+    answers: dict[str, Callable[[], None]]
+
+    def draw(self) -> bool:
+        """Returns whether it is still open."""
+        if not _begin(self.title, 440):
+            return False
+        theme.wrapped(self.text, theme.MUTED)
+        imgui.dummy((0, px(6)))
+        imgui.set_cursor_pos_x(px(440 - 14 - 110) - len(self.answers) * px(116))
+        finished = theme.button("Cancel", width=px(110)) or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE)
+        for number, (label, action) in enumerate(self.answers.items(), 1):
+            imgui.same_line()
+            main = number == len(self.answers)
+            if theme.button(label, width=px(110), fill=theme.ACCENT if main else None):
+                action()
+                finished = True
+        if finished:
+            imgui.close_current_popup()
+        imgui.end_popup()
+        return not finished
+
+
+def _begin(title: str, width: float) -> bool:
+    if not imgui.is_popup_open("dialog"):
+        imgui.open_popup("dialog")
+    middle = tuple(length / 2 for length in imgui.get_io().display_size)
+    imgui.set_next_window_pos((middle[0], middle[1]), imgui.Cond.ALWAYS, (0.5, 0.5))
+    imgui.set_next_window_size((px(width), 0))
+    flags = imgui.WindowFlags.NO_DECORATION | imgui.WindowFlags.NO_MOVE
+    if shown := imgui.begin_popup_modal("dialog", flags=flags)[0]:
+        theme.heading(title)
+    return shown
 
 
 def _entries(folder: Path) -> list[str]:

@@ -4,30 +4,29 @@ import math
 
 from slimgui import imgui
 
-from ..workbench import Workbench
+from ..workbench import ALIGNMENTS, OPTION_HINTS, Workbench
 from . import theme
 from .theme import px
 
-_ALIGNMENTS = (None, "shift", "affine", "perspective")
-_CURVE_HEIGHT = 72
+_CURVE_HEIGHT = 56
 
 
 def height(workbench: Workbench) -> float:
     row = imgui.get_frame_height_with_spacing()
-    if workbench.target is None:
+    if workbench.state.photo is None:
         return row * 2 + px(13)
     return row * 3 + px(13) + (px(_CURVE_HEIGHT + 6) if workbench.losses else 0)
 
 
-def draw(workbench: Workbench) -> bool:
-    """Returns whether the user asked to choose a target."""
+def draw(workbench: Workbench) -> str | None:
+    """Returns what the user asked for: ``"choose"`` a target, ``"fit"`` or ``"refine"``."""
     imgui.separator()
     imgui.spacing()
-    width = imgui.get_content_region_avail()[0]
-    if workbench.target is None:
+    width, state = imgui.get_content_region_avail()[0], workbench.state
+    if state.photo is None:
         imgui.align_text_to_frame_padding()
-        imgui.text_disabled("To fit this shader, drop an image on the window.")
-        return theme.button("Choose an image...", width=width, fill=theme.ACCENT)
+        imgui.text_disabled("To fit, drop an image on the window.")
+        return "choose" if theme.button("Choose an image...", width=width, fill=theme.ACCENT) else None
     if workbench.losses:
         _curve(workbench.losses, width, workbench.progress.fraction if workbench.progress else None)
     _status(workbench, width)
@@ -36,44 +35,39 @@ def draw(workbench: Workbench) -> bool:
     if workbench.fitting:
         if theme.button("Stop", width=width):
             workbench.stop_fit()
-        return False
-    if theme.button("Fit", "Search every unlocked parameter's range (F)", width=half, fill=theme.ACCENT):
-        workbench.start_fit(search=True)
+        return None
+    fit = theme.button("Fit", f"{workbench.fit_hint} (F)", width=half, fill=theme.ACCENT)
     imgui.same_line()
-    if theme.button("Refine", "Improve the present values, without a search (R)", width=half):
-        workbench.start_fit(search=False)
-    return False
+    hint = "Improve the unlocked values, without a search (R)"
+    refine = theme.button("Refine", hint, width=half, enabled=state.shader is not None)
+    return "fit" if fit else "refine" if refine else None
 
 
 def _status(workbench: Workbench, width: float) -> None:
-    text, color = workbench.status, theme.MUTED
-    fit = workbench.fit if workbench.fit_is_current else None
+    text, color, state = workbench.status, theme.MUTED, workbench.state
+    fit = state.fit if state.is_fitted and not workbench.fitting else None
     if workbench.failure or (fit is not None and fit.status == "failed"):
         color = theme.BAD
     elif fit is not None:
         color = theme.GOOD if fit.status == "exact" else theme.TEXT
     imgui.align_text_to_frame_padding()
     imgui.text_colored(color, theme.shortened(text, width))
-    theme.tooltip(workbench.failure or ("\n".join(workbench.notes) if fit is not None else ""))
+    theme.tooltip(workbench.failure or ("\n".join(fit.notes) if fit is not None else ""))
 
 
 def _options(workbench: Workbench, width: float) -> None:
     options = workbench.options
     imgui.begin_disabled(workbench.fitting)
-    imgui.set_next_item_width(width)
-    if imgui.begin_combo(
-        "##align", f"Align: {options.get('align') or 'off'}", imgui.ComboFlags.NO_ARROW_BUTTON
-    ):
-        for align in _ALIGNMENTS:
-            if imgui.selectable(align or "off", align == options.get("align"))[0]:
-                options["align"] = align
-        imgui.end_combo()
-    theme.tooltip("Also fit where the pattern lies in the image, as for a photograph taken at an angle")
+    align, names = options.get("align"), [align or "off" for align in ALIGNMENTS]
+    picked = theme.menu("align", f"Align: {align or 'off'}", names, width, ALIGNMENTS.index(align))
+    if picked is not None:
+        options["align"] = ALIGNMENTS[picked]
+    theme.tooltip(OPTION_HINTS["align"])
     imgui.same_line()
     changed, tileable = imgui.checkbox("Tileable", bool(options.get("tileable")))
     if changed:
         options["tileable"] = tileable
-    theme.tooltip("Fit whole numbers of repeats, so that the result tiles")
+    theme.tooltip(OPTION_HINTS["tileable"])
     imgui.end_disabled()
 
 

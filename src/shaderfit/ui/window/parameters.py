@@ -1,13 +1,15 @@
 """A row of controls for each parameter."""
 
 import math
+from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any
 
 from slimgui import imgui
 
 from ...core.params import Param
 from ...core.paramtext import format_value
-from ...export.controls import (
+from ...shader.controls import (
     component_labels,
     flatten,
     hints,
@@ -17,6 +19,7 @@ from ...export.controls import (
     slider_range,
     storable,
 )
+from ..sections import Section, choices, lockable, sections
 from ..workbench import Workbench
 from . import theme
 from .theme import px
@@ -28,7 +31,7 @@ _FOLDED_ABOVE = 4
 
 
 class Parameters:
-    """Draws the rows, and applies what the user does with them.
+    """Draws the rows in their groups, and applies what the user does with them.
 
     Attributes:
         touched: The float component that was last clicked, as a name and an index.
@@ -39,35 +42,80 @@ class Parameters:
         self.touched: tuple[str, int] | None = None
         self.picture_wanted: str | None = None
         self._workbench = workbench
-        self._unfolded: set[str] = set()
+        # Groups start open, and what is advanced or long starts folded. These are the other way round.
+        self._toggled: set[Hashable] = set()
+        self._state = workbench.state
+        self._column = self._width = 0.0
 
     def draw(self) -> None:
-        self.picture_wanted = None
-        params, values = self._workbench.shader.params, self._workbench.values
+        self.picture_wanted, self._state = None, self._workbench.state
+        params = self._state.params
         if not params:
             imgui.text_disabled("This shader has no parameters.")
         room = imgui.get_content_region_avail()[0]
         longest = max((imgui.calc_text_size(name)[0] for name in params), default=0.0)
-        column = theme.icon_width() + min(max(longest + px(16), 0.25 * room), 0.45 * room)
-        for name, param in params.items():
+        self._column = theme.icon_width() + min(max(longest + px(16), 0.25 * room), 0.45 * room)
+        self._width = room - self._column - theme.icon_width() - px(4)
+        for section in sections(params):
+            if section.title is None or self._heading(section):
+                self._rows(section.plain)
+                if section.advanced and self._advanced(section):
+                    self._rows(section.advanced)
+
+    def _heading(self, section: Section) -> bool:
+        """Returns whether the group is open."""
+        key = "group", section.title
+        imgui.push_id(f"group {section.title}")
+        imgui.dummy((0, 0))
+        self._lock(section.names, "Lock the whole group, so that a fit leaves it alone")
+        imgui.same_line(spacing=px(6))
+        if theme.fold("fold", section.title or "", key not in self._toggled, strong=True):
+            self._toggled ^= {key}
+        imgui.pop_id()
+        return key not in self._toggled
+
+    def _advanced(self, section: Section) -> bool:
+        key = "advanced", section.title
+        imgui.push_id(f"advanced {section.title}")
+        imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + theme.icon_width() + px(6))
+        if theme.fold("fold", f"{len(section.advanced)} advanced", key in self._toggled, strong=False):
+            self._toggled ^= {key}
+        imgui.pop_id()
+        return key in self._toggled
+
+    def _rows(self, names: list[str]) -> None:
+        for name in names:
+            param = self._state.params[name]
+            # Hundreds of rows would take longer than a frame, so those out of sight only keep their place.
+            line = 1.0, imgui.get_frame_height()
+            if not param.shape and not imgui.is_rect_visible(line) and not imgui.is_any_item_focused():
+                imgui.dummy(line)
+                continue
             imgui.push_id(name)
-            self._row(name, param, values.get(name), column, room - column - theme.icon_width() - px(4))
+            self._row(name, param, self._state.values.get(name))
             imgui.pop_id()
 
-    def _row(self, name: str, param: Param, value: Any, column: float, width: float) -> None:
-        workbench = self._workbench
-        self._lock(name, param)
+    def _row(self, name: str, param: Param, value: Any) -> None:
+        workbench, width = self._workbench, self._width
+        self._lock([name], "Lock, so that a fit leaves it alone")
         imgui.same_line(spacing=px(6))
         imgui.align_text_to_frame_padding()
-        imgui.text(theme.shortened(name, column - theme.icon_width() - px(10)))
-        theme.tooltip(_explanation(name, param))
-        imgui.same_line(column)
+        imgui.text(theme.shortened(name, self._column - theme.icon_width() - px(10)))
+        if imgui.is_item_hovered():
+            theme.tooltip(_explanation(name, param))
+        imgui.same_line(self._column)
         imgui.begin_group()
         if param.kind == "sampler":
             if theme.button("Change image..." if value is not None else "Choose image...", width=width):
                 self.picture_wanted = name
+        elif param.choices:
+            shown = param.choices[value] if 0 <= value < len(param.choices) else str(value)
+            allowed = choices(param)
+            picked = theme.menu(name, shown, list(allowed.values()), width, value - min(allowed))
+            if picked is not None:
+                workbench.set({name: list(allowed)[picked]})
         elif (edited := self._editor(name, param, flatten(value), width)) is not None:
-            workbench.set({name: nest(edited, param)})
+            workbench.set({name: nest(edited, param)}, gesture=name)
         imgui.end_group()
         if value is not None and (param.kind == "sampler" or flatten(value) != flatten(param.default)):
             imgui.same_line(spacing=px(4))
@@ -75,25 +123,25 @@ class Parameters:
                 workbench.reset(name)
             theme.tooltip("Reset to the default")
 
-    def _lock(self, name: str, param: Param) -> None:
-        workbench = self._workbench
-        always = param.fixed or param.kind == "sampler"
-        imgui.begin_disabled(always or workbench.fitting)
-        if theme.lock_button(always or name in workbench.locked):
-            workbench.locked ^= {name}
+    def _lock(self, names: list[str], hint: str) -> None:
+        state = self._state
+        free = {name for name in names if lockable(state.params[name])}
+        imgui.begin_disabled(not free or self._workbench.fitting)
+        if theme.lock_button(free <= state.locked):
+            self._workbench.lock(free, not free <= state.locked)
         imgui.end_disabled()
-        theme.tooltip("No fit changes this parameter" if always else "Lock, so that a fit leaves it alone")
+        theme.tooltip(hint if free else "No fit changes this")
 
     def _editor(self, name: str, param: Param, flat: list[Any], width: float) -> list[Any] | None:
         """Draw the controls of all components, and return them if one changed."""
         if param.size > _FOLDED_ABOVE:
-            unfolded = name in self._unfolded
+            unfolded = name in self._toggled
             if theme.button(f"{'Hide' if unfolded else 'Show'} {param.size} values###fold", width=width):
-                self._unfolded ^= {name}
+                self._toggled ^= {name}
             if not unfolded:
                 return None
         edited, touched = list(flat), False
-        labels, limits = component_labels(self._workbench.shader, name), slider_range(param, flat)
+        labels, limits = _labels(self._state.shader, name), slider_range(param, flat)
         step = param.shape[-1] if is_color(param) else 1
         for index in range(0, param.size, step):
             imgui.set_next_item_width(width)
@@ -107,6 +155,9 @@ class Parameters:
             if changed and all(map(math.isfinite, new)):
                 edited[index : index + step], touched = new, True
         return edited if touched else None
+
+
+_labels = lru_cache(maxsize=1024)(component_labels)
 
 
 def _explanation(name: str, param: Param) -> str:
@@ -160,14 +211,13 @@ def _number(
     else:
         logarithmic = is_logarithmic(param, low)
         scale = math.log if logarithmic else float
-        _track((scale(value) - scale(low)) / (scale(high) - scale(low)) if high > low else 1.0, width)
-        for part in (imgui.Col.FRAME_BG, imgui.Col.FRAME_BG_HOVERED, imgui.Col.FRAME_BG_ACTIVE):
-            imgui.push_style_color(part, (1.0, 1.0, 1.0, 0.0 if part == imgui.Col.FRAME_BG else 0.06))
-        if whole:
-            changed, new = imgui.slider_int(identity, value, int(low), int(high), prefix + "%d")
-        else:
-            changed, new = _float_slider(identity, value, low, high, prefix, logarithmic)
-        imgui.pop_style_color(3)
+        with theme.track(
+            (scale(value) - scale(low)) / (scale(high) - scale(low)) if high > low else 1.0, width
+        ):
+            if whole:
+                changed, new = imgui.slider_int(identity, value, int(low), int(high), prefix + "%d")
+            else:
+                changed, new = _float_slider(identity, value, low, high, prefix, logarithmic)
     return changed, [storable(param, new if whole else float(f"{new:.7g}"))]
 
 
@@ -182,13 +232,3 @@ def _float_slider(
     return imgui.slider_float(
         identity, value, low, high, prefix + ("%.4g" if plain else f"%.{decimals}f"), flags
     )
-
-
-def _track(fraction: float, width: float) -> None:
-    """A bar filled up to the value, under a slider whose own frame and grab are transparent."""
-    (left, top), draw = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
-    end = left + width, top + imgui.get_frame_height()
-    draw.add_rect_filled((left, top), end, theme.packed(theme.FIELD), px(4))
-    draw.push_clip_rect((left, top), (left + fraction * width, end[1]), True)
-    draw.add_rect_filled((left, top), end, theme.packed(theme.ACCENT, 0.36), px(4))
-    draw.pop_clip_rect()

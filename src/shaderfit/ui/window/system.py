@@ -17,7 +17,7 @@ from ...core.errors import ShaderfitError
 from ...core.extras import require
 from . import NO_WINDOW, theme
 
-_SIZE = 1240, 820
+_SIZE = 1280, 820
 _SMALLEST = 820, 480
 _POLL_SECONDS = 0.15
 # Dear ImGui needs a few frames to lay out what an event has opened, and a second to show a tooltip.
@@ -67,8 +67,9 @@ class Window:
     def closing(self) -> bool:
         return bool(glfw.window_should_close(self._handle))
 
-    def close(self) -> None:
-        glfw.set_window_should_close(self._handle, True)
+    @closing.setter
+    def closing(self, wanted: bool) -> None:
+        glfw.set_window_should_close(self._handle, wanted)
 
     def set_title(self, title: str) -> None:
         if title != self._title:
@@ -81,8 +82,9 @@ class Window:
             self._woken = True
             glfw.post_empty_event()
 
-    def wait(self) -> bool:
-        """Wait briefly for events, and say whether a frame is due."""
+    def wait(self, *, hurry: bool) -> bool:
+        """Wait briefly for events, and say whether a frame is due. With ``hurry``, one is."""
+        self._woken |= hurry
         glfw.wait_events_timeout(0.001 if self._frames_due or self._woken else _POLL_SECONDS)
         due = self._woken or self._frames_due > 0 or time.monotonic() < self._awake_until
         self._woken, self._frames_due = False, max(self._frames_due - 1, 0)
@@ -132,7 +134,10 @@ class Window:
         if action == glfw.PRESS and not modifiers & glfw.MOD_ALT:
             # Letters follow the keyboard's layout, and digits their place, as AZERTY shifts them.
             name = chr(key) if glfw.KEY_0 <= key <= glfw.KEY_9 else glfw.get_key_name(key, scancode) or ""
-            self.keys.append("ctrl+" * bool(modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER)) + name)
+            control = bool(modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER))
+            self.keys.append(
+                "ctrl+" * control + "shift+" * bool(control and modifiers & glfw.MOD_SHIFT) + name
+            )
             if self.keys[-1] == "ctrl+v":
                 # slimgui leaves Dear ImGui with a clipboard of its own.
                 text = glfw.get_clipboard_string(None)  # type: ignore[arg-type]

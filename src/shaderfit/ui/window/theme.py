@@ -1,7 +1,7 @@
 """The window's colours, fonts and icons."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -136,11 +136,75 @@ def region(name: str, corner: Point, size: Point, *, background: bool) -> Iterat
     imgui.end()
 
 
-def heading(text: str) -> None:
+def heading(text: str, spare: float = 0.0) -> None:
+    """``spare`` is room to leave for what follows it on the line."""
     imgui.push_font(None, 1.3 * FONT_SIZE)
     imgui.align_text_to_frame_padding()
-    imgui.text(shortened(text, imgui.get_content_region_avail()[0]))
+    imgui.text(shortened(text, imgui.get_content_region_avail()[0] - spare))
     imgui.pop_font()
+
+
+@contextmanager
+def track(fraction: float, width: float) -> Iterator[None]:
+    """A bar filled up to the value, under a slider whose own frame and grab are transparent."""
+    (left, top), draw = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+    end = left + width, top + imgui.get_frame_height()
+    draw.add_rect_filled((left, top), end, packed(FIELD), px(4))
+    draw.push_clip_rect((left, top), (left + fraction * width, end[1]), True)
+    draw.add_rect_filled((left, top), end, packed(ACCENT, 0.36), px(4))
+    draw.pop_clip_rect()
+    for part in (imgui.Col.FRAME_BG, imgui.Col.FRAME_BG_HOVERED, imgui.Col.FRAME_BG_ACTIVE):
+        imgui.push_style_color(part, (1.0, 1.0, 1.0, 0.0 if part == imgui.Col.FRAME_BG else 0.06))
+    yield
+    imgui.pop_style_color(3)
+
+
+def menu(
+    identity: str, shown: str, items: Sequence[str], width: float, chosen: int | None = None
+) -> int | None:
+    """A drop-down list. Returns the index of what was picked in this frame."""
+    (left, top), draw, picked = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list(), None
+    if button(f"###{identity}", width=width):
+        imgui.open_popup(identity)
+    height, padding = imgui.get_frame_height(), imgui.get_style().frame_padding
+    draw.add_text((left + padding[0], top + padding[1]), packed(TEXT), shortened(shown, width - px(30)))
+    _chevron((left + width - px(13), top + height / 2), True, packed(MUTED))
+    imgui.set_next_window_size_constraints((width, 0), (px(600), px(400)))
+    below = top < imgui.get_io().display_size[1] * 2 / 3
+    imgui.set_next_window_pos((left, top + height + px(2) if below else top - px(2)), pivot=(0, not below))
+    if imgui.begin_popup(identity):
+        for index, item in enumerate(items):
+            if selectable(f"{identity} {index}", item, index == chosen):
+                picked = index
+        imgui.end_popup()
+    return picked
+
+
+def selectable(identity: str, text: str, selected: bool, color: Color = TEXT) -> bool:
+    """A line of a list. The text is drawn apart, since Dear ImGui would hide what follows a ## in it."""
+    corner, text = imgui.get_cursor_screen_pos(), printable(text)
+    width = max(imgui.calc_text_size(text)[0], imgui.get_content_region_avail()[0])
+    clicked = imgui.selectable(f"##{identity}", selected, size=(width, 0))[0]
+    imgui.get_window_draw_list().add_text(corner, packed(color), text)
+    return clicked
+
+
+def fold(identity: str, text: str, is_open: bool, *, strong: bool) -> bool:
+    """A line that opens and closes what follows it. Returns whether it was clicked."""
+    (left, top), draw = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+    width, height = max(imgui.get_content_region_avail()[0], 1), imgui.get_frame_height()
+    clicked = imgui.invisible_button(identity, (width, height))
+    hovered, text = imgui.is_item_hovered(), shortened(text, width - px(40))
+    color, middle = packed(TEXT if hovered or strong else MUTED), top + height / 2
+    start = left if strong else left + px(16)
+    draw.add_text(
+        (start, top + imgui.get_style().frame_padding[1]), packed(ACCENT) if strong else color, text
+    )
+    if strong:
+        end = start + imgui.calc_text_size(text)[0] + px(10)
+        draw.add_rect_filled((end, middle), (left + width - px(26), middle + px(1)), packed(HOVER))
+    _chevron((left + width - px(10) if strong else left + px(5), middle), is_open, color)
+    return clicked
 
 
 def wrapped(text: str, color: Color) -> None:
@@ -155,6 +219,17 @@ def badge(text: str, corner: Point, *, from_right: bool = False) -> None:
     left, top = corner[0] - from_right * (width + px(14)), corner[1]
     draw.add_rect_filled((left, top), (left + width + px(14), top + height + px(6)), packed(SHADE), px(4))
     draw.add_text((left + px(7), top + px(3)), packed(TEXT), text)
+
+
+def sun(centre: Point) -> None:
+    """Where the light is."""
+    draw, (x, y), unit = imgui.get_window_draw_list(), centre, px(100) / 100
+    draw.add_circle_filled(centre, 15 * unit, packed(SHADE, 0.7))
+    draw.add_circle_filled(centre, 4.5 * unit, packed(ACCENT))
+    for ray in range(8):
+        right, down = unit * math.cos(ray * math.pi / 4), unit * math.sin(ray * math.pi / 4)
+        ends = [(x + far * right, y + far * down) for far in (7, 11)]
+        draw.add_polyline(ends, packed(ACCENT), imgui.DrawFlags.NONE, 1.5 * unit)
 
 
 def printable(text: str) -> str:
@@ -193,6 +268,31 @@ def reset_button() -> bool:
     corner = x - 6 * unit, y - 1 * unit
     draw.add_triangle_filled(corner, (corner[0], y - 6.5 * unit), (x - 0.5 * unit, corner[1]), color)
     return clicked
+
+
+def step_button(name: str, hint: str, direction: int, *, enabled: bool) -> bool:
+    """An arrow that turns back, for undo, or with a ``direction`` of 1 forward."""
+    (left, top), draw, unit = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list(), px(100) / 100
+    clicked = button(f"###{name}", hint, width=px(30), enabled=enabled)
+    x, y, color = left + px(15), top + imgui.get_frame_height() / 2, packed(TEXT if enabled else FAINT)
+
+    def at(along: float, down: float) -> Point:
+        return x + direction * along * unit, y + down * unit
+
+    turn = [
+        at(-2 - 4 * math.sin(step * math.pi / 8), 1.5 - 4 * math.cos(step * math.pi / 8)) for step in range(9)
+    ]
+    draw.add_polyline([at(3, -2.5), *turn, at(2, 5.5)], color, imgui.DrawFlags.NONE, 1.5 * unit)
+    # Dear ImGui smooths only what is wound clockwise.
+    draw.add_triangle_filled(at(2, -2.5 - 4 * direction), at(7, -2.5), at(2, -2.5 + 4 * direction), color)
+    return clicked
+
+
+def _chevron(centre: Point, down: bool, color: int) -> None:
+    (x, y), unit = centre, px(100) / 100
+    offsets = [(-4, -2), (0, 2), (4, -2)] if down else [(-2, -4), (2, 0), (-2, 4)]
+    points = [(x + right * unit, y + below * unit) for right, below in offsets]
+    imgui.get_window_draw_list().add_polyline(points, color, imgui.DrawFlags.NONE, 1.5 * unit)
 
 
 def icon_width() -> float:
