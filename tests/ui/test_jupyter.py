@@ -1,5 +1,6 @@
 """The notebooks in a real kernel, and the widget in real JupyterLab."""
 
+import base64
 import os
 import re
 import secrets
@@ -10,13 +11,20 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+import street
 from browser import chromium
 from desktop import PATIENCE, end, until
 from support import ROOT, module
 
+import shaderfit as sf
+
 
 @pytest.fixture(autouse=True)
 def private_jupyter(tmp_path, monkeypatch):
+    make_private(tmp_path, monkeypatch)
+
+
+def make_private(tmp_path, monkeypatch):
     """No display, and none of the user's own settings."""
     for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
         monkeypatch.setenv(name, str(tmp_path / name))
@@ -135,36 +143,146 @@ future.done.then((reply) => arguments[1](reply.content.user_expressions.answer.d
 """
 
 
-def test_in_jupyterlab_a_slider_and_the_fit_button_change_the_picture(tmp_path):
-    formats = module("nbformat")
+DROP = """
+const bytes = Uint8Array.from(atob(arguments[1]), (letter) => letter.charCodeAt(0));
+const dataTransfer = new DataTransfer();
+dataTransfer.items.add(new File([bytes], "street.png"));
+arguments[0].dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+"""
+SAYS = "return document.querySelector('.jp-OutputArea').innerText.includes('{}')"
+
+
+class Notebook:
+    """One cell in JupyterLab."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def wait(self, script, expected=True):
+        def check():
+            text = self.page.execute_script("return document.querySelector('.jp-OutputArea')?.innerText")
+            assert "Traceback" not in (text or ""), text
+
+        until(lambda: self.page.execute_script(script) == expected, f"{expected} from {script}", check)
+
+    def run(self, code):
+        self.wait(KERNEL_IS_READY)
+        cell = "window.jupyterapp.shell.currentWidget.content.model.cells.get(0)"
+        self.page.execute_script(f"{cell}.sharedModel.setSource(arguments[0])", code)
+        self.page.execute_script("window.jupyterapp.commands.execute('notebook:run-all-cells')")
+
+    def holds(self, expression):
+        until(lambda: self.page.execute_async_script(ASK, f"bool({expression})") == "True", expression)
+
+    def find(self, xpath):
+        path = f"//*[contains(@class, 'jp-OutputArea')]//{xpath}"
+        return until(lambda: self.page.find_elements("xpath", path), xpath)[0]
+
+    def press(self, label):
+        self.find(f"button[normalize-space()='{label}' and not(@disabled)]").click()
+
+    def choose(self, label):
+        self.find(f"option[@data-value='{label}']").click()
+
+    def type(self, path):
+        (field := self.find("input[@type='text' and starts-with(@placeholder, 'A path')]")).clear()
+        field.send_keys(path)
+        self.holds(f"explorer._files.path.value == {path!r}")
+
+    def drag(self, element, *points):
+        """Points run from 0 to 1 over the element."""
+        chain, size = module("selenium.webdriver").ActionChains(self.page, duration=0), element.size
+        for index, (u, v) in enumerate(points):
+            chain.move_to_element_with_offset(element, (u - 0.5) * size["width"], (v - 0.5) * size["height"])
+            if not index:
+                chain.click_and_hold()
+        chain.release().perform()
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """A notebook, and the folder that it runs in."""
+    formats, folder = module("nbformat"), tmp_path_factory.mktemp("lab")
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    notebook = formats.v4.new_notebook(cells=[formats.v4.new_code_cell(CELL)], metadata=kernel)
-    formats.write(notebook, tmp_path / "widget.ipynb")
-    with jupyterlab(tmp_path) as url, chromium() as page:
+    formats.write(
+        formats.v4.new_notebook(cells=[formats.v4.new_code_cell()], metadata=kernel), folder / "w.ipynb"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        make_private(folder, patch)
+        with jupyterlab(folder) as url, chromium(1600, 1000) as page:
+            page.get(url("w.ipynb"))
+            yield Notebook(page), folder
 
-        def wait(script, expected):
-            def check():
-                text = page.execute_script("return document.querySelector('.jp-OutputArea')?.innerText")
-                assert "Traceback" not in (text or ""), text
 
-            until(lambda: page.execute_script(script) == expected, f"{expected} from {script}", check)
+def test_in_jupyterlab_a_slider_and_the_fit_button_change_the_picture(lab):
+    notebook, page = lab[0], lab[0].page
 
-        def run_the_cell():
-            wait(KERNEL_IS_READY, True)
-            page.execute_script("window.jupyterapp.commands.execute('notebook:run-all-cells')")
-            wait(MIDDLE, [51, 0, 102])
-            wait("return document.querySelectorAll('.noUi-handle').length", 2)
+    def run_the_cell():
+        notebook.run(CELL)
+        notebook.wait(MIDDLE, [51, 0, 102])
+        notebook.wait("return document.querySelectorAll('.widget-readout:not([style*=none])').length", 2)
 
-        page.get(url("widget.ipynb"))
-        run_the_cell()
-        # The number beside a slider lies just past its end.
-        handle, beyond = (page.find_element("class name", name) for name in ("noUi-handle", "widget-readout"))
-        module("selenium.webdriver").ActionChains(page).drag_and_drop(handle, beyond).perform()
-        wait(MIDDLE, [255, 0, 102])
+    run_the_cell()
+    # The number beside a slider lies just past its end.
+    row = "div[contains(@title, 'red:')]/ancestor::div[contains(@class, 'widget-hbox')][1]//div"
+    handle, beyond = (
+        notebook.find(f"{row}[contains(@class, '{name}')]") for name in ("noUi-handle", "readout")
+    )
+    module("selenium.webdriver").ActionChains(page).drag_and_drop(handle, beyond).perform()
+    notebook.wait(MIDDLE, [255, 0, 102])
 
-        run_the_cell()
-        page.find_element("xpath", "//button[normalize-space()='Fit']").click()
-        wait(MIDDLE, [156, 0, 214])
-        wait("return document.querySelector('.jp-OutputArea').innerText.includes('Exact match')", True)
-        # What the sliders send back as the fit moves them is no edit.
-        assert page.execute_async_script(ASK, "explorer.params == explorer.fit.params") == "True"
+    run_the_cell()
+    notebook.press("Fit")
+    notebook.wait(MIDDLE, [156, 0, 214])
+    notebook.wait(SAYS.format("Exact match"))
+    # What the sliders send back as the fit moves them is no edit.
+    notebook.holds("explorer.params == explorer.fit.params")
+
+
+def test_in_jupyterlab_from_a_photograph_to_a_saved_and_exported_material(lab, tmp_path):
+    notebook, folder = lab
+    notebook.run("import shaderfit as sf\nexplorer = sf.explore('wall', time=2)\nexplorer")
+    frame = notebook.find(
+        "button[starts-with(., 'Drop a photograph')]/parent::div[contains(@style, '320px')]"
+    )
+    picture = base64.b64encode(street.save(tmp_path / "street.png").read_bytes()).decode()
+    notebook.page.execute_script(DROP, frame, picture)
+    notebook.wait("return document.querySelectorAll('.shaderfit-frame .handle').length", 4)
+    photo = "explorer._workbench.state.photo"
+    for index, start in enumerate([(0.01, 0.01), (0.99, 0.01), (0.99, 0.99), (0.01, 0.99)]):
+        notebook.drag(frame, start, street.share(street.CORNERS[index]))
+        notebook.holds(f"abs({photo}.outline[{index}][1] - {street.CORNERS[index][1]}) < 2")
+    notebook.choose("Paint out")
+    notebook.wait("return document.querySelector('.shaderfit-frame').dataset.tool", "Paint out")
+    (x, y), reach = street.BLOB[0], 11
+    square = [
+        (x + reach * i, y + reach * j) for i, j in ((-1, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (1, 1))
+    ]
+    notebook.drag(frame, *map(street.share, square))
+    notebook.holds(f"{photo}.mask")
+
+    notebook.press("Fit")
+    notebook.holds("explorer.fit and explorer.fit.shader.name == 'wall'")
+    notebook.press("Another seed")
+    notebook.press("Another seed")
+    notebook.holds("explorer.params['seed'] == explorer.fit.params['seed'] + 2")
+    notebook.press("Undo")
+    notebook.holds("explorer.params['seed'] == explorer.fit.params['seed'] + 1")
+    notebook.choose("Sphere")
+    notebook.drag(notebook.find("div[@data-tool='Light']"), (0.3, 0.3), (0.75, 0.5))
+    notebook.holds("abs(explorer._view._light[0] - 0.5) < 0.02")
+    notebook.press("Save")
+    notebook.wait(SAYS.format("Wrote street-fit"))
+    saved = sf.load_fit(folder / "street-fit")
+    assert street.foreign(saved.target) < 0.005 and street.foreign(saved.image) == 0
+
+    notebook.run("explorer = sf.explore()\nexplorer")
+    notebook.wait(SAYS.format("Wrote"), False)
+    notebook.type("street-fit")
+    notebook.press("Open")
+    notebook.holds(f"explorer.params == {saved.params!r} and {photo}.corners and {photo}.mask")
+    notebook.choose("webgl2")
+    notebook.type("street.frag")
+    notebook.press("Export")
+    notebook.wait(SAYS.format("Wrote street.frag"))
+    assert sf.load(folder / "street.frag").params["seed"].default == saved.params["seed"]

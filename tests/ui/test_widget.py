@@ -10,12 +10,14 @@ from PIL import Image
 from support import hide_module, module
 
 import shaderfit as sf
+from shaderfit.export.lit import Surface
 from shaderfit.io.images import as_image
 from shaderfit.ui import workbench
 
 
 @pytest.fixture(autouse=True)
 def widgets():
+    module("anywidget")
     return module("ipywidgets")
 
 
@@ -40,12 +42,13 @@ def held(monkeypatch):
 
 
 def control(explorer, name, index=0):
-    return explorer._rows[name].inputs[index]
+    return explorer._groups.rows[name].inputs[index]
 
 
-def assert_shows(explorer, expected):
-    picture = as_image(Image.open(BytesIO(explorer._picture.value)))
-    torch.testing.assert_close(picture, expected.clamp(0, 1), atol=0.51 / 255, rtol=0)
+def assert_shows(explorer, expected, within=0.51):
+    picture = as_image(Image.open(BytesIO(explorer._view.canvas.png)))
+    expected = as_image(expected)
+    torch.testing.assert_close(picture, expected.clamp(0, 1), atol=within / 255, rtol=0)
 
 
 def test_each_kind_of_control_changes_the_values_and_the_picture(ink, widgets):
@@ -70,13 +73,82 @@ def test_assigned_values_move_the_controls_even_beyond_their_range(ink):
 
 def test_a_fit_moves_every_control_but_the_locked_ones(ink, target):
     explorer = sf.explore(ink, target, {"fade": 0.75}, size=48)
-    explorer._rows["fade"].lock.value = True
+    explorer._groups.rows["fade"].lock.click()
     explorer._buttons["Fit"].click()
     fit = explorer.wait()
     assert control(explorer, "edge").value == pytest.approx(0.625, abs=0.011)
     assert explorer.params == fit.params and fit.params["fade"] == 0.75
     assert_shows(explorer, ink.render(fit.params, width=48, height=32, samples=2))
     assert explorer._buttons["Stop"].disabled and not explorer._buttons["Fit"].disabled
+
+
+def test_groups_menus_folds_seeds_and_undo(relief):
+    explorer = sf.explore(relief, size=16)
+    groups, start = explorer._groups, explorer.params
+    assert list(groups.rows) == ["seed", "count", "shape", "clay"]
+    groups.folds["Bumps", True].click()
+    control(explorer, "shape").label = "ridged"
+    for phase in (0.1, 0.2):
+        control(explorer, "phase").value = phase
+    explorer._buttons["Another seed"].click()
+    assert explorer.params == start | {"shape": 1, "phase": 0.2, "seed": 1}
+    assert_shows(explorer, relief.render(explorer.params, width=16, samples=2))
+    while not explorer._buttons["Undo"].disabled:
+        explorer._buttons["Undo"].click()
+    assert explorer.params == start and control(explorer, "shape").label == "round"
+    explorer._buttons["Redo"].click()
+    assert explorer.params == start | {"shape": 1}
+
+
+def test_each_view(relief, ink):
+    target = relief.render({"clay": (0.7, 0.4, 0.5)}, width=24, samples=2)
+    explorer, surface = sf.explore(relief, target, size=24), Surface.of(relief, None, 24, 24, 2)
+    pane, flat = explorer._view, relief.render(width=24, samples=2)
+    for view, expected in {
+        "Split": torch.cat([target[..., :12], flat[..., 12:]], -1),
+        "Height": surface.height,
+        "Normals": 0.5 + 0.5 * surface.normals,
+        "Roughness": surface.roughness,
+        "Sphere": surface.sphere(size=24),
+        "Lit": surface.plane(),
+    }.items():
+        pane.view.value = view
+        assert_shows(explorer, expected)
+    pane.canvas._received(None, {"kind": "point", "point": [0.75, 0.875]}, [])
+    assert_shows(explorer, surface.plane((0.5, -0.75)))
+    pane.view.value, pane.tiled.value = "Colour", True
+    assert_shows(explorer, torch.nn.functional.avg_pool2d(flat.repeat(1, 3, 3), 3), within=1.1)
+    pane.view.value = "Difference"
+    # Only blue differs, by 0.2 times a shade whose mean is 0.8.
+    assert f"{255 * 0.2 * 0.8 / 3:.1f}/255 apart" in explorer._status.value
+
+    explorer = sf.explore(ink, size=8)
+    explorer._view.view.value = "Height"
+    assert not explorer._view.canvas.png and "no height output" in explorer._view.canvas.placeholder
+
+
+def test_align_save_and_export_and_a_second_click_to_replace(ink, target, tmp_path):
+    explorer = sf.explore(ink, target, size=8)
+    files = explorer._files
+    explorer._align.value = "shift"
+    assert explorer._workbench.options["align"] == "shift"
+
+    def press(label, path):
+        files.path.value = str(path)
+        files.buttons[label].click()
+        explorer._documents.finish()
+
+    press("Save", tmp_path / "kept")
+    control(explorer, "edge").value = 0.5
+    press("Save", tmp_path / "kept")
+    assert (
+        "press Save again" in explorer._status.value and sf.load_fit(tmp_path / "kept").params["edge"] == 0.3
+    )
+    press("Save", tmp_path / "kept")
+    assert sf.load_fit(tmp_path / "kept").params["edge"] == 0.5
+    files.format.value, files.side.value = "maps", 512
+    press("Export", tmp_path / "maps")
+    assert Image.open(tmp_path / "maps" / "color.png").size == (512, 341)
 
 
 def test_stop_keeps_the_best_so_far(ink, target, held):
@@ -103,8 +175,8 @@ def test_a_fits_value_that_is_reported_on_the_kernels_thread_is_no_edit(ink, tar
     with control(explorer, "edge").hold_trait_notifications():
         explorer.start_fit()
         explorer.wait()
-        revision = explorer._workbench.revision
-    assert explorer._workbench.revision == revision
+        state = explorer._workbench.state
+    assert explorer._workbench.state == state
 
 
 def test_a_fit_that_cannot_run_says_why(ink, target):
@@ -140,7 +212,7 @@ def test_vectors_matrices_samplers_and_markup_in_descriptions(widgets):
     control(explorer, "turn", 2).value = 0.5
     control(explorer, "glaze", 4).value = "#330000"
     assert_shows(explorer, torch.tensor([0.95, 0.75, 0.75, 1]).view(4, 1, 1).expand(4, 2, 2))
-    label = explorer._rows["turn"].widget.children[1].children[0].children[0]
+    label = explorer._groups.rows["turn"].widget.children[1].children[0].children[0]
     assert "&quot;&gt;&lt;script&gt;" in label.value and "<script>" not in label.value
 
 
@@ -150,7 +222,7 @@ def test_vectors_matrices_samplers_and_markup_in_descriptions(widgets):
         ({"allign": "shift"}, "no option named 'allign'; did you mean 'align'"),
         ({"align": "tilt"}, "align must be"),
         ({"params": {"egde": 1}}, "did you mean 'edge'"),
-        ({"target": torch.zeros(2, 3, 4, 4)}, "the target is a batch"),
+        ({"target": torch.zeros(2, 3, 4, 4)}, "target is a batch"),
         ({"size": 0}, "size must be at least 1"),
     ],
 )

@@ -2,92 +2,89 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import partial
 from html import escape
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import ipywidgets as widgets
-from torch import Tensor
 
+from ...core import library
 from ...core.errors import ShaderfitError
-from ...io.images import encode_png
-from ...io.images.thumbnails import fitted_size, reduced
-from ...shader.base import _whole
-from ..workbench import Workbench
-from .rows import Row
-
-if TYPE_CHECKING:
-    from ...fitting.result import Fit
+from ...shader.engine import whole
+from ...workflow.result import Fit
+from ..documents import Documents
+from ..workbench import ALIGNMENTS, OPTION_HINTS, Workbench
+from .files import Files
+from .groups import Groups
+from .panes import PhotoPane, ViewPane
+from .parts import button, line, menu
 
 # While a fit runs, the page is brought up to date no more often than this.
 _REFRESH_SECONDS = 0.2
+# A browser does not say when a slider is let go, so a pause this long ends a step of undo.
+_PAUSE_SECONDS = 0.7
 
 
 class Explorer(widgets.Box):  # type: ignore[misc]
     """Controls beside a live picture. A fit runs on a thread, so the kernel stays free."""
 
     def __init__(self, workbench: Workbench, size: int) -> None:
-        self._workbench = workbench
-        self._size = fitted_size(workbench.aspect, _whole("size", size, 1))
+        side, act = whole("size", size, 1), self._act
+        self._workbench, self._documents = workbench, Documents(workbench, self._refresh)
         self._mutex = threading.RLock()
-        self._refreshed = 0.0
-        self._drawn: int | None = None
-        values = workbench.values
-        self._rows = {
-            name: Row(workbench.shader, name, values[name], partial(self._edit, name))
-            for name, param in workbench.shader.params.items()
-            if param.kind != "sampler"
-        }
-        self._picture = self._image("render")
+        self._refreshing: int | None = None
+        self._refreshed = self._edited = 0.0
+        self._photo = PhotoPane(workbench, side, act, self._open)
+        self._view = ViewPane(workbench, side, act, self._open)
+        self._files = Files(workbench, self._documents, act)
+        self._groups = Groups(self._edit, lambda names, locked: act(partial(workbench.lock, names, locked)))
         self._status = widgets.HTML()
         self._bar = widgets.FloatProgress(max=1, layout={"width": "auto", "height": "10px"})
-        self._buttons = {
-            "Fit": self._button("Fit", "Search every unlocked parameter's range", lambda: self.start_fit()),
-            "Refine": self._button(
-                "Refine", "Improve the present values", lambda: self.start_fit(search=False)
-            ),
-            "Stop": self._button("Stop", "Keep the best values so far", workbench.stop_fit),
-            "Reset": self._button("Reset", "Go back to the defaults", lambda: workbench.reset(*self._rows)),
+        actions: dict[str, tuple[str, Callable[[], object]]] = {
+            "Fit": ("", partial(workbench.start_fit, search=True)),
+            "Refine": ("Improve the unlocked values", partial(workbench.start_fit, search=False)),
+            "Stop": ("Keep the best values so far", workbench.stop_fit),
+            "Undo": ("", workbench.undo),
+            "Redo": ("", workbench.redo),
+            "Another seed": ("Another piece of the same material", workbench.reseed),
+            "Reset": ("Go back to the defaults", self._reset),
         }
+        self._buttons = {name: button(name, hint, partial(act, do)) for name, (hint, do) in actions.items()}
         self._buttons["Fit"].button_style = "primary"
-        rows = widgets.VBox(
-            [row.widget for row in self._rows.values()],
-            layout={
-                "flex": "1 1 340px",
-                "max_width": "520px",
-                "max_height": "440px",
-                "overflow": "hidden auto",
-            },
+        alignments = [(f"Align: {align or 'off'}", align or "") for align in ALIGNMENTS]
+        self._align = menu(alignments, "", OPTION_HINTS["align"], partial(act, self._take_options), 150)
+        self._tileable = widgets.Checkbox(
+            description="Tileable", tooltip=OPTION_HINTS["tileable"], indent=False, layout={"width": "auto"}
         )
-        super().__init__([self._stage(), rows], layout={"flex_flow": "row wrap", "grid_gap": "16px"})
+        self._tileable.observe(lambda _: act(self._take_options), "value")
+        self._shaders = menu([""], "", "Start from another shader", partial(act, self._choose), 130)
+        super().__init__(self._columns(), layout={"flex_flow": "row wrap", "grid_gap": "16px"})
         workbench.on_change = self._fit_moved
         self._refresh()
 
     @property
     def params(self) -> dict[str, Any]:
-        """The present values. Assigning a mapping moves the controls that it names."""
-        return self._workbench.values
+        """The present values. Assigning a mapping, a fit or a path moves the controls that it names."""
+        return dict(self._workbench.state.values)
 
     @params.setter
-    def params(self, values: Mapping[str, Any]) -> None:
+    def params(self, values: Any) -> None:
         self._workbench.load_params(values)
         self._refresh()
 
     @property
-    def fit(self) -> "Fit | None":
+    def fit(self) -> Fit | None:
         """The last finished fit."""
-        return self._workbench.fit
+        return self._workbench.state.fit
 
     def start_fit(self, *, search: bool = True) -> None:
         """Do what the Fit button does or, with no ``search``, the Refine button. Returns at once."""
-        if self._workbench.target is None:
-            raise ShaderfitError("there is no target to fit; give one to explore(shader, target)")
-        self._workbench.locked = {name for name, row in self._rows.items() if row.lock.value}
         self._workbench.start_fit(search=search)
         self._refresh()
 
-    def wait(self) -> "Fit | None":
+    def wait(self) -> Fit | None:
         """Wait for the running fit, and return it."""
         self._workbench.wait()
         if self._workbench.failure:
@@ -101,40 +98,50 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         super().close()
 
     def __repr__(self) -> str:
-        return f"<Explorer of {self._workbench.shader.name}>"
+        return f"<Explorer of {self._workbench.title}>"
 
-    def _stage(self) -> Any:
-        target, pictures = self._workbench.target, [self._captioned(self._picture, "render")]
-        if target is None:
-            return widgets.VBox([self._picture, self._buttons["Reset"], self._status])
-        shown = self._image("target")
-        shown.value = encode_png(reduced(target, 2 * max(self._size)))
-        pictures.insert(0, self._captioned(shown, "target"))
-        buttons = widgets.HBox(list(self._buttons.values()))
-        parts = [widgets.HBox(pictures), buttons, self._bar, self._status]
-        return widgets.VBox(parts, layout={"width": f"{max(2 * self._size[0] + 8, 340)}px"})
+    def _columns(self) -> list[Any]:
+        fit, refine, stop, *editing = self._buttons.values()
+        panes = widgets.HBox([self._photo.widget, self._view.widget])
+        width = 2 * int(self._view.widget.layout.width.removesuffix("px"))
+        fitting = line(fit, refine, stop, self._align, self._tileable)
+        left = [panes, fitting, self._bar, self._files.widget, self._status]
+        right = [line(self._shaders, *editing), self._groups.widget]
+        return [
+            widgets.VBox(left, layout={"width": f"{width + 4}px"}),
+            widgets.VBox(right, layout={"flex": "1 1 340px", "max_width": "520px"}),
+        ]
 
-    def _image(self, role: str) -> Any:
-        image = widgets.Image(
-            format="png", width=self._size[0], layout={"margin": "2px", "object_fit": "contain"}
-        )
-        return image.add_class(f"shaderfit-{role}")
+    def _act(self, action: Callable[[], object] | None) -> None:
+        if self._refreshing == threading.get_ident():
+            return  # A control has reported the change that was made to show the state.
+        self._documents.message = None
+        try:
+            if action is not None:
+                action()
+        except ShaderfitError as error:
+            self._documents.message = str(error), False
+        self._refresh()
 
-    def _captioned(self, image: Any, caption: str) -> Any:
-        return widgets.VBox([image, widgets.HTML(f'<span style="opacity:0.7">{caption}</span>')])
-
-    def _button(self, label: str, hint: str, action: Any) -> Any:
-        def clicked(_: Any) -> None:
-            action()
-            self._refresh()
-
-        button = widgets.Button(description=label, tooltip=hint, layout={"width": "80px"})
-        button.on_click(clicked)
-        return button
+    def _open(self, path: Path) -> None:
+        self._act(partial(self._documents.open, path))
 
     def _edit(self, name: str, value: Any) -> None:
-        self._workbench.set({name: value})
-        self._refresh()
+        if time.monotonic() > self._edited + _PAUSE_SECONDS:
+            self._workbench.end_gesture()
+        self._act(partial(self._workbench.set, {name: value}, name))
+        self._edited = time.monotonic()
+
+    def _reset(self) -> None:
+        params = self._workbench.state.params
+        self._workbench.reset(*(name for name, param in params.items() if param.kind != "sampler"))
+
+    def _choose(self) -> None:
+        if self._shaders.value:
+            self._documents.choose(self._shaders.value)
+
+    def _take_options(self) -> None:
+        self._workbench.options |= {"align": self._align.value or None, "tileable": self._tileable.value}
 
     def _fit_moved(self) -> None:
         if not self._workbench.fitting or time.monotonic() > self._refreshed + _REFRESH_SECONDS:
@@ -142,30 +149,46 @@ class Explorer(widgets.Box):  # type: ignore[misc]
 
     def _refresh(self) -> None:
         with self._mutex:
-            workbench = self._workbench
-            fitting, progress = workbench.fitting, workbench.progress
-            revision, values = workbench.revision, workbench.values
-            status = workbench.status if workbench.losses or fitting or workbench.failure else ""
-            if revision != self._drawn:
-                self._drawn = revision
-                for name, row in self._rows.items():
-                    row.show(values[name])
-                try:
-                    self._picture.value = encode_png(self._render(values))
-                except ShaderfitError as error:
-                    status = str(error)
-            for name, row in self._rows.items():
-                row.lock.disabled = fitting or workbench.shader.params[name].fixed
-            for label in ("Fit", "Refine", "Stop"):
-                self._buttons[label].disabled = fitting != (label == "Stop")
-            self._bar.value = progress.fraction if progress else 0.0
-            self._bar.layout.visibility = "visible" if fitting else "hidden"
-            self._status.value = escape(status)
-            self._refreshed = time.monotonic()
+            self._refreshing, workbench = threading.get_ident(), self._workbench
+            try:
+                self._show_controls()
+                self._photo.refresh()
+                self._view.refresh()
+                lines = [workbench.status, self._view.caption, self._documents.error]
+            except ShaderfitError as error:
+                lines = [str(error)]
+            finally:
+                self._refreshing, self._refreshed = None, time.monotonic()
+            lines += (self._documents.message or ("",))[:1]
+            self._status.value = "<br>".join(escape(line) for line in lines if line)
 
-    def _render(self, values: Mapping[str, Any]) -> Tensor:
-        workbench = self._workbench
-        if (placed := workbench.placed_picture()) is not None:
-            return placed(self._size[0])
-        shader = workbench.shader
-        return shader._rescaled(shader._pack(values), workbench.resolution or self._size, self._size, 2)[0]
+    def _show_controls(self) -> None:
+        workbench, state, fitting = self._workbench, self._workbench.state, self._workbench.fitting
+        enabled = {
+            "Fit": not fitting and state.photo is not None,
+            "Refine": not fitting and state.photo is not None and state.shader is not None,
+            "Stop": fitting,
+            "Undo": workbench.can_undo,
+            "Redo": workbench.can_redo,
+            "Another seed": workbench.has_seed,
+            "Reset": state.shader is not None and not workbench.drafting,
+        }
+        for name, made in self._buttons.items():
+            made.disabled = not enabled[name]
+        self._buttons["Fit"].tooltip = workbench.fit_hint
+        self._align.value = workbench.options.get("align") or ""
+        self._tileable.value = bool(workbench.options.get("tileable"))
+        self._align.disabled = self._tileable.disabled = fitting
+        shaders = (
+            (workbench.title, ""),
+            ("New material", "material"),
+            *((name, name) for name in library.names()),
+        )
+        if self._shaders.options != shaders:
+            self._shaders.options = shaders
+        self._shaders.value = ""
+        self._bar.value = progress.fraction if (progress := workbench.progress) else 0.0
+        self._bar.layout.visibility = "visible" if fitting else "hidden"
+        self._groups.widget.layout.display = "none" if workbench.drafting else None
+        self._groups.show(state, fitting=fitting)
+        self._files.refresh()

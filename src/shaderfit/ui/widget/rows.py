@@ -10,13 +10,30 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ...export import controls
+from ...shader import controls
 from ...shader.base import BaseShader
+from ..sections import choices
 
 # A browser sends a slider's value back with this much rounding, as a share of its range, and perhaps late.
 _ECHO_ERROR = 1e-6
 _ECHOES_AWAITED = 1000
 _LOCKS = {True: ("lock", "#d9741a"), False: ("lock-open", "#9a9aa3")}
+
+
+class Lock:
+    """A padlock. It is a plain button, so that only the workbench knows what is locked."""
+
+    def __init__(self, on_toggle: Callable[[bool], None]) -> None:
+        self._locked = False
+        self.widget = widgets.Button(
+            tooltip="Lock, so that a fit leaves it alone",
+            layout={"width": "28px", "min_width": "28px", "padding": "0"},
+        )
+        self.widget.on_click(lambda _: on_toggle(not self._locked))
+
+    def show(self, locked: bool, *, enabled: bool) -> None:
+        self._locked, self.widget.disabled = locked, not enabled
+        self.widget.icon, self.widget.style.text_color = _LOCKS[locked]
 
 
 class Row:
@@ -26,20 +43,15 @@ class Row:
         inputs: The controls, by the index of their first component.
     """
 
-    def __init__(self, shader: BaseShader, name: str, value: Any, on_edit: Callable[[Any], None]) -> None:
+    def __init__(
+        self, shader: BaseShader, name: str, value: Any, lock: Lock, on_edit: Callable[[Any], None]
+    ) -> None:
         param = shader.params[name]
         self._param, self._on_edit = param, on_edit
         self._flat = controls.flatten(value)
         self._showing: int | None = None
         self._shown: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_ECHOES_AWAITED))
-        self.lock = widgets.ToggleButton(
-            param.fixed,
-            disabled=param.fixed,
-            tooltip="No fit changes this parameter" if param.fixed else "Lock, so that a fit leaves it alone",
-            layout={"width": "28px", "min_width": "28px", "padding": "0"},
-        )
-        self.lock.observe(self._draw_lock, "value")
-        self._draw_lock()
+        self.lock = lock.widget
         self.inputs: dict[int, Any] = {}
         lines = []
         about = escape(" ".join(filter(None, [f"{name}:", param.doc, controls.hints(param)])))
@@ -84,6 +96,8 @@ class Row:
         low, high = controls.slider_range(param, self._flat)
         if param.kind == "bool":
             return widgets.Checkbox(indent=False)
+        if param.choices:
+            return widgets.Dropdown(options=[(label, value) for value, label in choices(param).items()])
         if param.kind != "float":
             return widgets.IntText() if param.low is None else widgets.IntSlider(min=low, max=high)
         # With a step, the browser would round a fitted value to it.
@@ -96,6 +110,8 @@ class Row:
         # A fit may take a parameter with no range beyond its slider.
         if isinstance(control, widgets.FloatSlider | widgets.IntSlider):
             control.min, control.max = min(control.min, number), max(control.max, number)
+        if isinstance(control, widgets.Dropdown) and number not in choices(self._param):
+            number = None
         if self._param.kind == "float":
             self._shown[index].append(number)
         control.value = number
@@ -104,7 +120,7 @@ class Row:
         if self._showing == threading.get_ident() or self._is_echo(index, change):
             return
         # While the kernel handles a control's message, it is the one to report what a fit's thread shows.
-        if change.new == self._control_value(index):
+        if change.new in (None, self._control_value(index)):
             return
         self._shown[index].clear()
         new = [change.new]
@@ -120,6 +136,3 @@ class Row:
             return False
         span = change.new if isinstance(slider, widgets.FloatLogSlider) else slider.max - slider.min
         return any(abs(change.new - number) <= _ECHO_ERROR * span for number in shown)
-
-    def _draw_lock(self, _: Any = None) -> None:
-        self.lock.icon, self.lock.style.text_color = _LOCKS[self.lock.value]
