@@ -6,12 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import builtins, limits, uniforms
+from .porting.module import Module, module_of
+from .porting.stand_ins import named, replace_builtins
 from .printer import Printer, literal, safe_name
 from .result import Compiled
 from .rewriting import with_values
 from .tree import Uniform
 
-__all__ = ["Declaration", "Translation", "standard_source", "translate", "uniform_name", "with_values"]
+__all__ = [
+    "Declaration",
+    "Translation",
+    "printed",
+    "standard_source",
+    "translate",
+    "uniform_name",
+    "with_values",
+]
 
 
 @dataclass(frozen=True)
@@ -48,32 +58,39 @@ def uniform_name(name: str) -> str:
     return re.sub(r"[A-Za-z_]\w*", lambda match: safe_name(match[0]), name)
 
 
-def translate(
-    compiled: Compiled,
-    values: Mapping[str, Any] | None = None,
+def translate(compiled: Compiled, values: Mapping[str, Any] | None = None) -> Translation:
+    """``values`` replace the defaults."""
+    with limits.deep_stack():
+        module = module_of(compiled.program)
+        # GLSL 3.30 has these only through an extension, which macOS lacks.
+        replace_builtins(module, named(builtins.PACKING))
+        return printed(module, values or {})
+
+
+def printed(
+    module: Module,
+    values: Mapping[str, Any],
     *,
     taken: Iterable[str] = (),
     names: Mapping[str, str] | None = None,
+    language: type[Printer] = Printer,
 ) -> Translation:
-    """``values`` replace the defaults. ``names`` gives uniforms other names than ``uniform_name`` does.
+    """``names`` gives uniforms other names than ``uniform_name`` does.
 
     Nothing but a uniform is given one of the host's ``taken`` names.
     """
-    program = compiled.program
-    printer = Printer(program, taken, names or {})
+    for uniform in module.uniforms:
+        name = uniform.variable.name
+        module.names[uniform.variable] = (names or {}).get(name) or safe_name(name)
+    printer = language(module, taken)
 
     def declare(uniform: Uniform) -> Declaration:
-        type = uniform.variable.type
-        value = (
-            None if type.holds_sampler else literal(type, uniforms.numbers(uniform, values or {}), printer)
-        )
-        return Declaration(
-            printer.global_declaration(uniform.variable), type.name, value, tuple(uniform.params)
-        )
+        variable, type = uniform.variable, uniform.variable.type
+        value = None if type.holds_sampler else literal(type, uniforms.numbers(uniform, values), printer)
+        return Declaration(printer.global_declaration(variable), type.name, value, tuple(uniform.params))
 
-    with limits.deep_stack():
-        maps = {name: printer.expression(value) for name, value in program.outputs.items() if name != "color"}
-        return Translation(printer.structs(), [*map(declare, program.uniforms)], printer.code(), maps)
+    maps = {name: printer.expression(value) for name, value in module.maps.items()}
+    return Translation(printer.structs(), [*map(declare, module.uniforms)], printer.code(), maps)
 
 
 def standard_source(compiled: Compiled, values: Mapping[str, Any] | None = None) -> str:
@@ -84,8 +101,6 @@ def standard_source(compiled: Compiled, values: Mapping[str, Any] | None = None)
     """
     translation = translate(compiled, values)
     lines = ["#version 330 core"]
-    if any(name in translation.code for name in builtins.PACKING):
-        lines.append("#extension GL_ARB_shading_language_packing : require")
     lines.append(translation.structs + "uniform vec2 u_resolution;\nuniform vec2 sf_offset;")
     lines += [f"uniform {u.text}{f' = {u.value}' if u.value else ''};" for u in translation.uniforms]
     lines += [

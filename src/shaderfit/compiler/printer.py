@@ -1,21 +1,18 @@
-"""The tree as text that is valid both in GLSL 3.30 and in GLSL ES 3.00.
-
-What the language leaves undefined is written out as the compiler defines it: variables start at zero, and an
-index out of range gives the nearest element.
-"""
+"""The tree as text that is valid both in GLSL 3.30 and in GLSL ES 3.00."""
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from . import builtins, tree
-from .datatypes import INT, NAMED, VOID, Type
+from .datatypes import NAMED, Type
+from .porting.module import Module, body
 from .scopes import KEYWORDS
-from .tree import Expression, Function, Program, Statement, Variable
+from .tree import Expression, Function, Statement, Variable
 
 _RESERVED = KEYWORDS.union(NAMED, ("highp", "mediump", "lowp")) | frozenset(
     """
@@ -70,49 +67,67 @@ def literal(type: Type, numbers: list[Any], printer: "Printer | None" = None) ->
     return f"{printer.type(type) if printer else type}({', '.join(parts)})"
 
 
-class Printer:
-    """Gives everything a name that hides no other, so the driver resolves names as the parser did.
+class Names:
+    """Gives everything a name that hides no other, so the host resolves names as the parser did."""
 
-    ``taken`` are further names to keep clear of. A uniform has its name in ``renamed``, or its ``safe_name``.
-    """
-
-    def __init__(self, program: Program, taken: Iterable[str], renamed: Mapping[str, str]) -> None:
-        self._program = program
-        self._names: dict[object, str] = {tree.FRAG_COORD: "sf_FragCoord", tree.RESOLUTION: "sf_resolution"}
-        for uniform in program.uniforms:
-            name = uniform.variable.name
-            self._names[uniform.variable] = renamed.get(name) or safe_name(name)
-        self._taken = {*self._names.values(), *taken}
-        self._scope: list[str] = []
+    def __init__(
+        self, fixed: Mapping[object, str], taken: Iterable[str], legal: Callable[[str], str]
+    ) -> None:
+        self.given = dict(fixed)
+        self._fixed = fixed
+        self._legal = legal
+        self._taken = {*fixed.values(), *taken}
+        self._scope: list[tuple[str, str, int]] = []
         self._suffixes: dict[str, int] = {}
-        for struct in program.structs:
-            self._name(struct, struct.name)
-        for declaration in program.globals:
-            self._name(declaration.variable, declaration.variable.name)
-        for function in program.functions:
-            self._name(function, function.name)
 
-    def _name(self, thing: object, wanted: str) -> str:
-        name = stem = safe_name(wanted)
+    def give(self, thing: object, wanted: str) -> str:
+        if thing not in self._fixed:
+            self.given[thing] = self.claim(wanted)
+        return self.given[thing]
+
+    def claim(self, wanted: str) -> str:
+        name = stem = self._legal(wanted)
+        suffix = self._suffixes.get(stem, 1)
         while name in self._taken:
             self._suffixes[stem] = self._suffixes.get(stem, 1) + 1
             name = f"{stem.removesuffix('_') or 'x'}_{self._suffixes[stem]}"
-        self._names[thing] = name
         self._taken.add(name)
-        self._scope.append(name)
+        self._scope.append((name, stem, suffix))
         return name
 
     @contextmanager
-    def _inner(self) -> Iterator[None]:
+    def inner(self) -> Iterator[None]:
         outer, self._scope = self._scope, []
         yield
-        self._taken.difference_update(self._scope)
+        for name, stem, suffix in reversed(self._scope):
+            self._taken.remove(name)
+            self._suffixes[stem] = suffix
         self._scope = outer
+
+
+class Printer:
+    """Writes a module as GLSL. A subclass writes a language that is close to it.
+
+    ``taken`` are further names to keep clear of. Every global's name begins with ``prefix``.
+    """
+
+    def __init__(self, module: Module, taken: Iterable[str] = (), prefix: str = "") -> None:
+        self.module = module
+        self.functions = module.functions()
+        self.names = Names(module.names, taken, self.legal)
+        variables = [uniform.variable for uniform in module.uniforms] + module.variables
+        constants = [declaration.variable for declaration in module.constants]
+        things: list[Type | Variable | Function] = [*module.structs, *constants, *variables, *self.functions]
+        for thing in things:
+            self.names.give(thing, prefix + thing.name.lstrip("_") if prefix else thing.name)
+
+    def legal(self, name: str) -> str:
+        return safe_name(name)
 
     def type(self, type: Type) -> str:
         if type.base == "array" and type.element is not None:
             return f"{self.type(type.element)}[{type.length}]"
-        return self._names.get(type, type.name)
+        return self.names.given.get(type, type.name)
 
     def declaration(self, type: Type, name: str) -> str:
         if type.base == "array" and type.element is not None:
@@ -120,81 +135,55 @@ class Printer:
         return f"{self.type(type)} {name}"
 
     def global_declaration(self, variable: Variable) -> str:
-        return self.declaration(variable.type, self._names[variable])
-
-    def _zero(self, type: Type) -> str:
-        return literal(type, [0] * type.size, self)
+        return self.declaration(variable.type, self.names.given[variable])
 
     def structs(self) -> str:
         lines = []
-        for struct in self._program.structs:
+        for struct in self.module.structs:
             fields = (
-                f" {self.declaration(type, safe_name(name))};" for name, (type, _) in struct.fields.items()
+                f" {self.declaration(type, self.legal(name))};" for name, (type, _) in struct.fields.items()
             )
             lines.append(f"struct {self.type(struct)} {{{''.join(fields)} }};\n")
         return "".join(lines)
 
-    def code(self) -> str:
-        """The globals and the functions, and last ``sf_shade``."""
-        program = self._program
-        lines = ["vec4 sf_FragCoord;", "vec2 sf_resolution;"]
-        entry = ["sf_FragCoord = vec4(sf_position, 0.5, 1.0);", "sf_resolution = sf_size;"]
-        for declaration in program.globals:
-            variable, name = declaration.variable, self._names[declaration.variable]
-            value = self._first_value(declaration)
-            if variable.value is not None:
-                lines.append(f"const {self.declaration(variable.type, name)} = {value};")
-            else:
-                lines.append(f"{self.declaration(variable.type, name)};")
-                entry.append(f"{name} = {value};")
-        for function in program.functions:
-            lines += ["", *self._function(function)]
-        entry += [
-            f"{self._names[program.functions[-1]]}();",
-            f"return {self.expression(program.outputs['color'])};",
+    def globals(self) -> list[str]:
+        lines = [
+            f"const {self.global_declaration(constant.variable)} = {self.initialiser(constant)};"
+            for constant in self.module.constants
         ]
-        return "\n".join(
-            [*lines, "", "vec4 sf_shade(vec2 sf_position, vec2 sf_size) {", *_indent(entry), "}", ""]
-        )
+        return lines + [f"{self.global_declaration(variable)};" for variable in self.module.variables]
 
-    def _first_value(self, declaration: tree.Declare) -> str:
-        variable, value = declaration.variable, declaration.value
-        if variable.value is not None and not (value and _is_plain(value)):
-            # Drivers differ in what they accept as a constant expression.
-            return literal(variable.type, [node.attr for node in variable.value], self)
-        return self.expression(value) if value else self._zero(variable.type)
+    def code(self) -> str:
+        """The globals and the functions, and last the entry."""
+        lines = self.globals()
+        for function in self.functions:
+            lines += ["", *self._function(function)]
+        return "\n".join([*lines, ""])
+
+    def initialiser(self, declaration: tree.Declare) -> str:
+        assert declaration.value is not None
+        return self.argument(declaration.value)
+
+    def parameter(self, parameter: Variable) -> str:
+        direction = f"{parameter.storage} " if "out" in parameter.storage else ""
+        return direction + self.declaration(parameter.type, self.names.give(parameter, parameter.name))
 
     def _function(self, function: Function) -> list[str]:
-        result, statements = function.result.type, function.body.statements if function.body else []
-        with self._inner():
-            parameters, body = [], []
-            for parameter in function.parameters:
-                name = self._name(parameter, parameter.name)
-                direction = f"{parameter.storage} " if "out" in parameter.storage else ""
-                parameters.append(direction + self.declaration(parameter.type, name))
-                if parameter.storage == "out":
-                    body.append(f"{name} = {self._zero(parameter.type)};")
-            body += self._statements(statements)
-        if result is not VOID and not (body and body[-1].startswith("return ")):
-            body.append(f"return {self._zero(result)};")
-        return [
-            f"{self.type(result)} {self._names[function]}({', '.join(parameters)}) {{",
-            *_indent(body),
-            "}",
-        ]
-
-    def _statements(self, statements: list[Statement]) -> list[str]:
-        with self._inner():
-            return [line for statement in statements for line in self._statement(statement)]
+        with self.names.inner():
+            parameters = ", ".join([self.parameter(parameter) for parameter in function.parameters])
+            head = f"{self.type(function.result.type)} {self.names.given[function]}({parameters})"
+            return self._braces(head, body(function))
 
     def _braces(self, head: str, block: tree.Block, tail: str = "") -> list[str]:
-        return [f"{head} {{".lstrip(), *_indent(self._statements(block.statements)), f"}}{tail}"]
+        with self.names.inner():
+            lines = [line for statement in block.statements for line in self.statement(statement)]
+        return [f"{head} {{".lstrip(), *indent(lines), f"}}{tail}"]
 
-    def _statement(self, statement: Statement) -> list[str]:
+    def statement(self, statement: Statement) -> list[str]:
         match statement:
             case tree.Declare(_, variable, _):
-                value = self._first_value(statement)
-                declaration = self.declaration(variable.type, self._name(variable, variable.name))
+                value = self.initialiser(statement)
+                declaration = self.declaration(variable.type, self.names.give(variable, variable.name))
                 return [f"{'const ' * (variable.value is not None)}{declaration} = {value};"]
             case tree.Block():
                 return self._braces("", statement)
@@ -202,64 +191,63 @@ class Printer:
                 lines = self._braces(f"if ({self.expression(condition)})", yes)
                 if no is not None:
                     chained = len(no.statements) == 1 and isinstance(no.statements[0], tree.If)
-                    rest = self._statement(no.statements[0]) if chained else self._braces("", no)
+                    rest = self.statement(no.statements[0]) if chained else self._braces("", no)
                     lines[-1:] = [f"}} else {rest[0]}", *rest[1:]]
                 return lines
             case tree.Repeat():
-                with self._inner():
+                with self.names.inner():
                     return self._repeat(statement)
             case tree.Switch():
-                with self._inner():
-                    return self._switch(statement)
+                return self._switch(statement)
             case tree.Jump(token, returned):
                 return [f"{token.text} {self.expression(returned)};" if returned else f"{token.text};"]
             case _:
                 return [f"{self.expression(statement)};"]
 
     def _repeat(self, loop: tree.Repeat) -> list[str]:
-        start = [line for statement in loop.start for line in self._statement(statement)]
+        start = [line for statement in loop.start for line in self.statement(statement)]
         condition, step = (self.expression(part) if part else "" for part in (loop.condition, loop.step))
         if loop.token.text == "do":
             return self._braces("do", loop.body, f" while ({condition});")
         first = start.pop() if len(start) == 1 else ";"
-        head = (
-            f"while ({condition})"
-            if first == ";" and condition and not step
-            else f"for ({first} {condition}; {step})"
-        )
+        head = f"while ({condition})" if first == ";" and not step else f"for ({first} {condition}; {step})"
         lines = self._braces(head, loop.body)
-        return ["{", *_indent(start + lines), "}"] if start else lines
+        return ["{", *indent(start + lines), "}"] if start else lines
 
     def _switch(self, switch: tree.Switch) -> list[str]:
-        """Variables are declared before the switch, since a later case may jump over their declaration."""
-        selector, declared, body = self.expression(switch.selector), [], []
+        base, lines = switch.selector.type.base, []
         for case in switch.cases:
-            for label in case.labels:
-                body.append(
-                    "default:" if label is None else f"case {scalar(label, switch.selector.type.base)}:"
-                )
-            for statement in case.body.statements:
-                if not isinstance(statement, tree.Declare):
-                    body += _indent(self._statement(statement))
-                elif statement.variable.value is not None:
-                    declared += self._statement(statement)
-                else:
-                    declared += self._statement(tree.Declare(statement.token, statement.variable, None))
-                    body.append(f"    {self._names[statement.variable]} = {self._first_value(statement)};")
-        if not body or body[-1].endswith(":"):
-            body += ["default:"] * (not body) + ["    break;"]
-        lines = [f"switch ({selector}) {{", *body, "}"]
-        return ["{", *_indent(declared + lines), "}"] if declared else lines
+            lines += [
+                "default:" if label is None else f"case {scalar(label, base)}:" for label in case.labels
+            ]
+            with self.names.inner():
+                inside = [line for statement in case.body.statements for line in self.statement(statement)]
+            # Rewriting may have declared a temporary, which the next case must not jump over.
+            declares = any(isinstance(statement, tree.Declare) for statement in case.body.statements)
+            lines += indent(["{", *indent(inside), "}"] if declares else inside)
+        if not lines or lines[-1].endswith(":"):
+            lines += ["default:"] * (not lines) + ["    break;"]
+        return [f"switch ({self.expression(switch.selector)}) {{", *lines, "}"]
+
+    def argument(self, expression: Expression) -> str:
+        text = self.expression(expression)
+        return f"({text})" if isinstance(expression, tree.Sequence) else text
 
     def expression(self, expression: Expression) -> str:
         symbol, type, operands = expression.token.text, expression.type, expression.operands
+        if isinstance(expression, tree.Call):
+            return self.call(expression, [self.argument(operand) for operand in operands])
+        if isinstance(expression, tree.Construct):
+            return self.construct(expression, [self.argument(operand) for operand in operands])
         parts = [self.expression(operand) for operand in operands]
         match expression:
             case tree.Number():
                 text = scalar(expression.value, type.base)
+                if symbol[:2] == "0x" and type.base == "uint":
+                    return f"0x{int(text[:-1]):X}u"
                 return f"({text})" if text.startswith("-") else text
             case tree.Read():
-                return self._names[expression.variable]
+                return self.names.given[expression.variable]
             case tree.Group():
                 return f"({parts[0]})"
             case tree.Increment() if not expression.prefix:
@@ -267,7 +255,7 @@ class Printer:
             case tree.Unary() | tree.Increment():
                 return symbol + " " * (parts[0][0] in "+-") + parts[0]
             case tree.Binary() | tree.Assign():
-                return f"{parts[0]} {symbol} {parts[1]}"
+                return self.operator(expression, *parts)
             case tree.Conditional():
                 return f"{parts[0]} ? {parts[1]} : {parts[2]}"
             case tree.Sequence():
@@ -275,37 +263,26 @@ class Printer:
             case tree.Member() if operands[0].type.is_scalar:
                 return parts[0] if type.is_scalar else f"{type}({parts[0]})"
             case tree.Member():
-                return f"{parts[0]}.{safe_name(symbol) if operands[0].type.fields else symbol}"
-            case tree.Index() if operands[1].constant or type.holds_sampler:
-                return f"{parts[0]}[{parts[1]}]"
-            case tree.Index():
-                position = _argument(operands[1], parts[1])
-                position = position if operands[1].type is INT else f"int({position})"
-                return f"{parts[0]}[clamp({position}, 0, {operands[0].type.length - 1})]"
-            case tree.Call(function=Function() as function):
-                name = self._names[function]
-            case tree.Call(function=builtin) if builtin.name == "fma":
-                return "(({}) * ({}) + ({}))".format(*parts)
-            case tree.Call(function=builtin):
-                name = builtin.name
-            case _ if type.name == "float" and isinstance(operands[0], tree.Number) and parts[0].isdigit():
-                return scalar(operands[0].value, "float")
+                return f"{parts[0]}.{self.legal(symbol) if operands[0].type.fields else symbol}"
             case _:
-                name = self.type(type)
-        return f"{name}({', '.join(map(_argument, operands, parts))})"
+                return f"{parts[0]}[{parts[1]}]"
+
+    def operator(self, expression: Expression, left: str, right: str) -> str:
+        return f"{left} {expression.token.text} {right}"
+
+    def call(self, call: tree.Call, arguments: list[str]) -> str:
+        function = call.function
+        if not isinstance(function, Function) and function.name == "fma":
+            return "(({}) * ({}) + ({}))".format(*arguments)
+        return f"{self.names.given.get(function, function.name)}({', '.join(arguments)})"
+
+    def construct(self, construct: Expression, arguments: list[str]) -> str:
+        first = construct.operands[0]
+        if construct.type.name == "float" and isinstance(first, tree.Number) and arguments[0].isdigit():
+            return scalar(first.value, "float")
+        return f"{self.type(construct.type)}({', '.join(arguments)})"
 
 
-def _argument(expression: Expression, text: str) -> str:
-    return f"({text})" if isinstance(expression, tree.Sequence) else text
-
-
-def _is_plain(expression: Expression) -> bool:
-    """Whether an expression has only numbers, names, operators and constructors."""
-    if isinstance(expression, tree.Call | tree.Sequence):
-        return False
-    return all([_is_plain(operand) for operand in expression.operands])  # noqa: C419
-
-
-def _indent(lines: list[str]) -> list[str]:
+def indent(lines: list[str]) -> list[str]:
     # Indenting stops at a depth, which keeps the text linear in the source.
-    return [line if line.startswith(" " * 64) else f"    {line}" for line in lines]
+    return [line if not line or line.startswith(" " * 64) else f"    {line}" for line in lines]
