@@ -10,8 +10,23 @@ GREY = "uniform float x = 0.5; uniform sampler2D t; void main() { gl_FragColor =
     ("to", "options", "message"),
     [
         ("webgl", {}, "no export format named 'webgl'; did you mean 'webgl2'?"),
-        ("png", {}, "no export format named 'png'; the formats are glsl, webgl2, shadertoy, isf, html, maps"),
-        ("isf", {"width": 8}, "the isf format has no option 'width'; it is for html and maps"),
+        (
+            "png",
+            {},
+            "no export format named 'png'; the formats are glsl, webgl2, shadertoy, isf, html, maps, godot, "
+            "three, hlsl, osl",
+        ),
+        (
+            "isf",
+            {"width": 8},
+            "the isf format has no option 'width'; it is for html, maps, godot, three, hlsl and osl",
+        ),
+        ("html", {"square": True}, "the html format has no option 'square'; it is for maps"),
+        (
+            "maps",
+            {"square": True, "width": 8, "height": 4},
+            "a square tile cannot be 8 × 4; give only its width",
+        ),
         ("maps", {"normal": "directx"}, "the maps format has no option 'normal'; did you mean 'normals'?"),
         ("maps", {"normals": "dx"}, "normals must be 'opengl' or 'directx', not 'dx'"),
         ("maps", {"width": 16385}, "16385 × 16385 is too large: the limit is 16,384 pixels a side"),

@@ -1,7 +1,6 @@
 """The formats that are GLSL: glslangValidator accepts them, and they draw the same picture."""
 
 import json
-import re
 import shutil
 import subprocess
 
@@ -11,6 +10,8 @@ from support import unavailable
 
 import shaderfit as sf
 from shaderfit.core import library
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*ISF's web renderer")
 
 FORMATS = ("glsl", "webgl2", "shadertoy", "isf")
 SHADERTOY = """#version 300 es
@@ -32,6 +33,8 @@ uniform int PASSINDEX, FRAMEINDEX;
 uniform vec4 DATE;
 in vec2 isf_FragNormCoord;
 out vec4 isf_FragColor;
+#define IMG_SIZE(image) vec2(textureSize(image, 0))
+#define IMG_NORM_PIXEL(image, at) texture(image, at)
 %s
 %s
 """
@@ -120,13 +123,14 @@ def test_a_range_made_up_for_a_large_integer_stays_within_its_type(tmp_path):
     assert (entry["MIN"], entry["DEFAULT"], entry["MAX"]) == (0, 2000000000, 2**31 - 1)
 
 
-def test_shadertoys_clock_runs_again_unless_it_was_set(tmp_path):
+def test_shadertoys_clock_runs_on_from_the_fitted_time(tmp_path):
     shader = sf.Shader("void mainImage(out vec4 c, vec2 p) { c = vec4(iTime, p / iResolution.xy, 1); }")
     running = sf.load(exported(shader, "shadertoy", tmp_path))
     assert picture(running, {"iTime": 0.75})[0].eq(0.75).all()
     path = exported(shader, "shadertoy", tmp_path, {"iTime": 0.5})
     validate("shadertoy", path)
-    assert not sf.load(path).params and picture(sf.load(path))[0].eq(0.5).all()
+    assert picture(sf.load(path))[0].eq(0.5).all()
+    assert picture(sf.load(path), {"iTime": 0.25})[0].eq(0.75).all()
 
 
 @pytest.mark.parametrize("to", FORMATS[1:])
@@ -137,16 +141,8 @@ def test_names_and_descriptions_stay_comments(to, tmp_path):
     assert picture(sf.load(path))[0].eq(0.5).all()
 
 
-@pytest.mark.parametrize(
-    ("to", "declaration", "message"),
-    [
-        ("shadertoy", "a, b, c, d, e", "shader has 5 textures, but Shadertoy has four channels"),
-        ("shadertoy", "a[2]", "Shadertoy has no textures in arrays or structs, such as 'a[0]'"),
-        ("isf", "a[2]", "ISF has no textures in arrays or structs, such as 'a[0]'"),
-    ],
-)
-def test_textures_that_a_host_cannot_take_are_refused(to, declaration, message, tmp_path):
-    shader = sf.Shader(f"uniform sampler2D {declaration}; void main() {{ gl_FragColor = vec4(1); }}")
-    with pytest.raises(sf.ShaderfitError, match=re.escape(message)):
-        exported(shader, to, tmp_path)
+def test_more_textures_than_shadertoy_has_channels_are_refused(tmp_path):
+    shader = sf.Shader("uniform sampler2D a, b, c[3]; void main() { gl_FragColor = vec4(1); }")
+    with pytest.raises(sf.ShaderfitError, match="shader has 5 textures, but Shadertoy has four channels"):
+        exported(shader, "shadertoy", tmp_path)
     assert not list(tmp_path.iterdir())

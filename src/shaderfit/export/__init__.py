@@ -1,9 +1,7 @@
 """Taking a shader and its values to another program. Importing this imports no torch."""
 
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from importlib import import_module
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,12 +13,18 @@ if TYPE_CHECKING:
 
 
 class Format(NamedTuple):
-    """A module of the same name writes it. ``ending`` follows the shader's name in a suggested path."""
+    """A module of the same name writes it. ``ending`` follows the shader's name in a suggested path.
+
+    An ``engine``'s format is a lit material, and its module is in ``engines``.
+    """
 
     summary: str
     ending: str
     options: tuple[str, ...] = ()
+    engine: bool = False
 
+
+_SURFACE = "width", "height", "depth"
 
 FORMATS = {
     "glsl": Format("The shader as it was written, with these values as its defaults.", "-fitted.frag"),
@@ -29,10 +33,14 @@ FORMATS = {
     "isf": Format("An ISF generator, whose host shows a control for each parameter.", ".fs"),
     "html": Format("One self-contained page with sliders.", ".html", ("width", "height")),
     "maps": Format(
-        "A folder with colour, height, normal and roughness maps, and a glTF material.",
+        "A folder with colour, height, normal, roughness and occlusion maps, and a glTF material.",
         "-maps",
-        ("width", "height", "samples", "normals", "depth"),
+        ("width", "height", "samples", "normals", "depth", "square"),
     ),
+    "godot": Format("A Godot 4 spatial shader.", ".gdshader", _SURFACE, engine=True),
+    "three": Format("A JavaScript module with a three.js material.", ".js", _SURFACE, engine=True),
+    "hlsl": Format("A function for Unity's and Unreal's custom nodes.", ".hlsl", _SURFACE, engine=True),
+    "osl": Format("A script node for Blender's Cycles.", ".osl", _SURFACE, engine=True),
 }
 
 
@@ -40,33 +48,35 @@ def export(
     shader: "Shader",
     to: str,
     path: StrPath,
-    params: Mapping[str, Any] | None = None,
+    params: Any = None,
     *,
     aspect: float | None = None,
+    size: tuple[int, int] | None = None,
     keep: Iterable[StrPath | None] = (),
     **options: Any,
 ) -> list[Path]:
     """Write the shader with these values in the format ``to``, and return the files written.
 
     Args:
+        params: A mapping of values, a ``Fit``, or the path of a saved one.
         aspect: The width over the height of the picture that the values were chosen for.
+        size: That picture's width and height, which stand for ``aspect``.
         keep: Files that must not be replaced, besides the shader's own and its textures.
         options: Those that `FORMATS` lists for the format.
     """
-    from .values import plain_values
+    from ..compiler import limits
+    from .job import job_of
 
     check_options(to, options)
-    if aspect is not None and not (isinstance(aspect, int | float) and 0 < aspect < math.inf):
-        raise ShaderfitError(f"aspect must be a positive number, not {aspect!r}")
     path = as_path(path, "path")
-    values = plain_values(shader, params)
-    inputs = [*keep, *(value for value in values.values() if isinstance(value, str | PathLike))]
-    inputs += shader._compiled.files
-    module = import_module(f".{to}", __name__)
+    job = job_of(shader, path, params, aspect, size, keep)
+    module = import_module(f".engines.{to}" if FORMATS[to].engine else f".{to}", __name__)
     if to == "maps":
-        return list(module.write(shader, values, aspect, path, inputs, **options))
-    check_outputs([path], inputs)
-    write_atomic(path, module.text(shader, values, aspect, **options).encode(errors="replace"))
+        return list(module.write(job, **options))
+    check_outputs([path], job.inputs)
+    with limits.deep_stack():
+        text = module.text(job, **options)
+    write_atomic(path, text.encode(errors="replace"), job.inputs)
     return [path]
 
 
@@ -77,7 +87,6 @@ def check_options(to: str, options: Iterable[str]) -> None:
     for option in options:
         if option not in FORMATS[to].options:
             others = [name for name, format in FORMATS.items() if option in format.options]
-            hint = (
-                f"; it is for {' and '.join(others)}" if others else suggestion(option, FORMATS[to].options)
-            )
+            listed = " and ".join(filter(None, [", ".join(others[:-1]), *others[-1:]]))
+            hint = f"; it is for {listed}" if others else suggestion(option, FORMATS[to].options)
             raise ShaderfitError(f"the {to} format has no option '{option}'{hint}")

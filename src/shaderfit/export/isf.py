@@ -7,15 +7,19 @@ global, which ``main`` fills from an input for each colour or component.
 import itertools
 import json
 import re
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Iterator
 from typing import Any
 
-from ..compiler import portable
-from ..core.errors import ShaderfitError
+from ..compiler import portable, tree
+from ..compiler.porting import webgl
+from ..compiler.porting.module import free_name
+from ..compiler.porting.stand_ins import lookup_by_position, plain_lookup
+from ..compiler.printer import Printer
 from ..core.params import Param
 from ..shader import Shader, controls
 from .comments import heading
-from .hosts import free_name, left_to_host, uniform_types
+from .job import Job
 
 _CLOCKS = {"TIME": "float", "TIMEDELTA": "float", "FRAMEINDEX": "int", "DATE": "vec4"}
 _HOST = (
@@ -28,44 +32,62 @@ _MOST_CHOICES = 32
 Input = dict[str, Any]
 
 
-def text(shader: Shader, values: Mapping[str, Any], aspect: float | None) -> str:
-    types, live = uniform_types(shader), left_to_host(shader, values, _CLOCKS)
-    taken = {*_HOST, *map(portable.uniform_name, types)}
+def text(job: Job) -> str:
+    shader, values = job.shader, job.values
+    module = webgl.for_webgl(job.program, plain_samplers=True, lookups=(plain_lookup, lookup_by_position))
+    if reason := webgl.beyond_webgl1(module):
+        token, what = reason
+        site = token.site
+        warnings.warn(
+            f"{site.source.name}:{site.source.line_of(site.offset)}: GLSL ES 1.00 has no {what}, so "
+            "ISF's web renderer (editor.isf.video and the interactive-shader-format package) will refuse this "
+            "file, as will any host that compiles it as GLSL 1.20",
+            stacklevel=2,
+        )
+    own_names = [uniform.variable.name for uniform in module.uniforms]
+    taken = {*_HOST, *map(portable.uniform_name, own_names)}
     inputs: list[Input] = []
     names: dict[str, str] = {}
     copies: list[str] = []
+    live: set[str] = set()
 
     def claim(wanted: str) -> str:
         taken.add(name := free_name(wanted, taken))
         return name
 
-    for uniform in shader._compiled.program.uniforms:
-        name = uniform.variable.name
-        own = claim(name) if name in _HOST and name not in live else portable.uniform_name(name)
-        if name in live:
+    for uniform in module.uniforms:
+        name, type = uniform.variable.name, uniform.variable.type
+        # The host's clocks drive the shader again, unless they were given a value other than zero.
+        if _CLOCKS.get(name) == type.name and not any(controls.flatten(values[name])):
+            live.add(name)
             continue
-        if whole := _whole_input(shader.params.get(name), types[name], values.get(name)):
+        own = claim(name) if name in _HOST else portable.uniform_name(name)
+        first, param = next(iter(uniform.params.items()))
+        if whole := _whole_input(param, type.name, values.get(first)):
             names[name] = own
             inputs.append({"NAME": own, **whole})
             continue
         names[name] = claim(f"sf_{own.lstrip('_')}_value".replace("__", "_"))
-        for member, param in uniform.params.items():
-            if param.kind == "sampler":
-                raise ShaderfitError(f"ISF has no textures in arrays or structs, such as '{member}'")
-            path = portable.uniform_name(member).removeprefix(portable.uniform_name(name))
-            for label, place, read, entry in _parts(shader, member, types[name], values[member]):
+        for member in uniform.params:
+            path = (
+                re.sub(r"^\w+", "", portable.uniform_name(member))
+                if len(uniform.params) > 1 or type.depth
+                else ""
+            )
+            for label, place, read, entry in _parts(shader, member, type.name, values[member]):
                 input = claim(re.sub(r"[\W_]+", "_", own + path + label).rstrip("_")) if path + label else own
                 inputs.append({"NAME": input, **entry})
                 copies.append(f"    {names[name]}{path}{place} = {read.format(input)};")
 
-    translation = portable.translate(shader._compiled, values, taken=taken, names=names)
+    translation = portable.printed(module, values, taken=taken, names=names, language=_IsfPrinter)
     declared = {*live, *(entry["NAME"] for entry in inputs)}
     plain = [
         u
-        for name, u in zip(types, translation.uniforms, strict=True)
+        for name, u in zip(own_names, translation.uniforms, strict=True)
         if names.get(name, name) not in declared
     ]
-    lines = [_header(heading(shader, aspect), inputs), translation.structs, *(f"{u.text};" for u in plain)]
+    lines = [_header(heading(job), inputs), translation.structs, *(f"{u.text};" for u in plain)]
+    lines += [_reader(names[u.variable.name], u) for u in module.uniforms if u.variable.type.holds_sampler]
     lines += [
         translation.code,
         "void main() {",
@@ -73,6 +95,30 @@ def text(shader: Shader, values: Mapping[str, Any], aspect: float | None) -> str
         "    gl_FragColor = sf_shade(gl_FragCoord.xy, RENDERSIZE);",
     ]
     return "\n".join([*lines, "}", ""])
+
+
+class _IsfPrinter(Printer):
+    """Images are read by ISF's own functions, since a host may hold them in other kinds of texture."""
+
+    def call(self, call: tree.Call, arguments: list[str]) -> str:
+        if not (call.operands and call.operands[0].type.holds_sampler):
+            return super().call(call, arguments)
+        if call.function.name == "textureSize":
+            return f"ivec2(IMG_SIZE({arguments[0]}))"
+        return f"sf_read_{arguments[0].lstrip('_')}({arguments[1]})"
+
+
+def _reader(name: str, uniform: tree.Uniform) -> str:
+    """Hosts find ISF's functions by pattern, so each gets plain arguments and a line. Hosts also clamp."""
+    (param,) = uniform.params.values()
+    lines = [f"vec4 sf_read_{name.lstrip('_')}(vec2 sf_at) {{"]
+    lines += ["    sf_at = fract(sf_at);"] * (param.wrap == "repeat")
+    if param.filter == "nearest":
+        lines += [
+            f"    vec2 sf_size = IMG_SIZE({name});",
+            "    sf_at = (floor(sf_at * sf_size) + 0.5) / sf_size;",
+        ]
+    return "\n".join([*lines, f"    return IMG_NORM_PIXEL({name}, sf_at);", "}"])
 
 
 def _header(description: str, inputs: list[Input]) -> str:
@@ -88,10 +134,8 @@ def _header(description: str, inputs: list[Input]) -> str:
     return "/*{\n" + "".join(f"    {line}\n" for line in lines).replace("/", "\\u002f") + "}*/"
 
 
-def _whole_input(param: Param | None, type: str, value: Any) -> Input | None:
+def _whole_input(param: Param, type: str, value: Any) -> Input | None:
     """The input that has this uniform's own type, if there is one."""
-    if param is None:
-        return None
     if type == "sampler2D":
         return {"TYPE": "image"}
     if type in ("float", "int", "bool"):
@@ -133,4 +177,5 @@ def _scalar(param: Param, number: Any, value: Any) -> Input:
             "MAX": high,
         }
     choices = list(range(int(low), int(high) + 1))
-    return {"TYPE": "long", "DEFAULT": number, "VALUES": choices, "LABELS": list(map(str, choices))}
+    labels = [param.choices[index] if 0 <= index < len(param.choices) else str(index) for index in choices]
+    return {"TYPE": "long", "DEFAULT": number, "VALUES": choices, "LABELS": labels}

@@ -1,21 +1,23 @@
 """One set of parameters, checked, as plain Python values."""
 
+import base64
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ..core.errors import ShaderfitError
+from ..io.images import encode_png
 from ..shader.base import BaseShader
 from ..shader.controls import flatten, nest
 
 
 def plain_values(shader: BaseShader, params: Mapping[str, Any] | None) -> dict[str, Any]:
     """Every parameter as a number or nested lists. A sampler stays as it was given, or is left out."""
-    packed = shader._pack(params, "cpu")
+    packed = shader.engine.pack(params, "cpu")
     if packed.count != 1:
         raise ShaderfitError(f"params is a batch of shape {packed.batch}; give one set of values")
-    unpacked, values = shader._layout.unpack(packed), {}
+    unpacked, values = shader.engine.layout.unpack(packed), {}
     for name, param in shader.params.items():
         if param.kind != "sampler":
             flat = flatten(unpacked[name].tolist())
@@ -26,3 +28,8 @@ def plain_values(shader: BaseShader, params: Mapping[str, Any] | None) -> dict[s
         elif params is not None and params.get(name) is not None:
             values[name] = params[name]
     return values
+
+
+def png_data_url(image: Any) -> str:
+    """A sampler's value, for a page or a module to hold."""
+    return "data:image/png;base64," + base64.b64encode(encode_png(image)).decode()

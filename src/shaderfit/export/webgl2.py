@@ -1,22 +1,21 @@
 """GLSL ES 3.00, whose uniforms can have no initialisers."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from ..compiler import portable
-from ..shader import Shader
+from ..compiler.porting.module import free_name
+from ..compiler.porting.webgl import for_webgl
 from .comments import annotated, heading
-from .hosts import free_name, uniform_types
+from .job import Job
 
 
-def text(shader: Shader, values: Mapping[str, Any], aspect: float | None) -> str:
+def text(job: Job) -> str:
+    shader = job.shader
     # A uniform keeps its name, even if an output would have had it.
-    uniforms = uniform_types(shader)
+    uniforms = [uniform.variable.name for uniform in job.program.uniforms]
     outputs = {name: free_name(name, uniforms) for name in ("fragColor", *shader.outputs[1:])}
-    translation = portable.translate(shader._compiled, values, taken=outputs.values())
+    translation = portable.printed(for_webgl(job.program), job.values, taken=outputs.values())
     lines = [
         "#version 300 es",
-        f"// {heading(shader, aspect)}",
+        f"// {heading(job)}",
         "// Set u_resolution to the viewport's size, and each other uniform to the value in its comment.",
         *(f"precision highp {type};" for type in ("float", "int", "sampler2D")),
         "",

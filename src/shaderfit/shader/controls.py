@@ -31,7 +31,7 @@ def nest(flat: list[Any], param: Param) -> Any:
 
 def glsl_types(shader: Shader) -> dict[str, Type]:
     """The type of each parameter."""
-    variables = (uniform.variable for uniform in shader._compiled.program.uniforms)
+    variables = (uniform.variable for uniform in shader.engine.compiled.program.uniforms)
     return dict(member for variable in variables for member in uniforms.members(variable.name, variable.type))
 
 
@@ -111,6 +111,7 @@ def hints(param: Param) -> str:
         words.append(f"tiled({param.tiled:.9g})")
     if param.kind == "sampler":
         words += [word for word in (param.filter, param.wrap) if word in ("nearest", "clamp")]
+        words += ["mipmap"] * param.mipmap
     if param.choices:
         words.append(f"choices({', '.join(param.choices)})")
     words += [f"group({param.group})"] * bool(param.group) + ["advanced"] * param.advanced
