@@ -1,10 +1,20 @@
 """Debian's Chromium, headless, with a software WebGL."""
 
+import base64
 import shutil
 from contextlib import contextmanager
+from io import BytesIO
 
 from desktop import PATIENCE
+from PIL import Image
 from support import module, unavailable
+
+from shaderfit.io.images import as_image
+
+
+def canvas_image(url):
+    """What a canvas's ``toDataURL`` gives, as a tensor."""
+    return as_image(Image.open(BytesIO(base64.b64decode(url.partition(",")[2]))))
 
 
 @contextmanager

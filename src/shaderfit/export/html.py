@@ -1,34 +1,34 @@
 """One page that needs nothing else: the WebGL 2 code, and a control for each parameter."""
 
-import base64
 import json
-from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
 from ..compiler import portable
 from ..compiler.datatypes import Type
-from ..io.images import encode_png
 from ..shader import Shader, controls
-from . import webgl2
+from . import lit, relief, webgl2
+from .job import Job
 from .size import picture_size
+from .values import png_data_url
 
 
-def text(
-    shader: Shader,
-    values: Mapping[str, Any],
-    aspect: float | None,
-    width: int | None = None,
-    height: int | None = None,
-) -> str:
-    width, height = picture_size(width, height, aspect, 1536)
+def text(job: Job, width: int | None = None, height: int | None = None) -> str:
+    shader, values = job.shader, job.values
+    width, height = picture_size(width, height, job.aspect, 1536)
     types = controls.glsl_types(shader)
     data = {
         "name": shader.name,
         "width": width,
         "height": height,
         "params": [_entry(shader, name, types[name], values.get(name)) for name in shader.params],
-        "source": webgl2.text(shader, values, aspect),
+        "sections": [[*section, names] for section, names in controls.sections(shader.params).items()],
+        "source": webgl2.text(job),
+        "outputs": shader.outputs,
+        "lighting": lit.glsl(),
+        "light": lit.LIGHT,
+        "roughness": lit.ROUGHNESS,
+        "depth": relief.DEPTH,
     }
     # With no "<" left, nothing in the data can end its script element. The page shows it only as text.
     embedded = json.dumps(data).replace("<", "\\u003c")
@@ -44,8 +44,8 @@ def _entry(shader: Shader, name: str, type: Type, value: Any) -> dict[str, Any]:
         "doc": param.doc,
     }
     if param.kind == "sampler":
-        image = value is not None and "data:image/png;base64," + base64.b64encode(encode_png(value)).decode()
-        return entry | {"image": image, "filter": param.filter, "wrap": param.wrap}
+        image = value is not None and png_data_url(value)
+        return entry | {"image": image, "filter": param.filter, "wrap": param.wrap, "mipmap": param.mipmap}
     low, high = controls.slider_range(param, value)
     return entry | {
         "setter": _setter(type),
@@ -55,6 +55,7 @@ def _entry(shader: Shader, name: str, type: Type, value: Any) -> dict[str, Any]:
         "high": high,
         "log": controls.is_logarithmic(param, low),
         "color": controls.is_color(param),
+        "choices": param.choices,
     }
 
 

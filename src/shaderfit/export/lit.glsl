@@ -55,13 +55,16 @@ vec3 lit_point(vec2 uv, vec3 normal, float sky, float sunlit, vec3 light, vec3 e
     return mix(lit * 12.92, 1.055 * pow(lit, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, lit));
 }
 
-vec3 lit_plane(vec2 uv, vec2 light) {
+// `away` is the eye's distance, in picture heights.
+vec3 lit_plane(vec2 uv, vec2 light, float away) {
     vec3 towards = light_direction(light);
-    vec3 eye = normalize(vec3((0.5 - uv) * map_size() / map_size().y, EYE));
+    vec3 eye = normalize(vec3((0.5 - uv) * map_size() / map_size().y, away));
     float low = max(length(towards.xy), 1e-6), angle = low > 1e-6 ? atan(towards.y, towards.x) : 0.0;
     float sunlit = clamp(0.5 + (towards.z / low - horizon_at(uv, angle)) / PENUMBRA, 0.0, 1.0);
     return lit_point(uv, normal_at(uv), occlusion_at(uv), sunlit, towards, eye);
 }
+
+vec3 lit_plane(vec2 uv, vec2 light) { return lit_plane(uv, light, EYE); }
 
 // `disc` runs from -1 to 1 across the sphere, which is `size` pixels wide. Alpha is straight.
 vec4 lit_sphere(vec2 disc, vec2 light, float size) {

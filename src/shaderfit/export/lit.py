@@ -62,12 +62,9 @@ class Surface:
         cls, shader: BaseShader, params: Mapping[str, Any] | None, width: int, height: int, samples: int = 1
     ) -> "Surface":
         """Render whichever of the three maps the shader has."""
-        names = [name for name in ("color", "height", "roughness") if name in shader.outputs]
+        names = tuple(name for name in ("color", "height", "roughness") if name in shader.outputs)
         with torch.no_grad():
-            maps = {
-                name: shader.render(params, width=width, height=height, samples=samples, output=name)
-                for name in names
-            }
+            maps = shader.render(params, width=width, height=height, samples=samples, output=names)
         return cls(maps["color"], maps.get("height"), maps.get("roughness"))
 
     @cached_property
@@ -80,18 +77,18 @@ class Surface:
         """``(1, H, W)``: 1 in the open, and less in a hollow."""
         return relief.occlusion(relief.extended(self._pixels, self._margin), self._margin)
 
-    def plane(self, light: tuple[float, float] = LIGHT) -> Tensor:
-        """The lit plane, face on: sRGB ``(3, H, W)``."""
+    def plane(self, light: tuple[float, float] = LIGHT, eye: float = _EYE) -> Tensor:
+        """The lit plane, face on from ``eye`` picture heights away: sRGB ``(3, H, W)``."""
         towards = _direction(light)
         rows, columns = self.color.shape[1:]
         x, y = _grid(columns, rows)
-        eye = normalize(torch.stack([-x * columns / rows, -y, torch.full_like(x, 2 * _EYE)]), dim=0)
+        to_eye = normalize(torch.stack([-x * columns / rows, -y, torch.full_like(x, 2 * eye)]), dim=0)
         right, up, out = towards.flatten().tolist()
         horizon = relief.horizon(
             relief.extended(self._pixels, self._margin), self._margin, math.atan2(up, right)
         )
         sunlit = (0.5 + (out / max(math.hypot(right, up), 1e-6) - horizon) / _PENUMBRA).clamp(0, 1)
-        return _shade(self.color, self.roughness, self.normals, self.occlusion, sunlit, towards, eye)
+        return _shade(self.color, self.roughness, self.normals, self.occlusion, sunlit, towards, to_eye)
 
     def sphere(self, light: tuple[float, float] = LIGHT, size: int = 384) -> Tensor:
         """The lit sphere: sRGB with straight alpha, ``(4, size, size)``, transparent outside the disc."""
