@@ -26,6 +26,8 @@ def test_maps_keep_the_shape_of_a_fits_target(shaderfit):
         "normal_gl.png",
         "normal_dx.png",
         "roughness.png",
+        "ao.png",
+        "orm.png",
         "material.gltf",
     ]
     with Image.open("maps/normal_dx.png") as image:

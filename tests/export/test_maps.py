@@ -103,10 +103,10 @@ def test_a_side_may_be_16384(size, hills, tmp_path):
 def test_an_interrupted_export_leaves_the_earlier_one_whole(hills, tmp_path, monkeypatch):
     before = {file: file.read_bytes() for file in hills.export("maps", tmp_path, width=8)}
 
-    def interrupt(_):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(maps, "_normals", interrupt)
+    monkeypatch.setattr(maps, "_surface_maps", interrupt)
     with pytest.raises(KeyboardInterrupt):
         hills.export("maps", tmp_path, width=16)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before

@@ -1,6 +1,8 @@
 """Write a shader and its values for another program."""
 
 import argparse
+import sys
+import warnings
 from pathlib import Path
 
 from ..export import FORMATS, check_options, export
@@ -12,13 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, count = parser.add_argument, options.positive_int
     add("--to", metavar="FORMAT", required=True, help=", ".join(FORMATS))
     add("--out", metavar="PATH", type=Path, required=True, help="a file, or for maps a folder")
-    add("--width", metavar="N", type=count, help="maps and html: in pixels, up to 16384")
+    add("--width", metavar="N", type=count, help="maps, html and the engines: in pixels, up to 16384")
     add("--height", metavar="N", type=count, help="default: square, or the shape of a fit's target")
     add("--samples", metavar="N", type=count, help="maps: average N × N points in each pixel (default: 2)")
     add("--normals", choices=("opengl", "directx"), help="maps: green points up, or down (default: opengl)")
-    add(
-        "--depth", metavar="X", type=float, help="maps: the relief, over the picture's height (default: 0.02)"
-    )
+    add("--depth", metavar="X", type=float, help="the relief, over the picture's height (default: 0.02)")
+    add("--square", action="store_true", default=None, help="maps: a square tile that repeats")
     options.add_json(parser)
 
 
@@ -27,12 +28,22 @@ def run(arguments: argparse.Namespace) -> int:
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     check_options(arguments.to, given)
     choice = options.chosen(arguments)
-    aspect = choice.size[0] / choice.size[1] if choice.size else None
-    files = export(
-        choice.shader, arguments.to, arguments.out, choice.params, aspect=aspect, keep=choice.inputs, **given
-    )
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        files = export(
+            choice.shader,
+            arguments.to,
+            arguments.out,
+            choice.params,
+            size=choice.size,
+            keep=choice.inputs,
+            **given,
+        )
+    notes = list(dict.fromkeys(str(warning.message) for warning in caught))
+    for note in notes:
+        print(f"warning: {note}", file=sys.stderr)
     if arguments.json:
-        options.print_json({"format": arguments.to, "files": files})
+        options.print_json({"format": arguments.to, "files": files, "warnings": notes})
     else:
         print("\n".join(f"wrote {file}" for file in files))
     return 0

@@ -2,18 +2,51 @@
 
 import base64
 import json
+import math
 import struct
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from ..core.errors import ShaderfitError
+from ..io.files import unchanged
+from ..io.text import read_json
+from .lit import ROUGHNESS
+
+FILE = "material.gltf"
+_GENERATOR = "shaderfit"
 _FLOAT, _UNSIGNED_SHORT, _VERTICES, _INDICES, _REPEAT = 5126, 5123, 34962, 34963, 10497
-# For a shader with no roughness of its own: matt, as most walls, wood and cloth are.
-_ROUGHNESS = 0.8
+# Files that one export finished together have times this close, in seconds, even on a FAT disk.
+_TOGETHER = 2
 
 
-def document(name: str, aspect: float, files: Collection[str], transparent: bool) -> str:
-    """A rectangle one metre wide that faces +Z, with those of the maps that are among ``files``."""
-    used = [file for file in ("color.png", "normal_gl.png", "roughness.png") if file in files]
+def earlier_maps(folder: Path, names: Collection[str]) -> list[Path]:
+    """Those of these maps that an earlier export wrote in the folder, and that nobody has changed since."""
+    with suppress(ShaderfitError, OSError, LookupError, TypeError, AttributeError):
+        content = read_json(folder / FILE)
+        if content["asset"]["generator"] != _GENERATOR:
+            return []
+        if "extras" in content:
+            return [path for path in unchanged(folder, content["extras"]["sha256"]) if path.name in names]
+        # The first release kept no digests, and did not list the maps that it wrote along with the normals.
+        times = {
+            name: (folder / name).stat().st_mtime for name in (*names, FILE) if (folder / name).is_file()
+        }
+        ours = {image["uri"] for image in content["images"]}
+        if "normal_gl.png" in ours and "normal_gl.png" in times:
+            relief = {"height.png", "normal_dx.png"} & times.keys()
+            ours |= {name for name in relief if abs(times[name] - times["normal_gl.png"]) <= _TOGETHER}
+        return [folder / name for name in names if name in ours and times.get(name, math.inf) <= times[FILE]]
+    return []
+
+
+def document(name: str, aspect: float, files: Mapping[str, str | None], transparent: bool) -> str:
+    """A rectangle one metre wide that faces +Z, with those of the maps that are among ``files``.
+
+    It keeps their digests, by which a later export knows them from the user's own.
+    """
+    used = [file for file in ("color.png", "normal_gl.png", "roughness.png", "ao.png") if file in files]
     surface: dict[str, Any] = {"baseColorTexture": {"index": 0}, "metallicFactor": 0.0}
     material = {
         "name": name,
@@ -26,9 +59,12 @@ def document(name: str, aspect: float, files: Collection[str], transparent: bool
         # glTF reads roughness from green, which in a grey image is the grey.
         surface["metallicRoughnessTexture"] = {"index": used.index("roughness.png")}
     else:
-        surface["roughnessFactor"] = _ROUGHNESS
+        surface["roughnessFactor"] = ROUGHNESS
+    if "ao.png" in used:
+        material["occlusionTexture"] = {"index": used.index("ao.png")}
     content = {
-        "asset": {"version": "2.0", "generator": "shaderfit"},
+        "asset": {"version": "2.0", "generator": _GENERATOR},
+        "extras": {"sha256": dict(files)},
         "scene": 0,
         "scenes": [{"nodes": [0]}],
         "nodes": [{"name": name, "mesh": 0}],

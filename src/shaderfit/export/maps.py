@@ -1,9 +1,9 @@
-"""Texture maps: colour, and height, normals and roughness where the shader has them."""
+"""Texture maps: colour, and height, normals, roughness and occlusion where the shader has what they need."""
 
-import math
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,107 +11,151 @@ import torch
 from torch import Tensor
 
 from ..core.errors import ShaderfitError
-from ..io.files import StrPath, check_outputs, replacing
+from ..io.files import digest, writing
 from ..io.images.png import PngWriter
-from ..kernels.values import Values
 from ..shader import Shader
-from . import gltf
-from .size import picture_size
+from . import alpha, gltf, relief
+from .job import Job
+from .lit import ROUGHNESS
+from .size import picture_size, relief_depth
+from .square import square_tile
 
 _BAND_SAMPLES = 1 << 20
 _NORMAL_FILES = {"opengl": "normal_gl.png", "directx": "normal_dx.png"}
+# The channels and bits of each file.
+_FILES = {
+    "color.png": (3, 8),
+    "height.png": (1, 16),
+    "normal_gl.png": (3, 8),
+    "normal_dx.png": (3, 8),
+    "roughness.png": (1, 8),
+    "ao.png": (1, 8),
+    "orm.png": (3, 8),
+}
+# Noise may push a few heights past 0 or 1. Clipping more than this share of them flattens something visible.
+_CLIPPED_SHARE = 0.005
 
 
 def write(
-    shader: Shader,
-    values: Mapping[str, Any],
-    aspect: float | None,
-    folder: Path,
-    inputs: list[StrPath | None],
+    job: Job,
     width: int | None = None,
     height: int | None = None,
     samples: int = 2,
     normals: str = "opengl",
-    depth: float = 0.02,
+    depth: float = relief.DEPTH,
+    square: bool = False,
 ) -> list[Path]:
     """``depth`` is how far a height of 1 stands above a height of 0, as a share of the picture's height."""
-    size = picture_size(width, height, aspect, 2048)
-    samples = shader._check_view(1, 1, samples, "color")[2]
+    shader, values, folder = job.shader, job.values, job.path
+    size = picture_size(width, height, 1.0 if square else job.aspect, 2048)
+    if square and size[0] != size[1]:
+        raise ShaderfitError(f"a square tile cannot be {size[0]} × {size[1]}; give only its width")
+    samples = shader.engine.check_view(1, 1, samples, "color")[2]
     if normals not in tuple(_NORMAL_FILES):
         raise ShaderfitError(f"normals must be 'opengl' or 'directx', not {normals!r}")
-    if not isinstance(depth, int | float) or not math.isfinite(depth):
-        raise ShaderfitError(f"depth must be a finite number, not {depth!r}")
-    names = ["color.png"]
+    depth = relief_depth(depth)
+    wanted = {"color.png"}
     if "height" in shader.outputs:
         # glTF takes normals in OpenGL's convention only.
-        names += dict.fromkeys(["height.png", _NORMAL_FILES["opengl"], _NORMAL_FILES[normals]])
-    names += [*["roughness.png"] * ("roughness" in shader.outputs), "material.gltf"]
-    check_outputs([folder / name for name in names], inputs)
+        wanted |= {"height.png", _NORMAL_FILES["opengl"], _NORMAL_FILES[normals], "ao.png", "orm.png"}
+    if "roughness" in shader.outputs:
+        wanted |= {"roughness.png", "orm.png"}
+    names = [name for name in _FILES if name in wanted or (square and name == "orm.png")]
+    paths = [folder / name for name in (*names, gltf.FILE)]
 
-    maps = _Maps(shader, shader._pack(values, "cpu"), size, samples)
-    # The files take their places together, so an interrupted export leaves an earlier one whole.
-    with ExitStack() as stack, torch.no_grad():
-        paths = {name: stack.enter_context(replacing(folder / name)) for name in names}
-        transparent = not maps.write_plain(paths["color.png"], "color", 3)
-        if transparent:
-            maps.write_plain(paths["color.png"], "color", 4)
-        if "height.png" in paths:
-            maps.write_relief(paths, depth)
-        if "roughness.png" in paths:
-            maps.write_plain(paths["roughness.png"], "roughness", 1)
-        paths["material.gltf"].write_text(gltf.document(shader.name, size[0] / size[1], names, transparent))
-    return [folder / name for name in names]
-
-
-@dataclass(frozen=True)
-class _Maps:
-    shader: Shader
-    values: Values
-    size: tuple[int, int]
-    samples: int
-
-    def bands(self, output: str, margin: int = 0) -> Iterator[Tensor]:
-        """``(C, rows, W)`` from the top down, each with ``margin`` more pixels on every side."""
-        field, view = self.shader._bind(self.values, *self.size, self.samples, output, "auto")
-        for band in view.bands(_BAND_SAMPLES):
-            yield field.shade(*replace(band, margin=margin).positions())[0]
-
-    def write_plain(self, path: Path, output: str, channels: int) -> bool:
-        """Gives up, and returns False, where leaving alpha out would lose something."""
-        with path.open("wb") as file:
-            writer = PngWriter(file, self.size, channels, 8)
-            for band in self.bands(output):
-                if (band[channels:] < 254.5 / 255).any():
-                    return False
-                writer.add(band[:channels])
-            writer.finish()
-        return True
-
-    def write_relief(self, paths: Mapping[str, Path], depth: float) -> None:
+    with writing(paths, job.inputs, gltf.earlier_maps(folder, _FILES)) as drafts, torch.no_grad():
+        if square:
+            values, scale = square_tile(shader, values, job.aspect or 1.0)
+            depth /= scale
+        canvas = _Canvas(shader, values, size, samples)
+        transparent = not job.is_opaque and canvas.has_alpha()
         with ExitStack() as stack:
-            writers = {
-                name: PngWriter(stack.enter_context(paths[name].open("wb")), self.size, channels, bits)
-                for name, channels, bits in (
-                    ("height.png", 1, 16),
-                    ("normal_gl.png", 3, 8),
-                    ("normal_dx.png", 3, 8),
+            writers = {}
+            for name in names:
+                channels, bits = (4, 8) if name == "color.png" and transparent else _FILES[name]
+                writers[name] = PngWriter(
+                    stack.enter_context(drafts[folder / name].open("wb")), size, channels, bits
                 )
-                if name in paths
-            }
-            # The margin is the shader carried on past the border, so a tileable one's normals have no seam.
-            for band in self.bands("height", margin=1):
-                writers["height.png"].add(band[:, 1:-1, 1:-1])
-                normal = _normals(band[0].nan_to_num() * depth * self.size[1])
-                writers["normal_gl.png"].add(0.5 + 0.5 * normal)
-                if "normal_dx.png" in writers:
-                    writers["normal_dx.png"].add(0.5 + 0.5 * normal * torch.tensor([1, -1, 1]).view(3, 1, 1))
+            for band in canvas.maps(transparent, depth):
+                for name in band.keys() & writers.keys():
+                    writers[name].add(band[name])
             for writer in writers.values():
                 writer.finish()
+        digests = {name: digest(drafts[folder / name]) for name in names}
+        drafts[paths[-1]].write_text(gltf.document(shader.name, size[0] / size[1], digests, transparent))
+    return paths
 
 
-def _normals(height: Tensor) -> Tensor:
-    """Unit normals, y up, from heights in pixels. Differences see a cliff, which a derivative would not."""
-    right = (height[1:-1, 2:] - height[1:-1, :-2]) / 2
-    up = (height[:-2, 1:-1] - height[2:, 1:-1]) / 2
-    scale = (right * right + up * up + 1).rsqrt()
-    return torch.stack([-right * scale, -up * scale, scale])
+class _Canvas:
+    """Draws every map in one pass, in bands from the top down."""
+
+    def __init__(
+        self, shader: Shader, values: Mapping[str, Any], size: tuple[int, int], samples: int
+    ) -> None:
+        self._engine, self._size, self._samples = shader.engine, size, samples
+        self._values = shader.engine.pack(values, "cpu")
+        self._outputs = tuple(name for name in ("color", "height", "roughness") if name in shader.outputs)
+
+    def _bands(self, outputs: tuple[str, ...], margin: int, transparent: bool) -> Iterator[dict[str, Tensor]]:
+        """The outputs as ``(C, rows, W)``, of the picture with ``margin`` more pixels on every side."""
+        field, view = self._engine.bind(self._values, *self._size, self._samples, outputs, "auto")
+        columns = replace(view, margin=margin).positions()[0]
+        rows = max(1, _BAND_SAMPLES // columns.numel())
+        for top in range(-margin, view.height + margin, rows):
+            y = replace(view, top=top, bottom=min(top + rows, view.height + margin)).positions()[1]
+            band = alpha.shade(field, columns, y) if transparent else field.shade(columns, y)
+            yield self._engine.split(band[0], outputs)
+
+    def has_alpha(self) -> bool:
+        return any((band["color"][3] < 254.5 / 255).any() for band in self._bands(("color",), 0, False))
+
+    def maps(self, transparent: bool, depth: float) -> Iterator[dict[str, Tensor]]:
+        """The next rows of some of the files."""
+        width, height = self._size
+        # The margin is the shader carried on past the border, so a tileable one's maps have no seam.
+        margin = relief.reach(height) if "height" in self._outputs else 0
+        top, waiting = -margin, []
+        clipped, lowest, highest = 0, 0.0, 1.0
+        for band in self._bands(self._outputs, margin, transparent):
+            color = band["color"]
+            inside = slice(max(0, -top), max(0, height - top)), slice(margin, margin + width)
+            if color[0][inside].numel():
+                yield {"color.png": color[: 3 + transparent, *inside]}
+            top += color.shape[1]
+            heights = band.get("height", torch.zeros_like(color[:1])).nan_to_num()
+            if (own := heights[0][inside]).numel():
+                clipped += int(((own < 0) | (own > 1)).sum())
+                lowest, highest = min(lowest, float(own.min())), max(highest, float(own.max()))
+            roughness = band.get("roughness", torch.full_like(heights, ROUGHNESS))
+            waiting.append(torch.cat([heights.clamp(0, 1), roughness]))
+            # A row is ready once the rows below it are drawn. Taking many at once limits the copying.
+            if sum(part.shape[1] for part in waiting) > 3 * margin or top == height + margin:
+                rows = torch.cat(waiting, 1)
+                waiting = [rows[:, rows.shape[1] - 2 * margin :]]
+                yield _surface_maps(*rows.split(1), margin, depth * height)
+        if clipped > _CLIPPED_SHARE * width * height:
+            warnings.warn(
+                f"the height runs from {lowest:.3g} to {highest:.3g}, but a map holds 0 to 1, so "
+                f"{clipped / (width * height):.0%} of it is clipped flat, in the normals too; "
+                "scale it in the shader",
+                stacklevel=2,
+            )
+
+
+def _surface_maps(height: Tensor, roughness: Tensor, margin: int, scale: float) -> dict[str, Tensor]:
+    """All but the colour, from rows with a margin. A height of 1 is ``scale`` pixels."""
+
+    def within(rows: Tensor, border: int) -> Tensor:
+        return rows[:, border : rows.shape[1] - border, border : rows.shape[2] - border]
+
+    roughness = within(roughness, margin)
+    maps = {"roughness.png": roughness, "ao.png": torch.ones_like(roughness)}
+    if margin:
+        normals = relief.normals(within(height, margin - 1) * scale)
+        maps |= {
+            "height.png": within(height, margin),
+            "normal_gl.png": 0.5 + 0.5 * normals,
+            "normal_dx.png": 0.5 + 0.5 * normals * torch.tensor([1, -1, 1]).view(3, 1, 1),
+            "ao.png": relief.occlusion(height * scale, margin),
+        }
+    return maps | {"orm.png": torch.cat([maps["ao.png"], roughness, torch.zeros_like(roughness)])}
