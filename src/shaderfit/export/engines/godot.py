@@ -1,0 +1,169 @@
+"""A spatial shader for Godot 4.4 or later."""
+
+import math
+import re
+from dataclasses import replace
+from typing import Any
+
+from ...compiler import tree
+from ...compiler.datatypes import BOOL, Type
+from ...compiler.porting import flow, nodes, stand_ins
+from ...compiler.porting.module import Module, identifier
+from ...compiler.porting.sequencing import is_compound, sequence
+from ...compiler.printer import Printer, safe_name, scalar
+from ...compiler.tree import Expression, Statement
+from ..comments import heading
+from ..job import Job
+from .material import DEPTH_DOC, SIZE_DOC, Input, Material, material_of
+
+_KEYWORDS = re.compile(
+    r"""shader_type|render_mode|stencil_mode|group_uniforms|global|instance|source_color|hint_\w+|filter_\w+
+    |repeat_(en|dis)able|color_conversion_disabled|vertex|fragment|light|dFd[xy](Coarse|Fine)|fwidth(Coarse|Fine)
+    |(un)?pack[US]norm4x8|u(addCarry|subBorrow)|[iu]mulExtended|texture(Gather|Query\w+)|samplerExternalOES
+    |PI|TAU|E|TIME|UV2?|COLOR|VERTEX|NORMAL|TANGENT|BINORMAL|VIEW|ALBEDO|ALPHA|METALLIC|ROUGHNESS|SPECULAR|RIM
+    |CLEARCOAT|ANISOTROPY|BACKLIGHT|AO|EMISSION|DEPTH|FOG|RADIANCE|IRRADIANCE|FRAGCOORD|POSITION|LIGHT|ATTENUATION
+    |CUSTOM[0-3]|EXPOSURE|(OUTPUT|CLIP|IN|VIEW|VIEWPORT|INV|MODEL|MODELVIEW|PROJECTION|MAIN|NODE|CAMERA|EYE|SCREEN
+    |POINT|FRONT|LIGHT|NORMAL|BENT|ALPHA|PREMUL|RIM|CLEARCOAT|ANISOTROPY|SSS|AO|DIFFUSE|SPECULAR|INSTANCE|VERTEX
+    |BONE|DEPTH|CURRENT|RENDERER|Z)_[A-Z_]+""",
+    re.VERBOSE,
+)
+_OWN = ("u_resolution", "relief_depth", "sf_color", "sf_height", "sf_roughness", "sf_normal")
+
+
+def text(job: Job, **options: Any) -> str:
+    material = material_of(
+        job,
+        lambda type, _: not type.is_matrix or type.rows == type.length,
+        lookups=(stand_ins.plain_lookup, stand_ins.upside_down_lookup),
+        keeps_srgb="OUTPUT_IS_SRGB",
+        **options,
+    )
+    module = material.module
+    _refuse_oblong_matrices(module)
+    usual = stand_ins.named(("mix", "normalize", "faceforward", "reflect", "refract"))
+    stand_ins.replace_builtins(module, lambda builtin: usual(builtin) if _is_lacking(builtin) else None)
+    stand_ins.plain_operators(module)
+    stand_ins.replace_operators(module, _is_uneven_matrix_operation)
+    flow.without_switches(module)
+    sequence(module, is_compound, everywhere=True)
+    flow.as_arguments(module, list(module.variables), material.shade)
+    names = material.name_inputs(_legal, _OWN)
+    printer = _GodotPrinter(module, _OWN)
+
+    lines = [f"// {heading(job)}", "shader_type spatial;", ""]
+    for (group, advanced), inputs in material.sections().items():
+        path = ([_group(group)] if group else []) + ["Advanced"] * advanced
+        lines += [f"group_uniforms {'.'.join(path)};"] * bool(path)
+        for each in inputs:
+            lines += [f"/** {each.doc.replace('*/', '* /').replace('/*', '/ *')} */"] * bool(each.doc)
+            lines.append(_uniform(each, names[each.label], material, printer))
+        lines += ["group_uniforms;"] * bool(path) + [""]
+    lines += [
+        f"/** {SIZE_DOC} */",
+        "uniform vec2 u_resolution = vec2({}.0, {}.0);".format(*material.size),
+    ]
+    if material.has_height:
+        lines += [
+            f"/** {DEPTH_DOC} */",
+            f"uniform float relief_depth = {scalar(material.depth, 'float')};  // fixed",
+        ]
+    depth = "relief_depth" if material.has_height else "0.0"
+    lines += [
+        "",
+        printer.structs() + printer.code(),
+        "void fragment() {",
+        "    vec4 sf_color;",
+        "    float sf_height;",
+        "    float sf_roughness;",
+        "    vec3 sf_normal;",
+        f"    {printer.names.given[module.entry]}(vec2(UV.x, 1.0 - UV.y), u_resolution, {depth}, "
+        "sf_color, sf_height, sf_roughness, sf_normal);",
+        "    ALBEDO = sf_color.rgb;",
+        *["    ALPHA = sf_color.a;"] * (not job.is_opaque),
+        "    ROUGHNESS = sf_roughness;",
+        *["    NORMAL_MAP = 0.5 + 0.5 * sf_normal;"] * material.has_height,
+    ]
+    return "\n".join([*lines, "}", ""])
+
+
+def _legal(name: str) -> str:
+    return f"sf_{name}" if _KEYWORDS.fullmatch(name) else safe_name(name)
+
+
+def _group(name: str) -> str:
+    word = identifier(name).strip("_")
+    return _legal(word[:1].upper() + word[1:]) if word[:1].isalpha() else f"Group_{word}".rstrip("_")
+
+
+def _uniform(each: Input, name: str, material: Material, printer: Printer) -> str:
+    """Godot's hints make its controls. Ours follow in a comment, for what Godot has no word for."""
+    param, type, hints = each.param, each.type, []
+    if type.holds_sampler:
+        wrap = "repeat_enable" if param.wrap == "repeat" else "repeat_disable"
+        filter = f"filter_{param.filter}{'_mipmap' * param.mipmap}"
+        return f"uniform sampler2D {name} : hint_default_black, {filter}, {wrap};"
+    if each.is_color:
+        hints.append("source_color")
+    elif param.choices and type.name == "int":
+        labels = (re.sub(r'["\\:]|[^ -~\w]', " ", choice) for choice in param.choices)
+        hints.append("hint_enum({})".format(", ".join(f'"{label}"' for label in labels)))
+    elif each.bounds and type.name in ("float", "int"):
+        low, high = each.bounds
+        numbers = [low, high]
+        # The editor rounds to the step, which is otherwise 0.001.
+        finest = min(high - low, abs(low) * 100 if param.log else math.inf)
+        numbers += (
+            [10 ** math.floor(math.log10(finest / 100))] if type.name == "float" and 0 < finest < 0.1 else []
+        )
+        hints.append(f"hint_range({', '.join(scalar(number, type.base) for number in numbers)})")
+    hinted = f" : {', '.join(hints)}" if hints else ""
+    comment = f"  // {each.hints}" if each.hints else ""
+    return f"uniform {type} {name}{hinted} = {printer.expression(material.value(each))};{comment}"
+
+
+def _refuse_oblong_matrices(module: Module) -> None:
+    def oblong(type: Type) -> Type | None:
+        if type.is_basic:
+            return type if type.is_matrix and type.rows != type.length else None
+        return next(filter(None, map(oblong, dict.fromkeys(nodes.parts(type)))), None)
+
+    for node in module.walk():
+        if isinstance(node, Expression) and (found := oblong(node.type)):
+            raise node.token.error(f"Godot has only square matrices, and so no {found}")
+    module.structs = [struct for struct in module.structs if not oblong(struct)]
+
+
+def _is_lacking(builtin: tree.Overload) -> bool:
+    """Godot has the geometric functions only for some sizes of vector."""
+    return builtin.result.size == 1 if builtin.name in ("mix", "normalize") else builtin.result.size != 3
+
+
+def _is_uneven_matrix_operation(value: Expression) -> bool:
+    """Godot multiplies matrices, and adds or subtracts two of them, but does little else with one."""
+    types = [operand.type for operand in value.operands]
+    symbol = value.token.text.removesuffix("=")
+    return value.type.is_matrix and symbol != "*" and (symbol == "/" or types != [value.type] * 2)
+
+
+class _GodotPrinter(Printer):
+    def legal(self, name: str) -> str:
+        return _legal(name)
+
+    def initialiser(self, declaration: tree.Declare) -> str:
+        """Here Godot takes no constructor of an array of structs."""
+        value = declaration.value
+        if isinstance(value, tree.Construct) and value.type.base == "array":
+            return f"{{{', '.join(map(self.argument, value.operands))}}}"
+        return super().initialiser(declaration)
+
+    def statement(self, statement: Statement) -> list[str]:
+        if not isinstance(statement, tree.Repeat) or statement.token.text != "for":
+            return super().statement(statement)
+        # A loop's start must declare a plain variable, and its condition must be a comparison.
+        assert statement.condition is not None
+        at, start, condition = statement.token, statement.start, statement.condition
+        if statement.step is not None and not isinstance(condition, tree.Binary):
+            condition = nodes.binary("==", nodes.grouped(condition), tree.Number(at, BOOL, [], True))
+        if all(isinstance(each, tree.Declare) and each.variable.type.is_basic for each in start):
+            return super().statement(replace(statement, condition=condition))
+        return super().statement(tree.Block(at, [*start, replace(statement, start=[])]))

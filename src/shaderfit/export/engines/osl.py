@@ -1,0 +1,121 @@
+"""An Open Shading Language shader, for a Script node in Blender's Cycles."""
+
+import json
+from typing import Any
+
+from ...compiler import builtins, tree
+from ...compiler.datatypes import VEC2, VEC3
+from ...compiler.porting import flow, nodes, stand_ins
+from ...compiler.porting.sequencing import sequence
+from ...compiler.printer import indent, scalar
+from ...compiler.tree import Expression
+from ..comments import heading, one_line
+from ..job import Job
+from . import osl_builtins
+from .material import DEPTH_DOC, SIZE_DOC, Input, material_of, symbol, with_linear_color
+from .osl_printer import OslPrinter, legal
+
+_LACKING = (
+    *("modf", "asinh", "acosh", "atanh", "mix", "length", "distance", "normalize", "cross", "faceforward"),
+    *("reflect", "refract", "outerProduct", "determinant", "inverse", *builtins.PACKING),
+)
+_OWN = ("UV", "Resolution", "Depth", "Color", "Alpha", "Height", "Roughness", "Normal")
+
+_END = """\
+float sf_r, sf_g, sf_b, sf_x, sf_y, sf_z;
+{}(UV[0], UV[1], Resolution[0], Resolution[1], Depth,
+    sf_r, sf_g, sf_b, Alpha, Height, Roughness, sf_x, sf_y, sf_z);
+Color = color(sf_r, sf_g, sf_b);
+
+// The tangents follow from how the UVs change on the screen.
+vector sf_a = Dx(UV), sf_c = Dy(UV);
+float sf_turn = sign(sf_a[0] * sf_c[1] - sf_a[1] * sf_c[0]);
+vector sf_right = sf_turn * (Dx(P) * sf_c[1] - Dy(P) * sf_a[1]);
+vector sf_up = sf_turn * (Dy(P) * sf_a[0] - Dx(P) * sf_c[0]);
+sf_right = normalize(sf_right - N * dot(N, sf_right));
+sf_up = normalize(sf_up - N * dot(N, sf_up));
+Normal = normalize(sf_x * sf_right + sf_y * sf_up + sf_z * N);"""
+
+
+def text(job: Job, **options: Any) -> str:
+    material = material_of(
+        job,
+        lambda type, _: type in (VEC2, VEC3),
+        lookups=(stand_ins.plain_lookup, stand_ins.lookup_by_position),
+        **options,
+    )
+    module = material.module
+    stand_ins.replace_builtins(module, stand_ins.named(_LACKING))
+    flow.without_switches(module)
+    sequence(module, _is_lacking, everywhere=True)
+    names = material.name_inputs(legal, _OWN)
+    printer = OslPrinter(module, _OWN, {each.variable: each.param for each in material.inputs})
+    code = printer.code()
+
+    sockets = ['vector UV = 0 [[ string widget = "null", string defaultgeomprop = "UV0" ]],']
+    for (group, advanced), inputs in material.sections().items():
+        page = ".".join([group or ""] * bool(group) + ["Advanced"] * advanced)
+        sockets += ["", f"// {one_line(page)}"] * bool(page)
+        sockets += [_socket(with_linear_color(each), names[each.label], page) for each in inputs]
+    sockets += [
+        "",
+        f"// {SIZE_DOC}",
+        "vector Resolution = vector({}, {}, 0),".format(*material.size),
+        f"// {DEPTH_DOC}",
+        f"float Depth = {scalar(material.depth, 'float')},",
+        "output color Color = 0,",
+        "output float Alpha = 1,",
+        "output float Height = 0,",
+        "output float Roughness = 0,",
+        "output normal Normal = N",
+    ]
+    lines = [
+        f"// {heading(job)}",
+        "// Turn on Open Shading Language in Cycles, open this file in a Script node, and connect Color,",
+        "// Roughness and Normal to a Principled BSDF. What was p.x in GLSL is p_x here.",
+        "",
+        *osl_builtins.helpers("\n".join(code)),
+        f"shader {symbol(job)}_material(",
+        *indent(sockets),
+        ") {",
+        *indent([*code, "", *_END.format(printer.names.given[module.entry]).splitlines()]),
+    ]
+    return "\n".join([*lines, "}", ""])
+
+
+def _is_lacking(value: Expression) -> bool:
+    """A call may need statements before it, which must run only if its side of a choice does."""
+    if isinstance(value, tree.Conditional) or (
+        isinstance(value, tree.Binary) and value.token.text in ("&&", "||")
+    ):
+        return not value.type.is_basic or any(nodes.callees(side) for side in value.operands[1:])
+    return False
+
+
+def _socket(each: Input, name: str, page: str) -> str:
+    param, type = each.param, each.type
+    notes: dict[str, Any] = {
+        "label": each.label if name != each.label else "",
+        "help": each.doc,
+        "page": page,
+    }
+    if type.holds_sampler:
+        declared, notes["widget"] = f'string {name} = ""', "filename"
+    elif type.is_scalar:
+        kind = "float" if type.base == "float" else "int"
+        declared = f"{kind} {name} = {osl_builtins.number(each.numbers[0], type.base)}"
+        notes["widget"] = "checkBox" if type.base == "bool" else "mapper" if param.choices else ""
+        notes["options"] = "|".join(f"{choice}:{index}" for index, choice in enumerate(param.choices))
+    else:
+        kind = "color" if each.is_color else "vector"
+        numbers = [osl_builtins.number(number, "float") for number in [*each.numbers, 0.0][:3]]
+        declared = f"{kind} {name} = {kind}({', '.join(numbers)})"
+    metadata = [
+        f"string {key} = {json.dumps(one_line(words), ensure_ascii=False)}"
+        for key, words in notes.items()
+        if words
+    ]
+    if each.bounds and type.base != "uint":
+        ends = zip(("min", "max"), each.bounds, strict=True)
+        metadata += [f"{type.base} {key} = {osl_builtins.number(end, type.base)}" for key, end in ends]
+    return f"{declared} [[ {', '.join(metadata)} ]]," if metadata else f"{declared},"

@@ -1,0 +1,74 @@
+"""A JavaScript module with a subclass of three.js's MeshStandardMaterial."""
+
+import json
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from ...compiler.datatypes import VEC4
+from ...compiler.porting import webgl
+from ...compiler.porting.sequencing import sequence
+from ...compiler.printer import Printer, safe_name
+from ...shader import controls
+from ..comments import heading
+from ..job import Job
+from ..values import png_data_url
+from .material import Input, material_of, symbol
+
+
+def text(job: Job, **options: Any) -> str:
+    # A THREE.Color has no alpha.
+    material = material_of(
+        job, lambda type, is_color: not (type.is_matrix or (is_color and type is VEC4)), **options
+    )
+    module = material.module
+    sequence(module, webgl.is_lacking, everywhere=False)
+    webgl.check(module)
+    module.names[module.entry] = "sf_surface"
+    printer = _ThreePrinter(module, prefix="m_")
+    declarations = [f"uniform {printer.global_declaration(each.variable)};" for each in material.inputs]
+    entries = [
+        f"  {json.dumps(each.label)}: {json.dumps(_entry(job, each, printer.names.given[each.variable]))},"
+        for inputs in material.sections().values()
+        for each in inputs
+    ]
+    template = files(__package__).joinpath("three.js").read_text("utf-8")
+    return Template(template).substitute(
+        heading=heading(job),
+        name=f"{symbol(job)}Material",
+        parameters="\n".join(entries),
+        width=material.size[0],
+        height=material.size[1],
+        depth=material.depth,
+        transparent=json.dumps(not job.is_opaque),
+        code=printer.structs() + "\n".join([*declarations, printer.code()]),
+    )
+
+
+def _entry(job: Job, each: Input, uniform: str) -> dict[str, Any]:
+    param, type = each.param, each.type
+    entry: dict[str, Any] = {"type": "color" if each.is_color else type.name}
+    if type.holds_sampler:
+        entry |= {"filter": param.filter, "wrap": param.wrap, "mipmap": param.mipmap}
+    else:
+        entry["value"] = each.numbers[0] if type.is_scalar else each.numbers
+    if each.bounds:
+        entry |= dict(zip(("min", "max"), each.bounds, strict=True))
+    more = {
+        "log": each.bounds and controls.is_logarithmic(param, each.bounds[0]),
+        "choices": param.choices,
+        "group": param.group,
+        "advanced": param.advanced,
+        "description": param.doc,
+        "uniform": uniform,
+        "image": job.values.get(each.label) is not None
+        and type.holds_sampler
+        and png_data_url(job.values[each.label]),
+    }
+    return entry | {key: value for key, value in more.items() if value}
+
+
+class _ThreePrinter(Printer):
+    def legal(self, name: str) -> str:
+        """three.js defines many macros, all in capitals. Its other names lack the prefix of our globals."""
+        return f"sf_{name}" if name.isupper() and len(name) > 1 and "__" not in name else safe_name(name)

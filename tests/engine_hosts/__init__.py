@@ -1,0 +1,54 @@
+"""The programs that exported materials are for, each drawing cases on a plane that faces the camera."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+
+import shaderfit as sf
+from shaderfit.export import lit, relief
+
+SIZE = {"width": 96, "height": 64}
+VIEWS = ("color", "roughness", "normal")
+
+
+@dataclass
+class Case:
+    """A shader exported with ``values``. The host then sets ``changes``, with colours in sRGB."""
+
+    shader: sf.Shader
+    values: dict = field(default_factory=dict)
+    changes: dict = field(default_factory=dict)
+
+    def export(self, to: str, path: Path) -> Path:
+        return self.shader.export(to, path, self.values, **SIZE)[0]
+
+    def expected(self, backend: str = "torch") -> dict[str, torch.Tensor]:
+        """Each view as ``(3, H, W)``. The normals are differences to the next pixel right and up."""
+        engine, (width, height) = self.shader.engine, SIZE.values()
+        x, y = torch.arange(width + 1)[None] + 0.5, height + 0.5 - torch.arange(height + 1)[:, None]
+        values = engine.pack(self.values | self.changes, "cpu")
+        image = engine.shade(values, x, y, (width, height), backend, self.shader.outputs)[0].nan_to_num()
+        maps = engine.split(image, self.shader.outputs)
+        heights = maps.get("height", 0 * image[:1])[0] * relief.DEPTH * height
+        here = heights[1:, :-1]
+        normal = torch.stack([here - heights[1:, 1:], here - heights[:-1, :-1], torch.ones_like(here)])
+        roughness = maps.get("roughness", 0 * image[:1] + lit.ROUGHNESS).expand(3, -1, -1)
+        return {
+            "color": maps["color"][:3, 1:, :-1].clamp(0, 1),
+            "roughness": roughness[:, 1:, :-1].clamp(0, 1),
+            "normal": 0.5 + 0.5 * normal / normal.norm(dim=0),
+        }
+
+
+def agreement(picture: torch.Tensor, expected: torch.Tensor) -> float:
+    """The share of pixels that are within 2/255 in every channel."""
+    return ((picture[:3] - expected[:3]).abs().amax(0) <= 2 / 255).float().mean().item()
+
+
+def encoded(linear: torch.Tensor) -> torch.Tensor:
+    return torch.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def decoded(color) -> list[float]:
+    return [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in color]

@@ -1,0 +1,49 @@
+"""Blender's Cycles, through the ``bpy`` package. ``make`` installs that in an environment of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from . import SIZE, VIEWS, Case, decoded, encoded
+
+
+def python() -> Path:
+    path = Path(os.environ.get("SHADERFIT_BPY") or Path(sys.prefix, "bpy", "bin", "python"))
+    if not path.is_file():
+        pytest.skip(f"no {path}; run make conformance, or set SHADERFIT_BPY to a Python that has bpy")
+    return path
+
+
+def draw(cases: list[Case], folder: Path):
+    interpreter, jobs = python(), []
+    for index, case in enumerate(cases):
+        changes = {}
+        for name, value in case.changes.items():
+            param = case.shader.params[name]
+            if param.color:
+                changes[name] = [*decoded(value), 1]
+            else:
+                changes[name] = (
+                    str(value) if param.kind == "sampler" else [*value, 0][:3] if param.shape else value
+                )
+        jobs.append({"file": str(case.export("osl", folder / f"case{index}.osl")), "changes": changes})
+    (folder / "jobs.json").write_text(json.dumps({"jobs": jobs, **SIZE}))
+    # Blender's Script node imports oslquery, which lies among the packages that bpy brings along.
+    packages = next(interpreter.parents[1].glob("lib/*/site-packages/bpy/*/python/lib/*/site-packages"))
+    done = subprocess.run(
+        [interpreter, Path(__file__).with_name("in_blender.py"), folder / "jobs.json"],
+        env=os.environ | {"PYTHONPATH": str(packages), "TMPDIR": str(folder)},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    for index in range(len(cases)):
+        assert (folder / f"case{index}.npy").exists(), (done.stdout + done.stderr)[-3000:]
+        strip = torch.from_numpy(np.load(folder / f"case{index}.npy")).permute(2, 0, 1)[:3].flip(1)
+        views = dict(zip(VIEWS, strip.chunk(3, 2), strict=True))
+        yield views | {"color": encoded(views["color"])}
