@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
         result = [_bundled(name) for name in library.names()]
         rows = [[shader["name"], shader["summary"]] for shader in result]
     else:
-        from ..export.controls import hints
+        from ..shader.controls import hints
 
         shader = options.load_shader(arguments)
         result = {name: asdict(param) for name, param in shader.params.items()}

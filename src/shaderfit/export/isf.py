@@ -40,8 +40,8 @@ def text(job: Job) -> str:
         site = token.site
         warnings.warn(
             f"{site.source.name}:{site.source.line_of(site.offset)}: GLSL ES 1.00 has no {what}, so "
-            "ISF's web renderer (editor.isf.video and the interactive-shader-format package) will refuse this "
-            "file, as will any host that compiles it as GLSL 1.20",
+            "ISF's web renderer (editor.isf.video and the interactive-shader-format package) will refuse "
+            "this file, as will any host that compiles it as GLSL 1.20",
             stacklevel=2,
         )
     own_names = [uniform.variable.name for uniform in module.uniforms]

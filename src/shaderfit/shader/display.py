@@ -10,9 +10,9 @@ from torch import Tensor
 
 from ..core.errors import ShaderfitError
 from ..core.params import Param
-from ..export.controls import flatten, hints, is_color, to_hex
 from ..io.images import encode_png
 from ..io.images.thumbnails import fitted_size
+from .controls import flatten, hints, is_color, to_hex
 
 if TYPE_CHECKING:
     from .base import BaseShader

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import ShaderfitError, suggestion
 from ...core.extras import require
-from ...export import controls
+from ...shader import controls
 from ...shader.engine import whole as whole_number
 from ..finding import Finding
 
