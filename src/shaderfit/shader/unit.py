@@ -29,29 +29,40 @@ def ends(param: Param, centre: Any) -> tuple[Any, Any]:
     return low.clip(min=0) if param.kind == "uint" else low, centre + reach
 
 
-def _ends(param: Param, like: Tensor) -> tuple[Any, Any]:
+def scale(param: Param, low: Any, high: Any) -> Any:
+    """What one unit adds to the value at 0, or on a logarithmic range, to its logarithm.
+
+    Whole numbers are then rounded down, so that each takes an equal share.
+    """
+    if param.kind != "float":
+        return high - low + 1
+    return math.log(high / low) if param.log else high - low
+
+
+def _line(param: Param, like: Tensor) -> tuple[Any, Any]:
     ranged = param.low is not None
-    return ends(param, None if ranged else torch.tensor(param.default, dtype=like.dtype, device=like.device))
+    centre = None if ranged else torch.tensor(param.default, dtype=like.dtype, device=like.device)
+    low, high = ends(param, centre)
+    return low, scale(param, low, high)
 
 
 def from_unit(param: Param, x: Tensor) -> Tensor:
-    """Map (..., *shape) in [0, 1] onto the range. Each whole number takes an equal share."""
-    low, high = _ends(param, x)
+    """Map (..., *shape) in [0, 1] onto the range."""
+    low, span = _line(param, x)
     if param.kind != "float":
-        count = high - low + 1
-        value: Tensor = (x.detach().clamp(0, 1 - 1e-6) * count).floor() + low
+        value: Tensor = (x.detach().clamp(0, 1 - 1e-6) * span).floor() + low
         return value != 0 if param.kind == "bool" else value.long()
-    value = low * (x * math.log(high / low)).exp() if param.log else low + x * (high - low)
+    value = low * (x * span).exp() if param.log else low + x * span
     return value
 
 
 def to_unit(param: Param, value: Tensor) -> Tensor:
     """The inverse of ``from_unit``, for a float tensor. A whole number goes to the middle of its share."""
-    low, high = _ends(param, value)
+    low, span = _line(param, value)
     if param.kind != "float":
-        x: Tensor = (value - low + 0.5) / (high - low + 1)
+        x: Tensor = (value - low + 0.5) / span
         return x
     if param.low is not None and param.low == param.high:
         return torch.full_like(value, 0.5)
-    x = (value / low).log() / math.log(high / low) if param.log else (value - low) / (high - low)
+    x = ((value / low).log() if param.log else value - low) / span
     return torch.where((x < 0) | (x > 1), x - x.floor(), x) if param.periodic else x

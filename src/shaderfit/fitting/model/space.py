@@ -116,7 +116,7 @@ class Space(Domain):
         low, high = each(lambda axis: axis.low, float), each(lambda axis: axis.high, float)
         self.levels = np.where(self.whole, high - low + 1, 0).astype(np.int64)
         self._origin = np.log(low, out=low.copy(), where=self.log) - 0.5 * self.whole
-        self._span = np.log(high, out=high.copy(), where=self.log) + 0.5 * self.whole - self._origin
+        self._span = each(lambda axis: unit.scale(axis.param, axis.low, axis.high), float)
         self._least = np.where(self.bounded, low, np.where(self.whole, -(2.0**31), -np.inf))
         self._most = np.where(self.bounded, high, np.where(self.whole, 2.0**31 - 1, np.inf))
         self._floats, self._ints = np.flatnonzero(~self.whole & ~self.placing), np.flatnonzero(self.whole)

@@ -1,5 +1,0 @@
-"""Moved to ``workflow``."""
-
-from ..workflow.api import fit
-
-__all__ = ["fit"]

@@ -1,5 +1,0 @@
-"""Moved to ``workflow``."""
-
-from ..workflow.result import Fit
-
-__all__ = ["Fit"]
