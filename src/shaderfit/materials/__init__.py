@@ -1,1 +1,5 @@
-"""Composes a layered shader for a picture."""
+"""Composes a GLSL material for a picture: a structure, random fields, and layers that are trained."""
+
+from .composer import fit_material
+
+__all__ = ["fit_material"]

@@ -58,6 +58,9 @@ class Expression:
     def __truediv__(self, other: "Expression | float") -> "Expression":
         return _binary("/", self, other)
 
+    def __rtruediv__(self, other: float) -> "Expression":
+        return _binary("/", other, self)
+
     def __getitem__(self, member: str) -> "Expression":
         """A swizzle, or a member of a piece."""
 

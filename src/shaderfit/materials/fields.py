@@ -75,7 +75,7 @@ class Matter:
         self._angle = grain.angle if angle is None else angle
         self._inner = inner
         self.octaves = [
-            self._source("vec4", f"noise{index}", "noise", POSITION, self.shape(spacing, index))
+            self._source("vec4", f"octave{index}", "noise", POSITION, self.shape(spacing, index))
             for index, spacing in enumerate(_OCTAVES, 1)
         ]
         self.fields = [

@@ -80,7 +80,7 @@ class Peaks:
         return best
 
     def _with_faint_peaks(self, basis: Array) -> Array:
-        """The lattice, or a denser one on whose new points much power lies in peaks too faint to be listed."""
+        """The lattice, or a denser one on whose new points much power lies in peaks too faint to list."""
         denser = [reduce_basis(_joined(np.array(whole), 2) @ basis) for whole in ((1, 0), (0, 1), (1, 1))]
         options = [
             other for other in [*denser, basis / 2] if np.hypot(*(other * self._size).T).min() >= _FEWEST

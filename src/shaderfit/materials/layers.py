@@ -14,9 +14,9 @@ STEEPNESS = 4.0
 # The rows of weights: three for the base colour, the shading of all that lies under the joints, and the
 # height and the roughness. After them come each layer's mask, and then each layer's shading.
 BASE, SHADING, HEIGHT, ROUGHNESS, FIRST = slice(0, 3), 3, 4, 5, 6
-# How far one unit of their sums moves the height and the roughness.
-SURFACE_UNIT = 0.1
-OUTLINE = 4.0
+SURFACE = slice(HEIGHT, ROUGHNESS + 1)
+# ``mask * (1 - mask)`` is at most a quarter.
+_OUTLINE = 4.0
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,10 @@ class Layers(nn.Module):
         self.outlines = zeros(count)
         self.levels = zeros(2, 1 + count)
         self.kept = torch.ones_like(self.weights)
+        self.kept[SURFACE] = 0
+        # How far a unit of each field's weight, and of a layer's level, moves the height and the roughness.
+        self.units, self.level_units = pixels.new_ones(2, len(fields)), pixels.new_ones(2, 1)
+        self.middles = pixels.new_full((2, 1), 0.5)
 
     @property
     def joint(self) -> int:
@@ -84,11 +88,20 @@ class Layers(nn.Module):
         return self.contrast * (1 + 0.3 * (self.tint - self.tint.mean()))
 
     def outline_shades(self) -> Tensor:
-        """The relative change in lightness along each layer's outline, for a unit of ``mask * (1 - mask)``."""
-        return OUTLINE * self.contrast * self.outlines
+        """The relative change in lightness along each outline, for a unit of ``mask * (1 - mask)``."""
+        return _OUTLINE * self.contrast * self.outlines
 
     def opacity(self) -> Tensor:
         return torch.sigmoid(2 * self.opacities)
+
+    def scaled_weights(self) -> Tensor:
+        """The weights that are kept, with the height's and the roughness's in the shader's own units."""
+        weights = self.weights * self.kept
+        return torch.cat([weights[:HEIGHT], weights[SURFACE] * self.units, weights[FIRST:]])
+
+    def alive(self) -> list[int]:
+        """The fields that any sum still uses."""
+        return self.kept.any(0).nonzero()[:, 0].tolist()
 
     def mask_row(self, layer: int) -> int:
         return FIRST + layer
@@ -103,7 +116,7 @@ class Layers(nn.Module):
         return values.sub_(self.means[which, None, None]).div_(self.deviations[which, None, None])
 
     def forward(self, fields: Tensor, which: list[int] | None = None) -> Painted:
-        count, size, weights = len(self.roles), fields.shape[1:], self.weights * self.kept
+        count, size, weights = len(self.roles), fields.shape[1:], self.scaled_weights()
         sums = (weights if which is None else weights[:, which]) @ fields.flatten(1)
         base, shading, surface, masks, shades = sums.split([3, 1, 2, count, count])
         masks = torch.sigmoid(STEEPNESS * (masks + self.biases[:, None]))
@@ -118,7 +131,8 @@ class Layers(nn.Module):
                 color = color * (1 + self.shading_axis()[:, None] * shading)
             if layer < count:
                 color = torch.lerp(color, colors[1 + layer] * shades[layer], alphas[layer]) * outlines[layer]
-        surface = 0.5 + SURFACE_UNIT * (surface + self.levels[:, :1] + self.levels[:, 1:] @ masks)
+        levels = self.levels * self.level_units
+        surface = self.middles + levels[:, :1] + torch.addmm(surface, levels[:, 1:], masks)
         return Painted(*(part.view(-1, *size) for part in (color.clamp(0, 1), surface.clamp(0, 1), masks)))
 
     @torch.no_grad()

@@ -36,7 +36,12 @@ class Motif:
 
 
 def find_motifs(
-    color: Tensor, weight: Tensor, place: Tensor, number: Tensor, size: tuple[float, float]
+    color: Tensor,
+    weight: Tensor,
+    place: Tensor,
+    number: Tensor,
+    size: tuple[float, float],
+    most_terms: tuple[int, ...] = _MOST_TERMS,
 ) -> tuple[Tensor, list[Motif]]:
     """The ground colour and up to two motifs over it, from the pixels ``(3, H, W)`` that have weight."""
     planes, weights, places = (item.cpu().double().numpy() for item in (color, weight[0], place))
@@ -50,7 +55,7 @@ def find_motifs(
     shared = np.einsum("ayx,byx->ab", first, second.conj()).real
     strengths, axes = np.linalg.eigh(shared + shared.T)
     chosen = []
-    for most, strength, axis in zip(_MOST_TERMS, strengths[::-1] / 2, axes.T[::-1], strict=False):
+    for most, strength, axis in zip(most_terms, strengths[::-1] / 2, axes.T[::-1], strict=False):
         if strength > _FAINTEST * variance:
             frequencies = _frequencies(*(np.tensordot(axis, part, 1) for part in (first, second)), size)[
                 :most

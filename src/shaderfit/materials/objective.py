@@ -1,8 +1,9 @@
-"""What a material's pictures are compared with: the statistics of the target, whole and close up."""
+"""What a material's pictures are compared with: the statistics of the target, whole, close up and lit."""
 
 import itertools
 import math
 from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 import torch
@@ -13,70 +14,100 @@ from ..fitting.losses import PATCH_SHARE
 from ..fitting.losses.moments import Moments
 from ..fitting.losses.network import Network
 from ..fitting.losses.patches import Patches, Slicing
-from .picture import Picture
+from .picture import Picture, slopes
 
 # The side of the windows that are compared, in pixels. The time of a step grows with their area.
 WINDOW = 192
 # Beside a network, patches only hold the colours, and can be measured coarsely.
 _COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
+# The relief is lit from above and the left, with this much contrast whatever its own steepness.
+_LIGHT, _LIT_CONTRAST = (0.8, -0.6), 0.22
+
+
+class View(Enum):
+    """At half the target's size, at its own, or at its own under a raking light."""
+
+    WHOLE = "whole"
+    CLOSE = "close"
+    LIT = "lit"
 
 
 @dataclass(frozen=True)
 class _Wanted:
     window: tuple[int, int]
     patches: Patches
+    maps: Patches | None
     moments: Moments | None
 
 
 class Objective:
-    """The loss of a window of a material, at the target's size (close) or at half of it.
+    """The loss of a window of a material: colour, height and roughness as ``(5, h, w)``.
 
     With no network, it compares patches alone.
     """
 
     def __init__(self, picture: Picture, network: Network | None) -> None:
-        self.network = network
-        self._picture = picture
-        self._wanted: dict[bool, _Wanted] = {}
+        self.network, self._picture = network, picture
+        self.views = [View.WHOLE, View.CLOSE] + [View.LIT] * (picture.height is not None)
+        flat = torch.zeros_like(picture.color[:1])
+        maps = (flat if map is None else map for map in (picture.height, picture.roughness))
+        self._planes = torch.cat([picture.color, *maps])
+        self._slope = float(slopes(self._planes[3:4])[:, picture.shown].std()) + 1e-7
+        self._spreads = self._planes[:, picture.shown].std(1) + 1e-4
+        self._wanted: dict[View, _Wanted] = {}
 
-    def window(self, close: bool) -> tuple[int, int]:
+    def window(self, view: View) -> tuple[int, int]:
         """The rows and columns of the pictures that are compared."""
-        return self._target(close).window
+        return self._target(view).window
 
-    def residuals(self, image: Tensor, close: bool) -> Tensor:
-        """How the network's statistics of ``(3, h, w)`` differ from the target's."""
-        moments = self._target(close).moments
+    def residuals(self, planes: Tensor, view: View) -> Tensor:
+        """How the network's statistics differ from the target's."""
+        moments = self._target(view).moments
         if self.network is None or moments is None:
-            return image.new_zeros(0)
-        return Moments.of(self.network, image[None]).residuals(moments)[0]
+            return planes.new_zeros(0)
+        return Moments.of(self.network, self._seen(planes, view)[None]).residuals(moments)[0]
 
-    def patch_loss(self, image: Tensor, close: bool) -> Tensor:
-        patches = self._target(close).patches
-        share = 1.0 if self.network is None else PATCH_SHARE
-        return share * Patches.of(image[None], patches.slicing).distance(patches)[0]
+    def patch_loss(self, planes: Tensor, view: View) -> Tensor:
+        wanted = self._target(view)
+        loss = Patches.of(self._seen(planes, view)[None], wanted.patches.slicing).distance(wanted.patches)[0]
+        if wanted.maps is not None:
+            loss = loss + Patches.of(self._maps(planes)[None], _COARSE).distance(wanted.maps)[0]
+        return loss if self.network is None else PATCH_SHARE * loss
 
-    def _target(self, close: bool) -> _Wanted:
-        if close not in self._wanted:
+    def _seen(self, planes: Tensor, view: View) -> Tensor:
+        if view is not View.LIT:
+            return planes[:3]
+        right, up = slopes(planes[3:4]) / self._slope
+        facing = torch.tanh(0.5 * (_LIGHT[0] * right + _LIGHT[1] * up))
+        return (0.15 + 0.7 * planes[:3]) * (1 + 2 * _LIT_CONTRAST * facing)
+
+    def _maps(self, planes: Tensor) -> Tensor:
+        """The lightness beside the maps that the target has, so that patches also compare how they agree."""
+        parts = [planes[:3].mean(0, keepdim=True) / self._spreads[:3].mean()]
+        if self._picture.height is not None:
+            parts += [planes[3:4] / self._spreads[3], slopes(planes[3:4]) / self._slope]
+        if self._picture.roughness is not None:
+            parts.append(planes[4:] / self._spreads[4].clamp(min=0.01))
+        return torch.cat(parts)
+
+    def _target(self, view: View) -> _Wanted:
+        if view not in self._wanted:
             with torch.no_grad():
-                self._wanted[close] = self._measure(close)
-        return self._wanted[close]
+                self._wanted[view] = self._measure(view)
+        return self._wanted[view]
 
-    def _measure(self, close: bool) -> _Wanted:
-        color, weight = self._picture.color[None], self._picture.weight
-        weight = None if weight is None else weight[None]
-        if not close:
-            color, weight = (
-                functional.avg_pool2d(color, 2),
-                None if weight is None else functional.avg_pool2d(weight, 2),
-            )
-        rows, columns = color.shape[-2:]
+    def _measure(self, view: View) -> _Wanted:
+        picture, factor = self._picture, 2 if view is View.WHOLE else 1
+        planes = functional.avg_pool2d(self._planes, factor)
+        weight = None if picture.weight is None else functional.avg_pool2d(picture.weight[None], factor)
+        color, (rows, columns) = self._seen(planes, view)[None], planes.shape[1:]
         down = min(rows, max(WINDOW, WINDOW**2 // columns))
         window = down, min(columns, WINDOW**2 // down)
-        slicing = _FINE if self.network is None else _COARSE
-        patches = Patches.of(color, Slicing(slicing.directions, 8192), weight)
-        patches = Patches(patches.quantiles, slicing)
+        patches = _patches(color, _FINE if self.network is None else _COARSE, weight)
+        mapped = picture.height is not None or picture.roughness is not None
+        maps = _patches(self._maps(planes)[None], _COARSE, weight) if mapped else None
         if self.network is None:
-            return _Wanted(window, patches, None)
+            return _Wanted(window, patches, maps, None)
         # The target is seen through the same windows, since a network's features change near a border.
         starts = [
             np.linspace(0, n - w, math.ceil(n / w)).astype(int)
@@ -88,4 +119,9 @@ class Objective:
             shown = None if weight is None else weight[region]
             parts.append(Moments.of(self.network, color[region], shown))
             shares.append(1.0 if shown is None else float(shown.mean()) ** 2 + 1e-9)
-        return _Wanted(window, patches, Moments.pooled(parts, shares))
+        return _Wanted(window, patches, maps, Moments.pooled(parts, shares))
+
+
+def _patches(images: Tensor, slicing: Slicing, weight: Tensor | None) -> Patches:
+    """The target's patches are measured at more places, since that is done once."""
+    return Patches(Patches.of(images, Slicing(slicing.directions, 8192), weight).quantiles, slicing)

@@ -18,16 +18,16 @@ class Picture:
     Attributes:
         color: ``(3, H, W)``, with the mean colour where it is hidden.
         weight: ``(1, H, W)``, or ``None`` where all pixels count.
-        slopes: The rise of the height over one pixel to the right and up, ``(2, H, W)``, if it is known.
-        height, roughness: ``(1, H, W)``, if they are known.
+        height, roughness: ``(1, H, W)`` as a shader would give them, if they are known.
+        tilt: The mean angle of the normals from upright, in radians, if it is known.
     """
 
     color: Tensor
     weight: Tensor | None = None
     tileable: bool = False
-    slopes: Tensor | None = None
     height: Tensor | None = None
     roughness: Tensor | None = None
+    tilt: float | None = None
 
     @property
     def rows(self) -> int:
@@ -63,5 +63,12 @@ class Picture:
             )
         return planes.cpu().double().numpy()
 
-    def canvas(self, seed: int) -> Canvas:
-        return Canvas(self.columns, self.rows, self.color.device, {"seed": seed, "tileable": self.tileable})
+    def canvas(self, seed: int, **settings: float) -> Canvas:
+        shared = {"seed": seed, "tileable": self.tileable}
+        return Canvas(self.columns, self.rows, self.color.device, shared | settings)
+
+
+def slopes(image: Tensor) -> Tensor:
+    """The rise of ``(C, H, W)`` over one pixel to the right and up, ``(2 C, H, W)``."""
+    down, right = torch.gradient(image, dim=(1, 2))
+    return torch.cat([right, -down])

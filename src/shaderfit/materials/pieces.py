@@ -12,10 +12,12 @@ from .motif import Motif, find_motifs
 from .picture import Picture
 from .structures import Structure
 
-# Joints are drawn by their width, not as a motif, if the distance to them explains this share of what repeats.
+# Joints get a width, and are no motif, if the distance to them explains this share of what repeats.
 _JOINTED = 0.5
 # A band wider than this share of a piece is its shading and not a joint.
 _WIDEST = 0.42
+# The most Fourier terms in the shape that all pieces have in a height map.
+_PROFILE_TERMS = (32,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,7 @@ def _fields(picture: Picture, structure: Structure, width: float) -> tuple[Contr
 
 
 def _guessed(picture: Picture, structure: Structure) -> Look:
-    """For pieces that were not located: joints at one end of the picture's range, and a third of its spread."""
+    """For pieces that were not located: joints at one end of the picture's range of lightness."""
     pixels, loose = picture.pixels, structure.kind == "pile"
     share, fields = _fields(picture, structure, 1.0 if loose else 1.5 + structure.size[1] / 30)
     order = pixels.mean(0).argsort(descending=structure.light_joints)
@@ -132,6 +134,15 @@ def _measured(picture: Picture, structure: Structure) -> Look:
         fields[f"motif{index}"] = Field(
             _let(f"motif{index}", motif.level(place)), "motif", structure.size[1] / 4
         )
+    if picture.height is not None:
+        relief = (
+            0.5 + 0.15 * (picture.height - picture.height.mean()) / picture.height.std().clamp(min=1e-6)
+        ).expand(3, -1, -1)
+        for motif in find_motifs(
+            relief, shown, found["place"], found["number"], structure.size, _PROFILE_TERMS
+        )[1]:
+            profile = 1.0 / (1.0 + builtin("exp", -motif.bias - motif.level(place)))
+            fields["profile"] = Field(_let("profile", profile), "profile", structure.size[1] / 4)
     joint = (share, joint_color) if structure.kind != "lattice" or jointed else None
     shading = dict(zip(names, weights.tolist(), strict=True))
     return Look(fields, joint, ground, 1.73 * _root(tones, counts), rest, shading, tuple(motifs))

@@ -1,5 +1,6 @@
-"""A material in closed form, from which training starts: the structure's look, patches of colour, and noise."""
+"""The closed form from which training starts: the structure's look, patches of colour, and noise."""
 
+import dataclasses
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -17,7 +18,7 @@ from .pieces import Look
 from .structures import Structure
 
 LAYER_COUNT = 8
-# The layers that start as a hint of something: the kinds of field in the mask, and whether it is light or dark.
+# The layers that start as a hint of something: the kind of field in the mask, and light or dark.
 _HINTS = (
     ("cracks", -1),
     ("chips", 1),
@@ -36,12 +37,16 @@ _FINE = 14.0
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A material: what it is made of, and its weights."""
+    """A material: what it is made of, its weights, and the controls that training has moved."""
 
     picture: Picture
     structure: Structure | None
     look: Look | None
     layers: Layers
+    settings: dict[str, float] = dataclasses.field(default_factory=dict)
+
+    def canvas(self, seed: int) -> Canvas:
+        return self.picture.canvas(seed, **self.settings)
 
 
 class Starter:
@@ -57,7 +62,10 @@ class Starter:
         self._rest = rest
         self._patches = _patches(rest, picture.shown)
 
-    def start(self, structure: Structure | None, look: Look | None, generator: torch.Generator) -> Design:
+    def start(
+        self, structure: Structure | None, look: Look | None, generator: torch.Generator
+    ) -> tuple[Design, Tensor]:
+        """The design, and a sample of its standardised fields."""
         picture, motifs = self.picture, look.motifs if look else ()
         jointed = look is not None and look.joint is not None
         roles = (
@@ -89,7 +97,7 @@ class Starter:
             kinds = ([("odd_pieces", -1), ("edges", 1)] if look else []) + list(_HINTS)
             for layer, (kind, sign) in zip(free[len(patches) :], kinds, strict=False):
                 _lay_hint(layers, layer, kind, sign, ground, generator)
-        return Design(picture, structure, look, layers)
+        return Design(picture, structure, look, layers), fields
 
     def _mix(self, group: str, wanted: np.ndarray, columns: dict[Field, int], like: Tensor) -> Tensor:
         """A row of weights that gives a group of noises the wanted spectrum."""
@@ -175,7 +183,7 @@ def _lay_hint(
 
 
 def _patches(rest: Tensor, shown: Tensor) -> list[tuple[Tensor, float, Tensor]]:
-    """By k-means, the two rarer of three colours: how each differs from the commonest, its share, and where."""
+    """By k-means, the two rarer of three colours: the change from the commonest, the share, and where."""
     smooth = functional.avg_pool2d(rest, 3, 1, 1, count_include_pad=False)
     # Hue tells one matter from another better than lightness does, which noise can give.
     points = (smooth - 0.6 * smooth.mean(0)).flatten(1)

@@ -1,0 +1,183 @@
+"""Height and roughness: started from a target's maps, or guessed from the trained colour."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ..export.relief import DEPTH
+from .layers import HEIGHT, ROUGHNESS, SURFACE, Layers
+from .naming import kind_of
+from .picture import Picture, slopes
+from .start import Design
+
+# Central differences cannot see finer noise than this, so it would steepen a larger export unchecked.
+_FINEST = 2.0
+# A layer's level is trained in steps that give the target's slope over this many pixels.
+_STEP = 4.0
+# What lies low or stands out whatever its colour. Other kinds are high where they are light.
+_SIGNS = {"cracks": -1, "furrows": -1} | dict.fromkeys(("stones", "pebbles", "grit", "chips", "stalks"), 1)
+# How much of a kind's effect on the lightness is taken for relief. The rest is pigment or light.
+_RELIEF = {"facets": 0.0, "motif": 0.0, "odd_pieces": 0.0, "edges": 0.0, "veins": 0.3, "rings": 0.5}
+# The slope of matter for a unit of the picture's relative change in lightness from pixel to pixel.
+_SLOPE, _STEEPEST = 3.0, 0.45
+_MOST_TERMS = 14
+_ROUGH = 0.85
+
+
+def start_from_maps(design: Design, fields: Tensor) -> None:
+    """Give the maps that the target has their units, their structure, and noise of their spectrum."""
+    picture, layers = design.picture, design.layers
+    usable = fields.new_tensor([field.size >= _FINEST for field in layers.fields])
+    for row, known in enumerate((picture.height, picture.roughness)):
+        if known is None:
+            continue
+        deviation, layers.middles[row] = torch.std_mean(known[0, picture.shown])
+        layers.units[row] = layers.level_units[row] = deviation + 1e-5
+        layers.kept[HEIGHT + row] = layers.kept[0] * (usable if row == 0 else 1.0)
+        if row == 0:
+            slope = _rms(slopes(known)) + 1e-7
+            layers.units[row] = (slope / _slopes_of(fields)).clamp(max=float(deviation) + 1e-5)
+            layers.level_units[row] = torch.minimum(_STEP * slope, deviation + 1e-5)
+        rest = _regress(design, row, known)
+        noises = [
+            i for i, field in enumerate(layers.fields) if field.group == "x" and layers.kept[HEIGHT + row, i]
+        ]
+        spectra = torch.stack([torch.from_numpy(picture.bands(fields[i, None])) for i in noises]).numpy()
+        strengths = fields.new_tensor(picture.bands.strengths(spectra, picture.bands(rest)))
+        layers.weights.data[HEIGHT + row, noises] += strengths / layers.units[row, noises]
+
+
+def _regress(design: Design, row: int, known: Tensor) -> Tensor:
+    """Lay the part of a map that follows the located pieces, and return the rest."""
+    layers, structure, look = design.layers, design.structure, design.look
+    if structure is None or structure.found is None or look is None:
+        return known
+    canvas = design.picture.canvas(0)
+    canvas.known[structure.piece] = structure.found
+    own = [
+        i
+        for i, field in enumerate(look.fields.values())
+        if field.kind in ("edges", "profile") and layers.kept[0, i]
+    ]
+    fixed = [index for index, role in enumerate(layers.roles) if role]
+    drawn = [i for i, field in enumerate(look.fields.values()) if field.kind != "odd_pieces"]
+    with torch.no_grad():
+        masks = layers(layers.draw_fields(canvas, drawn), drawn).masks[fixed]
+    terms = torch.cat([layers.draw_fields(canvas, own), masks]).flatten(1)
+    means = terms.mean(1)
+    terms = terms - means[:, None]
+    normal = (terms @ terms.T / terms.shape[1]).cpu()
+    moments = (terms @ (known.flatten() - known.mean()) / terms.shape[1]).cpu()
+    weights = torch.linalg.solve(normal + (0.02 * normal.diag() + 1e-8).diag(), moments).to(known)
+    layers.weights.data[HEIGHT + row, own] = weights[: len(own)] / layers.units[row, own]
+    layers.levels.data[row, [1 + index for index in fixed]] = weights[len(own) :] / layers.level_units[row]
+    layers.levels.data[row, 0] = -(weights @ means) / layers.level_units[row, 0]
+    return known - (weights @ terms).view_as(known)
+
+
+@torch.no_grad()
+def guess(design: Design, fields: Tensor, which: list[int]) -> None:
+    """Set the maps that the target lacks: joints and cracks lie low, stones and light parts stand out."""
+    picture, layers = design.picture, design.layers
+    if picture.height is not None and picture.roughness is not None:
+        return
+    for row, known in enumerate((picture.height, picture.roughness)):
+        layers.kept[HEIGHT + row] *= known is not None
+    alive = set(layers.alive()) | set(range(len(design.look.fields) if design.look else 0))
+    fields = fields[[at for at, index in enumerate(which) if index in alive], :256, :256]
+    which = [index for index in which if index in alive]
+    painted = layers(fields, which)
+    lightness = painted.color.mean(0, keepdim=True) / painted.color.mean().clamp(min=0.05)
+    terms = torch.cat([fields, painted.masks])[:, ::2, ::2].flatten(1)
+    terms = (terms - terms.mean(1, keepdim=True)).cpu()
+    normal = terms @ terms.T / terms.shape[1]
+    moments = terms @ (lightness[0, ::2, ::2].flatten().cpu() - 1) / terms.shape[1]
+    effects = torch.linalg.solve(normal + (0.05 * normal.diag() + 1e-6).diag(), moments).to(fields)
+    rows = layers.scaled_weights()
+    kinds = [layers.fields[index].kind for index in which] + [
+        role or kind_of(layers.fields, rows[layers.mask_row(layer)].tolist())
+        for layer, role in enumerate(layers.roles)
+    ]
+    planes = torch.cat([fields, painted.masks])
+    if picture.height is None:
+        _assign(layers, 0, which, _heights(design, planes, which, effects, kinds), planes, 0.5)
+    if picture.roughness is None:
+        # Hollows hold dust, so what is dark is rougher; and a surface with no fine detail is a polished one.
+        base = _ROUGH - 0.5 * math.exp(-_busyness(picture) / 0.012)
+        weights = -0.35 * effects * effects.new_tensor([kind not in ("facets", "edges") for kind in kinds])
+        if "joint" in kinds:
+            weights[kinds.index("joint")] = 0.92 - base
+        _assign(layers, 1, which, _strongest(weights, planes, len(which), _MOST_TERMS // 3), planes, base)
+
+
+def _heights(design: Design, planes: Tensor, which: list[int], effects: Tensor, kinds: list[str]) -> Tensor:
+    picture, layers = design.picture, design.layers
+    per_pixel = 1 / (DEPTH * picture.rows)
+    signs = effects.new_tensor([_SIGNS.get(kind, 0) for kind in kinds])
+    weights = torch.where(signs == 0, effects, signs * effects.abs())
+    weights *= effects.new_tensor([_RELIEF.get(kind, 1.0) * (kind != "joint") for kind in kinds])
+    weights[: len(which)] *= effects.new_tensor([layers.fields[index].size >= _FINEST for index in which])
+    # Shading shows slopes, so of two features with one contrast the broader is the higher.
+    weights *= (planes.std((1, 2)) / _slopes_of(planes)).clamp(max=16) ** 0.7
+    weights = _strongest(weights, planes, len(which), _MOST_TERMS)
+    matter = torch.einsum("f,fyx->yx", weights, planes)[None]
+    slope = min(_SLOPE * _busyness(picture), _STEEPEST)
+    weights *= torch.minimum(slope * per_pixel / (_rms(slopes(matter)) + 1e-9), 0.13 / (matter.std() + 1e-9))
+
+    if design.structure is not None and design.look is not None:
+        column = {layers.fields[index]: at for at, index in enumerate(which)}
+        short, loose = design.structure.size[1], design.structure.kind in ("pile", "stones")
+        depth = min((0.12 if loose else 0.05) * short * per_pixel, 0.3)
+        shapes = {"rim": -0.5 * depth, "slope": -(1.0 if loose else 0.15) * depth, "tone": 0.1 * depth}
+        if design.look.joint is None:
+            shapes = {}
+            weights[len(which)] += depth * effects[len(which)].sign() * (kinds[len(which)] == "motif")
+        else:
+            weights[kinds.index("joint")] = -0.6 * depth
+        for name, amount in shapes.items():
+            at = column[design.look.fields[name]]
+            weights[at] += amount * layers.deviations[which[at]]
+    return weights
+
+
+def _strongest(weights: Tensor, planes: Tensor, fields: int, most: int) -> Tensor:
+    """The weights without the fields that count least. A mask costs the shader nothing more, and stays."""
+    worth = (weights * (planes.std((1, 2)) * _slopes_of(planes)).sqrt())[:fields].abs()
+    weights[worth.argsort(descending=True)[most:]] = 0
+    return weights
+
+
+def _assign(
+    layers: Layers, row: int, which: list[int], weights: Tensor, planes: Tensor, middle: float
+) -> None:
+    layers.weights[SURFACE][row] = 0
+    layers.weights[SURFACE][row, which] = weights[: len(which)]
+    layers.kept[HEIGHT + row] = layers.weights[HEIGHT + row] != 0
+    layers.levels[row, 1:] = weights[len(which) :]
+    layers.levels[row, 0] = -(weights @ planes.mean((1, 2))) * (HEIGHT + row != ROUGHNESS)
+    layers.middles[row] = middle
+
+
+def relief_for(tilt: float, height: Tensor, middle: float) -> float:
+    """The factor on heights ``(1, H, W)`` about their middle that gives their normals a mean tilt."""
+    low, high = 0.02, 50.0
+    for _ in range(12):
+        factor = math.sqrt(low * high)
+        rise = slopes((middle + factor * (height - middle)).clamp(0, 1)) * DEPTH * height.shape[1]
+        low, high = (factor, high) if rise.norm(dim=0).atan().mean() < tilt else (low, factor)
+    return math.sqrt(low * high)
+
+
+def _busyness(picture: Picture) -> float:
+    """The median change in lightness from pixel to pixel, relative to the mean. Joints hardly move it."""
+    changes = slopes(picture.color.mean(0, keepdim=True)).norm(dim=0)[picture.shown]
+    return float(changes.median() / picture.pixels.mean().clamp(min=0.15))
+
+
+def _slopes_of(planes: Tensor) -> Tensor:
+    return slopes(planes[:, :192, :192]).square().mean((1, 2)).view(2, -1).sum(0).sqrt() + 1e-6
+
+
+def _rms(rise: Tensor) -> Tensor:
+    return rise.square().sum(0).mean().sqrt()
