@@ -1,11 +1,12 @@
 """A ``Fit`` that version 0.1.0 pickled, as a finding."""
 
-import math
+from dataclasses import replace
 from typing import Any
 
 from ..io.images import snapshot
+from . import report
 from .finding import Finding
-from .judgement import Figures
+from .judgement import judged
 from .pictures import Pictures
 from .request import Request, remembered
 from .running import settings_of
@@ -29,20 +30,16 @@ def from_release(state: dict[str, Any]) -> Finding:
         tuple(name for name in params if name in problem.space.fixed),
         tuple(state["_inputs"]),
     )
-    mse = vars(state["_pictures"]).get("_mse")
-    mse = Pictures(problem, solution).compare().errors["color"].mse if mse is None else mse
-    name = (
-        "function" if callable(problem.options.loss) else "texture" if "texture" in solution.errors else "mse"
-    )
-    loss = math.nan if name == "function" else solution.errors.get(name, mse)
-    return Finding(
+    judgement = judged(problem, solution, Pictures(problem, solution))
+    finding = Finding(
         problem,
         solution,
         request,
-        Figures(state["status"], mse, state["explained"], loss, name, dict(solution.errors)),
+        replace(judgement.figures, status=state["status"], explained=state["explained"]),
         settings_of(problem, composed=False),
         state["backend"],
-        notes=[*state["_notes"], *solution.notes],
         trace=state["_trace"],
         **{name: state[name] for name in ("history", "ranking", "stopped", "seconds")},
     )
+    finding.notes = [*report.notes(finding, judgement), *state["_notes"], *solution.notes]
+    return finding
