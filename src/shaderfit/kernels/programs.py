@@ -63,6 +63,7 @@ class Programs:
 
     def __init__(self, outputs: Sequence[Node], layout: Layout, *, placed: bool) -> None:
         self._source = outputs, layout, placed
+        self.channels = len(outputs)
         self.token = _register(self)
 
     @staticmethod

@@ -53,12 +53,12 @@ class Values:
 
 
 class Numbers(NamedTuple):
-    """The parameters ``given`` as plain numbers. ``leaves`` has the slots of those that require grad."""
+    """The ``given`` parameters as numbers. ``leaves`` has the slot and shape of each with a gradient."""
 
     given: dict[str, Any]
     floats: list[float]
     ints: list[int]
-    leaves: dict[str, slice]
+    leaves: dict[str, tuple[slice, tuple[int, ...]]]
 
 
 class Layout:
@@ -68,7 +68,6 @@ class Layout:
         self.params = params
         self.slots: dict[str, slice] = {}
         self._defaults: dict[str, list[Any]] = {}
-        self._shapes = {name: param.shape for name, param in params.items()}
         self._mipmapped = frozenset(name for name, param in params.items() if param.mipmap)
         used = {True: 0, False: 0}
         for name, param in params.items():
@@ -77,6 +76,15 @@ class Layout:
                 used[param.kind == "float"] += param.size
                 self.slots[name] = slice(start, start + param.size)
                 self._defaults[name] = _numbers(name, param, _flatten(param.default))
+        self._floats = {
+            name: (slot, params[name].shape)
+            for name, slot in self.slots.items()
+            if params[name].kind == "float"
+        }
+        self._default_floats = [number for name in self._floats for number in self._defaults[name]]
+        self._default_ints = [
+            n for name in self.slots if name not in self._floats for n in self._defaults[name]
+        ]
 
     def pack(
         self,
@@ -131,29 +139,25 @@ class Layout:
 
     def numbers(self, given: Mapping[str, Any]) -> Numbers | None:
         """``None`` unless all is finite, unbatched, and plain numbers or float32 CPU tensors."""
-        if len(self.slots) < len(self.params) or not given.keys() <= self.slots.keys():
+        if len(self.slots) < len(self.params):
             return None
-        numbers = Numbers(dict(given), [], [], {})
-        for name, slot in self.slots.items():
-            param, value = self.params[name], given.get(name)
-            row: Tensor | list[Any]
-            if name not in given:
-                row = self._defaults[name]
-            elif isinstance(value, Tensor) and type(value) in (Tensor, torch.nn.Parameter):
-                usual = param.kind == "float" and value.dtype == torch.float32 and value.is_cpu
-                if not (usual and value.shape == self._shapes[name]):
+        floats, ints, leaves = self._default_floats[:], self._default_ints[:], {}
+        for name, value in given.items():
+            place = self._floats.get(name)
+            if place and type(value) in (Tensor, torch.nn.Parameter):
+                if not (value.dtype is torch.float32 and value.is_cpu and value.shape == place[1]):
                     return None
-                row = value.detach().numpy().ravel().tolist() if value.dim() else [value.item()]
+                row = value.tolist()
+                floats[place[0]] = row if len(place[1]) == 1 else _flatten(row)
                 if value.requires_grad:
-                    numbers.leaves[name] = slot
-            elif isinstance(value, int | float | list | tuple):
-                row = _row(name, param, value)
+                    leaves[name] = place
+            elif name in self.slots and isinstance(value, int | float | list | tuple):
+                if not isinstance(row := _row(name, self.params[name], value), list):
+                    return None
+                (floats if place else ints)[self.slots[name]] = row
             else:
                 return None
-            if not isinstance(row, list):
-                return None
-            (numbers.floats if param.kind == "float" else numbers.ints).extend(row)
-        return numbers if sum(map(abs, numbers.floats)) < 1e38 else None
+        return Numbers(dict(given), floats, ints, leaves) if sum(map(abs, floats)) < 1e38 else None
 
     def check_finite(self, values: Values) -> None:
         if is_finite(values.floats):

@@ -56,7 +56,7 @@ class GlslEngine(Engine):
         numbers = Direct.numbers(self.layout, params or {})
         if numbers is None:
             return None
-        return Direct(self.catalogue.programs(output, placed=False), numbers, *view)
+        return Direct(self.catalogue.programs(output, placed=False), numbers, view)
 
 
 class Shader(BaseShader):

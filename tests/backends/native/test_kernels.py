@@ -181,7 +181,7 @@ def test_torch_takes_over_where_native_code_cannot_run(monkeypatch):
         raise OSError("executable memory is not allowed")
 
     monkeypatch.setattr(jit, "build", refuse)
-    monkeypatch.setattr(native, "why_not", native.why_not.__wrapped__)
+    monkeypatch.setattr(jit, "why_not", jit.why_not.__wrapped__)
     shader = shade("c = vec4(a);")
     assert shader.render(width=1).flatten().tolist() == [0.5] * 4
     with pytest.raises(sf.ShaderfitError, match=r"native back end cannot be used: .*executable memory"):

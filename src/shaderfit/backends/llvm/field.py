@@ -51,10 +51,6 @@ class KernelField(ProgramField):
         super().__init__(token, inputs, spacing)
         self._link, self._machine = link, link.machine
 
-    @property
-    def channels(self) -> int:
-        return len(self._programs.exact.outputs["color"])
-
     def _execute(self, program: str, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         return self._link.run(getattr(self._programs, program), self._inputs | inputs)
 
@@ -90,7 +86,7 @@ class KernelField(ProgramField):
     def fused_mse(
         self, bands: Sequence[View], edge_gradients: bool, plain: Callable[[], Tensor], comparison: Comparison
     ) -> Tensor | None:
-        if self.channels == 1 or not self._machine.accepts(self._inputs | comparison.images()):
+        if self._programs.channels == 1 or not self._machine.accepts(self._inputs | comparison.images()):
             return None
         wanted = wanted_of(self._inputs)
         totals = self._link.attempt(lambda: self.error_totals(bands, edge_gradients, comparison, wanted))
@@ -112,9 +108,9 @@ class KernelField(ProgramField):
         """The gradient (B, K) of the picture times ``cotangent``."""
         program = self._programs.level if edge_gradients else self._programs.exact
         totals = self._machine.totals(len(cotangent), size_of(wanted))
-        gradients.pull(
-            self._machine, program, self._inputs | _positions(_whole(bands)), cotangent, wanted, totals
-        )
+        view = _whole(bands)
+        inputs = self._inputs | _positions(view)
+        gradients.pull(self._machine, program, inputs, _rows(cotangent, view), wanted, totals)
         for band in bands if edge_gradients and self._programs.has_moving_edges else ():
             self._pull_edges(band, _rows(cotangent, band), wanted, totals)
         return self._machine.read(totals)

@@ -24,7 +24,7 @@ Inputs = Mapping[str, Tensor]
 def _kernel(
     machine: Machine, program: Program, key: Hashable, form: Form, build: Callable[[Form], Kernel]
 ) -> Kernel:
-    key = machine, key, form
+    key = machine.compiler, key, form
     kernel: Kernel | None = program.prepared.get(key)
     if kernel is None:
         kernel = program.prepared[key] = build(form)

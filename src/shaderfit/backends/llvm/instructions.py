@@ -126,7 +126,7 @@ class Assembly:
         return self.splat(scalar, self.call(scalar, name, *args, flags="reassoc"))
 
     @contextmanager
-    def count(self, stop: Op, step: str | int = 1, first: str = "0") -> Iterator[str]:
+    def count(self, stop: str, step: str | int = 1, first: str = "0") -> Iterator[str]:
         """A loop from ``first`` up to ``stop``, which is greater."""
         counter, start, done = self.variable("i64", first), self.name(), self.name()
         self.enter(start)

@@ -100,6 +100,11 @@ class Machine(ABC):
     # Why it has stopped accepting work, if it has.
     failure: str | None = None
 
+    @property
+    def compiler(self) -> object:
+        """Machines that have the same one share their kernels."""
+        return self
+
     @abstractmethod
     def totals(self, batch: int, count: int) -> Totals:
         """Zeros. A kernel adds to the first of them, so several kernels can share one gradient."""

@@ -1,7 +1,5 @@
 """Fused SIMD kernels for the CPU, compiled by llvmlite when they are first needed."""
 
-from functools import cache
-
 import torch
 
 from ...core.errors import ShaderfitError
@@ -27,7 +25,7 @@ class NativeBackend:
         device = values.floats.device
         if device.type != "cpu":
             return f"it runs on the CPU, not on {device}"
-        return None if torch.compiler.is_compiling() else why_not()
+        return None if torch.compiler.is_compiling() else jit.why_not()
 
     def bind(self, token: str, values: Values, size: tuple[int, int], spacing: float) -> Field:
         if under_transform():
@@ -35,18 +33,8 @@ class NativeBackend:
         return KernelField(LINK, token, inputs_of(values, size, spacing, constants), spacing)
 
 
-@cache
-def why_not() -> str | None:
-    """The reason that native code cannot run here, if there is one."""
-    try:
-        jit.build("define void @kernel(ptr %arguments) { ret void }").call(0)
-    except (ImportError, OSError, RuntimeError, AttributeError) as error:
-        return f"llvmlite cannot run code here ({str(error).strip().splitlines()[0]})"
-    return None
-
-
 def describe() -> str:
     """The compiler and the processor. Raises ``ShaderfitError`` where native code cannot run."""
-    if reason := why_not():
+    if reason := jit.why_not():
         raise ShaderfitError(reason)
     return f"LLVM {toolchain.version()} for {jit.host().name}, {jit.host().lanes} lanes"

@@ -1,12 +1,14 @@
 """A short way through the commonest call of a training loop: one set of float32 tensors on the CPU.
 
 Packing them differentiably takes a dozen autograd nodes, which cost more than a simple shader's kernel. Here
-their numbers are read out, and one node leads straight back to them. Whatever is unusual, or wrong, is left
-to the general way.
+their numbers are read out, a recorded launch runs on them, and one node leads straight back to them. Whatever
+is unusual, or wrong, is left to the general way.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Any
+import math
+from array import array
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -15,77 +17,132 @@ from torch import Tensor
 from ...core.host import may_be_transformed
 from ...core.view import View
 from ...edges.field import Comparison
-from ...kernels.picture import bands_of
 from ...kernels.programs import Programs
 from ...kernels.values import Layout, Numbers
-from .. import native
-from ..llvm.autograd import is_plain_backward, recomputed_gradients
+from ..llvm.autograd import Link, is_plain_backward, recomputed_gradients
 from ..llvm.field import KernelField, constants
+from . import jit
 from .machine import CPU
+from .replay import Recorder, Replay
 
 # Computes the same result from the parameters the long way.
 General = Callable[[Mapping[str, Any]], Tensor]
-
 # From a cotangent to the gradient of every float component.
 Pull = Callable[[Tensor], Any]
 
+# Samples in a band that is passed over several times. Its images then fit in a second-level cache of 1 MB.
+_BAND = 1 << 15
+# But a band has this many rows of samples, since the search for edges also looks at a row on either side.
+_FEWEST_ROWS = 32
+# The recordings kept for one shader, which may be drawn at ever new sizes.
+_MOST_RECORDINGS = 32
+
+
+class _Job(NamedTuple):
+    """What a recording is for. ``channels`` has those of each image that it reads."""
+
+    kind: Literal["picture", "pull", "error"]
+    view: tuple[int, int, int]
+    channels: tuple[int, ...] = ()
+    edge_gradients: bool = False
+    clip: bool = False
+
 
 class Direct:
-    """A view of a shader, bound to ``numbers``."""
+    """A shader at a width, height and number of samples, bound to ``numbers``."""
 
-    def __init__(self, programs: Programs, numbers: Numbers, width: int, height: int, samples: int) -> None:
-        inputs = {
-            "floats": torch.from_numpy(np.array(numbers.floats, np.float32).reshape(1, 1, -1, 1, 1)),
-            "ints": constants(tuple(numbers.ints), torch.int32, CPU.device),
-            "resolution": constants((width, height, 1 / samples), torch.float32, CPU.device),
-        }
-        self._field = KernelField(native.LINK, programs.token, inputs, 1 / samples)
-        self._bands = bands_of(View(width, height, samples, 0, height, torch.float32, CPU.device), 1)
-        self._numbers = numbers
-        self._wanted = (("floats", len(numbers.floats)),)
+    def __init__(self, programs: Programs, numbers: Numbers, view: tuple[int, int, int]) -> None:
+        self._programs, self._numbers, self._view = programs, numbers, view
+        self._floats, self._ints = array("f", numbers.floats), array("i", numbers.ints)
 
     @staticmethod
     def numbers(layout: Layout, params: Mapping[str, Any]) -> Numbers | None:
         """The parameters' numbers, if the call can go this way."""
-        if may_be_transformed() or not torch.is_grad_enabled() or native.why_not():
+        if may_be_transformed() or not torch.is_grad_enabled() or jit.why_not():
             return None
         numbers = layout.numbers(params)
         return numbers if numbers is not None and numbers.leaves else None
 
     def render(self, edge_gradients: bool, general: General) -> Tensor:
-        field, bands, wanted = self._field, self._bands, self._wanted
-        return self._connect(
-            # Detached, since autograd allows no change in place to a view that a Function returns.
-            field.picture(bands)[0].detach(),
-            lambda cotangent: field.pull_picture(bands, edge_gradients, cotangent[None], wanted).numpy()[0],
-            general,
-        )
+        view, channels = self._view, self._programs.channels
+        image = torch.empty(channels, view[1], view[0], dtype=torch.float32, device=CPU.device)
+        self._run(_Job("picture", view), [image])
+        job = _Job("pull", view, (channels,), bool(edge_gradients))
+        return self._connect(image, lambda cotangent: self._run(job, [_dense(cotangent)]), general)
 
     def mse(self, comparison: Comparison, edge_gradients: bool, general: General) -> Tensor:
-        if self._field.channels == 1:
-            return general(self._numbers.given)
-        for image in comparison.images().values():
-            if (
-                image.dim() != 3
-                or image.dtype != torch.float32
-                or image.requires_grad
-                or not CPU.can_read(image)
-            ):
-                return general(self._numbers.given)
         target, weight, clip = comparison
-        comparison = Comparison(target[None], None if weight is None else weight[None], clip)
-        totals = self._field.error_totals(self._bands, edge_gradients, comparison, self._wanted).numpy()[0]
-        with np.errstate(all="ignore"):
-            means = totals / totals[-1]
-        if not means[-2] < 1e38:
+        images = [target] if weight is None else [target, weight]
+        if self._programs.channels == 1 or not all(map(_is_usual, images)):
             return general(self._numbers.given)
-        error = torch.from_numpy(np.array(means[-2], np.float32))
-        return self._connect(error, lambda cotangent: means[:-2] * cotangent.item(), general)
+        job = _Job("error", self._view, (3, 1)[: len(images)], bool(edge_gradients), clip)
+        totals = self._run(job, [_dense(image) for image in images])
+        squares, weights = totals[-2:].tolist()
+        if not (weights > 0 and squares / weights < 1e38):
+            return general(self._numbers.given)
+        error = torch.from_numpy(np.array(squares / weights, np.float32))
+        return self._connect(error, lambda cotangent: totals * (cotangent.item() / weights), general)
+
+    def _run(self, job: _Job, images: Sequence[Tensor], *, guarded: bool = False) -> Any:
+        """The totals."""
+        recordings = self._programs.exact.prepared.setdefault("recordings", {})
+        replay = None if guarded else recordings.get(job)
+        if replay is None:
+            if len(recordings) >= _MOST_RECORDINGS:
+                recordings.clear()
+            replay = recordings[job] = self._record(job, guarded)
+        addresses = self._floats.buffer_info()[0], self._ints.buffer_info()[0], *map(Tensor.data_ptr, images)
+        sums = replay.run(addresses, (self, images))
+        if sums is None:
+            return None
+        with np.errstate(all="ignore"):
+            totals = np.add.reduce(sums)
+        finite = replay.guarded or math.isfinite(sum(totals.tolist()))
+        return totals if finite else self._run(job, images, guarded=True)
+
+    def _record(self, job: _Job, guarded: bool) -> Replay:
+        def buffer(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+            return torch.empty(shape, dtype=dtype, device=CPU.device)
+
+        width, height, samples = job.view
+        floats = buffer(1, 1, len(self._floats), 1, 1)
+        # At least one, since a buffer is known by its address.
+        ints = buffer(1, 1, max(len(self._ints), 1), 1, 1, dtype=torch.int32)
+        resolution = constants((width, height, 1 / samples), torch.float32, CPU.device)
+        inputs = {"floats": floats, "ints": ints, "resolution": resolution}
+        recorder, images = (
+            Recorder(guarded=guarded),
+            [buffer(1, count, height, width) for count in job.channels],
+        )
+        field = KernelField(Link(recorder), self._programs.token, inputs, 1 / samples)
+        view, wanted = View(*job.view, 0, height, torch.float32, CPU.device), (("floats", len(self._floats)),)
+        edges = job.edge_gradients and self._programs.has_moving_edges
+        passes = edges or (job.kind == "error" and samples > 1)
+        for band in view.bands(max(_BAND, _FEWEST_ROWS * width * samples)) if passes else [view]:
+            recorder.next_task()
+            if job.kind == "picture":
+                images = [field.picture([band])]
+            elif job.kind == "pull":
+                field.pull_picture([band], job.edge_gradients, images[0], wanted)
+            else:
+                comparison = Comparison(images[0], images[1] if images[1:] else None, job.clip)
+                field.error_totals([band], job.edge_gradients, comparison, wanted)
+        return recorder.finish([floats, ints, *images])
 
     def _connect(self, value: Tensor, pull: Pull, general: General) -> Tensor:
-        leaves = [self._numbers.given[name] for name in self._numbers.leaves]
+        leaves = map(self._numbers.given.__getitem__, self._numbers.leaves)
         result: Tensor = _Node.apply((value, pull, general, self._numbers), *leaves)  # type: ignore[no-untyped-call]
         return result
+
+
+def _is_usual(image: Tensor) -> bool:
+    return (
+        image.dim() == 3 and image.dtype is torch.float32 and not image.requires_grad and CPU.can_read(image)
+    )
+
+
+def _dense(image: Tensor) -> Tensor:
+    return image if image.is_contiguous() and not image.is_neg() else image.resolve_neg().contiguous()
 
 
 class _Node(torch.autograd.Function):
@@ -99,10 +156,9 @@ class _Node(torch.autograd.Function):
     def backward(ctx: Any, cotangent: Tensor) -> tuple[Tensor | None, ...]:
         given, slots = ctx.numbers.given, ctx.numbers.leaves
         if is_plain_backward(CPU, cotangent):
-            with np.errstate(over="ignore"):
+            with np.errstate(all="ignore"):
                 gradient = ctx.pull(cotangent).astype(np.float32)
-            parts = (gradient[slot].reshape(given[name].shape) for name, slot in slots.items())
-            return None, *map(torch.from_numpy, parts)
+            return None, *[torch.from_numpy(gradient[slot].reshape(shape)) for slot, shape in slots.values()]
         with torch.enable_grad():
             # One parameter may be computed from another, and would then count twice without an alias.
             aliases = {name: leaf.view_as(leaf) for name, leaf in zip(slots, ctx.saved_tensors, strict=True)}

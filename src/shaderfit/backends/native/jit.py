@@ -79,3 +79,13 @@ def build(text: str) -> Code:
             code = Code(text)
             _compiled[key] = ref(code), *code.resources
         return code
+
+
+@cache
+def why_not() -> str | None:
+    """The reason that native code cannot run here, if there is one."""
+    try:
+        build("define void @kernel(ptr %arguments) { ret void }").call(0)
+    except (ImportError, OSError, RuntimeError, AttributeError) as error:
+        return f"llvmlite cannot run code here ({str(error).strip().splitlines()[0]})"
+    return None

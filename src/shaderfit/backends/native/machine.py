@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from ...core.errors import EndlessLoop
 from ...ir import program
 from ...ir.levels import PIXEL, ROW
 from ...ir.program import grid_shape
-from ..llvm.buffers import describe
+from ..llvm.buffers import HEADER, Group, describe
 from ..llvm.kernel import Kernel, Machine, Totals
 from . import jit, tasks, threads
 from .tiles import TileWriter
@@ -23,6 +23,8 @@ from .walk import WalkWriter
 _WORTH_A_THREAD = 1_000_000
 # More than this takes a tenth of a second, so Ctrl-C is watched for. Loops may run far longer than estimated.
 _LONG, _LONG_WITH_LOOPS = 2_000_000_000, 20_000_000
+# Two places among a kernel's arguments.
+SUMS, COUNT = (tasks.OWN + HEADER.index(name) for name in ("totals", "count"))
 
 
 class _Built(NamedTuple):
@@ -30,6 +32,18 @@ class _Built(NamedTuple):
     code: jit.Code
     levels: list[int]  # Of each group.
     guarded: bool
+
+
+class Call(NamedTuple):
+    """A launch, but for the address of its sums. ``tensors`` has each one's name and its address's place."""
+
+    kernel: Kernel
+    built: _Built
+    arguments: "array[int]"
+    tensors: list[tuple[str, int, Tensor]]
+    images: dict[str, Tensor]
+    tasks: int
+    work: int
 
 
 def write(kernel: Kernel, lanes: int, *, guarded: bool = False) -> tasks.Source:
@@ -58,42 +72,58 @@ class Cpu(Machine):
     def launch(
         self, kernel: Kernel, inputs: Mapping[str, Tensor], totals: Totals = None
     ) -> dict[str, Tensor]:
-        built = kernel.built.get("code") or _build(kernel, guarded=False)
-        images, sums = _run(kernel, built, inputs)
-        if kernel.totals:
-            if not built.guarded and not np.isfinite(sums).all():
-                # An untaken branch held a NaN. A guard changes no finite result, so it stays on.
-                images, sums = _run(kernel, _build(kernel, guarded=True), inputs)
+        for guarded in (False, True):
+            call = lay_out(kernel, inputs, guarded=guarded)
+            sums = np.zeros((call.tasks, len(kernel.totals)))
+            call.arguments[SUMS] = sums.ctypes.data
+            start(call.built.code, call.arguments, call.tasks, call.work, kernel.endless, (call, sums))
+            # Otherwise an untaken branch held a NaN. A guard changes no finite result, so it stays on.
+            if not sums.size or call.built.guarded or np.isfinite(sums).all():
+                break
+        if sums.size:
+            batch, count = call.arguments[tasks.OWN], sums.shape[1]
             with np.errstate(invalid="ignore"):
-                totals[:, : len(kernel.totals)] += np.add.reduce(sums, 1)
-        return images
+                totals[:, :count] += sums.reshape(batch, -1, count).sum(1)
+        return call.images
 
 
-def _run(kernel: Kernel, built: _Built, inputs: Mapping[str, Tensor]) -> tuple[dict[str, Tensor], Any]:
-    """The images, and each task's totals."""
+def lay_out(kernel: Kernel, inputs: Mapping[str, Tensor], *, guarded: bool) -> Call:
+    built = kernel.built.get("code")
+    if built is None or (guarded and not built.guarded):
+        built = _build(kernel, guarded=guarded)
     source, x = built.source, inputs["x"]
-    batch, samples, height, width = grid_shape(inputs)
-    tensors = [
+    batch, samples, height, width = shape = grid_shape(inputs)
+    read = [
         _laid_out(inputs[group], level, x.dtype, width)
         for group, level in zip(source.groups, built.levels, strict=True)
     ]
     images = kernel.new_images(x, batch, height, width)
+    header = *[0] * tasks.OWN, *shape, 0, len(kernel.totals)
+    arguments = array("q", [*header, *describe(read), *map(Tensor.data_ptr, images.values())])
+    last = len(arguments) - len(images)
+    places = *range(len(header), last, len(Group._fields)), *range(last, len(arguments))
+    tensors = list(zip((*source.groups, *images), places, (*read, *images.values()), strict=True))
     tiles = -(-width // source.tile[0]) * -(-height // source.tile[1])
-    sums = np.zeros((batch, tiles, len(kernel.totals)))
-    header = 0, 0, batch, samples, height, width, sums.ctypes.data, len(kernel.totals)
-    arguments = array("q", [*header, *describe(tensors), *map(Tensor.data_ptr, images.values())])
-    if work := batch * samples * height * width * source.cost:
-        count = min(torch.get_num_threads(), batch * tiles, 1 + work // _WORTH_A_THREAD)
-        start = partial(threads.run, built.code, arguments, count, (tensors, images, sums))
-        if work < (_LONG_WITH_LOOPS if kernel.endless else _LONG):
-            start()
-        else:
-            threads.interruptibly(start, partial(arguments.__setitem__, tasks.STATUS, tasks.INTERRUPTED))
+    work = batch * samples * height * width * source.cost
+    return Call(kernel, built, arguments, tensors, images, batch * tiles, work)
+
+
+def start(
+    code: jit.Code, arguments: "array[int]", count: int, work: int, endless: bool, memory: object
+) -> None:
+    """Run a kernel of ``count`` tasks to its end."""
+    if not work:
+        return
+    count = min(torch.get_num_threads(), count, 1 + work // _WORTH_A_THREAD)
+    if work < (_LONG_WITH_LOOPS if endless else _LONG):
+        threads.run(code, arguments, count, memory)
+    else:
+        stop = partial(arguments.__setitem__, tasks.STATUS, tasks.INTERRUPTED)
+        threads.interruptibly(partial(threads.run, code, arguments, count, memory), stop)
     if arguments[tasks.STATUS] == tasks.ENDLESS:
         raise EndlessLoop(program.ENDLESS)
     if arguments[tasks.STATUS] == tasks.NO_MEMORY:
         raise MemoryError("no memory for a kernel's scratch space")
-    return images, sums
 
 
 def _laid_out(tensor: Tensor, level: int, real: torch.dtype, width: int) -> Tensor:

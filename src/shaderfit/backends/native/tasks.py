@@ -18,8 +18,9 @@ from ..llvm.writer import Writer
 from .overlap import interleaved, vectors_at_once
 from .scratch import Scratch
 
-# The first two arguments.
-COUNTER, STATUS = 0, 1
+# The arguments that come first, and their number. A kernel that another has called uses that one's status,
+# which is ``SHARED`` bytes from its own.
+COUNTER, STATUS, SHARED, OWN = range(4)
 # The values of the status when a kernel has given up.
 ENDLESS, NO_MEMORY, INTERRUPTED = 1, 2, 3
 # What a loop counts as, in operations.
@@ -37,11 +38,15 @@ class TaskWriter(Writer):
     def __init__(self, kernel: Kernel, stages: Stages, lanes: int) -> None:
         pixel = stages.nodes[Stage(PIXEL)] = interleaved(stages.nodes[Stage(PIXEL)])
         looping = sum(bool(node.loops) for node in stages.schedule.order)
-        asm, places = Assembly(lanes * vectors_at_once(len(pixel) + looping), kernel.form.double), count(2)
+        asm, places = (
+            Assembly(lanes * vectors_at_once(len(pixel) + looping), kernel.form.double),
+            count(SHARED),
+        )
 
         def take() -> str:
             return asm.let(f"load i64, ptr {asm.offset('i64', '%arguments', next(places))}")
 
+        self._status = asm.offset("i8", asm.offset("i64", "%arguments", STATUS), take())
         super().__init__(asm, kernel, stages, take)
         self._scratch = Scratch(asm, stages)
         self._cost = sum(_LOOP_COST if node.op == Op.LOOP else 1 for node in pixel) + 8
@@ -59,8 +64,7 @@ class TaskWriter(Writer):
         asm.do("br label %task")
         for label, status in (("%endless", ENDLESS), ("%no_memory", NO_MEMORY)):
             asm.label(label)
-            for index, value in ((STATUS, status), (COUNTER, 2**62)):
-                place = asm.offset("i64", "%arguments", index)
+            for place, value in ((self._status, status), (asm.offset("i64", "%arguments", COUNTER), 2**62)):
                 asm.do(f"store atomic i64 {value}, ptr {place} monotonic, align 8")
             asm.do("br label %done")
         asm.label("%done")
@@ -99,5 +103,5 @@ class TaskWriter(Writer):
     def _end_block(self) -> None:
         """Stop if another thread has given up, or Ctrl-C was pressed. LLVM cannot merge this branch away."""
         asm = self._asm
-        status = asm.let(f"load atomic i64, ptr {asm.offset('i64', '%arguments', STATUS)} monotonic, align 8")
+        status = asm.let(f"load atomic i64, ptr {self._status} monotonic, align 8")
         asm.leave_if(asm.let(f"icmp ne i64 {status}, 0"), "%done")
