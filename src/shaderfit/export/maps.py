@@ -132,7 +132,7 @@ class _Canvas:
             if sum(part.shape[1] for part in waiting) > 3 * margin or top == height + margin:
                 rows = torch.cat(waiting, 1)
                 waiting = [rows[:, rows.shape[1] - 2 * margin :]]
-                yield _surface_maps(*rows.split(1), margin, depth * height)
+                yield _surface_maps(rows[:1], rows[1:], margin, depth * height)
         if clipped > _CLIPPED_SHARE * width * height:
             warnings.warn(
                 f"the height runs from {lowest:.3g} to {highest:.3g}, but a map holds 0 to 1, so "

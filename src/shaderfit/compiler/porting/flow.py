@@ -55,7 +55,7 @@ def _as_ifs(switch: tree.Switch) -> Statement:
     start.append(tree.Declare(at, first, number(len(bodies))))
     start += chain([[nodes.assign(nodes.read(at, first), number(index))] for index in range(len(bodies))])
     continues = _jumps(switch, "continue")
-    leave = [
+    leave: list[Statement] = [
         nodes.assign(nodes.read(at, again), tree.Number(at, BOOL, [], True)),
         tree.Jump(nodes.spelled(at, "break")),
     ]

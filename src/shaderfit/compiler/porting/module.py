@@ -53,7 +53,8 @@ class Module:
             function.body = nodes.rewritten(body(function), change, expand)
 
     def walk(self) -> Iterator[Statement]:
-        for node in [*self.constants, *map(body, self.functions())]:
+        roots: list[Statement] = [*self.constants, *map(body, self.functions())]
+        for node in roots:
             yield from nodes.walk(node)
 
 

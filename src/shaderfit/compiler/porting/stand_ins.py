@@ -204,7 +204,7 @@ def plain_operators(module: Module) -> None:
     def change(value: Expression) -> Expression:
         at, type, operands = value.token, value.type, value.operands
         if isinstance(value, tree.Binary) and at.text == "^^":
-            return nodes.grouped(nodes.binary("!=", *map(nodes.grouped, operands)))
+            return nodes.grouped(nodes.binary("!=", nodes.grouped(operands[0]), nodes.grouped(operands[1])))
         if isinstance(value, tree.Binary | tree.Assign) and at.text.removesuffix("=") in _ON_BITS:
             sides = [_converted(side, type.base) for side in operands]
             return replace(

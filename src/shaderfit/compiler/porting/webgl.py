@@ -104,9 +104,9 @@ def _is_es(value: Expression) -> bool:
     if isinstance(value, tree.Construct):
         # An implicit conversion has its operand's token.
         return at.text != "{" and at is not operands[0].token
-    if isinstance(value, tree.Call) and isinstance(value.function, Overload):
-        return at.text == value.function.name != "fma"
     if isinstance(value, tree.Call):
+        if isinstance(value.function, Overload):
+            return at.text == value.function.name != "fma"
         return not value.function.token.source.name.startswith("<built-in")
     return not (isinstance(value, tree.Member) and operands[0].type.is_scalar)
 

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from ...compiler import builtins, tree
-from ...compiler.builtins import _RELATIONS as RELATIONS
 from ...compiler.datatypes import Type
 from ...compiler.porting import flow, nodes, stand_ins
 from ...compiler.porting.sequencing import is_compound, sequence
@@ -262,9 +261,9 @@ class _HlslPrinter(Printer):
             return super().call(call, arguments)
         if call.operands[0].type.holds_sampler:
             return self._lookup(name, self.expression(call.operands[0]), *arguments[1:])
-        if name in RELATIONS or name == "not":
+        if name in builtins.RELATIONS or name == "not":
             sides = [self.expression(nodes.grouped(operand)) for operand in call.operands]
-            return f"({f' {RELATIONS[name]} '.join(sides)})" if sides[1:] else f"(!{sides[0]})"
+            return f"({f' {builtins.RELATIONS[name]} '.join(sides)})" if sides[1:] else f"(!{sides[0]})"
         if name == "sign":
             return f"{self.type(call.type)}(sign({arguments[0]}))"
         name = "atan2" if name == "atan" and arguments[1:] else _RENAMED.get(name, name)

@@ -13,7 +13,6 @@ from functools import reduce
 from typing import NamedTuple
 
 from ...compiler import builtins, checks, tree
-from ...compiler.builtins import _RELATIONS as RELATIONS
 from ...compiler.cursor import PRECEDENCE
 from ...compiler.datatypes import VOID, Type
 from ...compiler.porting import nodes
@@ -504,7 +503,7 @@ class OslPrinter:
             return [_joined("||" if name == "any" else "&&", (term for (term,) in rows))]
         if name == "not":
             return [Term(f"!{term.within(_TIGHT)}", _UNARY) for (term,) in rows]
-        if symbol := (RELATIONS | {"matrixCompMult": "*", "dot": "*"}).get(name):
+        if symbol := (builtins.RELATIONS | {"matrixCompMult": "*", "dot": "*"}).get(name):
             terms = [self._operation(symbol, first.base, *pair) for pair in rows]
             return [_joined("+", terms)] if name == "dot" else terms
         name = "atan2" if name == "atan" and operands[1:] else NAMES.get((name, first.base), name)
