@@ -19,6 +19,7 @@ from typing import Any
 
 # One thread for every engine. These are read at import.
 os.environ["LP_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
 if newer := ctypes.util.find_library("LLVM-19"):
     os.environ.setdefault("DRJIT_LIBLLVM_PATH", newer)
@@ -42,11 +43,20 @@ def use_threads(count: int) -> None:
         os.sched_setaffinity(0, sorted(CORES)[:count])
 
 
+def _cpu_seconds() -> float:
+    """With those of child processes, such as the C++ compiler that torch.compile starts."""
+    ended = os.times()
+    return time.process_time() + ended.children_user + ended.children_system
+
+
 def seconds(step: Step) -> float:
-    start = time.perf_counter()
+    """On one core, the process's own time if that is less, so that other programs' turns do not count."""
+    used, start = _cpu_seconds(), time.perf_counter()
     step()
     if torch.cuda.is_initialized():
         torch.cuda.synchronize()
+    elif CORES and len(os.sched_getaffinity(0)) == 1:
+        return min(time.perf_counter() - start, _cpu_seconds() - used)
     return time.perf_counter() - start
 
 
@@ -94,6 +104,14 @@ def ours(shader: sf.Shader, target: torch.Tensor, *, fused: bool = True, **optio
     return step
 
 
+def pulled(shader: sf.Shader, target: torch.Tensor, **options: Any) -> Step:
+    """``render``, and ``backward`` of a given cotangent: the mean squared error's, so that it can be checked."""
+    params, size = leaves(shader, str(target.device)), target.shape[-1]
+    cotangent = torch.zeros(4, size, size, device=target.device)
+    cotangent[:3] = 2 * (shader.render(width=size, device=target.device)[:3] - target) / target.numel()
+    return lambda: torch.autograd.grad(shader.render(params, size, **options), [*params.values()], cotangent)
+
+
 def overheads(shader: sf.Shader, target: torch.Tensor) -> dict[str, Step]:
     """What a call costs apart from its pixels, and what torch's own loss adds to a render."""
     tiny, image = target[:, :16, :16].contiguous(), torch.cat([target, target[:1]]).requires_grad_()
@@ -128,6 +146,8 @@ def against_peers(args: argparse.Namespace) -> None:
         steps = {
             "mse": ours(shader, target, edge_gradients=False),
             "with edge terms": ours(shader, target),
+            "render, backward": pulled(shader, target, edge_gradients=False),
+            "render, backward, edge terms": pulled(shader, target),
             "render, loss, backward": ours(shader, target, fused=False, edge_gradients=False),
             "torch back end": ours(shader, target, edge_gradients=False, backend="torch"),
             "forward": lambda shader=shader: shader.render(width=SIZE, device=args.device),
@@ -138,7 +158,7 @@ def against_peers(args: argparse.Namespace) -> None:
         for peer in args.peers:
             steps[peer] = PEERS[peer](port, p, target)
             first[peer] = seconds(steps[peer])
-        for label in ("render, loss, backward", "torch back end", *args.peers):
+        for label in ("render, backward", "render, loss, backward", "torch back end", *args.peers):
             error = np.linalg.norm(flat(steps[label]()) - expected) / np.linalg.norm(expected)
             if not error < 2e-3:
                 sys.exit(f"{name}: the gradient of {label} differs from that of mse by {error:.2g}")
@@ -146,7 +166,7 @@ def against_peers(args: argparse.Namespace) -> None:
         taken = least(steps | parts, args.rounds)
         times[name], fixed[name] = ({label: taken[label] for label in group} for group in (steps, parts))
         best = min(taken[peer] for peer in args.peers)
-        ratios[name] = {label: best / taken[label] for label in list(steps)[:3]}
+        ratios[name] = {label: best / taken[label] for label in list(steps)[:5]}
         ratios[name]["forward, against OpenGL"] = taken["OpenGL"] / taken["forward"]
     table(f"Milliseconds at {SIZE}², one thread", times)
     table("Times as fast as the fastest peer", ratios)
