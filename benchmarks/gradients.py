@@ -48,7 +48,7 @@ class Row(NamedTuple):
 
 def gl_picture(shader, params, size, offsets):
     arrays = {name: value.numpy() for name, value in params.items()}
-    source, uniforms = opengl.inputs(shader._compiled, arrays, size, size)
+    source, uniforms = opengl.inputs(shader.engine.compiled, arrays, size, size)
     before, declaration, after = source.partition("uniform vec2 sf_offset;")
     assert declaration
     image = opengl.draw(before + declaration + SCATTER + after, uniforms, size, size, offsets.tolist())

@@ -41,7 +41,7 @@ def _fault(node: Node) -> str | None:
     if not isinstance(node.op, Op):
         return "is no operation"
     signature, types = SIGNATURES[node.op], [arg.type for arg in node.args]
-    if not isinstance(node.attr, signature.attr):
+    if not issubclass(type(node.attr), signature.attr):
         return "has the wrong kind of attribute"
     if node.op == Op.LOOP:
         states = [state.type for state in node.attr if state.op == Op.STATE]

@@ -11,7 +11,7 @@ from ..edges.search import PAIR, RESUME, next_crossing
 from ..ir import discontinuities
 from ..ir.graph import HEIGHT, WIDTH, Node, X, Y, input, make, sharing
 from ..ir.levels import COLUMN, PIXEL, ROW, Levels
-from ..ir.ops import Op
+from ..ir.ops import Op, Type
 from ..ir.program import Program
 from ..ir.quads import expand_differences
 from ..ir.records import Probe
@@ -38,7 +38,8 @@ def _packed(outputs: Sequence[Node], layout: Layout) -> tuple[Node, ...]:
         if node.op not in (Op.INPUT, Op.ELEMENT) or not node.attr.group.startswith("uniform "):
             return None
         index = layout.slots[node.attr.group.removeprefix("uniform ")].start + node.attr.component
-        group, type = ("floats", "float") if node.type == "float" else ("ints", "int")
+        type: Type = "float" if node.type == "float" else "int"
+        group = f"{type}s"
         if node.op == Op.INPUT:
             value = input(group, index, type)
         else:

@@ -20,7 +20,6 @@ from .target import explain_nan, read_target
 __all__ = ["MOST_SAMPLES", "MOST_SOFTNESS", "BaseShader", "Params"]
 
 MOST_SOFTNESS = 1024
-_whole = whole
 
 
 class BaseShader:
@@ -209,21 +208,6 @@ class BaseShader:
         from .display import shader_html
 
         return shader_html(self)
-
-    # The engine's members under their earlier names.
-    _layout = property(lambda self: self.engine.layout)
-    _compiled = property(lambda self: self.engine.compiled)
-    _expose = property(lambda self: self.engine.expose)
-    _backend = property(lambda self: self.engine.backend)
-    _pack = property(lambda self: self.engine.pack)
-    _check_view = property(lambda self: self.engine.check_view)
-    _bind = property(lambda self: self.engine.bind)
-    _render = property(lambda self: self.engine.render)
-    _mse = property(lambda self: self.engine.mse)
-    _shade = property(lambda self: self.engine.shade)
-    _rescaled = property(lambda self: self.engine.rescaled)
-    _arguments = property(lambda self: self.engine.arguments)
-    _color = property(lambda self: self.engine.color)
 
 
 def one_output(output: Any, taker: str) -> Output:

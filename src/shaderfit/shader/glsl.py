@@ -13,7 +13,7 @@ from torch import Tensor
 from ..backends.choice import choose
 from ..backends.native.direct import Direct
 from ..compiler import Compiled, compile_shader
-from ..core import library
+from ..core import library, services
 from ..core.errors import ShaderfitError, suggestion
 from ..edges.field import Field
 from ..io.files import StrPath
@@ -130,9 +130,7 @@ class Shader(BaseShader):
 
     def export(self, to: str, path: StrPath, params: Params = None, **options: Any) -> Any:
         """Write it, with ``params`` as its defaults, in another format. See ``shaderfit export``."""
-        from ..export import export
-
-        return export(self, to, path, params=params, **options)
+        return services.export(self, to, path, params=params, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.source, self.name, self.path, self.engine.expose, self.engine.ranges)

@@ -229,7 +229,7 @@ class Assembly:
         if op in (Op.MIN, Op.MAX) and any(numbers):
             # Against a number this drops a NaN too, in one instruction where x86 would need three.
             value, limit = args if numbers[1] else args[::-1]
-            keep = self.let(f"fcmp {'olt' if op == 'min' else 'ogt'} {vector} {value}, {limit}")
+            keep = self.let(f"fcmp {'olt' if op == Op.MIN else 'ogt'} {vector} {value}, {limit}")
             return self.let(f"select {self.vectors['bool']} {keep}, {vector} {value}, {vector} {limit}")
         if op in FUNCTIONS and self.scalars["float"] == "float":
             return self._outlined(op, args)
