@@ -105,7 +105,7 @@ def ours(shader: sf.Shader, target: torch.Tensor, *, fused: bool = True, **optio
 
 
 def pulled(shader: sf.Shader, target: torch.Tensor, **options: Any) -> Step:
-    """``render``, and ``backward`` of a given cotangent: the mean squared error's, so that it can be checked."""
+    """``render``, and ``backward`` of a given cotangent: that of the mean squared error, to be checked."""
     params, size = leaves(shader, str(target.device)), target.shape[-1]
     cotangent = torch.zeros(4, size, size, device=target.device)
     cotangent[:3] = 2 * (shader.render(width=size, device=target.device)[:3] - target) / target.numel()
