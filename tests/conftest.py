@@ -1,6 +1,7 @@
 """Fixtures for what a machine may lack."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,11 @@ from shaderfit import ShaderfitError
 
 # Every pass over a graph then checks its result.
 os.environ.setdefault("SHADERFIT_VERIFY", "1")
+
+
+def pytest_configure() -> None:
+    """A shell starts a background job deaf to Ctrl-C, and some tests press it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
