@@ -5,29 +5,36 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import torch
+from torch import Tensor
 
 from ..core.errors import ShaderfitError
 from ..fitting.arguments import plain_values
-from ..fitting.losses.network import Network, load_network
+from ..fitting.losses.network import Network, load_network, quickest_dtype
 from ..fitting.losses.weights import NoWeightsError
 from ..fitting.model.space import Space
-from ..fitting.monitor import Monitor
+from ..fitting.monitor import Monitor, Stop
 from ..fitting.problem import Options, Problem, Solution
 from ..fitting.target import Target
 from ..shader import Shader
 from . import surface, writer
-from .candidates import candidates
+from .candidates import Scout
 from .objective import Objective
 from .preparation import prepare
 from .training import Trainer
 
-STEPS = 220
+STEPS = 260
 # The steps that each design gets before the best goes on alone.
 TRIAL = 16
 # Under a time budget, the shares of it by which the race and the training end.
 _RACE_ENDS, _TRAINING_ENDS = 0.4, 0.85
-_REPORT_EVERY = 40
-LOG = print
+_REPORT_EVERY = 30
+# A draft is shown from its fields. Compiling each would take a quarter of the time, so this stands for it.
+_DRAFT = """#version 330 core
+out vec4 fragColor;
+uniform vec3 mean_color = vec3({:.3f}, {:.3f}, {:.3f}); // color
+void main() {{ fragColor = vec4(mean_color, 1.0); }}
+"""
+LOG = lambda *_: None  # noqa: E731
 
 
 def fit_material(
@@ -35,10 +42,19 @@ def fit_material(
 ) -> tuple[Problem, Solution]:
     """A shader that draws the target's material, with its values as the defaults."""
     composer = _Composer(target, options, monitor, device)
-    return composer.finish(composer.train(composer.race()))
+    try:
+        composer.train(composer.race())
+    except (Stop, KeyboardInterrupt):
+        if composer.leader is not None:
+            composer.finish(composer.leader)
+        raise
+    assert composer.leader is not None
+    return composer.finish(composer.leader)
 
 
 class _Composer:
+    """``leader`` is the design that becomes the answer if the work stops now."""
+
     def __init__(self, target: Target, options: Options, monitor: Monitor, device: torch.device) -> None:
         self._target, self._options, self._monitor, self._device = target, options, monitor, device
         self._budget = monitor.remaining
@@ -46,63 +62,57 @@ class _Composer:
         self._picture = self._prepared.picture
         self._notes: list[str] = []
         self._objective = Objective(self._picture, self._network())
+        self._draft = Shader(_DRAFT.format(*self._picture.pixels.mean(1).tolist()), name="material")
+        self.leader: Trainer | None = None
 
     def race(self) -> Trainer:
-        entrants: list[Trainer] = []
-        for trainer in candidates(self._picture, self._objective, self._options.seed, self._monitor.tick):
-            if not entrants:
-                self._report(trainer)
-                self._monitor.stage("structure", 0.05)
-            entrants.append(trainer)
-            if self._is_late(_RACE_ENDS):
-                break
-        for trainer in entrants:
-            LOG(
-                "  start",
-                trainer.design.structure and trainer.design.structure.kind,
-                round(trainer.loss(2), 3),
-            )
-        while len(entrants) > 1 and entrants[0].steps < TRIAL and not self._is_late(_RACE_ENDS):
+        scout = Scout(self._picture, self._objective, self._options.seed)
+        self._report(scout.sketch())
+        self._monitor.stage("structure", 0.05)
+        entrants = scout.entrants(self._has_time_to_race)
+        self.leader = entrants[0]
+        if len(entrants) == 1:
+            return entrants[0]
+        while entrants[0].steps < TRIAL and self._has_time_to_race():
             for trainer in entrants:
                 trainer.step(trainer.steps / STEPS)
-                self._monitor.tick()
-        for trainer in entrants:
-            LOG(
-                "  trial",
-                trainer.design.structure and trainer.design.structure.kind,
-                round(trainer.loss(2), 3),
-            )
-        return min(entrants, key=lambda trainer: trainer.loss(2)) if len(entrants) > 1 else entrants[0]
+        losses = [trainer.loss(2) for trainer in entrants]
+        LOG(
+            "  trial",
+            [
+                (t.design.structure and (t.design.structure.kind, t.design.structure.size), round(x, 3))
+                for t, x in zip(entrants, losses, strict=True)
+            ],
+        )
+        return entrants[losses.index(min(losses))]
 
-    def train(self, trainer: Trainer) -> Trainer:
+    def train(self, trainer: Trainer) -> None:
+        self.leader = trainer
         began, first = self._spent(), trainer.steps / STEPS
         while True:
             by_clock = first + (1 - first) * (self._spent() - began) / max(_TRAINING_ENDS - began, 0.05)
             progress = max(trainer.steps / STEPS, by_clock)
             if progress >= 1:
                 self._monitor.hurried |= trainer.steps < STEPS
-                return trainer
+                return
             self._monitor.stage("layers", 0.2 + 0.75 * progress)
             trainer.step(progress)
-            if trainer.steps % _REPORT_EVERY == _REPORT_EVERY // 2:
+            if trainer.steps % _REPORT_EVERY == 0:
                 self._report(trainer)
 
+    @torch.no_grad()
     def finish(self, trainer: Trainer) -> tuple[Problem, Solution]:
+        """Write the shader, and make it the monitor's answer."""
         trainer.prune(1.0)
-        design, picture, relief = trainer.design, self._picture, 1.0
-        with torch.no_grad():
-            painted = design.layers(trainer.fields, trainer.which)
-            if picture.roughness is not None:
-                design.layers.middles[1] += (
-                    picture.roughness[0, picture.shown].mean() - painted.surface[1].mean()
-                )
-            if picture.tilt is not None:
-                relief = surface.relief_for(
-                    picture.tilt, painted.surface[:1], float(design.layers.middles[0])
-                )
-        problem, solution = self._answer(trainer, relief)
-        self._monitor.best = problem, solution
-        return problem, replace(solution, preview=None)
+        design, fields, which = trainer.design, trainer.fields, trainer.which
+        painted = design.layers(fields, which)
+        relief = surface.complete(design, fields, which)
+        shader = Shader(writer.write(design, fields, which, relief), name="material")
+        problem, solution = self._answer(shader, painted.color)
+        name, loss = "texture" if self._objective.network is None else "perceptual", trainer.loss(2)
+        notes = (*self._notes, *self._guesses())
+        self._monitor.best = problem, replace(solution, resembles=True, errors={name: loss}, notes=notes)
+        return problem, replace(self._monitor.best[1], preview=None)
 
     def _network(self) -> Network | None:
         loss = self._options.loss
@@ -112,7 +122,7 @@ class _Composer:
                 "for another loss, compose it first and then refine it"
             )
         try:
-            return None if loss == "texture" else load_network(self._device)
+            return None if loss == "texture" else load_network(self._device, quickest_dtype(self._device))
         except NoWeightsError as error:
             if loss == "perceptual":
                 raise
@@ -123,22 +133,20 @@ class _Composer:
         """The share of the time budget that is gone."""
         return 1 - self._monitor.remaining / self._budget if math.isfinite(self._budget) else 0.0
 
-    def _is_late(self, share: float) -> bool:
-        late = self._spent() > share
+    def _has_time_to_race(self) -> bool:
+        self._monitor.tick()
+        late = self._spent() > _RACE_ENDS
         self._monitor.hurried |= late
-        return late
-
-    def _report(self, trainer: Trainer) -> None:
-        self._monitor.report(*self._answer(trainer))
+        return not late
 
     @torch.no_grad()
-    def _answer(self, trainer: Trainer, relief: float = 1.0) -> tuple[Problem, Solution]:
-        design, prepared = trainer.design, self._prepared
-        color = design.layers(trainer.fields, trainer.which).color
-        surface.guess(design, trainer.fields, trainer.which)
-        shader = Shader(writer.write(design, trainer.fields, trainer.which, relief), name="material")
-        space = Space(shader, device=self._device)
-        loss = trainer.loss(2)
+    def _report(self, trainer: Trainer) -> None:
+        self.leader = trainer
+        color = trainer.design.layers(trainer.fields, trainer.which).color
+        self._monitor.report(*self._answer(self._draft, color))
+
+    def _answer(self, shader: Shader, color: Tensor) -> tuple[Problem, Solution]:
+        space, prepared = Space(shader, device=self._device), self._prepared
         solution = Solution(
             shader,
             plain_values(space),
@@ -146,9 +154,7 @@ class _Composer:
             prepared.placement,
             prepared.lighting,
             samples=1,
-            resembles=True,
-            errors={"texture" if self._objective.network is None else "perceptual": loss},
-            notes=(*self._notes, *self._guesses()),
+            resembles=False,
             preview=torch.cat([color, torch.ones_like(color[:1])]),
         )
         return Problem(self._target, space, self._options), solution

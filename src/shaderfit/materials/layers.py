@@ -41,9 +41,9 @@ class Layers(nn.Module):
         super().__init__()
         self.fields, self.roles = list(fields), list(roles)
         device, count = pixels.device, len(roles)
-        moments = [torch.std_mean(canvas(field.value)[:, ::2, ::2]) for field in fields]
-        self.means = torch.stack([mean for _, mean in moments])
-        self.deviations = torch.stack([deviation for deviation, _ in moments]).clamp(min=1e-5)
+        sample = torch.cat([canvas(field.value)[:, ::3, ::3] for field in fields]).flatten(1)
+        self.means = sample.mean(1)
+        self.deviations = (sample - self.means[:, None]).square().mean(1).sqrt().clamp(min=1e-5)
         self.mean = pixels.mean(1)
         spread, axes = torch.linalg.eigh(torch.cov(pixels.cpu(), correction=0))
         axes = axes.flip(1) * axes.flip(1).sum(0).add(1e-6).sign()

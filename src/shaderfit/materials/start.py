@@ -63,22 +63,22 @@ class Starter:
         self._patches = _patches(rest, picture.shown)
 
     def start(
-        self, structure: Structure | None, look: Look | None, generator: torch.Generator
+        self, structure: Structure | None, look: Look | None, generator: torch.Generator | None
     ) -> tuple[Design, Tensor]:
-        """The design, and a sample of its standardised fields."""
+        """The design and a sample of its standardised fields. With no generator, the matter is only noise."""
         picture, motifs = self.picture, look.motifs if look else ()
+        matter = [field for field in self.matter.fields if generator is not None or field.group]
+        for field in matter:
+            self.canvas(field.value)
+        # What only this design needs is forgotten with it.
+        canvas = dataclasses.replace(self.canvas, known=dict(self.canvas.known))
         jointed = look is not None and look.joint is not None
-        roles = (
-            ["motif"] * len(motifs)
-            + [""] * (LAYER_COUNT - 1 - len(motifs) - jointed)
-            + ["joint"] * jointed
-            + [""]
-        )
-        layers = Layers(
-            [*(look.fields.values() if look else ()), *self.matter.fields], roles, picture.pixels, self.canvas
-        )
+        patches = self._patches[: 1 if look else 2]
+        under = len(patches) if generator is None else LAYER_COUNT - 1 - len(motifs) - jointed
+        roles = ["motif"] * len(motifs) + [""] * under + ["joint"] * jointed + [""] * (generator is not None)
+        layers = Layers([*(look.fields.values() if look else ()), *matter], roles, picture.pixels, canvas)
         columns = {field: index for index, field in enumerate(layers.fields)}
-        fields = layers.draw_fields(self.canvas)
+        fields = layers.draw_fields(canvas)
         ground = layers.mean if look is None else look.ground
         layers.set_color(0, ground)
         layers.opacities.data[:] = -9.0
@@ -88,7 +88,6 @@ class Starter:
         with torch.no_grad():
             before = layers(fields).color.mean(0, keepdim=True) if located else 0.0
             free = [index for index, role in enumerate(roles) if not role]
-            patches = self._patches[: 1 if look else 2]
             for layer, (change, share, mask) in zip(free, patches, strict=False):
                 self._lay_patch(layers, layer, "yz"[layer % 2], ground + change, share, mask, columns)
             layers.set_color(0, ground - sum(change * share for change, share, _ in patches))
@@ -96,7 +95,8 @@ class Starter:
             self._lay_noise(layers, np.maximum(self._wanted - spent, 0.15 * self._wanted), columns)
             kinds = ([("odd_pieces", -1), ("edges", 1)] if look else []) + list(_HINTS)
             for layer, (kind, sign) in zip(free[len(patches) :], kinds, strict=False):
-                _lay_hint(layers, layer, kind, sign, ground, generator)
+                if generator is not None:
+                    _lay_hint(layers, layer, kind, sign, ground, generator)
         return Design(picture, structure, look, layers), fields
 
     def _mix(self, group: str, wanted: np.ndarray, columns: dict[Field, int], like: Tensor) -> Tensor:

@@ -77,7 +77,19 @@ def _regress(design: Design, row: int, known: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def guess(design: Design, fields: Tensor, which: list[int]) -> None:
+def complete(design: Design, fields: Tensor, which: list[int]) -> float:
+    """Give the maps the target's mean roughness, or guess them. Returns the relief that gives its tilt."""
+    picture, layers, relief = design.picture, design.layers, 1.0
+    height, roughness = layers(fields, which).surface
+    if picture.roughness is not None:
+        layers.middles[1] += picture.roughness[0, picture.shown].mean() - roughness.mean()
+    if picture.tilt is not None:
+        relief = _relief_for(picture.tilt, height[None], float(layers.middles[0]))
+    _guess(design, fields, which)
+    return relief
+
+
+def _guess(design: Design, fields: Tensor, which: list[int]) -> None:
     """Set the maps that the target lacks: joints and cracks lie low, stones and light parts stand out."""
     picture, layers = design.picture, design.layers
     if picture.height is not None and picture.roughness is not None:
@@ -159,7 +171,7 @@ def _assign(
     layers.middles[row] = middle
 
 
-def relief_for(tilt: float, height: Tensor, middle: float) -> float:
+def _relief_for(tilt: float, height: Tensor, middle: float) -> float:
     """The factor on heights ``(1, H, W)`` about their middle that gives their normals a mean tilt."""
     low, high = 0.02, 50.0
     for _ in range(12):

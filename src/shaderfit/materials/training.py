@@ -91,12 +91,12 @@ class Trainer:
         """Draw the fields that are left, for more seeds, with joints as wide as training has made them."""
         self._settle_joints()
         look = self.design.look
-        self.which = sorted({*self._layers.alive(), *range(len(look.fields) if look else 0)})
-        self._samples = []
+        which, samples = sorted({*self._layers.alive(), *range(len(look.fields) if look else 0)}), []
         for _ in range(_SAMPLES):
             self._next_seed += 1
-            fields = self._layers.draw_fields(self.design.canvas(self._next_seed), self.which)
-            self._samples.append((fields, functional.avg_pool2d(fields, 2)))
+            fields = self._layers.draw_fields(self.design.canvas(self._next_seed), which)
+            samples.append((fields, functional.avg_pool2d(fields, 2)))
+        self.which, self._samples = which, samples
 
     @torch.no_grad()
     def _settle_joints(self) -> None:

@@ -18,6 +18,7 @@ class Network:
     """Frozen convolutions, with their batch norms folded in."""
 
     def __init__(self, tensors: dict[str, Tensor], device: torch.device, dtype: torch.dtype) -> None:
+        self._dtype = dtype
         self._layers: dict[str, tuple[Tensor, Tensor]] = {}
         for key, kernel in tensors.items():
             if kernel.dim() != 4:
@@ -33,11 +34,11 @@ class Network:
             self._layers[name] = _channels_last(kernel.to(device, dtype)), bias.to(device, dtype)
 
     def __call__(self, images: Tensor) -> list[Tensor]:
-        """The features of ``(B, 3, H, W)`` after the stem and after each stage."""
+        """The features of ``(B, 3, H, W)`` after the stem and after each stage, in the pictures' dtype."""
         rows, columns = images.shape[-2:]
         padded = functional.pad((images - _MEAN) / _DEVIATION, (4, 2 + columns % 2, 4, 2 + rows % 2))
         stem = functional.conv2d(
-            _channels_last(functional.pixel_unshuffle(padded, 2)), *self._layers["conv1"]
+            _channels_last(functional.pixel_unshuffle(padded, 2).to(self._dtype)), *self._layers["conv1"]
         )
         x = functional.max_pool2d(stem, 3, 2, 1).relu()
         features = [x]
@@ -49,7 +50,7 @@ class Network:
                 )
                 x = change.add_(self._convolve(x, f"{name}.downsample.0", 2) if halves else x).relu_()
             features.append(x)
-        return features
+        return [feature.to(images.dtype) for feature in features]
 
     def _convolve(self, x: Tensor, name: str, stride: int = 1) -> Tensor:
         kernel, bias = self._layers[name]
@@ -59,6 +60,11 @@ class Network:
 def load_network(device: torch.device, dtype: torch.dtype = torch.float32) -> Network:
     """The network, loaded once. Raises ``NoWeightsError`` where its weights cannot be had."""
     return _load(weights.locate(), device, dtype)
+
+
+def quickest_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 on a CPU that has instructions for it, where the network then takes about half the time."""
+    return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
 @lru_cache(maxsize=2)
