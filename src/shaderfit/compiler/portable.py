@@ -7,8 +7,9 @@ from typing import Any
 
 from . import builtins, limits, uniforms
 from .porting.module import Module, module_of
+from .porting.reserved import safe_name
 from .porting.stand_ins import named, replace_builtins
-from .printer import Printer, literal, safe_name
+from .printer import Printer, literal
 from .result import Compiled
 from .rewriting import with_values
 from .tree import Uniform
@@ -28,13 +29,14 @@ __all__ = [
 class Declaration:
     """One uniform. ``text`` is ``vec3 clay`` or ``float weights[4]``; a sampler has no ``value``.
 
-    ``params`` names its parameters: one, or a struct's members.
+    ``params`` names its parameters: one, or the members of a struct or of a named block.
     """
 
     text: str
     type: str
     value: str | None
     params: tuple[str, ...]
+    is_block: bool
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,13 @@ def printed(
     def declare(uniform: Uniform) -> Declaration:
         variable, type = uniform.variable, uniform.variable.type
         value = None if type.holds_sampler else literal(type, uniforms.numbers(uniform, values), printer)
-        return Declaration(printer.global_declaration(variable), type.name, value, tuple(uniform.params))
+        return Declaration(
+            printer.global_declaration(variable),
+            type.name,
+            value,
+            tuple(uniform.params),
+            bool(uniform.members),
+        )
 
     maps = {name: printer.expression(value) for name, value in module.maps.items()}
     return Translation(printer.structs(), [*map(declare, module.uniforms)], printer.code(), maps)

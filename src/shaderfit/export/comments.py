@@ -20,8 +20,14 @@ def heading(job: Job) -> str:
 
 def annotated(shader: Shader, uniform: Declaration, code: str, default: bool = False) -> list[str]:
     """A declaration with its description and its hints, as shaderfit reads them."""
-    members = [shader.params[name] for name in uniform.params]
-    # The members of a struct share one comment, of which each has kept what applies to it.
-    words = [f"= {uniform.value}" if default and uniform.value else "", max(map(hints, members), key=len)]
-    doc, comment = one_line(members[0].doc), one_line(" ".join(words))
-    return [f"/// {doc}"] * bool(doc) + [f"{code}  // {comment}" if comment else code]
+    members = {name: shader.params[name] for name in uniform.params}
+    if uniform.is_block:
+        # It is a struct now, which has one comment. Each member's own is kept for the reader.
+        notes = {name: f"{hints(param)}  {param.doc}".strip() for name, param in members.items()}
+        above, shared = [f"// {one_line(f'{name}: {note}')}" for name, note in notes.items() if note], ""
+    else:
+        # The members of a struct share one comment, of which each has kept what applies to it.
+        doc = one_line(members[uniform.params[0]].doc)
+        above, shared = [f"/// {doc}"] * bool(doc), max(map(hints, members.values()), key=len)
+    comment = one_line(f"= {uniform.value} {shared}" if default and uniform.value else shared)
+    return [*above, f"{code}  // {comment}" if comment else code]

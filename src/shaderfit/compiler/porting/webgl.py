@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from .. import tree
 from ..builtins import PACKING, overloads
 from ..datatypes import VOID, Type
-from ..printer import safe_name
 from ..tokens import Token
 from ..tree import Expression, Overload, Program, Statement
 from . import nodes, samplers
 from .module import Module, module_of
+from .reserved import safe_name
 from .sequencing import sequence
 from .stand_ins import Definition, replace_builtins
 

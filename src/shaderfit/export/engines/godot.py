@@ -9,8 +9,9 @@ from ...compiler import tree
 from ...compiler.datatypes import BOOL, Type
 from ...compiler.porting import flow, nodes, stand_ins
 from ...compiler.porting.module import Module, identifier
+from ...compiler.porting.reserved import safe_name
 from ...compiler.porting.sequencing import is_compound, sequence
-from ...compiler.printer import Printer, safe_name, scalar
+from ...compiler.printer import Printer, scalar
 from ...compiler.tree import Expression, Statement
 from ..comments import heading
 from ..job import Job

@@ -6,8 +6,9 @@ from typing import Any
 from ...compiler import builtins, tree
 from ...compiler.datatypes import Type
 from ...compiler.porting import flow, nodes, stand_ins
+from ...compiler.porting.reserved import safe_name
 from ...compiler.porting.sequencing import is_compound, sequence
-from ...compiler.printer import Printer, indent, safe_name, scalar
+from ...compiler.printer import Printer, indent, scalar
 from ...compiler.tree import Expression, Function, Variable
 from ..comments import heading, one_line
 from ..job import Job

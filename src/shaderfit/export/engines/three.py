@@ -7,8 +7,9 @@ from typing import Any
 
 from ...compiler.datatypes import VEC4
 from ...compiler.porting import webgl
+from ...compiler.porting.reserved import safe_name
 from ...compiler.porting.sequencing import sequence
-from ...compiler.printer import Printer, safe_name
+from ...compiler.printer import Printer
 from ...shader import controls
 from ..comments import heading
 from ..job import Job
