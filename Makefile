@@ -8,7 +8,8 @@ INSTALL = $(BIN)/python -m pip install --disable-pip-version-check --quiet --con
 
 # Debian's packages. Dr.Jit loads the system's LLVM, and torch.compile calls a C++ compiler.
 OPENGL = libegl1 libgl1 libgl1-mesa-dri libglx-mesa0
-FOR_TESTS = $(OPENGL) xvfb xdotool glslang-tools spirv-cross chromium chromium-driver fonts-dejavu-core
+BLENDER = libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxt6
+FOR_TESTS = $(OPENGL) $(BLENDER) xvfb xdotool glslang-tools spirv-cross chromium chromium-driver fonts-dejavu-core
 FOR_BENCHMARKS = $(OPENGL) libllvm19 g++
 SYSTEM = sh scripts/system_packages.sh
 
@@ -34,7 +35,7 @@ demo: $(VENV)/.base ## fit a rendered sample and a real wall; needs no OpenGL
 	@echo "To use the shaderfit command yourself, run: source $(BIN)/activate"
 
 # One process to a core, so one thread to a process.
-test: $(VENV)/.all ## run the tests; a missing tool or OpenGL is a failure, not a skip
+test: $(VENV)/.engines ## run the tests; a missing tool or OpenGL is a failure, not a skip
 	@$(SYSTEM) $(FOR_TESTS)
 	SHADERFIT_TEST_ALL=1 OMP_NUM_THREADS=1 LP_NUM_THREADS=1 $(BIN)/python -m pytest \
 		--numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
@@ -52,8 +53,8 @@ benchmark: $(VENV)/.benchmark ## measure the figures in the docs (slow)
 	@$(SYSTEM) $(FOR_BENCHMARKS)
 	@$(call RUN_EACH,$(BENCHMARKS))
 
-conformance: $(VENV)/.all ## compare the compiler with OpenGL on many shaders (slow)
-	@$(SYSTEM) $(FOR_TESTS) npm
+conformance: $(VENV)/.engines ## compare the compiler with OpenGL, and exports with their hosts (slow)
+	@$(SYSTEM) $(FOR_TESTS)
 	@$(call RUN_EACH,$(CONFORMANCE))
 
 assets: $(VENV)/.all ## render the sample targets and the docs' pictures again
@@ -72,6 +73,15 @@ $(VENV)/.base: pyproject.toml constraints.txt
 
 $(VENV)/.all: $(VENV)/.base
 	$(INSTALL) --editable '.[test,lint]'
+	@touch $@
+
+# The hosts of exported materials. Blender needs its own numpy, and has wheels for one Python and few machines.
+$(VENV)/.engines: $(VENV)/.all
+	@$(SYSTEM) npm
+	npm install --silent --no-audit --no-fund --prefix $(VENV) three@0.188.0
+	$(BIN)/python -m venv $(VENV)/bpy
+	$(VENV)/bpy/bin/python -m pip install --disable-pip-version-check --quiet --no-compile bpy==5.0.1 || \
+		{ rm -r $(VENV)/bpy; echo "bpy does not install here, so Blender's test will be skipped." >&2; }
 	@touch $@
 
 $(VENV)/.benchmark: $(VENV)/.all

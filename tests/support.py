@@ -1,6 +1,7 @@
 """Helpers for tests in any folder."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -53,6 +54,15 @@ def run_python(*arguments, **options) -> subprocess.CompletedProcess:
     """Run this interpreter in a new process, and capture its output as text."""
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
+
+
+def glslang_errors(source: str, vulkan: bool = False) -> str:
+    """What Khronos's compiler has against a fragment shader, if anything."""
+    if not shutil.which("glslangValidator"):
+        unavailable("glslangValidator is not installed")
+    command = ["glslangValidator", "--stdin", "-S", "frag", *["-V", "-o", os.devnull] * vulkan]
+    result = subprocess.run(command, input=source, capture_output=True, encoding="utf-8")
+    return result.stdout if result.returncode else ""
 
 
 def module(name: str):

@@ -1,15 +1,19 @@
 """The programs that exported materials are for, each drawing cases on a plane that faces the camera."""
 
+import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import torch
 
 import shaderfit as sf
 from shaderfit.export import lit, relief
+from shaderfit.shader import controls
 
 SIZE = {"width": 96, "height": 64}
 VIEWS = ("color", "roughness", "normal")
+SHARE = 0.99
 
 
 @dataclass
@@ -23,12 +27,16 @@ class Case:
     def export(self, to: str, path: Path) -> Path:
         return self.shader.export(to, path, self.values, **SIZE)[0]
 
-    def expected(self, backend: str = "torch") -> dict[str, torch.Tensor]:
+    def agreements(self, views: dict[str, torch.Tensor]) -> dict[str, float]:
+        return {view: agreement(views[view], self.expected[view]) for view in VIEWS if view in views}
+
+    @cached_property
+    def expected(self) -> dict[str, torch.Tensor]:
         """Each view as ``(3, H, W)``. The normals are differences to the next pixel right and up."""
         engine, (width, height) = self.shader.engine, SIZE.values()
         x, y = torch.arange(width + 1)[None] + 0.5, height + 0.5 - torch.arange(height + 1)[:, None]
         values = engine.pack(self.values | self.changes, "cpu")
-        image = engine.shade(values, x, y, (width, height), backend, self.shader.outputs)[0].nan_to_num()
+        image = engine.shade(values, x, y, (width, height), "torch", self.shader.outputs)[0].nan_to_num()
         maps = engine.split(image, self.shader.outputs)
         heights = maps.get("height", 0 * image[:1])[0] * relief.DEPTH * height
         here = heights[1:, :-1]
@@ -39,6 +47,23 @@ class Case:
             "roughness": roughness[:, 1:, :-1].clamp(0, 1),
             "normal": 0.5 + 0.5 * normal / normal.norm(dim=0),
         }
+
+
+def changed(shader: sf.Shader, values: dict) -> Case:
+    """The host sets every second number, vector or colour at random. The rest stay as exported."""
+    other = {name: value[0].tolist() for name, value in shader.sample(1, seed=4).items()}
+    types = controls.glsl_types(shader)
+    names = [name for name in other if types[name].is_scalar or types[name].name in ("vec2", "vec3")]
+    case = Case(shader, values, {name: other[name] for name in names[::2]})
+    unchanged = min(Case(shader, values).agreements(case.expected).values())
+    assert unchanged < 0.9, "a host that ignored the changes would pass"
+    return case
+
+
+def spellings(name: str) -> list[str]:
+    """What a host may call a parameter. The plain name is last, since the host may have it for its own."""
+    plain = re.sub(r"\W+", "_", name).strip("_")
+    return [f"sf_{plain}", f"my_{plain}", f"{plain}_2", plain]
 
 
 def agreement(picture: torch.Tensor, expected: torch.Tensor) -> float:

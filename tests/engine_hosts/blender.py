@@ -10,28 +10,29 @@ import numpy as np
 import pytest
 import torch
 
-from . import SIZE, VIEWS, Case, decoded, encoded
+from . import SIZE, VIEWS, Case, decoded, encoded, spellings
 
 
 def python() -> Path:
     path = Path(os.environ.get("SHADERFIT_BPY") or Path(sys.prefix, "bpy", "bin", "python"))
     if not path.is_file():
-        pytest.skip(f"no {path}; run make conformance, or set SHADERFIT_BPY to a Python that has bpy")
+        pytest.skip(f"no {path}; run make test, or set SHADERFIT_BPY to a Python that has bpy")
     return path
 
 
 def draw(cases: list[Case], folder: Path):
     interpreter, jobs = python(), []
     for index, case in enumerate(cases):
-        changes = {}
+        changes = []
         for name, value in case.changes.items():
             param = case.shader.params[name]
             if param.color:
-                changes[name] = [*decoded(value), 1]
-            else:
-                changes[name] = (
-                    str(value) if param.kind == "sampler" else [*value, 0][:3] if param.shape else value
-                )
+                value = [*decoded(value), 1]
+            elif param.kind == "sampler":
+                value = str(value)
+            elif param.shape:
+                value = [*value, 0][:3]
+            changes.append((spellings(name), value))
         jobs.append({"file": str(case.export("osl", folder / f"case{index}.osl")), "changes": changes})
     (folder / "jobs.json").write_text(json.dumps({"jobs": jobs, **SIZE}))
     # Blender's Script node imports oslquery, which lies among the packages that bpy brings along.

@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 from browser import canvas_image
 
-from . import SIZE, VIEWS, Case
+import shaderfit as sf
+
+from . import SIZE, VIEWS, Case, spellings
+from .godot_language import faults
 
 PROJECT = """config_version=5
 [application]
@@ -64,6 +67,22 @@ func _ready():
 """
 
 
+def loaded_back(cases: list[Case], folder: Path):
+    """Not the engine: the file as shaderfit reads it, which has no normals."""
+    for case in cases:
+        path = case.export("godot", folder / "material.gdshader")
+        code = path.read_text("utf-8")
+        assert not faults(code), (case.shader.name, faults(code))
+        again = sf.load(path)
+        changes = {_input(code, name): value for name, value in case.changes.items()}
+        views = Case(again, changes).expected
+        yield {"color": views["color"], "roughness": views["roughness"]}
+
+
+def _input(code: str, name: str) -> str:
+    return next(each for each in spellings(name) if re.search(rf"^uniform \w+ {each}\b", code, re.MULTILINE))
+
+
 def draw(cases: list[Case], folder: Path):
     if not (godot := shutil.which("godot")):
         pytest.skip("godot is not on the PATH")
@@ -78,7 +97,7 @@ def draw(cases: list[Case], folder: Path):
             f"{code.rstrip()[:-1]} ALBEDO = view == 0 ? ALBEDO : (view == 1 ? vec3(ROUGHNESS) : {normal}); }}"
         )
         changes = {
-            k: Path(shutil.copy(v, folder)).name if isinstance(v, Path) else v
+            _input(code, k): Path(shutil.copy(v, folder)).name if isinstance(v, Path) else v
             for k, v in case.changes.items()
         }
         jobs.append({"code": code, "changes": changes})

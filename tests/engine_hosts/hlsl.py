@@ -12,7 +12,7 @@ from support import unavailable
 import shaderfit as sf
 from shaderfit.backends import opengl
 
-from . import SIZE, VIEWS, Case, decoded, encoded
+from . import SIZE, VIEWS, Case, decoded, encoded, spellings
 
 MAIN = """
 struct Views {{ float4 color : SV_Target0; float4 roughness : SV_Target1; float4 normal : SV_Target2; }};
@@ -51,11 +51,12 @@ def draw(cases: list[Case], folder: Path):
             value = case.changes.get(name)
             if param.kind == "sampler":
                 texels = sf.load_image(value) if value else torch.tensor([0.0, 0, 0, 1]).view(4, 1, 1)
-                own = re.sub(r"\W+", "_", name).strip("_")
+                own = spellings(name)[-1]
                 images[own] = opengl.Texture(texels.numpy(), param.filter, param.wrap)
             elif value is not None:
                 numbers = np.ravel(decoded(value) if param.color else value).astype(float).tolist()
-                changes.append(f"p.{name} = float{len(numbers)}({str(numbers)[1:-1]});")
+                member = next(each for each in spellings(name) if f"parameters.{each} =" in text)
+                changes.append(f"p.{member} = float{len(numbers)}({str(numbers)[1:-1]});")
         main = MAIN.format(
             name=re.search(r"struct (\w+)_Parameters", text)[1],
             textures="".join(f"Texture2D host_{name}; SamplerState read_{name};" for name in images),

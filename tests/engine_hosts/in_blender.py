@@ -59,8 +59,8 @@ for job in request["jobs"]:
     script.mode, script.filepath = "EXTERNAL", job["file"]
     if not osl.update_script_node(script, lambda *_: None):
         continue
-    for name, value in job["changes"].items():
-        script.inputs[name].default_value = value
+    for names, value in job["changes"]:
+        next(filter(None, map(script.inputs.get, names))).default_value = value
     half, place = (0.5, 0.5, 0.5), nodes.new("ShaderNodeObjectInfo").outputs["Object Index"]
     normal = connected("VectorMath", script.outputs["Normal"], half, half, operation="MULTIPLY_ADD")
     shown = script.outputs["Color"]

@@ -1,8 +1,10 @@
 """Shaders that between them use the whole language."""
 
 import itertools
+from pathlib import Path
 
 import random_glsl
+import torch
 
 import shaderfit as sf
 from shaderfit.compiler import builtins, checks
@@ -101,6 +103,16 @@ void main() {
     gl_FragColor = vec4(0.6 * c + 0.4 * vec3(total, 0.05 * calls, 0.5 * ends[0]), 1);
 }
 """
+
+
+def images(folder: Path) -> dict[str, Path]:
+    """Files for the samplers of TEXTURES. The rest are left black."""
+    files = {
+        name: folder / f"image{index}.png" for index, name in enumerate(["paper", "ink[1]", "layer.image"])
+    }
+    for seed, file in enumerate(files.values()):
+        sf.save_image(torch.rand(3, 5, 7, generator=torch.Generator().manual_seed(seed)), file)
+    return files
 
 
 def _argument(type, index: int) -> str:

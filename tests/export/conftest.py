@@ -2,6 +2,7 @@ import functools
 
 import pytest
 import torch
+from browser import chromium
 
 import shaderfit as sf
 
@@ -41,6 +42,12 @@ void main() {
     fragColor = vec4(0.35 * color + 0.2 * texture(paper, 1.3 * uv).rgb, 1);
 }
 """
+
+
+@pytest.fixture(scope="module")
+def page():
+    with chromium() as session:
+        yield session
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,12 @@
 """The formats that are GLSL: glslangValidator accepts them, and they draw the same picture."""
 
-import json
-import shutil
-import subprocess
+import re
+import warnings
 
 import pytest
 import torch
-from support import unavailable
+from engine_hosts.web import as_hosts_compile_it, isf_header
+from support import glslang_errors
 
 import shaderfit as sf
 from shaderfit.core import library
@@ -14,53 +14,11 @@ from shaderfit.core import library
 pytestmark = pytest.mark.filterwarnings("ignore:.*ISF's web renderer")
 
 FORMATS = ("glsl", "webgl2", "shadertoy", "isf")
-SHADERTOY = """#version 300 es
-precision highp float;
-precision highp int;
-uniform vec3 iResolution, iChannelResolution[4];
-uniform float iTime, iTimeDelta, iFrameRate, iSampleRate, iChannelTime[4];
-uniform int iFrame;
-uniform vec4 iMouse, iDate;
-uniform sampler2D iChannel0, iChannel1, iChannel2, iChannel3;
-out vec4 host_color;
-%s
-void main() { mainImage(host_color, gl_FragCoord.xy); }
-"""
-ISF = """#version %s
-uniform vec2 RENDERSIZE;
-uniform float TIME, TIMEDELTA;
-uniform int PASSINDEX, FRAMEINDEX;
-uniform vec4 DATE;
-in vec2 isf_FragNormCoord;
-out vec4 isf_FragColor;
-#define IMG_SIZE(image) vec2(textureSize(image, 0))
-#define IMG_NORM_PIXEL(image, at) texture(image, at)
-%s
-%s
-"""
-ISF_TYPES = {"long": "int", "point2D": "vec2", "color": "vec4", "image": "sampler2D"}
-
-
-def isf_header(text):
-    return json.loads(text[2 : text.index("*/")])
-
-
-def as_hosts_compile_it(to, text):
-    if to != "isf":
-        return [SHADERTOY % text if to == "shadertoy" else text]
-    inputs = isf_header(text)["INPUTS"]
-    declared = "\n".join(f"uniform {ISF_TYPES.get(i['TYPE'], i['TYPE'])} {i['NAME']};" for i in inputs)
-    body = text.replace("gl_FragColor", "isf_FragColor")
-    return [ISF % (version, declared, body) for version in ("330 core", "300 es\nprecision highp float;")]
 
 
 def validate(to, path):
-    if not shutil.which("glslangValidator"):
-        unavailable("glslangValidator is not installed")
     for source in as_hosts_compile_it(to, path.read_text("utf-8")):
-        command = ["glslangValidator", "--stdin", "-S", "frag"]
-        result = subprocess.run(command, input=source, capture_output=True, encoding="utf-8")
-        assert result.returncode == 0, result.stdout
+        assert not glslang_errors(source)
 
 
 def picture(shader, values=None, **options):
@@ -146,3 +104,58 @@ def test_more_textures_than_shadertoy_has_channels_are_refused(tmp_path):
     with pytest.raises(sf.ShaderfitError, match="shader has 5 textures, but Shadertoy has four channels"):
         exported(shader, "shadertoy", tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+BLOCKS = [
+    ("450", "layout(push_constant) uniform Push {{ {} }} pc;", "pc."),
+    ("330", "layout(std140) uniform Push {{ {} }} pc;", "pc."),
+    ("330", "layout(std140) uniform Push {{ {} }};", ""),
+    ("300 es\nprecision highp float;", "uniform Push {{ {} }} pc;", "pc."),
+]
+
+
+@pytest.mark.parametrize("to", FORMATS[:2])
+@pytest.mark.parametrize(("version", "block", "owner"), BLOCKS)
+def test_a_uniform_block_keeps_its_values_and_hints(version, block, owner, to, tmp_path):
+    members = "\nfloat bands;  // range(2, 20)\nvec3 ink;  // color\n"
+    shader = sf.Shader(
+        f"#version {version}\n{block.format(members)}\nlayout(location = 0) out vec4 o;\n"
+        f"void main() {{ o = vec4({owner}ink * fract({owner}bands * gl_FragCoord.x / 53.0), 1.0); }}"
+    )
+    bands, ink = shader.params
+    values = {bands: 7.5, ink: (0.9, 0.5, 0.1)}
+    path = exported(shader, to, tmp_path, values)
+    text, again = path.read_text(), sf.load(path)
+    assert not glslang_errors(text, vulkan="push_constant" in text)
+    torch.testing.assert_close(picture(again), picture(shader, values))
+    if to == "webgl2" and owner:
+        assert "// pc.bands: range(2, 20)\n// pc.ink: color\n" in text and again.params[ink].low is None
+    else:
+        assert (again.params[bands].low, again.params[bands].high, again.params[ink].color) == (2, 20, True)
+
+
+def test_isf_reads_images_by_its_own_functions(tmp_path):
+    source = """in vec2 uv; uniform sampler2D photo;
+        void main() { gl_FragColor = texture(photo, uv) + texelFetch(photo, textureSize(photo, 0), 0); }"""
+    text = exported(sf.Shader(source), "isf", tmp_path).read_text()
+    assert "IMG_NORM_PIXEL(photo" in text and not re.search(r"\b(texture\w*|texelFetch)\(\s*photo", text)
+
+
+def test_isf_warns_of_the_hosts_that_will_refuse_it(tmp_path):
+    with warnings.catch_warnings(action="error"):
+        exported(sf.load("brick"), "isf", tmp_path)
+    with pytest.warns(UserWarning, match=r"\w+\.glsl:\d+: GLSL ES 1.00 has no .*ISF's web renderer"):
+        exported(sf.load("wall"), "isf", tmp_path)
+
+
+def test_a_shadertoy_shader_comes_back_as_it_was_written(tmp_path):
+    source = """// Rings, which a comment describes.
+#define TAU 6.2832
+const float RINGS = 4.0;  // range(1, 9)
+void mainImage(out vec4 c, vec2 p) {
+    /* They spread. */
+    c = vec4(vec3(0.5 + 0.5 * sin(TAU * RINGS * length(p / iResolution.y) - iTime)), 1.0);
+}
+"""
+    path = exported(sf.Shader(source, expose=["RINGS"]), "shadertoy", tmp_path, {"RINGS": 6.5})
+    assert path.read_text() == source.replace("4.0", "6.5")

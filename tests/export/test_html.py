@@ -1,25 +1,17 @@
 """The page, in Chromium."""
 
-import base64
 import json
-from io import BytesIO
 
 import pytest
-from browser import chromium
+from browser import canvas_image
 from desktop import until
-from PIL import Image
+from support import module
 
 import shaderfit as sf
 from shaderfit.core import library
-from shaderfit.io.images import as_image
+from shaderfit.export.lit import Surface
 
 SIZE = {"width": 151, "height": 113}
-
-
-@pytest.fixture(scope="module")
-def page():
-    with chromium() as session:
-        yield session
 
 
 def frames(page):
@@ -33,11 +25,13 @@ def show(page, shader, values, folder):
     assert not problem.text
 
 
+def canvas(page):
+    return canvas_image(page.execute_script("return document.querySelector('canvas').toDataURL()"))
+
+
 def agreement(page, shader, values):
     """The share of the canvas's pixels that are within 2/255 of OpenGL's."""
-    url = page.execute_script("return document.querySelector('canvas').toDataURL()")
-    canvas = as_image(Image.open(BytesIO(base64.b64decode(url.partition(",")[2]))))
-    errors = (canvas - shader.render_gl(values, **SIZE).clamp(0, 1)).abs().amax(0)
+    errors = (canvas(page) - shader.render_gl(values, **SIZE).clamp(0, 1)).abs().amax(0)
     return (errors <= 2 / 255).float().mean().item()
 
 
@@ -97,3 +91,51 @@ def test_names_and_comments_stay_text(page, tmp_path):
     assert page.find_element("tag name", "label").get_attribute("title") == words
     assert not page.find_elements("tag name", "img")
     assert page.execute_script("return performance.getEntriesByType('resource')") == []
+
+
+def after(page, action):
+    before = frames(page)
+    action()
+    until(lambda: frames(page) > before, "a new frame")
+    return canvas(page)
+
+
+def test_each_view_shows_the_material_and_the_light_is_dragged(page, tmp_path):
+    source = """in vec2 uv; out vec4 color; out float height; out float roughness;
+        uniform float bumps = 20.0;  // range(1, 40)
+        void main() {
+            color = vec4(0.7, 0.3 + 0.2 * sin(6.2832 * uv), 1);
+            height = 0.5 + 0.5 * sin(bumps * uv.x) * sin(bumps * uv.y);
+            roughness = 0.4 + 0.5 * uv.x;
+        }"""
+    shader = sf.Shader(source)
+    show(page, shader, None, tmp_path)
+    move(page, "bumps", 30)
+    surface = Surface.of(shader, {"bumps": 30}, **SIZE)
+
+    def view(name):
+        return after(page, page.find_element("css selector", f"#views [value={name}]").click)
+
+    def error(shown, wanted):
+        return (shown[:3] - wanted[:3]).abs().mean() * 255
+
+    assert error(view("Height"), surface.height) < 0.5 and error(view("Roughness"), surface.roughness) < 0.5
+    assert error(view("Normals"), 0.5 + 0.5 * surface.normals) < 0.5
+    assert error(view("Tiled"), surface.color.repeat(1, 3, 3)[:, 1::3, 1::3]) < 0.5
+    shown, sphere = view("Sphere")[:, :, 19:-19], surface.sphere(size=113)
+    assert error(shown * shown[3], sphere * sphere[3]) < 1
+    assert error(view("Lit"), surface.plane()) < 0.5 < error(surface.plane((0, 0)), surface.plane()) / 10
+    pointer = module("selenium.webdriver").ActionChains(page).click(page.find_element("tag name", "canvas"))
+    assert error(after(page, pointer.perform), surface.plane((0, 0))) < 0.5
+
+
+def test_controls_stand_in_their_groups_with_menus_and_the_advanced_folded(page, gl, tmp_path):
+    shader = sf.Shader(
+        """uniform int tone = 0;  // choices(dark, light) group(Clay)
+        uniform float grain = 0.1;  // range(0, 1) group(Clay) advanced
+        void main() { gl_FragColor = vec4(vec3(grain + 0.5 * tone), 1); }"""
+    )
+    show(page, shader, None, tmp_path)
+    assert page.find_element("tag name", "form").text.split() == ["Clay", "tone", "dark", "light", "Advanced"]
+    move(page, "tone", 1)
+    assert agreement(page, shader, {"tone": 1}) == 1

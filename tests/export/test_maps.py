@@ -1,9 +1,11 @@
 import base64
 import json
 import math
+import warnings
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 import shaderfit as sf
@@ -110,3 +112,63 @@ def test_an_interrupted_export_leaves_the_earlier_one_whole(hills, tmp_path, mon
     with pytest.raises(KeyboardInterrupt):
         hills.export("maps", tmp_path, width=16)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_a_cut_out_has_straight_alpha_and_no_dark_fringe(tmp_path):
+    source = """in vec2 uv;
+        void main() { if (length(uv - 0.5) > 0.35) discard; gl_FragColor = vec4(1, 0.8, 0.2, 1); }"""
+    sf.Shader(source).export("maps", tmp_path, width=32)
+    pixels = read(tmp_path / "color.png").reshape(-1, 4)
+    assert 128 in pixels[:, 3] and (pixels[pixels[:, 3] > 0, :3] == [255, 204, 51]).all()
+
+
+def test_a_height_that_is_clipped_is_flat_in_the_normals_too_and_warned_of(tmp_path):
+    source = (
+        "in vec2 uv; out vec4 o; out float height; void main() { o = vec4(1); height = sin(6.2832 * uv.x); }"
+    )
+    with pytest.warns(UserWarning, match=r"height runs from -0.99\d to 1, .* 50% of it is clipped flat"):
+        sf.Shader(source).export("maps", tmp_path, width=64, depth=0.2)
+    assert (read(tmp_path / "height.png")[:, 32:] == 0).all()
+    red = read(tmp_path / "normal_gl.png")[..., 0]
+    assert (red[:, 34:62] == 128).all() and (red[:, 1:8] < 64).all()
+
+
+def test_a_groove_is_occluded_and_orm_packs_it_with_the_roughness(tmp_path):
+    source = """in vec2 uv; out vec4 o; out float height; out float roughness;
+        void main() { o = vec4(1); height = step(0.01, abs(uv.y - 0.5)); roughness = uv.x; }"""
+    sf.Shader(source).export("maps", tmp_path, width=200)
+    ao, orm = read(tmp_path / "ao.png"), read(tmp_path / "orm.png")
+    assert (ao[98:102] < 160).all() and (ao[:98] == 255).all() and (ao[102:] == 255).all()
+    assert (orm == np.stack([ao, read(tmp_path / "roughness.png"), 0 * ao], -1)).all()
+
+
+def test_our_stale_maps_go_and_the_users_stay(hills, tmp_path):
+    hills.export("maps", tmp_path, width=8, normals="directx")
+    sf.save_image(torch.ones(3, 2, 2), tmp_path / "ao.png")
+    files = sf.load("brick").export("maps", tmp_path, width=8)
+    assert sorted(tmp_path.iterdir()) == sorted([*files, tmp_path / "ao.png"])
+
+
+def repeats(profile):
+    return np.abs(np.fft.rfft(profile - profile.mean())).argmax()
+
+
+@pytest.mark.parametrize(("aspect", "rows", "columns"), [(1.5, 13.3, 4.8), (0.6, 21, 4.3), (1, 9.4, 3.3)])
+def test_a_square_tile_repeats_and_keeps_the_bricks_proportions(aspect, rows, columns, tmp_path):
+    source = """in vec2 uv;
+        uniform float rows = 8.0;  // range(1, 50) repeats(2)
+        uniform float columns = 4.0;  // range(1, 50) repeats
+        void main() { gl_FragColor = vec4(0.5 + 0.5 * cos(6.2831853 * uv * vec2(columns, rows)), 0, 1); }"""
+    with warnings.catch_warnings(action="error"):
+        values = {"rows": rows, "columns": columns}
+        sf.Shader(source).export("maps", tmp_path, values, aspect=aspect, square=True, width=128)
+    tile = read(tmp_path / "color.png")
+    across, up = repeats(tile[0, :, 0]), repeats(tile[:, 0, 1])
+    assert tile.shape == (128, 128, 3) and up % 2 == 0 and (tmp_path / "orm.png").exists()
+    assert np.abs(tile.astype(int) - tile[::-1, ::-1]).max() <= 1, "whole periods are symmetric"
+    assert up / across == pytest.approx(aspect * rows / columns, rel=0.05)
+
+
+def test_a_square_tile_that_cannot_repeat_is_warned_of(hills, tmp_path):
+    with pytest.warns(UserWarning, match="the tile has a seam: hills does not repeat"):
+        hills.export("maps", tmp_path, square=True, width=8)
