@@ -141,3 +141,17 @@ def test_an_unset_uniform_that_leaves_the_picture_flat_is_named(shaderfit):
         "in vec2 uv; out vec4 o; uniform float k; void main() { o = vec4(k * uv, 0, 1); }"
     )
     assert "no value was given for 'k'" in shaderfit("render a.frag --width 8 --out a.png").err
+
+
+@pytest.mark.parametrize("line", ["render disc.frag", "render disc.frag --gl", "fit"])
+def test_an_antialiased_cut_out_has_straight_alpha(shaderfit, request, line):
+    if "--gl" in line:
+        request.getfixturevalue("gl")
+    Path("disc.frag").write_text("""in vec2 uv; uniform float radius = 0.35;  // range(0.3, 0.4)
+        void main() { if (length(uv - 0.5) > radius) discard; gl_FragColor = vec4(1, 0.8, 0.2, 1); }""")
+    if line == "fit":
+        sf.fit("disc.frag", sf.load("disc.frag").render(width=24, samples=4)[:3]).save(".")
+    else:
+        assert shaderfit(f"{line} --samples 4 --width 24 --out render.png").status == 0
+    found = pixels("render.png").reshape(-1, 4)
+    assert len(set(found[:, 3])) > 4 and (found[found[:, 3] > 0, :3] == [255, 204, 51]).all()

@@ -52,8 +52,13 @@ def render(
     output: str = "color",
 ) -> NDArray[np.float32]:
     """Render one set of parameters as (C, H, W), top row first. A sampler is (4, H, W), top row first."""
+    return render_at(compiled, values, width, height, grid(samples), output)
+
+
+def grid(samples: int) -> list[tuple[float, float]]:
+    """The offsets of ``samples`` × ``samples`` points from a pixel's centre."""
     shifts = [(index + 0.5) / samples - 0.5 for index in range(samples)]
-    return render_at(compiled, values, width, height, [(x, y) for y in shifts for x in shifts], output)
+    return [(x, y) for y in shifts for x in shifts]
 
 
 def render_at(

@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ..checks.blanks import blank_warnings
+    from ..export import alpha
     from ..io.images import check_format, save_image
 
     if arguments.gl and arguments.device:
@@ -54,14 +55,19 @@ def run(arguments: argparse.Namespace) -> int:
     check_outputs([arguments.out], choice.inputs)
     width, height = options.picture_size(arguments.width, arguments.height, choice.size)
     samples = arguments.samples or choice.samples or 1
-    shared = {"width": width, "height": height, "samples": samples, "output": arguments.output}
+    view = choice.params, width, height, samples
     in_color = arguments.output == "color"
     if in_color:
         warnings.filterwarnings("ignore", "no image was given")  # It is among the warnings below.
-    if arguments.gl:
-        image = choice.shader.render_gl(choice.params, **shared)
+        image = (
+            alpha.render_gl(choice.shader, *view)
+            if arguments.gl
+            else alpha.render(choice.shader, *view, arguments.device)
+        )
+    elif arguments.gl:
+        image = choice.shader.render_gl(*view, output=arguments.output)
     else:
-        image = choice.shader.render(choice.params, device=arguments.device, **shared)
+        image = choice.shader.render(*view, output=arguments.output, device=arguments.device)
     save_image(image, arguments.out, bits)
     step = 1 + max(width, height) // _CHECKED_SIDE
     for warning in (

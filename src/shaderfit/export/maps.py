@@ -107,7 +107,7 @@ class _Canvas:
             yield self._engine.split(band[0], outputs)
 
     def has_alpha(self) -> bool:
-        return any((band["color"][3] < 254.5 / 255).any() for band in self._bands(("color",), 0, False))
+        return any(alpha.is_translucent(band["color"]) for band in self._bands(("color",), 0, False))
 
     def maps(self, transparent: bool, depth: float) -> Iterator[dict[str, Tensor]]:
         """The next rows of some of the files."""

@@ -1,13 +1,14 @@
 """A shader written in GLSL."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ..backends.choice import choose
@@ -57,6 +58,18 @@ class GlslEngine(Engine):
         if numbers is None:
             return None
         return Direct(self.catalogue.programs(output, placed=False), numbers, view)
+
+    def for_opengl(self, values: Values) -> Iterator[dict[str, NDArray[Any]]]:
+        """Each set of values in the batch, as arrays by name."""
+        arrays = {
+            name: (value.float() if value.is_floating_point() else value).detach().numpy()
+            for name, value in (self.layout.unpack(values) | dict(values.textures)).items()
+        }
+        for name, param in self.layout.params.items():
+            if param.kind == "uint":
+                arrays[name] = arrays[name].astype(np.uint32)
+        for item in range(math.prod(values.batch)):
+            yield {name: np.asarray(array[item % len(array)]) for name, array in arrays.items()}
 
 
 class Shader(BaseShader):
@@ -114,17 +127,9 @@ class Shader(BaseShader):
         )
         values = self.engine.pack(params, "cpu")
         self.engine.warn_of_missing_images(params)
-        arrays = {
-            name: (value.float() if value.is_floating_point() else value).detach().numpy()
-            for name, value in (self.engine.layout.unpack(values) | dict(values.textures)).items()
-        }
-        for name, param in self.params.items():
-            if param.kind == "uint":
-                arrays[name] = arrays[name].astype(np.uint32)
         shape = (len(self.engine.compiled.outputs[output]), height, width)
         images = np.empty((math.prod(values.batch), *shape), np.float32)
-        for item in range(len(images)):
-            one = {name: np.asarray(array[item % len(array)]) for name, array in arrays.items()}
+        for item, one in enumerate(self.engine.for_opengl(values)):
             images[item] = opengl.render(self.engine.compiled, one, width, height, samples, output)
         return torch.from_numpy(images).reshape(*values.batch, *shape)
 

@@ -14,7 +14,7 @@ from typing import Any
 from ..compiler.rewriting import with_values
 from ..core import library
 from ..core.errors import ShaderfitError
-from ..export import export
+from ..export import alpha, export
 from ..io.files import check_outputs, write_files
 from ..io.images import encode_png
 from ..io.images.thumbnails import fitted_size
@@ -230,7 +230,7 @@ def _save_values(state: State, folder: Path) -> None:
     assert shader is not None
     plain = {name: value for name, value in values.items() if shader.params[name].kind != "sampler"}
     width, height = state.resolution or (_RENDER_SIDE, _RENDER_SIDE)
-    files = {RENDER: encode_png(shader.render(values, width=width, height=height, samples=2))}
+    files = {RENDER: encode_png(alpha.render(shader, values, width, height, 2))}
     if isinstance(shader, Shader):
         files[FITTED] = with_values(shader.engine.compiled, plain).encode(errors="backslashreplace")
     plain |= {

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..core.view import View
-from ..export import relief
+from ..export import alpha, relief
 from ..fitting.model.lighting import centres
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import MAP_OUTPUTS, Target
@@ -79,7 +79,7 @@ class Pictures:
             nonlocal nan, translucent
             for band in self._colors():
                 nan += int(band[:3].isnan().any(0).sum())
-                translucent |= bool((band[3] < 254.5 / 255).any())
+                translucent |= alpha.is_translucent(band)
                 if self.large:
                     levels.append(_quantised(band))
                 yield band
@@ -90,13 +90,15 @@ class Pictures:
         return Comparison(errors, nan / (target.width * target.height), translucent)
 
     def png(self) -> bytes:
-        if not self.large:
+        if not self.large and not alpha.is_translucent(self.image):
             return encode_png(self.image)
-        self._levels = self._levels or [_quantised(band) for band in self._colors()]
-        channels = 3 if all(band[3].min() == 255 for band in self._levels) else 4
+        levels = self._levels or [_quantised(band) for band in self._colors()]
+        channels = 3 if all(band[3].min() == 255 for band in levels) else 4
+        if channels == 4 and self._solution.samples > 1:
+            levels = [_quantised(band) for band in self._lit_bands(straight=True)]
         file = BytesIO()
         writer = PngWriter(file, self._target.size, channels, 8)
-        for band in self._levels:
+        for band in levels:
             writer.add(band[:channels] / 255)
         writer.finish()
         return file.getvalue()
@@ -119,25 +121,26 @@ class Pictures:
 
     def _colors(self) -> Iterator[Tensor]:
         """``image`` as ``(4, rows, W)`` from the top down."""
-        if not self.large:
-            yield self.image
-            return
-        for part, band in self._bands("color"):
+        return self._lit_bands() if self.large else iter([self.image])
+
+    def _lit_bands(self, straight: bool = False) -> Iterator[Tensor]:
+        for part, band in self._bands("color", straight=straight):
             yield torch.cat([band[:3] * self._gain(part), band[3:]])
 
     def _map(self, name: str) -> Iterator[Tensor]:
         for _, band in self._bands(MAP_OUTPUTS[name], margin=int(name == "normal")):
             yield normal_map(band, self._target.height) if name == "normal" else band
 
-    def _bands(self, output: str, margin: int = 0) -> Iterator[tuple[View, Tensor]]:
+    def _bands(self, output: str, margin: int = 0, straight: bool = False) -> Iterator[tuple[View, Tensor]]:
         solution = self._solution
         values = solution.values(self._problem.space)
         field, view = solution.shader.engine.bind(
             values, *self._target.size, solution.samples, output, "auto"
         )
         for part in view.bands(_BAND_SAMPLES):
+            x, y = replace(part, margin=margin).positions()
             with torch.no_grad():
-                band = field.shade(*replace(part, margin=margin).positions())[0]
+                band = (alpha.shade(field, x, y) if straight else field.shade(x, y))[0]
             yield part, band
 
     def _gain(self, part: View) -> Tensor | float:
