@@ -1,5 +1,6 @@
 """The public API on an emulated GPU. test_second_device.py runs this file in a process of its own."""
 
+import costs
 import pytest
 import second_device
 import torch
@@ -52,6 +53,14 @@ def test_renders_losses_and_gradients_agree_with_the_cpu():
     for here, there in zip(*results, strict=True):
         assert there.device.type == DEVICE
         torch.testing.assert_close(there.detach().cpu(), here.detach(), atol=1e-4, rtol=1e-3)
+
+
+def test_walls_loss_and_gradient_take_under_thirty_thousand_operations_and_seven_waits():
+    wall = load("wall")
+    floats = [name for name, param in wall.params.items() if param.kind == "float"]
+    with costs.Counter() as counted:
+        costs.gradient(wall, floats, 32, device=DEVICE)()
+    assert counted.operations <= 30_000 and counted.waits <= 7
 
 
 def test_a_fit_stays_on_the_cpu_where_its_inputs_are(tmp_path, monkeypatch):

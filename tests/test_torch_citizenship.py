@@ -4,9 +4,9 @@ import functools
 
 import pytest
 import torch
+from costs import Counter
 from ports import BRICK_PORT, bundled, from_body
 from torch.autograd import forward_ad
-from torch.utils._python_dispatch import TorchDispatchMode
 
 import shaderfit as sf
 from shaderfit import glsl
@@ -227,27 +227,15 @@ def test_the_meta_device_has_no_tensor_made_elsewhere_and_no_value_read(by_hand,
     assert gradient(lambda x: shader.mse(shader.from_unit(x), target, softness=softness), x).is_meta
 
 
-class Counter(TorchDispatchMode):
-    """Counts operations, and those among them that would make a GPU wait for the host."""
-
-    operations = waits = 0
-
-    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
-        self.operations += 1
-        self.waits += any(
-            word in str(function) for word in ("_local_scalar_dense", "nonzero", "masked_select")
-        )
-        return function(*args, **(kwargs or {}))
-
-
-@pytest.mark.parametrize("kind", ["torch", "by hand"])
-def test_the_work_is_not_a_loop_over_the_batch_and_seldom_waits(kind):
+# The parameters and the error are checked, and so is each of a compiled shader's two differentiated runs.
+@pytest.mark.parametrize(("kind", "waits"), [("torch", 4), ("by hand", 2)])
+def test_the_work_is_not_a_loop_over_the_batch_and_seldom_waits(kind, waits):
     counts = []
     for copies in (1, 16):
         with Counter() as counter:
             gradient(Subject(kind).loss, POINTS[:1].repeat(copies, 1))
         counts.append(counter.operations)
-        assert counter.waits < counter.operations / 50
+        assert counter.waits == waits
     assert counts[1] < 2 * counts[0]
 
 

@@ -30,6 +30,11 @@ def upload(numbers: Any, dtype: torch.dtype, device: torch.device) -> Tensor:
     return torch.tensor(numbers, dtype=dtype, device=device)
 
 
+def points_in_a_call(device: torch.device) -> int:
+    """Up to about this many, a torch operation costs little more than calling or launching it does."""
+    return 1 << (13 if device.type == "cpu" else 20)
+
+
 def under_transform() -> bool:
     """Whether ``torch.func``, ``torch.compile`` or a trace is at work. None can see into a kernel."""
     return (

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.host import peek, under_transform
+from ..core.host import peek, points_in_a_call, under_transform
 from ..core.view import View
 from ..ir.discontinuities import DIRECTION
 from ..ir.graph import Loop, Node, X, Y, const, input, load, select
@@ -21,9 +21,6 @@ from .crossing import MOST_FORKS, Edges, Pair, Span, halvings
 
 # What `next_crossing` reads, besides the groups `view` and `texels (signatures)`.
 PAIR, RESUME = input("pair", 0, "int"), input("resume")
-
-# Up to about this many points, a torch operation costs little more than calling it does.
-_POINTS_IN_A_CALL = {"cpu": 1 << 13, "gpu": 1 << 20}
 
 
 class Surveyed(Protocol):
@@ -102,7 +99,7 @@ def find_edges(field: Surveyed, view: View) -> Edges | None:
     span = pair.span(lambda point: signatures.flatten(1)[:, None].gather(2, point.long()))
     remaining = halvings(view.dtype == torch.float64)
     while remaining and numbers.shape[2]:
-        room = _POINTS_IN_A_CALL["cpu" if view.device.type == "cpu" else "gpu"] // numbers.numel()
+        room = points_in_a_call(view.device) // numbers.numel()
         levels = next((count for count in (8, 4, 2) if 2**count <= room and count <= remaining), 1)
         remaining -= levels
         numbers, span = _with_edges(numbers, _subdivided(field, pair, span, levels))

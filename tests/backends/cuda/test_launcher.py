@@ -5,9 +5,9 @@ import warnings
 
 import pytest
 import torch
+from costs import Counter
 from cuda_standin import INVALID_PTX, OUT_OF_RESOURCES, StandIn
 from ports import bundled, from_body
-from torch.utils._python_dispatch import TorchDispatchMode
 
 import shaderfit as sf
 from shaderfit.backends import choice, cuda
@@ -97,20 +97,6 @@ def test_a_shaders_modules_are_unloaded_after_it(checked):
     assert counts[0] == counts[2]
 
 
-class Launches(TorchDispatchMode):
-    """Counts the operations that would be kernels on a GPU, and those that would wait for it."""
-
-    kernels = waits = 0
-
-    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
-        name = function.overloadpacket.__name__
-        self.waits += name == "_local_scalar_dense"
-        self.kernels += not (
-            function.is_view or "empty" in name or name in ("_local_scalar_dense", "_unsafe_view")
-        )
-        return function(*args, **(kwargs or {}))
-
-
 def test_a_loss_and_its_gradient_take_twelve_launches_and_one_wait(checked, monkeypatch):
     brick, target = bundled("brick"), seeded(3, 16, 16)
     params = {name: torch.tensor(param.default, requires_grad=True) for name, param in brick.params.items()}
@@ -118,7 +104,7 @@ def test_a_loss_and_its_gradient_take_twelve_launches_and_one_wait(checked, monk
     # So that the arguments are checked as they would be on a GPU.
     monkeypatch.setattr(torch.Tensor, "is_cpu", False)
     before = checked.launches
-    with Launches() as counted:
+    with Counter() as counted:
         torch.autograd.grad(brick.mse(params, target, backend="cuda"), params)
     assert checked.launches - before == 3
     # One of those counted is the sum of what the wait fetched, which is on the host.

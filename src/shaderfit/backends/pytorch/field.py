@@ -1,20 +1,26 @@
 """A compiled shader with values bound to it, on the torch back end. ``torch.compile`` can trace all of it."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ...core.host import constant_while_compiling, upload
+from ...core.host import constant_while_compiling, is_differentiated, points_in_a_call, upload
 from ...core.view import View
 from ...edges.field import Field
 from ...edges.terms import add_edge_terms
+from ...ir.program import grid_shape
 from ...kernels.field import ProgramField, inputs_of
 from ...kernels.programs import Programs
 from ...kernels.values import Values
+from .batches import batched
 from .plan import Plan, prepare
 from .run import run
+
+# Numbers at one depth of a batched plan: 128 MB.
+_MOST_STACKED = 1 << 25
 
 
 class TorchBackend:
@@ -34,7 +40,14 @@ def _plan(token: str, program: str) -> Plan:
 
 class TorchField(ProgramField):
     def _execute(self, program: str, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
-        return run(_plan(self._token, program), self._inputs | inputs)
+        inputs = self._inputs | inputs
+        if not torch.compiler.is_compiling() and not any(map(is_differentiated, inputs.values())):
+            points = math.prod(grid_shape(inputs))
+            if points <= points_in_a_call(inputs["x"].device):
+                plan, width = batched(getattr(self._programs, program))
+                if points * width <= _MOST_STACKED:
+                    return run(plan, inputs)
+        return run(_plan(self._token, program), inputs)
 
     def fused_picture(
         self, bands: Sequence[View], edge_gradients: bool, plain: Callable[[], Tensor]

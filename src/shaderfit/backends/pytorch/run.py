@@ -25,8 +25,14 @@ def _finite_ramp(x: Tensor, start: Tensor, end: Tensor) -> Tensor:
     return torch.nn.functional.hardtanh((x - start) * inverse, 0.0, 1.0)
 
 
+def _stack(*parts: Tensor) -> Tensor:
+    stack = torch.stack(torch.broadcast_tensors(*parts))
+    # Constants have no dimensions of their own.
+    return stack if stack.dim() > 1 else stack.view(-1, 1, 1, 1, 1)
+
+
 # The same values as ``tensors.RULES``, in fewer operations, with no thought for derivatives.
-_PLAIN: dict[str, Callable[..., Tensor]] = {
+_PLAIN: dict[str, Callable[..., Any]] = {
     "min": torch.fmin,
     "max": torch.fmax,
     "floor": torch.floor,
@@ -35,6 +41,8 @@ _PLAIN: dict[str, Callable[..., Tensor]] = {
     "atan2": torch.atan2,
     "ramp": lambda x, start, end: ((x - start) * (1 / (end - start))).nan_to_num(0.0).clamp(0.0, 1.0),
     "nudge": torch.zeros_like,
+    "stack": _stack,
+    "unstack": torch.unbind,
 }
 
 
@@ -89,6 +97,8 @@ class _Run:
             return self._components[detail[0]][detail[1]]
         if op == "result":
             return args[0]
+        if op == "part":
+            return args[0][detail]
         if op in ("load", "element", "table"):
             return self._load(self._entries(op, detail), args[0])
         if op == "ushr" and detail is not None:
@@ -96,7 +106,8 @@ class _Run:
             return (args[0] >> shift) & ((1 << (32 - shift)) - 1) if shift else args[0]
         if care == PLAIN:
             if op in _PLAIN:
-                return _PLAIN[op](*args)
+                value: Tensor = _PLAIN[op](*args)
+                return value
         elif care == GUARDED:
             if op in _SCALING:
                 return _guarded(tensors.RULES[op], args)
