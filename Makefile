@@ -13,15 +13,15 @@ FOR_TESTS = $(OPENGL) $(BLENDER) xvfb xdotool glslang-tools spirv-cross chromium
 FOR_BENCHMARKS = $(OPENGL) libllvm19 g++
 SYSTEM = sh scripts/system_packages.sh
 
-# Every script in benchmarks/ runs under one of two targets. `make benchmark BENCHMARKS=speed` runs one.
+# Every script in benchmarks/ runs under one of three targets. `make benchmark BENCHMARKS=speed` runs one.
 SCRIPTS = $(basename $(notdir $(shell grep -l '^if __name__ == "__main__"' benchmarks/*.py)))
 CONFORMANCE = $(filter conformance%,$(SCRIPTS))
-BENCHMARKS = $(filter-out conformance%,$(SCRIPTS))
+BENCHMARKS = $(filter-out conformance% gpu_check,$(SCRIPTS))
 RUN_EACH = missed=""; for name in $(1); do \
 		echo "== benchmarks/$$name.py"; $(BIN)/python benchmarks/$$name.py $(ARGS) || missed="$$missed $$name"; \
 	done; test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 
-.PHONY: help demo test lint check-install benchmark conformance assets
+.PHONY: help demo test lint check-install benchmark conformance gpu-check assets
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-20s %s\n", $$1, $$2}'
@@ -56,6 +56,9 @@ benchmark: $(VENV)/.benchmark ## measure the figures in the docs (slow)
 conformance: $(VENV)/.engines ## compare the compiler with OpenGL, and exports with their hosts (slow)
 	@$(SYSTEM) $(FOR_TESTS)
 	@$(call RUN_EACH,$(CONFORMANCE))
+
+gpu-check: $(VENV)/.base ## check and time the CUDA back end on an NVIDIA GPU; writes out/gpu-check.md
+	$(BIN)/python benchmarks/gpu_check.py $(ARGS)
 
 assets: $(VENV)/.all ## render the sample targets and the docs' pictures again
 	@$(SYSTEM) $(FOR_TESTS)

@@ -11,8 +11,7 @@ import os
 import platform
 import statistics
 import sys
-import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -27,6 +26,7 @@ if newer := ctypes.util.find_library("LLVM-19"):
 import numpy as np
 import torch
 from peers import PEERS, Step
+from timing import flat, least, leaves, ours, seconds, smooth_target, table, use_threads
 from workloads import WORKLOADS
 
 import shaderfit as sf
@@ -34,74 +34,6 @@ from shaderfit.backends import native
 from shaderfit.core import library
 
 SIZE = 512
-CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
-
-
-def use_threads(count: int) -> None:
-    torch.set_num_threads(count)
-    if CORES:
-        os.sched_setaffinity(0, sorted(CORES)[:count])
-
-
-def _cpu_seconds() -> float:
-    """With those of child processes, such as the C++ compiler that torch.compile starts."""
-    ended = os.times()
-    return time.process_time() + ended.children_user + ended.children_system
-
-
-def seconds(step: Step) -> float:
-    """On one core, the process's own time if that is less, so that other programs' turns do not count."""
-    used, start = _cpu_seconds(), time.perf_counter()
-    step()
-    if torch.cuda.is_initialized():
-        torch.cuda.synchronize()
-    elif CORES and len(os.sched_getaffinity(0)) == 1:
-        return min(time.perf_counter() - start, _cpu_seconds() - used)
-    return time.perf_counter() - start
-
-
-def least(steps: Mapping[str, Step], rounds: int) -> dict[str, float]:
-    """The best time of each, in milliseconds."""
-    times: dict[str, list[float]] = {name: [] for name in steps}
-    for _ in range(rounds):
-        for name, step in steps.items():
-            times[name] += [seconds(step) for _ in range(3)]
-    return {name: 1000 * min(taken) for name, taken in times.items()}
-
-
-def table(title: str, rows: Mapping[str, Mapping[str, float]]) -> None:
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    print(f"\n{title}\n\n| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
-    for name, row in rows.items():
-        cells = (
-            f"{row[c]:.{0 if row[c] >= 100 else 1 if row[c] >= 10 else 2}f}" if c in row else ""
-            for c in columns
-        )
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
-
-
-def leaves(shader: sf.Shader, device: str) -> dict[str, torch.Tensor]:
-    floats = {
-        name: param for name, param in shader.params.items() if param.kind == "float" and not param.fixed
-    }
-    return {
-        name: torch.tensor(param.default, device=device, requires_grad=True) for name, param in floats.items()
-    }
-
-
-def ours(shader: sf.Shader, target: torch.Tensor, *, fused: bool = True, **options: Any) -> Step:
-    params = leaves(shader, str(target.device))
-
-    def step() -> Any:
-        if fused:
-            loss = shader.mse(params, target, **options)
-        else:
-            loss = torch.nn.functional.mse_loss(
-                shader.render(params, target.shape[-1], **options)[:3], target
-            )
-        return torch.autograd.grad(loss, list(params.values()))
-
-    return step
 
 
 def pulled(shader: sf.Shader, target: torch.Tensor, **options: Any) -> Step:
@@ -121,17 +53,6 @@ def overheads(shader: sf.Shader, target: torch.Tensor) -> dict[str, Step]:
             torch.nn.functional.mse_loss(image[:3], target), image
         ),
     }
-
-
-def flat(gradient: Iterable[Any]) -> np.ndarray:
-    return np.concatenate(
-        [np.ravel(part.cpu() if isinstance(part, torch.Tensor) else part) for part in gradient]
-    )
-
-
-def smooth_target(size: int, device: str) -> torch.Tensor:
-    coarse = torch.rand(1, 3, 9, 9, generator=torch.Generator().manual_seed(0))
-    return torch.nn.functional.interpolate(coarse, size=size, mode="bilinear")[0].to(device)
 
 
 def against_peers(args: argparse.Namespace) -> None:
@@ -192,28 +113,36 @@ def peak_growth(name: str, size: int) -> float:
     return (status("VmHWM") - before) / (16 * size * size)
 
 
-def scaling(args: argparse.Namespace) -> None:
+def two_threads(args: argparse.Namespace) -> None:
     def on_threads(count: int, step: Step) -> Step:
         return lambda: (torch.set_num_threads(count), step())
 
-    rows, large = {}, 8 * SIZE
-    targets = {size: smooth_target(size, "cpu") for size in (SIZE, large)}
+    rows, target = {}, smooth_target(2 * SIZE, "cpu")
     use_threads(2)
     for name in args.work:
         shader, row = sf.Shader(WORKLOADS[name].source), {}
-        for label, edges in (("", False), (", edges", True)):
-            small, big = (ours(shader, target, edge_gradients=edges) for target in targets.values())
-            taken = least({"one": on_threads(1, small), "two": on_threads(2, small)}, 10 * args.rounds)
-            row[f"two threads{label}"] = taken["one"] / taken["two"]
-            row[f"time per pixel at {large}²{label}"] = (
-                least({"": on_threads(1, big)}, 2)[""] / 64 / taken["one"]
-            )
-        if sys.platform == "linux":
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                row[f"extra images at {large}², edges"] = pool.submit(peak_growth, name, large).result()
+        for label, edges in (("mse", False), ("with edge terms", True)):
+            step = ours(shader, target, edge_gradients=edges)
+            taken = least({"one": on_threads(1, step), "two": on_threads(2, step)}, args.rounds)
+            row[label] = taken["one"] / taken["two"]
         rows[name] = row
     use_threads(1)
-    table(f"mse and its gradient, relative to one thread at {SIZE}²", rows)
+    table(f"Speed on two threads, relative to one, at {2 * SIZE}²", rows)
+
+
+def sizes(args: argparse.Namespace) -> None:
+    rows, large = {}, 8 * SIZE
+    targets = {size: smooth_target(size, "cpu") for size in (SIZE, large)}
+    for name in args.work:
+        shader, row = sf.Shader(WORKLOADS[name].source), {}
+        for label, edges in (("time per pixel", False), ("with edge terms", True)):
+            small, big = (ours(shader, target, edge_gradients=edges) for target in targets.values())
+            row[label] = least({"": big}, 1)[""] / 64 / least({"": small}, args.rounds)[""]
+        if sys.platform == "linux":
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                row["extra images, with edge terms"] = pool.submit(peak_growth, name, large).result()
+        rows[name] = row
+    table(f"mse and its gradient at {large}², relative to {SIZE}²", rows)
 
 
 def adam_steps(shader: sf.Shader, target: torch.Tensor) -> float:
@@ -261,7 +190,8 @@ def fits(args: argparse.Namespace) -> None:
 
 PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "peers": against_peers,
-    "scaling": scaling,
+    "threads": two_threads,
+    "sizes": sizes,
     "fits": fits,
 }
 
