@@ -52,7 +52,7 @@ def draw(cases: list[Case], folder: Path):
             if param.kind == "sampler":
                 texels = sf.load_image(value) if value else torch.tensor([0.0, 0, 0, 1]).view(4, 1, 1)
                 own = spellings(name)[-1]
-                images[own] = opengl.Texture(texels.numpy(), param.filter, param.wrap)
+                images[own] = opengl.Texture(texels.numpy(), param.filter, param.wrap, param.mipmap)
             elif value is not None:
                 numbers = np.ravel(decoded(value) if param.color else value).astype(float).tolist()
                 member = next(each for each in spellings(name) if f"parameters.{each} =" in text)

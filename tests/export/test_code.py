@@ -159,3 +159,8 @@ void mainImage(out vec4 c, vec2 p) {
 """
     path = exported(sf.Shader(source, expose=["RINGS"]), "shadertoy", tmp_path, {"RINGS": 6.5})
     assert path.read_text() == source.replace("4.0", "6.5")
+
+
+def test_an_export_is_not_taken_for_its_authors_host_again(tmp_path):
+    shader = sf.Shader("out vec4 c; void main() { c = TDOutputSwizzle(vec4(vUV.st, 0.0, 1.0)); }")
+    torch.testing.assert_close(picture(sf.load(exported(shader, "webgl2", tmp_path))), picture(shader))

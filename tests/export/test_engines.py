@@ -164,3 +164,19 @@ def test_the_check_of_godots_language_finds_what_godot_refuses(code, fault):
 def test_a_fits_proportions_go_with_it(to, tmp_path):
     (tmp_path / "fit.json").write_text(json.dumps({"format": 1, "params": {}, "target": SIZE}))
     assert re.search(r"\(96(\.0)?, 64", exported(to, tmp_path, values=tmp_path / "fit.json"))
+
+
+BLUR = (
+    "// Blurred.\nvoid mainImage(out vec4 c, vec2 p) { c = textureLod(iChannel0, p / iResolution.xy, 1.0); }"
+)
+
+
+def test_mipmaps_are_read_where_the_host_has_them_and_otherwise_named(page, gl, tmp_path):
+    sf.save_image(torch.rand(3, 8, 8, generator=torch.Generator().manual_seed(0)), tmp_path / "noise.png")
+    case = Case(sf.Shader(BLUR, name="a.frag"), {}, {"iChannel0": tmp_path / "noise.png"})
+    for views in (*three.draw([case], tmp_path, page), *hlsl.draw([case], tmp_path)):
+        assert case.agreements(views)["color"] >= SHARE
+    with pytest.raises(sf.ShaderfitError, match=r"a\.frag:2:\d+: 'iChannel0' is read through mipmaps"):
+        exported("osl", tmp_path, BLUR)
+    with pytest.warns(UserWarning, match=r"a\.frag:2: ISF has no mipmaps, so 'iChannel0'"):
+        exported("isf", tmp_path, BLUR)

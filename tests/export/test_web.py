@@ -55,6 +55,12 @@ SHADERS = {
             for (int i = 0; i < 2; i++) o[i] = uv.x * texture(t[i], uv).r;
         }""",
     "choices and commas of arrays and void calls": samples.FLOW,
+    "functions of GLSL 4": """#version 420
+        in vec2 uv; out vec4 o; uniform sampler2D t[2];
+        void main() {
+            o = textureGatherOffset(t[1], uv, ivec2(1, 0)) * unpackUnorm4x8(packUnorm4x8(vec4(uv, 1, 1)));
+            o.a = 1.0;
+        }""",
     "Shadertoy code that needs rewriting": """struct Pair { vec2 at; };
         void mainImage(out vec4 o, vec2 p) {
             Pair a = Pair(p / iResolution.xy), b = Pair(vec2(0.5));

@@ -1,6 +1,7 @@
 """The comments of exported code, which hold a user's words and must stay comments."""
 
 from ..compiler.portable import Declaration
+from ..core.params import Param
 from ..shader import Shader
 from ..shader.controls import hints
 from .job import Job
@@ -16,6 +17,11 @@ def heading(job: Job) -> str:
     aspect = job.aspect
     shape = f", for a picture {aspect:.4g} times as wide as it is high" if aspect not in (None, 1) else ""
     return f"{one_line(job.shader.name)}, exported by shaderfit{shape}."
+
+
+def reading(sampler: Param) -> str:
+    """How to set up a texture, where the host leaves that to its user."""
+    return f"filter {'mipmap' if sampler.mipmap else sampler.filter}, wrap {sampler.wrap}"
 
 
 def annotated(shader: Shader, uniform: Declaration, code: str, default: bool = False) -> list[str]:

@@ -16,6 +16,7 @@ from ..compiler.porting import webgl
 from ..compiler.porting.module import free_name
 from ..compiler.porting.stand_ins import lookup_by_position, plain_lookup
 from ..compiler.printer import Printer
+from ..compiler.tokens import Token
 from ..core.params import Param
 from ..shader import Shader, controls
 from .comments import heading
@@ -36,14 +37,14 @@ def text(job: Job) -> str:
     shader, values = job.shader, job.values
     module = webgl.for_webgl(job.program, plain_samplers=True, lookups=(plain_lookup, lookup_by_position))
     if reason := webgl.beyond_webgl1(module):
-        token, what = reason
-        site = token.site
-        warnings.warn(
-            f"{site.source.name}:{site.source.line_of(site.offset)}: GLSL ES 1.00 has no {what}, so "
-            "ISF's web renderer (editor.isf.video and the interactive-shader-format package) will refuse "
-            "this file, as will any host that compiles it as GLSL 1.20",
-            stacklevel=2,
+        _warn(
+            reason[0],
+            f"GLSL ES 1.00 has no {reason[1]}, so ISF's web renderer (editor.isf.video and the "
+            "interactive-shader-format package) will refuse this file, as will any host that compiles it as "
+            "GLSL 1.20",
         )
+    for name, token in job.mipmapped.items():
+        _warn(token, f"ISF has no mipmaps, so '{name}' will be read at its full size, and look sharper")
     own_names = [uniform.variable.name for uniform in module.uniforms]
     taken = {*_HOST, *map(portable.uniform_name, own_names)}
     inputs: list[Input] = []
@@ -95,6 +96,11 @@ def text(job: Job) -> str:
         "    gl_FragColor = sf_shade(gl_FragCoord.xy, RENDERSIZE);",
     ]
     return "\n".join([*lines, "}", ""])
+
+
+def _warn(token: Token, message: str) -> None:
+    site = token.site
+    warnings.warn(f"{site.source.name}:{site.source.line_of(site.offset)}: {message}", stacklevel=3)
 
 
 class _IsfPrinter(Printer):

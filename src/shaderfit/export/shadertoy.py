@@ -12,7 +12,7 @@ from ..compiler.tokens import Source
 from ..compiler.tree import Program
 from ..core.errors import ShaderfitError
 from ..core.params import Param
-from .comments import annotated, heading, one_line
+from .comments import annotated, heading, one_line, reading
 from .job import Job
 
 _CHANNELS = tuple(f"iChannel{index}" for index in range(4))
@@ -99,9 +99,7 @@ def _translated(job: Job, live: set[str], starts: str) -> str:
     translation = portable.printed(module, job.values, taken=_HOST, names=names)
     lines = [f"// {heading(job)}"]
     for channel, label, param in channels.values():
-        lines.append(
-            f"// {channel}: the image for {one_line(label)}; filter {param.filter}, wrap {param.wrap}."
-        )
+        lines.append(f"// {channel}: the image for {one_line(label)}; {reading(param)}.")
     lines.append(starts + translation.structs)
     for name, uniform in zip(own, translation.uniforms, strict=True):
         if name not in live and name not in channels:

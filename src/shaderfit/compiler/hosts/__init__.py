@@ -165,7 +165,12 @@ _HOSTS = (
     _Entry("godot", godot, ((r"\bshader_type\s+\w+\s*;",),)),
     _Entry("vscode", VSCODE, ((r"#i(Uniform|Channel\d|Keyboard)\b|#StrictCompatibility",),)),
     _Entry("flutter", FLUTTER, ((r"flutter/runtime_effect\.glsl",),)),
-    _Entry("touchdesigner", _touchdesigner, ((r"\b(TDOutputSwizzle|sTD2DInputs|uTDOutputInfo)\b",),)),
+    # An export of such a shader has these names too, but declares them itself.
+    _Entry(
+        "touchdesigner",
+        _touchdesigner,
+        ((r"\b(TDOutputSwizzle|sTD2DInputs|uTDOutputInfo)\b", r"!\bstruct\s+TDTexInfo\b"),),
+    ),
     _Entry("processing", _processing, ((r"\bPROCESSING_\w+_SHADER\b",), (_input("vertTexCoord|vertColor"),))),
     _Entry("vulkan", VULKAN, ((r"\buniform\s+(\w+p\s+)?(texture2D|sampler)\s+\w",),)),
     _Entry(

@@ -18,7 +18,8 @@ _RESERVED = KEYWORDS.union(NAMED, ("highp", "mediump", "lowp")) | frozenset(
 )
 _RESERVED_FORMS = re.compile(
     r"(sf_|gl_|GL_|_?webgl_|[iu]?(sampler|image)([123]D|Cube|Buffer)|(texture|shadow)([123]D|Cube)).*"
-    r"|[dfh]vec[234]|dmat[234].*|noise[1-4]"
+    r"|[dfh]vec[234]|dmat[234].*|noise[1-4]|texture(Gather|Query)\w*|(un)?pack[US]norm4x8"
+    r"|u(addCarry|subBorrow)|[iu]mulExtended|(dFd[xy]|fwidth)(Coarse|Fine)"
 )
 
 

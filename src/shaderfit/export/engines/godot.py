@@ -19,8 +19,7 @@ from .material import DEPTH_DOC, SIZE_DOC, Input, Material, material_of
 
 _KEYWORDS = re.compile(
     r"""shader_type|render_mode|stencil_mode|group_uniforms|global|instance|source_color|hint_\w+|filter_\w+
-    |repeat_(en|dis)able|color_conversion_disabled|vertex|fragment|light|dFd[xy](Coarse|Fine)|fwidth(Coarse|Fine)
-    |(un)?pack[US]norm4x8|u(addCarry|subBorrow)|[iu]mulExtended|texture(Gather|Query\w+)|samplerExternalOES
+    |repeat_(en|dis)able|color_conversion_disabled|vertex|fragment|light|samplerExternalOES
     |PI|TAU|E|TIME|UV2?|COLOR|VERTEX|NORMAL|TANGENT|BINORMAL|VIEW|ALBEDO|ALPHA|METALLIC|ROUGHNESS|SPECULAR|RIM
     |CLEARCOAT|ANISOTROPY|BACKLIGHT|AO|EMISSION|DEPTH|FOG|RADIANCE|IRRADIANCE|FRAGCOORD|POSITION|LIGHT|ATTENUATION
     |CUSTOM[0-3]|EXPOSURE|(OUTPUT|CLIP|IN|VIEW|VIEWPORT|INV|MODEL|MODELVIEW|PROJECTION|MAIN|NODE|CAMERA|EYE|SCREEN

@@ -10,7 +10,7 @@ from ...compiler.porting.reserved import safe_name
 from ...compiler.porting.sequencing import is_compound, sequence
 from ...compiler.printer import Printer, indent, scalar
 from ...compiler.tree import Expression, Function, Variable
-from ..comments import heading, one_line
+from ..comments import heading, one_line, reading
 from ..job import Job
 from .material import DEPTH_DOC, SIZE_DOC, Input, Material, material_of, symbol, with_linear_color
 
@@ -83,10 +83,7 @@ def text(job: Job, **options: Any) -> str:
     outputs = ", ".join(f"out {type} {output}" for output, type in _OUTPUTS.items())
     last = ", ".join([*declared, outputs])
     main = [each for each in numbers if not each.param.advanced]
-    guide = [
-        f"// {names[each.label]}: sRGB turned off; filter {each.param.filter}, wrap {each.param.wrap}."
-        for each in textures
-    ]
+    guide = [f"// {names[each.label]}: sRGB turned off; {reading(each.param)}." for each in textures]
 
     def node(head: str, inputs: list[Input]) -> list[str]:
         arguments = [
