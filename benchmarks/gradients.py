@@ -3,7 +3,8 @@
 The picture is weighted by smooth random images, which gives a vector of gradients for each component of each
 parameter. Colours are left out: they are exact by any method, and would flatter the median. The reference is
 the mean of two finite differences with different steps and jitter, and its own error is the distance between
-them. Exits with 1 if the median error beyond that is over 2% for any shader, or the worst is over 15%.
+them. The table has the errors as measured. Exits with 1 if, for any shader, their median exceeds the
+reference's own by over 2%, or their worst by over 15%.
 """
 
 import argparse
@@ -136,10 +137,9 @@ def summary(rows, method):
 
 
 def line(name, rows):
-    cells = [" / ".join(f"{error:.1%}" for error in summary(rows, method)) for method in METHODS]
-    return (
-        f"| {name} | {len(rows)} | {statistics.median(row.own for row in rows):.1%} | {' | '.join(cells)} |"
-    )
+    columns = [[row.own for row in rows], *([row.methods[method] for row in rows] for method in METHODS)]
+    cells = (f"{statistics.median(errors):.1%} / {max(errors):.1%}" for errors in columns)
+    return f"| {name} | {len(rows)} | {' | '.join(cells)} |"
 
 
 def main():
@@ -151,7 +151,7 @@ def main():
     parser.add_argument("--passes", type=int, default=128, help="jittered samples in each reference pixel")
     parser.add_argument("--backend", default="auto")
     arguments = parser.parse_args()
-    print(f"{opengl.describe()}; median / worst error beyond the reference's own\n")
+    print(f"{opengl.describe()}; median / worst error\n")
     print(f"| shader | gradients | reference's own | {' | '.join(METHODS)} |\n{'|---' * (3 + len(METHODS))}|")
     groups, misses = {"all constructs": [], "all bundled": []}, []
     for name in arguments.names or [*gradient_shaders.EDGES, *library.names()]:

@@ -146,16 +146,16 @@ def sizes(args: argparse.Namespace) -> None:
 
 
 def adam_steps(shader: sf.Shader, target: torch.Tensor) -> float:
-    """Seconds for 500 steps of Adam in eager torch, with plain gradients, going by the best of ten."""
+    """Seconds for 500 steps of Adam on ``mse`` with edge terms, going by the best of five."""
     params = leaves(shader, str(target.device))
     optimizer = torch.optim.Adam(params.values(), 1e-4)
 
     def step() -> None:
         optimizer.zero_grad()
-        shader.mse(params, target[:3], edge_gradients=False, backend="torch").backward()
+        shader.mse(params, target[:3]).backward()
         optimizer.step()
 
-    return 500 * min(seconds(step) for _ in range(10))
+    return 500 * min(seconds(step) for _ in range(5))
 
 
 def fits(args: argparse.Namespace) -> None:
@@ -163,16 +163,11 @@ def fits(args: argparse.Namespace) -> None:
     for name in library.names():
         shader = sf.load(name)
         plain = {key for key, param in shader.params.items() if not param.detail}
-        drawn = {key: value for key, value in shader.sample(4, seed=1).items() if key in plain}
+        drawn = {key: value for key, value in shader.sample(3, seed=1).items() if key in plain}
         targets = (shader.render(drawn, 256, samples=4).clamp(0, 1) * 255).round().div(255).to(args.device)
         taken = [seconds(lambda: sf.fit(shader, target, device=args.device)) for target in targets]  # noqa: B023
         typical, budget = statistics.median(taken[1:]), adam_steps(shader, targets[0])
-        rows[name] = {
-            "first fit": taken[0],
-            "later fits": typical,
-            "500 Adam steps": budget,
-            "ratio": typical / budget,
-        }
+        rows[name] = {"first fit": taken[0], "later fits": typical, "500 Adam steps": budget}
     rows["median"] = {
         column: statistics.median(row[column] for row in rows.values()) for column in rows["brick"]
     }
@@ -199,7 +194,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=10)
     for option, choices in (("--parts", PARTS), ("--work", WORKLOADS), ("--peers", PEERS)):
         parser.add_argument(option, nargs="+", choices=choices, default=list(choices))
     args = parser.parse_args()

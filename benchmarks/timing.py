@@ -11,6 +11,8 @@ from peers import Step
 
 import shaderfit as sf
 
+# A turn is long enough for the caches to hold the engine's own data again.
+_FEWEST_CALLS, _SHORTEST_TURN = 2, 0.02
 CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
 
 
@@ -42,7 +44,10 @@ def least(steps: Mapping[str, Step], rounds: int) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in steps}
     for _ in range(rounds):
         for name, step in steps.items():
-            times[name] += [seconds(step) for _ in range(3)]
+            turn = [seconds(step) for _ in range(_FEWEST_CALLS)]
+            while sum(turn) < _SHORTEST_TURN:
+                turn.append(seconds(step))
+            times[name] += turn
     return {name: 1000 * min(taken) for name, taken in times.items()}
 
 
