@@ -11,7 +11,10 @@ import torch
 import shaderfit as sf
 from shaderfit.backends import native
 from shaderfit.backends.llvm.kernel import Kernel
+from shaderfit.backends.llvm.stages import Stage, Stages
 from shaderfit.backends.native import jit, machine, threads
+from shaderfit.ir.graph import X, Y, input, select
+from shaderfit.ir.levels import PIXEL
 
 # Row, column and pixel work, cells that last for several rows, a loop, a texture and an edge.
 SOURCE = """#version 330 core
@@ -188,3 +191,30 @@ def test_torch_takes_over_where_native_code_cannot_run(monkeypatch):
         shader.render(backend="native")
     with pytest.raises(sf.ShaderfitError, match="executable memory"):
         native.describe()
+
+
+@pytest.mark.parametrize("mode", [0, 1, 2])
+def test_a_uniform_branch_is_jumped_over_with_no_change_to_values_or_gradients(mode):
+    shader = shade(
+        """float shared = sin(uv.x * uv.y * a), x = shared;
+        for (int i = 0; i < 2 + mode; i++) x = mode == 1 ? exp(-x) * cos(x) : x * a + shared;
+        float wave = mode > 0 ? (mode > 1 ? cos(x * uv.y) : log(2.0 + shared)) * shared : exp(uv.x + uv.y);
+        c = vec4(wave, mode > 1 ? sin(uv.y * a) : cos(uv.x), step(0.4, wave), shared);""",
+        "uniform int mode; uniform float a;",
+    )
+    results = []
+    for backend in ("native", "torch"):
+        a = torch.tensor(0.7, requires_grad=True)
+        image = shader.render({"a": a, "mode": mode}, 19, 7, backend=backend)
+        results.append((image, torch.autograd.grad(image.square().mean(), a)))
+    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-5)
+
+
+def test_only_what_one_side_of_a_uniform_select_needs_is_on_that_side():
+    shared = own = X * Y
+    for _ in range(8):
+        own = own * shared
+    chosen = select(input("ints", 0, "int") < 1, own, shared)
+    stages = Stages([chosen], [], {"x": PIXEL, "y": PIXEL})
+    blocks = stages.split(stages.nodes[Stage(PIXEL)])
+    assert blocks[None] == [X, Y, shared, chosen] and len(blocks[chosen, 1]) == 8

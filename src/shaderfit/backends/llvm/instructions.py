@@ -1,5 +1,6 @@
 """LLVM assembly for one function, and for each lowered primitive on a vector of lanes."""
 
+import math
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from ...ir.ops import Op, Table
 from ...ir.schedule import Schedule
 from .elementary import FUNCTIONS
 
-_FLOAT = {Op.ADD: "fadd", Op.SUB: "fsub", Op.MUL: "fmul", Op.DIV: "fdiv", Op.CHAIN: "fmul contract"}
+_FLOAT = {Op.ADD: "fadd", Op.SUB: "fsub", Op.MUL: "fmul", Op.DIV: "fdiv", Op.CHAIN: "fmul"}
 _FLOAT |= {Op.LT: "fcmp olt", Op.LE: "fcmp ole", Op.EQ: "fcmp oeq"}
 _INT = {op: op.value for op in (Op.ADD, Op.SUB, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.SHL)}
 _INT |= {
@@ -27,6 +28,13 @@ _FLOAT_CALLS |= {Op.ABS: "fabs", Op.MIN: "minnum", Op.MAX: "maxnum", Op.FMA: "fm
 _INT_CALLS = {Op.MIN: "smin", Op.MAX: "smax"}
 _CASTS = {Op.ITOF: "sitofp", Op.UTOF: "uitofp", Op.RAW_FTOI: "fptosi"}
 _SUFFIXES = {"float": "f32", "double": "f64", "i32": "i32", "i1": "i1", "i64": "i64"}
+
+
+def _may_fuse(node: Node) -> bool:
+    """The picture must round as GL's does, so only exact products and a derivative's fuse with a sum."""
+    factor = node.args[1] if node.op == Op.MUL else node
+    exact = node.op == Op.MUL and factor.op == Op.CONST and abs(math.frexp(factor.attr)[0]) == 0.5
+    return node.op == Op.CHAIN or (exact and abs(factor.attr) <= 2)
 
 
 class Assembly:
@@ -137,10 +145,10 @@ class Assembly:
         self.do(f"br i1 {self.let(f'icmp slt i64 {following}, {stop}')}, label {start}, label {done}")
         self.label(done)
 
-    def either(self, usual: str) -> Iterator[bool]:
-        """Yields True while the branch for ``usual`` is written, then False for the other."""
+    def either(self, holds: str, odds: int = 30) -> Iterator[bool]:
+        """Yields True while the branch for ``holds`` is written, then False for the other."""
         yes, no, done = self.name(), self.name(), self.name()
-        self.do(f'br i1 {usual}, label {yes}, label {no}, !prof !{{!"branch_weights", i32 30, i32 1}}')
+        self.do(f'br i1 {holds}, label {yes}, label {no}, !prof !{{!"branch_weights", i32 {odds}, i32 1}}')
         for label in (yes, no):
             self.label(label)
             yield label is yes
@@ -222,8 +230,7 @@ class Assembly:
         if op == Op.NEG:
             return self.let(f"fneg {vector} {args[0]}")
         if op in _FLOAT:
-            # Only terms of a derivative may fuse with a sum: the picture must round as GL's does.
-            fuses = op in (Op.ADD, Op.SUB) and any(arg.op == Op.CHAIN for arg in node.args)
+            fuses = any(map(_may_fuse, node.args if op in (Op.ADD, Op.SUB) else [node]))
             return self.let(f"{_FLOAT[op]}{' contract' * fuses} {vector} {args[0]}, {args[1]}")
         numbers = [arg.op == Op.CONST and arg.attr == arg.attr for arg in node.args]
         if op in (Op.MIN, Op.MAX) and any(numbers):

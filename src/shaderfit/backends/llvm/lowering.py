@@ -41,11 +41,19 @@ def _shift(op: Op) -> Callable[[Node, Node], Node]:
     return lambda a, b: make(op, a, b & 31)
 
 
+def _product(a: Node, b: Node) -> Node | None:
+    """The hashes of a lattice's neighbouring cells share ``cell * prime``. Integers wrap, so it is exact."""
+    if a.type == "int" and a.op == Op.ADD and a.args[1].op == b.op == Op.CONST:
+        return a.args[0] * b + a.args[1] * b
+    return None
+
+
 def _guarded_chain(a: Node, b: Node) -> Node:
     return make(Op.CHAIN, select(make(Op.EQ, b, 0.0), 0.0, a), select(make(Op.EQ, a, 0.0), 0.0, b))
 
 
-_RULES: dict[Op, Callable[..., Node]] = {
+_RULES: dict[Op, Callable[..., Node | None]] = {
+    Op.MUL: _product,
     Op.DETACH: lambda x: x,
     Op.NUDGE: lambda x: const(0.0),
     Op.RAMP: _ramp,

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ...ir.graph import Node
 from ...ir.levels import COLUMN, PIXEL, ROW, UNIFORM, Levels
 from ...ir.ops import Op
 from ...ir.schedule import Schedule, loop_number
+from .branches import Blocks, sides
 
 _STEPPED = (Op.FLOOR, Op.RAW_FTOI, Op.LT, Op.LE, Op.EQ)
 _MOST_HELD = 32
@@ -101,6 +103,22 @@ class Stages:
         self.steps = [node for node in self.nodes[Stage(ROW)] if node in watched]
         for node in self.steps:
             self._keep(node)
+
+    def split(self, nodes: Sequence[Node]) -> Blocks:
+        """The nodes of a stage or of a loop's body, as ``branches.sides`` splits them."""
+        return sides(nodes, self._passed_on, lambda node: not node.loops and self._levels[node] == UNIFORM)
+
+    @cached_property
+    def _passed_on(self) -> set[Node]:
+        """The nodes that are read other than by an operation in their own stage or loop."""
+        found = {*self.schedule.outputs, *(node for slots in self.slots.values() for node in slots)}
+        for node in self.schedule.order:
+            every = node.op in (Op.LOOP, Op.SUM, Op.SCATTER)
+            if every or node.loops:
+                found.update(
+                    arg for arg in node.args if every or max(arg.loops, default=-1) != max(node.loops)
+                )
+        return found
 
     def _operands(self, node: Node) -> Iterator[Node]:
         """What a node reads; for a loop, also all that its body reads."""

@@ -9,6 +9,7 @@ from ...ir.levels import UNIFORM
 from ...ir.ops import LOOKUPS, Op
 from ...ir.program import MOST_ITERATIONS
 from ...ir.schedule import loop_number
+from .branches import Blocks
 from .buffers import Buffers
 from .instructions import Assembly
 from .kernel import OWN_GROUPS, SIGNATURES, Kernel
@@ -95,8 +96,9 @@ class Writer(ABC):
         for total in self._stages.sums[stage]:
             sums[total.args[0] if total.op == Op.SUM else None].append(total)
         kept = self._stages.slots.get(stage.store, {})
-        for node in self._stages.nodes[stage]:
-            self._node(node)
+        blocks = self._stages.split(self._stages.nodes[stage])
+        for node in blocks[None]:
+            self._node(node, blocks)
             if node in kept and node.op != Op.SUM:
                 self._keep(node, self._values[node])
             for total in sums.pop(node, ()):
@@ -118,7 +120,7 @@ class Writer(ABC):
             position = asm.let(f"zext i32 {position} to i64")
             self._add_lane(asm.index((position, node.attr.stride), node.attr.first), term, lane)
 
-    def _node(self, node: Node) -> None:
+    def _node(self, node: Node, blocks: Blocks) -> None:
         values, op = self._values, node.op
         if node in values:
             return
@@ -127,6 +129,8 @@ class Writer(ABC):
             self._end_block()
         if op == Op.LOOP:
             self._loop(node)
+        elif (node, 1) in blocks or (node, 2) in blocks:
+            self._branch(node, blocks)
         elif op == Op.RESULT:
             values[node] = values[node.args[0].attr[node.attr]]
         elif op == Op.INPUT:
@@ -139,6 +143,18 @@ class Writer(ABC):
             values[node] = self._asm.operation(node, [self._value(arg) for arg in node.args])
         elif node.attr.target == UNIFORM:
             values[node] = self._summed(node)
+
+    def _branch(self, select: Node, blocks: Blocks) -> None:
+        """A select whose condition is the same in every lane computes only the side that it takes."""
+        asm, vector = self._asm, self._asm.vectors[select.type]
+        result = asm.variable(vector)
+        holds = asm.let(f"extractelement {asm.vectors['bool']} {self._value(select.args[0])}, i32 0")
+        for taken in asm.either(holds, odds=1):
+            place = 1 if taken else 2
+            for node in blocks[select, place]:
+                self._node(node, blocks)
+            asm.do(f"store {vector} {self._value(select.args[place])}, ptr {result}")
+        self._values[select] = asm.let(f"load {vector}, ptr {result}")
 
     def _loop(self, loop: Node) -> None:
         """Run until every lane has stopped; those that have keep their state."""
@@ -154,8 +170,9 @@ class Writer(ABC):
         iterations = asm.index(asm.let(f"load i64, ptr {self._iterations}"), 1)
         asm.do(f"store i64 {iterations}, ptr {self._iterations}")
         asm.leave_if(asm.let(f"icmp sgt i64 {iterations}, {MOST_ITERATIONS}"), "%endless")
-        for node in self._stages.schedule.blocks[loop_number(loop)]:
-            self._node(node)
+        blocks = self._stages.split(self._stages.schedule.blocks[loop_number(loop)])
+        for node in blocks[None]:
+            self._node(node, blocks)
         for (_, _, state, step), variable in zip(carried, variables, strict=True):
             vector = asm.vectors[state.type]
             value = asm.let(

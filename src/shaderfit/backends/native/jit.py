@@ -9,6 +9,9 @@ from weakref import ref
 from ..llvm.toolchain import binding, lock, parse
 
 _Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+# Makes the memory manager reserve a writable page. The linker puts its table of the C library's functions
+# there, without having asked for room.
+_WRITABLE = "@writable = global i64 1"
 
 
 class Processor(NamedTuple):
@@ -21,6 +24,11 @@ class Processor(NamedTuple):
         """How many float32 values a vector register holds."""
         features = self.features.split(",")
         return 16 if "+avx512f" in features else 8 if "+avx" in features else 4
+
+    @property
+    def has_near_constants(self) -> bool:
+        """Whether code can address its constants relative to itself. Otherwise each takes a register."""
+        return self.triple.startswith("x86_64") and "linux" in self.triple
 
 
 @cache
@@ -38,7 +46,8 @@ def prepare(text: str, processor: Processor) -> tuple[Any, Any]:
     """The module, ready for code generation, and its target machine."""
     llvm = binding()
     target = llvm.Target.from_triple(processor.triple)
-    machine = target.create_target_machine(processor.name, processor.features, opt=1, jit=True)
+    model = {"reloc": "pic", "codemodel": "small"} if processor.has_near_constants else {}
+    machine = target.create_target_machine(processor.name, processor.features, opt=1, jit=True, **model)
     return parse(text, machine), machine
 
 
@@ -46,8 +55,9 @@ class Code:
     """A compiled ``kernel``, which lives as long as this does."""
 
     def __init__(self, text: str) -> None:
-        module, machine = prepare(text, host())
-        engine = binding().create_mcjit_compiler(module, machine)
+        module, machine = prepare(f"{_WRITABLE}\n{text}", host())
+        # llvmlite's own memory manager keeps the code and its constants in one block, so that they are near.
+        engine = binding().create_mcjit_compiler(module, machine, host().has_near_constants or None)
         # LLVM's scheduler would pull interleaved chains apart again. The switch is the whole process's.
         binding().set_option("shaderfit", "-enable-misched=false")
         try:
