@@ -35,7 +35,7 @@ uniform ivec2 cells = ivec2(3, 2);
 uniform bvec2 mirrored = bvec2(true, false);
 uniform mat2 turn = mat2(0.8, 0.6, -0.6, 0.8);
 uniform Light light = Light(vec3(0.9, 0.8, 0.6), 0.4);
-uniform float unused[2];
+uniform float unused[2], grid[2][3] = {{0.0, 0.1, 0.2}, {0.3, 0.4, 0.5}};
 float saturate(float x) { return clamp(x, 0, 1); }
 vec3 lit(Light l) { return l.tint * l.power; }
 void main() {
@@ -43,7 +43,7 @@ void main() {
     vec3 sum = color * filter * 100 + dot(slope, vec4(uv, 1, 1)) + glaze.rgb * glaze.a * sin(sides * p.x);
     sum += palette[int(2 * uv.x)] * weights[int(3 * uv.y)] + lit(light) + 0.1 * vec3(mirrored, flip);
     sum += UV * uv.x + relief_depth + frac * normal + PI * lerp + centre_x + weights_2 + 0.1 * bond;
-    fragColor = vec4(0.35 * sum + float(mask >> 28u) / 100, 1);
+    fragColor = vec4(0.35 * sum + grid[1][0] - grid[0][2] + float(mask >> 28u) / 100, 1);
     height = saturate(0.5 + 0.4 * sin(p.y));
 }
 """
@@ -61,7 +61,7 @@ void main() {
     for (int i = 0; i < 2; i++) sum += tap(ink[i], uv * float(2 + i));
     sum += texelFetch(paper, ivec2(uv * vec2(textureSize(paper, 0) - 1)), 0).rgb;
     sum += textureProjOffset(paper, vec3(uv, 1.87), ivec2(1, 2)).rgb;
-    gl_FragColor = vec4(0.2 * sum, 1);
+    gl_FragColor = vec4(0.2 * sum + 4 * vec3(dFdx(uv.x), dFdy(uv.y), fwidth(uv.x - uv.y)), 1);
 }
 """
 

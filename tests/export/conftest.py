@@ -24,6 +24,7 @@ uniform vec3 rgb = vec3(0.7, 0.2, 0.1);        // color
 uniform vec4 glaze = vec4(0.1, 0.5, 0.9, 0.5); // color
 uniform vec3 slope = vec3(0.1, -0.2, 0.3);
 uniform float weights[3] = float[3](0.1, 0.2, 0.3);
+uniform float grid[2][3] = {{0.0, 0.1, 0.2}, {0.3, 0.4, 0.5}};
 uniform vec3 palette[2];                       // color
 uniform ivec2 cells = ivec2(3, 2);
 uniform bvec2 mirrored = bvec2(true, false);
@@ -38,7 +39,7 @@ void main() {
     vec3 color = rgb.rgb * shade + dot(slope, vec3(uv, 1)) + glaze.rgb * glaze.a * sin(sides * p.x);
     color += palette[1] * weights[2] + palette[0] * weights[0] * cos(p.y) + light.tint * light.power;
     color += FRAMEINDEX * uv.x + iDate * uv.y + height + centre_x + float(mask >> 28u) / 100;
-    color += 0.1 * vec3(mirrored, flip);
+    color += 0.1 * vec3(mirrored, flip) + grid[1][0] - grid[0][2];
     fragColor = vec4(0.35 * color + 0.2 * texture(paper, 1.3 * uv).rgb, 1);
 }
 """

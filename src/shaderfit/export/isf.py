@@ -4,7 +4,6 @@ Its inputs are floats, integers, booleans, points, RGBA colours and images. Any 
 global, which ``main`` fills from an input for each colour or component.
 """
 
-import itertools
 import json
 import re
 import warnings
@@ -12,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..compiler import portable, tree
+from ..compiler.datatypes import Type
 from ..compiler.porting import webgl
 from ..compiler.porting.module import free_name
 from ..compiler.porting.stand_ins import lookup_by_position, plain_lookup
@@ -160,15 +160,20 @@ def _parts(shader: Shader, name: str, type: str, value: Any) -> Iterator[tuple[s
     if type == "vec3" and controls.is_color(param):
         yield "", "", "{}.rgb", {"TYPE": "color", "DEFAULT": [*flat, 1.0]}
         return
-    places = (
-        "".join(f"[{index}]" for index in place) for place in itertools.product(*map(range, param.shape))
-    )
+    places = _places(controls.glsl_types(shader)[name])
     for label, place, number in zip(controls.component_labels(shader, name), places, flat, strict=True):
         if param.kind == "uint" and number >= 2**31:
             # A host's integers are signed, and the conversion keeps the bits.
             yield label, place, "uint({})", {"TYPE": "long", "DEFAULT": number - 2**32}
         else:
             yield label, place, "uint({})" if param.kind == "uint" else "{}", _scalar(param, number, value)
+
+
+def _places(type: Type) -> list[str]:
+    """The indices of each component. They follow the type, which is flat for an array of arrays."""
+    return (
+        [f"[{at}]{rest}" for at in range(type.length) for rest in _places(type.item)] if type.item else [""]
+    )
 
 
 def _scalar(param: Param, number: Any, value: Any) -> Input:

@@ -42,6 +42,10 @@ def text(job: Job, **options: Any) -> str:
     _refuse_oblong_matrices(module)
     usual = stand_ins.named(("mix", "normalize", "faceforward", "reflect", "refract"))
     stand_ins.replace_builtins(module, lambda builtin: usual(builtin) if _is_lacking(builtin) else None)
+    # Godot counts the screen's rows from the top.
+    stand_ins.replace_builtins(
+        module, lambda each: ("p", "return -dFdy(p);") if each.name == "dFdy" else None
+    )
     stand_ins.plain_operators(module)
     stand_ins.replace_operators(module, _is_uneven_matrix_operation)
     flow.without_switches(module)

@@ -244,9 +244,6 @@ def _leaves(
 ) -> Iterator[Input]:
     """``param`` is the one that this is a part of, once that is known."""
     param = uniform.params.get(label, param)
-    if param is None and not type.depth:
-        # An array of arrays is held in structs, but is one parameter.
-        param = next(iter(uniform.params.values()))
     is_color = param is not None and controls.is_color(param) and type in (VEC3, VEC4)
     if param is not None and (
         type.is_scalar or type.holds_sampler or (type.is_basic and takes(type, is_color))

@@ -1,6 +1,7 @@
 """An Open Shading Language shader, for a Script node in Blender's Cycles."""
 
 import json
+import re
 from typing import Any
 
 from ...compiler import builtins, tree
@@ -21,6 +22,14 @@ _LACKING = (
 )
 _OWN = ("UV", "Resolution", "Depth", "Color", "Alpha", "Height", "Roughness", "Normal")
 
+_DERIVATIVES = """\
+// Cycles's Dx and Dy are a pixel long but point anywhere, so they are turned to run along u and v.
+float sf_side = sign(Dx(UV[0]) * Dy(UV[1]) - Dx(UV[1]) * Dy(UV[0]));
+vector sf_v = normalize(vector(Dx(UV[1]), Dy(UV[1]), 0));
+float sf_dFdx(float x) { return sf_side * (sf_v[1] * Dx(x) - sf_v[0] * Dy(x)); }
+float sf_dFdy(float x) { return sf_v[0] * Dx(x) + sf_v[1] * Dy(x); }
+float sf_fwidth(float x) { return abs(sf_dFdx(x)) + abs(sf_dFdy(x)); }
+"""
 _END = """\
 float sf_r, sf_g, sf_b, sf_x, sf_y, sf_z;
 {}(UV[0], UV[1], Resolution[0], Resolution[1], Depth,
@@ -53,6 +62,8 @@ def text(job: Job, **options: Any) -> str:
     names = material.name_inputs(legal, _OWN)
     printer = OslPrinter(module, _OWN, {each.variable: each.param for each in material.inputs})
     code = printer.code()
+    if any(re.search(r"\bsf_(dFd[xy]|fwidth)\(", line) for line in code):
+        code = _DERIVATIVES.splitlines() + code
 
     sockets = ['vector UV = 0 [[ string widget = "null", string defaultgeomprop = "UV0" ]],']
     for (group, advanced), inputs in material.sections().items():
