@@ -19,7 +19,8 @@ def choose(name: str, values: Values, *, compiled: bool = True) -> Backend:
         fused = _FUSED.get(values.floats.device.type)
         return fused if compiled and fused is not None and fused.refusal(values) is None else _TORCH
     if not isinstance(name, str) or name not in _NAMED:
-        raise ShaderfitError(f"backend must be 'auto', 'torch', 'native' or 'cuda', not {name!r}")
+        *others, last = map(repr, ["auto", *_NAMED])
+        raise ShaderfitError(f"backend must be {', '.join(others)} or {last}, not {name!r}")
     backend = _NAMED[name]
     reason = (
         backend.refusal(values) if compiled or backend is _TORCH else "only a GLSL shader can be compiled"

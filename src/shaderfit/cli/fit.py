@@ -79,8 +79,9 @@ def add_arguments(parser: argparse.ArgumentParser, composing: bool = False) -> N
     add("--no-search", action="store_true", help="only refine the start")
     add(
         "--loss",
-        choices=("auto", "mse", "texture", "perceptual"),
-        help="pixels, statistics, or a network's statistics (default: auto, pixels and then statistics)",
+        metavar="NAME",
+        help="mse for pixels, texture for statistics, or perceptual for a network's statistics "
+        "(default: auto, pixels and then statistics)",
     )
     add("--tileable", action="store_true", default=None, help="make the result repeat without a seam")
     add("--time", metavar="SECONDS", type=_seconds, help="a budget for each image")

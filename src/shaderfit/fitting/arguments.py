@@ -22,13 +22,14 @@ from ..shader import Shader, load
 from ..shader.base import BaseShader
 from ..shader.saved import saved_shader
 from .corners import check_corners
+from .losses import NAMED
 from .model.space import Space
 from .problem import Options
 
 # In the place of a shader, this word has one composed for the target.
 MATERIAL = "material"
 
-_LOSSES = ("auto", "mse", "texture", "perceptual")
+_LOSSES = ("auto", "mse", "texture", *NAMED)
 _ALIGNMENTS = ("shift", "affine", "perspective")
 
 

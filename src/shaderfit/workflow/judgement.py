@@ -7,6 +7,7 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
+from ..fitting.losses import NAMED
 from ..fitting.problem import Loss, Problem, Solution
 from ..fitting.target import Target, area_resize
 from ..fitting.verdict import EXACT, Verdict, judge
@@ -72,7 +73,7 @@ def judged(problem: Problem, solution: Solution, pictures: Pictures) -> Judgemen
     if problem.target.maps:
         for name, error in errors.items():
             others |= {f"{name}_mse": error.mse, f"{name}_explained": error.explained}
-    name = next((name for name in ("perceptual", "texture") if name in others), "mse")
+    name = next((name for name in (*NAMED, "texture") if name in others), "mse")
     loss = others.get(name, mean)
     if callable(function := problem.options.loss):
         name, (loss, share) = "function", _by_function(function, problem, solution, pictures)
