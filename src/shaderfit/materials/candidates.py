@@ -22,6 +22,8 @@ _CERTAIN = 0.45
 _RIVAL = 0.55
 # The spacings at which stones are tried, in pixels. Smaller ones are among the fields of every design.
 _SPACINGS = (24.0, 38.0, 60.0, 95.0, 170.0)
+# The other kind of stones gets a trial too if its loss at the start is within this factor of the best.
+_NEAR = 1.15
 LOG = lambda *_: None  # noqa: E731
 
 
@@ -61,9 +63,12 @@ class Scout:
                         structure.light_joints,
                         round(losses[structure], 3),
                     )
-            if losses:
-                best = min(losses, key=losses.__getitem__)
-                entrants.append(self._trainer(best, look_of(self._picture, best), starter))
+            ranked = sorted(losses, key=losses.__getitem__)
+            for kind in dict.fromkeys(structure.kind for structure in ranked):
+                best = next(structure for structure in ranked if structure.kind == kind)
+                if losses[best] < _NEAR * losses[ranked[0]] and has_time():
+                    own = starter.within(best.piece["grain"])
+                    entrants.append(self._trainer(best, look_of(self._picture, best), own))
         self._prepared.cache_clear()
         return entrants
 

@@ -21,6 +21,7 @@ from .candidates import Scout
 from .objective import Objective
 from .preparation import prepare
 from .training import Trainer
+from .tuning import tune
 
 STEPS = 260
 # The steps that each design gets before the best goes on alone.
@@ -28,6 +29,7 @@ TRIAL = 16
 # Under a time budget, the shares of it by which the race and the training end.
 _RACE_ENDS, _TRAINING_ENDS = 0.4, 0.85
 _REPORT_EVERY = 30
+_STRUCTURE_HANDICAP = 1.05
 # A draft is shown from its fields. Compiling each would take a quarter of the time, so this stands for it.
 _DRAFT = """#version 330 core
 out vec4 fragColor;
@@ -50,6 +52,11 @@ def fit_material(
         raise
     assert composer.leader is not None
     return composer.finish(composer.leader)
+
+
+def _handicap(trainer: Trainer) -> float:
+    """More fields lower the loss a little even where there are no pieces, so a structure must win clearly."""
+    return 1.0 if trainer.design.structure is None else _STRUCTURE_HANDICAP
 
 
 class _Composer:
@@ -76,7 +83,7 @@ class _Composer:
         while entrants[0].steps < TRIAL and self._has_time_to_race():
             for trainer in entrants:
                 trainer.step(trainer.steps / STEPS)
-        losses = [trainer.loss(2) for trainer in entrants]
+        losses = [trainer.loss(2) * _handicap(trainer) for trainer in entrants]
         LOG(
             "  trial",
             [
@@ -88,6 +95,10 @@ class _Composer:
 
     def train(self, trainer: Trainer) -> None:
         self.leader = trainer
+        while trainer.steps < TRIAL and self._has_time_to_race():
+            trainer.step(trainer.steps / STEPS)
+        tune(trainer, self._has_time_to_race)
+        LOG("  tuned", trainer.design.settings)
         began, first = self._spent(), trainer.steps / STEPS
         while True:
             by_clock = first + (1 - first) * (self._spent() - began) / max(_TRAINING_ENDS - began, 0.05)

@@ -123,7 +123,7 @@ def let(kind: str, name: str, value: Expression, section: str) -> Variable:
 
 def control(kind: str, name: str, default: Any, hints: str, doc: str) -> Control:
     if kind not in ("int", "bool"):
-        default = rounded(default) if np.isscalar(default) else [rounded(item) for item in default]
+        default = rounded(default) if kind == "float" else [rounded(item, 3) for item in default]
 
     def compute(canvas: Canvas) -> Tensor:
         return canvas.tensor(canvas.settings.get(name, default))
@@ -146,9 +146,9 @@ def vector(*items: "Expression | float") -> Expression:
     )
 
 
-def matrix(rows: Any) -> Expression:
+def matrix(rows: Any, digits: int = _DIGITS) -> Expression:
     """A constant ``mat2``, from its rows as mathematics writes them."""
-    columns = [rounded(item) for item in np.asarray(rows).T.ravel()]
+    columns = [rounded(item, digits) for item in np.asarray(rows).T.ravel()]
     text = f"mat2({', '.join(map(literal, columns))})"
     return Expression(text, (), lambda canvas: canvas.tensor(columns).view(2, 2).T)
 

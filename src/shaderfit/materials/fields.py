@@ -29,7 +29,7 @@ _STREAKS = (
     (9.0, 120.0, True),
     (2.2, 24.0, True),
 )
-_CRACKS = (90.0, 36.0, 14.0)
+_CRACKS, _CRACK_BENDS = (90.0, 36.0, 14.0), (1.0, 1.0, 1.0)
 # Piles: the name, the spacing in pixels, the half length and half width in spacings, and the roundness.
 _PILES = (
     ("stones", 40.0, (0.72, 0.52), 0.2),
@@ -66,31 +66,46 @@ class Matter:
         height: The picture's height in pixels.
         inner: The position for what starts anew in each piece of a structure.
         angle: The direction of the grain in that position.
+        octaves: The noises of another matter of this grain, to be shared.
     """
 
     def __init__(
-        self, grain: Grain, height: int, inner: Expression = POSITION, angle: float | None = None
+        self,
+        grain: Grain,
+        height: int,
+        inner: Expression = POSITION,
+        angle: float | None = None,
+        octaves: list[Variable] | None = None,
     ) -> None:
         self._grain, self._height, self._salt = grain, height, 10
         self._angle = grain.angle if angle is None else angle
         self._inner = inner
-        self.octaves = [
+        self.octaves = octaves or [
             self._source("vec4", f"octave{index}", "noise", POSITION, self.shape(spacing, index))
             for index, spacing in enumerate(_OCTAVES, 1)
         ]
+        self._salt = 10 + 2 * len(_OCTAVES)
         self.fields = [
             Field(octave[channel], "patches" if size > 10 else "speckle", size, channel)
             for octave, size in zip(self.octaves, _OCTAVES, strict=True)
             for channel in "xyz"
         ]
+        self.fields += [
+            Field(builtin("abs", octave["w"]), "lumps", size / 2)
+            for octave, size in list(zip(self.octaves, _OCTAVES, strict=True))[2:7]
+        ]
         self.fields += self._along_grain() + self._veins() + self._cracks() + self._piles()
 
-    def warped(self, position: Expression, size: float, amount: float = 1.0) -> Expression:
-        """The position, bent enough to take the straightness out of features of that size."""
+    def within(self, inner: Expression) -> "Matter":
+        """The same matter, with all but its noise starting anew in each piece."""
+        return Matter(self._grain, self._height, inner, self._angle, self.octaves)
+
+    def bend(self, size: float, amount: float = 1.0) -> Expression:
+        """An offset that takes the straightness out of features of that size."""
         first = int(np.argmin(np.abs(np.log(np.array(_OCTAVES) / (0.7 * size)))))
         bends = zip(self.octaves[first:-1], _OCTAVES[first:], (0.07, 0.07, 0.08), strict=False)
         terms = [(amount * share * spacing / self._height, octave["zw"]) for octave, spacing, share in bends]
-        return weighted([(1.0, position), *terms])
+        return weighted(terms)
 
     def _along_grain(self) -> list[Field]:
         flowing = self._let("vec2", "flowing", weighted([(1.0, self._inner), *self._flow()]))
@@ -102,7 +117,8 @@ class Matter:
 
         # Growth rings are parallel lines, moved about by a field that is drawn out along them.
         period = self._grain.period()
-        swell = self._source("vec4", "swell", "noise", self._inner, self._stretched(70.0, 330.0, self._angle))
+        swell = self._source("vec4", "swell", "noise", self._inner, self._stretched(90.0, 520.0, self._angle))
+        fields += [Field(swell[channel], "bands", 70.0, group) for channel, group in ("yx", "zy", "wz")]
         for index, (spacing, bend) in enumerate(((period, 5.0), (2.2 * period, 16.0)), 1):
             count = call("lines", self._inner, vector(*(self._height / spacing * turn(self._angle)[1])))
             bends = (
@@ -119,7 +135,7 @@ class Matter:
         fields.append(Field(self._let("float", "fibres", _ridge(level)), "fibres", 3.0))
         for index, spacing in enumerate((1.5 * period, 4.0 * period), 1):
             shape = SKEW @ self._stretched(spacing, 6 * spacing, self._angle)
-            at = self.warped(flowing, 2.5 * spacing, 0.6)
+            at = flowing + self.bend(2.5 * spacing, 0.6)
             fields += self._cells(
                 f"furrows{index}", "furrows", at, shape, spacing, 0.3 * math.sqrt(6 * spacing)
             )
@@ -167,14 +183,19 @@ class Matter:
         for index, size in enumerate(_CRACKS, 1):
             shape = SKEW @ self.shape(size, index, size / 4)
             fields += self._cells(
-                f"cells{index}", "cracks", self.warped(POSITION, size), shape, size, 0.6 + size / 120
+                f"cells{index}",
+                "cracks",
+                self._inner + self.bend(size, _CRACK_BENDS[index - 1]),
+                shape,
+                size,
+                0.6 + size / 120,
             )
         return fields
 
     def _piles(self) -> list[Field]:
         fields = []
         for index, (name, spacing, size, roundness) in enumerate(_PILES):
-            position = self.warped(POSITION, spacing, 0.6)
+            position = self._inner + self.bend(spacing, 0.6)
             shape = self.shape(spacing, index, spacing / 2)
             pile = self._source("Piece", name, "pile", position, shape, vector(*size), roundness)
             width = spacing * size[1]
@@ -195,7 +216,7 @@ class Matter:
         self, kind: str, name: str, function: str, at: Expression, shape: Array, *more: Expression | float
     ) -> Variable:
         self._salt += 2
-        return self._let(kind, name, call(function, at, matrix(shape), *more, self._salt))
+        return self._let(kind, name, call(function, at, matrix(shape, 3), *more, self._salt))
 
     @staticmethod
     def _let(kind: str, name: str, value: Expression) -> Variable:

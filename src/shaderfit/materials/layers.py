@@ -11,9 +11,9 @@ from .fields import Field
 
 # A mask is the logistic function of this many times its sum, so that a weight of 1 gives a crisp outline.
 STEEPNESS = 4.0
-# The rows of weights: three for the base colour, the shading of all that lies under the joints, and the
-# height and the roughness. After them come each layer's mask, and then each layer's shading.
-BASE, SHADING, HEIGHT, ROUGHNESS, FIRST = slice(0, 3), 3, 4, 5, 6
+# The rows of weights: three for the base colour, the shading of all that lies under the joints, the height,
+# the roughness, and where the first four are strong or calm. Then each layer's mask, and each one's shading.
+BASE, SHADING, HEIGHT, ROUGHNESS, UNREST, FIRST = slice(0, 3), 3, 4, 5, 6, 7
 SURFACE = slice(HEIGHT, ROUGHNESS + 1)
 # ``mask * (1 - mask)`` is at most a quarter.
 _OUTLINE = 4.0
@@ -97,7 +97,7 @@ class Layers(nn.Module):
     def scaled_weights(self) -> Tensor:
         """The weights that are kept, with the height's and the roughness's in the shader's own units."""
         weights = self.weights * self.kept
-        return torch.cat([weights[:HEIGHT], weights[SURFACE] * self.units, weights[FIRST:]])
+        return torch.cat([weights[:HEIGHT], weights[SURFACE] * self.units, weights[UNREST:]])
 
     def alive(self) -> list[int]:
         """The fields that any sum still uses."""
@@ -118,7 +118,8 @@ class Layers(nn.Module):
     def forward(self, fields: Tensor, which: list[int] | None = None) -> Painted:
         count, size, weights = len(self.roles), fields.shape[1:], self.scaled_weights()
         sums = (weights if which is None else weights[:, which]) @ fields.flatten(1)
-        base, shading, surface, masks, shades = sums.split([3, 1, 2, count, count])
+        mottles, surface, unrest, masks, shades = sums.split([4, 2, 1, count, count])
+        base, shading = (mottles * (2 * torch.sigmoid(2 * unrest))).split([3, 1])
         masks = torch.sigmoid(STEEPNESS * (masks + self.biases[:, None]))
         alphas, shades = (masks * self.opacity()[:, None]).unbind(), (1 + self.contrast * shades).unbind()
         outlines = torch.addcmul(

@@ -16,6 +16,8 @@ _MOST_TERMS = (120, 24)
 _SIGNIFICANT = 3.0
 # The share of the picture's variance below which a motif is not worth a layer.
 _FAINTEST = 0.02
+# A motif that holds less than this share gets fewer terms, in proportion.
+_BOLD = 0.4
 _STEPS = 150
 
 
@@ -57,9 +59,8 @@ def find_motifs(
     chosen = []
     for most, strength, axis in zip(most_terms, strengths[::-1] / 2, axes.T[::-1], strict=False):
         if strength > _FAINTEST * variance:
-            frequencies = _frequencies(*(np.tensordot(axis, part, 1) for part in (first, second)), size)[
-                :most
-            ]
+            frequencies = _frequencies(np.tensordot(axis, first, 1), np.tensordot(axis, second, 1), size)
+            frequencies = frequencies[: round(most * min(1.0, 0.05 + strength / (_BOLD * variance)))]
             chosen += [(axis, frequencies)] if len(frequencies) else []
     if not chosen:
         return color.new_tensor(mean.ravel()), []

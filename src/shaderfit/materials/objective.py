@@ -18,6 +18,8 @@ from .picture import Picture, slopes
 
 # The side of the windows that are compared, in pixels. The time of a step grows with their area.
 WINDOW = 192
+# The whole view is also compared at half its size, with this weight, so that broad patches stay broad.
+FAR = 0.7
 # Beside a network, patches only hold the colours, and can be measured coarsely.
 _COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
 # The relief is lit from above and the left, with this much contrast whatever its own steepness.
@@ -37,7 +39,7 @@ class _Wanted:
     window: tuple[int, int]
     patches: Patches
     maps: Patches | None
-    moments: Moments | None
+    moments: tuple[Moments, ...]
 
 
 class Objective:
@@ -62,10 +64,12 @@ class Objective:
 
     def residuals(self, planes: Tensor, view: View) -> Tensor:
         """How the network's statistics differ from the target's."""
-        moments = self._target(view).moments
-        if self.network is None or moments is None:
-            return planes.new_zeros(0)
-        return Moments.of(self.network, self._seen(planes, view)[None]).residuals(moments)[0]
+        parts, image = [planes.new_zeros(0)], self._seen(planes, view)[None]
+        for level, moments in enumerate(self._target(view).moments):
+            assert self.network is not None
+            found = Moments.of(self.network, functional.avg_pool2d(image, 2**level))
+            parts.append(FAR**level * found.residuals(moments)[0])
+        return torch.cat(parts)
 
     def patch_loss(self, planes: Tensor, view: View) -> Tensor:
         wanted = self._target(view)
@@ -107,19 +111,22 @@ class Objective:
         mapped = picture.height is not None or picture.roughness is not None
         maps = _patches(self._maps(planes)[None], _COARSE, weight) if mapped else None
         if self.network is None:
-            return _Wanted(window, patches, maps, None)
+            return _Wanted(window, patches, maps, ())
         # The target is seen through the same windows, since a network's features change near a border.
         starts = [
             np.linspace(0, n - w, math.ceil(n / w)).astype(int)
             for n, w in zip((rows, columns), window, strict=True)
         ]
-        parts, shares = [], []
-        for top, left in itertools.product(*starts):
-            region = ..., slice(top, top + window[0]), slice(left, left + window[1])
-            shown = None if weight is None else weight[region]
-            parts.append(Moments.of(self.network, color[region], shown))
-            shares.append(1.0 if shown is None else float(shown.mean()) ** 2 + 1e-9)
-        return _Wanted(window, patches, maps, Moments.pooled(parts, shares))
+        moments = []
+        for level in range(1 + (view is View.WHOLE and FAR > 0)):
+            parts, shares = [], []
+            for top, left in itertools.product(*starts):
+                region = ..., slice(top, top + window[0]), slice(left, left + window[1])
+                shown = None if weight is None else weight[region]
+                parts.append(Moments.of(self.network, functional.avg_pool2d(color[region], 2**level), shown))
+                shares.append(1.0 if shown is None else float(shown.mean()) ** 2 + 1e-9)
+            moments.append(Moments.pooled(parts, shares))
+        return _Wanted(window, patches, maps, tuple(moments))
 
 
 def _patches(images: Tensor, slicing: Slicing, weight: Tensor | None) -> Patches:

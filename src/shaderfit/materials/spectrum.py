@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from torch import Tensor
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]
 
 _DIRECTIONS = 8
 # Below this many cycles over the picture there are too few frequencies for more than two directions.

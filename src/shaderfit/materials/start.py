@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .expressions import Canvas
+from .expressions import Canvas, Expression
 from .fields import Field, Matter
-from .layers import BASE, SHADING, STEEPNESS, Layers
+from .layers import BASE, SHADING, STEEPNESS, UNREST, Layers
 from .picture import Picture
 from .pieces import Look
 from .structures import Structure
@@ -31,18 +31,20 @@ _HINTS = (
 # The deviation of the random weights that let gradients find which fields help.
 JITTER = 0.05
 HINT = 0.35
+UNREST_START = 0.25
 # Noise finer than this many pixels also lies on the joints.
 _FINE = 14.0
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A material: what it is made of, its weights, and the controls that training has moved."""
+    """A material: what it is made of, its weights, the seed of its first sample, and its moved controls."""
 
     picture: Picture
     structure: Structure | None
     look: Look | None
     layers: Layers
+    seed: int
     settings: dict[str, float] = dataclasses.field(default_factory=dict)
 
     def canvas(self, seed: int) -> Canvas:
@@ -61,6 +63,11 @@ class Starter:
         self._wanted = picture.bands(rest.mean(0, keepdim=True))
         self._rest = rest
         self._patches = _patches(rest, picture.shown)
+
+    def within(self, inner: Expression) -> "Starter":
+        """One whose matter starts anew in each piece."""
+        canvas = dataclasses.replace(self.canvas, known=dict(self.canvas.known))
+        return Starter(self.picture, self.matter.within(inner), self._rest, canvas)
 
     def start(
         self, structure: Structure | None, look: Look | None, generator: torch.Generator | None
@@ -93,11 +100,15 @@ class Starter:
             layers.set_color(0, ground - sum(change * share for change, share, _ in patches))
             spent = picture.bands(layers(fields).color.mean(0, keepdim=True) - before)
             self._lay_noise(layers, np.maximum(self._wanted - spent, 0.15 * self._wanted), columns)
+            if generator is not None:
+                # Calm parts change the statistics only to second order, so no gradient would begin them.
+                broad = [columns[field] for field in self._noises["z"][1:4]]
+                layers.weights[UNREST, broad] = UNREST_START * (0.4 if look else 1.0)
             kinds = ([("odd_pieces", -1), ("edges", 1)] if look else []) + list(_HINTS)
             for layer, (kind, sign) in zip(free[len(patches) :], kinds, strict=False):
                 if generator is not None:
                     _lay_hint(layers, layer, kind, sign, ground, generator)
-        return Design(picture, structure, look, layers), fields
+        return Design(picture, structure, look, layers, canvas.settings["seed"]), fields
 
     def _mix(self, group: str, wanted: np.ndarray, columns: dict[Field, int], like: Tensor) -> Tensor:
         """A row of weights that gives a group of noises the wanted spectrum."""

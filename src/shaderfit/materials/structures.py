@@ -82,7 +82,7 @@ def stones(picture: Picture, matter: Matter, spacing: float, light_joints: bool)
     counted = _counted(picture, shape)
     piece = call(
         "cells",
-        matter.warped(POSITION, spacing / 2, 0.8),
+        _wobbled(matter, spacing),
         counted,
         matrix(UNSKEW),
         vector(0, 0),
@@ -98,8 +98,13 @@ def pile(picture: Picture, matter: Matter, spacing: float, roundness: float) -> 
     rounded = control(
         "float", "roundness", roundness, f"range(0, 1) {_GROUP}", "From broken stones to pebbles."
     )
-    piece = call("pile", matter.warped(POSITION, spacing / 2, 0.6), counted, vector(0.76, 0.58), rounded, 1)
+    piece = call("pile", _wobbled(matter, spacing), counted, vector(0.76, 0.58), rounded, 1)
     return Structure("pile", _named(piece), (spacing, spacing))
+
+
+def _wobbled(matter: Matter, spacing: float) -> Expression:
+    wobble = control("float", "wobble", 0.6, f"range(0, 3) {_GROUP}", "How much the outlines bend.")
+    return POSITION + wobble * matter.bend(spacing / 2)
 
 
 def _courses(picture: Picture, courses: Courses | None) -> Structure | None:
@@ -114,7 +119,7 @@ def _courses(picture: Picture, courses: Courses | None) -> Structure | None:
     counts = list(courses.counts(width, height))
     if ends:
         counts[not upright] = max(counts[not upright], 1.05)
-    rows, columns = _counts(picture, *counts)
+    rows, columns = _counts(picture, counts[0], counts[1])
     per_unit = columns * (height / width) if width != height else columns
     along, across = (rows, per_unit) if upright else (per_unit, rows)
 
@@ -183,7 +188,10 @@ def _lattice(picture: Picture, planes: Array, edges: Array) -> Structure | None:
     if reciprocal is None or peaks.shares.sum() < _FAINTEST_LATTICE:
         return None
     # The columns of the basis are the shortest steps of the lattice, the more level one first.
-    steps = sorted(reduce_basis(np.linalg.inv(reciprocal).T), key=lambda step: abs(step[1]) / np.hypot(*step))
+    steps = sorted(
+        reduce_basis(np.linalg.inv(reciprocal).T.astype(np.float64)),
+        key=lambda step: abs(step[1]) / np.hypot(*step),
+    )
     basis = np.stack([steps[0] * np.sign(steps[0][0]), steps[1] * np.sign(steps[1][1])], 1)
     shape, lean = picture.rows * np.linalg.inv(basis), matrix(basis / abs(np.linalg.det(basis)) ** 0.5)
 

@@ -23,6 +23,8 @@ _RELIEF = {"facets": 0.0, "motif": 0.0, "odd_pieces": 0.0, "edges": 0.0, "veins"
 _SLOPE, _STEEPEST = 3.0, 0.45
 _MOST_TERMS = 14
 _ROUGH = 0.85
+# Pieces get their whole depth with this much evidence, or if they give this share of the variance.
+_CLEAR_LAYOUT, _PLAIN_PIECES = 0.3, 0.35
 
 
 def start_from_maps(design: Design, fields: Tensor) -> None:
@@ -141,6 +143,13 @@ def _heights(design: Design, planes: Tensor, which: list[int], effects: Tensor, 
         column = {layers.fields[index]: at for at, index in enumerate(which)}
         short, loose = design.structure.size[1], design.structure.kind in ("pile", "stones")
         depth = min((0.12 if loose else 0.05) * short * per_pixel, 0.3)
+        if design.structure.evidence < _CLEAR_LAYOUT:
+            # Training may have painted the pieces out, and then they must not come back under a light.
+            own = effects.new_tensor([kind in ("edges", "joint", "odd_pieces") for kind in kinds])
+            shown, whole = (
+                torch.einsum("f,fyx->yx", part, planes).var() for part in (own * effects, effects)
+            )
+            depth *= min(1.0, float(shown / (_PLAIN_PIECES * whole + 1e-12)))
         shapes = {"rim": -0.5 * depth, "slope": -(1.0 if loose else 0.15) * depth, "tone": 0.1 * depth}
         if design.look.joint is None:
             shapes = {}

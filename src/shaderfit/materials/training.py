@@ -10,11 +10,11 @@ from . import pruning
 from .objective import Objective, View
 from .start import Design
 
-RATE = 0.03
-COLOR_RATE = 0.04
-MEMORY = 0.0
+RATE = 0.05
+COLOR_RATE = 0.06
+MEMORY = 0.6
 EXACT_FROM = 0.7
-SHRINK = 0.0
+SHRINK = 0.1
 # The samples of the fields that training alternates between, so that the weights suit any seed.
 _SAMPLES = 3
 
@@ -68,6 +68,16 @@ class Trainer:
         self._layers.confine()
         self.steps += 1
         self.losses.append(float(now @ now + patches.detach()))
+
+    @torch.no_grad()
+    def reshape(self, settings: dict[str, float]) -> None:
+        """Change controls of the structure before any pruning, and draw its own fields again."""
+        assert self.design.look is not None
+        self.design.settings.update(settings)
+        own = list(range(len(self.design.look.fields)))
+        full, half = self._samples[0]
+        full[own] = self._layers.draw_fields(self.design.canvas(self.design.seed), own)
+        half[own] = functional.avg_pool2d(full[own], 2)
 
     def prune(self, progress: float) -> None:
         """By how much the loss would mind losing each weight, going by the size of its recent gradients."""

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -21,7 +22,7 @@ from .expressions import (
     walk,
     weighted,
 )
-from .layers import HEIGHT, ROUGHNESS, SHADING, STEEPNESS
+from .layers import HEIGHT, ROUGHNESS, SHADING, STEEPNESS, UNREST
 from .spectrum import turn
 from .start import Design
 
@@ -73,13 +74,14 @@ class _Writer:
         variables = first | {
             item: "Fields" for item in needed if isinstance(item, Variable) and item not in first
         }
+        groups = list(map(_group_of, controls))
         return "\n".join(
             [
                 "#version 330 core",
                 f"{MARK} main() reads from top to bottom: structure, fields, layers.",
                 "in vec2 uv;\nout vec4 fragColor;\nout float height;\nout float roughness;",
                 "uniform vec2 u_resolution;\n",
-                *map(self._declaration, controls),
+                *map(self._declaration, sorted(controls, key=lambda item: groups.index(_group_of(item)))),
                 "",
                 library.text(functions),
                 "void main() {",
@@ -94,9 +96,10 @@ class _Writer:
             text = str(value).lower()
         else:
             text = literal(value) if item.type == "float" else _vector(value)
-        return f"/// {item.doc}\nuniform {item.type} {item.text} = {text}; // {item.hints}"
+        doc = f"/// {item.doc}\n" if item.doc else ""
+        return f"{doc}uniform {item.type} {item.text} = {text}; // {item.hints}"
 
-    def _control(self, name: str, default: object, hints: str, doc: str, group: str = "Surface") -> str:
+    def _control(self, name: str, default: object, hints: str, doc: str = "", group: str = "Surface") -> str:
         kind = {bool: "bool", int: "int", float: "float", list: "vec3"}[type(default)]
         self._controls.append(control(kind, name, default, f"{hints} group({group})", doc))
         return name
@@ -160,7 +163,7 @@ class _Writer:
         """A row of weights as a sum of the fields themselves, the largest term first."""
         layers, weights = self._layers, gain * self._weights[row]
         order = weights.abs().argsort(descending=True, stable=True)[: int((weights != 0).sum())].tolist()
-        raw = [rounded(weight, 3) for weight in (weights / layers.deviations)[order].tolist()]
+        raw = [rounded(weight, 2) for weight in (weights / layers.deviations)[order].tolist()]
         constant -= sum(weight * mean for weight, mean in zip(raw, layers.means[order].tolist(), strict=True))
         total = weighted(zip(raw, (layers.fields[index].value for index in order), strict=True), constant)
         self._used.append(total)
@@ -183,16 +186,17 @@ class _Writer:
 
     def _color(self, visible: list[_Layer]) -> list[str]:
         layers = self._layers
-        lines = ["", "// Layers", "vec3 hue = vec3(0.0);"]
+        unrest = f"float mottle = 2.0 * mottling * cover({self._sum(UNREST, 2.0)}, 0.5, 0.0);"
+        lines = ["", "// Layers", unrest, "vec3 hue = vec3(0.0);"]
         for row, axis in enumerate(layers.base_axes().T):
             if self._weights[row].any():
                 direction = _vector((axis / axis.norm()).tolist())
                 lines.append(f"hue += {direction} * ({self._sum(row, float(axis.norm()))});")
-        lines.append("vec3 color = base_color * (1.0 + mottling * hue);")
+        lines.append("vec3 color = base_color * (1.0 + mottle * hue);")
         for layer in (layer for layer in visible if layer.index < layers.joint):
             lines += self._paint(layer)
         tint = _vector((layers.shading_axis() / layers.contrast).tolist())
-        lines += ["", f"color *= 1.0 + mottling * {tint} * ({self._sum(SHADING, layers.contrast)});"]
+        lines += ["", f"color *= 1.0 + mottle * {tint} * ({self._sum(SHADING, layers.contrast)});"]
         for layer in (layer for layer in visible if layer.index >= layers.joint):
             lines += self._paint(layer)
         grain = layers.contrast * (0.04 + 0.6 * math.hypot(self._fine(0), self._fine(SHADING)))
@@ -204,31 +208,23 @@ class _Writer:
 
     def _paint(self, layer: _Layer) -> list[str]:
         layers, index, name = self._layers, layer.index, layer.name
-        words, group = name.replace("_", " "), _group(name)
+        group = _group(name)
         color = layers.colors()[1 + index].clamp(0, 1).tolist()
-        paint = self._control(f"{name}_color", color, "color", f"The colour of the {words}.", group)
+        paint = self._control(f"{name}_color", color, "color", group=group)
         constant, coverage, spread = STEEPNESS * float(layers.biases[index]), "0.5", 0.0
         if layers.roles[index] != "joint":
-            doc = f"About what share of the surface the {words} cover{'' if words.endswith('s') else 's'}."
-            coverage, spread = (
-                self._control(f"{name}_coverage", layer.coverage, "range(0, 1)", doc, group),
-                layer.spread,
-            )
+            coverage = self._control(f"{name}_coverage", layer.coverage, "range(0, 1)", group=group)
+            spread = layer.spread
             constant -= spread * math.log(layer.coverage / (1 - layer.coverage))
-        opacity = self._control(
-            f"{name}_opacity",
-            float(layers.opacity()[index]),
-            "range(0, 1) advanced",
-            "0 lets all show through.",
-            group,
-        )
+        opacity = rounded(float(layers.opacity()[index]), 2)
+        alpha = self._control(f"{name}_opacity", opacity, "range(0, 1) advanced", group=group)
         if self._weights[layers.shade_row(index)].any():
             paint += f" * (1.0 + mottling * ({self._sum(layers.shade_row(index), layers.contrast)}))"
         level = f"{self._sum(layers.mask_row(index), STEEPNESS, constant)} + 0.4 * micro.{'yzw'[index % 3]}"
         lines = [
             "",
             f"float {name} = cover({level}, {coverage}, {literal(spread)});",
-            f"color = mix(color, {paint}, {opacity} * {name});",
+            f"color = mix(color, {paint}, {alpha} * {name});",
         ]
         if abs(outline := float(layers.outline_shades()[index])) > 0.004:
             lines.append(
@@ -241,13 +237,14 @@ class _Writer:
         levels = (layers.levels * layers.level_units).tolist()
         sums = [self._sum(HEIGHT, constant=levels[0][0]), self._sum(ROUGHNESS)]
         sums[0] += f" + {literal(0.1 * self._fine(HEIGHT) + 2e-5, 2)} * micro.x"
+        lift = float(self._sums[HEIGHT].std())
         for layer in visible:
-            for row, (word, doc) in enumerate((("height", "higher"), ("roughness", "rougher"))):
-                level = levels[row][1 + layer.index]
-                hints = f"range({-math.ceil(abs(level) + 1e-6)}, {math.ceil(abs(level) + 1e-6)}) advanced"
-                doc = f"How much {doc} this layer is than what lies under it."
-                name = self._control(f"{layer.name}_{word}", level, hints, doc, _group(layer.name))
-                sums[row] += f" + {name} * {layer.name}"
+            for row, (word, slightest) in enumerate((("height", 0.03 * lift), ("roughness", 0.01))):
+                level = rounded(levels[row][1 + layer.index], 2)
+                if abs(level) > slightest or layer.name == "joint":
+                    hints = f"range({-math.ceil(abs(level) + 1e-6)}, {math.ceil(abs(level) + 1e-6)}) advanced"
+                    name = self._control(f"{layer.name}_{word}", level, hints, group=_group(layer.name))
+                    sums[row] += f" + {name} * {layer.name}"
         return [
             f"height = clamp({literal(float(layers.middles[0]))} + relief * ({sums[0]}), 0.0, 1.0);",
             f"roughness = clamp(base_roughness + ({sums[1]}), 0.0, 1.0);",
@@ -280,8 +277,12 @@ def _group(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def _vector(values: list[float]) -> str:
-    return f"vec{len(values)}({', '.join(map(literal, values))})"
+def _group_of(item: Control) -> str:
+    return item.hints.partition("group(")[2].partition(")")[0]
+
+
+def _vector(values: Any) -> str:
+    return f"vec{len(values)}({', '.join(literal(value, 3) for value in values)})"
 
 
 def _wrapped(line: str) -> str:

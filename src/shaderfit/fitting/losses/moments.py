@@ -12,9 +12,10 @@ from .network import Network
 
 # Added to a feature's variance, as a share of its layer's mean variance, before dividing by its deviation.
 # Scaling gives rare features their due, and this keeps the ones that never fire from counting most.
-RARE = 1.0
-MEANS = 1.0
-SHARES = (0.25, 0.25, 0.25, 0.25, 0.25)
+_RARE = 1.0
+# Moments are of each feature's root, or one leaf on bare soil would be imitated by speckle everywhere. This
+# is added first, to keep the root's slope finite.
+_FLOOR = 0.3
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,13 @@ class Moments:
         """Of ``(B, 3, H, W)``, over the places that ``weight``, ``(B, 1, H, W)``, shows."""
         means, products = [], []
         for features in network(images):
-            flat = features.flatten(2)
+            flat = (features.flatten(2) + _FLOOR).sqrt()
             if weight is None:
                 means.append(flat.mean(2))
                 products.append(flat @ flat.mT / flat.shape[2])
             else:
                 # The power leaves out the places that see the outline of what is hidden.
-                share = functional.adaptive_avg_pool2d(weight, features.shape[-2:])
+                share = functional.adaptive_avg_pool2d(weight, (features.shape[2], features.shape[3]))
                 share = functional.avg_pool2d(share, 3, 1, 1, count_include_pad=False).flatten(2) ** 4 + 1e-12
                 weighted = flat * (share / share.sum(2, keepdim=True))
                 means.append(weighted.sum(2))
@@ -66,17 +67,18 @@ class Moments:
     def _standards(self) -> list[tuple[Tensor, Tensor, Tensor, Tensor]]:
         """For each layer its mean and covariance, and what a difference in each is multiplied by."""
         standards = []
-        for mean, product, share in zip(self.means, self.products, SHARES, strict=False):
+        share = 1 / len(self.means)
+        for mean, product in zip(self.means, self.products, strict=True):
             covariance = product - _outer(mean)
             variance = covariance.diagonal(dim1=1, dim2=2).clamp(min=0)
-            scale = (variance + RARE * variance.mean(1, keepdim=True) + 1e-6).rsqrt()
+            scale = (variance + _RARE * variance.mean(1, keepdim=True) + 1e-6).rsqrt()
             size = (covariance * _outer(scale)).square().sum((1, 2), keepdim=True) + 1e-4
             spread = (variance * scale.square()).sum(1, keepdim=True) + 1e-2
             standards.append(
                 (
                     mean,
                     covariance,
-                    scale * (MEANS * share / spread).sqrt(),
+                    scale * (share / spread).sqrt(),
                     _outer(scale) * (share / size).sqrt(),
                 )
             )
