@@ -80,6 +80,10 @@ class _Pair:
         return Patches(found[self.image_index], slicing).distance(Patches(wanted[self.target_index], slicing))
 
 
+# The losses that a fit accepts by name and descends by their gradient. Each compares statistics.
+NAMED = {"perceptual": perceptual}
+
+
 def fill_hidden(images: Tensor, weight: Tensor) -> Tensor:
     """``(..., C, H, W)`` with its mean colour where the weight is 0, so that what is hidden has no effect."""
     shown = torch.where(weight > 0, images, 0.0)
