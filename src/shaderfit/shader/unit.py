@@ -50,9 +50,9 @@ def from_unit(param: Param, x: Tensor) -> Tensor:
     """Map (..., *shape) in [0, 1] onto the range."""
     low, span = _line(param, x)
     if param.kind != "float":
-        value: Tensor = (x.detach().clamp(0, 1 - 1e-6) * span).floor() + low
-        return value != 0 if param.kind == "bool" else value.long()
-    value = low * (x * span).exp() if param.log else low + x * span
+        whole: Tensor = (x.detach().clamp(0, 1 - 1e-6) * span).floor() + low
+        return whole != 0 if param.kind == "bool" else whole.long()
+    value: Tensor = low * (x * span).exp() if param.log else low + x * span
     return value
 
 

@@ -12,6 +12,13 @@ from .domain import Array, Domain
 _LONGEST = 0.2
 # An iteration that gains less than this share of the value has stalled.
 _STALL = 1e-3
+# A step that fails is shortened by the first factor. One that changes nothing is lengthened by the second.
+_BACKTRACK, _EXTEND = 0.3, 3.0
+# The values in a line search of L-BFGS-B, which ends altogether if one runs out. Growing a short first step
+# fourfold at a time takes five by itself.
+_LINE_SEARCH = 10
+# Powell's damping keeps at least this share of the curvature along a step, as he recommended.
+_LEAST_CURVATURE = 0.2
 # Adam's memories of the gradient and of its square. The second is short, since a run has only ~100 steps.
 _MOMENTUM, _MEMORY = 0.8, 0.95
 
@@ -61,7 +68,7 @@ def bfgs(
             if (found := function.value(trial)) < value:
                 break
             # Hard edges make the loss a staircase, and a step that changed nothing has not left its stair.
-            step *= min(3.0, _LONGEST / np.abs(step).max()) if found == value else 0.3
+            step *= min(_EXTEND, _LONGEST / np.abs(step).max()) if found == value else _BACKTRACK
         else:
             break
         stalls = stalls + 1 if value - found < _STALL * abs(value) else 0
@@ -78,8 +85,8 @@ def _updated(hessian: Array, step: Array, change: Array) -> Array:
     """The BFGS update, with Powell's damping to keep it positive where the loss curves the wrong way."""
     expected = hessian @ step
     curve, seen = step @ expected, step @ change
-    if seen < 0.2 * curve:
-        share = 0.8 * curve / (curve - seen)
+    if seen < _LEAST_CURVATURE * curve:
+        share = (1 - _LEAST_CURVATURE) * curve / (curve - seen)
         change = share * change + (1 - share) * expected
     result: Array = (
         hessian + np.outer(change, change) / (step @ change) - np.outer(expected, expected) / curve
@@ -109,7 +116,7 @@ def lbfgs(function: Differentiable, x: Array, scales: Array, iterations: int, vi
         return min(value / size, 1e6), gradient[axes] * scales[axes] / size
 
     bounds = optimize.Bounds(*((end - x)[axes] / scales[axes] for end in (space.lower, space.upper)))
-    options = {"maxfun": iterations, "maxls": 5, "ftol": 1e-8, "gtol": 0.0}
+    options = {"maxfun": iterations, "maxls": _LINE_SEARCH, "ftol": 1e-8, "gtol": 0.0}
     optimize.minimize(
         scaled, np.zeros(len(axes)), jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )

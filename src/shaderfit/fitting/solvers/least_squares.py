@@ -16,15 +16,20 @@ from .sparsity import Sparsity
 
 # The share of the loss that one difference step should make.
 _SHARE = 0.15
-# After an iteration that gains nothing the share falls to a quarter, and from below this it starts again.
-_LEAST_SHARE = 0.005
+# After an iteration that gains nothing the share falls, to see finer structure. From below the least it rises
+# to more than it was at first, to see past a flat stretch.
+_SHARE_FALL, _LEAST_SHARE, _SHARE_RISE = 0.25, 0.005, 500.0
 _NARROWEST_STEP, _WIDEST_STEP = 2e-7, 0.15
 # On the last stairs so few values are wrong that steps sized by them would cross no edge. There the loss
 # counts as up to this many times itself.
 _STAIR_FACTOR = 100
-_RANDOM_TRIALS = 8
+# Random trials, at lengths from and to these shares of the Gauss-Newton step.
+_RANDOM_TRIALS, _RANDOM_LENGTHS = 8, (0.05, 1.5)
 # Most axes of a sparse problem rest, so measuring them only every few iterations saves most of the work.
 _TRY_RESTING = 3
+# A step changes by the power of the ratio that it should: a change grows as the square of the step in smooth
+# parts, and as the step itself at hard edges. It shrinks and grows by at most these factors at a time.
+_RESIZE_POWER, _RESIZE_LIMITS = 0.6, (0.15, 3.0)
 # Each iteration tries these pairs of damping and step length in one batch, and keeps the best.
 _TRIALS = ((1e-4, 1.0), (0.02, 1.0), (0.02, 2.5), (0.4, 1.0))
 
@@ -152,12 +157,12 @@ class LevenbergMarquardt:
             x[live[better]] = trials[better, pick[better]]
             losses[live[better]] = lowest[better]
             idle[live] = np.where(gained, 0, idle[live] + 1)
-            fallen = share[live] * np.where(share[live] < _LEAST_SHARE, 500.0, 0.25)
+            fallen = share[live] * np.where(share[live] < _LEAST_SHARE, _SHARE_RISE, _SHARE_FALL)
             share[live] = np.where(gained, np.sqrt(share[live] * _SHARE), fallen)
             wanted = (share * np.maximum(np.abs(losses), np.minimum(_STAIR_FACTOR * losses, stair)))[live]
             ratio = wanted[:, None] / (curvature * width**2 + 1e-30)
-            # A change grows as the square of the step in smooth parts, and as the step itself at hard edges.
-            resized = np.clip(width * np.clip(ratio**0.6, 0.15, 3.0), _NARROWEST_STEP, _WIDEST_STEP)
+            factor = np.clip(ratio**_RESIZE_POWER, *_RESIZE_LIMITS)
+            resized = np.clip(width * factor, _NARROWEST_STEP, _WIDEST_STEP)
             steps[live[:, None], axes[adaptive]] = resized[:, adaptive]
         return Population(x, steps, losses)
 
@@ -165,7 +170,7 @@ class LevenbergMarquardt:
         """The axes to measure now. Those at rest at their origin are tried on one side, now and then."""
         if self.sparsity is None:
             return self
-        active = self.sparsity.active(x).any(0)
+        active: Array = np.asarray(self.sparsity.active(x).any(0))
         one_sided = self.one_sided[active[self.one_sided]]
         if iteration % _TRY_RESTING == 0 or not active[self.axes].any():
             one_sided = np.concatenate([self.one_sided, self.central[~active[self.central]]])
@@ -191,7 +196,7 @@ def _moves(
     matrix: Array, downhill: Array, scale: Array, moving: Array, random: np.random.Generator | None
 ) -> Array:
     """The trial steps, ``(B, trials, axes)``. One eigendecomposition serves every damping."""
-    used = moving.any(0)
+    used: Array = np.asarray(moving.any(0))
     unit = (moving / np.sqrt(scale))[:, used]
     values, vectors = np.linalg.eigh(matrix[:, used][:, :, used] * unit[:, :, None] * unit[:, None, :])
     values = np.maximum(values, 0.0)[:, None]
@@ -203,7 +208,7 @@ def _moves(
         damped = values + _TRIALS[1][0]
         noise = random.standard_normal((len(matrix), _RANDOM_TRIALS, unit.shape[1])) / np.sqrt(damped)
         noise *= np.sqrt((along**2 / damped).mean(-1, keepdims=True))
-        lengths = np.geomspace(0.05, 1.5, _RANDOM_TRIALS)[:, None]
+        lengths = np.geomspace(*_RANDOM_LENGTHS, _RANDOM_TRIALS)[:, None]
         moves = np.concatenate([moves, lengths * (moves[:, :1] + noise)], 1)
     steps = np.zeros((*moves.shape[:2], len(used)))
     steps[:, :, used] = moves @ vectors.swapaxes(1, 2) * unit[:, None]
