@@ -14,42 +14,42 @@ out float roughness;
 uniform vec2 u_resolution;
 
 /// Courses over the height of the image.
-uniform float rows = 12.0;                          // range(2, 48) log repeats
+uniform float rows = 12.0;                          // range(2, 48) log repeats counts(rows) group(Pattern)
 /// Bricks over the width of the image; in English bond, the long ones.
-uniform float columns = 4.0;                        // range(1, 48) log repeats
+uniform float columns = 4.0;                        // range(1, 48) log repeats counts(columns) group(Pattern)
 /// Where the bricks lie, in brick lengths and pairs of courses.
-uniform vec2 offset = vec2(0.25, 0.5);              // range(0, 1)
+uniform vec2 offset = vec2(0.25, 0.5);              // range(0, 1) group(Pattern)
 /// Shift per course, in brick lengths: 0 is stack bond, 0.5 running bond and 0.333 one-third bond.
-uniform float shift = 0.5;                          // range(-0.4, 0.6)
+uniform float shift = 0.5;                          // range(-0.4, 0.6) group(Pattern)
 /// 0 shifts each course further, 1 shifts every second course, 2 also halves that course's bricks (English bond).
-uniform int bond = 0;                               // range(0, 2)
+uniform int bond = 0;                               // choices(running, alternate, english) group(Pattern)
 /// Anticlockwise turn, in degrees.
-uniform float rotation = 0.0;                       // range(-3, 3) tiled(0)
+uniform float rotation = 0.0;                       // range(-3, 3) tiled(0) group(Pattern)
 /// Joint width in both directions, as a share of a brick's shorter side.
-uniform float joint = 0.14;                         // range(0.01, 0.35) log
+uniform float joint = 0.14;                         // range(0.01, 0.35) log group(Bricks)
 /// Width of a brick's rounded rim, in the same unit.
-uniform float bevel = 0.1;                          // range(0.02, 0.3) log
-/// How much darker that rim is.
-uniform float rim = 0.2;                            // range(-0.3, 0.6)
+uniform float bevel = 0.1;                          // range(0.02, 0.3) log group(Bricks)
+/// How much darker that rim is. A fit to a photograph leaves such shading to the height.
+uniform float rim = 0.2;                            // range(-0.3, 0.6) photo(0, 0) group(Bricks)
 /// Random change in brick lengths.
-uniform float uneven = 0.08;                        // range(0, 0.7) detail
+uniform float uneven = 0.08;                        // range(0, 0.7) detail group(Bricks)
 /// Random shift of each course, in brick lengths.
-uniform float stagger = 0.03;                       // range(0, 0.5) detail
+uniform float stagger = 0.03;                       // range(0, 0.5) detail group(Bricks)
 /// Roughness of the bricks' outlines.
-uniform float ragged = 0.03;                        // range(0, 0.15) detail
+uniform float ragged = 0.03;                        // range(0, 0.15) photo(0, 0.03) detail group(Bricks)
 /// Change in lightness from brick to brick.
-uniform float variation = 0.2;                      // range(0, 0.7) detail
+uniform float variation = 0.2;                      // range(0, 0.7) detail group(Bricks)
 /// Change in hue from brick to brick.
-uniform float tint = 0.1;                           // range(0, 0.4) detail
+uniform float tint = 0.1;                           // range(0, 0.4) detail group(Bricks)
 /// Strength of large blotches.
-uniform float stains = 0.08;                        // range(0, 0.3) detail
+uniform float stains = 0.08;                        // range(0, 0.3) detail group(Wear)
 /// Strength of small blotches.
-uniform float mottle = 0.1;                         // range(0, 0.4) detail
+uniform float mottle = 0.1;                         // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
-uniform float grain = 0.14;                         // range(0, 0.5) detail
-uniform vec3 color_brick = vec3(0.6, 0.3, 0.22);    // color
-uniform vec3 color_mortar = vec3(0.72, 0.69, 0.63); // color
-uniform int seed = 0;                               // fixed
+uniform float grain = 0.14;                         // range(0, 0.5) detail group(Wear)
+uniform vec3 color_brick = vec3(0.6, 0.3, 0.22);    // color group(Colours)
+uniform vec3 color_mortar = vec3(0.72, 0.69, 0.63); // color group(Colours)
+uniform int seed = 0;                               // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                      // fixed tiled(1)
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..core.errors import EndlessLoop, ShaderfitError
+from .losses import NAMED
 from .model import channels
 from .model.space import Array, Space
 from .problem import Loss, Options, Problem
@@ -18,7 +19,7 @@ SIDE = 512
 
 def own_loss(options: Options) -> Loss | None:
     """The function of image and target that decides the answer, if the pixels and statistics do not."""
-    return options.loss if callable(options.loss) else None
+    return options.loss if callable(options.loss) else NAMED.get(options.loss)
 
 
 class Goal:

@@ -85,6 +85,7 @@ class Solution:
         errors: Further measures by name, such as ``"texture"``, for the report and fit.json.
         notes: Sentences for the report.
         unpenalised: With a penalty, the answer that came closest to the pixels.
+        layout: The parameters that lay a pattern on a photograph, which a loss by statistics must not move.
         preview: A flat render ``(4, h, w)`` of a draft, which ``image`` resizes so as to compile nothing.
     """
 
@@ -99,6 +100,7 @@ class Solution:
     notes: tuple[str, ...] = ()
     unpenalised: "Solution | None" = None
     preview: Tensor | None = None
+    layout: tuple[str, ...] = ()
 
     def values(self, space: Space) -> "Values":
         """Packed for the shader, with the samplers and the device of ``space``."""

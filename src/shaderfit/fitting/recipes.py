@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
+import torch
+
 from ..checks.hashes import has_sine_hash
 from ..shader import Shader
-from .goal import Goal, own_loss
+from .goal import SIDE, Goal, own_loss
 from .monitor import Monitor, Stop
 from .origin import looks_rendered
 from .own_loss import minimise
-from .photo import fit_photo
-from .problem import Problem, Solution
+from .photo import Ranking, choose, fit_photo
+from .problem import Options, Problem, Solution
 from .search import fit_pixels, starting_solution
 from .search.gradients import has_many
+from .target import Target
 from .verdict import CLOSE, EXACT, judge
 
 # A picture narrower than this, in pixels, has no statistics to fit.
@@ -33,9 +36,8 @@ def solve(problem: Problem, monitor: Monitor) -> Solution:
     if loss is None:
         solution = _answers(problem, monitor, hashed)[0]
     else:
-        Goal(problem, 1, loss).value(
-            problem.space.start
-        )  # A faulty function fails now, not after the search.
+        # A faulty function, or a network with no weights, fails now and not after the search.
+        Goal(problem, 1, loss).value(problem.space.start)
         offers = [starting_solution(problem)]
         monitor.report(problem, offers[0])
         options = problem.options
@@ -48,8 +50,20 @@ def solve(problem: Problem, monitor: Monitor) -> Solution:
         solution = minimise(problem, monitor, loss, offers)
     if not hashed:
         return solution
-    note = _SINE_NOTE + (_BY_STATISTICS if "texture" in solution.errors else "")
+    note = _SINE_NOTE + (_BY_STATISTICS if solution.errors else "")
     return replace(solution, notes=(*solution.notes, note))
+
+
+def solve_any(target: Target, options: Options, monitor: Monitor, device: torch.device) -> Ranking:
+    """Rank the bundled shaders, and let any loss that was asked for finish the best."""
+    loss = own_loss(options)
+    if loss is not None:
+        picture = target.reduced(SIDE).rgba()
+        loss(picture, picture)  # As in ``solve``, a fault shows at once.
+    (problem, solution, score), *others = choose(target, options, monitor, device)
+    if loss is not None:
+        solution = minimise(problem, monitor, loss, [solution])
+    return [(problem, solution, score), *others]
 
 
 def _answers(problem: Problem, monitor: Monitor, hashed: bool) -> list[Solution]:
@@ -68,9 +82,8 @@ def _answers(problem: Problem, monitor: Monitor, hashed: bool) -> list[Solution]
         with monitor.part(0.0, 0.4):
             first = fit_pixels(problem, monitor, _PLACED, _PLACED)
     elif has_many(space):
-        return [
-            fit_pixels(problem, monitor, _RENDERED if rendered else 1.0)
-        ]  # Statistics cannot tell so many.
+        # Statistics cannot tell so many parameters apart.
+        return [fit_pixels(problem, monitor, _RENDERED if rendered else 1.0)]
     else:
         # Inline numbers are fitted to screenshots, though compression may hide that they are.
         likely = rendered or bool(space.inline.any())

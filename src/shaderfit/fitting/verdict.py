@@ -18,6 +18,19 @@ EXACT = 0.99
 CLOSE = 0.9
 # The variance of a picture whose pixels stray by a third of an 8-bit level: nothing but rounding.
 FLAT = 1.7e-6
+# The share, of the pixels and of the outlines alike, that shows a search to have found part of the pattern.
+_PARTLY = 0.25
+# Noise, JPEG and resampling damage the finest detail, while a pattern that is nearly right errs in its
+# outlines as much. So of a damaged render, the outlines leave at most the first share unexplained, and at
+# most the second of what the pixels leave.
+_OUTLINES_LEFT, _OUTLINES_RATIO = 0.1, 0.7
+# It is also explained this well after a blur, and this well without one.
+_DAMAGED_BLURRED, _DAMAGED = 0.96, 0.6
+# With a smaller share of signal, the estimate of the noise is too uncertain to take it off.
+_LEAST_SIGNAL = 0.2
+# Blurs in pixels: the one that removes damage, and the one above whose band the outlines lie. Below them is
+# shading, which is broader than this share of the side, and than this many pixels.
+_DAMAGE_BLUR, _OUTLINE_BLUR, _SHADING_SHARE, _SHADING_BLUR = 2.0, 1.5, 1 / 40, 3.0
 
 
 @dataclass(frozen=True)
@@ -49,16 +62,18 @@ class Verdict:
         """Whether the target looks like this very render, after noise, compression or a blur."""
         if self.flat or self.exact:
             return False
-        # Damage lies in the finest detail. A pattern that is nearly right errs in its outlines as much.
-        superficial = 1 - self.outlines < min(0.1, 0.7 * (1 - self.explained))
-        return self.denoised >= EXACT or (superficial and self.blurred >= 0.96 and self.explained > 0.6)
+        superficial = 1 - self.outlines < min(_OUTLINES_LEFT, _OUTLINES_RATIO * (1 - self.explained))
+        near = self.blurred >= _DAMAGED_BLURRED and self.explained > _DAMAGED
+        return self.denoised >= EXACT or (superficial and near)
 
     def status(self, resembles: bool | None) -> Status:
         """``resembles`` is the judgement by statistics, if there was one."""
         if self.exact:
             return "exact"
         if resembles is None:
-            resembles = self.degraded or self.explained >= CLOSE or min(self.explained, self.outlines) >= 0.25
+            resembles = (
+                self.degraded or self.explained >= CLOSE or min(self.explained, self.outlines) >= _PARTLY
+            )
         return "likeness" if resembles and not self.flat else "failed"
 
 
@@ -79,17 +94,17 @@ def judge(problem: Problem, solution: Solution) -> Verdict:
     # White noise has an exponential power in each bin, whose median a few peaks of structure do not move.
     noise = float(missed.flatten(1).median(1).values.mean()) / math.log(2)
     signal = variance - noise
-    denoised = 1 - abs(error - noise) / signal if signal > 0.2 * variance else 0.0
+    denoised = 1 - abs(error - noise) / signal if signal > _LEAST_SIGNAL * variance else 0.0
     rows, columns = (torch.fft.fftfreq(length) for length in image.shape[1:])
     radius = rows[:, None] ** 2 + columns**2
 
     def blur(pixels: float) -> Tensor:
         return torch.exp(-((2 * math.pi * pixels) ** 2) * radius)
 
-    broad = max(math.sqrt(radius.numel()) / 40, 3.0)
-    outlines = explained(blur(1.5) * (1 - blur(broad)) ** 2)
+    broad = max(math.sqrt(radius.numel()) * _SHADING_SHARE, _SHADING_BLUR)
+    outlines = explained(blur(_OUTLINE_BLUR) * (1 - blur(broad)) ** 2)
     whole, finest = 1 - error / max(variance, 1e-20), explained(radius > 0.25**2)
-    return Verdict(False, whole, denoised, explained(blur(2.0)), outlines, finest)
+    return Verdict(False, whole, denoised, explained(blur(_DAMAGE_BLUR)), outlines, finest)
 
 
 def _power(image: Tensor) -> Tensor:

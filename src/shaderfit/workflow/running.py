@@ -11,10 +11,9 @@ from ..fitting.arguments import Arguments, check_arguments, plain_values
 from ..fitting.model.lighting import Light
 from ..fitting.modes import ordinary_modes
 from ..fitting.monitor import Monitor, Stop
-from ..fitting.photo import choose
 from ..fitting.problem import Problem, Solution
 from ..fitting.reading import read_target
-from ..fitting.recipes import solve
+from ..fitting.recipes import solve, solve_any
 from ..fitting.target import MAP_OUTPUTS, Target
 from ..io.interrupts import never_lost
 from ..io.record import section
@@ -194,7 +193,7 @@ def _search(
 
         return fit_material(target, options, monitor, device)
     if arguments.space is None:
-        tried = choose(target, options, monitor, device)
+        tried = solve_any(target, options, monitor, device)
         ranking += [(problem.shader.name, score) for problem, _, score in tried]
         return tried[0][:2]
     problem = Problem(target, arguments.space, options)

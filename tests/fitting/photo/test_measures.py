@@ -7,7 +7,7 @@ import torch
 
 from shaderfit.fitting.photo.filters import blur
 from shaderfit.fitting.photo.lighting import estimate_light, evenly_lit
-from shaderfit.fitting.photo.statistics import Statistics
+from shaderfit.fitting.photo.statistics import WEIGHTS, Statistics
 from shaderfit.fitting.photo.straighten import find_tilt
 from shaderfit.fitting.target import Target
 
@@ -53,6 +53,24 @@ def grid(degrees, keystone=(0.0, 0.0)):
 )
 def test_the_texture_loss_ignores_the_seed_but_not_the_material(other):
     assert texture_loss(other, clouds(0)) > 5 * texture_loss(clouds(1), clouds(0))
+
+
+def test_each_statistic_measures_what_it_is_named_for():
+    statistics = Statistics(target(clouds(0)), torch.ones(1, SIDE, SIDE))
+    lighter = statistics.terms(clouds(0)[None] + 0.05)
+    assert lighter["mean"][0].tolist() == pytest.approx([0.05 * WEIGHTS["mean"]] * 3, rel=1e-3)
+    assert {name for name, term in lighter.items() if term.abs().max() > 1e-3} == {"mean", "histogram"}
+
+    # The octaves of a picture of 128 pixels are six, and the third holds most of these clouds.
+    doubled = statistics.terms(clouds(0, contrast=0.2)[None])
+    assert float(doubled["octaves"][0, 2]) == pytest.approx(
+        WEIGHTS["octaves"] * math.log(2) / 6**0.5, rel=0.01
+    )
+    assert doubled["skewness"].abs().max() < 0.01
+
+    inverted = statistics.terms(1 - grid(0).expand(1, 3, -1, -1))["skewness"]
+    upright = statistics.terms(grid(0).expand(1, 3, -1, -1))["skewness"]
+    assert inverted[0, 0] > 0 > upright[0, 0]  # Light lines on a dark ground, and dark ones on a light.
 
 
 def test_the_texture_loss_ignores_what_a_mask_hides():

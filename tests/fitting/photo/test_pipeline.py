@@ -62,6 +62,26 @@ def test_a_wall_keeps_its_counts_colours_and_contrast_although_its_bricks_differ
     assert_near(fit.params, COLOURS, 0.05)
     assert float(fit.image[:3].std((1, 2)).mean() / target.std((1, 2)).mean()) == pytest.approx(1, abs=0.15)
     assert fit.params["variation"] == pytest.approx(0.3, abs=0.12)
+    assert fit.params["rim"] == pytest.approx(0, abs=1e-6) and fit.params["ragged"] <= 0.03
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_wall_with_no_bond_has_its_columns_counted(seed):
+    truth = {**WALL, "columns": 5.2, "uneven": 0.6, "stagger": 0.5, "seed": seed}
+    params = sf.fit(load("wall"), picture(load("wall"), truth, 192, samples=2), loss="texture").params
+    assert params["rows"] == pytest.approx(9.4, rel=0.03)
+    assert params["columns"] == pytest.approx(5.2, rel=0.15)
+
+
+def test_the_photo_hint_narrows_a_range_for_photographs_alone():
+    hinted = shader(
+        "c = vec3(0.3 + depth * step(0.5, fract(6.0 * uv.x)));",
+        "float depth = 0.1; // range(0, 0.6) photo(0, 0.2)",
+    )
+    render = picture(hinted, {"depth": 0.5})
+    noise = 0.15 * torch.randn(1, 96, 96, generator=torch.Generator().manual_seed(0))
+    assert sf.fit(hinted, render).params["depth"] == pytest.approx(0.5, abs=0.01)
+    assert sf.fit(hinted, render + noise, loss="texture").params["depth"] == pytest.approx(0.2)
 
 
 def test_perspective_uneven_light_and_an_obstruction_stay_out_of_the_material():

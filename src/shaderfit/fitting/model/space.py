@@ -164,6 +164,10 @@ class Space(Domain):
         other.lower, other.upper = np.where(narrowed, self.confine(self.unit(ends)), [self.lower, self.upper])
         return other
 
+    def photographic(self) -> "Space":
+        """The same coordinates, with each parameter kept to the range that its ``photo`` hint gives."""
+        return self.within({name: param.photo for name, param in self.shader.params.items() if param.photo})
+
     @cached_property
     def sparsity(self) -> Sparsity | None:
         """What it costs to change each number that is written inline; ``None`` if there are none."""

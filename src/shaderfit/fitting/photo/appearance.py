@@ -27,6 +27,8 @@ _MARGIN = 0.93
 _LUCK = 0.15
 # A map counts for less than the colour, which is what the eye judges first.
 _MAP_WEIGHT = 0.5
+# A descent ends when an iteration gains less than this share, which is well within that luck.
+_LEAST_GAIN = 0.03
 
 
 class Appearance:
@@ -77,9 +79,7 @@ class Appearance:
     def refine(self, x: Array, iterations: int, final: bool = False) -> Array:
         """Descend from ``x``, which a weak pull keeps undetermined axes near."""
         roles, statistics = self._roles, self._statistics
-        free = roles.color | roles.detail | roles.widths
-        if not self._pinned:
-            free = free | roles.linked | roles.sharp
+        free = roles.appearance(self._pinned)
 
         def measure(images: Tensor) -> Tensor:
             first, *others = images.split(self._sizes, 1)
@@ -89,7 +89,7 @@ class Appearance:
             return torch.cat(parts, 1)
 
         objective = Residuals(self._scene, measure, x, (_FINAL_PULL if final else _SKETCH_PULL) + self._hold)
-        return objective.descend(x, free, np.where(roles.color, _COLOR_STEP, _STEP), iterations, 0.03)
+        return objective.descend(x, free, np.where(roles.color, _COLOR_STEP, _STEP), iterations, _LEAST_GAIN)
 
     def simplified(self, x: Array) -> Array:
         """``x`` with the inline numbers put back that the statistics do not need."""

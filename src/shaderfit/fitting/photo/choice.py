@@ -4,11 +4,9 @@ import math
 from functools import cache
 
 import torch
-from torch import Tensor
 
 from ...core import library
 from ...shader import load
-from ...shader.base import BaseShader
 from ..model.space import Space
 from ..monitor import Monitor, Stop
 from ..origin import looks_rendered
@@ -16,16 +14,29 @@ from ..problem import Options, Problem, Solution
 from ..search import fit_pixels, starting_solution
 from ..target import MAP_OUTPUTS, Target
 from ..verdict import FLAT, judge
+from .effort import BRIEF, THOROUGH
 from .pipeline import complete, fit_photo, verdict
 from .slivers import fit_sliver, is_sliver
 from .statistics import CHANCE
 from .study import Study
 from .views import Views
 
-_FINALISTS = 4
-# How many of the leaders are searched pixel by pixel, if the target looks like a render.
-_SEARCHED = 8
+# How many leaders get a thorough fit, and how far their scores may trail: about what such a fit can gain.
+_FINALISTS, _FINALIST_MARGIN = 4, 0.3
+# The same for a search by pixels if the target looks like a render, which a brief fit may match badly.
+_SEARCHED, _SEARCHED_MARGIN = 8, 0.5
+# The same for a comparison at a larger size: scores this close differ by the luck of one random picture.
+_TIED, _TIE_MARGIN = 3, 0.12
+# A layout is refined only if it could take the lead by gaining this much correlation.
+_REFINING_GAIN = 0.1
+# The efforts of a search by pixels, which is made for many shaders here and so must be short.
+_RENDERED_EFFORT, _LEAST_EFFORT = 0.4, 0.1
+# What each free number adds to a score, so that a tie goes to the simpler shader.
 _EACH_NUMBER = 0.002
+# Blemishes can imitate any statistics, so a shader pays this if its pattern is nowhere in the picture.
+_UNPINNED_COST = 0.2
+# A loss is capped here, so that a shader that has not been tried still has a finite score.
+_WORST_LOSS = 100.0
 
 Ranking = list[tuple[Problem, Solution, float]]
 
@@ -53,9 +64,9 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
                 lowest = min(map(score, studies), default=math.inf)
                 studies.append(study)
                 monitor.stage(f"trying {problem.shader.name}", 0.0)
-                study.find_layout(thorough=False, needed=max(CHANCE, 0.9 - lowest))
+                study.find_layout(BRIEF, needed=max(CHANCE, 1 - _REFINING_GAIN - lowest))
                 if 1 - max(study.agreement, CHANCE) < lowest:
-                    study.sketch(thorough=False)
+                    study.sketch(BRIEF)
                 else:
                     study.guess_colors()
             min(studies, key=score).report()
@@ -64,23 +75,24 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
     studies.sort(key=score)
 
     with monitor.part(0.55, 0.7):
-        exact = _search_pixels(_leaders(studies, _SEARCHED if looks_rendered(target) else 1, 0.5), monitor)
+        searched = _leaders(studies, _SEARCHED if looks_rendered(target) else 1, _SEARCHED_MARGIN)
+        exact = _search_pixels(searched, monitor)
         if exact is not None:
             study, solution = exact
             solution = fit_photo(study.problem, monitor, solution)
             return [(study.problem, solution, 0.0), *(_entry(s, score(s)) for s in studies if s is not study)]
 
-    finalists = _leaders(studies, _FINALISTS, 0.3)
+    finalists = _leaders(studies, _FINALISTS, _FINALIST_MARGIN)
     with monitor.part(0.7, 0.85):
         for index, study in enumerate(finalists):
             with monitor.part(index / len(finalists), (index + 1) / len(finalists), muted=True):
                 monitor.stage(f"refining {study.problem.shader.name}", 0.0)
                 again = Study(study.problem, monitor, views)
                 if study.regular:
-                    again.find_layout(thorough=True)
+                    again.find_layout(THOROUGH)
                 else:
                     again.resume(study.solution().params, study)
-                again.sketch(thorough=True)
+                again.sketch(THOROUGH)
                 studies[index] = min(study, again, key=score)
     scores = {study: score(study) for study in studies}
     min(studies, key=score).report()
@@ -96,11 +108,9 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
 
 def score(study: Study) -> float:
     """The texture loss, plus what the edges leave unexplained, plus a little for what makes it unlikely."""
-    misfit = min(study.texture, 100.0) ** 0.5 + 1 - max(study.agreement, CHANCE)
-    # Blemishes can imitate any statistics while the pattern under them is nowhere in the picture.
-    adrift = study.regular and not study.pinned
-    unlikely = 0.2 * adrift + 0.12 * (1 - _familiar_hue(study.problem))
-    return float(misfit + unlikely + _EACH_NUMBER * study.problem.space.dim)
+    misfit = min(study.texture, _WORST_LOSS) ** 0.5 + 1 - max(study.agreement, CHANCE)
+    unpinned = study.regular and not study.pinned
+    return float(misfit + _UNPINNED_COST * unpinned + _EACH_NUMBER * study.problem.space.dim)
 
 
 def _leaders(studies: list[Study], count: int, margin: float) -> list[Study]:
@@ -112,7 +122,7 @@ def _search_pixels(studies: list[Study], monitor: Monitor) -> tuple[Study, Solut
         if study.problem.options.loss == "texture":
             break
         with monitor.part(index / len(studies), (index + 1) / len(studies), muted=True):
-            effort = 0.4 if looks_rendered(study.problem.target) else 0.1
+            effort = _RENDERED_EFFORT if looks_rendered(study.problem.target) else _LEAST_EFFORT
             solution = fit_pixels(study.problem, monitor, effort, most=1.0)
             if judge(study.problem, solution).exact:
                 return study, solution
@@ -125,7 +135,7 @@ def _by_pixels(problems: list[Problem], monitor: Monitor) -> Ranking:
     monitor.report(problems[0], starting_solution(problems[0]))
     for index, problem in enumerate(problems):
         with monitor.part(index / len(problems), (index + 1) / len(problems), muted=True):
-            solution = fit_sliver(problem, monitor, 0.1)
+            solution = fit_sliver(problem, monitor, _LEAST_EFFORT)
             left = solution.mse / max(problem.target.variance, FLAT)
             ranking.append((problem, solution, left + _EACH_NUMBER * problem.space.dim))
         if ranking:
@@ -139,24 +149,12 @@ def _by_pixels(problems: list[Problem], monitor: Monitor) -> Ranking:
 def _close_scores(scores: dict[Study, float]) -> dict[Study, float]:
     """New scores for leaders that are nearly level, from a larger copy, in which wood has a grain."""
     lowest = min(scores.values())
-    rivals = [study for study in sorted(scores, key=scores.__getitem__)[:3] if scores[study] < lowest + 0.12]
+    leaders = sorted(scores, key=scores.__getitem__)[:_TIED]
+    rivals = [study for study in leaders if scores[study] < lowest + _TIE_MARGIN]
     if len(rivals) < 2:
         return {}
     close = [scores[study] + study.close_texture() ** 0.5 - study.texture**0.5 for study in rivals]
     return {study: lowest + value - min(close) for study, value in zip(rivals, close, strict=True)}
-
-
-def _familiar_hue(problem: Problem) -> float:
-    """From 0 to 1: how far the picture is coloured as the shader's defaults are. Grey says nothing."""
-    usual = _usual_colour(problem.shader).to(problem.target.mean)
-    ours, theirs = (colour / colour.sum().clamp(min=1e-3) - 1 / 3 for colour in (usual, problem.target.mean))
-    cosine = float(torch.cosine_similarity(ours, theirs, 0).clamp(min=0))
-    return cosine**16 * min(1.0, float(ours.norm()) / 0.15, float(theirs.norm()) / 0.15)
-
-
-@cache
-def _usual_colour(shader: BaseShader) -> Tensor:
-    return shader.render(width=32, edge_gradients=False)[:3].mean((1, 2))
 
 
 def _entry(study: Study, points: float) -> tuple[Problem, Solution, float]:

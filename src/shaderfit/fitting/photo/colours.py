@@ -15,6 +15,11 @@ from .scene import Scene
 _GREY, _STEP = 0.4, 0.2
 # A colour that shows on less than about this share of the picture takes the picture's mean.
 _RIDGE = 2e-4
+# A search of widths draws this many points for each axis, and briefly descends from a few, since a joint,
+# its rim and its colour trade off along valleys that have several minima.
+_POINTS_PER_AXIS, _LEADERS, _BRIEF_ITERATIONS = 5, 4, 2
+# The best goes on for small gains, because a thin joint's width changes few pixels.
+_ITERATIONS, _LEAST_GAIN, _WIDTH_STEP = 4, 0.003, 0.05
 
 
 class Palette:
@@ -66,17 +71,17 @@ def fit_profile(scene: Scene, x: Array, roles: Roles, rng: np.random.Generator) 
     Edges cannot tell a dark joint from a light one with dark rims, nor find a faint stripe beside a bold one.
     """
     objective, axes = Residuals(scene, scene.differences), roles.widths
-    points = np.repeat(x[None], 1 + 5 * int(axes.sum()), 0)
+    points = np.repeat(x[None], 1 + _POINTS_PER_AXIS * int(axes.sum()), 0)
     if axes.any():
         points[1:, axes] = qmc.Halton(int(axes.sum()), seed=rng).random(len(points) - 1)
     groups = [points]
     if roles.phase.sum() == 1:
         # Nor can they tell a stripe from the gap beside it.
         groups.append(np.where(roles.phase, (points + 0.5) % 1, points))
-    free, steps = axes | roles.color, np.full(len(x), 0.05)
+    free, steps = axes | roles.color, np.full(len(x), _WIDTH_STEP)
     found = []
     for group in groups:
         coloured = np.array([Palette(scene, point, roles.color).by_pixels() for point in group])
-        leaders = coloured[np.argsort(objective.losses(coloured))[: 4 // len(groups)]]
-        found += [objective.descend(point, free, steps, 2) for point in leaders]
-    return objective.descend(min(found, key=objective.loss), free, steps, 4, 0.003)
+        leaders = coloured[np.argsort(objective.losses(coloured))[: _LEADERS // len(groups)]]
+        found += [objective.descend(point, free, steps, _BRIEF_ITERATIONS) for point in leaders]
+    return objective.descend(min(found, key=objective.loss), free, steps, _ITERATIONS, _LEAST_GAIN)

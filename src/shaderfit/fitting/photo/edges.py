@@ -9,6 +9,29 @@ from ..target import Target
 from . import filters
 from .filters import unit
 
+# Edges are compressed above this many times their root mean square, so that a few strong ones, such as an
+# obstruction's, do not outweigh many faint ones.
+_STRONG_EDGE = 3
+# What the lightness counts for beside the edges. Stains and shading are in it too.
+_LIGHTNESS_WEIGHT = 0.6
+# Spectra are compared from this many cycles a picture, below which lies shading, to this many a pixel, above
+# which lies aliasing.
+_LOWEST_CYCLES, _HIGHEST_FREQUENCY = 1.2, 0.4
+# A peak is what exceeds this many times the median of its ring, and of its neighbours along its ray. Noise
+# has an exponential power, of which a sixteenth passes the first.
+_ABOVE_RING, _ABOVE_RAY = 4, 5
+# The edges' cross-correlation is low-passed at the side over this many cycles, which forgives uneven joints.
+_BLURRED_PERIOD = 5.5
+# A fundamental has at least this share of the tallest peak, and that has this share of all the peaks' power.
+_FUNDAMENTAL, _REPEATING = 0.25, 0.015
+# The share of their mean that is taken off the marginal sums. Noise has the same sum everywhere, and would
+# otherwise correlate with any pattern.
+_CENTRING = 0.8
+# The width of a marginal's bin at high frequencies, as a share of the frequency, and the number of rays.
+_BIN_WIDTH, _RAYS = 0.06, 24
+# A map with less than this share of the energy of all is nearly empty, and is not scaled up to unit length.
+_EMPTY = 1e-3
+
 
 def layout(images: Tensor) -> Tensor:
     """The strengths of upright and of level edges, and the lightness: ``(..., 3, H, W)``."""
@@ -20,15 +43,14 @@ def layout(images: Tensor) -> Tensor:
 def photo_layout(target: Target) -> Tensor:
     """The layout of a photograph, seen in the mixture of colours that shows its lines best."""
     weight = torch.ones_like(target.image[:1]) if target.weight is None else filters.erode(target.weight)
-    grey = (target.image * _telling_colour(target.image, weight)[:, None, None]).sum(0, keepdim=True)
+    grey = (target.image * _principal_colour(target.image, weight)[:, None, None]).sum(0, keepdim=True)
     maps = layout(grey.expand(3, -1, -1))
-    # A few strong edges, such as an obstruction's, must not outweigh many faint ones.
-    strong = (maps[:2].square() * weight).sum().div(2 * weight.sum() + 1e-12).sqrt() * 3 + 1e-6
+    strong = (maps[:2].square() * weight).sum().div(2 * weight.sum() + 1e-12).sqrt() * _STRONG_EDGE + 1e-6
     maps[:2] = strong * torch.tanh(maps[:2] / strong)
     return maps
 
 
-def _telling_colour(image: Tensor, weight: Tensor) -> Tensor:
+def _principal_colour(image: Tensor, weight: Tensor) -> Tensor:
     """The direction in RGB along which edges are strongest, with hue counted above lightness."""
     boost = torch.eye(3, device=image.device) * 2 - 1 / 3
     changes = (torch.stack(filters.slopes(image), 1) * weight).flatten(1)
@@ -49,9 +71,11 @@ class Spectrum:
         x, y = filters.frequencies(target.width, target.height, weight.device)
         radius, side = torch.hypot(x, y), math.sqrt(target.width * target.height)
         self._blur = _low_half(
-            torch.exp(-((5.5 * radius / side) ** 2)) * (1 - torch.exp(-((radius / 2) ** 2)))
+            torch.exp(-((_BLURRED_PERIOD * radius / side) ** 2)) * (1 - torch.exp(-((radius / 2) ** 2)))
         )
-        self._bins = ((radius > 1.2) & (radius < 0.4 * side)).flatten().nonzero()[:, 0]
+        self._bins = (
+            ((radius > _LOWEST_CYCLES) & (radius < _HIGHEST_FREQUENCY * side)).flatten().nonzero()[:, 0]
+        )
         x, y, radius = (part.flatten()[self._bins] for part in (x, y, radius))
         # Lightness is compared by its slope, or blotches would drown the pattern.
         self._emphasis = torch.stack([radius / (radius + 2)] * 2 + [radius / (radius + side / 8)]).square()
@@ -63,13 +87,14 @@ class Spectrum:
         plane = filters.squared(spectra)
         power = plane.flatten(1)[:, self._bins] * self._emphasis
         streaks = _along_rays(plane, x, y, side, target.width) * self._emphasis
-        self.peaks = (power - torch.maximum(4 * _ring_medians(power, radius), 5 * streaks)).clamp(min=0)
+        floor = torch.maximum(_ABOVE_RING * _ring_medians(power, radius), _ABOVE_RAY * streaks)
+        self.peaks = (power - floor).clamp(min=0)
         self.radius = radius
         self._wanted = [unit(part) for part in self._parts(self.peaks[None])]
         strength = (self.peaks.sum(-1) / power.sum(-1).clamp(min=1e-20)).sqrt()
         edge_share = self.peaks[:2].sum(-1) / self.peaks[:2].sum().clamp(min=1e-20)
         strength[:2] *= edge_share**0.25
-        strength[2] *= 0.6 * strength[2] / strength.max().clamp(min=1e-12)
+        strength[2] *= _LIGHTNESS_WEIGHT * strength[2] / strength.max().clamp(min=1e-12)
         self._shares = strength / strength.sum().clamp(min=1e-12)
         edge_shares = self._shares[:2] / self._shares[:2].sum().clamp(min=1e-12)
         self._wanted_edges = (self._edges(spectra[None]) * edge_shares[:, None, None]).conj_physical()
@@ -79,8 +104,8 @@ class Spectrum:
         """The highest frequency at which either kind of edge begins to repeat strongly."""
         peaks = self.peaks[:2]
         tallest = peaks.amax(-1, keepdim=True)
-        lowest = torch.where(peaks >= 0.25 * tallest, self.radius, math.inf).amin(-1)
-        sharp = tallest[:, 0] > 0.015 * peaks.sum(-1)
+        lowest = torch.where(peaks >= _FUNDAMENTAL * tallest, self.radius, math.inf).amin(-1)
+        sharp = tallest[:, 0] > _REPEATING * peaks.sum(-1)
         return float((lowest * sharp).max())
 
     def signature(self, images: Tensor) -> Tensor:
@@ -108,11 +133,11 @@ class Spectrum:
         low = _low_half(spectra[:, :2]) * self._blur
         power = filters.squared(low)
         energy = (2 * power.sum((-2, -1)) - power[..., 0].sum(-1))[..., None, None]
-        return low * (energy + 1e-3 * energy.sum(1, keepdim=True) + 1e-18).rsqrt()
+        return low * (energy + _EMPTY * energy.sum(1, keepdim=True) + 1e-18).rsqrt()
 
     def _parts(self, power: Tensor) -> list[Tensor]:
         sums = (power @ self._sums).sqrt().split(self._lengths, -1)
-        return [power.sqrt(), *(part - 0.8 * part.mean(-1, keepdim=True) for part in sums)]
+        return [power.sqrt(), *(part - _CENTRING * part.mean(-1, keepdim=True) for part in sums)]
 
 
 def _low_half(spectra: Tensor) -> Tensor:
@@ -123,16 +148,16 @@ def _low_half(spectra: Tensor) -> Tensor:
 def _each_unit(maps: Tensor) -> Tensor:
     """Scale each map of ``(B, 3, N)`` to length 1, unless it is nearly empty beside the others."""
     energy = torch.linalg.vector_norm(maps, dim=-1, keepdim=True).square()
-    return maps * torch.rsqrt(energy + 1e-3 * energy.sum(-2, keepdim=True) + 1e-18)
+    return maps * torch.rsqrt(energy + _EMPTY * energy.sum(-2, keepdim=True) + 1e-18)
 
 
 def _marginals(x: Tensor, y: Tensor, radius: Tensor) -> tuple[Tensor, list[int]]:
     def scale(frequency: Tensor) -> Tensor:
-        # Bins are a cycle wide at first, and 6% wide at high frequencies.
-        position = torch.asinh(frequency.abs() * 0.06) / 0.06
+        # Bins are a cycle wide at first, and then grow with the frequency.
+        position = torch.asinh(frequency.abs() * _BIN_WIDTH) / _BIN_WIDTH
         return filters.tents(position, int(position.max()) + 2)
 
-    rays = filters.tents(torch.atan2(y, x) / math.pi * 24, 24, cyclic=True)
+    rays = filters.tents(torch.atan2(y, x) / math.pi * _RAYS, _RAYS, cyclic=True)
     parts = [scale(radius), rays, scale(x) * (x > 0.9)[:, None], scale(y) * (y.abs() > 0.9)[:, None]]
     return torch.cat(parts, 1), [part.shape[1] for part in parts]
 
@@ -167,7 +192,7 @@ class Overlay:
         self._wanted = unit(wanted)
         energy = wanted[0, :2].square().sum(-1)
         edge_shares = (energy / energy.sum().clamp(min=1e-20)).sqrt()
-        shares = torch.cat([edge_shares, edge_shares.new_tensor([0.6])])
+        shares = torch.cat([edge_shares, edge_shares.new_tensor([_LIGHTNESS_WEIGHT])])
         self._scale = (shares / shares.sum() / 2).sqrt()[:, None]
 
     def signature(self, images: Tensor) -> Tensor:

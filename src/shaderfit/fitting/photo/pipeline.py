@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..monitor import Monitor
 from ..problem import Problem, Solution
 from ..verdict import EXACT
+from .effort import THOROUGH
 from .slivers import fit_sliver, is_sliver
 from .straighten import find_tilt
 from .study import Study
@@ -46,7 +47,7 @@ def fit_photo(problem: Problem, monitor: Monitor, first: Solution | None = None)
     else:
         with monitor.part(0.0, 0.5):
             monitor.stage("layout", 0.0)
-            study.find_layout(thorough=True)
+            study.find_layout(THOROUGH)
     return complete(study, monitor, first)
 
 
@@ -65,7 +66,7 @@ def complete(
     if not by_pixels and not sketched:
         with monitor.part(0.6, 0.8):
             monitor.stage("appearance", 0.0)
-            study.sketch(thorough=True)
+            study.sketch(THOROUGH)
     if options.tileable:
         study = study.tiled()
     with monitor.part(0.8, 1.0):

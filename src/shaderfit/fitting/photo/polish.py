@@ -15,6 +15,8 @@ from .scene import Scene
 _WIDEST_STEP = 0.03
 # The placement should do only what the parameters cannot, so a move costs this share of the variance.
 _PLACEMENT_STIFFNESS = 0.01
+# For each size of step. A descent that needs more, or gains a smaller share, is not near an exact fit.
+_ITERATIONS, _LEAST_GAIN = 6, 0.02
 
 
 def match_pixels(scene: Scene, x: Array, scales: tuple[float, ...]) -> Array:
@@ -25,5 +27,5 @@ def match_pixels(scene: Scene, x: Array, scales: tuple[float, ...]) -> Array:
     stiffness = _PLACEMENT_STIFFNESS * scene.sampling.variance * space.placing
     residuals = Residuals(scene, scene.differences, space.start, stiffness)
     for scale in scales:
-        x = residuals.descend(x, ~space.whole, scale * steps, 6, 0.02)
+        x = residuals.descend(x, ~space.whole, scale * steps, _ITERATIONS, _LEAST_GAIN)
     return x

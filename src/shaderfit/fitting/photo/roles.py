@@ -19,7 +19,19 @@ _SENSITIVE, _LIKE_A_COUNT = 0.1, 0.3
 _LINKED = 0.17
 # Colours whose greys lie closer than this draw edges too faint to probe.
 _CONTRAST = 0.15
-_PROBES = (0.004, 0.016, 0.06, 0.21)
+# The short and the long step of a probe, and those from which a difference step is read. None is a simple
+# fraction, which could move a pattern onto itself.
+_SHORT_AND_LONG, _PROBES = (0.05, 0.21), (0.004, 0.016, 0.06, 0.21)
+# Moving a pattern changes its windowed spectrum by up to this share of what it changes its edges. An axis
+# that is hinted as periodic is very likely a phase, so it is allowed more, and need move the edges less.
+_LEAKAGE, _PERIODIC_LEAKAGE, _PERIODIC_MOVED_EDGES = 0.03, 0.2, 0.05
+# The values in a scan: of a count, one for this many pixels of the side, which is about a peak's width; of
+# a sensitive axis, of a gentle one, of a width, and at most of a whole number.
+_PIXELS_PER_VALUE, _SENSITIVE_GRID, _GENTLE_GRID, _SHAPE_GRID, _WHOLE_GRID = 3, 18, 8, 4, 32
+# A whole number with no more values than this is a switch between kinds of pattern, and not a count.
+_SWITCH_LEVELS = 4
+# A difference step lies between these: float32 cannot resolve less, and more would leave the basin.
+_SHORTEST_STEP, _LONGEST_STEP = 2e-4, 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +65,27 @@ class Roles:
     @property
     def switches(self) -> Array:
         """Booleans, and integers with only a few values."""
-        return self.whole & (self.grid <= 4)
+        return self.whole & (self.grid <= _SWITCH_LEVELS)
+
+    @property
+    def gentle(self) -> Array:
+        """The linked axes that only a long step shows in the spectrum."""
+        return self.linked & (self.grid <= _GENTLE_GRID)
+
+    @property
+    def moving(self) -> Array:
+        """The axes that move edges."""
+        return np.asarray(self.phase | self.sharp | self.linked | self.shape | self.placing)
 
     @property
     def widths(self) -> Array:
         """The axes that change how a pattern looks and leave it where it is."""
-        return np.asarray((self.shape | (self.linked & (self.grid <= 8))) & ~self.turning)
+        return np.asarray((self.shape | self.gentle) & ~self.turning)
+
+    def appearance(self, pinned: bool) -> Array:
+        """The axes that statistics may move. Scales are among them unless the edges have settled those."""
+        free = self.color | self.detail | self.widths
+        return np.asarray(free if pinned else free | self.linked | self.sharp)
 
 
 def plain(space: Space, x: Array) -> Array:
@@ -88,13 +115,13 @@ def find_roles(scene: Scene, x: Array, colors: list[Array], spectrum: Spectrum, 
     floats = ~(color | space.detail | whole | space.placing)
     counts = np.array([axis.param.repeats is not None for axis in space.axes], bool)
     spectral, spatial = (
-        _changes(scene, x, floats, m, (0.05, 0.21)) for m in (spectrum.signature, overlay.signature)
+        _changes(scene, x, floats, m, _SHORT_AND_LONG) for m in (spectrum.signature, overlay.signature)
     )
     phase = (
         floats
         & ~counts
-        & (spectral.max(1) < _SAME_SPECTRUM + np.where(periodic, 0.2, 0.03) * spatial[:, 1])
-        & (spatial[:, 1] > np.where(periodic, 0.05, _MOVED_EDGES))
+        & (spectral.max(1) < _SAME_SPECTRUM + np.where(periodic, _PERIODIC_LEAKAGE, _LEAKAGE) * spatial[:, 1])
+        & (spatial[:, 1] > np.where(periodic, _PERIODIC_MOVED_EDGES, _MOVED_EDGES))
     )
     sensitive = floats & ~phase & (spectral[:, 0] > _SENSITIVE)
     # Where a shader marks its counts, another axis must be as telling as they are to join them.
@@ -105,14 +132,17 @@ def find_roles(scene: Scene, x: Array, colors: list[Array], spectrum: Spectrum, 
         phase[space.placing] = [move in ("right", "up") for move in space.placer.moves]
     turning = floats & np.array([axis.param.tiled is not None for axis in space.axes], bool)
     side = (scene.target.width * scene.target.height) ** 0.5
-    grid = np.select([sharp, sensitive, linked], [round(max(side, 128) / 3), 18, 8], 4)
-    grid = np.where(whole, space.levels.clip(max=32), grid)
+    finest = round(max(side, 128) / _PIXELS_PER_VALUE)
+    grid = np.select([sharp, sensitive, linked], [finest, _SENSITIVE_GRID, _GENTLE_GRID], _SHAPE_GRID)
+    grid = np.where(whole, space.levels.clip(max=_WHOLE_GRID), grid)
     return Roles(
         color, space.detail & ~whole, whole, phase, sharp, linked, shape, turning, space.placing, grid
     )
 
 
-def step_sizes(scene: Scene, x: Array, axes: Array, overlay: Overlay, longest: float = 0.12) -> Array:
+def step_sizes(
+    scene: Scene, x: Array, axes: Array, overlay: Overlay, longest: float = _LONGEST_STEP
+) -> Array:
     """For each of the flagged axes, the step that moves edges by about half of the overlay's blur."""
     changes = np.maximum.accumulate(_changes(scene, x, axes, overlay.signature, _PROBES), 1)
     steps = np.full(len(x), 0.05)
@@ -120,7 +150,7 @@ def step_sizes(scene: Scene, x: Array, axes: Array, overlay: Overlay, longest: f
         # A change grows with the square of a small step.
         probe = min(int(np.searchsorted(changes[axis], STEP_LOSS / 2)), len(_PROBES) - 1)
         steps[axis] = _PROBES[probe] * np.sqrt(STEP_LOSS / (changes[axis, probe] + 1e-9))
-    return steps.clip(2e-4, longest)
+    return steps.clip(_SHORTEST_STEP, longest)
 
 
 def _changes(scene: Scene, x: Array, axes: Array, signature: Measure, steps: tuple[float, ...]) -> Array:

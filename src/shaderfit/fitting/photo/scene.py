@@ -49,23 +49,22 @@ class Scene:
     @property
     def image(self) -> Tensor:
         """The target as ``(C, H, W)``, in the channels that ``render`` draws."""
-        return self.sampling.image.unflatten(1, self.sampling.shape)
+        return self.sampling.image.reshape(-1, *self.sampling.shape)
 
     def render(self, points: Array) -> Tensor:
         """The pictures ``(B, C, H, W)`` of points ``(B, dim)``. C is 3 unless there are maps or alpha."""
         cells = self.sampling.shade(self.space, self.space.confine(np.atleast_2d(points)))
-        return cells.unflatten(2, self.sampling.shape)
+        return cells.reshape(*cells.shape[:2], *self.sampling.shape)
 
     def differences(self, images: Tensor) -> Tensor:
         """``(B, N)``, whose squared length is the mean squared error."""
-        return ((images - self.image) * (self.weight / (len(self.image) * self.weight.sum())).sqrt()).flatten(
-            1
-        )
+        scale = (self.weight / (len(self.image) * self.weight.sum())).sqrt()
+        return ((images - self.image) * scale).flatten(1)
 
     def errors(self, points: Array) -> Array:
         """The mean squared error of each point."""
         errors = self.measure(points, lambda images: self.differences(images).square().sum(1))
-        return np.nan_to_num(errors.cpu().numpy(), nan=np.inf)
+        return np.asarray(np.nan_to_num(errors.cpu().numpy(), nan=np.inf))
 
     def measure(self, points: Array, measure: Measure) -> Tensor:
         """Apply ``measure`` to the pictures of many points, a few at a time."""

@@ -21,6 +21,21 @@ _REACH = 0.6
 # Resampling blurs, which sharpens a spectrum's peaks. This zoom makes it blur the same with no perspective.
 _OFF_GRID = np.diag([1.07, 1.07, 1.0])
 _BINS = 360
+# The sides of the copies for directions and for perspective, and the least at which lines have a direction.
+_SIDE, _KEYSTONE_SIDE, _THINNEST = 256, 176, 24
+# Pixels of the blur that is subtracted, to leave lines without the shading around them.
+_LOCAL_MEAN = 5.0
+# Without a regular pattern the sharpest spectrum is luck. So its entropy must be below that
+# of a typical perspective by the first of these, and that of none by the second.
+_ABOVE_TYPICAL, _ABOVE_NONE = 0.35, 0.08
+# A family of lines is there if a histogram peaks at this many times its mean, which noise does not reach:
+# that of the edges' directions, or else that of the spectrum's rays.
+_EDGE_PEAK, _RAY_PEAK = 1.35, 2.5
+# The mean shift that centres a ray has these bandwidths, in radians.
+_BANDWIDTHS = (0.06, 0.04, 0.03)
+# The second family lies within these degrees of square to the first, and stands this many times above the
+# histogram that many degrees to either side. Otherwise it is taken to be square.
+_SHEAR_DEGREES, _PROMINENCE, _FLANK_DEGREES = 20, 1.2, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +61,10 @@ class Tilt:
 
 def find_tilt(target: Target, perspective: bool) -> Tilt:
     """A pattern's spectrum is sharpest with its perspective undone; its edges then give the directions."""
-    target = target.reduced(256)
-    if min(target.width, target.height) < 24:
+    target = target.reduced(_SIDE)
+    if min(target.width, target.height) < _THINNEST:
         return Tilt()
-    keystone = _keystone(target.reduced(176)) if perspective else (0.0, 0.0)
+    keystone = _keystone(target.reduced(_KEYSTONE_SIDE)) if perspective else (0.0, 0.0)
     flat = straightened(target, _perspective(keystone))
     directions = _directions(flat)
     if directions is None:
@@ -87,7 +102,8 @@ def _pattern(target: Target) -> Target:
     maps = photo_layout(target)
     weight = torch.ones_like(maps[:1]) if target.weight is None else filters.erode(target.weight)
     maps = torch.stack([torch.hypot(maps[0], maps[1]), maps[2]])
-    maps = (maps - filters.blur(maps * weight, 5.0) / filters.blur(weight, 5.0).clamp(min=1e-6)) * weight
+    around = filters.blur(maps * weight, _LOCAL_MEAN) / filters.blur(weight, _LOCAL_MEAN).clamp(min=1e-6)
+    maps = (maps - around) * weight
     return Target(maps / maps.square().mean((-2, -1), keepdim=True).sqrt().clamp(min=1e-9), None, target.size)
 
 
@@ -96,7 +112,8 @@ def _keystone(target: Target) -> tuple[float, float]:
     window = filters.window(torch.ones_like(pattern.image[:1]), 0.3)
     reach = _REACH / np.maximum(1.0, [target.width / target.height, 1.0])
 
-    def bluntness(share: Array) -> float:
+    def entropy(share: Array) -> float:
+        """The Rényi entropy of order 2 of the power spectrum, which is lowest where its peaks are sharp."""
         flat = straightened(pattern, _OFF_GRID @ _perspective(share * reach))
         # Padding makes a peak's height the same wherever it falls between bins.
         shown = flat.image * window * (1 if flat.weight is None else flat.weight)
@@ -105,13 +122,12 @@ def _keystone(target: Target) -> tuple[float, float]:
         return -math.log(float(power.square().sum() / power.sum().square().clamp(min=1e-20)) + 1e-20)
 
     grid = [np.array(share) for share in product(np.linspace(-0.8, 0.8, 9), repeat=2)]
-    values = [bluntness(share) for share in grid]
+    values = [entropy(share) for share in grid]
     start = grid[int(np.argmin(values))]
     simplex = start + np.array([[0, 0], [0.1, 0], [0, 0.1]])
     options = {"initial_simplex": simplex, "xatol": 0.004, "fatol": 0.01, "maxfev": 50}
-    best = optimize.minimize(bluntness, start, method="Nelder-Mead", bounds=[(-1, 1)] * 2, options=options)
-    # Without a regular pattern the best value is luck, and hardly better than any other.
-    if best.fun > np.median(values) - 0.35 or best.fun > bluntness(np.zeros(2)) - 0.08:
+    best = optimize.minimize(entropy, start, method="Nelder-Mead", bounds=[(-1, 1)] * 2, options=options)
+    if best.fun > np.median(values) - _ABOVE_TYPICAL or best.fun > entropy(np.zeros(2)) - _ABOVE_NONE:
         return 0.0, 0.0
     return float(best.x[0] * reach[0]), float(best.x[1] * reach[1])
 
@@ -129,22 +145,25 @@ def _directions(target: Target) -> tuple[float, float] | None:
     power = torch.fft.rfft2(pattern, (height, width)).abs().square().sum(0) * torch.hypot(x, y).clamp(max=40)
     angles, power = torch.atan2(y, x), power * torch.where(x == 0, 0.5, 1.0)
     rays = _histogram(angles, power, 1.5)
-    if edges.max() > 1.35:
+    if edges.max() > _EDGE_PEAK:
         first = _peak(rays, int(edges.argmax()), 5)
-    elif rays.max() > 2.5:
+    elif rays.max() > _RAY_PEAK:
         first = int(rays.argmax())
     else:
         return None
     normal = first * math.pi / _BINS
-    for reach in (0.06, 0.04, 0.03):
+    for reach in _BANDWIDTHS:
         # A peak's centre of mass is far more exact than its bin.
         offsets = (angles - normal + math.pi / 2) % math.pi - math.pi / 2
         near = power * torch.hypot(x, y) * torch.exp(-(offsets / reach).square().clamp(max=30))
         normal += float((near * offsets).sum() / near.sum().clamp(min=1e-20))
     square = first + _BINS // 2
-    second = _peak(edges, square, 20)
-    flanks = edges[(second + np.array([-24, 24])) % _BINS]
-    if abs(second - square) >= 40 or edges[second % _BINS] < 1.2 * flanks.max():
+    second = _peak(edges, square, _SHEAR_DEGREES)
+    flanks = edges[(second + np.array([-1, 1]) * _FLANK_DEGREES * _BINS // 180) % _BINS]
+    if (
+        abs(second - square) >= _SHEAR_DEGREES * _BINS // 180
+        or edges[second % _BINS] < _PROMINENCE * flanks.max()
+    ):
         return normal, normal + math.pi / 2
     return normal, second * math.pi / _BINS
 

@@ -11,10 +11,20 @@ import torch
 from ..model.space import Array, Space
 from ..solvers.scans import along
 
+# The side of the pictures that are compared: a prime, so that their pixels fall in step with no count.
 _WIDTH = 61
 _DIRECTIONS = ((1.0, 0.0), (0.0, 1.0))
 # The share of pixels that may differ between tiles: rounding flips those that lie exactly on an edge.
 _SEAMLESS = 0.001
+# The agreement of the spectra that a whole count may lose, in a shader that would tile without one.
+_SNAP_SLACK = 0.08
+# A seam is closed by scans of so many values, each comparing copies that lie so many tiles apart. The first
+# is fine enough to find the narrow dip; each of the others brackets the last result about 7 times tighter.
+_SCANS = ((1, 241), (1, 17), (7, 17), (49, 17), (343, 17), (2401, 17))
+# The first reaches this far, and prefers the nearer of two dips by this much for each unit.
+_REACH, _PULL = 0.3, 0.5
+# Each later scan reaches this many steps of the one before, so a dip between two values is still inside.
+_OVERLAP = 2.3
 
 Params = dict[str, Any]
 
@@ -66,7 +76,7 @@ def snap(space: Space, params: Params, aspect: float, cost: Callable[[Params], f
         high = np.inf if param.high is None else np.floor(param.high / step)
         whole = step * np.clip(np.round(np.array(params[name]) / step), low, max(low, high)) + 0.0
         held[name] = whole.astype(_TYPES[param.kind]).tolist()
-        if cost and tiles(space, current, aspect) and cost({**params, **held}) > cost(current) + 0.08:
+        if cost and tiles(space, current, aspect) and cost({**params, **held}) > cost(current) + _SNAP_SLACK:
             held[name] = params[name]
     return held
 
@@ -99,14 +109,14 @@ def close_seams(space: Space, x: Array, axes: Array, aspect: float) -> Params:
 
 def _close(space: Space, x: Array, axis: int, aspect: float, shift: tuple[float, float]) -> Array:
     """Home in on a value that closes one seam. A copy that is further away magnifies what error is left."""
-    reach, pull = 0.3, 0.5
-    for tiles_apart, count in ((1, 241), (1, 17), (7, 17), (49, 17), (343, 17), (2401, 17)):
+    reach, pull = _REACH, _PULL
+    for tiles_apart, count in _SCANS:
         offsets = np.linspace(-reach, reach, count)
         points = space.confine(along(x, axis, x[axis] + offsets))
         errors = seam(space, points, aspect, (shift[0] * tiles_apart, shift[1] * tiles_apart))
         errors = errors / max(float(np.median(errors)), 1e-6) + pull * np.abs(offsets)
         x = points[np.flatnonzero(errors == errors.min())].mean(0)
-        reach, pull = 2.3 * reach / (count - 1), 0.0
+        reach, pull = _OVERLAP * reach / (count - 1), 0.0
     physical = space.physical(x)
     if abs(physical[axis] - round(physical[axis], 2)) < 2e-4:
         physical[axis] = round(physical[axis], 2)

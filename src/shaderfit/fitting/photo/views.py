@@ -9,6 +9,7 @@ from ..model.placement import MOVES, Placer
 from ..model.space import Array
 from ..problem import Options
 from ..target import Target
+from .courses import find_courses
 from .edges import Spectrum
 from .straighten import Tilt, find_tilt, straightened
 
@@ -16,6 +17,10 @@ _SIDES = (128, 160, 192, 256)
 # The search uses the smallest of those sides that gives the finest repeat this many pixels.
 _PIXELS_PER_REPEAT = 5.5
 _FLAT = 1 / 255
+# Joints that explain less of a picture's edges than this are found in marble and rock too.
+_FAINTEST_JOINTS = 0.15
+# The side of the copy from which the others are made, and on which joints are counted.
+_LARGEST = 512
 
 
 class Views:
@@ -26,6 +31,7 @@ class Views:
         self.aspect = target.size[0] / target.size[1]
         self.placer = Placer(self.aspect, MOVES[options.align])
         self._copies: dict[int, Target] = {}
+        self._counts: dict[int, dict[str, float]] = {}
 
     @cached_property
     def tilt(self) -> Tilt:
@@ -50,9 +56,22 @@ class Views:
     def straight(self, frame: Array | None, side: int | None = None) -> Target:
         """The picture in one of the frames, at about ``side``² pixels or else at the search's size."""
         if id(frame) not in self._copies:
-            target = self.target.reduced(512)
+            target = self.target.reduced(_LARGEST)
             self._copies[id(frame)] = target if frame is None else straightened(target, frame)
         return self._copies[id(frame)].reduced(side or self._side)
+
+    def counts(self, frame: Array | None) -> dict[str, float]:
+        """The ``"rows"`` and ``"columns"`` of pieces in one of the frames; empty without clear joints."""
+        if id(frame) not in self._counts:
+            target = self.straight(frame, _LARGEST)
+            weight = torch.ones_like(target.image[:1]) if target.weight is None else target.weight
+            shown = weight[0] > 0.5 * weight.max()
+            courses = find_courses(target.image.cpu().double().numpy(), shown.cpu().numpy())
+            self._counts[id(frame)] = {}
+            if courses is not None and courses.explained >= _FAINTEST_JOINTS:
+                rows, columns = courses.counts(target.width, target.height)
+                self._counts[id(frame)] = {"rows": rows, "columns": columns}
+        return self._counts[id(frame)]
 
     @cached_property
     def _side(self) -> int:

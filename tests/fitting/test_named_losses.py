@@ -1,0 +1,58 @@
+"""``loss="perceptual"`` with shaders that were not composed."""
+
+import pytest
+import torch
+from fit_cases import BOX, assert_near, load, picture, shader
+from support import unavailable
+
+import shaderfit as sf
+from shaderfit.fitting.losses import weights
+
+WALL = {"rows": 6.3, "columns": 2.4, "grain": 0.3, "rim": 0.0, "color_brick": [0.3, 0.4, 0.5], "seed": 4}
+
+
+@pytest.fixture
+def network():
+    try:
+        weights.locate()
+    except weights.NoWeightsError as error:
+        unavailable(str(error))
+
+
+def test_the_loss_is_lowered_and_reported_while_the_layout_stays(network):
+    target = picture(load("wall"), WALL, 80)
+    before = sf.fit(load("wall"), target, loss="texture")
+    fit = sf.fit(load("wall"), target, loss="perceptual")
+    assert (fit.status, fit.to_json()["loss"]["name"]) == ("likeness", "perceptual")
+    assert fit.loss == pytest.approx(float(sf.losses.perceptual(fit.image, target)), rel=0.02)
+    assert fit.loss < 0.95 * float(sf.losses.perceptual(before.image, target))
+    assert [fit.params["rows"], fit.params["columns"]] == pytest.approx([6.3, 2.4], rel=0.03)
+    assert fit.params["rim"] == pytest.approx(0, abs=1e-6)
+
+
+def test_the_strength_of_other_random_values_is_found_by_descent_alone(network):
+    speckled = shader(
+        "uint h = (uint(gl_FragCoord.x) + 977u * uint(gl_FragCoord.y) + uint(seed)) * 2654435761u;"
+        "h = (h ^ (h >> 15)) * 2246822519u;"
+        "c = vec3(grey + grain * (float((h ^ (h >> 13)) >> 8) / 16777216.0 - 0.5));",
+        "float grey = 0.45; // range(0, 1)",
+        "float grain = 0.25; // range(0, 0.8)",
+        "int seed = 0; // fixed",
+    )
+    target = picture(speckled, {"grey": 0.55, "grain": 0.4, "seed": 123456}, 64)
+    fit = sf.fit(speckled, target, loss="perceptual", search=False)
+    assert_near(fit.params, {"grey": 0.55, "grain": 0.4}, 0.03)
+
+
+def test_a_render_is_still_recovered_exactly(network):
+    fit = sf.fit(load("box"), picture(load("box"), BOX, 48), loss="perceptual")
+    assert fit.status == "exact" and fit.loss < 0.02
+
+
+@pytest.mark.parametrize("name", ["box", None])
+def test_without_weights_it_is_an_error_before_any_search(name, monkeypatch, tmp_path):
+    monkeypatch.setenv(weights.FOLDER_VARIABLE, str(tmp_path))
+    seen = []
+    with pytest.raises(sf.ShaderfitError, match=f"put {weights.FILE} from"):
+        sf.fit(name, torch.rand(3, 32, 32), loss="perceptual", callback=seen.append)
+    assert not seen
