@@ -2,7 +2,8 @@
 
     python benchmarks/photos.py [PART ...] [--only TEXT] [--loss texture] [--sheets FOLDER]
 
-The photographs and photos.csv are read from photos/ in the folder SHADERFIT_DATA, by default ../shared.
+The pictures are read from photos/ and materials/ in the folder SHADERFIT_DATA, by default ../shared. The part
+"unseen" has the third of materials/ that nothing may be tuned on.
 It exits with 1 if a part misses its goal.
 """
 
@@ -65,6 +66,25 @@ def read_photos(only: str = "") -> list[Photo]:
             for row in csv.DictReader(file)
             if only in row["file"]
         ]
+
+
+def read_unseen(only: str = "") -> list[Photo]:
+    """Those that have counts. The columns of brick and stone walls are approximate."""
+    folder = DATA.parent / "materials"
+    with (folder / "materials.csv").open(encoding="utf-8") as file:
+        rows = sorted(csv.DictReader(file), key=lambda row: (row["kind"], row["file"]))
+    return [
+        Photo(
+            Path(row["file"]).stem,
+            row["kind"],
+            Image.open(folder / row["file"]).convert("RGB"),
+            float(row["rows"]),
+            float(row["columns"]) if row["columns"] else None,
+            row["kind"] not in ("brick", "stonewall"),
+        )
+        for row in rows[1::3]
+        if row["rows"] and only in row["file"]
+    ]
 
 
 def walls(photos: list[Photo]) -> list[Photo]:
@@ -165,14 +185,17 @@ Goal = tuple[str, int, int, int]  # What is counted, how many passed, of how man
 
 
 class Benchmark:
-    def __init__(self, photos: list[Photo], seed: int, loss: str) -> None:
-        self._photos, self._seed, self._loss = photos, seed, loss
+    def __init__(self, only: str, seed: int, loss: str) -> None:
+        self._photos, self._only, self._seed, self._loss = read_photos(only), only, seed, loss
         self._flat: dict[str, sf.Fit] = {}
         self.pairs: list[tuple[str, Image.Image, Image.Image]] = []
         self.seconds: list[float] = []
 
     def counts(self) -> Iterator[Goal]:
         yield from self._counted(walls(self._photos), self._wall, "")
+
+    def unseen(self) -> Iterator[Goal]:
+        yield from self._counted(read_unseen(self._only), self._wall, " on unseen materials")
 
     def crops(self) -> Iterator[Goal]:
         crops = [cropped(photo, self._rng(photo)) for photo in walls(self._photos)]
@@ -250,7 +273,7 @@ class Benchmark:
             yield goal + where, sum(right), len(right), len(right)
 
 
-PARTS = ("counts", "crops", "phone", "tileable", "choice")
+PARTS = ("counts", "unseen", "crops", "phone", "tileable", "choice")
 
 
 def main() -> int:
@@ -267,7 +290,7 @@ def main() -> int:
         print(f"Skipped: there is no {DATA / 'photos.csv'}. SHADERFIT_DATA names the folder above it.")
         return 0
     sys.stdout.reconfigure(line_buffering=True)
-    benchmark, missed = Benchmark(read_photos(arguments.only), arguments.seed, arguments.loss), False
+    benchmark, missed = Benchmark(arguments.only, arguments.seed, arguments.loss), False
     for part in arguments.parts or PARTS:
         print(part)
         for goal, passed, total, least in getattr(benchmark, part)():
