@@ -213,8 +213,8 @@ def _fetch(name: str, param: Param, position: Value, level: Value, offset: Value
     if not param.mipmap:
         return tuple(_texture.texel_fetch(fetch, size, texel))
     index = _scalar.clamp(level[0], 0, _texture.last_level(size))
-    fetch = _texture.level(fetch, size, index)
-    return tuple(_texture.texel_fetch(fetch, _texture.level_size(size, index), texel, size[0]))
+    leveled = _texture.level(fetch, size, index)
+    return tuple(_texture.texel_fetch(leveled, _texture.level_size(size, index), texel, size[0]))
 
 
 def _size(name: str, param: Param, level: Value) -> Value:

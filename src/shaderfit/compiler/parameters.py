@@ -192,6 +192,7 @@ class ParameterParser(HostedParser):
         options = {"wrap": self.host.wrap} | (annotation.options if annotation else {}) | options
         is_clock = conventions.is_clock(name) or (name in clocks and uniform.default is None)
         if uniform.origin in ("declared", "implied") and is_clock and "low" not in options:
+            uniform.is_clock = True
             uniform.is_time = (conventions.is_time(name) or name in clocks[:1]) and not options.get("fixed")
             options["fixed"] = True
         if tokens := self.text.defaults.get(name):

@@ -248,6 +248,7 @@ class Uniform:
         takes_initialiser: Whether ``= value`` may follow its declarator.
         annotation: What the host's own syntax says of it.
         members: For a named block, one uniform for each member, which has that member's place in the text.
+        is_clock: It is the time, the mouse or the like, which its host sets and its author did not choose.
         is_time: It is the clock of an animation, and nothing says to leave it alone.
     """
 
@@ -267,6 +268,7 @@ class Uniform:
     takes_initialiser: bool = True
     annotation: Annotation | None = None
     members: list[Uniform] = field(default_factory=list)
+    is_clock: bool = False
     is_time: bool = False
     params: dict[str, Param] = field(default_factory=dict)
 

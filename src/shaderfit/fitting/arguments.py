@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..compiler.conventions import is_clock
+from ..compiler.inline import reads_a_parameter
 from ..core import library
 from ..core.errors import ShaderfitError, suggestion
 from ..core.paramtext import format_value, lookup
@@ -154,13 +154,10 @@ def plain_values(space: Space) -> dict[str, Any]:
 
 
 def _exposed(shader: BaseShader) -> Shader | None:
-    """With its inline numbers as parameters, if it has no uniform but samplers and what its host supplies."""
+    """With its inline numbers as parameters, if it reads no uniform but samplers and what its host supplies."""
     if not isinstance(shader, Shader) or "all" in shader.engine.expose:
         return None
-    if (
-        any(param.kind != "sampler" and not is_clock(name) for name, param in shader.params.items())
-        or shader.dim
-    ):
+    if reads_a_parameter(shader.engine.compiled.program):
         return None
     expose, ranges = ("all", *shader.engine.expose), shader.engine.ranges
     exposed = Shader(shader.source, name=shader.name, path=shader.path, expose=expose, ranges=ranges)

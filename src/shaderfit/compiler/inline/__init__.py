@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from ...ir.graph import const
-from .. import hints, tree, uniforms
+from .. import conventions, hints, limits, tree, uniforms
 from ..datatypes import FLOAT, INT, STORED_AS, VEC3, Type
 from ..tokens import Source, Token
 from ..tree import Expression, Program, Uniform, Variable
@@ -16,7 +16,7 @@ from .roles import Role, find_roles
 from .sites import Site, find_sites, macro_of, triples, whole
 from .substitution import substitute
 
-__all__ = ["expose_numbers"]
+__all__ = ["expose_numbers", "reads_a_parameter"]
 
 _COMMENT = re.compile(r"[\s)]*[;,]?\s*(?://(.*)|/\*(.*?)\*/)")
 # Characters of a line that a parameter's description quotes.
@@ -33,6 +33,18 @@ class _Found:
     is_own: bool
     options: Options | None = None
     levels: float = 1.0
+
+
+def reads_a_parameter(program: Program) -> bool:
+    """Whether the code reads a uniform other than samplers and the clocks that its host sets."""
+    with limits.deep_stack():
+        read_at = Dataflow(program).read_at
+    return any(
+        param.kind != "sampler" and not (param.fixed and (uniform.is_clock or conventions.is_clock(name)))
+        for uniform in program.uniforms
+        if read_at[uniform.variable]
+        for name, param in uniform.params.items()
+    )
 
 
 def expose_numbers(program: Program, source: Source) -> None:

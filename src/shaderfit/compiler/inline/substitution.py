@@ -39,5 +39,6 @@ def substitute(replacements: dict[Expression, Expression], program: Program) -> 
                     rebuild(case.body)
         return statement
 
-    for statement in [*program.globals, *(function.body for function in program.functions if function.body)]:
+    bodies: list[tree.Statement] = [function.body for function in program.functions if function.body]
+    for statement in (*program.globals, *bodies):
         rebuild(statement)

@@ -121,8 +121,10 @@ def visible_box(target: Target) -> Box:
     return Box(columns[0], rows[0], columns[-1] - columns[0] + 1, rows[-1] - rows[0] + 1)
 
 
-def jittered(target: Target, box: Box, side: int, samples: int, random: np.random.Generator) -> Sampling:
-    """About ``side``² cells over a box, with jittered samples."""
+def jittered(
+    target: Target, box: Box, side: int, samples: int, random: np.random.Generator, centred: bool = False
+) -> Sampling:
+    """About ``side``² cells over a box, with jittered samples, which may be ``centred`` in their pixels."""
     across = min(
         max(round(side * math.sqrt(box.width / box.height) / _RUN), 1) * _RUN, box.width, side * side
     )
@@ -131,13 +133,13 @@ def jittered(target: Target, box: Box, side: int, samples: int, random: np.rando
     def line(start: int, length: int, count: int, order: Sequence[int]) -> Array:
         within = (np.array(order)[:, None] + random.uniform(0.02, 0.98, (samples, count))) / samples
         positions: Array = start + (np.arange(count) + within) * (length / count)
-        return positions
+        return np.floor(positions) + 0.5 if centred else positions
 
     columns = line(box.left, box.width, across, range(samples))
     sampling = Sampling(target, [Grid(columns, line(box.top, box.height, down, _ROOKS[samples]))])
     if samples > 1 and target.weight is not None:
         # One hidden sample hides its cell, which would leave little of a finely perforated mask.
-        single = jittered(target, box, side, 1, random)
+        single = jittered(target, box, side, 1, random, centred)
         return single if sampling.coverage < 0.5 * single.coverage else sampling
     return sampling
 

@@ -31,6 +31,8 @@ _BOLD, _CAREFUL = 0.03, 0.008
 _STEPS = 60
 # The share of the variance at which nothing worth a further cycle is left.
 _ENOUGH = 0.002
+# The share below which the start was in the right basin, and a descent at full size may be all that it needs.
+_NEAR = 0.1
 # Cycles at an effort of 1, and how many in a row may gain less than a tenth.
 _CYCLES, _PATIENCE = 6, 2
 # How many items are drawn again in a cycle, and how many draws each gets.
@@ -46,7 +48,9 @@ def fit_by_gradients(problem: Problem, monitor: Monitor, start: Solution, effort
     """Descend from ``start``, and with ``search`` go through cycles of redrawing and descending."""
     run = _Descent(problem, monitor, start)
     monitor.stage("descending", 0.0)
-    run.settle(run.x, SIDE, 25)
+    run.settle(run.x, _MIDDLE, 25)
+    if run.score < _NEAR * run.variance:
+        run.settle(run.x, SIDE, 25)
     idle = 0
     for cycle in range(max(1, round(effort * _CYCLES))):
         before = run.score
@@ -57,7 +61,7 @@ def fit_by_gradients(problem: Problem, monitor: Monitor, start: Solution, effort
         idle = 0 if run.score < 0.9 * before else idle + 1
         if not problem.options.search:
             break
-    run.settle(run.x, SIDE, 100)
+    run.settle(run.x, SIDE, 60)
     return run.solution
 
 
@@ -77,10 +81,6 @@ class _Descent:
         self._floats = ~space.whole
         self._consider(self.x)
         self._latest = self.x
-        reduced = problem.target.reduced(SIDE)
-        self._sample = lambda side: PixelError(
-            space, jittered(reduced, visible_box(reduced), side, 1, self.random)
-        )
         bases = space.confine(self.random.uniform(0.15, 0.85, (2, space.dim)))
         self._colors = find_colors(space, self._sample(32).sampling, bases)
         self._items = self._find_items()
@@ -92,7 +92,7 @@ class _Descent:
         if search and not first:
             x = self._reorder(self._redraw(x))
         if first and search:
-            x = adam(self._goal(_COARSE), x, _BOLD * self._floats, 2 * _STEPS, self._tick)
+            x = adam(self._goal(_COARSE), self._scattered(x), _BOLD * self._floats, 2 * _STEPS, self._tick)
         self._consider(adam(self._goal(_MIDDLE), x, _CAREFUL * self._floats, _STEPS, self._tick))
 
     def settle(self, x: Array, side: int, iterations: int) -> None:
@@ -100,6 +100,10 @@ class _Descent:
         if self.score > ROUNDING:
             goal = self._goal(side)
             self._consider(lbfgs(goal, x, self._scales(goal, x), iterations, self._offer()))
+
+    def _sample(self, side: int) -> PixelError:
+        reduced = self.problem.target.reduced(SIDE)
+        return PixelError(self.space, jittered(reduced, visible_box(reduced), side, 1, self.random))
 
     def _goal(self, side: int) -> Goal:
         return Goal(self.problem, self.solution.samples, side=side if self._scalable else SIDE)
@@ -168,6 +172,14 @@ class _Descent:
         listed = flags(space, [table.ravel() for table in tables])
         names = dict.fromkeys(axis.name for axis, flag in zip(space.axes, listed, strict=True) if not flag)
         return tables + [space.indices(name)[None] for name in names]
+
+    def _scattered(self, x: Array) -> Array:
+        """Part the items that start alike, since only the one in front would have a gradient."""
+        x, color = x.copy(), flags(self.space, self._colors)
+        for table in self._items:
+            if len(np.unique(x[table], axis=0)) <= len(table) // 2:
+                x[table] = np.where(color[table], 0.5, self.random.random(table.shape))
+        return self.space.confine(x)
 
     def _redraw(self, x: Array) -> Array:
         """Draw again the items that are missed least, each with the colours that suit its new place."""

@@ -1,4 +1,4 @@
-"""The two errors that the search descends, for whole batches of candidates at once."""
+"""The errors that the search descends, for whole batches of candidates at once."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -17,6 +17,10 @@ _GPU_BATCH = 1 << 23
 _RIDGE, _LEAST_RIDGE = 1e-3, 2e-6
 # Moments in float32 cannot tell apart errors below this share of the variance.
 _RESOLUTION = 1e-4
+# JPEG keeps this luma whole, and the rest of a colour coarsely and at half the resolution.
+_LUMA = (0.299, 0.587, 0.114)
+# What a difference in that rest counts for. Any less, and a wrong hue would pass for compression.
+_CHROMA = 0.4
 
 
 class SampledError(ABC):
@@ -79,6 +83,22 @@ class PixelError(SampledError):
         rows = cells.flatten(2)
         gram = _numpy(rows @ rows.mT) / self._target.numel()
         return gram[:, 1:, 1:], -gram[:, 1:, 0]
+
+
+class LumaError(PixelError):
+    """The error with little weight on chroma, where nearly all the damage of a JPEG lies.
+
+    Under the plain error a blurred render beats the true one, and so does any number that softens it.
+    """
+
+    def __init__(self, space: Space, sampling: Sampling) -> None:
+        super().__init__(space, sampling)
+        self._mix = torch.eye(len(self._target)).to(self._target)
+        self._mix[:3, :3] = _CHROMA * self._mix[:3, :3] + (1 - _CHROMA) * self._mix.new_tensor(_LUMA)
+        self._target = self._mix @ self._target
+
+    def _shade(self, stencil: Array) -> Iterator[Tensor]:
+        return (self._mix @ cells for cells in super()._shade(stencil))
 
 
 class ProjectedError(SampledError):

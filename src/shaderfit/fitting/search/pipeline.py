@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..goal import SIDE, Goal
-from ..model.sampling import lattice, visible_box
+from ..model.sampling import jittered, lattice, visible_box
 from ..model.space import Array
 from ..monitor import Monitor
 from ..problem import Problem, Solution
@@ -17,16 +17,18 @@ from ..solvers.sparsity import revert
 from ..verdict import FLAT, Verdict, judge
 from .gradients import fit_by_gradients, has_many
 from .menus import Menus
-from .objectives import PixelError
-from .polish import ROUNDING, Polisher
+from .objectives import LumaError, PixelError
+from .polish import ROUNDING, SAMPLES, Polisher
 from .rounds import Search
-from .simplify import simplify
+from .simplify import reconsider, simplify
 
 # At an effort of 1: the rounds in a row that may find nothing better, and the most in all.
 _PATIENCE, _MOST_ROUNDS = 14, 40
 # Also at an effort of 1, no round begins after this many operations of the shader. A sample costs the search
 # as much again as the second number of them.
 _MOST_OPERATIONS, _OVERHEAD = 6e10, 150
+# Inline numbers may take this many times as much, since pasted shaders are dear and no range narrows them.
+_INLINE_WORK = 3
 # The most axes that are searched, where gradients alone did not match the target.
 _MOST_SEARCHED = 128
 # The share of the top octave that a fit to a photograph does not reach.
@@ -37,6 +39,9 @@ _MATCHED, _NEARLY_MATCHED = 2e-4, 0.003
 _RIGHT_BASIN, _CLOSE, _PROMISING = 0.05, 0.15, 0.5
 # Above this share the answer is in the wrong basin, or the target is a photograph, and no descent helps.
 _FAR = 0.35
+# A JPEG leaves up to this share of a screenshot's luma unexplained, and of its colour after a blur. Whatever
+# else is left may look like noise and still be one wrong number, so the search goes on for these rounds.
+_COMPRESSION, _NOISE_PATIENCE = 0.01, 4
 
 
 def fit_pixels(problem: Problem, monitor: Monitor, effort: float = 1.0, most: float = 0.0) -> Solution:
@@ -80,6 +85,7 @@ def _search(problem: Problem, monitor: Monitor, start: Solution, effort: float, 
     with monitor.part(share, 1.0):
         run.tidy()
         run.finish()
+        run.choose_samples()
     return run.solution if options.penalty is None else replace(run.solution, unpenalised=run.closest)
 
 
@@ -106,14 +112,20 @@ def _fit_many(problem: Problem, monitor: Monitor, start: Solution, effort: float
     return fit_by_gradients(problem, monitor, best, effort / 2) if rest.dim < space.dim else best
 
 
+def _is_noise(verdict: Verdict) -> bool:
+    """Whether nearly all that is left is white noise."""
+    return 1 - verdict.denoised < min(0.005, 0.15 * (1 - verdict.explained))
+
+
 class _Run:
     """The best candidate so far, and the decisions about what to try next."""
 
     def __init__(self, problem: Problem, monitor: Monitor, start: Solution) -> None:
         self.problem, self.monitor, self.solution = problem, monitor, start
-        self.closest = start
+        self.closest, self._least = start, start.mse
         space = problem.space
-        self._score = start.mse + self._penalty(space.start)
+        self._inline = space.sparsity is not None
+        self._score = math.inf if self._inline else start.mse + self._penalty(space.start)
         self._began = space.work.samples
         monitor.stage("probing", 0.0)
         self.search = Search(space, problem.target.reduced(SIDE), problem.options.seed, monitor.tick)
@@ -135,10 +147,11 @@ class _Run:
 
     def explore(self, effort: float, most: float) -> None:
         idle, menus = 0, Menus(self.search)
+        work = _MOST_OPERATIONS * (_INLINE_WORK if self._inline else 1)
         for number in itertools.count():
             if most > effort and not self._matched() and self._judged().finest > _FINE:
                 effort = most
-            spent = number >= effort * _MOST_ROUNDS or (number and self._work() > effort * _MOST_OPERATIONS)
+            spent = number >= effort * _MOST_ROUNDS or (number and self._work() > effort * work)
             if spent or self._finished(idle, max(1, round(effort * _PATIENCE))):
                 break
             self.monitor.stage("searching", 1 - 0.9 * 0.75**number)
@@ -160,7 +173,7 @@ class _Run:
             return
         self.monitor.stage("simplifying", 0.0)
         point, lines, whole = self.best, self.polisher.lines(samples), self.polisher.whole(samples)
-        if space.sparsity is not None:
+        if self._inline:
             point = simplify(lines, self.search.full, point)
         groups = [own for own in map(space.indices, space.shader.params) if len(own)]
         x, limit = point.x[0], 1.002 * lines.losses(point.x)[0]
@@ -177,9 +190,7 @@ class _Run:
         problem, descent, samples = self.problem, self.search.full, self.closest.samples
         plain, space = problem.options.penalty is None, problem.space
         # Compiling the gradient of a pasted shader costs more than the last digits of its numbers are worth.
-        if plain and (
-            space.sparsity is not None or (self._unexplained() > _FAR and problem.options.loss != "mse")
-        ):
+        if plain and (self._inline or (self._unexplained() > _FAR and problem.options.loss != "mse")):
             return
         self.monitor.stage("descending", 0.0)
         goal, whole = Goal(problem, samples), self.polisher.whole(samples)
@@ -212,6 +223,15 @@ class _Run:
             else:
                 bfgs(goal, x, descent.axes, curvature, 200, visit)
 
+    def choose_samples(self) -> None:
+        """Inline numbers were fitted by luma. The picture is judged in full, so it may want other samples."""
+        if self._inline and not self._matched() and self._unexplained() < _FAR:
+            errors = np.array([self._plain(self.best, count) for count in SAMPLES])
+            self._accept(self.best, SAMPLES[int(np.argmax(errors <= 1.01 * errors.min()))])
+
+    def _plain(self, point: Population, samples: int) -> float:
+        return float(PixelError(self.problem.space, self.polisher.whole(samples).sampling).losses(point.x)[0])
+
     def _offer(self, finalists: Population) -> None:
         """Polish the best of some finalists, unless it is no better than one that was polished before."""
         scores = finalists.losses + np.array([self._penalty(x) for x in finalists.x])
@@ -223,6 +243,11 @@ class _Run:
 
     def _hone(self, soften: bool, insist: bool) -> None:
         """Try harder near a candidate that is close, unless only noise is left."""
+        if self._inline and insist and _NEARLY_MATCHED < self._unexplained() < _FAR:
+            search = self.search
+            cells = jittered(search.target, search.box, 56, 1, search.random, centred=True)
+            found = reconsider(LumaError(search.space, cells), search.full, self.best, search.random)
+            self._consider(*self.polisher.run(found))
         if self._matched() or self._only_noise():
             return
         if soften and _NEARLY_MATCHED < self._unexplained() < _FAR:
@@ -232,8 +257,8 @@ class _Run:
 
     def _consider(self, point: Population, samples: int) -> None:
         score = point.losses[0] + self._penalty(point.x[0])
-        if point.losses[0] < self.closest.mse:
-            self.closest = self._solution(point, samples)
+        if point.losses[0] < self._least:
+            self._least, self.closest = point.losses[0], self._solution(point, samples)
         if score < self._score:
             self._score = score
             self._accept(point, samples)
@@ -244,7 +269,8 @@ class _Run:
 
     def _solution(self, point: Population, samples: int) -> Solution:
         params = self.problem.space.params(point.x[0])
-        return Solution(self.problem.shader, params, float(point.losses[0]), samples=samples)
+        mse = self._plain(point, samples) if self._inline else float(point.losses[0])
+        return Solution(self.problem.shader, params, mse, samples=samples)
 
     def _penalty(self, x: Array) -> float:
         if self.problem.options.penalty is None:
@@ -275,13 +301,19 @@ class _Run:
         if self._unexplained() > 0.8:
             return False
         verdict = self._judged()
-        return 1 - verdict.denoised < min(0.005, 0.15 * (1 - verdict.explained))
+        if self._inline:
+            return max(self._unexplained(), 1 - verdict.blurred) < _COMPRESSION
+        return _is_noise(verdict)
 
     def _finished(self, idle: int, patience: int) -> bool:
         if self._penalty(self.best.x[0]) > ROUNDING:
             return idle >= (min(3, patience) if self._matched() else patience)
-        if self._matched() or self._only_noise():
+        if self._matched():
             return True
+        if self._only_noise():
+            return idle >= (self._inline and self._unexplained() > _NEARLY_MATCHED)
+        if self._inline and _is_noise(self._judged()):
+            return idle >= _NOISE_PATIENCE
         if self._unexplained() < _NEARLY_MATCHED:
             return idle >= 1
         close = self._judged().exact or self._judged().degraded

@@ -8,7 +8,7 @@ from ..model.sampling import lattice, scanlines, visible_box
 from ..model.space import Space
 from ..solvers.least_squares import LevenbergMarquardt, Population
 from ..target import Target
-from .objectives import PixelError
+from .objectives import LumaError, PixelError
 
 # A little more than the error of rounding to 8 bits, which is 1 / (12 × 255²).
 ROUNDING = 1.5e-6
@@ -31,7 +31,9 @@ class Polisher:
     ) -> None:
         self.space, self.target, self.descent, self.random = space, target, descent, random
         self.box = visible_box(target)
-        self.rough = PixelError(space, scanlines(target, self.box, None))
+        # Inline numbers are many, so some would always be found to imitate a JPEG's blur.
+        self._error = PixelError if space.sparsity is None else LumaError
+        self.rough = self._error(space, scanlines(target, self.box, None))
         levels = self.rough.sampling.image * 255
         # Nothing is gained below the rounding of an 8-bit target, but a float one can be matched closer.
         self.floor = ROUNDING if float((levels - levels.round()).abs().max()) < 1e-3 else 1e-11
@@ -41,7 +43,7 @@ class Polisher:
     def exact(self, samples: int) -> PixelError:
         """The error over some rows and columns."""
         if samples not in self._exact:
-            self._exact[samples] = PixelError(self.space, scanlines(self.target, self.box, samples))
+            self._exact[samples] = self._error(self.space, scanlines(self.target, self.box, samples))
         return self._exact[samples]
 
     def lines(self, samples: int) -> PixelError:
@@ -51,7 +53,7 @@ class Polisher:
     def whole(self, samples: int) -> PixelError:
         """The error over every pixel, or as many as are needed to know it."""
         if samples not in self._whole:
-            self._whole[samples] = PixelError(self.space, lattice(self.target, self.box, samples))
+            self._whole[samples] = self._error(self.space, lattice(self.target, self.box, samples))
         return self._whole[samples]
 
     def measure(self, point: Population) -> tuple[Population, int]:
@@ -86,7 +88,7 @@ class Polisher:
         """Work harder, on other rows and columns, and doubt the antialiasing."""
         best = point, samples
         for count in dict.fromkeys((samples, 4, 1)):
-            objective = PixelError(self.space, scanlines(self.target, self.box, count, 32, self.random))
+            objective = self._error(self.space, scanlines(self.target, self.box, count, 32, self.random))
             start = Population(point.x, 4 * point.steps, objective.losses(point.x))
             if count == samples or start.losses[0] < 6 * point.losses[0]:
                 found = self._descend(objective, start, 24, patience=4).on(self.whole(count))

@@ -110,7 +110,7 @@ class Proposals:
         return gap
 
     def _sweeps(self, x: Array, zoom: float) -> Iterator[Array]:
-        for axis in np.flatnonzero(self.shape & ~self.survey.linear):
+        for axis in np.flatnonzero(self.shape & ~self.survey.linear).tolist():
             stretch = _WIDE if self.wide and not self.space.bounded[axis] else 1.0
             stops = np.clip(4 * zoom * stretch / self.survey.width[axis], _FEWEST_STOPS, _MOST_STOPS)
             count = int(min(self.space.levels[axis] * stretch or stops, _MOST_LEVELS))

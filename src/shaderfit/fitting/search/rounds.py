@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..model.sampling import Box, jittered, visible_box
+from ..model.sampling import Box, Sampling, jittered, visible_box
 from ..model.space import Array, Space
 from ..solvers.least_squares import LevenbergMarquardt, Population
 from ..target import Target
@@ -42,7 +42,7 @@ class Search:
         self.survey = found = survey(space, target, self.box, self.random)
         self.proposals = Proposals(space, found, self.random)
         self.bare = without_overlays(space, found, target, self.random)
-        self.judge = PixelError(space, jittered(target, self.box, 40, 2, self.random))
+        self.judge = PixelError(space, self._cells(target, self.box, 40, 2))
 
         def over(chosen: Array) -> LevenbergMarquardt:
             chosen = chosen & ~space.whole
@@ -108,7 +108,7 @@ class Search:
 
     def improve(self, x: Array) -> Population:
         """Hop from a point in its own colours, which shows details too faint to rank without them."""
-        quick = PixelError(self.space, jittered(self.target, self.box, 32, 1, self.random))
+        quick = PixelError(self.space, self._cells(self.target, self.box, 32, 1))
         group = self._hops(quick, x, 1.0).on(self.judge).best(10) + self._kicks(x)
         group = self.full.run(self.judge, group, 2)
         return self.full.run(self.judge, group.best(3), 8).best(1)
@@ -117,7 +117,7 @@ class Search:
         """Descend on large, well-averaged cells, in which a thin line still overlaps its place from afar."""
         group = self.candidates(x[None], np.zeros(1)) + self._kicks(x)
         for side, count in ((int(self.random.integers(12, 24)), 5), (32, 2)):
-            objective = PixelError(self.space, jittered(self.target, self.box, side, 13, self.random))
+            objective = PixelError(self.space, self._cells(self.target, self.box, side, 13))
             group = self.full.run(objective, group.on(objective).best(count), 5)
         return self.full.run(self.judge, group.best(1).on(self.judge), 2)
 
@@ -181,8 +181,12 @@ class Search:
                 windows.append((zoom, Box(left + int(x), top + int(y), across, down)))
         return windows
 
+    def _cells(self, target: Target, box: Box, side: int, samples: int) -> Sampling:
+        # Pasted shaders run once in each pixel, and their scan lines and grain are right only at its centre.
+        return jittered(target, box, side, samples, self.random, centred=self.space.sparsity is not None)
+
     def _projected(self, box: Box, side: int, samples: int) -> ProjectedError:
-        sampling = jittered(self.bare, box, side, samples, self.random)
+        sampling = self._cells(self.bare, box, side, samples)
         return ProjectedError(self.space, sampling, signed=not self.survey.color.any())
 
     def _hops(self, objective: SampledError, x: Array, zoom: float) -> Population:

@@ -17,6 +17,8 @@ _SLACK = 0.08
 _INVISIBLE, _MOST_LOST = 2e-5, 0.003
 # Simpler answers that are descended from before the present one is taken to be the simplest.
 _TRIES = 8
+# The most numbers that are each put back and done without, and how many of those answers are finished.
+_DROPPED, _KEPT = 12, 2
 
 
 def simplify(objective: PixelError, descent: LevenbergMarquardt, point: Population) -> Population:
@@ -43,6 +45,25 @@ def simplify(objective: PixelError, descent: LevenbergMarquardt, point: Populati
         else:
             break
     return point
+
+
+def reconsider(
+    objective: PixelError, descent: LevenbergMarquardt, point: Population, random: np.random.Generator
+) -> Population:
+    """Put each changed number back in turn, let the others make up for it, and return the best result.
+
+    A number that was changed early, to hide an error elsewhere, often keeps the others from their values.
+    """
+    sparsity = descent.sparsity
+    assert sparsity is not None
+    axes = random.permutation(np.flatnonzero(sparsity.moved(point.x[0])))[:_DROPPED]
+    if not len(axes):
+        return point
+    held = axes[:, None] == np.arange(objective.space.dim)
+    x = np.where(held, sparsity.origin, point.x)
+    group = Population(x, np.repeat(3 * point.steps, len(x), 0), objective.losses(x))
+    group = descent.run(objective, group, 4, held=held)
+    return descent.run(objective, group.best(_KEPT), 6).best(1)
 
 
 def _simpler(sparsity: Sparsity, x: Array, axes: Array, matrix: Array, slack: float) -> Iterator[Array]:

@@ -157,7 +157,7 @@ def _is_overlay(
         return (cells - cells.mean(-3, keepdim=True)).square().mean((-3, -2, -1))
 
     without = np.where((axes[:, None] == np.arange(space.dim))[:, None], off, bases)
-    return ((alike > _OVERLAY) & (variety(without) > _OVERLAY * variety(bases))).cpu().numpy()
+    return np.asarray(((alike > _OVERLAY) & (variety(without) > _OVERLAY * variety(bases))).cpu())
 
 
 def _reaching(energy: Array, level: float) -> float:
