@@ -3,8 +3,8 @@
     python benchmarks/pasted.py                                     all three parts
     python benchmarks/pasted.py inline --only plasma --targets 3
 
-The public shaders are downloaded as for the conformance benchmark. Each target is an OpenGL render at 384 × 216.
-Times are CPU seconds on one thread, and include compiling. The exit status is 1 if a goal is missed.
+The public shaders are downloaded as for the conformance benchmark. Each target is an OpenGL render at
+384 × 216. Times are CPU seconds on one thread, with compiling. The exit status is 1 if a goal is missed.
 """
 
 import argparse
@@ -26,7 +26,7 @@ import shaderfit as sf
 from shaderfit.io.images import as_image, to_pil
 
 SIZE, JPEG_QUALITY = (384, 216), 75
-# The least deviation of a picture worth fitting, and the least share of its variance that a change must alter.
+# The least deviation of a picture worth fitting, and the least share of its variance that a change alters.
 VISIBLE, NOTICEABLE = 0.03, 0.005
 # A shader whose sample costs more operations than this takes too long to be measured on a CPU.
 MOST_OPERATIONS = 4000
@@ -234,9 +234,8 @@ def report(part, arguments):
         results.append(result)
         counts = f"{result.moved} / {result.changed}" if result.changed else ""
         mark = "" if result.explained >= needed else " MISSED"
-        print(
-            f"| {result.name} | {result.explained:.4f}{mark} | {result.status} | {result.seconds:.1f} | {counts} |"
-        )
+        cells = result.name, f"{result.explained:.4f}{mark}", result.status, f"{result.seconds:.1f}", counts
+        print(f"| {' | '.join(cells)} |")
     if not results:
         return True
     wins, seconds = [r for r in results if r.explained >= needed], [r.seconds for r in results]

@@ -1,6 +1,7 @@
 """Fitting shaders as people paste them. benchmarks/pasted.py measures the rates; these hold each ability."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -20,14 +21,14 @@ RINGS = """void mainImage(out vec4 fragColor, in vec2 fragCoord) {{
     fragColor = vec4(mix(vec3(.1, .1, .3), vec3({ink}), ring), 1.);
 }}
 """
-WRITTEN = {"wobble": ".1", "width": ".4", "count": "5.", "ink": "1., .6, .2"}
+WRITTEN = {"wobble": ".1", "width": ".4", "count": "2.", "ink": "1., .6, .2"}
 
 
 def rings(**numbers):
     return RINGS.format(**WRITTEN | numbers)
 
 
-def screenshot(source, params=None, size=(160, 96)):
+def screenshot(source, params=None, size=(320, 192)):
     file = io.BytesIO()
     to_pil(sf.Shader(source).render(params, *size)[:3].clamp(0, 1)).save(file, "JPEG", quality=75)
     return Image.open(file)
@@ -46,7 +47,7 @@ def test_a_jpeg_of_a_variant_changes_the_authors_text_in_those_numbers_alone(tmp
     assert main(list(map(str, words))) == 0
     report = capsys.readouterr().out
     assert "declares no parameter" in report and "Changed 3 of the" in report
-    assert "line 3" in report and ".1 -> 0.1" in report
+    assert re.search(r"line 3 +p_\d +\.1 -> 0\.1\d{1,3}\n", report)
 
     fitted = (tmp_path / "out" / "fitted.frag").read_text()
     lines = zip(rings().splitlines(), fitted.splitlines(), strict=True)
@@ -65,10 +66,11 @@ def test_of_numbers_that_multiply_together_one_is_changed():
 def test_the_time_of_a_screenshot_is_found():
     source = """void mainImage(out vec4 o, vec2 f) {
         vec2 centre = 0.5 + 0.3 * vec2(cos(iTime), sin(iTime * 0.37));
-        o = vec4(step(distance(f / iResolution.y, centre), 0.15), fract(iTime * 0.05) * f.x / iResolution.x, 0, 1);
+        float disc = step(distance(f / iResolution.y, centre), 0.15);
+        o = vec4(disc, fract(iTime * 0.05) * f.x / iResolution.x, 0, 1);
     }"""
     fit = sf.fit(sf.Shader(source), screenshot(source, {"iTime": 7.3}, (96, 96)))
-    assert fit.params["iTime"] == pytest.approx(7.3, abs=0.05)
+    assert changed(fit) == {"iTime": pytest.approx(7.3, abs=0.05)}
 
 
 def test_a_number_leaves_the_range_that_was_guessed_but_not_one_that_was_given():

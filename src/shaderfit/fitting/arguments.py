@@ -154,7 +154,7 @@ def plain_values(space: Space) -> dict[str, Any]:
 
 
 def _exposed(shader: BaseShader) -> Shader | None:
-    """With its inline numbers as parameters, if it reads no uniform but samplers and what its host supplies."""
+    """With its inline numbers as parameters, if it reads no uniform but samplers and its host's own."""
     if not isinstance(shader, Shader) or "all" in shader.engine.expose:
         return None
     if reads_a_parameter(shader.engine.compiled.program):

@@ -20,7 +20,7 @@ from .menus import Menus
 from .objectives import LumaError, PixelError
 from .polish import ROUNDING, SAMPLES, Polisher
 from .rounds import Search
-from .simplify import reconsider, simplify
+from .simplify import reconsider, shorten, simplify
 
 # At an effort of 1: the rounds in a row that may find nothing better, and the most in all.
 _PATIENCE, _MOST_ROUNDS = 14, 40
@@ -142,6 +142,9 @@ class _Run:
             self._consider(*self.polisher.run(self.best))
         if not self._matched():
             self._offer(self.search.refine(self.problem.space.start, not self.problem.options.search))
+        if self._inline and self.problem.options.search and not self._matched():
+            # One number far from its value, such as the time, is likelier than several that imitate it.
+            self._consider(*self.polisher.run(self.search.improve(self.problem.space.start)))
         if not self.problem.options.search:
             self._hone(soften=True, insist=True)
 
@@ -182,6 +185,8 @@ class _Run:
         if idle.any():
             groups = [own for own in groups if idle[own].any()]
             x = revert(whole.losses, x, space.start, groups, 1.002 * whole.losses(point.x)[0])
+        if self._inline:
+            x = shorten(whole, x)
         if (x != self.best.x[0]).any():
             self._accept(replace(point, x=x[None]).on(whole), samples)
 
@@ -256,7 +261,9 @@ class _Run:
             self._consider(*self.polisher.insist(self.best, self.solution.samples))
 
     def _consider(self, point: Population, samples: int) -> None:
-        score = point.losses[0] + self._penalty(point.x[0])
+        sparsity = self.problem.space.sparsity
+        price = 1.0 if sparsity is None else sparsity.factor(point.x[0])
+        score = price * point.losses[0] + self._penalty(point.x[0])
         if point.losses[0] < self._least:
             self._least, self.closest = point.losses[0], self._solution(point, samples)
         if score < self._score:

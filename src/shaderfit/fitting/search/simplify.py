@@ -19,6 +19,8 @@ _INVISIBLE, _MOST_LOST = 2e-5, 0.003
 _TRIES = 8
 # The most numbers that are each put back and done without, and how many of those answers are finished.
 _DROPPED, _KEPT = 12, 2
+# The significant digits to which a changed number is rounded, if the error grows by no more than this share.
+_DIGITS, _ROUNDING_SLACK = (2, 3, 4, 5), 0.003
 
 
 def simplify(objective: PixelError, descent: LevenbergMarquardt, point: Population) -> Population:
@@ -64,6 +66,21 @@ def reconsider(
     group = Population(x, np.repeat(3 * point.steps, len(x), 0), objective.losses(x))
     group = descent.run(objective, group, 4, held=held)
     return descent.run(objective, group.best(_KEPT), 6).best(1)
+
+
+def shorten(objective: PixelError, x: Array) -> Array:
+    """Give each changed number the fewest digits that draw the picture as well, as its author would."""
+    space, loss = objective.space, objective.losses(x[None])[0]
+    assert space.sparsity is not None
+    for axis in np.flatnonzero(space.sparsity.moved(x) & ~space.whole):
+        values = np.repeat(space.physical(x)[None], len(_DIGITS), 0)
+        values[:, axis] = [float(f"{values[0, axis]:.{digits}g}") for digits in _DIGITS]
+        for value in space.confine(space.unit(values))[:, axis]:
+            trial = np.where(np.arange(space.dim) == axis, value, x)
+            if (found := objective.losses(trial[None])[0]) <= loss * (1 + _ROUNDING_SLACK):
+                x, loss = trial, found
+                break
+    return x
 
 
 def _simpler(sparsity: Sparsity, x: Array, axes: Array, matrix: Array, slack: float) -> Iterator[Array]:
