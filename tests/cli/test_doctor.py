@@ -2,7 +2,10 @@ import json
 from importlib import metadata
 
 import torch
+from cuda_standin import NOT_INITIALIZED, StandIn
 from support import run_python
+
+from shaderfit.backends import cuda
 
 
 def test_it_reports_torch_the_kernels_and_opengl(shaderfit, gl):
@@ -33,3 +36,13 @@ def test_without_opengl_or_llvm_it_says_why():
     assert (done.returncode, report["native"]["ok"], report["opengl"]["ok"]) == (0, False, False)
     assert "llvmlite" in report["native"]["detail"]
     assert "moderngl" in report["opengl"]["detail"]
+
+
+def test_it_reports_why_a_gpu_failed_its_check(shaderfit, monkeypatch):
+    StandIn(monkeypatch).errors["cuInit"] = NOT_INITIALIZED
+    monkeypatch.setattr(cuda, "_is_nvidia", lambda device: True)
+    for name, answer in {"is_available": True, "device_count": 1, "get_device_name": "Stand-in"}.items():
+        monkeypatch.setattr(torch.cuda, name, lambda *_, answer=answer: answer)
+    report = json.loads(shaderfit("doctor --json").out)["cuda"]
+    assert not report["ok"]
+    assert "cuInit gave error 3" in report["detail"] and "left to the torch back end" in report["detail"]

@@ -81,6 +81,13 @@ def test_a_bundled_shader_is_the_same_to_the_bit(checked):
     assert torch.equal(found, expected)
 
 
+@pytest.mark.parametrize("mode", [0, 1])
+def test_a_uniform_branch_takes_its_side(checked, mode):
+    shader = from_body("color = vec4(mode > 0 ? sin(uv.x * uv.y) : exp(uv.x));", "uniform int mode;")
+    found, expected = (shader.render({"mode": mode}, 5, backend=backend) for backend in ("cuda", "torch"))
+    torch.testing.assert_close(found, expected)
+
+
 def test_an_endless_loop_is_an_error(checked):
     shader = from_body("float x = uv.x; while (x < 2.0) x += a; color = vec4(x);", "uniform float a;")
     with pytest.raises(sf.ShaderfitError, match="did not end"):

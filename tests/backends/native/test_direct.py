@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import shaderfit as sf
+from shaderfit.backends.native import direct, threads
 
 SHADER = sf.Shader("""#version 330 core
 in vec2 uv;
@@ -99,3 +100,29 @@ def test_mistakes_are_still_named(mistake, message):
 def test_a_nan_in_the_target_is_still_named():
     with pytest.raises(sf.ShaderfitError, match="NaN"):
         SHADER.mse(leaves(), torch.full((3, 4, 4), torch.nan))
+
+
+@pytest.mark.parametrize(("width", "height", "samples"), [(19, 70, 1), (1, 33, 1), (37, 1, 1), (5, 23, 3)])
+def test_recorded_bands_give_what_the_general_way_does(monkeypatch, width, height, samples):
+    monkeypatch.setattr(direct, "_BAND", 1)
+    target, mask = torch.rand(2, 4, height, width, generator=torch.Generator().manual_seed(1))
+    results = []
+    # Twice by the recording, the second time with other values. A batch of one goes the general way.
+    for gain, batched in ((1.0, False), (0.8, False), (0.8, True)):
+        params = leaves()
+        given = {name: gain * (value[None] if batched else value) for name, value in params.items()}
+        errors = [
+            SHADER.mse(given, target[:3], samples=samples),
+            SHADER.mse(given, target, mask, samples, clip=True),
+            (SHADER.render(given, width, height, samples) * target).mean(),
+        ]
+        results.append([(e.sum(), torch.autograd.grad(e, params, retain_graph=True)) for e in errors])
+    torch.testing.assert_close(results[1], results[2], rtol=1e-4, atol=1e-6)
+    assert results[0][0][0] != results[1][0][0]
+
+
+def test_a_loss_with_its_edge_terms_is_one_launch(monkeypatch):
+    launches, run = [], threads.run
+    monkeypatch.setattr(threads, "run", lambda *args: launches.append(run(*args)))
+    torch.autograd.grad(SHADER.mse(params := leaves(), torch.zeros(3, 300, 300)), params)
+    assert len(launches) == 1

@@ -5,6 +5,7 @@ Laying out a launch takes Python longer than a simple shader's kernel takes to r
 
 from array import array
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -110,7 +111,7 @@ class Recorder(Cpu):
                     scripts.extend((value, bases.get(place, chain.PLAIN)))
             scratch = max(scratch, used)
             starts.append(len(scripts) // 2)
-        longest = max(np.diff(starts))
+        longest = max(end - start for start, end in pairwise(starts))
         tables = (table.buffer_info()[0] for table in (scripts, starts))
         header = len(self._tasks), *tables, scratch + 8 * longest, scratch
         return array("q", [*[0] * OWN, *header, *[0] * (len(given) + 1)]), (scripts, starts)
