@@ -27,9 +27,7 @@ def test_from_a_photograph_to_a_saved_and_exported_material(display, tmp_path):
         window.expect(masked=True)
 
         window.click("Fit")
-        window.expect(
-            view="Split", caption=lambda text: "Drag" in text, losses=lambda losses: len(losses) > 1
-        )
+        window.expect(view="Split", caption="The best so far", status=lambda text: " loss " in text)
         window.xdotool("key", "f")
         fitted = window.expect(fitting=False, shader="material")["values"]
         window.click("Another seed")

@@ -13,6 +13,7 @@ import shaderfit as sf
 from shaderfit.ui.documents import Documents, Export
 from shaderfit.ui.opening import prepared
 from shaderfit.ui.photo import Photo
+from shaderfit.ui.sections import label
 
 
 def opened(shader=None, target=None, params=None, **options):
@@ -56,6 +57,40 @@ def test_a_drag_a_lock_and_a_whole_fit_are_one_step_each(ink, target):
     workbench.undo()
     workbench.reset("edge")
     assert not workbench.can_redo
+
+
+def test_a_composed_material_is_refitted_around_its_locks(tmp_path):
+    path = street.save(tmp_path / "street.png")
+    workbench, documents = opened(None, path, crop=(60, 70, 96, 96), loss="texture")
+    workbench.on_change = lambda: len(workbench.losses) > 1 and workbench.stop_fit()
+    composed = fitted(workbench)
+    assert workbench.status.startswith("Stopped: texture loss") and workbench.state.composes
+
+    # The photograph is now greener than the material, which no return to the composed values can mend.
+    greener = sf.load_image(path) * torch.tensor([0.7, 1.2, 0.8, 1]).view(4, 1, 1)
+    workbench.on_change = lambda: None
+    workbench.set_target(greener.clamp(0, 1)[:, 70:166, 60:156])
+    workbench.set({"scale": 5.0, "mottling": 0.75})
+    workbench.lock(["mottling"], True)
+    refitted = fitted(workbench)
+    assert refitted.shader is composed.shader and refitted.status == "likeness"
+    assert (refitted.params["mottling"], refitted.params["scale"]) == (0.75, pytest.approx(1))
+    wanted = refitted.target.mean((1, 2))
+    before, after = ((fit.image.mean((1, 2)) - wanted).abs().max() for fit in (composed, refitted))
+    assert after < 0.03 and before > 0.1
+    assert workbench.losses == sorted(workbench.losses, reverse=True)
+    save(documents, tmp_path / "fit")
+    assert opened(tmp_path / "fit")[0].state.locked == {"mottling"}
+
+
+def test_a_label_leaves_out_its_groups_title():
+    source = """
+    uniform float dark_veins_width, dark_veins, dark_veins_, dark_spots;  // group(Dark veins)
+    uniform float _plain;
+    void main() { gl_FragColor = vec4(dark_veins_width, dark_veins, dark_veins_ + _plain, dark_spots); }
+    """
+    labels = [label(*item) for item in sf.Shader(source).params.items()]
+    assert labels == ["width", "dark_veins", "dark_veins_", "dark_spots", "_plain"]
 
 
 def test_undo_after_a_reload_keeps_the_new_text(tmp_path):

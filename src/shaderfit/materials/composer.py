@@ -7,10 +7,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..core.errors import ShaderfitError
 from ..fitting.arguments import plain_values
-from ..fitting.losses.network import Network, load_network, quickest_dtype
-from ..fitting.losses.weights import NoWeightsError
 from ..fitting.model.space import Space
 from ..fitting.monitor import Monitor, Stop
 from ..fitting.problem import Options, Problem, Solution
@@ -18,7 +15,7 @@ from ..fitting.target import Target
 from ..shader import Shader
 from . import surface, writer
 from .candidates import Scout
-from .objective import Objective
+from .objective import Objective, chosen_network
 from .preparation import prepare
 from .training import Trainer
 from .tuning import tune
@@ -67,8 +64,8 @@ class _Composer:
         self._budget = monitor.remaining
         self._prepared = prepare(target, options)
         self._picture = self._prepared.picture
-        self._notes: list[str] = []
-        self._objective = Objective(self._picture, self._network())
+        network, self._notes = chosen_network(options.loss, device)
+        self._objective = Objective(self._picture, network)
         self._draft = Shader(_DRAFT.format(*self._picture.pixels.mean(1).tolist()), name="material")
         self.leader: Trainer | None = None
 
@@ -120,25 +117,10 @@ class _Composer:
         relief = surface.complete(design, fields, which)
         shader = Shader(writer.write(design, fields, which, relief), name="material")
         problem, solution = self._answer(shader, painted.color)
-        name, loss = "texture" if self._objective.network is None else "perceptual", trainer.loss(2)
+        name, loss = self._objective.name, trainer.loss(2)
         notes = (*self._notes, *self._guesses())
         self._monitor.best = problem, replace(solution, resembles=True, errors={name: loss}, notes=notes)
         return problem, replace(self._monitor.best[1], preview=None)
-
-    def _network(self) -> Network | None:
-        loss = self._options.loss
-        if loss not in ("auto", "texture", "perceptual"):
-            raise ShaderfitError(
-                "a material is composed by loss='perceptual' or 'texture'; "
-                "for another loss, compose it first and then refine it"
-            )
-        try:
-            return None if loss == "texture" else load_network(self._device, quickest_dtype(self._device))
-        except NoWeightsError as error:
-            if loss == "perceptual":
-                raise
-            self._notes.append(f"Composed by the texture loss, which is less faithful, because {error}.")
-            return None
 
     def _spent(self) -> float:
         """The share of the time budget that is gone."""
@@ -154,7 +136,10 @@ class _Composer:
     def _report(self, trainer: Trainer) -> None:
         self.leader = trainer
         color = trainer.design.layers(trainer.fields, trainer.which).color
-        self._monitor.report(*self._answer(self._draft, color))
+        problem, solution = self._answer(self._draft, color)
+        recent = trainer.losses[-_REPORT_EVERY // 3 :]
+        errors = {self._objective.name: sum(recent) / len(recent)} if recent else {}
+        self._monitor.report(problem, replace(solution, errors=errors))
 
     def _answer(self, shader: Shader, color: Tensor) -> tuple[Problem, Solution]:
         space, prepared = Space(shader, device=self._device), self._prepared

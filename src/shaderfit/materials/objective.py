@@ -10,10 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..core.errors import ShaderfitError
 from ..fitting.losses import PATCH_SHARE
 from ..fitting.losses.moments import Moments
-from ..fitting.losses.network import Network
+from ..fitting.losses.network import Network, load_network, quickest_dtype
 from ..fitting.losses.patches import Patches, Slicing
+from ..fitting.losses.weights import NoWeightsError
+from ..fitting.problem import Loss
 from .picture import Picture, slopes
 
 # The side of the windows that are compared, in pixels. The time of a step grows with their area.
@@ -24,6 +27,23 @@ FAR = 0.7
 _COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
 # The relief is lit from above and the left, with this much contrast whatever its own steepness.
 _LIGHT, _LIT_CONTRAST = (0.8, -0.6), 0.22
+
+LOSSES = ("auto", "texture", "perceptual")
+
+
+def chosen_network(loss: str | Loss, device: torch.device) -> tuple[Network | None, tuple[str, ...]]:
+    """The network that a fit's ``loss`` asks for, and a note if the fit has to do without it."""
+    if loss not in LOSSES:
+        raise ShaderfitError(
+            "a material is composed by loss='perceptual' or 'texture'; "
+            "for another loss, compose it first and then refine it"
+        )
+    try:
+        return None if loss == "texture" else load_network(device, quickest_dtype(device)), ()
+    except NoWeightsError as error:
+        if loss == "perceptual":
+            raise
+        return None, (f"Composed by the texture loss, which is less faithful, because {error}.",)
 
 
 class View(Enum):
@@ -57,6 +77,10 @@ class Objective:
         self._slope = float(slopes(self._planes[3:4])[:, picture.shown].std()) + 1e-7
         self._spreads = self._planes[:, picture.shown].std(1) + 1e-4
         self._wanted: dict[View, _Wanted] = {}
+
+    @property
+    def name(self) -> str:
+        return "texture" if self.network is None else "perceptual"
 
     def window(self, view: View) -> tuple[int, int]:
         """The rows and columns of the pictures that are compared."""

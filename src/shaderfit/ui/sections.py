@@ -25,6 +25,13 @@ def sections(params: Mapping[str, Param]) -> list[Section]:
     return [Section(title, found.get((title, False), []), found.get((title, True), [])) for title in titles]
 
 
+def label(name: str, param: Param) -> str:
+    """Without its group's title in front, which would leave no room for the part that differs."""
+    prefix = "_".join((param.group or "").lower().split()) + "_"
+    repeats = param.group and name.lower().startswith(prefix)
+    return (repeats and name[len(prefix) :]) or name
+
+
 def lockable(param: Param) -> bool:
     """Whether a fit may change it at all."""
     return not param.fixed and param.kind != "sampler"

@@ -11,6 +11,7 @@ from ..core.errors import ShaderfitError, suggestion
 from ..export.values import plain_values
 from ..fitting.arguments import check_arguments
 from ..fitting.monitor import Progress
+from ..fitting.problem import Solution
 from ..io.images import as_image
 from ..io.images.thumbnails import Size
 from ..io.record import as_record
@@ -104,12 +105,10 @@ class Workbench:
 
     @property
     def fit_hint(self) -> str:
-        composes = self.state.composes
-        return (
-            "Write a new material for the photograph"
-            if composes
-            else "Search every unlocked parameter's range"
-        )
+        state = self.state
+        if state.composes:
+            return "Write a new material for the photograph"
+        return "Fit the unlocked controls" if state.is_material else "Search every unlocked parameter's range"
 
     @property
     def status(self) -> str:
@@ -117,7 +116,9 @@ class Workbench:
         progress, state = self.progress, self.state
         if job := self._job:
             doing = "stopping" if job.stopping else progress.stage if progress else "starting"
-            return doing.capitalize() + (f": MSE {progress.mse:.2g}" if progress else "...")
+            return doing.capitalize() + (
+                ": {} {:.2g}".format(*_error(progress.solution)) if progress else "..."
+            )
         if self.failure:
             return self.failure
         if state.fit is None:
@@ -125,7 +126,7 @@ class Workbench:
         if not state.is_fitted:
             return "Changed since the fit; Refine goes on from here"
         verdict = {"exact": "Exact match", "likeness": "A likeness", "failed": "No match"}[state.fit.status]
-        return f"{'Stopped' if state.fit.stopped else verdict}: MSE {state.fit.mse:.2g}"
+        return "{}: {} {:.2g}".format("Stopped" if state.fit.stopped else verdict, *_final_error(state.fit))
 
     def scene(self, size: Size) -> Scene | None:
         """The same object while the picture is the same. ``size`` serves where nothing else gives one."""
@@ -331,7 +332,9 @@ class Workbench:
             # A shader that declares no parameter comes back with its inline numbers as some.
             job.drafts |= not progress.params.keys() <= state.params.keys()
             if before is None or (progress.mse, progress.params) != (before.mse, before.params):
-                self._improved, self.losses = progress, [*self.losses, progress.mse]
+                name, error = _error(progress.solution)
+                alike = before is not None and _error(before.solution)[0] == name
+                self._improved, self.losses = progress, [*(self.losses if alike else ()), error]
                 if not job.drafts:
                     free = {name: progress.params[name] for name in progress.params.keys() - state.locked}
                     self._history.advance(state.with_values(free), job)
@@ -346,10 +349,22 @@ class Workbench:
                     state = State(photo=state.photo, discards=state.discards) if job.composes else state
                     state = replace(state, shader=found.shader, fit=found, fitted_to=state.photo)
                     self._history.advance(state.with_values(found.params), job)
-                    self.losses = [*self.losses, found.mse]
+                    self.losses = [*self.losses, _final_error(found)[1]]
                 self._abandon()
                 self.failure = found if isinstance(found, str) else None
         self.on_change()
+
+
+def _error(solution: Solution) -> tuple[str, float]:
+    """The figure to show, and its name. A composed material's MSE says nothing about how good it is."""
+    for name in ("perceptual", "texture") if solution.shader.name == "material" else ():
+        if name in solution.errors:
+            return f"{name} loss", solution.errors[name]
+    return "MSE", solution.mse
+
+
+def _final_error(found: Fit) -> tuple[str, float]:
+    return _error(replace(found.finding.solution, mse=found.mse, errors=found.finding.figures.others))
 
 
 def _checked(options: Mapping[str, Any]) -> dict[str, Any]:

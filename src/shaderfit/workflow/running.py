@@ -17,6 +17,7 @@ from ..fitting.recipes import solve, solve_any
 from ..fitting.target import MAP_OUTPUTS, Target
 from ..io.interrupts import never_lost
 from ..io.record import section
+from ..materials import can_refit, fit_material, refit_material
 from . import report
 from .finding import Finding
 from .judgement import STATUSES, judged
@@ -189,15 +190,13 @@ def _search(
 ) -> tuple[Problem, Solution]:
     options, device = arguments.options, arguments.device
     if arguments.composed:
-        from ..materials import fit_material
-
         return fit_material(target, options, monitor, device)
     if arguments.space is None:
         tried = solve_any(target, options, monitor, device)
         ranking += [(problem.shader.name, score) for problem, _, score in tried]
         return tried[0][:2]
     problem = Problem(target, arguments.space, options)
-    return problem, solve(problem, monitor)
+    return problem, (refit_material if can_refit(problem) else solve)(problem, monitor)
 
 
 def _conclude(
@@ -223,6 +222,7 @@ def _conclude(
     judgement = judged(problem, solution, pictures)
     backend = solution.shader.engine.backend(solution.values(problem.space))
     settings = settings_of(problem, arguments.composed)
+    settings["composed"] |= can_refit(problem)
     finding = Finding(problem, solution, request, judgement.figures, settings, backend, stopped=stopped)
     finding.pictures = pictures
     if settings["composed"]:

@@ -12,7 +12,7 @@ import ipywidgets as widgets
 
 from ...shader import controls
 from ...shader.base import BaseShader
-from ..sections import choices
+from ..sections import choices, label
 
 # A browser sends a slider's value back with this much rounding, as a share of its range, and perhaps late.
 _ECHO_ERROR = 1e-6
@@ -61,13 +61,13 @@ class Row:
                 continue
             control = self.inputs[index] = widgets.ColorPicker() if colored else self._number()
             control.layout = {"width": "auto", "min_width": "0", "flex": "1 1 0"}
-            text = escape(name + (suffix[:-2] if colored else suffix))
+            text = escape(label(name, param) + (suffix[:-2] if colored else suffix))
             style = "overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
-            label = widgets.HTML(
+            caption = widgets.HTML(
                 f'<div title="{about}" style="{style}">{text}</div>',
                 layout={"width": "116px", "min_width": "116px"},
             )
-            lines.append(widgets.HBox([label, control]))
+            lines.append(widgets.HBox([caption, control]))
         self.show(value)
         for index, control in self.inputs.items():
             control.observe(partial(self._edited, index), "value")
@@ -97,7 +97,7 @@ class Row:
         if param.kind == "bool":
             return widgets.Checkbox(indent=False)
         if param.choices:
-            return widgets.Dropdown(options=[(label, value) for value, label in choices(param).items()])
+            return widgets.Dropdown(options=[(text, value) for value, text in choices(param).items()])
         if param.kind != "float":
             return widgets.IntText() if param.low is None else widgets.IntSlider(min=low, max=high)
         # With a step, the browser would round a fitted value to it.

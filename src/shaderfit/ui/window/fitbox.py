@@ -76,8 +76,8 @@ def _curve(losses: list[float], width: float, done: float | None) -> None:
     (left, top), draw, tall = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list(), px(_CURVE_HEIGHT)
     imgui.dummy((width, tall))
     theme.tooltip(
-        "The MSE of each best answer in turn, on a logarithmic scale. "
-        "It rises when a fit gives up matching pixels for a better likeness."
+        "The error of each best answer in turn, on a logarithmic scale. "
+        "An MSE rises when a fit gives up matching pixels for a better likeness."
     )
     draw.add_rect_filled((left, top), (left + width, top + tall), theme.packed(theme.BACKDROP), px(4))
     logs = [math.log10(max(loss, 1e-12)) for loss in losses if math.isfinite(loss)] or [0.0]

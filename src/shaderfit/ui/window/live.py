@@ -62,7 +62,9 @@ class Live:
         if view == "Sphere":
             side *= _SPHERE_DETAIL * max(aspect, 1 / aspect)
         size = fitted_size(aspect, min(round(side), _LARGEST_MAPS))
-        maps = self._maps("maps", scene, size, _WHOLE, placed=False)
+        # Where they can be, these are the flat views' own maps, so that a change of view draws nothing again.
+        size = part.whole if max(size) == max(part.whole) else size
+        maps = self._maps(Rect(0, 0, *size), scene, size, _WHOLE, placed=False)
         uniforms = {f"{name}_map": texture for name, texture in zip(outputs, maps.textures, strict=True)}
         settings = {"sf_region": part.region, "light": light if view != "Normals" else (0.0, 0.0)}
         source = _lit_source(view, tuple(outputs))

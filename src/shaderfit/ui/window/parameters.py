@@ -19,7 +19,7 @@ from ...shader.controls import (
     slider_range,
     storable,
 )
-from ..sections import Section, choices, lockable, sections
+from ..sections import Section, choices, label, lockable, sections
 from ..workbench import Workbench
 from . import theme
 from .theme import px
@@ -53,7 +53,7 @@ class Parameters:
         if not params:
             imgui.text_disabled("This shader has no parameters.")
         room = imgui.get_content_region_avail()[0]
-        longest = max((imgui.calc_text_size(name)[0] for name in params), default=0.0)
+        longest = max((imgui.calc_text_size(label(*item))[0] for item in params.items()), default=0.0)
         self._column = theme.icon_width() + min(max(longest + px(16), 0.25 * room), 0.45 * room)
         self._width = room - self._column - theme.icon_width() - px(4)
         for section in sections(params):
@@ -100,7 +100,7 @@ class Parameters:
         self._lock([name], "Lock, so that a fit leaves it alone")
         imgui.same_line(spacing=px(6))
         imgui.align_text_to_frame_padding()
-        imgui.text(theme.shortened(name, self._column - theme.icon_width() - px(10)))
+        imgui.text(theme.shortened(label(name, param), self._column - theme.icon_width() - px(10)))
         if imgui.is_item_hovered():
             theme.tooltip(_explanation(name, param))
         imgui.same_line(self._column)
@@ -191,12 +191,12 @@ def _color(identity: str, channels: list[float], width: float) -> tuple[bool, li
 
 
 def _number(
-    identity: str, label: str, param: Param, value: Any, limits: tuple[float, float], width: float
+    identity: str, part: str, param: Param, value: Any, limits: tuple[float, float], width: float
 ) -> tuple[bool, list[Any]]:
-    prefix = f"{label}  " if label else ""
+    prefix = f"{part}  " if part else ""
     new: float
     if param.kind == "bool":
-        changed, new = imgui.checkbox(label + identity, value)
+        changed, new = imgui.checkbox(part + identity, value)
         return changed, [new]
     whole = param.kind != "float"
     low, high = limits

@@ -190,10 +190,10 @@ class Stage:
         draw.push_clip_rect((x, area.top), area.end, True)
         self._draw_material(area, scene)
         draw.pop_clip_rect()
-        placed = scene is not None and (scene.placement is not None or scene.lighting is not None)
-        self.caption = (
-            "Drag the line to compare" + ". The fit has the photograph's placement and lighting" * placed
-        )
+        if scene is not None:
+            placed = scene.placement is not None or scene.lighting is not None
+            self.caption = "Drag the line to compare"
+            self.caption += ". The fit has the photograph's placement and lighting" * placed
         tiles = self._tiles(area)
         top = max(area.top, tiles[0].top) if tiles else area.top
         bottom = min(area.end[1], tiles[-1].end[1]) if tiles else area.end[1]
