@@ -46,6 +46,16 @@ def test_the_host_draws_what_we_do_and_follows_a_changed_parameter(host, cases, 
     assert {name: views for name, views in shares.items() if min(views.values()) < SHARE} == {}
 
 
+def test_three_turns_a_fine_pattern_by_the_exact_angle(page, tmp_path):
+    source = """in vec2 uv;
+        void main() {
+            float angle = floor(64.0 * uv.y) - 32.0;
+            gl_FragColor = vec4(abs(2.0 * fract(2000.0 * vec2(cos(angle), sin(angle))) - 1.0), 0, 1);
+        }"""
+    case = Case(sf.Shader(source))
+    assert case.agreements(*three.draw([case], tmp_path, page))["color"] == 1
+
+
 def test_three_lights_the_relief_as_a_matt_surface(page, tmp_path):
     source = """in vec2 uv; out vec4 color; out float height; out float roughness;
         void main() { color = vec4(0.6, 0.6, 0.6, 1); height = 0.5 + 0.5 * sin(40 * uv.x); roughness = 1; }"""

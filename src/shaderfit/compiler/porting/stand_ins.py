@@ -61,6 +61,14 @@ _DEFINITIONS = {
     ),
 }
 
+# Taylor's series about the nearest zero. Pi is taken off in two parts, of which the first is exact.
+_SINE = (
+    "{type} turns = round(x * 0.31830989 + {half}), zero = turns - {half};"
+    "{type} r = x - zero * 3.140625 - zero * 9.6765359e-4, q = r * r;"
+    "r += r * q * (-0.16666667 + q * (8.3333333e-3 + q * (-1.984127e-4 + q * (2.7557319e-6 - q * 2.47e-8))));"
+    "return r * (1.0 - 2.0 * mod(turns, 2.0));"
+)
+
 
 def snippet(text: str) -> dict[str, Function]:
     """The functions that ``main`` reaches in a piece of GLSL, by name."""
@@ -77,7 +85,7 @@ def function_of(name: str, result: Type, parameters: Sequence[Variable], code: s
     return function["sf_function"]
 
 
-def replace_builtins(module: Module, define: Definition) -> None:
+def replace_builtins(module: Module, define: Definition, within: list[Function] | None = None) -> None:
     """A definition may use other builtins, which are replaced in turn, and the one that it stands for."""
     made: dict[Overload, Function | None] = {}
 
@@ -103,7 +111,25 @@ def replace_builtins(module: Module, define: Definition) -> None:
             return replace(value, function=stand_in(value.function) or value.function)
         return value
 
-    module.rewrite(nodes.bottom_up(change))
+    for function in module.functions() if within is None else within:
+        function.body = nodes.rewritten(body(function), nodes.bottom_up(change))
+
+
+def exact_rotations(module: Module) -> None:
+    """Give sines of full precision to the functions that take both a sine and a cosine, as rotations do.
+
+    A driver's may be off by 2⁻¹¹, which a pattern of a thousand cells to the picture shows as half a cell.
+    """
+
+    def define(builtin: Overload) -> tuple[str, str] | None:
+        half = {"sin": 0.0, "cos": 0.5}.get(builtin.name)
+        return None if half is None else ("x", _SINE.format(type=builtin.result, half=half))
+
+    def rotates(function: Function) -> bool:
+        calls = (node for node in nodes.walk(function.body) if isinstance(node, tree.Call))
+        return {"sin", "cos"} <= {call.function.name for call in calls}
+
+    replace_builtins(module, define, list(filter(rotates, module.functions())))
 
 
 def named(names: Collection[str]) -> Definition:

@@ -6,7 +6,7 @@ from string import Template
 from typing import Any
 
 from ...compiler.datatypes import VEC4
-from ...compiler.porting import webgl
+from ...compiler.porting import stand_ins, webgl
 from ...compiler.porting.reserved import safe_name
 from ...compiler.porting.sequencing import sequence
 from ...compiler.printer import Printer
@@ -23,6 +23,7 @@ def text(job: Job, **options: Any) -> str:
         job, lambda type, is_color: not (type.is_matrix or (is_color and type is VEC4)), **options
     )
     module = material.module
+    stand_ins.exact_rotations(module)
     sequence(module, webgl.is_lacking, everywhere=False)
     webgl.check(module)
     module.names[module.entry] = "sf_surface"
