@@ -17,6 +17,8 @@ _SLACK = 0.08
 _INVISIBLE, _MOST_LOST = 2e-5, 0.003
 # Simpler answers that are descended from before the present one is taken to be the simplest.
 _TRIES = 8
+# No difference step is widened beyond this share of a range.
+_WIDEST = 0.01
 # The most numbers that are each put back and done without, and how many of those answers are finished.
 _DROPPED, _KEPT = 12, 2
 # The significant digits to which a changed number is rounded, if the error grows by no more than this share.
@@ -32,6 +34,12 @@ def simplify(objective: PixelError, descent: LevenbergMarquardt, point: Populati
     assert sparsity is not None
     dense = replace(descent, sparsity=None)
     point = descent.run(objective, point.on(objective), 3)
+    if np.isfinite(point.losses[0]) and len(dense.axes):
+        # At a perfect match the steps have shrunk until their differences are mostly rounding.
+        curvature = np.diag(dense.normal(objective, point.x, point.steps)[0][0])
+        least = np.zeros(objective.space.dim)
+        least[dense.axes] = np.minimum(np.sqrt(_INVISIBLE * variance / (curvature + 1e-30)), _WIDEST)
+        point = replace(point, steps=np.maximum(point.steps, least))
     ceiling = point.losses[0] + _MOST_LOST * variance
     while np.isfinite(ceiling) and len(dense.axes):
         limit = min(point.losses[0] * (1 + _SLACK) + _INVISIBLE * variance, ceiling)
