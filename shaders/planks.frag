@@ -42,7 +42,7 @@ uniform float stains = 0.03;                      // range(0, 0.3) detail group(
 uniform float mottle = 0.02;                      // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
 uniform float grain = 0.04;                       // range(0, 0.5) detail group(Wear)
-uniform vec3 color_wood = vec3(0.66, 0.47, 0.28); // color group(Colours)
+uniform vec3 color_wood = vec3(0.66, 0.47, 0.28); // color typical group(Colours)
 uniform vec3 color_gap = vec3(0.18, 0.11, 0.06);  // color group(Colours)
 uniform int seed = 0;                             // fixed advanced
 /// Makes the image repeat without a seam.

@@ -47,7 +47,7 @@ uniform float stains = 0.08;                        // range(0, 0.3) detail grou
 uniform float mottle = 0.1;                         // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
 uniform float grain = 0.14;                         // range(0, 0.5) detail group(Wear)
-uniform vec3 color_brick = vec3(0.6, 0.3, 0.22);    // color group(Colours)
+uniform vec3 color_brick = vec3(0.6, 0.3, 0.22);    // color typical group(Colours)
 uniform vec3 color_mortar = vec3(0.72, 0.69, 0.63); // color group(Colours)
 uniform int seed = 0;                               // fixed advanced
 /// Makes the image repeat without a seam.

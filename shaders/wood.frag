@@ -33,7 +33,7 @@ uniform float stains = 0.03;                      // range(0, 0.3) detail group(
 uniform float mottle = 0.01;                      // range(0, 0.4) detail group(Wear)
 /// Strength of the finest speckle.
 uniform float grain = 0.04;                       // range(0, 0.5) detail group(Wear)
-uniform vec3 color_wood = vec3(0.62, 0.41, 0.23); // color group(Colours)
+uniform vec3 color_wood = vec3(0.62, 0.41, 0.23); // color typical group(Colours)
 uniform int seed = 0;                             // fixed advanced
 /// Makes the image repeat without a seam.
 uniform bool tileable = false;                    // fixed tiled(1)

@@ -16,7 +16,7 @@ _HINT = re.compile(
            | counts\s*\(\s*(rows|columns)\s*\)
            | group\s*\(\s*({_NAME}(?:,{_NAME})*)\)
            | choices\s*\(({_NAME}(?:,{_NAME})*)\)
-           | (log|periodic|colou?r|fixed|detail|advanced|repeats?|mipmap|nearest|linear|clamp)\b
+           | (log|periodic|colou?r|fixed|detail|advanced|typical|repeats?|mipmap|nearest|linear|clamp)\b
          )[\s,]*""",
     re.VERBOSE | re.ASCII,
 )

@@ -39,6 +39,7 @@ class Param:
         photo: The range that a fit to a photograph keeps to.
         counts: It counts courses over the height, or units over the width, which a fit to a photograph reads
             from the joints.
+        typical: A colour whose default is usual for the material, which counts in a choice among shaders.
     """
 
     default: Any
@@ -65,6 +66,7 @@ class Param:
     mipmap: bool = False
     photo: tuple[float, float] | None = None
     counts: Literal["rows", "columns"] | None = None
+    typical: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -91,6 +93,8 @@ class Param:
     def _check_photo(self) -> None:
         if self.counts not in (None, "rows", "columns"):
             raise ShaderfitError(f"counts must be rows or columns, not {self.counts!r}")
+        if self.typical and not (self.color and self.shape in ((3,), (4,))):
+            raise ShaderfitError("'typical' marks one vec3 or vec4 that has the hint 'color'")
         if self.photo is None:
             return
         if not isinstance(self.photo, list | tuple) or len(self.photo) != 2 or None in self.photo:

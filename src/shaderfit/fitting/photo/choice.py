@@ -4,6 +4,7 @@ import math
 from functools import cache
 
 import torch
+from torch import Tensor
 
 from ...core import library
 from ...shader import load
@@ -35,6 +36,12 @@ _RENDERED_EFFORT, _LEAST_EFFORT = 0.4, 0.1
 _EACH_NUMBER = 0.002
 # Blemishes can imitate any statistics, so a shader pays this if its pattern is nowhere in the picture.
 _UNPINNED_COST = 0.2
+# What a shader pays unless the picture has its ``typical`` hue: enough to decide a tie, and no more.
+_ATYPICAL_COST = _TIE_MARGIN
+# The cosine between two hues is raised to this power, which halves it at 17°, so that brick is not wood.
+_HUE_SHARPNESS = 16
+# A chromaticity nearer than this to grey says less about the material.
+_SATURATED = 0.15
 # A loss is capped here, so that a shader that has not been tried still has a finite score.
 _WORST_LOSS = 100.0
 
@@ -110,7 +117,23 @@ def score(study: Study) -> float:
     """The texture loss, plus what the edges leave unexplained, plus a little for what makes it unlikely."""
     misfit = min(study.texture, _WORST_LOSS) ** 0.5 + 1 - max(study.agreement, CHANCE)
     unpinned = study.regular and not study.pinned
-    return float(misfit + _UNPINNED_COST * unpinned + _EACH_NUMBER * study.problem.space.dim)
+    prior = _UNPINNED_COST * unpinned + _ATYPICAL_COST * (1 - typicality(study.problem))
+    return float(misfit + prior + _EACH_NUMBER * study.problem.space.dim)
+
+
+def typicality(problem: Problem) -> float:
+    """From 0 to 1: how nearly the picture has the hue of a colour that is hinted as ``typical``."""
+
+    def chromaticity(colour: Tensor) -> Tensor:
+        return colour / colour.sum().clamp(min=1e-3) - 1 / 3
+
+    seen, best = chromaticity(problem.target.mean), 0.0
+    for param in (param for param in problem.shader.params.values() if param.typical):
+        usual = chromaticity(seen.new_tensor(param.default[:3]))
+        saturation = min(1.0, float(usual.norm()) / _SATURATED, float(seen.norm()) / _SATURATED)
+        cosine = float(torch.cosine_similarity(usual, seen, 0).clamp(min=0))
+        best = max(best, saturation * cosine**_HUE_SHARPNESS)
+    return best
 
 
 def _leaders(studies: list[Study], count: int, margin: float) -> list[Study]:
