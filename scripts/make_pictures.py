@@ -1,9 +1,12 @@
-"""Make the pictures in docs/images/ from assets/. The window's needs the test extra, Xvfb and xdotool."""
+"""Make the pictures in docs/images/ from assets/. The window's need the test extra, Xvfb and xdotool."""
 
 import argparse
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -13,6 +16,8 @@ from shaderfit.io.images import to_pil
 ROOT = Path(__file__).resolve().parents[1]
 ASSETS = ROOT / "assets"
 SIDE, GAP, CAPTION = 280, 12, 26
+# The wall lies on its side, so its top left is the photograph's bottom left.
+CORNERS = "9,512,71,0,421,0,505,512"
 
 
 def fit(path: Path) -> None:
@@ -35,22 +40,42 @@ def fitting(path: Path) -> None:
     sf.fit("brick", ASSETS / "brick.png").save_animation(path)
 
 
-def window(path: Path) -> None:
-    """The real window, after a click on Fit."""
+@contextmanager
+def marked_wall() -> Iterator[Any]:
+    """The real window, with corners on the photograph of a wall."""
     sys.path.insert(0, str(ROOT / "tests"))
     from desktop import Preview, screen
 
+    arguments = "--target", ASSETS / "real_wall.png", "--corners", CORNERS
     with (
         tempfile.TemporaryDirectory() as folder,
         screen() as display,
-        Preview(display, folder, "wall", "--target", ASSETS / "wall.png") as preview,
+        Preview(display, folder, *arguments) as preview,
     ):
-        preview.xdotool("windowsize", preview.state["window"], 1040, 740)
-        preview.expect(size=[1040, 740])
+        preview.resize(1280, 720)
+        yield preview
+
+
+def photograph(preview: Any, path: Path) -> None:
+    preview.point(2, 2)
+    preview.expect(settled=True, final=True)
+    save_small(preview.screenshot(), path, 128)
+
+
+def marking(path: Path) -> None:
+    with marked_wall() as preview:
+        preview.click("Paint out")
+        preview.drag(*(preview.on_picture(*point) for point in ((0.6, 0.6), (0.68, 0.72), (0.6, 0.68))))
+        preview.click("Corners")
+        photograph(preview, path)
+
+
+def window(path: Path) -> None:
+    with marked_wall() as preview:
         preview.click("Fit")
-        preview.point(2, 2)
-        preview.expect(fitting=False, losses=bool, settled=True, final=True)
-        save_small(preview.screenshot(), path, 128)
+        preview.expect(fitting=False, shader="material")
+        preview.click("Lit")
+        photograph(preview, path)
 
 
 def save_small(image: Image.Image, path: Path, colors: int) -> None:
@@ -58,7 +83,7 @@ def save_small(image: Image.Image, path: Path, colors: int) -> None:
     image.quantize(colors, Image.Quantize.MAXCOVERAGE, kmeans=3).save(path, optimize=True)
 
 
-PICTURES = {"fit.png": fit, "fitting.gif": fitting, "window.png": window}
+PICTURES = {"fit.png": fit, "fitting.gif": fitting, "marking.png": marking, "window.png": window}
 
 
 def main() -> None:

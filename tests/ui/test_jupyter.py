@@ -241,7 +241,7 @@ def test_in_jupyterlab_a_slider_and_the_fit_button_change_the_picture(lab):
 
 def test_in_jupyterlab_from_a_photograph_to_a_saved_and_exported_material(lab, tmp_path):
     notebook, folder = lab
-    notebook.run("import shaderfit as sf\nexplorer = sf.explore('wall', time=2)\nexplorer")
+    notebook.run("import shaderfit as sf\nexplorer = sf.explore(time=4)\nexplorer")
     frame = notebook.find(
         "button[starts-with(., 'Drop a photograph')]/parent::div[contains(@style, '320px')]"
     )
@@ -262,7 +262,7 @@ def test_in_jupyterlab_from_a_photograph_to_a_saved_and_exported_material(lab, t
     notebook.holds(f"{photo}.mask")
 
     notebook.press("Fit")
-    notebook.holds("explorer.fit and explorer.fit.shader.name == 'wall'")
+    notebook.holds("explorer.fit and explorer.fit.shader.name == 'material'")
     notebook.press("Another seed")
     notebook.press("Another seed")
     notebook.holds("explorer.params['seed'] == explorer.fit.params['seed'] + 2")

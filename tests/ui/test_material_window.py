@@ -13,6 +13,7 @@ from shaderfit.export.lit import Surface
 
 def test_from_a_photograph_to_a_saved_and_exported_material(display, tmp_path):
     with Preview(display, tmp_path) as window:
+        window.resize(900, 520)
         window.place("invitation")
         window.drop(street.save(tmp_path / "street.png"))
         window.expect(view="Photo", shader=None)
@@ -52,6 +53,7 @@ def test_from_a_photograph_to_a_saved_and_exported_material(display, tmp_path):
     assert saved.params == adjusted
     assert street.foreign(saved.target) == street.foreign(saved.image) == 0
     with Preview(display, tmp_path, "saved") as window:
+        window.resize(900, 520)
         window.expect(view="Split", values=adjusted, corners=corners, masked=True, unsaved=False)
         window.click("Export")
         window.click("maps")

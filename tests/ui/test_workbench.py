@@ -79,8 +79,15 @@ def test_a_composed_material_is_refitted_around_its_locks(tmp_path):
     before, after = ((fit.image.mean((1, 2)) - wanted).abs().max() for fit in (composed, refitted))
     assert after < 0.03 and before > 0.1
     assert workbench.losses == sorted(workbench.losses, reverse=True)
+
+    # Values that are set by hand are judged by the same loss, and not by their pixels.
+    workbench.reseed()
     save(documents, tmp_path / "fit")
-    assert opened(tmp_path / "fit")[0].state.locked == {"mottling"}
+    reopened, _ = opened(tmp_path / "fit")
+    assert reopened.status.startswith("A likeness: texture loss") and reopened.state.locked == {"mottling"}
+    workbench.set({name: [0.0, 0.0, 1.0] for name in refitted.params if name.endswith("_color")})
+    save(documents, tmp_path / "fit")
+    assert sf.load_fit(tmp_path / "fit").status == "failed"
 
 
 def test_a_label_leaves_out_its_groups_title():

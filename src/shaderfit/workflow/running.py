@@ -17,7 +17,7 @@ from ..fitting.recipes import solve, solve_any
 from ..fitting.target import MAP_OUTPUTS, Target
 from ..io.interrupts import never_lost
 from ..io.record import section
-from ..materials import can_refit, fit_material, refit_material
+from ..materials import can_refit, fit_material, judge_material, refit_material
 from . import report
 from .finding import Finding
 from .judgement import STATUSES, judged
@@ -135,9 +135,10 @@ def assess(
             space.shader, plain_values(space), math.nan, options.placement, options.lighting, samples
         )
         with ordinary_modes(arguments.device.type):
-            finding = _conclude(
-                Problem(picture, space, options), solution, request, arguments, None, math.inf
-            )
+            if can_refit(problem := Problem(picture, space, options)):
+                measured = judge_material(problem)
+                solution = replace(solution, resembles=measured.resembles, errors=measured.errors)
+            finding = _conclude(problem, solution, request, arguments, None, math.inf)
         finding.notes.append("These values were set by hand.")
         return finding
 
