@@ -6,6 +6,8 @@ The git URL gives the last commit.
 
 import json
 import math
+import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +16,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+DOWNLOADING = re.compile(r"HF_\w+|SHADERFIT_WEIGHTS|\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE", re.IGNORECASE)
 
 
 def require(condition: object, complaint: str) -> None:
@@ -28,6 +31,9 @@ def pip(home: Path, *arguments: str | Path) -> None:
 
 def shaderfit(home: Path, *arguments: str, status: int = 0) -> str:
     bare = {"PATH": str(home / "env/bin"), "HOME": str(home), "LD_LIBRARY_PATH": str(home / "no-gl")}
+    # The network's weights come from the user's cache, or are downloaded as the user's settings say.
+    bare["HF_HOME"] = str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "huggingface"))
+    bare |= {name: value for name, value in os.environ.items() if DOWNLOADING.fullmatch(name)}
     done = subprocess.run(
         ["shaderfit", *arguments], cwd=home, env=bare, capture_output=True, encoding="utf-8"
     )
@@ -76,19 +82,35 @@ def check_use(home: Path, out: str) -> None:
     require("extra" in shaderfit(home, "render", "box", "--out", "box.exr", status=1), "EXR names no extra")
 
 
+def check_material(home: Path, out: str) -> None:
+    """A photograph becomes a material, and that goes to every format that the installation lists."""
+    fit = json.loads(shaderfit(home, "material", "real_wall.png", "--time", "5", "--out", out, "--json"))
+    require(fit["status"] == "likeness", f"the material's status is {fit['status']}")
+    if fit["loss"]["name"] != "perceptual":
+        print("The network's weights are out of reach, so the material was composed by the texture loss.")
+    listed = shaderfit(home, "export", out, "--to", "?", "--out", "none", status=1)
+    for name in listed.partition("the formats are ")[2].strip().split(", "):
+        size = ["--width", "128"] * (name == "maps")
+        done = shaderfit(home, "export", out, "--to", name, *size, "--out", f"{out}-{name}", "--json")
+        files = json.loads(done)["files"]
+        require(files and all((home / file).stat().st_size for file in files), f"{name} wrote nothing")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="shaderfit café ") as name:
         home = Path(name)
         venv.create(home / "env", with_pip=True, symlinks=True)
         hide_opengl(home)
-        shutil.copy(ROOT / "assets/brick.png", home)
+        for sample in ("brick.png", "real_wall.png"):
+            shutil.copy(ROOT / "assets" / sample, home)
 
         pip(home, "wheel", "--no-deps", "--wheel-dir", home, ROOT)
         (wheel,) = home.glob("*.whl")
         check_contents(wheel)
         pip(home, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", wheel)
         check_use(home, "from-wheel")
-        print("The wheel installs, fits and renders.")
+        check_material(home, "wheel-material")
+        print("The wheel installs, fits, renders, composes and exports.")
 
         if not (ROOT / ".git").exists():
             print("This is not a git checkout, so the git URL was not tried.")
@@ -96,7 +118,8 @@ def main() -> None:
         pip(home, "uninstall", "--yes", "shaderfit")
         pip(home, "install", f"git+{ROOT.as_uri()}")
         check_use(home, "from-git")
-        print("The git URL installs, fits and renders.")
+        check_material(home, "git-material")
+        print("The git URL installs, fits, renders, composes and exports.")
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@ import costs
 import pytest
 import second_device
 import torch
-from fit_cases import BOX, load, picture
+from fit_cases import BOX, clutter, load, picture
 from support import RAMP, save_ramp
 
 import shaderfit as sf
+from shaderfit.materials import composer
 
 KEPT = second_device.register()
 DEVICE = second_device.NAME
@@ -104,3 +105,12 @@ def test_a_fit_follows_a_module_that_is_its_shader():
     )
     fit = sf.fit(there, here.render({"gain": 0.7}, 8), search=False)
     assert fit.image.device.type == DEVICE and fit.params["gain"] == pytest.approx(0.7, abs=1e-3)
+
+
+@pytest.mark.parametrize("shader", ["brick", "material"])
+def test_a_photograph_is_fitted_there(shader, monkeypatch):
+    monkeypatch.setattr(composer, "STEPS", 3)
+    monkeypatch.setattr(composer, "TRIAL", 1)
+    photo = (0.9 * picture(load("brick"), {"brick_scale": 6}, 64) + 0.1 * clutter(64)).to(DEVICE)
+    fit = sf.fit(shader, photo, loss="texture", align="affine")
+    assert fit.status == "likeness" and fit.image.device.type == DEVICE

@@ -1,18 +1,70 @@
-"""What release 0.1 pickled still opens. That release wrote the files in data/pickles."""
+"""Programs for release 0.1 still work, and what they stored opens. That release wrote data/release."""
 
+import json
 import pickle
 
+import interface
 import pytest
 import torch
+from ports import bundled
 from support import RAMP, ROOT
 
 import shaderfit as sf
 from shaderfit import glsl
 from shaderfit.core.moved import MOVED
 
+FOLDER = ROOT / "tests/data/release"
+SHADERS = torch.load(FOLDER / "shaders.pt")
+
 
 def released(name):
-    return pickle.loads((ROOT / f"tests/data/pickles/{name}.pickle").read_bytes())
+    return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
+
+
+def accepts(new, old):
+    """Whether every call with the ``old`` arguments means the same with the ``new``."""
+    kept = {name: (kind, default) for name, kind, default in new}
+    positional = [[name for name, kind, _ in one if kind.startswith("POSITIONAL")] for one in (old, new)]
+    added = kept.keys() - {name for name, _, _ in old}
+    return (
+        positional[0] == positional[1][: len(positional[0])]
+        and all(
+            name in kept and kept[name][0] == kind and default in (None, kept[name][1])
+            for name, kind, default in old
+        )
+        and all(kept[name][1] is not None or kept[name][0].startswith("VAR") for name in added)
+    )
+
+
+def test_every_function_argument_and_flag_is_kept():
+    functions, flags = interface.functions(), interface.flags()
+    broken = [
+        name
+        for name, old in json.loads((FOLDER / "interface.json").read_text()).items()
+        if not (name in functions and accepts(functions[name], old))
+        and not (name in flags and set(old) <= set(flags[name] or old))
+    ]
+    assert broken == []
+
+
+@pytest.mark.parametrize("name", SHADERS)
+def test_a_bundled_shader_keeps_its_parameters_its_pictures_and_its_state_dict(name):
+    old, shader = SHADERS[name], bundled(name)
+    declared = interface.declared(shader)
+    for key, param in old["params"].items():
+        assert {field: declared[key][field] for field in param} | {"doc": ""} == param | {"doc": ""}, key
+    torch.testing.assert_close(shader.to_unit(old["values"]), old["unit"])
+    pairs = [(shader.render(**interface.SIZE), old["default"])]
+    pairs += [
+        (shader.render(old["values"], **interface.SIZE, output=key), old["drawn"][key])
+        for key in old["drawn"]
+    ]
+    for now, then in pairs:
+        # Another processor may round a sample on a hard edge to the other side.
+        assert ((now - then).abs().amax(-3) > 1 / 255).sum() <= 1
+    module = shader.module()
+    module.load_state_dict(old["state_dict"])
+    torch.testing.assert_close({key: module.params[key].detach() for key in old["module"]}, old["module"])
 
 
 def test_plain_values():
@@ -42,6 +94,15 @@ def test_a_fit(tmp_path):
     torch.testing.assert_close(fit.image, fit.target, rtol=0, atol=2e-3)
     fit.save(tmp_path)
     assert (tmp_path / "fit.json").exists()
+
+
+def test_a_fit_of_a_photograph_keeps_its_placement_and_lighting(tmp_path):
+    fit = released("photo_fit")
+    fit.save(tmp_path)
+    again = sf.load_fit(tmp_path)
+    assert (again.status, again.params, again.placement) == (fit.status, fit.params, fit.placement)
+    assert fit.placement is not None and fit.to_json()["lighting"] is not None
+    torch.testing.assert_close(again.image, fit.image, rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("old", MOVED)

@@ -178,3 +178,18 @@ def test_x11_is_tried_only_where_a_display_is_named(monkeypatch, display, backen
     with pytest.raises(ShaderfitError, match="no driver"):
         opengl_canvas.Canvas()
     assert tried == backends
+
+
+def test_packing_needs_no_extension_of_the_driver():
+    """As on macOS, which stops at OpenGL 4.1."""
+    script = """
+        import shaderfit as sf
+        pairs = "unpackUnorm2x16(packUnorm2x16(uv)), unpackHalf2x16(packHalf2x16(uv))"
+        shader = sf.Shader(f"in vec2 uv; out vec4 o; void main() {{ o = vec4({pairs}); }}")
+        print(float((shader.render_gl(width=8) - shader.render(width=8)).abs().max()))
+    """
+    older = {
+        "MESA_EXTENSION_OVERRIDE": "-GL_ARB_shading_language_packing",
+        "MESA_GLSL_VERSION_OVERRIDE": "410",
+    }
+    assert float(run_script(script, **older)) < 1e-4

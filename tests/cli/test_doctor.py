@@ -1,9 +1,11 @@
 import json
+import tomllib
 from importlib import metadata
 
 import torch
 from cuda_standin import NOT_INITIALIZED, StandIn
-from support import run_python
+from packaging.requirements import Requirement
+from support import ROOT, run_python
 
 from shaderfit.backends import cuda
 
@@ -46,3 +48,16 @@ def test_it_reports_why_a_gpu_failed_its_check(shaderfit, monkeypatch):
     report = json.loads(shaderfit("doctor --json").out)["cuda"]
     assert not report["ok"]
     assert "cuInit gave error 3" in report["detail"] and "left to the torch back end" in report["detail"]
+
+
+def test_linux_on_arm_installs_without_moderngl_and_only_opengl_asks_for_it():
+    needs = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    marker = next(need.marker for need in needs if need.name == "moderngl")
+    machines = [{"sys_platform": "linux", "platform_machine": name} for name in ("aarch64", "x86_64")]
+    assert [marker.evaluate(machine) for machine in machines] == [False, True]
+    script = (
+        "import sys; sys.modules.update(moderngl=None); import shaderfit as sf; box = sf.load('box'); "
+        "print(tuple(box.render(width=2).shape)); box.render_gl(width=2)"
+    )
+    done = run_python("-c", script)
+    assert done.stdout == "(4, 2, 2)\n" and "moderngl" in done.stderr.partition("ShaderfitError")[2]

@@ -212,3 +212,10 @@ def test_ctrl_c_in_the_report_still_saves_and_prints(shaderfit, monkeypatch):
     )
     done = shaderfit(FIT)
     assert (done.status, saved()["status"]) == (130, "exact") and "slope" in done.out
+
+
+@pytest.mark.parametrize("source", ["out", "out/fitted.frag"])
+def test_maps_of_a_fit_keep_its_proportions(shaderfit, source):
+    shaderfit("fit ramp.png --shader ramp.frag --no-search --out out")
+    assert shaderfit(f"export {source} --to maps --width 64 --out maps").status == 0
+    assert sf.load_image("maps/color.png").shape[1:] == (32, 64)

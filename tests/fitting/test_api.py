@@ -288,3 +288,17 @@ def test_a_tiny_target_is_fitted_as_well_as_it_can_be(size):
 def test_a_mistake_is_named(box, options, message):
     with pytest.raises(sf.ShaderfitError, match=message):
         sf.fit(**{"shader": load("box"), "target": box, **options})
+
+
+def test_a_candidate_whose_loop_never_ends_loses():
+    steps = sf.Shader(
+        """in vec2 uv; out vec4 o;
+        uniform float stride = 0.1; // range(-0.05, 0.3)
+        void main() {
+            float n = 0.0;
+            for (float x = 0.0; x < uv.x; x += stride) n += 1.0;
+            o = vec4(vec3(0.1 * n), 1.0);
+        }"""
+    )
+    fit = sf.fit(steps, picture(steps, {"stride": 0.17}, 64, 16))
+    assert fit.status == "exact" and fit.params["stride"] == pytest.approx(0.17, abs=0.003)

@@ -115,7 +115,7 @@ def test_a_render_in_inference_mode_does_not_spoil_later_gradients():
         (lambda: SHADER.render(samples=256), "samples is 256, but counts along each side"),
         (lambda: SHADER.render(softness=-1), "softness must be a width in pixels"),
         (lambda: SHADER.render(output="colour"), "no output named 'colour'; did you mean 'color'"),
-        (lambda: SHADER.render(backend="gl"), "backend must be 'auto', 'torch' or 'native', not 'gl'"),
+        (lambda: SHADER.render(backend="gl"), "must be 'auto', 'torch', 'native' or 'cuda', not 'gl'"),
         (lambda: SHADER.render(device="gpu"), "device 'gpu' cannot be used"),
         (lambda: SHADER.render(device="meta", backend="native"), "it runs on the CPU, not on meta"),
         (lambda: SHADER.mse(None, torch.zeros(3, 2, 2), torch.zeros(2, 2)), "hides every pixel"),

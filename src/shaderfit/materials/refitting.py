@@ -55,15 +55,6 @@ def refit_material(problem: Problem, monitor: Monitor) -> Solution:
     return replace(monitor.best[1], preview=None)
 
 
-def judge_material(problem: Problem) -> Solution:
-    """The starting values, with their loss and whether they are a likeness."""
-    monitor = Monitor()
-    refit = _Refit(problem, monitor)
-    refit.offer(refit.space.start)
-    assert monitor.best is not None
-    return monitor.best[1]
-
-
 class _Refit:
     """Attributes:
     moving: The axes that move the pattern, in which the picture is far from linear.

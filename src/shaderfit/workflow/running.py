@@ -17,7 +17,7 @@ from ..fitting.recipes import solve, solve_any
 from ..fitting.target import MAP_OUTPUTS, Target
 from ..io.interrupts import never_lost
 from ..io.record import section
-from ..materials import can_refit, fit_material, judge_material, refit_material
+from ..materials import can_refit, fit_material, measured, refit_material
 from . import report
 from .finding import Finding
 from .judgement import STATUSES, judged
@@ -135,9 +135,7 @@ def assess(
             space.shader, plain_values(space), math.nan, options.placement, options.lighting, samples
         )
         with ordinary_modes(arguments.device.type):
-            if can_refit(problem := Problem(picture, space, options)):
-                measured = judge_material(problem)
-                solution = replace(solution, resembles=measured.resembles, errors=measured.errors)
+            problem = Problem(picture, space, options)
             finding = _conclude(problem, solution, request, arguments, None, math.inf)
         finding.notes.append("These values were set by hand.")
         return finding
@@ -211,7 +209,9 @@ def _conclude(
     # The light as fit.json holds it, so that a saved fit draws the very same picture.
     light = None if solution.lighting is None else Light(tuple(solution.lighting.to_json().values()))
     solution = replace(solution, preview=None, lighting=light)
-    notes = [*arguments.notes, *solution.notes]
+    notes, material = [*arguments.notes, *solution.notes], can_refit(problem)
+    if material:
+        solution = measured(problem, solution)
     if seconds < math.inf:
         samples = Pictures(problem, solution).affordable_samples(max(seconds, _PICTURE_GRACE))
         if samples < solution.samples:
@@ -222,8 +222,7 @@ def _conclude(
     pictures = Pictures(problem, solution)
     judgement = judged(problem, solution, pictures)
     backend = solution.shader.engine.backend(solution.values(problem.space))
-    settings = settings_of(problem, arguments.composed)
-    settings["composed"] |= can_refit(problem)
+    settings = settings_of(problem, arguments.composed or material)
     finding = Finding(problem, solution, request, judgement.figures, settings, backend, stopped=stopped)
     finding.pictures = pictures
     if settings["composed"]:
@@ -234,7 +233,7 @@ def _conclude(
 
 def settings_of(problem: Problem, composed: bool) -> dict[str, Any]:
     space, options = problem.space, problem.options
-    start = {} if composed else plain_values(space)
+    start = plain_values(space)
     return {
         "init": {name: start[name] for name in start if name in space.given and name not in space.fixed},
         "fixed": {name: start[name] for name in start if name in space.fixed},

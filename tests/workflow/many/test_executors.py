@@ -4,7 +4,7 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from functools import partial
 
 import pytest
@@ -140,3 +140,17 @@ def test_without_dask_its_extra_is_named(monkeypatch):
     hide_module(monkeypatch, "distributed")
     with pytest.raises(sf.ShaderfitError, match="from the 'dask' extra"), executors.dask_client("unused"):
         pass
+
+
+def test_no_wait_for_a_worker_is_endless(ramp, photos, tmp_path, monkeypatch):
+    """On Windows, such a wait is deaf to Ctrl-C."""
+    timeouts = []
+
+    def watched(futures, timeout, when):
+        timeouts.append(timeout)
+        return wait(futures, timeout, when)
+
+    monkeypatch.setattr("shaderfit.workflow.many.run.wait", watched)
+    with ThreadPoolExecutor(1) as executor:
+        sf.fit_many(ramp, photos, tmp_path / "out", executor=executor)
+    assert 0 < max(timeouts) <= 1

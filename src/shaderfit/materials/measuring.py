@@ -1,0 +1,51 @@
+"""One measure for a composed material, whether it was just composed, refitted or set by hand."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from ..fitting import losses
+from ..fitting.model import channels
+from ..fitting.problem import Problem, Solution
+from .preparation import SIDE
+
+# A map counts for less than the colour, which is what the eye judges first.
+_MAP_WEIGHT = 0.5
+# A likeness leaves at most this share of the texture loss of a flat colour.
+_LIKENESS = 0.5
+
+
+@torch.no_grad()
+def measured(problem: Problem, solution: Solution) -> Solution:
+    """With the public loss of the shader's own picture, plus the texture loss of each further map.
+
+    Training sees other windows at each stage, so its own figures cannot be compared from fit to fit.
+    """
+    target = problem.target.reduced(SIDE)
+    # Normals set the scale of the relief, and a height map beside them has a scale of its own.
+    unscaled = "height" if "normal" in target.maps else None
+    maps = {name: planes for name, planes in target.maps.items() if name != unscaled}
+    target = replace(target, alpha=None, maps=maps)
+    wanted = channels.planes(target)
+    if not target.colored:
+        wanted[0] = target.plane(next(iter(maps))).image.expand_as(target.image)
+    image = channels.render(solution.shader, solution.values(problem.space), target, 1)[0]
+    drawn = list(image.nan_to_num().split([len(planes) for planes in wanted]))
+    if solution.lighting is not None:
+        drawn[0] = solution.lighting.apply(drawn[0])
+    shown = torch.ones_like(image[:1]) if target.weight is None else target.weight / target.weight.max()
+
+    def loss(pictures: list[Tensor], name: str) -> float:
+        total = 0.0
+        for index, pair in enumerate(zip(pictures, wanted, strict=True)):
+            picture, planes = (one.clamp(0, 1).expand_as(target.image) for one in pair)
+            measure = losses.perceptual if name == "perceptual" and index == 0 else losses.texture
+            total += (_MAP_WEIGHT if index else 1) * float(measure(picture, torch.cat([planes, shown])))
+        return total
+
+    name = "perceptual" if "perceptual" in solution.errors else "texture"
+    if solution.resembles is None:
+        flat = [target.average(planes)[:, None, None] for planes in wanted]
+        solution = replace(solution, resembles=loss(drawn, "texture") <= _LIKENESS * loss(flat, "texture"))
+    return replace(solution, errors={name: loss(drawn, name)})
