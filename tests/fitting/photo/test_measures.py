@@ -9,6 +9,8 @@ from shaderfit.fitting.photo.filters import blur
 from shaderfit.fitting.photo.lighting import estimate_light, evenly_lit
 from shaderfit.fitting.photo.statistics import WEIGHTS, Statistics
 from shaderfit.fitting.photo.straighten import find_tilt
+from shaderfit.fitting.photo.views import Views
+from shaderfit.fitting.problem import Options
 from shaderfit.fitting.target import Target
 
 SIDE = 128
@@ -94,6 +96,23 @@ def test_turn_and_perspective_are_found_with_no_shader(degrees, keystone):
     tilt = find_tilt(target(grid(degrees, keystone)), perspective=True)
     assert tilt.degrees == pytest.approx(degrees, abs=0.5)
     assert tilt.keystone == pytest.approx(keystone, abs=0.03)
+
+
+def test_joints_are_counted_around_a_hole_in_the_mask():
+    weight = (X.abs().maximum(Y.abs()) > 0.15).float()[None]
+    counts = Views(target(grid(0) * weight, weight), Options()).counts(None)
+    assert counts == pytest.approx({"rows": 11, "columns": 7}, rel=0.02)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [(8, 8), (9, 300), (2000, 10), (40, 40), (128, 128)])
+@pytest.mark.parametrize("kind", ["flat", "noise", "pinhole"])
+def test_pictures_without_joints_give_no_counts_or_finite_ones(size, kind):
+    image = torch.rand(3, *size[::-1], generator=torch.Generator().manual_seed(0)) * (kind != "flat")
+    weight = torch.zeros_like(image[:1]).index_fill(1, torch.arange(3), 1) if kind == "pinhole" else None
+    counts = Views(Target(image, weight, size), Options()).counts(None)
+    assert all(0 < count < math.inf for count in counts.values())
+    assert not counts or (kind != "flat" and min(size) < SIDE)
 
 
 def test_noise_has_no_perspective():

@@ -186,7 +186,8 @@ class _Frame:
         faintest = _FAINTEST_END * by_beds * thickness
 
         def scored(ends: list[Array], length: float, bonus: float) -> tuple[float, float, list[Array], float]:
-            distance = np.stack([_distance(row, width) for row in ends])
+            # Further out, the distance from every second joint would also mark the joints between them.
+            distance = np.stack([_distance(row, width) for row in ends]).clip(max=length / 4)
             edges, light = (_by_distance(sums, counts, distance) for sums in totals)
             explained = edges / self._variance + _LIGHTNESS_SHARE * light / self._light_variance
             return bonus * explained, explained, ends, length
