@@ -108,7 +108,14 @@ def test_a_hosts_clocks_and_unread_uniforms_do_not_count_as_declared_parameters(
 
 def test_a_shader_that_declares_a_parameter_keeps_its_numbers():
     ramp = shader("c = vec3(gain * uv.x + 0.2);", "float gain = 0.4; // range(0, 1)")
-    assert list(sf.fit(ramp, picture(ramp, {"gain": 0.6}, 32)).params) == ["gain"]
+    fit = sf.fit(ramp, picture(ramp, {"gain": 0.6}, 32))
+    assert list(fit.params) == ["gain"] and "--expose all" not in str(fit)
+    assert "--expose all" in str(sf.fit(ramp, picture(ramp, {"gain": 0.6}, 32) - 0.1, search=False))
+
+
+def test_naming_an_inline_number_that_is_not_exposed_says_how_to():
+    with pytest.raises(sf.ShaderfitError, match=r"no parameter named 'ring_1'.*--expose all"):
+        sf.Shader(rings(), ranges={"ring_1": (0.2, 0.8)})
 
 
 def test_elimination_gathers_a_change_that_was_spread_over_equal_axes():

@@ -20,6 +20,8 @@ def lookup(name: str, params: Mapping[str, Param]) -> Param:
     """The parameter of this name, or an error that suggests the nearest."""
     if name not in params:
         known = f"; the shader has {', '.join(params) or 'none'}"
+        if all(param.fixed or param.kind == "sampler" for param in params.values()):
+            known += '. The numbers in its code become parameters with expose="all" (--expose all)'
         raise ShaderfitError(f"no parameter named '{name}'{suggestion(name, params) or known}")
     return params[name]
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from ..core import library
 from ..core.paramtext import format_value
 from ..fitting.doubts import on_bounds
 from ..fitting.origin import looks_rendered
+from ..shader import Shader
 from .finding import Finding
 from .judgement import Figures, Judgement
 
@@ -123,6 +125,11 @@ def _on_the_match(finding: Finding, judgement: Judgement) -> Iterator[str]:
             "No parameters were found that match the pixels. If this shader drew the target, try another "
             "seed, narrower ranges or an init."
         )
+    shader = finding.solution.shader
+    is_own = isinstance(shader, Shader) and name not in library.names() and not finding.settings["composed"]
+    unmatched = figures.status != "exact" and not (judgement.degraded or judgement.flat or stopped)
+    if is_own and unmatched and not any(param.inline for param in shader.params.values()):
+        yield "To fit the numbers written in the code too, use expose='all' (--expose all)."
     if (share := figures.others.get("loss_explained")) is not None and figures.status != "exact":
         yield f"By your loss, the fit is {max(share, 0):.0%} of the way from a blank picture to the target."
 
