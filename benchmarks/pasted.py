@@ -41,6 +41,7 @@ class Result:
     status: str
     moved: int = 0
     changed: int = 0
+    reproducible: bool = True
 
 
 def generator(*words):
@@ -109,13 +110,12 @@ def inline(arguments):
         if not any(word in case.name for word in arguments.only):
             continue
         try:
+            if any(p.kind == "sampler" for p in sf.Shader(case.source).params.values()):
+                continue
             shader = sf.Shader(case.source, name=case.name, expose="all")
         except sf.ShaderfitError:
             continue
-        if (
-            any(p.kind == "sampler" for p in shader.params.values())
-            or shader.engine.operations > MOST_OPERATIONS
-        ):
+        if shader.engine.operations > MOST_OPERATIONS:
             continue
         for number in range(arguments.targets):
             truth = variant(shader, generator(case.name, number, arguments.seed), arguments.timed)
@@ -175,7 +175,9 @@ def ranged(arguments):
             target = to_pil(shown(shader.render_gl(truth | given, *SIZE)))
             clean = as_image(target)[:3]
             if variance(clean) > VISIBLE**2:
-                yield measured(name, shader, target, clean, given)[1]
+                result = measured(name, shader, target, clean, given)[1]
+                result.reproducible = explained(shown(shader.render(truth | given, *SIZE)), clean) >= 0.99
+                yield result
 
 
 HEAD = "#version 330 core\nin vec2 uv;\nout vec4 o;\n"
@@ -234,6 +236,7 @@ def report(part, arguments):
         results.append(result)
         counts = f"{result.moved} / {result.changed}" if result.changed else ""
         mark = "" if result.explained >= needed else " MISSED"
+        mark += "" if result.reproducible else " (the driver rounds otherwise)"
         cells = result.name, f"{result.explained:.4f}{mark}", result.status, f"{result.seconds:.1f}", counts
         print(f"| {' | '.join(cells)} |")
     if not results:
@@ -241,6 +244,8 @@ def report(part, arguments):
     wins, seconds = [r for r in results if r.explained >= needed], [r.seconds for r in results]
     print(f"\nRecovered {len(wins)} of {len(results)}, from {len({r.name for r in results})} shaders.")
     print(f"CPU seconds: median {statistics.median(seconds):.1f}, longest {max(seconds):.1f}.")
+    if lost := sum(not r.reproducible and r not in wins for r in results):
+        print(f"In {lost} of the misses, the true values miss too: the shader magnifies a driver's rounding.")
     met = len(wins) >= math.ceil(goal * len(results))
     if part != "inline":
         return met and max(seconds) <= (30 if part == "ranged" else 20)
