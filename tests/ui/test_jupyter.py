@@ -182,7 +182,7 @@ class Notebook:
         self.find(f"button[normalize-space()='{label}' and not(@disabled)]").click()
 
     def choose(self, label):
-        self.find(f"option[@data-value='{label}']").click()
+        self.find(f"option[@value='{label}']").click()
 
     def type(self, path):
         (field := self.find("input[@type='text' and starts-with(@placeholder, 'A path')]")).clear()
