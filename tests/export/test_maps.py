@@ -172,3 +172,18 @@ def test_a_square_tile_repeats_and_keeps_the_bricks_proportions(aspect, rows, co
 def test_a_square_tile_that_cannot_repeat_is_warned_of(hills, tmp_path):
     with pytest.warns(UserWarning, match="the tile has a seam: hills does not repeat"):
         hills.export("maps", tmp_path, square=True, width=8)
+
+
+def test_a_shader_that_rounds_its_own_counts_is_scaled_until_they_are_nearly_whole(tmp_path):
+    source = """in vec2 uv; uniform vec2 u_resolution;
+        uniform float across = 3.6, up = 4.6, zoom = 1.0;  // range(1, 50) log
+        uniform bool wraps = false;  // tiled(1)
+        void main() {
+            vec2 counts = zoom * vec2(across * u_resolution.x / u_resolution.y, up);
+            if (wraps) counts = vec2(1, 2) * round(counts / vec2(1, 2));
+            gl_FragColor = vec4(0.5 + 0.5 * cos(6.2831853 * uv * counts), 0, 1);
+        }"""
+    with warnings.catch_warnings(action="error"):
+        sf.Shader(source).export("maps", tmp_path, aspect=1.5, square=True, width=128)
+    tile = read(tmp_path / "color.png")
+    assert repeats(tile[:, 0, 1]) / repeats(tile[0, :, 0]) == pytest.approx(4.6 / 3.6, rel=0.05)

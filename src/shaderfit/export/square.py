@@ -2,7 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from bisect import bisect
+from collections.abc import Callable, Mapping
+from statistics import geometric_mean
 from typing import Any
 
 import torch
@@ -51,16 +53,15 @@ def square_tile(shader: Shader, values: Mapping[str, Any], aspect: float) -> tup
         def scales(scale: float) -> list[float]:
             return [number / wanted[count] for count, number in whole(scale).items()]
 
-        def distortion(scale: float) -> float:
-            return max(scales(scale)) / min(scales(scale)) - 1
-
-        best = min(_SCALES, key=lambda s: distortion(s) + _PER_OCTAVE * abs(math.log2(max(scales(s)))))
-        if distortion(best) > _NOTICED:
-            warnings.warn(
-                f"to repeat on a square, the pattern's proportions change by {distortion(best):.0%}",
-                stacklevel=2,
-            )
+        best = _least_distorted(scales)
         tile, scale = _with(shader, tile, whole(best)), max(scales(best))
+    elif any(param.tiled is not None for param in shader.params.values()) and (zoom := _zoom(shader, values)):
+        # The shader rounds its own counts, and by less at some scales than at others.
+        steps_of = [_plateaus(shader, tile, name) for name in _sizes(shader, values) if name != zoom]
+        if found := [edges for edges in steps_of if edges]:
+            best = _least_distorted(lambda scale: [_middle(edges, scale) for edges in found])
+            scale = geometric_mean(_middle(edges, best) for edges in found)
+            tile[zoom] *= scale
     if _has_seam(shader, tile):
         warnings.warn(
             f"the tile has a seam: {shader.name} does not repeat with these values; a shader says how to "
@@ -68,6 +69,63 @@ def square_tile(shader: Shader, values: Mapping[str, Any], aspect: float) -> tup
             stacklevel=2,
         )
     return tile, scale
+
+
+def _least_distorted(scales: Callable[[float], list[float]]) -> float:
+    """The scale to ask for. ``scales`` gives the one that each count then has, once it is whole."""
+
+    def distortion(scale: float) -> float:
+        return max(scales(scale)) / min(scales(scale)) - 1
+
+    best = min(_SCALES, key=lambda s: distortion(s) + _PER_OCTAVE * abs(math.log2(max(scales(s)))))
+    if distortion(best) > _NOTICED:
+        message = f"to repeat on a square, the pattern's proportions change by {distortion(best):.0%}"
+        warnings.warn(message, stacklevel=3)
+    return best
+
+
+def _sizes(shader: Shader, values: Mapping[str, Any]) -> list[str]:
+    """The parameters that may be a count or a scale."""
+    return [
+        name
+        for name, p in shader.params.items()
+        if p.log and p.kind == "float" and not p.shape and values[name] > 0
+    ]
+
+
+def _probe(shader: Shader, values: Mapping[str, Any], side: int) -> Tensor:
+    """A few scattered pixels of a square picture, ``(B, N)``."""
+    along = torch.linspace(0.07, 0.93, 6) * _SIDE
+    engine = shader.engine
+    return (
+        engine.shade(engine.pack(values, "cpu"), along[None], along[:, None], (side, side))
+        .nan_to_num()
+        .flatten(1)
+    )
+
+
+def _zoom(shader: Shader, values: Mapping[str, Any]) -> str | None:
+    """The parameter that, if it is doubled, shows twice as much of the same surface each way."""
+    plain = _probe(shader, values, _SIDE)
+    for name in _sizes(shader, values):
+        wider = _probe(shader, {**values, name: 2 * values[name]}, 2 * _SIDE)
+        if torch.allclose(wider, plain, atol=1e-3) and not wider.equal(_probe(shader, values, 2 * _SIDE)):
+            return name
+    return None
+
+
+def _plateaus(shader: Shader, tile: Mapping[str, Any], name: str) -> list[float]:
+    """The multiples of a parameter at which the tile changes, if it stays the same between them."""
+    factors = torch.logspace(-2, 3, 2048, base=2)
+    pictures = _probe(shader, {**tile, name: factors * tile[name]}, _SIDE)
+    changes = (pictures[1:] != pictures[:-1]).any(1)
+    return factors[1:][changes].tolist() if 1 < changes.sum() < len(factors) / 2 else []
+
+
+def _middle(edges: list[float], scale: float) -> float:
+    """What the shader rounds this multiple to."""
+    above = min(max(bisect(edges, scale), 1), len(edges) - 1)
+    return (edges[above - 1] + edges[above]) / 2
 
 
 def _with(shader: Shader, values: Mapping[str, Any], counts: Mapping[Count, float]) -> dict[str, Any]:
