@@ -19,8 +19,8 @@ from browser import chromium
 from engine_hosts import SHARE, Case, blender, changed, godot, hlsl, samples, three
 from support import ROOT
 
-# Bricks, pebbles, boards, roof tiles and cloth need different functions of the composer.
-PICTURES = ("Bricks008", "Rocks006", "WoodFloor043", "RoofingTiles003", "Fabric026")
+# Bricks, pebbles, boards, paving and wicker need different functions of the composer.
+PICTURES = ("Bricks008", "Rocks006", "WoodFloor012", "PavingStones069", "Wicker001")
 
 
 def _three(cases: list[Case], folder: Path):
@@ -44,7 +44,7 @@ def _language(folder: Path) -> list[Case]:
     return [*map(Case, whole + generated), textures]
 
 
-def _composed(seconds: float) -> list[sf.Shader]:
+def _composed(seconds: float | None) -> list[sf.Shader]:
     """For the sample photographs or, where those are absent, for renders of bundled shaders."""
     folder = Path(os.environ.get("SHADERFIT_DATA") or ROOT.parent / "shared", "materials")
     if folder.is_dir():
@@ -70,7 +70,7 @@ def main() -> int:
     parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=list(HOSTS))
     groups = ["bundled", "composed", "language"]
     parser.add_argument("groups", nargs="*", default=groups, help=f"{', '.join(groups)}, or a shader")
-    parser.add_argument("--time", type=float, default=30, help="the seconds for composing each material")
+    parser.add_argument("--time", type=float, help="the most seconds for composing each material")
     options = parser.parse_args()
     print("| Shaders | Host | Cases that match | Lowest share of pixels |", "|---|---|---|---|", sep="\n")
     met = True

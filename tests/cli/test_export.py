@@ -50,3 +50,10 @@ def test_a_mistake_changes_no_file(shaderfit, line, message):
     done = shaderfit(f"export ramp.frag {line}")
     assert done.status == 1 and message in done.err
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
+
+
+def test_a_fits_shader_alone_keeps_the_targets_shape(shaderfit):
+    assert shaderfit("fit ramp.png --shader ramp.frag --out o").status == 0
+    assert shaderfit("export o/fitted.frag --to maps --width 64 --out maps").status == 0
+    with Image.open("maps/color.png") as image, Image.open("ramp.png") as target:
+        assert image.width / image.height == target.width / target.height != 1

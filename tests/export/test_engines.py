@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 import torch
@@ -190,3 +191,14 @@ def test_mipmaps_are_read_where_the_host_has_them_and_otherwise_named(page, gl, 
         exported("osl", tmp_path, BLUR)
     with pytest.warns(UserWarning, match=r"a\.frag:2: ISF has no mipmaps, so 'iChannel0'"):
         exported("isf", tmp_path, BLUR)
+
+
+def test_names_and_descriptions_stay_text_in_every_host(page, gl, tmp_path):
+    words = 'é */ `${alert(1)}` $name "\\ .'
+    source = f"""/// {words}
+        uniform int x = 0;  // choices({words.replace("(1)", "")}, b) group(2 "*/` é)
+        void main() {{ gl_FragColor = vec4(0.2, 0.4, x, 1); }}"""
+    case = Case(sf.Shader(source, name=f"a\n#error {words}"), {}, {"x": 1})
+    assert case.shader.params["x"].choices
+    for draw in (partial(three.draw, page=page), hlsl.draw, godot.loaded_back, blender.draw):
+        assert case.agreements(*draw([case], tmp_path))["color"] == 1
