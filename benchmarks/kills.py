@@ -5,12 +5,13 @@
 A fit, a run over a folder and an export of maps each replace an earlier result. They get SIGKILL or SIGINT:
 half at any moment, and half in the last fifth of their time, where most of the writing is. Each is forked
 from this process, which saves importing torch. It exits with 1 if an input changed, a result is torn, a
-hidden file is left or a Ctrl-C was swallowed.
+hidden file is left or a Ctrl-C was swallowed. A command that ends before its signal is no trial.
 """
 
 import argparse
 import os
 import random
+import select
 import shutil
 import signal
 import sys
@@ -44,6 +45,7 @@ COMMANDS = {
     "export": ("export stripes.frag --to maps --width 64", "export ramp.frag --to maps --width 1024"),
 }
 SWALLOWED = 99
+FINISHED = "had finished, and were run again"
 
 
 def tree(folder: Path) -> dict[str, bytes]:
@@ -59,12 +61,12 @@ def run(line: str, ending: int | None = None, delay: float = 0.0) -> int:
             status = command(line, waiting)
         finally:
             os._exit(status)
+    os.close(waiting)
     os.read(ready, 1)
-    if ending is not None:
-        time.sleep(delay)
+    # The pipe closes when the command ends.
+    if ending is not None and not select.select([ready], [], [], delay)[0]:
         os.kill(child, ending)
-    for end in (ready, waiting):
-        os.close(end)
+    os.close(ready)
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
@@ -146,24 +148,22 @@ def main() -> int:
             seconds[name], results[name] = time.monotonic() - began, (tree(Path(scratch, name)), tree(out))
             shutil.rmtree(out)
 
-        for trial in range(arguments.trials):
+        while (trial := statuses.total() - statuses[FINISHED]) < arguments.trials:
             name, ending = list(COMMANDS)[trial % 3], (signal.SIGKILL, signal.SIGINT)[trial % 2]
             shutil.copytree(Path(scratch, name), out)
+            began = time.monotonic()
             status = run(COMMANDS[name][1], ending, seconds[name] * rng.uniform(rng.choice([0, 0.8]), 1))
+            # The load may change, so the span grows until a command outruns its signal.
+            seconds[name] = time.monotonic() - began if status == 0 else 1.03 * seconds[name]
             wrong = list(faults(name, out, *results[name], shader))
             wrong += ["an input changed"] * (tree(given) != inputs)
             wrong += ["a Ctrl-C was swallowed"] * (status == SWALLOWED)
             wrong += [f"exit status {status}"] * (status not in (0, 130, -signal.SIGKILL, SWALLOWED))
             found.update(f"{name}, {ending.name}: {fault}" for fault in wrong)
-            statuses[
-                {0: "had finished", 130: "interrupted", -signal.SIGKILL: "killed"}.get(status, "other")
-            ] += 1
+            statuses[{0: FINISHED, 130: "interrupted", -signal.SIGKILL: "killed"}.get(status, "other")] += 1
             shutil.rmtree(out)
         os.chdir(Path(scratch).parent)
-    print(
-        f"{arguments.trials} trials: "
-        + ", ".join(f"{count} {what}" for what, count in statuses.most_common())
-    )
+    print(", ".join(f"{count} {what}" for what, count in statuses.most_common()))
     print("\n".join(f"MISS {fault}: {count}" for fault, count in found.items()) or "ok   nothing was lost")
     return int(bool(found))
 

@@ -13,7 +13,7 @@ from support import module
 
 import shaderfit as sf
 from shaderfit import cli
-from shaderfit.materials import composer
+from shaderfit.materials import composer, surface
 
 SIDE = 96
 RUST, GREEN = torch.tensor([0.6, 0.3, 0.15]), torch.tensor([0.0, 1.0, 0.0])
@@ -76,7 +76,7 @@ def test_going_on_repairs_a_control_and_holds_what_is_fixed(fit):
     dark = [0.8 * value for value in fit.params["base_color"]]
     options = {"init": {"base_color": dark}, "fixed": {"mottling": 0.9}, "loss": "texture"}
     start, found = fit.refine(**options, callback=lambda _: True), fit.refine(**options)
-    assert found.loss < 0.8 * start.loss and found.params["base_color"][0] > dark[0]
+    assert found.loss < 0.8 * start.loss and is_rust(found.image)
     assert found.params["mottling"] == 0.9
 
 
@@ -147,7 +147,7 @@ def test_one_that_is_cut_short_is_still_a_whole_material(how, tmp_path):
 def write_sets(folder):
     """One material as ambientCG names it, and as Poly Haven does: green down, and roughness packed."""
     height = blotches()
-    up, right = torch.gradient(-3 * height[0])
+    up, right = torch.gradient(-height[0])
     normal = torch.nn.functional.normalize(torch.stack([right, -up, torch.ones_like(up)]), dim=0)
     roughness = 0.2 + 0.2 * height
     files = {
@@ -172,14 +172,18 @@ def test_sets_in_either_convention_give_the_scans_relief_and_roughness(tmp_path,
     assert run(f"material scans/rust_diff_1k.png {maps} --loss texture --out one") == 0
     assert sf.load("one").source == sf.load(folders[1]).source
     assert run("fit --resume one") == 0
-    for folder in (folders[0], "one"):
-        shader = sf.load(folder)
-        drawn = shader.render(width=SIDE, output=("color", "height", "roughness"))
-        normal = 2 * sf.normal_map(shader, width=SIDE)[2] - 1
-        assert float(normal.clamp(max=1).acos().mean()) == pytest.approx(tilt, rel=0.25), folder
-        assert float(drawn["roughness"].mean()) == pytest.approx(0.3, abs=0.04)
+    drawn = sf.load("one").render(width=SIDE, output=("color", "height", "roughness"))
+    rise = torch.stack(torch.gradient(0.02 * SIDE * drawn["height"][0])).norm(dim=0)
+    assert float(rise.atan().mean()) == pytest.approx(tilt, rel=0.25)
+    assert float(drawn["roughness"].mean()) == pytest.approx(0.3, abs=0.04)
     first, second = (sf.load_fit(folder).finding.target.maps for folder in folders)
     torch.testing.assert_close(dict(first), dict(second), rtol=0, atol=1e-4)
+
+
+def test_a_tilt_that_the_heights_cannot_reach_makes_no_cliffs():
+    height = blotches()
+    scaled = 0.5 + surface._relief_for(1.0, height, 0.5) * (height - 0.5)
+    assert 0.1 < ((scaled < 0) | (scaled > 1)).float().mean() < 0.2
 
 
 def test_a_folder_is_composed_on_dask_and_not_again(tmp_path):

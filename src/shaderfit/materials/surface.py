@@ -22,6 +22,8 @@ _RELIEF = {"facets": 0.0, "motif": 0.0, "odd_pieces": 0.0, "edges": 0.0, "veins"
 # The slope of matter for a unit of the picture's relative change in lightness from pixel to pixel.
 _SLOPE, _STEEPEST = 3.0, 0.45
 _MOST_TERMS = 14
+# Relief stops short of a scan's tilt when this share of the heights is clipped: more would make cliffs.
+_MOST_CLIPPED = 0.15
 _ROUGH = 0.85
 # Pieces get their whole depth with this much evidence, or if they give this share of the variance.
 _CLEAR_LAYOUT, _PLAIN_PIECES = 0.3, 0.35
@@ -185,8 +187,10 @@ def _relief_for(tilt: float, height: Tensor, middle: float) -> float:
     low, high = 0.02, 50.0
     for _ in range(12):
         factor = math.sqrt(low * high)
-        rise = slopes((middle + factor * (height - middle)).clamp(0, 1)) * DEPTH * height.shape[1]
-        low, high = (factor, high) if rise.norm(dim=0).atan().mean() < tilt else (low, factor)
+        scaled = middle + factor * (height - middle)
+        rise = slopes(scaled.clamp(0, 1)) * DEPTH * height.shape[1]
+        has_room = ((scaled - 0.5).abs() > 0.5).float().mean() < _MOST_CLIPPED
+        low, high = (factor, high) if has_room and rise.norm(dim=0).atan().mean() < tilt else (low, factor)
     return math.sqrt(low * high)
 
 
