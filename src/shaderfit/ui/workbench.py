@@ -349,7 +349,9 @@ class Workbench:
                     state = State(photo=state.photo, discards=state.discards) if job.composes else state
                     state = replace(state, shader=found.shader, fit=found, fitted_to=state.photo)
                     self._history.advance(state.with_values(found.params), job)
-                    self.losses = [*self.losses, _final_error(found)[1]]
+                    # A material's last loss is measured on all of it, and is no part of its drafts' curve.
+                    if _final_error(found)[0] == "MSE":
+                        self.losses = [*self.losses, found.mse]
                 self._abandon()
                 self.failure = found if isinstance(found, str) else None
         self.on_change()
