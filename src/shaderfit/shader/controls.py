@@ -106,11 +106,16 @@ def hints(param: Param) -> str:
     implied = (param.color or param.kind == "bool") and ends == (0, 1)
     if param.low is not None and not implied and ends != (0, len(param.choices) - 1):
         words.append(f"range({param.low:.9g}, {param.high:.9g})")
-    words += [flag for flag in ("log", "periodic", "color", "fixed", "detail") if getattr(param, flag)]
+    words += [
+        flag for flag in ("log", "periodic", "color", "fixed", "detail", "typical") if getattr(param, flag)
+    ]
     if param.repeats is not None:
         words.append("repeats" if param.repeats == 1 else f"repeats({param.repeats})")
     if param.tiled is not None:
         words.append(f"tiled({param.tiled:.9g})")
+    if param.photo is not None:
+        words.append("photo({:.9g}, {:.9g})".format(*param.photo))
+    words += [f"counts({param.counts})"] * bool(param.counts)
     if param.kind == "sampler":
         words += [word for word in (param.filter, param.wrap) if word in ("nearest", "clamp")]
         words += ["mipmap"] * param.mipmap
