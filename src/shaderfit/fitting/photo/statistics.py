@@ -150,8 +150,8 @@ class Statistics:
         power = filters.power(filters.luma(images), self._window).flatten(1) @ self._bands
         contrast = self._log(power, 0.5) * self._trust
         parts: defaultdict[str, list[Tensor]] = defaultdict(list)
-        for level, histogram in self._histograms:
-            for name, values in histogram(levels[level]).items():
+        for index, histogram in self._histograms:
+            for name, values in histogram(levels[index]).items():
                 parts[name].append(values)
         for index, (level, grey, inner) in enumerate(zip(levels, greys, self._inner, strict=True)):
             trust = min(1.0, math.sqrt(grey[0].numel()) / _TRUSTED_SIDE) / math.sqrt(len(levels))
