@@ -1,7 +1,6 @@
 """The designs that may suit a picture, each at its start."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
 
 import torch
 
@@ -15,15 +14,16 @@ from .start import Starter
 from .structures import Structure
 from .surface import start_from_maps
 from .training import Trainer
+from .tuning import tune
 
 # With this much evidence for a layout, the picture is not also tried as plain matter or loose stones.
 _CERTAIN = 0.45
-# A layout with less than this share of the best one's evidence is not tried.
+# Nor is it then tried as another layout that has less than this share of that evidence.
 _RIVAL = 0.55
 # The spacings at which stones are tried, in pixels. Smaller ones are among the fields of every design.
 _SPACINGS = (24.0, 38.0, 60.0, 95.0, 170.0)
-# The other kind of stones gets a trial too if its loss at the start is within this factor of the best.
-_NEAR = 1.15
+# A kind of stones gets a trial if its sketch's loss is within these factors of other stones' and plain noise's.
+_NEAR, _NEAR_PLAIN = 1.1, 1.25
 LOG = lambda *_: None  # noqa: E731
 
 
@@ -33,44 +33,48 @@ class Scout:
     def __init__(self, picture: Picture, objective: Objective, seed: int) -> None:
         self._picture, self._objective, self._seed = picture, objective, seed
         found = sorted(structures.located(picture), key=lambda structure: -structure.evidence)
-        self._layouts: list[Structure | None] = [
-            structure for structure in found if structure.evidence >= _RIVAL * found[0].evidence
-        ]
-        if not found or found[0].evidence < _CERTAIN:
-            self._layouts.append(None)
-        self._prepared = cache(self._prepare)
+        self._layouts: list[Structure | None] = [*found, None]
+        if found and found[0].evidence >= _CERTAIN:
+            self._layouts = [layout for layout in found if layout.evidence >= _RIVAL * found[0].evidence]
+        # A starter holds a few hundred megabytes of fields, so only the one in use is kept.
+        self._current = self._prepare(self._layouts[0])
 
     def sketch(self) -> Trainer:
         """The likeliest design with noise alone for its matter, which is quick to make."""
-        return self._trainer(self._layouts[0], *self._prepared(self._layouts[0]), sketch=True)
+        return self._trainer(self._layouts[0], *self._current, sketch=True)
 
-    def entrants(self, has_time: Callable[[], bool]) -> list[Trainer]:
+    def entrants(self, has_time: Callable[[], bool]) -> Iterator[Trainer]:
         """The designs that are worth a trial, the likeliest first. There is one, however little time."""
-        entrants: list[Trainer] = []
-        for layout in self._layouts:
-            if not entrants or has_time():
-                entrants.append(self._trainer(layout, *self._prepared(layout)))
+        yield self._trainer(self._layouts[0], *self._current)
+        for layout in self._layouts[1:]:
+            if not has_time():
+                return
+            del self._current
+            self._current = self._prepare(layout)
+            yield self._trainer(layout, *self._current)
         if self._layouts[-1] is None and has_time():
-            starter, losses = self._prepared(None)[1], {}
-            for structure in self._stones(starter.matter):
-                if has_time():
-                    look = look_of(self._picture, structure)
-                    losses[structure] = self._trainer(structure, look, starter, sketch=True).loss()
-                    LOG(
-                        "   scan",
-                        structure.kind,
-                        structure.size[0],
-                        structure.light_joints,
-                        round(losses[structure], 3),
-                    )
-            ranked = sorted(losses, key=losses.__getitem__)
-            for kind in dict.fromkeys(structure.kind for structure in ranked):
-                best = next(structure for structure in ranked if structure.kind == kind)
-                if losses[best] < _NEAR * losses[ranked[0]] and has_time():
-                    own = starter.within(best.piece["grain"])
-                    entrants.append(self._trainer(best, look_of(self._picture, best), own))
-        self._prepared.cache_clear()
-        return entrants
+            yield from self._best_stones(self._current[1], has_time)
+
+    def _best_stones(self, starter: Starter, has_time: Callable[[], bool]) -> Iterator[Trainer]:
+        def sketch(structure: Structure) -> Trainer:
+            return self._trainer(structure, look_of(self._picture, structure), starter, sketch=True)
+
+        starter.forget()
+        plain = self._trainer(None, None, starter, sketch=True).loss()
+        losses = {stones: sketch(stones).loss() for stones in self._stones(starter.matter) if has_time()}
+        ranked = sorted(losses, key=losses.__getitem__)
+        LOG(
+            "   scan",
+            round(plain, 2),
+            [(s.kind, s.size[0], s.light_joints, round(losses[s], 2)) for s in ranked[:4]],
+        )
+        for kind in dict.fromkeys(structure.kind for structure in ranked):
+            best = next(structure for structure in ranked if structure.kind == kind)
+            if losses[best] < min(_NEAR_PLAIN * plain, _NEAR * losses[ranked[0]]) and has_time():
+                settings = tune(sketch(best), has_time)
+                LOG("   tuned", settings)
+                look = look_of(self._picture, best)
+                yield self._trainer(best, look, starter.within(best.piece["grain"], settings))
 
     def _stones(self, matter: Matter) -> Iterator[Structure]:
         picture = self._picture

@@ -18,7 +18,6 @@ from .candidates import Scout
 from .objective import Objective, chosen_network
 from .preparation import prepare
 from .training import Trainer
-from .tuning import tune
 
 STEPS = 260
 # The steps that each design gets before the best goes on alone.
@@ -26,7 +25,7 @@ TRIAL = 16
 # Under a time budget, the shares of it by which the race and the training end.
 _RACE_ENDS, _TRAINING_ENDS = 0.4, 0.85
 _REPORT_EVERY = 30
-_STRUCTURE_HANDICAP = 1.05
+_HANDICAP = 1.05
 # A draft is shown from its fields. Compiling each would take a quarter of the time, so this stands for it.
 _DRAFT = """#version 330 core
 out vec4 fragColor;
@@ -42,7 +41,8 @@ def fit_material(
     """A shader that draws the target's material, with its values as the defaults."""
     composer = _Composer(target, options, monitor, device)
     try:
-        composer.train(composer.race())
+        composer.race()
+        composer.train()
     except (Stop, KeyboardInterrupt):
         if composer.leader is not None:
             composer.finish(composer.leader)
@@ -52,8 +52,12 @@ def fit_material(
 
 
 def _handicap(trainer: Trainer) -> float:
-    """More fields lower the loss a little even where there are no pieces, so a structure must win clearly."""
-    return 1.0 if trainer.design.structure is None else _STRUCTURE_HANDICAP
+    """More fields lower the loss a little even where there are no pieces, so stones must win clearly.
+
+    A layout that was seen in the picture is favoured: the network sees too little of a long, straight joint.
+    """
+    structure = trainer.design.structure
+    return 1.0 if structure is None else _HANDICAP * math.exp(-structure.evidence)
 
 
 class _Composer:
@@ -69,33 +73,26 @@ class _Composer:
         self._draft = Shader(_DRAFT.format(*self._picture.pixels.mean(1).tolist()), name="material")
         self.leader: Trainer | None = None
 
-    def race(self) -> Trainer:
+    def race(self) -> None:
+        """Give each design a trial. They take turns, since each holds a few hundred megabytes of fields."""
         scout = Scout(self._picture, self._objective, self._options.seed)
         self._report(scout.sketch())
         self._monitor.stage("structure", 0.05)
-        entrants = scout.entrants(self._has_time_to_race)
-        self.leader = entrants[0]
-        if len(entrants) == 1:
-            return entrants[0]
-        while entrants[0].steps < TRIAL and self._has_time_to_race():
-            for trainer in entrants:
+        least = math.inf
+        for trainer in scout.entrants(self._has_time_to_race):
+            while trainer.steps < TRIAL and self._has_time_to_race():
                 trainer.step(trainer.steps / STEPS)
-        losses = [trainer.loss(2) * _handicap(trainer) for trainer in entrants]
-        LOG(
-            "  trial",
-            [
-                (t.design.structure and (t.design.structure.kind, t.design.structure.size), round(x, 3))
-                for t, x in zip(entrants, losses, strict=True)
-            ],
-        )
-        return entrants[losses.index(min(losses))]
+            loss = trainer.loss(2) * _handicap(trainer)
+            s = trainer.design.structure
+            LOG("  trial", s and (s.kind, round(s.size[1]), round(s.evidence, 2)), round(loss, 3))
+            if loss < least:
+                least = loss
+                self._report(trainer)
+            del trainer
 
-    def train(self, trainer: Trainer) -> None:
-        self.leader = trainer
-        while trainer.steps < TRIAL and self._has_time_to_race():
-            trainer.step(trainer.steps / STEPS)
-        tune(trainer, self._has_time_to_race)
-        LOG("  tuned", trainer.design.settings)
+    def train(self) -> None:
+        trainer = self.leader
+        assert trainer is not None
         began, first = self._spent(), trainer.steps / STEPS
         while True:
             by_clock = first + (1 - first) * (self._spent() - began) / max(_TRAINING_ENDS - began, 0.05)

@@ -112,8 +112,12 @@ class Layers(nn.Module):
     def draw_fields(self, canvas: Canvas, which: list[int] | None = None) -> Tensor:
         """The standardised fields, all or some, as ``(F, H, W)``."""
         which = list(range(len(self.fields))) if which is None else which
-        values = torch.cat([canvas(self.fields[index].value) for index in which])
-        return values.sub_(self.means[which, None, None]).div_(self.deviations[which, None, None])
+        values = self.means.new_empty(len(which), canvas.height, canvas.width)
+        for plane, index in zip(values.split(1), which, strict=True):
+            torch.sub(canvas(self.fields[index].value), self.means[index], out=plane).div_(
+                self.deviations[index]
+            )
+        return values
 
     def forward(self, fields: Tensor, which: list[int] | None = None) -> Painted:
         count, size, weights = len(self.roles), fields.shape[1:], self.scaled_weights()

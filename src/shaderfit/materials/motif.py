@@ -11,13 +11,13 @@ from .lattice import fold
 from .spectrum import Array
 
 # The most terms in the first and the second colour of a motif.
-_MOST_TERMS = (120, 24)
+_MOST_TERMS = (280, 100)
 # A term is kept if it repeats from piece to piece this many deviations above chance.
 _SIGNIFICANT = 3.0
 # The share of the picture's variance below which a motif is not worth a layer.
 _FAINTEST = 0.02
-# A motif that holds less than this share gets fewer terms, in proportion.
-_BOLD = 0.4
+# A motif that holds less than this share gets fewer terms.
+_BOLD = 0.7
 _STEPS = 150
 
 
@@ -47,7 +47,7 @@ def find_motifs(
 ) -> tuple[Tensor, list[Motif]]:
     """The ground colour and up to two motifs over it, from the pixels ``(3, H, W)`` that have weight."""
     planes, weights, places = (item.cpu().double().numpy() for item in (color, weight[0], place))
-    cell = (int(np.clip(2 * size[0], 6, 80)) if np.isfinite(size[0]) else 1, int(np.clip(2 * size[1], 6, 80)))
+    cell = (int(np.clip(2 * size[0], 6, 96)) if np.isfinite(size[0]) else 1, int(np.clip(2 * size[1], 6, 96)))
     mean = np.average(planes, (1, 2), np.broadcast_to(weights + 1e-12, planes.shape), keepdims=True)
     variance = np.average(np.square(planes - mean).sum(0), weights=weights + 1e-12)
     # What is in both halves of the pieces is the motif, and what differs between them is noise.
@@ -60,7 +60,7 @@ def find_motifs(
     for most, strength, axis in zip(most_terms, strengths[::-1] / 2, axes.T[::-1], strict=False):
         if strength > _FAINTEST * variance:
             frequencies = _frequencies(np.tensordot(axis, first, 1), np.tensordot(axis, second, 1), size)
-            frequencies = frequencies[: round(most * min(1.0, 0.05 + strength / (_BOLD * variance)))]
+            frequencies = frequencies[: round(most * min(1.0, 0.03 + (strength / (_BOLD * variance)) ** 1.5))]
             chosen += [(axis, frequencies)] if len(frequencies) else []
     if not chosen:
         return color.new_tensor(mean.ravel()), []

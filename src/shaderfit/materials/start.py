@@ -54,7 +54,15 @@ class Design:
 class Starter:
     """Starts designs that share their matter, whose fields are therefore drawn and measured once."""
 
-    def __init__(self, picture: Picture, matter: Matter, rest: Tensor, canvas: Canvas) -> None:
+    def __init__(
+        self,
+        picture: Picture,
+        matter: Matter,
+        rest: Tensor,
+        canvas: Canvas,
+        settings: dict[str, float] | None = None,
+    ) -> None:
+        self._seed, self._settings = canvas.settings["seed"], settings or {}
         self.picture, self.matter, self.canvas = picture, matter, canvas
         self._noises = {group: [field for field in matter.fields if field.group == group] for group in "xyz"}
         # The fields of each group are other channels of the same noises, and have the same spectra.
@@ -64,10 +72,15 @@ class Starter:
         self._rest = rest
         self._patches = _patches(rest, picture.shown)
 
-    def within(self, inner: Expression) -> "Starter":
-        """One whose matter starts anew in each piece."""
-        canvas = dataclasses.replace(self.canvas, known=dict(self.canvas.known))
-        return Starter(self.picture, self.matter.within(inner), self._rest, canvas)
+    def forget(self) -> None:
+        """Free the fields that were drawn, but for the octaves."""
+        self.canvas.known = {octave: self.canvas(octave) for octave in self.matter.octaves}
+
+    def within(self, inner: Expression, settings: dict[str, float]) -> "Starter":
+        """One whose matter starts anew in each piece, with these values for the structure's controls."""
+        canvas = self.picture.canvas(self._seed, **settings)
+        canvas.known |= {octave: self.canvas(octave) for octave in self.matter.octaves}
+        return Starter(self.picture, self.matter.within(inner), self._rest, canvas, settings)
 
     def start(
         self, structure: Structure | None, look: Look | None, generator: torch.Generator | None
@@ -108,7 +121,7 @@ class Starter:
             for layer, (kind, sign) in zip(free[len(patches) :], kinds, strict=False):
                 if generator is not None:
                     _lay_hint(layers, layer, kind, sign, ground, generator)
-        return Design(picture, structure, look, layers, canvas.settings["seed"]), fields
+        return Design(picture, structure, look, layers, self._seed, dict(self._settings)), fields
 
     def _mix(self, group: str, wanted: np.ndarray, columns: dict[Field, int], like: Tensor) -> Tensor:
         """A row of weights that gives a group of noises the wanted spectrum."""
@@ -173,6 +186,10 @@ def _lay_pieces(layers: Layers, structure: Structure, look: Look, columns: dict[
 
     for layer, motif in enumerate(look.motifs):
         mask(layer, f"motif{layer + 1}", 1.0, motif.bias, motif.color)
+        # Fine noise would turn the motif's lines into speckle.
+        layers.kept[layers.mask_row(layer)] = weights.new_tensor(
+            [field.size > _FINE / 2 or field.kind in ("motif", "edges") for field in layers.fields]
+        )
     layers.kept[:, column["inside"]] = 0
     if look.joint is not None:
         # The distance is kept in pixels, so that a step of training moves a joint's outline by little.

@@ -22,11 +22,9 @@ _RELIEF = {"facets": 0.0, "motif": 0.0, "odd_pieces": 0.0, "edges": 0.0, "veins"
 # The slope of matter for a unit of the picture's relative change in lightness from pixel to pixel.
 _SLOPE, _STEEPEST = 3.0, 0.45
 _MOST_TERMS = 14
-# Relief stops short of a scan's tilt when this share of the heights is clipped: more would make cliffs.
-_MOST_CLIPPED = 0.15
-_ROUGH = 0.85
+_ROUGH = 0.74
 # Pieces get their whole depth with this much evidence, or if they give this share of the variance.
-_CLEAR_LAYOUT, _PLAIN_PIECES = 0.3, 0.35
+_CLEAR_LAYOUT, _PLAIN_PIECES = 0.4, 0.35
 
 
 def start_from_maps(design: Design, fields: Tensor) -> None:
@@ -120,7 +118,7 @@ def _guess(design: Design, fields: Tensor, which: list[int]) -> None:
         _assign(layers, 0, which, _heights(design, planes, which, effects, kinds), planes, 0.5)
     if picture.roughness is None:
         # Hollows hold dust, so what is dark is rougher; and a surface with no fine detail is a polished one.
-        base = _ROUGH - 0.5 * math.exp(-_busyness(picture) / 0.012)
+        base = _ROUGH - 0.4 * math.exp(-_busyness(picture) / 0.012)
         weights = -0.35 * effects * effects.new_tensor([kind not in ("facets", "edges") for kind in kinds])
         if "joint" in kinds:
             weights[kinds.index("joint")] = 0.92 - base

@@ -71,8 +71,9 @@ class Trainer:
 
     @torch.no_grad()
     def reshape(self, settings: dict[str, float]) -> None:
-        """Change controls of the structure before any pruning, and draw its own fields again."""
+        """Set the controls of a sketch's structure, and draw its fields again."""
         assert self.design.look is not None
+        self.design.settings.clear()
         self.design.settings.update(settings)
         own = list(range(len(self.design.look.fields)))
         full, half = self._samples[0]
