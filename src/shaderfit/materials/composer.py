@@ -25,7 +25,8 @@ TRIAL = 16
 # Under a time budget, the shares of it by which the race and the training end.
 _RACE_ENDS, _TRAINING_ENDS = 0.4, 0.85
 _REPORT_EVERY = 30
-_HANDICAP = 1.05
+# The factor on a structure's loss in the race, and how fast the evidence for its layout lowers that.
+_HANDICAP, _FAVOUR = 1.05, 0.6
 # A draft is shown from its fields. Compiling each would take a quarter of the time, so this stands for it.
 _DRAFT = """#version 330 core
 out vec4 fragColor;
@@ -57,7 +58,7 @@ def _handicap(trainer: Trainer) -> float:
     A layout that was seen in the picture is favoured: the network sees too little of a long, straight joint.
     """
     structure = trainer.design.structure
-    return 1.0 if structure is None else _HANDICAP * math.exp(-structure.evidence)
+    return 1.0 if structure is None else _HANDICAP * math.exp(-_FAVOUR * structure.evidence)
 
 
 class _Composer:

@@ -16,6 +16,8 @@ _MOST_TERMS = (280, 100)
 _SIGNIFICANT = 3.0
 # The share of the picture's variance below which a motif is not worth a layer.
 _FAINTEST = 0.02
+# A few pieces have this share in common by chance, over their number.
+_CHANCE = 0.6
 # A motif that holds less than this share gets fewer terms.
 _BOLD = 0.7
 _STEPS = 150
@@ -58,7 +60,7 @@ def find_motifs(
     strengths, axes = np.linalg.eigh(shared + shared.T)
     chosen = []
     for most, strength, axis in zip(most_terms, strengths[::-1] / 2, axes.T[::-1], strict=False):
-        if strength > _FAINTEST * variance:
+        if strength > (_FAINTEST + _CHANCE / float(number.max() + 1)) * variance:
             frequencies = _frequencies(np.tensordot(axis, first, 1), np.tensordot(axis, second, 1), size)
             frequencies = frequencies[: round(most * min(1.0, 0.03 + (strength / (_BOLD * variance)) ** 1.5))]
             chosen += [(axis, frequencies)] if len(frequencies) else []

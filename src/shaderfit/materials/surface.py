@@ -149,7 +149,7 @@ def _heights(design: Design, planes: Tensor, which: list[int], effects: Tensor, 
             shown, whole = (
                 torch.einsum("f,fyx->yx", part, planes).var() for part in (own * effects, effects)
             )
-            depth *= min(1.0, float(shown / (_PLAIN_PIECES * whole + 1e-12)))
+            depth *= min(1.0, float(shown / (_PLAIN_PIECES * whole + 1e-12))) ** 2
         shapes = {"rim": -0.5 * depth, "slope": -(1.0 if loose else 0.15) * depth, "tone": 0.1 * depth}
         if design.look.joint is None:
             shapes = {}
