@@ -25,6 +25,8 @@ TRIAL = 16
 # Under a time budget, the shares of it by which the race and the training end.
 _RACE_ENDS, _TRAINING_ENDS = 0.4, 0.85
 _REPORT_EVERY = 30
+# Where plain matter is this many times worse than a layout, loose stones are not tried.
+_HOPELESS = 1.4
 # The factor on a structure's loss in the race, and how fast the evidence for its layout lowers that.
 _HANDICAP, _FAVOUR = 1.05, 0.6
 # A draft is shown from its fields. Compiling each would take a quarter of the time, so this stands for it.
@@ -89,6 +91,8 @@ class _Composer:
             if loss < least:
                 least = loss
                 self._report(trainer)
+            elif trainer.design.structure is None and loss > _HOPELESS * least:
+                return
             del trainer
 
     def train(self) -> None:
@@ -112,8 +116,8 @@ class _Composer:
         trainer.prune(1.0)
         design, fields, which = trainer.design, trainer.fields, trainer.which
         painted = design.layers(fields, which)
-        relief = surface.complete(design, fields, which)
-        shader = Shader(writer.write(design, fields, which, relief), name="material")
+        surface.complete(design, fields, which)
+        shader = Shader(writer.write(design, fields, which), name="material")
         problem, solution = self._answer(shader, painted.color)
         name, loss = self._objective.name, trainer.loss(2)
         notes = (*self._notes, *self._guesses())

@@ -1,5 +1,6 @@
 """Height and roughness: started from a target's maps, or guessed from the trained colour."""
 
+import itertools
 import math
 
 import torch
@@ -21,6 +22,12 @@ _SIGNS = {"cracks": -1, "furrows": -1} | dict.fromkeys(("stones", "pebbles", "gr
 _RELIEF = {"facets": 0.0, "motif": 0.0, "odd_pieces": 0.0, "edges": 0.0, "veins": 0.3, "rings": 0.5}
 # The slope of matter for a unit of the picture's relative change in lightness from pixel to pixel.
 _SLOPE, _STEEPEST = 3.0, 0.45
+# Fields larger than this many pixels are the broad part of a height.
+_BROAD = 12.0
+# Beside the log of the tilt's error: the cost of all the height being clipped, and of the log of a gain.
+_CLIPPING, _CHANGE = 2.0, 0.15
+# The widest repeat of a weave, in pixels.
+_WEAVE = 48.0
 _MOST_TERMS = 14
 _ROUGH = 0.74
 # Pieces get their whole depth with this much evidence, or if they give this share of the variance.
@@ -79,16 +86,39 @@ def _regress(design: Design, row: int, known: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def complete(design: Design, fields: Tensor, which: list[int]) -> float:
-    """Give the maps the target's mean roughness, or guess them. Returns the relief that gives its tilt."""
-    picture, layers, relief = design.picture, design.layers, 1.0
-    height, roughness = layers(fields, which).surface
+def complete(design: Design, fields: Tensor, which: list[int]) -> None:
+    """Give the maps the target's mean roughness and its normals' mean tilt, or guess them."""
+    picture, layers = design.picture, design.layers
     if picture.roughness is not None:
-        layers.middles[1] += picture.roughness[0, picture.shown].mean() - roughness.mean()
+        layers.middles[1] += picture.roughness[0, picture.shown].mean() - layers(fields, which).surface[1].mean()
     if picture.tilt is not None:
-        relief = _relief_for(picture.tilt, height[None], float(layers.middles[0]))
+        _match_tilt(layers, fields, which, picture.tilt)
     _guess(design, fields, which)
-    return relief
+
+
+def _match_tilt(layers: Layers, fields: Tensor, which: list[int], tilt: float) -> None:
+    """Scale the broad and the fine part of the height. Only the fine part can be steep and stay in range."""
+    fine = fields.new_tensor([field.size <= _BROAD for field in layers.fields])
+    weights, levels = layers.scaled_weights()[HEIGHT], (layers.levels * layers.level_units)[0]
+    detail, shape = (torch.einsum("f,fyx->yx", (weights * part)[which], fields) for part in (fine, 1 - fine))
+    shape = shape + torch.einsum("l,lyx->yx", levels[1:], layers(fields, which).masks)
+    centre, per_pixel = shape.mean(), DEPTH * len(shape)
+
+    def cost(gains: tuple[float, float]) -> float:
+        height = 0.5 + gains[0] * (shape - centre) + gains[1] * detail
+        clipped = height.clamp(0, 1)
+        found = float((slopes(clipped[None]) * per_pixel).square().sum(0).sqrt().atan().mean())
+        change = sum(abs(math.log(gain)) for gain in gains)
+        miss = abs(math.log((found + 1e-5) / (tilt + 1e-5)))
+        return miss + _CLIPPING * float((clipped != height).float().mean()) + _CHANGE * change
+
+    gains = (1.0, 1.0)
+    for step in (1.6, 1.6, 1.6, 1.25, 1.12, 1.06):
+        tried = itertools.product(*((gain / step, gain, gain * step) for gain in gains))
+        gains = min(((broad, small) for broad, small in tried), key=cost)
+    layers.units[0] *= torch.where(fine > 0, gains[1], gains[0])
+    layers.level_units[0] *= gains[0]
+    layers.levels[0, 0], layers.middles[0] = -gains[0] * centre / layers.level_units[0, 0], 0.5
 
 
 def _guess(design: Design, fields: Tensor, which: list[int]) -> None:
@@ -153,6 +183,8 @@ def _heights(design: Design, planes: Tensor, which: list[int], effects: Tensor, 
         shapes = {"rim": -0.5 * depth, "slope": -(1.0 if loose else 0.15) * depth, "tone": 0.1 * depth}
         if design.look.joint is None:
             shapes = {}
+            # A small repeat is a weave, and a large one is a pattern that is painted on.
+            depth *= min(1.0, _WEAVE / short) ** 3
             weights[len(which)] += depth * effects[len(which)].sign() * (kinds[len(which)] == "motif")
         else:
             weights[kinds.index("joint")] = -0.6 * depth
@@ -180,22 +212,10 @@ def _assign(
     layers.middles[row] = middle
 
 
-def _relief_for(tilt: float, height: Tensor, middle: float) -> float:
-    """The factor on heights ``(1, H, W)`` about their middle that gives their normals a mean tilt."""
-    low, high = 0.02, 50.0
-    for _ in range(12):
-        factor = math.sqrt(low * high)
-        scaled = middle + factor * (height - middle)
-        rise = slopes(scaled.clamp(0, 1)) * DEPTH * height.shape[1]
-        has_room = ((scaled - 0.5).abs() > 0.5).float().mean() < _MOST_CLIPPED
-        low, high = (factor, high) if has_room and rise.norm(dim=0).atan().mean() < tilt else (low, factor)
-    return math.sqrt(low * high)
-
-
 def _busyness(picture: Picture) -> float:
-    """The median change in lightness from pixel to pixel, relative to the mean. Joints hardly move it."""
+    """The change in lightness from pixel to pixel in the calmest third, away from joints, over the mean."""
     changes = slopes(picture.color.mean(0, keepdim=True)).norm(dim=0)[picture.shown]
-    return float(changes.median() / picture.pixels.mean().clamp(min=0.15))
+    return float(1.4 * changes[::3].quantile(1 / 3) / picture.pixels.mean().clamp(min=0.15))
 
 
 def _slopes_of(planes: Tensor) -> Tensor:

@@ -45,15 +45,15 @@ class _Layer:
     spread: float
 
 
-def write(design: Design, fields: Tensor, which: list[int], relief: float = 1.0) -> str:
+def write(design: Design, fields: Tensor, which: list[int]) -> str:
     """The shader. ``fields`` is a sample of the standardised fields ``which``, to measure coverage on."""
     with torch.no_grad():
-        return _Writer(design, fields[:, ::3, ::3].flatten(1), which, relief).source()
+        return _Writer(design, fields[:, ::3, ::3].flatten(1), which).source()
 
 
 class _Writer:
-    def __init__(self, design: Design, sample: Tensor, which: list[int], relief: float) -> None:
-        self._design, self._layers, self._relief = design, design.layers, relief
+    def __init__(self, design: Design, sample: Tensor, which: list[int]) -> None:
+        self._design, self._layers = design, design.layers
         self._weights = self._layers.scaled_weights()
         self._sums = self._weights[:, which] @ sample
         self._used: list[Expression] = [POSITION]
@@ -123,12 +123,7 @@ class _Writer:
             ),
             ("base_color", ground, "color", "The colour under all the layers."),
             ("mottling", 1.0, "range(0, 2)", "How much lightness and hue vary within each colour."),
-            (
-                "relief",
-                self._relief,
-                f"range(0, {math.ceil(3 * self._relief)})",
-                "How high and low the surface goes.",
-            ),
+            ("relief", 1.0, "range(0, 3)", "How high and low the surface goes."),
             (
                 "base_roughness",
                 min(max(roughness, 0.0), 1.0),
