@@ -121,7 +121,7 @@ class _Composer:
         problem, solution = self._answer(shader, painted.color)
         name, loss = self._objective.name, trainer.loss(2)
         notes = (*self._notes, *self._guesses())
-        self._monitor.best = problem, replace(solution, resembles=True, errors={name: loss}, notes=notes)
+        self._monitor.best = problem, replace(solution, resembles=None, errors={name: loss}, notes=notes)
         return problem, replace(self._monitor.best[1], preview=None)
 
     def _spent(self) -> float:

@@ -14,6 +14,9 @@ from .preparation import SIDE
 _MAP_WEIGHT = 0.5
 # A likeness leaves at most this share of the texture loss of a flat colour.
 _LIKENESS = 0.5
+# The perceptual loss of a likeness, without and with a layout, whose crisp repeats the network sees keenly.
+# Two pieces of one material also differ by chance, at the working size by this much and more when smaller.
+_SYSTEMATIC, _BY_CHANCE = (0.24, 0.7), 0.08
 
 
 @torch.no_grad()
@@ -38,14 +41,23 @@ def measured(problem: Problem, solution: Solution) -> Solution:
 
     def loss(pictures: list[Tensor], name: str) -> float:
         total = 0.0
-        for index, pair in enumerate(zip(pictures, wanted, strict=True)):
+        for index, pair in enumerate(zip(pictures, wanted, strict=False)):
             picture, planes = (one.clamp(0, 1).expand_as(target.image) for one in pair)
             measure = losses.perceptual if name == "perceptual" and index == 0 else losses.texture
             total += (_MAP_WEIGHT if index else 1) * float(measure(picture, torch.cat([planes, shown])))
         return total
 
     name = "perceptual" if "perceptual" in solution.errors else "texture"
-    if solution.resembles is None:
+    color = loss(drawn[:1], name)
+    if name == "perceptual":
+        solution = replace(solution, resembles=color <= _limit(solution, float(shown.sum())))
+    elif solution.resembles is None:
         flat = [target.average(planes)[:, None, None] for planes in wanted]
         solution = replace(solution, resembles=loss(drawn, "texture") <= _LIKENESS * loss(flat, "texture"))
-    return replace(solution, errors={name: loss(drawn, name)})
+    return replace(solution, errors={name: color if len(drawn) == 1 else loss(drawn, name)})
+
+
+def _limit(solution: Solution, pixels: float) -> float:
+    """The most perceptual loss that a likeness has."""
+    laid_out = "offset" in solution.shader.params
+    return _SYSTEMATIC[laid_out] + _BY_CHANCE * max(1.0, SIDE**2 / pixels)

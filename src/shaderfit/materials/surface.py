@@ -90,7 +90,9 @@ def complete(design: Design, fields: Tensor, which: list[int]) -> None:
     """Give the maps the target's mean roughness and its normals' mean tilt, or guess them."""
     picture, layers = design.picture, design.layers
     if picture.roughness is not None:
-        layers.middles[1] += picture.roughness[0, picture.shown].mean() - layers(fields, which).surface[1].mean()
+        layers.middles[1] += (
+            picture.roughness[0, picture.shown].mean() - layers(fields, which).surface[1].mean()
+        )
     if picture.tilt is not None:
         _match_tilt(layers, fields, which, picture.tilt)
     _guess(design, fields, which)

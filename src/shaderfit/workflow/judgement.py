@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from ..fitting.losses import NAMED
+from ..fitting.losses.resemblance import Shortcoming, shortcomings
 from ..fitting.problem import Loss, Problem, Solution
 from ..fitting.target import Target, area_resize
-from ..fitting.verdict import EXACT, Verdict, judge
+from ..fitting.verdict import CLOSE, EXACT, Verdict, judge
 from .pictures import Comparison, Error, Pictures
 
 STATUSES = ("exact", "likeness", "failed")
@@ -23,6 +24,10 @@ _LOSS_LIKENESS = 0.5
 _LEVEL_MATCH = (2 / 255) ** 2
 # The share of a map's variance that a likeness explains, where there is no colour to judge by.
 _MAP_LIKENESS = 0.25
+# Looks are compared at this many pixels a side.
+_LOOK_SIDE = 512
+# A shortcoming is named if it is at least this share of the worst.
+_NOTABLE = 0.7
 
 
 @dataclass(frozen=True)
@@ -47,12 +52,16 @@ class Figures:
 
 @dataclass(frozen=True)
 class Judgement:
-    """``degraded``: the target looks like this very render, after noise, compression or a blur."""
+    """Attributes:
+    degraded: The target looks like this very render, after noise, compression or a blur.
+    missing: In words, how the picture differs most from the target.
+    """
 
     figures: Figures
     comparison: Comparison
     flat: bool
     degraded: bool
+    missing: tuple[str, ...] = ()
 
 
 def judged(problem: Problem, solution: Solution, pictures: Pictures) -> Judgement:
@@ -67,6 +76,14 @@ def judged(problem: Problem, solution: Solution, pictures: Pictures) -> Judgemen
         alike = (
             max(varied, default=0.0) >= _MAP_LIKENESS if solution.resembles is None else solution.resembles
         )
+
+    faults: list[Shortcoming] = []
+    if verdict is not None and not verdict.flat and not verdict.degraded and verdict.explained < CLOSE:
+        by_statistics = any(name in solution.errors for name in (*NAMED, "texture"))
+        if by_statistics or not alike:
+            faults = _shortcomings(problem, solution, pictures)
+        if by_statistics:
+            alike = solution.resembles is not False and faults[0].size < 1
 
     mean = fmean(error.mse for error in errors.values())
     others = dict(solution.errors)
@@ -85,7 +102,16 @@ def judged(problem: Problem, solution: Solution, pictures: Pictures) -> Judgemen
     status = "exact" if exact else "likeness" if alike and varied else "failed"
     mse = errors["color"].mse if "color" in errors else mean
     figures = Figures(status, mse, min(varied, default=0.0), loss + others.get("penalty", 0.0), name, others)
-    return Judgement(figures, comparison, not varied, verdict is not None and verdict.degraded)
+    missing = tuple(fault.words for fault in faults[:3] if fault.size >= min(1.0, _NOTABLE * faults[0].size))
+    return Judgement(figures, comparison, not varied, verdict is not None and verdict.degraded, missing)
+
+
+def _shortcomings(problem: Problem, solution: Solution, pictures: Pictures) -> list[Shortcoming]:
+    target = problem.target.reduced(_LOOK_SIDE)
+    image = (
+        pictures.image if target is problem.target else solution.image(problem, target.width, target.height)
+    )
+    return shortcomings(image[:3], target.image, target.weight)
 
 
 def _is_matched(error: Error) -> bool:

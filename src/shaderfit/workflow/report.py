@@ -130,6 +130,10 @@ def _on_the_match(finding: Finding, judgement: Judgement) -> Iterator[str]:
     unmatched = figures.status != "exact" and not (judgement.degraded or judgement.flat or stopped)
     if is_own and unmatched and not any(param.inline for param in shader.params.values()):
         yield "To fit the numbers written in the code too, use expose='all' (--expose all)."
+    if figures.status == "failed" and judgement.missing:
+        yield f"Beside the target, the fit has {'; '.join(judgement.missing)}."
+        if finding.settings["composed"] and not stopped:
+            yield "A crop or a mask that leaves one even material, with no objects on it, may do better."
     if (share := figures.others.get("loss_explained")) is not None and figures.status != "exact":
         yield f"By your loss, the fit is {max(share, 0):.0%} of the way from a blank picture to the target."
 
