@@ -127,7 +127,8 @@ class Run:
         folder = self.folder / "release"
         if not folder.exists():
             archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True)
-            tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+            with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+                files.extractall(folder, filter="data")
         return folder / "src"
 
 

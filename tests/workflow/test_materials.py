@@ -13,7 +13,7 @@ from support import module
 
 import shaderfit as sf
 from shaderfit import cli
-from shaderfit.materials import composer, surface
+from shaderfit.materials import composer
 
 SIDE = 96
 RUST, GREEN = torch.tensor([0.6, 0.3, 0.15]), torch.tensor([0.0, 1.0, 0.0])
@@ -181,9 +181,11 @@ def test_sets_in_either_convention_give_the_scans_relief_and_roughness(tmp_path,
 
 
 def test_a_tilt_that_the_heights_cannot_reach_makes_no_cliffs():
-    height = blotches()
-    scaled = 0.5 + surface._relief_for(1.0, height, 0.5) * (height - 0.5)
-    assert 0.1 < ((scaled < 0) | (scaled > 1)).float().mean() < 0.2
+    up, right = torch.gradient(-40 * blotches()[0])
+    normal = torch.nn.functional.normalize(torch.stack([right, -up, torch.ones_like(up)]), dim=0)
+    fit = sf.fit("material", {"color": rust(), "normal": 0.5 + 0.5 * normal}, loss="texture")
+    height = fit.shader.render(width=SIDE, output="height")
+    assert height.std() > 0.1 and ((height <= 0) | (height >= 1)).float().mean() < 0.2
 
 
 def test_a_folder_is_composed_on_dask_and_not_again(tmp_path):

@@ -22,9 +22,8 @@ _CERTAIN = 0.45
 _RIVAL = 0.55
 # The spacings at which stones are tried, in pixels. Smaller ones are among the fields of every design.
 _SPACINGS = (24.0, 38.0, 60.0, 95.0, 170.0)
-# A kind of stones gets a trial if its sketch's loss is within these factors of other stones' and plain noise's.
+# Stones get a trial if their sketch's loss is within these factors of other stones' and of noise's.
 _NEAR, _NEAR_PLAIN = 1.1, 1.25
-LOG = lambda *_: None  # noqa: E731
 
 
 class Scout:
@@ -63,16 +62,10 @@ class Scout:
         plain = self._trainer(None, None, starter, sketch=True).loss()
         losses = {stones: sketch(stones).loss() for stones in self._stones(starter.matter) if has_time()}
         ranked = sorted(losses, key=losses.__getitem__)
-        LOG(
-            "   scan",
-            round(plain, 2),
-            [(s.kind, s.size[0], s.light_joints, round(losses[s], 2)) for s in ranked[:4]],
-        )
         for kind in dict.fromkeys(structure.kind for structure in ranked):
             best = next(structure for structure in ranked if structure.kind == kind)
             if losses[best] < min(_NEAR_PLAIN * plain, _NEAR * losses[ranked[0]]) and has_time():
                 settings = tune(sketch(best), has_time)
-                LOG("   tuned", settings)
                 look = look_of(self._picture, best)
                 yield self._trainer(best, look, starter.within(best.piece["grain"], settings))
 

@@ -19,6 +19,7 @@ from .objective import Objective, chosen_network
 from .preparation import prepare
 from .training import Trainer
 
+# The steps of training, which take most of the time.
 STEPS = 260
 # The steps that each design gets before the best goes on alone.
 TRIAL = 16
@@ -35,7 +36,6 @@ out vec4 fragColor;
 uniform vec3 mean_color = vec3({:.3f}, {:.3f}, {:.3f}); // color
 void main() {{ fragColor = vec4(mean_color, 1.0); }}
 """
-LOG = lambda *_: None  # noqa: E731
 
 
 def fit_material(
@@ -86,8 +86,6 @@ class _Composer:
             while trainer.steps < TRIAL and self._has_time_to_race():
                 trainer.step(trainer.steps / STEPS)
             loss = trainer.loss(2) * _handicap(trainer)
-            s = trainer.design.structure
-            LOG("  trial", s and (s.kind, round(s.size[1]), round(s.evidence, 2)), round(loss, 3))
             if loss < least:
                 least = loss
                 self._report(trainer)

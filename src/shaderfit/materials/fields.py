@@ -29,7 +29,7 @@ _STREAKS = (
     (9.0, 120.0, True),
     (2.2, 24.0, True),
 )
-_CRACKS, _CRACK_BENDS = (90.0, 36.0, 14.0), (1.0, 1.0, 1.0)
+_CRACKS = (90.0, 36.0, 14.0)
 # Piles: the name, the spacing in pixels, the half length and half width in spacings, and the roundness.
 _PILES = (
     ("stones", 40.0, (0.72, 0.52), 0.2),
@@ -143,7 +143,7 @@ class Matter:
 
     def _stretched(self, width: float, length: float, angle: float) -> Array:
         # Turning the lattice back keeps it from collapsing when a tile rounds it.
-        return self._height * turn(0.3 - angle) @ np.diag([1 / length, 1 / width]) @ turn(angle)
+        return np.asarray(self._height * turn(0.3 - angle) @ np.diag([1 / length, 1 / width]) @ turn(angle))
 
     def _cells(
         self, name: str, kind: str, at: Expression, shape: Array, size: float, crack: float
@@ -185,7 +185,7 @@ class Matter:
             fields += self._cells(
                 f"cells{index}",
                 "cracks",
-                self._inner + self.bend(size, _CRACK_BENDS[index - 1]),
+                self._inner + self.bend(size),
                 shape,
                 size,
                 0.6 + size / 120,

@@ -75,9 +75,7 @@ class Peaks:
             if ranked and self._score(ranked[0]) > best_score:
                 best, best_score = ranked[0], self._score(ranked[0])
             bases = [denser for basis in ranked for denser in self._denser(basis)]
-        for _ in range(2 if best is not None else 0):
-            best = self._with_faint_peaks(best)
-        return best
+        return None if best is None else self._with_faint_peaks(self._with_faint_peaks(best))
 
     def _with_faint_peaks(self, basis: Array) -> Array:
         """The lattice, or a denser one on whose new points much power lies in peaks too faint to list."""
@@ -160,4 +158,4 @@ def _joined(whole: Array, parts: int) -> Array:
     points = np.array([(k * whole) % parts for k in range(parts)] + [[parts, 0], [0, parts]])
     first = min((point for point in points if point[0] > 0), key=lambda point: point[0])
     second = min((point for point in points if point[0] == 0 and point[1] > 0), key=lambda point: point[1])
-    return np.stack([first, second]) / parts
+    return np.asarray(np.stack([first, second]) / parts)

@@ -74,7 +74,8 @@ class Layers(nn.Module):
 
     def colors(self) -> Tensor:
         """The base colour and each layer's, ``(1 + layers, 3)``."""
-        return self.mean + 2 * self.paints @ self.root.T
+        colors: Tensor = self.mean + 2 * self.paints @ self.root.T
+        return colors
 
     def set_color(self, index: int, color: Tensor) -> None:
         inverse = torch.linalg.inv(self.root.cpu()).to(self.root)
@@ -82,7 +83,8 @@ class Layers(nn.Module):
 
     def base_axes(self) -> Tensor:
         """The relative change in R, G and B for a unit of each base sum, as columns."""
-        return self.root / self.mean.clamp(min=0.08)[:, None]
+        axes: Tensor = self.root / self.mean.clamp(min=0.08)[:, None]
+        return axes
 
     def shading_axis(self) -> Tensor:
         return self.contrast * (1 + 0.3 * (self.tint - self.tint.mean()))

@@ -22,7 +22,7 @@ from .picture import Picture, slopes
 # The side of the windows that are compared, in pixels. The time of a step grows with their area.
 WINDOW = 192
 # The whole view is also compared at half its size, with this weight, so that broad patches stay broad.
-FAR = 0.7
+_FAR = 0.7
 # Beside a network, patches only hold the colours, and can be measured coarsely.
 _COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
 # The relief is lit from above and the left, with this much contrast whatever its own steepness.
@@ -92,7 +92,7 @@ class Objective:
         for level, moments in enumerate(self._target(view).moments):
             assert self.network is not None
             found = Moments.of(self.network, functional.avg_pool2d(image, 2**level))
-            parts.append(FAR**level * found.residuals(moments)[0])
+            parts.append(_FAR**level * found.residuals(moments)[0])
         return torch.cat(parts)
 
     def patch_loss(self, planes: Tensor, view: View) -> Tensor:
@@ -142,7 +142,7 @@ class Objective:
             for n, w in zip((rows, columns), window, strict=True)
         ]
         moments = []
-        for level in range(1 + (view is View.WHOLE and FAR > 0)):
+        for level in range(1 + (view is View.WHOLE)):
             parts, shares = [], []
             for top, left in itertools.product(*starts):
                 region = ..., slice(top, top + window[0]), slice(left, left + window[1])

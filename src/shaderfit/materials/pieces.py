@@ -190,7 +190,8 @@ def _root(colors: Tensor, counts: Tensor | None) -> Tensor:
     """The principal axes of colours ``(3, N)``, scaled by their deviations, as columns, the largest first."""
     weights = None if counts is None else counts.cpu() + 1e-9
     spread, axes = torch.linalg.eigh(torch.cov(colors.cpu(), correction=0, aweights=weights))
-    return (axes * spread.clamp(min=0).sqrt()).flip(1).to(colors)
+    root: Tensor = (axes * spread.clamp(min=0).sqrt()).flip(1).to(colors)
+    return root
 
 
 def _let(name: str, value: Expression) -> Expression:

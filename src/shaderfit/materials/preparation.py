@@ -118,7 +118,8 @@ def _height(target: Target) -> Tensor | None:
         height = torch.fft.irfft2(spectrum, rise.shape[1:])[None]
         if height.std() < _WIDEST_HEIGHT:
             break
-    return (0.5 + height).to(normal)
+    heights: Tensor = (0.5 + height).to(normal)
+    return heights
 
 
 def _standard(plane: Tensor) -> Tensor:

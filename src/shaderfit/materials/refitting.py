@@ -127,7 +127,7 @@ class _Refit:
                 loss = self._loss(planes, [self._generator.random(2).tolist()])
                 point = start.new_tensor(self.best).index_add(0, start.new_tensor(axes).long(), move)
                 optimizer.zero_grad()
-                (loss + self._problem.penalty(point)).backward()  # type: ignore[no-untyped-call]
+                (loss + self._problem.penalty(point)).backward()
             # The rates add up to the reach.
             optimizer.param_groups[0]["lr"] = 2 * reach * (_STEPS - step) / (_STEPS * (_STEPS + 1))
             optimizer.step()

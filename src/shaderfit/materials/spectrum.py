@@ -41,7 +41,7 @@ class Bands:
         """The power at each frequency of ``(1, H, W)``, which adds up to its variance."""
         plain = image[0].detach().cpu()
         spectrum = torch.fft.rfft2((plain - plain.mean()) * self._window, norm="forward")
-        return 2 * (spectrum.abs().square() / self._window.square().mean()).double().numpy()
+        return np.asarray(2 * (spectrum.abs().square() / self._window.square().mean()).double().numpy())
 
     def __call__(self, image: Tensor) -> Array:
         """The variance in each band."""
@@ -54,7 +54,7 @@ class Bands:
         for _ in range(200):
             model = variances @ parts + 1e-16
             variances *= (parts @ (self._trust * wanted / model**2)) / (parts @ (self._trust / model) + 1e-16)
-        return np.sqrt(variances)
+        return np.asarray(np.sqrt(variances))
 
 
 class Grain:

@@ -17,7 +17,7 @@ from .picture import Picture
 from .pieces import Look
 from .structures import Structure
 
-LAYER_COUNT = 8
+_LAYER_COUNT = 8
 # The layers that start as a hint of something: the kind of field in the mask, and light or dark.
 _HINTS = (
     ("cracks", -1),
@@ -29,9 +29,9 @@ _HINTS = (
     ("stones", -1),
 )
 # The deviation of the random weights that let gradients find which fields help.
-JITTER = 0.05
-HINT = 0.35
-UNREST_START = 0.25
+_JITTER = 0.05
+# The weight of a hint's own field, and of the broad noises that leave some parts calm.
+_HINT, _UNREST_START = 0.35, 0.25
 # Noise finer than this many pixels also lies on the joints.
 _FINE = 14.0
 
@@ -94,7 +94,7 @@ class Starter:
         canvas = dataclasses.replace(self.canvas, known=dict(self.canvas.known))
         jointed = look is not None and look.joint is not None
         patches = self._patches[: 1 if look else 2]
-        under = len(patches) if generator is None else LAYER_COUNT - 1 - len(motifs) - jointed
+        under = len(patches) if generator is None else _LAYER_COUNT - 1 - len(motifs) - jointed
         roles = ["motif"] * len(motifs) + [""] * under + ["joint"] * jointed + [""] * (generator is not None)
         layers = Layers([*(look.fields.values() if look else ()), *matter], roles, picture.pixels, canvas)
         columns = {field: index for index, field in enumerate(layers.fields)}
@@ -116,7 +116,7 @@ class Starter:
             if generator is not None:
                 # Calm parts change the statistics only to second order, so no gradient would begin them.
                 broad = [columns[field] for field in self._noises["z"][1:4]]
-                layers.weights[UNREST, broad] = UNREST_START * (0.4 if look else 1.0)
+                layers.weights[UNREST, broad] = _UNREST_START * (0.4 if look else 1.0)
             kinds = ([("odd_pieces", -1), ("edges", 1)] if look else []) + list(_HINTS)
             for layer, (kind, sign) in zip(free[len(patches) :], kinds, strict=False):
                 if generator is not None:
@@ -202,9 +202,9 @@ def _lay_hint(
     layers: Layers, layer: int, kind: str, sign: int, ground: Tensor, generator: torch.Generator
 ) -> None:
     noise = torch.randn(len(layers.fields), generator=generator).to(ground)
-    row = JITTER * noise
+    row = _JITTER * noise
     own = [index for index, field in enumerate(layers.fields) if field.kind == kind]
-    row[own[1 if kind in ("cracks", "veins", "edges") else -1 if kind == "odd_pieces" else 0]] = HINT
+    row[own[1 if kind in ("cracks", "veins", "edges") else -1 if kind == "odd_pieces" else 0]] = _HINT
     layers.weights[layers.mask_row(layer)] = row
     layers.biases[layer], layers.opacities[layer] = -0.9, 0.0
     layers.set_color(1 + layer, ground * (1 + 2.0 * sign * min(layers.contrast, 0.35)))

@@ -31,7 +31,7 @@ from .picture import Picture
 from .spectrum import Array, turn
 
 # Joints that explain less of a picture's edges than this are found in marble and rock too.
-FAINTEST_COURSES = 0.1
+_FAINTEST_COURSES = 0.1
 # The share of the variance that the peaks of a lattice must hold.
 _FAINTEST_LATTICE = 0.015
 # Courses that are turned further from level or upright than this cannot be made to tile.
@@ -108,7 +108,7 @@ def _wobbled(matter: Matter, spacing: float) -> Expression:
 
 
 def _courses(picture: Picture, courses: Courses | None) -> Structure | None:
-    if courses is None or courses.explained < FAINTEST_COURSES:
+    if courses is None or courses.explained < _FAINTEST_COURSES:
         return None
     height, width = picture.rows, picture.columns
     upright = abs(math.sin(courses.angle)) > math.sqrt(0.5)

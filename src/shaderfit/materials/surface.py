@@ -82,7 +82,8 @@ def _regress(design: Design, row: int, known: Tensor) -> Tensor:
     layers.weights.data[HEIGHT + row, own] = weights[: len(own)] / layers.units[row, own]
     layers.levels.data[row, [1 + index for index in fixed]] = weights[len(own) :] / layers.level_units[row]
     layers.levels.data[row, 0] = -(weights @ means) / layers.level_units[row, 0]
-    return known - (weights @ terms).view_as(known)
+    rest: Tensor = known - (weights @ terms).view_as(known)
+    return rest
 
 
 @torch.no_grad()

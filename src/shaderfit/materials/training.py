@@ -10,11 +10,15 @@ from . import pruning
 from .objective import Objective, View
 from .start import Design
 
-RATE = 0.05
-COLOR_RATE = 0.06
-MEMORY = 0.6
-EXACT_FROM = 0.7
-SHRINK = 0.1
+# Adam's largest steps, for the weights of standardised fields and for all else.
+_RATE, _COLOR_RATE = 0.05, 0.06
+# The share of earlier windows in the error that is descended. With none, a window's chance difference from
+# the target would count against the material, and broad patches would be trained away.
+_MEMORY = 0.6
+# From this share of the training on, the half-size view is a true reduction of the full-size picture.
+_EXACT_FROM = 0.7
+# The share of a step by which every weight is drawn to 0, so that fields of no use do not add speckle.
+_SHRINK = 0.1
 # The samples of the fields that training alternates between, so that the weights suit any seed.
 _SAMPLES = 3
 
@@ -34,7 +38,7 @@ class Trainer:
         self._samples = [(fields, functional.avg_pool2d(fields, 2))]
         self.which = list(range(len(layers.fields)))
         others = [layers.biases, layers.opacities, layers.paints, layers.tint, layers.outlines, layers.levels]
-        groups = [{"params": [layers.weights], "lr": RATE}, {"params": others, "lr": COLOR_RATE}]
+        groups = [{"params": [layers.weights], "lr": _RATE}, {"params": others, "lr": _COLOR_RATE}]
         self._optimizer = torch.optim.Adam(groups, betas=(0.8, 0.95), foreach=True)
         self._pruner = pruning.Pruner(design)
         self._recent: dict[View, Tensor] = {}
@@ -53,18 +57,18 @@ class Trainer:
             self._redraw()
         views = self._objective.views
         view = views[self.steps % len(views)]
-        planes = self._window(view, progress >= EXACT_FROM)
+        planes = self._window(view, progress >= _EXACT_FROM)
         residuals, patches = self._objective.residuals(planes, view), self._objective.patch_loss(planes, view)
         now = residuals.detach()
-        self._recent[view] = torch.lerp(now, self._recent.get(view, now), MEMORY)
+        self._recent[view] = torch.lerp(now, self._recent.get(view, now), _MEMORY)
         self._optimizer.zero_grad()
         (2 * self._recent[view] @ residuals + patches).backward()
         torch.nn.utils.clip_grad_norm_(self._layers.parameters(), 1.0, foreach=True)
         pace = min(1.0, (self.steps + 1) / 6) * (0.02 + 0.49 * (1 + math.cos(math.pi * progress)))
-        for group, rate in zip(self._optimizer.param_groups, (RATE, COLOR_RATE), strict=True):
+        for group, rate in zip(self._optimizer.param_groups, (_RATE, _COLOR_RATE), strict=True):
             group["lr"] = rate * pace
         self._optimizer.step()
-        self._layers.weights.data = functional.softshrink(self._layers.weights.data, SHRINK * RATE * pace)
+        self._layers.weights.data = functional.softshrink(self._layers.weights.data, _SHRINK * _RATE * pace)
         self._layers.confine()
         self.steps += 1
         self.losses.append(float(now @ now + patches.detach()))
