@@ -1,5 +1,6 @@
 """The designs that may suit a picture, each at its start."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import torch
@@ -26,6 +27,14 @@ _SPACINGS = (24.0, 38.0, 60.0, 95.0, 170.0)
 _NEAR, _NEAR_PLAIN = 1.1, 1.25
 
 
+def _repeats(layout: Structure, of: Structure) -> bool:
+    """Whether a lattice has just the pieces of some courses, whose joints and bond an artist can edit."""
+    ratio = math.prod(layout.size) / math.prod(of.size)
+    return (
+        (layout.kind, of.kind) == ("lattice", "courses") and of.evidence >= _CERTAIN and 0.85 < ratio < 1.25
+    )
+
+
 class Scout:
     """Finds the layouts that a picture shows, and tries stones of several sizes where it shows none."""
 
@@ -34,7 +43,8 @@ class Scout:
         found = sorted(structures.located(picture), key=lambda structure: -structure.evidence)
         self._layouts: list[Structure | None] = [*found, None]
         if found and found[0].evidence >= _CERTAIN:
-            self._layouts = [layout for layout in found if layout.evidence >= _RIVAL * found[0].evidence]
+            rivals = [layout for layout in found if layout.evidence >= _RIVAL * found[0].evidence]
+            self._layouts = [layout for layout in rivals if not any(_repeats(layout, of) for of in rivals)]
         # A starter holds a few hundred megabytes of fields, so only the one in use is kept.
         self._current = self._prepare(self._layouts[0])
 

@@ -68,6 +68,9 @@ class Courses:
             [np.exp(2j * math.pi * row / self.length).sum() / max(len(row), 1) for row in self.ends]
         )
         rows = np.arange(len(phases)) - 1
+        if len(rows) > 4:
+            # The border may leave only a sliver of the first and the last row.
+            phases, rows = phases[1:-1], rows[1:-1]
         turns = phases[rows % 2 == 0].sum() * phases[rows % 2 == 1].sum().conjugate()
         options = [(shift, period, 1 - 0.02 * period) for shift, period in _BONDS]
         options.append((float(np.angle(turns)) / (2 * math.pi) % 1, 2, 0.9))
