@@ -10,7 +10,7 @@ INSTALL = $(BIN)/python -m pip install --disable-pip-version-check --quiet --con
 OPENGL = libegl1 libgl1 libgl1-mesa-dri libglx-mesa0
 BLENDER = libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxt6
 FOR_TESTS = $(OPENGL) $(BLENDER) xvfb xdotool glslang-tools spirv-cross chromium chromium-driver fonts-dejavu-core
-FOR_BENCHMARKS = $(OPENGL) libllvm19 g++
+FOR_BENCHMARKS = $(OPENGL) libllvm19 g++ xvfb xdotool
 SYSTEM = sh scripts/system_packages.sh
 
 # Every script in benchmarks/ runs under one of three targets. `make benchmark BENCHMARKS=speed` runs one.
