@@ -65,7 +65,7 @@ def test_the_text_is_plain_and_short_with_few_controls_in_groups(fit):
 def test_the_structures_controls_do_what_they_say(fit):
     assert (courses(draw(fit)), courses(draw(fit, rows=12.0)), courses(draw(fit, scale=2 / 3))) == (9, 12, 6)
     wider = draw(fit, joint_width=2 * fit.params["joint_width"])
-    assert is_mortar(wider).float().mean() > 1.5 * is_mortar(draw(fit)).float().mean()
+    assert is_mortar(wider).float().mean() > is_mortar(draw(fit)).float().mean() + 0.1
     blue = draw(fit, joint_color=[0.0, 0.0, 1.0])[:, is_mortar(draw(fit))].mean(1)
     assert blue[2] > 2 * blue[0]
 
