@@ -26,12 +26,12 @@ RUN_EACH = missed=""; for name in $(1); do \
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-20s %s\n", $$1, $$2}'
 
-demo: $(VENV)/.base ## fit a rendered sample and a real wall; needs no OpenGL
+demo: $(VENV)/.base ## compose a material for a photograph, and fit a rendered sample; needs no OpenGL
+	$(BIN)/shaderfit material assets/rock.jpg --out out/rock
+	@echo
 	$(BIN)/shaderfit fit assets/brick.png --shader brick --out out/brick
 	@echo
-	$(BIN)/shaderfit fit assets/real_wall.png --shader wall --align perspective --out out/wall
-	@echo
-	@echo "Target, fit and difference are side by side in out/brick/compare.png and out/wall/compare.png."
+	@echo "Each target is beside its fit in out/rock/compare.png and out/brick/compare.png."
 	@echo "To use the shaderfit command yourself, run: source $(BIN)/activate"
 
 # One process to a core, so one thread to a process.

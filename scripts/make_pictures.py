@@ -11,6 +11,7 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageFont
 
 import shaderfit as sf
+from shaderfit.export.lit import Surface
 from shaderfit.io.images import to_pil
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -34,6 +35,29 @@ def fit(path: Path) -> None:
         sheet.paste(to_pil(image).resize((SIDE, SIDE), Image.Resampling.LANCZOS), (left, GAP))
         ImageDraw.Draw(sheet).text((left, GAP + SIDE + 4), caption, "#b4b4bc", ImageFont.load_default(14))
     save_small(sheet, path, 24)
+
+
+def material(path: Path) -> None:
+    """Two photographs, each beside another piece of the material that was composed for it."""
+    sheet = Image.new("RGB", (4 * SIDE + 5 * GAP, 2 * (SIDE + GAP) + CAPTION), "#141416")
+    for row, (name, align) in enumerate((("rock.jpg", None), ("real_wall.png", "perspective"))):
+        found = sf.fit("material", ASSETS / name, align=align)
+        print(f"{name}: {found.status}, loss {found.loss:.3f}")
+        surface = Surface.of(found.shader, {"seed": 7}, 512, 512)
+        panels = {
+            "photograph": found.target,
+            "the composed shader, another seed": surface.color,
+            "lit, with its guessed height": surface.plane(),
+            "on a sphere": surface.sphere(size=512),
+        }
+        for column, (caption, image) in enumerate(panels.items()):
+            panel = to_pil(image).convert("RGBA").resize((SIDE, SIDE), Image.Resampling.LANCZOS)
+            left = GAP + column * (SIDE + GAP)
+            sheet.paste(panel, (left, GAP + row * (SIDE + GAP)), panel)
+            ImageDraw.Draw(sheet).text(
+                (left, 2 * (SIDE + GAP) + 4), caption, "#b4b4bc", ImageFont.load_default(14)
+            )
+    sheet.save(path, quality=88)
 
 
 def fitting(path: Path) -> None:
@@ -83,7 +107,13 @@ def save_small(image: Image.Image, path: Path, colors: int) -> None:
     image.quantize(colors, Image.Quantize.MAXCOVERAGE, kmeans=3).save(path, optimize=True)
 
 
-PICTURES = {"fit.png": fit, "fitting.gif": fitting, "marking.png": marking, "window.png": window}
+PICTURES = {
+    "material.jpg": material,
+    "fit.png": fit,
+    "fitting.gif": fitting,
+    "marking.png": marking,
+    "window.png": window,
+}
 
 
 def main() -> None:
