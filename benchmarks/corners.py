@@ -1,6 +1,6 @@
 """Measure fits to walls that were photographed at an angle and marked by their corners.
 
-    python benchmarks/corners.py [--only TEXT]
+    python benchmarks/corners.py [--only TEXT] [--loss texture]
 
 Each wall of photos.py is set into a magenta scene, and seen through a lens of 24 to 50 mm from up to 45° to
 the side and 15° above or below. Its corners are marked to within a pixel, and the file has no EXIF.
@@ -74,6 +74,7 @@ def magenta(image) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", default="", help="use the photographs whose file name contains this")
+    parser.add_argument("--loss", default="auto", help="texture skips the search by pixels, and is quicker")
     arguments, rng = parser.parse_args(), np.random.default_rng(0)
     aspects = np.exp(rng.uniform(-0.7, 0.7, 1000))
     errors = [abs(proportions(random_shot(aspect, rng).corners, SCENE) / aspect - 1) for aspect in aspects]
@@ -86,7 +87,8 @@ def main() -> int:
     for photo in walls(read_photos(arguments.only)):
         aspect = photo.image.width / photo.image.height
         taken = random_shot(aspect, np.random.default_rng(list(photo.name.encode())))
-        fit = sf.fit(wall, photographed(photo.image, taken), corners=taken.corners, progress=False)
+        scene = photographed(photo.image, taken)
+        fit = sf.fit(wall, scene, corners=taken.corners, loss=arguments.loss, progress=False)
         rows, columns, (height, width) = fit.params["rows"], fit.params["columns"], fit.target.shape[1:]
         # The columns of an irregular wall are uncertain, so there only the picture's proportions are held.
         shape = (
