@@ -46,6 +46,8 @@ _CLEAR = 0.6
 _SPECTRUM_MARGIN, _PLACED_MARGIN, _FRAME_MARGIN, _REFINED_MARGIN = 0.12, 0.1, 0.2, 0.12
 # Denser layouts correlate with more edges by chance, so they pay this penalty for up to an octave.
 _DENSITY_COST = 0.05
+# The statistics of a brief sketch vary by about this much by luck, which must not overrule the edges.
+_LEADER_FAVOUR = 0.05
 # Widths that the pixels chose are more likely to look right, and may have this many times the texture loss.
 _PROFILE_FAVOUR = 1.3
 # How much of the edges' correlation is worth giving up for a lower texture loss.
@@ -73,10 +75,6 @@ class _Trial(NamedTuple):
 def _leaders(trials: list[_Trial], count: int, margin: float) -> list[_Trial]:
     trials = sorted(trials, key=lambda trial: trial.cost)
     return [trial for trial in trials[:count] if trial.cost <= trials[0].cost + margin]
-
-
-def _photographic(scene: Scene) -> Scene:
-    return replace(scene, space=scene.space.photographic())
 
 
 class Study:
@@ -135,6 +133,7 @@ class Study:
             self.follow(best)
             octaves = best.search.densities([trial.layout for trial in trials])
             costs = [t.cost + self._brief_loss(t) ** 0.5 for t in trials]
+            costs[0] -= _LEADER_FAVOUR
             best = trials[int(np.argmin(costs + _DENSITY_COST * (octaves - octaves.max()).clip(min=-1)))]
         self.follow(best)
         search = self.search
@@ -152,7 +151,7 @@ class Study:
 
     def sketch(self, effort: Effort) -> None:
         """Fit colours and detail on a small, straightened and evenly lit copy."""
-        roles, scene = self.search.roles, _photographic(self.search.smooth)
+        roles, scene = self.search.roles, self.search.smooth
         searching, thorough, iterations = self.problem.options.search, effort.thorough, effort.iterations
         light = self._light(scene)
         scene = replace(scene, target=evenly_lit(scene.target, light))
@@ -163,7 +162,7 @@ class Study:
         x = appearance.refine(x, iterations)
         if searching and self.pinned and (thorough or self.agreement > _CLEAR):
             close = self._close_up() if thorough else self.search.scene
-            close = _photographic(replace(close, target=evenly_lit(close.target, light)))
+            close = replace(close, target=evenly_lit(close.target, light))
             other = fit_profile(close, plain(scene.space, self.x), roles, self._rng)
             rival = Appearance(scene, roles, other, self._hold())
             other = rival.refine(np.where(roles.detail, x, other), iterations)
@@ -193,6 +192,22 @@ class Study:
         else:
             # Most of a pasted shader's numbers should not move at all, so they are not worth a large picture.
             self.x = Appearance(self._lit(self.scene(*_SIMPLIFYING)), roles, None).simplified(self.x)
+        self.report()
+        self._narrow(pin)
+
+    def _narrow(self, pin: bool) -> None:
+        """Keep to the ranges of the ``photo`` hints, and let colours and widths make up for that.
+
+        This comes last. Were baked shading forbidden from the start, random detail would imitate it.
+        """
+        scene, roles = self._lit(self.scene(*_GRAIN, maps=True)), self.search.roles
+        space = scene.space.photographic()
+        x = space.confine(self.x)
+        if np.allclose(x, scene.space.confine(self.x)):
+            return
+        scene = replace(scene, space=space.pinned(x, np.flatnonzero(roles.detail)))
+        appearance = Appearance(scene, roles, x if pin and self.pinned else None, self._hold())
+        self.x = appearance.refine(x, _DETAIL_ITERATIONS)
         self.report()
 
     def close_texture(self) -> float:
@@ -361,7 +376,7 @@ class Study:
         return estimate_light(scene.target)
 
     def _lit(self, scene: Scene) -> Scene:
-        return _photographic(replace(scene, space=scene.space.lit(self.light).within(self.search.ranges)))
+        return replace(scene, space=scene.space.lit(self.light).within(self.search.ranges))
 
     def _hold(self) -> Array | float:
         return _HOLD * self.search.hold(self.layout) if self.pinned else 0.0
