@@ -29,6 +29,9 @@ _LENS_SPREAD, _EXIF_SPREAD = 0.4, 0.1
 _MARKING_ERROR = 0.001
 # The result has at most this many times the photograph's pixels, however far the corners lie outside it.
 _MOST_GROWTH = 1.5
+# Pixels left out along each side: one for the marking, one for the filter, and one since the far side of a
+# surface is foreshortened.
+_MARGIN = 3.0
 _BAND_PIXELS = 1 << 20
 
 
@@ -126,7 +129,7 @@ def _lengths(points: NDArray[Any]) -> NDArray[Any]:
 def _margin(points: NDArray[Any], axis: int) -> float:
     """In pixels. Sides that run along the pixels' own borders cut none, and need only half of one."""
     ends = points[[[0, 1], [3, 2]] if axis == 0 else [[0, 3], [1, 2]], axis]
-    return 0.5 if (ends[0] == ends[1]).all() and (ends % 1 == 0).all() else 2.0
+    return 0.5 if (ends[0] == ends[1]).all() and (ends % 1 == 0).all() else _MARGIN
 
 
 def _warp(

@@ -102,9 +102,8 @@ class StructureSearch:
         steps = step_sizes(self.scene, x, phase, self._fine)
         return self.layout(self._spatial.descend(x, phase, steps, _ADJUSTING))
 
-    def hold(self, layout: Structure) -> Array:
-        """For each width or shift, the correlation that a squared move from the layout would lose."""
-        axes = self.roles.shape | self.roles.linked
+    def hold(self, layout: Structure, axes: Array) -> Array:
+        """For each flagged axis, the correlation that a squared move from the layout would lose."""
         steps = step_sizes(self.scene, layout.x, axes, self._coarse, longest=2.0)
         return np.asarray(axes * (1 - layout.spatial) * STEP_LOSS / steps**2)
 

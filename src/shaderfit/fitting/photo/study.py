@@ -52,6 +52,8 @@ _LEADER_FAVOUR = 0.05
 _PROFILE_FAVOUR = 1.3
 # How much of the edges' correlation is worth giving up for a lower texture loss.
 _HOLD = 0.3
+# The same for random detail once it has been fitted: enough to keep joints from going crooked afterwards.
+_DETAIL_HOLD = 10.0
 # How much better the edges must meet to turn the picture by a quarter; two runs on one layout differ by less.
 _TURNED = 0.1
 # Uneven joints correlate as well with a layout of half as many, so counts that were read from the joints
@@ -196,18 +198,18 @@ class Study:
         self._narrow(pin)
 
     def _narrow(self, pin: bool) -> None:
-        """Keep to the ranges of the ``photo`` hints, and let colours and widths make up for that.
+        """Keep to the ranges of the ``photo`` hints, and let the other parameters make up for that.
 
-        This comes last. Were baked shading forbidden from the start, random detail would imitate it.
+        This comes last. Were baked shading forbidden from the start, crooked joints would imitate it.
         """
-        scene, roles = self._lit(self.scene(*_GRAIN, maps=True)), self.search.roles
+        scene, roles = self._lit(self.scene(*_DETAIL, maps=True)), self.search.roles
         space = scene.space.photographic()
         x = space.confine(self.x)
         if np.allclose(x, scene.space.confine(self.x)):
             return
-        scene = replace(scene, space=space.pinned(x, np.flatnonzero(roles.detail)))
-        appearance = Appearance(scene, roles, x if pin and self.pinned else None, self._hold())
-        self.x = appearance.refine(x, _DETAIL_ITERATIONS)
+        hold = self._hold() + _DETAIL_HOLD * self.search.hold(self.layout, roles.detail) * self.pinned
+        appearance = Appearance(replace(scene, space=space), roles, x if pin and self.pinned else None, hold)
+        self.x = appearance.refine(x, _GRAIN_ITERATIONS, final=True)
         self.report()
 
     def close_texture(self) -> float:
@@ -379,7 +381,8 @@ class Study:
         return replace(scene, space=scene.space.lit(self.light).within(self.search.ranges))
 
     def _hold(self) -> Array | float:
-        return _HOLD * self.search.hold(self.layout) if self.pinned else 0.0
+        roles = self.search.roles
+        return _HOLD * self.search.hold(self.layout, roles.shape | roles.linked) if self.pinned else 0.0
 
     def _close_up(self) -> Scene:
         """The search's scene with up to twice as many pixels along each side."""
