@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from fit_cases import BOX, assert_near, load, picture, shader
+from fit_cases import BOX, assert_near, clutter, load, picture, shader
 from support import unavailable
 
 import shaderfit as sf
@@ -42,6 +42,8 @@ def test_the_strength_of_other_random_values_is_found_by_descent_alone(network):
     target = picture(speckled, {"grey": 0.55, "grain": 0.4, "seed": 123456}, 64)
     fit = sf.fit(speckled, target, loss="perceptual", search=False)
     assert_near(fit.params, {"grey": 0.55, "grain": 0.4}, 0.03)
+    assert fit.status == "likeness"
+    assert sf.fit(speckled, clutter(64), loss="perceptual", search=False).status == "failed"
 
 
 def test_a_render_is_still_recovered_exactly(network):

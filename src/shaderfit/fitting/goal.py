@@ -52,6 +52,14 @@ class Goal:
             value = float(self._at(torch.from_numpy(x)))
         return value if np.isfinite(value) else np.inf
 
+    def blank(self) -> float:
+        """The loss of the target's mean colour."""
+        target = self.target
+        if self._loss is None:
+            return target.variance
+        flat = replace(target, image=target.mean[:, None, None].expand_as(target.image))
+        return float(self._loss(flat.rgba(), target.rgba()))
+
     def values(self, tick: Callable[[], None]) -> Callable[[Array], Array]:
         """The same for many points, as a ``Cost``."""
 

@@ -19,7 +19,7 @@ from .solvers.descent import adam, bfgs
 from .solvers.least_squares import LevenbergMarquardt
 from .solvers.scans import along, best_of
 from .solvers.sparsity import revert
-from .verdict import judge
+from .verdict import LOSS_LIKENESS, judge
 
 # Random points that the loss is also offered, in case it wants something other than a likeness.
 _RIVALS = 32
@@ -52,11 +52,14 @@ def minimise(problem: Problem, monitor: Monitor, loss: Loss, offers: list[Soluti
     goal, x, lowest, best = goals[index], points[index], values[index], offers[index]
     space, cost, box = goal.space, goal.values(monitor.tick), visible_box(problem.target)
     whole = PixelError(space, lattice(problem.target, box, best.samples))
+    judged, blank = best.resembles, goal.blank() if name else -np.inf
 
     def accept(point: Array, value: float) -> None:
         nonlocal x, lowest, best
         x, lowest, mse = point, value, float(whole.losses(point[None])[0])
         best = replace(best, params=space.params(point), mse=mse, errors={name: value} if name else {})
+        if judged is None and value < (1 - LOSS_LIKENESS) * blank:
+            best = replace(best, resembles=True)
         monitor.report(problem, best)
 
     def visit(point: Array, value: float) -> None:

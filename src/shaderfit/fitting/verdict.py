@@ -16,6 +16,8 @@ Status = Literal["exact", "likeness", "failed"]
 EXACT = 0.99
 # The share that makes it a likeness, whatever else is true of it.
 CLOSE = 0.9
+# By another loss, a likeness goes this share of the way from a flat colour to the target itself.
+LOSS_LIKENESS = 0.5
 # The variance of a picture whose pixels stray by a third of an 8-bit level: nothing but rounding.
 FLAT = 1.7e-6
 # The share, of the pixels and of the outlines alike, that shows a search to have found part of the pattern.

@@ -11,15 +11,13 @@ from ..fitting.losses import NAMED
 from ..fitting.losses.resemblance import Shortcoming, shortcomings
 from ..fitting.problem import Loss, Problem, Solution
 from ..fitting.target import Target, area_resize
-from ..fitting.verdict import CLOSE, EXACT, Verdict, judge
+from ..fitting.verdict import CLOSE, EXACT, LOSS_LIKENESS, Verdict, judge
 from .pictures import Comparison, Error, Pictures
 
 STATUSES = ("exact", "likeness", "failed")
 
 # A loss of the user's own may be a network, so it sees a larger target reduced to this many pixels a side.
 _LOSS_SIDE = 1448
-# A fit is a likeness by such a loss if it goes this share of the way from a flat colour to the target itself.
-_LOSS_LIKENESS = 0.5
 # A map that has no variance to explain is matched if its error is within two 8-bit levels.
 _LEVEL_MATCH = (2 / 255) ** 2
 # The share of a map's variance that a likeness explains, where there is no colour to judge by.
@@ -95,7 +93,7 @@ def judged(problem: Problem, solution: Solution, pictures: Pictures) -> Judgemen
     if callable(function := problem.options.loss):
         name, (loss, share) = "function", _by_function(function, problem, solution, pictures)
         if share is not None:
-            others["loss_explained"], alike = share, share >= _LOSS_LIKENESS or (alike and share > 0)
+            others["loss_explained"], alike = share, share >= LOSS_LIKENESS or (alike and share > 0)
     if problem.options.penalty is not None:
         others["penalty"] = float(problem.penalty(problem.space.encode(solution.params)).detach())
 
