@@ -151,6 +151,17 @@ def test_a_menu_a_wide_count_and_an_unused_parameter_are_searched_together():
     assert fit.undetermined == ["unused"]
 
 
+def test_noise_that_is_hashed_from_each_pixels_position_is_matched_pixel_for_pixel():
+    spray = shader(
+        "float noise = fract(sin(dot(uv, vec2(12.9898, 78.233))) * 43758.5453);"
+        "c = vec3(step(noise, 0.7 - 0.5 * distance(uv, centre)));",
+        "vec2 centre = vec2(0.2); // range(0, 1)",
+    )
+    fit = sf.fit(spray, picture(spray, {"centre": [0.7, 0.6]}, samples=1), loss="mse")
+    assert (fit.status, fit.samples) == ("exact", 1)
+    assert_near(fit.params, {"centre": [0.7, 0.6]})
+
+
 def test_a_sine_hash_from_another_gpu_is_noted_and_matched_by_statistics():
     cells = shader(
         "c = ink * fract(sin(dot(floor(uv * 16.0), vec2(12.9898, 78.233))) * 43758.5453) * gain + 0.2;",

@@ -66,9 +66,10 @@ class Polisher:
         descent, variance = self.descent, self.rough.sampling.variance
         near = _NEAR * variance if self.rough.sampling.cells > _FEW else math.inf
         point = point.on(self.rough)
-        if point.losses[0] > 2 * near:
-            return point.on(self.whole(2)), 2
+        # Noise that is hashed from the pixel's position matches at one sample, and is far off at any more.
         if self.exact(1).losses(point.x)[0] > 0.2 * point.losses[0]:
+            if point.losses[0] > 2 * near:
+                return point.on(self.whole(2)), 2
             point = descent.run(self.rough, point, 10, patience=1, enough=self.floor)
             if point.losses[0] > near:
                 return point.on(self.whole(2)), 2

@@ -10,6 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...checks.hashes import has_sine_hash
+from ...shader import Shader
 from ..model.sampling import Box, Sampling, jittered, visible_box
 from ..model.space import Array, Space
 from ..solvers.least_squares import LevenbergMarquardt, Population
@@ -39,6 +41,9 @@ class Search:
         self.space, self.target, self.tick = space, target, tick
         self.random = np.random.default_rng(seed)
         self.box = visible_box(target)
+        # Pasted shaders run once in each pixel, and their scan lines and grain are right only at its centre.
+        hashed = isinstance(space.shader, Shader) and has_sine_hash(space.shader)
+        self._centred = hashed or space.sparsity is not None
         self.survey = found = survey(space, target, self.box, self.random)
         self.proposals = Proposals(space, found, self.random)
         self.bare = without_overlays(space, found, target, self.random)
@@ -182,8 +187,7 @@ class Search:
         return windows
 
     def _cells(self, target: Target, box: Box, side: int, samples: int) -> Sampling:
-        # Pasted shaders run once in each pixel, and their scan lines and grain are right only at its centre.
-        return jittered(target, box, side, samples, self.random, centred=self.space.sparsity is not None)
+        return jittered(target, box, side, samples, self.random, self._centred)
 
     def _projected(self, box: Box, side: int, samples: int) -> ProjectedError:
         sampling = self._cells(self.bare, box, side, samples)
