@@ -24,8 +24,6 @@ _SLIVER = 8
 _RENDERED, _PHOTOGRAPHED, _PLACED = 2.0, 0.3, 0.1
 # The effort where other random values may well be what keeps the pixels from matching.
 _HASHED = 1.0
-# The effort for a shader that reads images, whose renders look as photographic as those do.
-_FILTERED = 1.0
 
 _SINE_NOTE = "The shader hashes with sin, so a screenshot from another GPU has other random values."
 _BY_STATISTICS = " The pixels did not match, so it was matched by statistics."
@@ -89,10 +87,8 @@ def _answers(problem: Problem, monitor: Monitor, hashed: bool) -> list[Solution]
     else:
         # Inline numbers are fitted to screenshots, though compression may hide that they are.
         likely = rendered or bool(space.inline.any())
-        filters = any(param.kind == "sampler" for param in space.shader.params.values())
-        effort = most if likely else _FILTERED if filters else _PHOTOGRAPHED
-        with monitor.part(0.0, 0.75 if likely or filters else 0.4):
-            first = fit_pixels(problem, monitor, effort, most)
+        with monitor.part(0.0, 0.75 if likely else 0.4):
+            first = fit_pixels(problem, monitor, most if likely else _PHOTOGRAPHED, most)
         if first is not None and _is_final(problem, first, rendered):
             return [first]
     with monitor.part(0.4, 1.0):
