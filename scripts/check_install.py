@@ -84,7 +84,8 @@ def check_use(home: Path, out: str) -> None:
 
 def check_material(home: Path, out: str) -> None:
     """A photograph becomes a material, and that goes to every format that the installation lists."""
-    fit = json.loads(shaderfit(home, "material", "real_wall.png", "--time", "5", "--out", out, "--json"))
+    small = "--crop", "200,200,112,112"
+    fit = json.loads(shaderfit(home, "material", "real_wall.png", *small, "--out", out, "--json"))
     require(fit["status"] == "likeness", f"the material's status is {fit['status']}")
     if fit["loss"]["name"] != "perceptual":
         print("The network's weights are out of reach, so the material was composed by the texture loss.")

@@ -157,7 +157,8 @@ def test_an_insertion_sort_sorts(backend):
         "texture(image, p / 5., 2.)",
         "textureLod(image, p / 5., 1.)",
         "textureProj(image, vec4(p, 9, 5))",
-        "textureGradOffset(image, p / 5., p, p, ivec2(1, -2))",
+        # A whole level, since the specification lets a driver approximate the level's logarithm.
+        "textureGradOffset(image, p / 5., vec2(.5, 0), vec2(0, .25), ivec2(1, -2))",
         "texelFetch(image, n % 3, 0) + texelFetchOffset(image, n % 2, 0, ivec2(1))",
         "vec4(textureSize(image, 0), 0, 0)",
     ],

@@ -180,7 +180,7 @@ def test_a_shader_written_in_torch_is_fitted_without_hints():
 
 def test_the_torch_back_end_recovers_a_wall_where_native_code_cannot_run(monkeypatch):
     target = picture(load("brick"), BRICK)
-    monkeypatch.setattr(native, "why_not", lambda: "it is switched off")
+    monkeypatch.setattr(native.jit, "why_not", lambda: "it is switched off")
     fit = sf.fit(load("brick"), target)
     assert fit.backend == "torch"
     assert_near(fit.params, BRICK)
