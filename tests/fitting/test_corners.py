@@ -86,3 +86,11 @@ def test_the_mask_is_straightened_too_and_what_is_outside_the_photograph_is_hidd
 def test_a_mistake_is_named(options, words):
     with pytest.raises(sf.ShaderfitError, match=words):
         sf.fit(load("box"), clutter(16), **options)
+
+
+@pytest.mark.parametrize("angles", [(45, 0, 0), (-40, 15, 4), (10, 42, 0)])
+def test_the_far_side_keeps_as_clear_of_the_surroundings_as_the_near_one(angles):
+    taken = shot(2.0, *angles, 24, SCENE)
+    outwards = 0.7 * np.sign(taken.corners - taken.corners.mean(0))
+    photo = photographed(Image.new("RGB", (64, 32), "grey"), taken, SCENE)
+    assert magenta(straightened(photo, taken.corners + outwards).image) < 0.01

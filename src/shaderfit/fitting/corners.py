@@ -29,8 +29,7 @@ _LENS_SPREAD, _EXIF_SPREAD = 0.4, 0.1
 _MARKING_ERROR = 0.001
 # The result has at most this many times the photograph's pixels, however far the corners lie outside it.
 _MOST_GROWTH = 1.5
-# Pixels left out along each side: one for the marking, one for the filter, and one since the far side of a
-# surface is foreshortened.
+# Pixels left out at each side: one each for the error in marking, the blur of the border, and filtering.
 _MARGIN = 3.0
 _BAND_PIXELS = 1 << 20
 
@@ -73,14 +72,13 @@ def straightened_size(corners: Corners, size: Sequence[int], focal: float | None
 def straighten(target: Target, corners: Corners, focal: float | None = None) -> Target:
     """The rectangle as if seen from the front. What lies outside the photograph has no weight."""
     points, size = np.array(corners), target.size
-    shape, lengths = straightened_size(corners, size, focal), _lengths(points)
+    shape = straightened_size(corners, size, focal)
     if (points < 0).any() or (points > size).any():
         ones = torch.ones_like(target.image[:1])
         target = replace(target, weight=ones if target.weight is None else target.weight)
     # Filtering reads up to a pixel around each point, so the outermost points keep that far from the sides.
-    across, down = lengths[0::2].min(), lengths[1::2].min()
-    margins = [min(0.5, _margin(points, axis) / length) for axis, length in enumerate((across, down))]
     matrix = homography(points)
+    margins = [min(0.5, _margin(points, axis) / _least_scale(matrix, axis)) for axis in (0, 1)]
     flat = target.resampled(lambda planes: _warp(planes, matrix, shape, margins), shape)
     if flat.weight is None:
         return flat
@@ -124,6 +122,16 @@ def homography(points: NDArray[Any]) -> NDArray[Any]:
 def _lengths(points: NDArray[Any]) -> NDArray[Any]:
     """Of the top, right, bottom and left sides."""
     return np.asarray(np.linalg.norm(np.roll(points, -1, 0) - points, axis=1))
+
+
+def _least_scale(matrix: NDArray[Any], axis: int) -> float:
+    """Pixels away from a side for each unit along ``axis``, at the corner where perspective leaves fewest."""
+    scales = []
+    for corner in ((0, 0, 1), (1, 0, 1), (0, 1, 1), (1, 1, 1)):
+        point = matrix @ corner
+        jacobian = (matrix[:2, :2] - np.outer(point[:2] / point[2], matrix[2, :2])) / point[2]
+        scales.append(abs(np.linalg.det(jacobian)) / np.linalg.norm(jacobian[:, 1 - axis]))
+    return float(min(scales))
 
 
 def _margin(points: NDArray[Any], axis: int) -> float:
