@@ -1,6 +1,6 @@
 """The pass that prepares a shader for edge terms: it finds the discontinuities and records them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from .derivatives import ZERO, Forward
 from .graph import HEIGHT, WIDTH, Node, X, Y, const, input, make, select
@@ -25,11 +25,11 @@ _LOGISTIC = 10.0
 class _Recorder(Forward):
     """Carries slopes along x and y, since only an argument that varies over the picture can draw an edge."""
 
-    def __init__(self, outputs: Sequence[Node], *, hard: bool) -> None:
+    def __init__(self, seams: Seams, *, hard: bool) -> None:
         super().__init__({X: "x", Y: "y"})
-        schedule = Schedule(outputs)
+        schedule = seams.schedule
         self._hard = hard
-        self._seams = Seams(schedule)
+        self._seams = seams
         self._compared = _feeding_thresholds(schedule)
         self._noisy: set[Node] = set()
         self._divisors = {node.args[1] for node in schedule.order if node.op == Op.DIV}
@@ -59,6 +59,8 @@ class _Recorder(Forward):
         return self.lane(lanes, "x"), self.lane(lanes, "y")
 
     def _comparison(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
+        if node in self._noisy and self._seams.is_seamless(node):
+            return lanes
         gap, *slopes = (self.lane(args[0], key) - self.lane(args[1], key) for key in (None, "x", "y"))
         records.note(lanes[None])
         records.offer(gap, (slopes[0], slopes[1]))
@@ -186,14 +188,14 @@ def _feeding_thresholds(schedule: Schedule) -> set[Node]:
     return feeding
 
 
-def without_edge_slopes(outputs: Sequence[Node]) -> tuple[Node, ...]:
-    """The same values, less the slopes that edge terms replace: those of steep ramps and dense cells."""
-    return tuple(lanes[None] for lanes in _Recorder(outputs, hard=False).run(outputs))
+def without_edge_slopes(seams: Seams) -> tuple[Node, ...]:
+    """Its graph's outputs, less the slopes that edge terms replace: those of steep ramps and dense cells."""
+    return tuple(lanes[None] for lanes in _Recorder(seams, hard=False).run(seams.schedule.outputs))
 
 
-def probe(outputs: Sequence[Node]) -> Probe:
-    """A ``Probe`` of the shader, as nodes. Its signature is a constant if the shader can draw no edge."""
-    recorder = _Recorder(outputs, hard=True)
-    color = [lanes[None] for lanes in recorder.run(outputs)]
+def probe(seams: Seams) -> Probe:
+    """A ``Probe`` of its graph, as nodes. Its signature is a constant if the shader can draw no edge."""
+    recorder = _Recorder(seams, hard=True)
+    color = [lanes[None] for lanes in recorder.run(seams.schedule.outputs)]
     signature, distance, gap, slope_x, slope_y = recorder.threaded
     return Probe(signature, distance, gap, slope_x, slope_y, color)

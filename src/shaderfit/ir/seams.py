@@ -1,4 +1,4 @@
-"""Finds the ``floor``s whose jumps cancel, as those of lattice noise and bilinear filtering do.
+"""Finds the ``floor``s and comparisons whose jumps cancel, as in lattice noise and bilinear filtering.
 
 Searching the picture for their crossings would cost far more than rendering it, to find nothing. The test is
 one of polynomial identity: at an integer argument, follow both answers of the ``floor`` through the graph,
@@ -7,17 +7,24 @@ with random values for everything else, and see whether the difference dies out 
 
 import heapq
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from . import numeric
-from .graph import Node
+from .graph import Node, X, Y
 from .ops import LOOKUPS, Op
 from .schedule import Schedule
 
 _TRIALS = 64
 _MOST_NODES = 600  # A jump that spreads further than this is taken to be real.
+_DEEPEST = 8  # A value that is further than this from the jump is random, whatever it is computed from.
+_DRAWN = 1024  # Of these trials, about one in 16 is a tie between two fractions.
+
+
+def _can_evaluate(node: Node) -> bool:
+    return node.op in numeric.RULES or node.op in LOOKUPS
 
 
 def _arbitrary(lookup: Node, index: Any) -> Any:
@@ -32,36 +39,67 @@ def _arbitrary(lookup: Node, index: Any) -> Any:
 
 
 class Seams:
-    """Answers, for the ``floor`` nodes of one graph, whether the outputs are continuous across them."""
+    """Answers whether the outputs of one graph are continuous across a ``floor`` or a comparison in it."""
 
     def __init__(self, schedule: Schedule) -> None:
+        self.schedule = schedule
         self._rank = {node: rank for rank, node in enumerate(schedule.order)}
         self._outputs = set(schedule.outputs)
         self._users: dict[Node, list[Node]] = defaultdict(list)
+        # The coordinates of lattices, and what is computed from their cells.
+        self._coordinates: set[Node] = set()
+        self._cellular: set[Node] = set()
+        sloped = {X, Y}
         for node in schedule.order:
             for arg in schedule.operands(node):
                 self._users[arg].append(node)
+            if node.op == Op.FLOOR and node.args[0] in sloped:
+                self._coordinates.add(node.args[0])
+                self._cellular.add(node)
+                continue
+            if node.type == "float" and (
+                node.op in (Op.STATE, Op.RESULT) or not sloped.isdisjoint(node.args)
+            ):
+                sloped.add(node)
+            if _can_evaluate(node) and not self._cellular.isdisjoint(node.args):
+                self._cellular.add(node)
         self._random = np.random.default_rng(0)
         self._known: dict[Node, bool] = {}
 
-    def is_seamless(self, floor: Node) -> bool:
-        if floor not in self._known:
-            self._known[floor] = self._dies_out(floor)
-        return self._known[floor]
+    def is_seamless(self, node: Node) -> bool:
+        if node not in self._known:
+            self._known[node] = self._of_floor(node) if node.op == Op.FLOOR else self._of_comparison(node)
+        return self._known[node]
 
-    def _dies_out(self, floor: Node) -> bool:
+    def _of_floor(self, floor: Node) -> bool:
         boundary = self._random.integers(-40, 40, _TRIALS).astype(np.float32)
         # Both sides are rows of one array, so each operation is evaluated once.
         values = {floor.args[0]: boundary, floor: np.stack([boundary - 1, boundary])}
-        jumping, queued = {floor}, {floor}
-        queue = [(self._rank[floor], floor)]
+        return self._dies_out(floor, values, self._cancels)
+
+    def _of_comparison(self, comparison: Node) -> bool:
+        """One that splits the cells of a seamless lattice, as simplex noise picks its triangle."""
+        drawn: dict[Node, Any] = {}
+        a, b = (self._value(arg, drawn, _DRAWN) for arg in comparison.args)
+        floors = [node for node in drawn if node.op == Op.FLOOR and node.args[0] in self._coordinates]
+        ties, others = np.flatnonzero(a == b)[: _TRIALS // 2], np.flatnonzero(a != b)[: _TRIALS // 2]
+        if len(ties) + len(others) < _TRIALS or not floors or not all(map(self.is_seamless, floors)):
+            return False
+        chosen = np.concatenate([ties, others])
+        values = {node: value[chosen] if value.ndim else value for node, value in drawn.items()}
+        values[comparison] = np.repeat([[False], [True]], _TRIALS, 1)
+        return self._dies_out(comparison, values, self._vanishes)
+
+    def _dies_out(self, site: Node, values: dict[Node, Any], ends: Callable[..., bool]) -> bool:
+        jumping, queued = {site}, {site}
+        queue = [(self._rank[site], site)]
         while queue:
             node = heapq.heappop(queue)[1]
-            if node is not floor:
-                if len(queued) > _MOST_NODES or (node.op not in numeric.RULES and node.op not in LOOKUPS):
+            if node is not site:
+                if len(queued) > _MOST_NODES or not _can_evaluate(node):
                     return False
                 values[node] = self._evaluate(node, [self._value(arg, values) for arg in node.args])
-                if self._cancels(node, values, jumping):
+                if node.type == "float" and ends(node, values, jumping):
                     continue
                 jumping.add(node)
             if node in self._outputs:
@@ -72,16 +110,22 @@ class Seams:
                     heapq.heappush(queue, (self._rank[user], user))
         return True
 
-    def _value(self, node: Node, values: dict[Node, Any]) -> Any:
-        if node not in values:
-            if node.op == Op.CONST:
-                values[node] = np.asarray(node.attr).astype(numeric.DTYPES[node.type])
-            else:
-                # Sixteenths add exactly, as the whole numbers that feed a hash do.
-                draw = self._random.integers(1, 64, _TRIALS) * self._random.choice([-1, 1], _TRIALS)
-                scaled = draw / 16 if node.type == "float" else draw > 0 if node.type == "bool" else draw
-                values[node] = scaled.astype(numeric.DTYPES[node.type])
-        return values[node]
+    def _value(self, node: Node, values: dict[Node, Any], count: int = _TRIALS, depth: int = 0) -> Any:
+        """Random, except that cells keep their relation to their coordinates."""
+        if node in values:
+            return values[node]
+        if node.op == Op.CONST:
+            return values.setdefault(node, np.asarray(node.attr).astype(numeric.DTYPES[node.type]))
+        if node in self._cellular and node not in self._coordinates and depth < _DEEPEST:
+            value = self._evaluate(node, [self._value(arg, values, count, depth + 1) for arg in node.args])
+            # A mask that happens to be off in every trial would hide what it multiplies.
+            if value.ndim == 2 or (np.isfinite(value).all() and value.min() != value.max()):
+                return values.setdefault(node, value)
+        # Sixteenths add exactly, as the whole numbers that feed a hash do.
+        draw = self._random.integers(-63, 63, count)
+        draw += draw >= 0
+        scaled = draw / 16 if node.type == "float" else draw > 0 if node.type == "bool" else draw
+        return values.setdefault(node, scaled.astype(numeric.DTYPES[node.type]))
 
     @staticmethod
     def _evaluate(node: Node, args: list[Any]) -> Any:
@@ -95,7 +139,7 @@ class Seams:
 
         Equality alone proves nothing: ``cell == 1000`` is false on both sides of every trial.
         """
-        if node.type != "float" or node.op not in (Op.ADD, Op.SUB) or not np.isfinite(values[node]).all():
+        if node.op not in (Op.ADD, Op.SUB) or not np.isfinite(values[node]).all():
             return False
         terms = [values[arg] for arg in node.args if arg in jumping]
         with np.errstate(all="ignore"):
@@ -103,3 +147,10 @@ class Seams:
             plain = any(np.mean(abs(term[0] - term[1]) > 100 * rounding) > 0.5 for term in terms)
             slack = rounding + 2e-6 * np.median(abs(terms[0]))
             return plain and bool((abs(values[node][0] - values[node][1]) <= slack).all())
+
+    @staticmethod
+    def _vanishes(node: Node, values: dict[Node, Any], _: set[Node]) -> bool:
+        """Whether both answers give one value at the ties, the first half of the trials, and only there."""
+        with np.errstate(all="ignore"):
+            at_ties, elsewhere = abs(values[node][0] - values[node][1]).reshape(2, -1)
+            return bool(at_ties.max() < 1e-5 * np.median(elsewhere))

@@ -9,7 +9,7 @@ from ..core.host import constant_while_compiling
 from ..core.weak import WeakCache
 from ..edges.search import PAIR, RESUME, next_crossing
 from ..ir import discontinuities
-from ..ir.graph import HEIGHT, WIDTH, Node, X, Y, input, make, sharing
+from ..ir.graph import HEIGHT, WIDTH, Node, X, Y, entries_of, input, make, sharing
 from ..ir.levels import COLUMN, PIXEL, ROW, Levels
 from ..ir.ops import Op, Type
 from ..ir.program import Program
@@ -17,6 +17,7 @@ from ..ir.quads import expand_differences
 from ..ir.records import Probe
 from ..ir.rewrite import rewrite, substitute
 from ..ir.schedule import Schedule
+from ..ir.seams import Seams
 from .values import Layout
 
 _USUAL_ITERATIONS = 32
@@ -91,7 +92,11 @@ class Programs:
 
     @cached_property
     def level(self) -> Program:
-        return Program(color=discontinuities.without_edge_slopes(self.exact.outputs["color"]))
+        return Program(color=discontinuities.without_edge_slopes(self._seams))
+
+    @cached_property
+    def _seams(self) -> Seams:
+        return Seams(self.exact.schedule)
 
     @cached_property
     def hard(self) -> Program:
@@ -100,7 +105,9 @@ class Programs:
 
     @cached_property
     def _probe(self) -> Probe:
-        return discontinuities.probe(expand_differences(self._outputs, quads=False))
+        outputs = tuple(expand_differences(self._outputs, quads=False))
+        same = outputs == self.exact.schedule.outputs
+        return discontinuities.probe(self._seams if same else Seams(Schedule(outputs)))
 
     @cached_property
     def has_edges(self) -> bool:
@@ -110,6 +117,19 @@ class Programs:
     def has_moving_edges(self) -> bool:
         groups = Schedule([self._probe.gap]).groups()
         return any(group in ("floats", "placement") or group.startswith("texels ") for group in groups)
+
+    @cached_property
+    def edge_movers(self) -> frozenset[str]:
+        """The float parameters on which the place of some edge depends. The rest need no search for edges."""
+        read = set(self.gap.schedule.order)
+        read.update(*[entries_of(node.attr) for node in read if node.op == Op.ELEMENT])
+        layout = self._source[1]
+        return frozenset(
+            name
+            for name, slot in layout.slots.items()
+            if layout.params[name].kind == "float"
+            and any(input("floats", index) in read for index in range(slot.start, slot.stop))
+        )
 
     @cached_property
     def signature(self) -> Program:

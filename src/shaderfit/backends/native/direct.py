@@ -67,7 +67,7 @@ class Direct:
         view, channels = self._view, self._programs.channels
         image = torch.empty(channels, view[1], view[0], dtype=torch.float32, device=CPU.device)
         self._run(_Job("picture", view), [image])
-        job = _Job("pull", view, (channels,), bool(edge_gradients))
+        job = _Job("pull", view, (channels,), self._needs(edge_gradients))
         return self._connect(image, lambda cotangent: self._run(job, [_dense(cotangent)]), general)
 
     def mse(self, comparison: Comparison, edge_gradients: bool, general: General) -> Tensor:
@@ -75,13 +75,16 @@ class Direct:
         images = [target] if weight is None else [target, weight]
         if self._programs.channels == 1 or not all(map(_is_usual, images)):
             return general(self._numbers.given)
-        job = _Job("error", self._view, (3, 1)[: len(images)], bool(edge_gradients), clip)
+        job = _Job("error", self._view, (3, 1)[: len(images)], self._needs(edge_gradients), clip)
         totals = self._run(job, [_dense(image) for image in images])
         squares, weights = totals[-2:].tolist()
         if not (weights > 0 and squares / weights < 1e38):
             return general(self._numbers.given)
         error = torch.from_numpy(np.array(squares / weights, np.float32))
         return self._connect(error, lambda cotangent: totals * (cotangent.item() / weights), general)
+
+    def _needs(self, edge_gradients: bool) -> bool:
+        return bool(edge_gradients) and not self._programs.edge_movers.isdisjoint(self._numbers.leaves)
 
     def _run(self, job: _Job, images: Sequence[Tensor], *, guarded: bool = False) -> Any:
         """The totals."""
