@@ -123,3 +123,11 @@ def test_mistakes_are_named():
         sf.diagnose(lambda uv: uv)
     with pytest.raises(sf.ShaderfitError, match=r"one set of parameters, not a batch of shape \(2,\)"):
         sf.diagnose(MIXED, {"gain": torch.ones(2)})
+
+
+def test_detail_that_only_a_large_picture_shows_is_not_unused():
+    shader = sf.Shader("""
+        in vec2 uv; out vec4 c; uniform vec2 u_resolution; uniform float grain = 0.5;
+        void main() { c = vec4(grain * uv.x * clamp(u_resolution.y / 512.0 - 1.5, 0.0, 1.0)); }""")
+    finding = sf.diagnose(shader)["grain"]
+    assert finding.cause == "unverified" and "larger" in finding.message

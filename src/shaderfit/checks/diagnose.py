@@ -12,12 +12,13 @@ from ..io.files import StrPath
 from ..ir.schedule import Schedule
 from ..shader import Shader
 from ..shader.base import BaseShader, Params
+from ..shader.engine import Output
 from ..shader.handwritten.shader import TorchShader
 from . import tracing
 from .blanks import blank_warnings
 from .hashes import hash_warnings
 from .parity import as_shader, explicit, given_values
-from .trial import Outcome, Trial
+from .trial import Outcome, Trial, is_costly
 
 Cause = Literal[
     "ok", "unverified", "integer", "stepped", "unused", "edge", "cut", "raw", "nonfinite", "mismatch"
@@ -26,6 +27,8 @@ Cause = Literal[
 _RANDOM_SETS = 5
 # A gradient is called wrong once it has differed at this many sets and agreed at none.
 _VERDICTS = 3
+# In a costly shader, one that arrives is left unverified once this many sets have all been unclear.
+_PATIENCE = 2
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,10 @@ class Finding:
     """What was found of one parameter.
 
     Attributes:
-        cause: "ok", or why not. "unverified": it has a gradient, but no finite difference settles. "integer"
-            and "stepped": it takes effect in whole steps. Those are no faults. The rest are: "unused";
-            "edge", which needs edge gradients; "cut" from the graph; through a "raw" torch jump; "nonfinite";
-            "mismatch".
+        cause: "ok", or why not. "unverified": no finite difference settles, or it acts only in large
+            pictures. "integer" and "stepped": it takes effect in whole steps. Those are no faults. The rest
+            are: "unused"; "edge", which needs edge gradients; "cut" from the graph; through a "raw" torch
+            jump; "nonfinite"; "mismatch".
         message: The same in words, with what to change.
         error: The gradient's distance from a finite difference, as a fraction of that, if there is one.
     """
@@ -147,7 +150,7 @@ class _Examiner:
         self, shader: BaseShader, sets: list[dict[str, Tensor]], edge_gradients: bool, backend: str
     ) -> None:
         self._shader, self._sets, self._edge_gradients, self._backend = shader, sets, edge_gradients, backend
-        self._trials: dict[tuple[int, str], Trial] = {}
+        self._trials: dict[tuple[int, Output], Trial] = {}
         self._losses = tracing.losses(shader, sets[0]) if isinstance(shader, TorchShader) else {}
         self._read = {}
         if isinstance(shader, Shader):
@@ -155,8 +158,10 @@ class _Examiner:
                 self._read[output] = {group.partition(" ")[2] for group in Schedule(nodes).groups()}
 
     def _trials_of(self, outputs: Sequence[str]) -> Iterator[Trial]:
+        # Drawn together, a costly shader's outputs share their kernels and their edges.
+        drawn: Sequence[Output] = [tuple(self._shader.outputs)] if is_costly(self._shader) else outputs
         for index, values in enumerate(self._sets):
-            for output in outputs:
+            for output in drawn:
                 if (index, output) not in self._trials:
                     self._trials[index, output] = Trial(self._shader, values, output, self._backend)
                 yield self._trials[index, output]
@@ -192,6 +197,9 @@ class _Examiner:
                     )
                 if sum(one.verdict == "differs" for one in outcomes) == _VERDICTS:
                     break
+            unclear = len(outcomes) >= _PATIENCE and all(one.verdict == "unclear" for one in outcomes)
+            if unclear and outcome.reached and is_costly(self._shader):
+                break
         return self._explain(name, outputs, outcomes)
 
     def _explain(self, name: str, outputs: Sequence[str], outcomes: list[Outcome]) -> Finding:
@@ -203,6 +211,8 @@ class _Examiner:
                 "unverified", "a gradient reaches it, but finite differences are too noisy to check it"
             )
         if not errors and not self._has_effect(name, outputs):
+            if self._has_effect(name, outputs, large=True):
+                return Finding("unverified", "it acts only in pictures larger than those that are compared")
             return Finding(
                 "unused", f"it did not change the picture at any of {len(self._sets)} parameter sets"
             )
@@ -223,10 +233,10 @@ class _Examiner:
             "mismatch", f"{state}; {doubts}{_BY_HAND * isinstance(self._shader, TorchShader)}", error
         )
 
-    def _has_effect(self, name: str, outputs: Sequence[str]) -> bool:
+    def _has_effect(self, name: str, outputs: Sequence[str], *, large: bool = False) -> bool:
         value = self._sets[0][name]
         others = [value + 1.5, value - 1.5, self._sets[2][name], self._sets[3][name]]
-        return any(trial.changes_with(name, other) for trial in self._trials_of(outputs) for other in others)
+        return any(trial.changes_with(name, others, large=large) for trial in self._trials_of(outputs))
 
 
 _BY_HAND = (

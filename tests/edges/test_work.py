@@ -1,0 +1,74 @@
+"""The search for edges is spared what cannot add to a gradient. Work is counted, not timed."""
+
+import pytest
+import torch
+
+import shaderfit as sf
+from shaderfit.backends.llvm import field, gradients
+from shaderfit.checks import trial
+
+SIMPLEX = """
+float bump(vec2 at, vec2 cell) {
+    vec2 d = mat2(1.0, 0.0, -0.5, 0.866) * (at - cell);
+    float near = max(1.0 - dot(d, d) / REACH, 0.0);
+    uint bits = uint(cell.x + 99.0) * 0x9E3779B1u ^ uint(cell.y + 99.0) * 0x85EBCA77u;
+    return near * near * near * (float(bits >> 24u) / 255.0 + d.x);
+}
+float noise(vec2 at) {
+    vec2 cell = floor(at), middle = at.x - cell.x > at.y - cell.y ? vec2(1.0, 0.0) : vec2(0.0, 1.0);
+    return bump(at, cell) + bump(at, cell + middle) + bump(at, cell + 1.0);
+}
+"""
+DISC = """
+in vec2 uv; out vec4 color; out float height;
+uniform float radius = 0.3;  // range(0.1, 0.4)
+uniform float tint = 0.5;  // range(0, 1)
+uniform float depth = 0.5;  // range(0, 1)
+void main() {
+    float inside = step(length(uv - 0.5), radius);
+    color = vec4(vec3(tint * inside), 1.0);
+    height = depth * inside;
+}
+"""
+
+
+def has_edges(expression, reach):
+    main = (
+        f"in vec2 uv; out vec4 c; uniform float a; void main() {{ vec2 p = a * uv; c = vec4({expression}); }}"
+    )
+    shader = sf.Shader(SIMPLEX.replace("REACH", str(reach)) + main)
+    return shader.engine.catalogue.programs("color", placed=False).has_edges
+
+
+def counted(monkeypatch, owner, name):
+    calls, function = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *args: calls.append(name) or function(*args))
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("expression", "reach", "expected"),
+    [
+        ("noise(p) + noise(2.0 * p + noise(p))", 0.75, False),
+        ("noise(p)", 1.0, True),  # Its bumps reach beyond their triangles, and are cut off there.
+        ("fract(p.x) > fract(p.y) ? sin(6.283185 * p.x) : 0.0", 0.75, True),
+        ("noise(p) > 0.2 ? 1.0 : 0.0", 0.75, True),
+    ],
+)
+def test_simplex_noise_has_edges_only_where_it_jumps(expression, reach, expected):
+    assert has_edges(expression, reach) == expected
+
+
+@pytest.mark.parametrize(("name", "kernels", "slope"), [("tint", 0, 0.283), ("radius", 1, 0.942)])
+def test_a_parameter_that_moves_no_edge_needs_no_edge_kernel(monkeypatch, name, kernels, slope):
+    calls, shader = counted(monkeypatch, gradients, "pull_edges"), sf.Shader(DISC)
+    leaf = torch.tensor(shader.params[name].default, requires_grad=True)
+    shader.render({name: leaf}, 64)[:3].mean().backward()
+    assert len(calls) == kernels and leaf.grad.item() == pytest.approx(slope, rel=0.03)
+
+
+def test_diagnosing_a_costly_shader_searches_once_for_all_weights_and_outputs(monkeypatch):
+    monkeypatch.setattr(trial, "_COSTLY", 0)
+    fused, kept = counted(monkeypatch, gradients, "pull_edges"), counted(monkeypatch, field, "walk_edges")
+    assert {finding.cause for finding in sf.diagnose(sf.Shader(DISC)).values()} == {"ok"}
+    assert (len(fused), len(kept)) == (0, 1)
