@@ -36,7 +36,7 @@ class Finding:
     """What was found of one parameter.
 
     Attributes:
-        cause: "ok", or why not. "unverified": no finite difference settles, or it acts only in large
+        cause: "ok", or why not. "unverified": noise hides the answer, or it acts only in large
             pictures. "integer" and "stepped": it takes effect in whole steps. Those are no faults. The rest
             are: "unused"; "edge", which needs edge gradients; "cut" from the graph; through a "raw" torch
             jump; "nonfinite"; "mismatch".
@@ -208,7 +208,8 @@ class _Examiner:
         errors = [one.error for one in outcomes if one.verdict == "differs" and one.error is not None]
         if reached and not errors:
             return Finding(
-                "unverified", "a gradient reaches it, but finite differences are too noisy to check it"
+                "unverified",
+                "a gradient reaches it, but it or the finite differences are too noisy to compare",
             )
         if not errors and not self._has_effect(name, outputs):
             if self._has_effect(name, outputs, large=True):

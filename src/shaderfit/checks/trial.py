@@ -72,8 +72,9 @@ class Trial:
             values = shader.engine.pack(params)
             image = with_edge_gradients(*shader.engine.bind(values, *_SIZE, samples, output, backend))
             return image[0]
-        drawn = shader.render(params, *_SIZE, samples, 0.0, edge_gradients, output, backend=backend)
-        return torch.cat(list(drawn.values())) if isinstance(drawn, dict) else drawn
+        names = (output,) if isinstance(output, str) else output
+        drawn = shader.render(params, *_SIZE, samples, 0.0, edge_gradients, output=names, backend=backend)
+        return torch.cat(list(drawn.values()))
 
     def _gradient(self, name: str, edge_gradients: bool, samples: int, count: int = _PROBES) -> Tensor:
         """(count, size): the gradient under each of the first weights."""
