@@ -38,7 +38,7 @@ demo: $(VENV)/.base ## compose a material for a photograph, and fit a rendered s
 test: $(VENV)/.engines ## run the tests; a missing tool or OpenGL is a failure, not a skip
 	@$(SYSTEM) $(FOR_TESTS)
 	SHADERFIT_TEST_ALL=1 OMP_NUM_THREADS=1 LP_NUM_THREADS=1 $(BIN)/python -m pytest \
-		--numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
+		--numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder --durations 20 $(ARGS)
 
 lint: $(VENV)/.all ## ruff on everything; strict mypy and the layers on src/
 	$(BIN)/ruff check .

@@ -218,7 +218,7 @@ def maps_part(run: Run) -> Lines:
                 "maps", folder, {"seed": SEED}, width=scan["normal"].shape[2], height=scan["normal"].shape[1]
             )
             normal, roughness = (
-                sf.load_image(Path(folder, f"{name}.png")) for name in ("normal", "roughness")
+                sf.load_image(Path(folder, f"{name}.png")) for name in ("normal_gl", "roughness")
             )
         tilts.append(tilt(normal) / tilt(scan["normal"]))
         gaps.append(float(roughness[0].mean() - scan["roughness"][0].mean()))

@@ -31,6 +31,7 @@ def pip(home: Path, *arguments: str | Path) -> None:
 
 def shaderfit(home: Path, *arguments: str, status: int = 0) -> str:
     bare = {"PATH": str(home / "env/bin"), "HOME": str(home), "LD_LIBRARY_PATH": str(home / "no-gl")}
+    bare["OMP_NUM_THREADS"] = "1"  # Other checks run beside this one.
     # The network's weights come from the user's cache, or are downloaded as the user's settings say.
     bare["HF_HOME"] = str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "huggingface"))
     bare |= {name: value for name, value in os.environ.items() if DOWNLOADING.fullmatch(name)}

@@ -18,6 +18,12 @@ def pytest_configure() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """The slowest files go first, so that no core waits for one of them at the end."""
+    slow = ("tests/ui/", "tests/workflow/test_materials", "tests/fitting/photo/", "tests/test_")
+    items.sort(key=lambda item: not item.nodeid.startswith(slow))
+
+
 @pytest.fixture(scope="session")
 def gl() -> str:
     """The name of the OpenGL renderer."""
