@@ -38,6 +38,8 @@ _FAINTEST_LATTICE = 0.015
 _NEARLY_SQUARE = math.radians(8)
 # The correlation with the picture that a parquet needs.
 _FAINTEST_PARQUET = 0.3
+# The joints of pieces wider than this many pixels cover too little to explain much, and count for more.
+_LARGE_PIECE = 100.0
 _GROUP = "group(Structure)"
 
 
@@ -159,7 +161,10 @@ def _courses(picture: Picture, courses: Courses | None) -> Structure | None:
         1,
     )
     size = (courses.length, courses.thickness)
-    return Structure("courses", _named(piece), size, _found_courses(picture, courses), courses.explained)
+    evidence = courses.explained
+    if ends and courses.thickness > _LARGE_PIECE:
+        evidence *= 2 * courses.thickness / _LARGE_PIECE
+    return Structure("courses", _named(piece), size, _found_courses(picture, courses), evidence)
 
 
 def _found_courses(picture: Picture, courses: Courses) -> dict[str, Tensor]:
