@@ -32,8 +32,8 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("SHADERFIT_DATA", ROOT.parent / "shared"))
 RELEASE = "e91969f"
 SEED = 7
-# The kinds whose pieces differ in length, so that the columns' label is approximate.
-IRREGULAR = ("stonewall", "planks")
+# The kinds whose pieces differ in length, as in photos.py, so that the label of their columns is approximate.
+IRREGULAR = ("brick", "stonewall")
 SHEET_SIDE, SHEET_ROWS = 330, 4
 
 sys.path.append(str(DATA / "experiments"))

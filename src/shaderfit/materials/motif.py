@@ -11,7 +11,7 @@ from .lattice import fold
 from .spectrum import Array
 
 # The most terms in the first and the second colour of a motif.
-_MOST_TERMS = (280, 100)
+_MOST_TERMS = (220, 60)
 # A term is kept if it repeats from piece to piece this many deviations above chance.
 _SIGNIFICANT = 3.0
 # The share of the picture's variance below which a motif is not worth a layer.

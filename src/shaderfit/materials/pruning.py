@@ -11,6 +11,8 @@ _MOST_TERMS, _TERMS_PER_MAP = 170, 24
 # What a call costs in OpenGL, in calls of `noise`, and what a material may spend besides on its structure.
 _COSTS = {"noise": 1.0, "cells": 3.0, "pile": 4.0}
 _MOST_COST = 26.0
+# What each term of a motif takes from that.
+_WAVE_COST = 0.06
 # When, as shares of the training, calls and then terms are pruned.
 CALLS, TERMS = (0.15, 0.4), (0.4, 0.75)
 
@@ -25,12 +27,14 @@ class Pruner:
         ]
         maps = sum(map is not None for map in (design.picture.height, design.picture.roughness))
         self._most_terms = _MOST_TERMS + maps * _TERMS_PER_MAP
+        waves = sum(item.function == "wave" for item in walk(field.value for field in design.layers.fields))
+        self._most_cost = max(_MOST_COST - _WAVE_COST * waves, _MOST_COST / 2)
         self._first_cost, self._first_terms = self._cost(), 0
 
     def prune(self, progress: float, saliency: Tensor) -> None:
         """``saliency`` is how much the loss would mind losing each weight."""
         kept = self._layers.kept
-        budget = self._first_cost + _share(progress, CALLS) * (_MOST_COST - self._first_cost)
+        budget = self._first_cost + _share(progress, CALLS) * (self._most_cost - self._first_cost)
         while self._cost() > budget:
             self._drop_call((saliency * kept).sum(0).cpu())
         if progress >= TERMS[0]:
