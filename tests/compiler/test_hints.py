@@ -43,7 +43,10 @@ def test_a_declaration_gives_its_default_and_hints(declaration, expected):
 
 @pytest.mark.parametrize(
     "prose",
-    ["color of the sky", "log of the size", "range of the light", "= 2 times the width", "radius (0 to 1)"],
+    [
+        *("color of the sky", "log of the size", "range of the light", "= 2 times the width"),
+        *("radius (0 to 1)", "typical", "fixed, typical"),
+    ],
 )
 def test_prose_is_no_hint(prose):
     assert params(f"uniform vec3 a; // {prose}") == {"a": Param((0.0, 0.0, 0.0))}

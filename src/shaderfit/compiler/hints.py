@@ -57,6 +57,8 @@ def parse(text: str) -> dict[str, Any] | None:
         else:
             options[word.replace("colour", "color")] = True
         position = match.end()
+    if "typical" in options and options.keys().isdisjoint(("color", "low")):
+        return None  # As in `ior = 1.5;  // typical`, which is a remark.
     return options
 
 
