@@ -11,6 +11,7 @@ from support import RAMP, ROOT
 
 import shaderfit as sf
 from shaderfit import glsl
+from shaderfit.cli import main
 from shaderfit.core.moved import MOVED
 
 FOLDER = ROOT / "tests/data/release"
@@ -65,6 +66,26 @@ def test_a_bundled_shader_keeps_its_parameters_its_pictures_and_its_state_dict(n
     module = shader.module()
     module.load_state_dict(old["state_dict"])
     torch.testing.assert_close({key: module.params[key].detach() for key in old["module"]}, old["module"])
+
+
+def test_a_uniform_that_a_host_now_supplies_still_takes_a_value(tmp_path):
+    source = "uniform vec2 r; uniform float a; void main() { gl_FragColor = vec4(gl_FragCoord.xy/r, a, 1); }"
+    (path := tmp_path / "a.frag").write_text(source)
+    shader, values = sf.load(path), {"r": [16.0, 32.0]}
+    image = shader.render(values, 8)
+    assert list(shader.params) == ["a"] and image[:2, 0, -1].tolist() == [7.5 / 16, 7.5 / 32]
+    assert shader.mse(values, image) == 0 and torch.equal(shader.module(values)(width=8), image)
+    shader.export("glsl", tmp_path / "b.frag", values)
+    assert torch.equal(sf.load(tmp_path / "b.frag").render(width=8), image)
+
+    fit = sf.fit(shader, image, fixed=values, search=False)
+    fit.save(tmp_path / "fit")
+    assert fit.status == "exact" and sf.load_fit(tmp_path / "fit").params["r"] == values["r"]
+    out = str(tmp_path / "a.png")
+    for flags in (["--set", "r=16,32"], ["--params", str(tmp_path / "fit")]):
+        assert main(["render", str(path), *flags, "--width", "8", "--out", out]) == 0
+        torch.testing.assert_close(sf.load_image(out), image, rtol=0, atol=1 / 255)
+    assert main(["fit", out, "--shader", str(path), "--fix", "r=16,32", "--out", str(tmp_path / "cli")]) == 0
 
 
 def test_plain_values():

@@ -11,7 +11,7 @@ from torch import Tensor
 from ..io.files import StrPath
 from ..ir.schedule import Schedule
 from ..shader import Shader
-from ..shader.base import BaseShader, Params
+from ..shader.base import BaseShader, Params, taking
 from ..shader.engine import Output
 from ..shader.handwritten.shader import TorchShader
 from . import tracing
@@ -112,7 +112,7 @@ def diagnose(
     or an edge lies on the border, it tries values near them, and then random ones for those not in
     ``params``.
     """
-    shader = as_shader(shader)
+    shader = taking(as_shader(shader), params)
     params = given_values(shader, params)
     with torch.inference_mode(False), torch.enable_grad(), warnings.catch_warnings():
         # torch's own warning about a cut names no parameter, and would come with every render.

@@ -11,7 +11,7 @@ from ..core.errors import ShaderfitError
 from ..io.files import StrPath
 from ..io.record import plain_params
 from ..shader import Shader, load
-from ..shader.base import BaseShader, Params
+from ..shader.base import BaseShader, Params, taking
 from ..shader.engine import whole
 
 TOLERANCE = 1 / 255
@@ -130,7 +130,7 @@ def parity(
     the ones that it names at their values in every trial. The default sides are prime, which keeps the pixels
     off the edges of a regular pattern. Without OpenGL, ``other`` is compared with the compiled ``shader``.
     """
-    shader = as_shader(shader)
+    shader = taking(as_shader(shader), params)
     compared = shader if other is None else as_shader(other)
     if not isinstance(shader, Shader):
         if not isinstance(compared, Shader):

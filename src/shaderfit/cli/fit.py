@@ -106,7 +106,8 @@ def run(arguments: argparse.Namespace) -> int:
     shader: Any = arguments.shader
     inputs: list[Path] = []
     if shader not in (None, _MATERIAL):
-        choice = options.chosen_shader(arguments)
+        saved = [name for text in arguments.init if os.path.exists(text) for name in read_record(text).params]
+        choice = options.chosen_shader(arguments, typed=[*arguments.init, *arguments.fix, *saved])
         shader, start = choice.shader, _start(arguments, choice.shader, choice.params)
         start.files += choice.inputs
         settings |= {"init": start, "fixed": start.fixed or None}

@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,7 +18,6 @@ from ..io.record import Record, as_record, is_fit, read_record, record_beside
 
 if TYPE_CHECKING:
     from ..shader import Shader
-    from ..shader.base import BaseShader
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,15 @@ def load_shader(arguments: argparse.Namespace) -> "Shader":
     return load(arguments.shader, expose=exposed(arguments), ranges=dict(arguments.range))
 
 
-def chosen_shader(arguments: argparse.Namespace, values: Record | None = None) -> Choice:
-    """SHADER, with what a fit's folder says of it. It exposes what the fit of ``values`` did."""
+def chosen_shader(
+    arguments: argparse.Namespace, values: Record | None = None, typed: Iterable[str] = ()
+) -> Choice:
+    """SHADER, with what a fit's folder says of it. It exposes what the fit of ``values`` did.
+
+    ``typed`` are the texts of the flags that name parameters.
+    """
     from ..shader import load
+    from ..shader.base import taking
     from ..shader.saved import saved_shader
 
     name, names, ranges = arguments.shader, exposed(arguments), dict(arguments.range)
@@ -110,6 +116,8 @@ def chosen_shader(arguments: argparse.Namespace, values: Record | None = None) -
     if values is not None and values.expose and not values.params.keys() <= shader.params.keys():
         with suppress(ShaderfitError):  # It is another shader, which `chosen` reports.
             shader = load(name, expose=list(dict.fromkeys([*names, *values.expose])), ranges=ranges)
+    named = [name.strip() for text in typed for name in text.partition("=")[0].split(",")]
+    shader = taking(shader, named, values and values.params)
     beside = record_beside(shader.path)
     images = {} if beside is None else beside.params
     images = {name: path for name, path in images.items() if isinstance(path, Path) and name in shader.params}
@@ -117,7 +125,7 @@ def chosen_shader(arguments: argparse.Namespace, values: Record | None = None) -
 
 
 def chosen(arguments: argparse.Namespace) -> Choice:
-    choice = chosen_shader(arguments, read_record(arguments.params) if arguments.params else None)
+    choice = chosen_shader(arguments, arguments.params and read_record(arguments.params), arguments.set)
     shader, params, inputs, record = choice.shader, choice.params, choice.inputs, choice.record
     if given := as_record(arguments.params, shader.params, shader.name):
         params, inputs, record = (
@@ -129,13 +137,6 @@ def chosen(arguments: argparse.Namespace) -> Choice:
     return Choice(
         shader, params, [*inputs, *(value for value in params.values() if isinstance(value, Path))], record
     )
-
-
-def read_params(path: Path, shader: "BaseShader") -> tuple[dict[str, Any], tuple[int, int] | None]:
-    """The values in a fit.json or a plain mapping, and the target's size if the file has it."""
-    record = as_record(path, shader.params, shader.name)
-    assert record is not None
-    return record.params, record.size
 
 
 def picture_size(width: int | None, height: int | None, like: tuple[int, int] | None) -> tuple[int, int]:

@@ -27,6 +27,7 @@ class ParameterParser(HostedParser):
         self.text, self.start = text, start
         self.uniforms: dict[str, Uniform] = {}
         self.supplied: list[tree.Declare] = []
+        self.given_uniforms: list[str] = []
         self._comments = hints.Comments(text.comments)
         self._wanted = dict.fromkeys(expose)
         self._constants: list[str] = []
@@ -88,8 +89,11 @@ class ParameterParser(HostedParser):
             meaning = Unavailable(reason)
         elif conventional := self._conventional(declarator):
             meaning = self.supply(name, conventional)
-        elif not self._is_tuned(declarator):
+        elif name.text in self.host.given and name.text in self._wanted:
+            del self._wanted[name.text]
+        elif not self._is_tuned(declarator) and name.text not in self.text.defaults:
             meaning = self.given(name, type)
+            self.given_uniforms += [] if meaning is None else [name.text]
         if meaning is not None:
             self.scopes.declare(name, meaning)
             return None

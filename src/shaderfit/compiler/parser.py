@@ -70,6 +70,7 @@ class _Parser(ParameterParser):
             tuple(self.text.files),
             [*self.needed, *self.text.tested],
             self.host,
+            tuple(self.given_uniforms),
         )
 
     def _results(self, functions: list[Function]) -> dict[str, Expression]:

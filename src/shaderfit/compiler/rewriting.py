@@ -74,7 +74,9 @@ def _inline_edits(text: str, uniform: Uniform, values: Mapping[str, Any]) -> lis
 def with_values(compiled: Compiled, values: Mapping[str, Any]) -> str:
     """The shader's text, includes resolved, with ``values`` written where it has its defaults."""
     source = Source("<shader>", compiled.source)
-    exposed = [uniform.variable.name for uniform in compiled.program.uniforms if uniform.origin == "exposed"]
+    origins = {uniform.variable.name: uniform.origin for uniform in compiled.program.uniforms}
+    exposed = [name for name, origin in origins.items() if origin == "exposed"]
+    exposed += [name for name in compiled.program.host.given if origins.get(name) == "declared"]
     with limits.deep_stack():
         program = parse(source, exposed)
     declared = [member for uniform in program.uniforms for member in uniform.members or [uniform]]

@@ -286,6 +286,7 @@ class Program:
         text, files: The source with its includes resolved, and the files that were read.
         needed: What the compiler had to know the value of: lengths, labels, defaults and ``#if``'s numbers.
         host: The one that the text was written for.
+        given: The declared uniforms that this host sets, which are parameters only if they are exposed.
     """
 
     structs: list[Type]
@@ -297,3 +298,4 @@ class Program:
     files: tuple[Path, ...]
     needed: list[Expression | Token] = field(default_factory=list)
     host: Host = field(default_factory=Host)
+    given: tuple[str, ...] = ()

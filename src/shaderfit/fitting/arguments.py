@@ -19,7 +19,7 @@ from ..core.paramtext import format_value, lookup
 from ..io.images import Encoded, as_image, snapshot
 from ..io.record import Record, as_record, is_fit, read_record
 from ..shader import Shader, load
-from ..shader.base import BaseShader
+from ..shader.base import BaseShader, taking
 from ..shader.saved import saved_shader
 from .corners import check_corners
 from .losses import NAMED
@@ -114,6 +114,7 @@ def check_arguments(
         return Arguments(None, options, where, composed=composed)
 
     shader, saved = resolved_shader(shader)
+    shader = taking(shader, init, fixed)
     files = [*(shader.engine.compiled.files if isinstance(shader, Shader) else ()), *saved.files]
     notes = []
     if start is None and (exposed := _exposed(shader)) is not None:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, overload
+from functools import reduce
+from typing import Any, TypeVar, overload
 
 import torch
 from torch import Tensor
@@ -20,6 +21,8 @@ from .target import explain_nan, read_target
 __all__ = ["MOST_SAMPLES", "MOST_SOFTNESS", "BaseShader", "Params"]
 
 MOST_SOFTNESS = 1024
+
+AnyShader = TypeVar("AnyShader", bound="BaseShader")
 
 
 class BaseShader:
@@ -84,7 +87,7 @@ class BaseShader:
             backend: ``"torch"``, ``"native"`` or ``"cuda"`` (fused kernels for the CPU or for NVIDIA's GPUs),
                 or ``"auto"`` to choose.
         """
-        engine = self.engine
+        engine = self.engine.taking(params)
         names: Any = tuple(output) if isinstance(output, list | tuple) else output
         width, height, samples = engine.check_view(width, height, samples, names)
         softness = _softness(softness)
@@ -122,18 +125,19 @@ class BaseShader:
         ``(..., C, H, W)``. The mask and the target's alpha weight the pixels. With ``clip``, both pictures
         are compared as a screen shows them: NaN as 0, then clamped to [0, 1].
         """
+        engine = self.engine.taking(params)
         color, weight = read_target(target, mask)
         rows, columns = color.shape[-2:]
         if width not in (None, columns) or height not in (None, rows):
             asked = f"{width or columns} × {height or rows}"
             raise ShaderfitError(f"the size is {asked}, but the target is {columns} × {rows}")
-        samples = self.engine.check_view(columns, rows, samples, one_output(output, "mse"))[2]
-        softness, layout = _softness(softness), self.engine.layout
+        samples = engine.check_view(columns, rows, samples, one_output(output, "mse"))[2]
+        softness, layout = _softness(softness), engine.layout
 
         def general(params: Params) -> Tensor:
             others = [x for x in (target, mask) if isinstance(x, Tensor)]
-            values = layout.pack(self.engine.plain(params), device, others, checked=False)
-            self.engine.warn_of_missing_images(params)
+            values = layout.pack(engine.plain(params), device, others, checked=False)
+            engine.warn_of_missing_images(params)
             # A look at a GPU's values waits for it, so there they are checked later, together with the error.
             if values.floats.is_cpu:
                 layout.check_finite(values)
@@ -142,7 +146,7 @@ class BaseShader:
             values = _rebatched(values, batch)
             colors = flatten_batch(color.to(values.floats), batch, 3)
             weights = None if weight is None else flatten_batch(weight.to(values.floats), batch, 3)
-            error = self.engine.mse(
+            error = engine.mse(
                 values, colors, weights, samples, softness, edge_gradients, backend, output, clip=clip
             )
             if not is_finite(error if error.is_cpu else torch.cat([error, values.floats.flatten()])):
@@ -151,7 +155,7 @@ class BaseShader:
             return _attached(error, values).reshape(batch)
 
         view = columns, rows, samples
-        direct = None if softness else self.engine.direct(params, view, output, device, backend)
+        direct = None if softness else engine.direct(params, view, output, device, backend)
         if direct is None:
             return general(params)
         return direct.mse(Comparison(color, weight, bool(clip)), edge_gradients, general)
@@ -199,7 +203,7 @@ class BaseShader:
 
     def module(self, params: Params = None) -> ShaderModule:
         """An ``nn.Module`` that owns the parameters, starting from ``params``. Calling it renders."""
-        return ShaderModule(self, params)
+        return ShaderModule(taking(self, params), params)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}({', '.join(self.params)})>"
@@ -208,6 +212,15 @@ class BaseShader:
         from .display import shader_html
 
         return shader_html(self)
+
+
+def taking(shader: AnyShader, *names: Any) -> AnyShader:
+    """The shader with those of its host's uniforms as parameters that any of these collections name."""
+    engine = reduce(lambda engine, some: engine.taking(some), names, shader.engine)
+    if engine is not shader.engine:
+        original, shader = shader, object.__new__(type(shader))
+        vars(shader).update(vars(original), engine=engine, params=dict(engine.layout.params))
+    return shader
 
 
 def one_output(output: Any, taker: str) -> Output:

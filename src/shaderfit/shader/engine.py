@@ -5,7 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -60,6 +60,10 @@ class Engine(ABC):
     ) -> Direct | None:
         """The short way to a view of this width, height and samples, where there is one."""
         return None
+
+    def taking(self, names: Any) -> Self:
+        """The engine for a user's ``params``, which may name uniforms that are otherwise left to a host."""
+        return self
 
     def backend(self, values: Values, backend: str = "auto") -> str:
         """The name of the back end that will draw ``values``."""

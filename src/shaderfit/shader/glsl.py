@@ -1,10 +1,11 @@
 """A shader written in GLSL."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -22,7 +23,7 @@ from ..io.record import is_fit, read_record
 from ..io.text import read_text
 from ..kernels.programs import Catalogue
 from ..kernels.values import Device, Values
-from .base import BaseShader, one_output
+from .base import BaseShader, one_output, taking
 from .engine import Engine, Output, Params
 
 Ranges = Mapping[str, tuple[float, float]]
@@ -37,6 +38,20 @@ class GlslEngine(Engine):
         super().__init__(name, compiled.params, {key: len(nodes) for key, nodes in compiled.outputs.items()})
         self.compiled, self.expose, self.ranges = compiled, expose, dict(ranges)
         self.catalogue = Catalogue(compiled.outputs, self.layout)
+        self._variants: dict[tuple[str, ...], Self] = {}
+
+    def taking(self, names: Any) -> Self:
+        given = self.compiled.program.given
+        if not given or not isinstance(names, Collection) or isinstance(names, str):
+            return self
+        expose = (*self.expose, *(name for name in given if name in names))
+        if expose == self.expose:
+            return self
+        if expose not in self._variants:
+            compiled = compile_shader(self.compiled.source, name=self.name, expose=expose, ranges=self.ranges)
+            compiled = replace(compiled, files=self.compiled.files)
+            self._variants[expose] = type(self)(self.name, compiled, expose, self.ranges)
+        return self._variants[expose]
 
     def field(
         self, values: Values, size: tuple[int, int], spacing: float, output: Output, backend: str
@@ -122,20 +137,19 @@ class Shader(BaseShader):
         """Draw it as ``render`` does, but with the OpenGL driver: float32, on the CPU, with no gradient."""
         from ..backends import opengl
 
-        width, height, samples = self.engine.check_view(
-            width, height, samples, one_output(output, "render_gl")
-        )
-        values = self.engine.pack(params, "cpu")
-        self.engine.warn_of_missing_images(params)
-        shape = (len(self.engine.compiled.outputs[output]), height, width)
+        engine = self.engine.taking(params)
+        width, height, samples = engine.check_view(width, height, samples, one_output(output, "render_gl"))
+        values = engine.pack(params, "cpu")
+        engine.warn_of_missing_images(params)
+        shape = (len(engine.compiled.outputs[output]), height, width)
         images = np.empty((math.prod(values.batch), *shape), np.float32)
-        for item, one in enumerate(self.engine.for_opengl(values)):
-            images[item] = opengl.render(self.engine.compiled, one, width, height, samples, output)
+        for item, one in enumerate(engine.for_opengl(values)):
+            images[item] = opengl.render(engine.compiled, one, width, height, samples, output)
         return torch.from_numpy(images).reshape(*values.batch, *shape)
 
     def export(self, to: str, path: StrPath, params: Params = None, **options: Any) -> Any:
         """Write it, with ``params`` as its defaults, in another format. See ``shaderfit export``."""
-        return services.export(self, to, path, params=params, **options)
+        return services.export(taking(self, params), to, path, params=params, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.source, self.name, self.path, self.engine.expose, self.engine.ranges)
