@@ -60,6 +60,10 @@ class Type:
         return self.size // self.length
 
     @cached_property
+    def holds_array(self) -> bool:
+        return self.base == "array" or any(member.holds_array for member, _ in self.fields.values())
+
+    @cached_property
     def holds_sampler(self) -> bool:
         parts = [self.element] if self.element else [member for member, _ in self.fields.values()]
         return self.base == "sampler" or any(part.holds_sampler for part in parts)

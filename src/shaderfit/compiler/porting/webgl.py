@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from .. import tree
 from ..builtins import PACKING, overloads
-from ..datatypes import VOID, Type
+from ..datatypes import VOID
 from ..tokens import Token
 from ..tree import Expression, Overload, Program, Statement
 from . import nodes, samplers
@@ -30,12 +30,8 @@ def is_lacking(value: Expression) -> bool:
     if isinstance(value, tree.Conditional):
         return not value.type.is_basic
     return isinstance(value, tree.Sequence) and any(
-        operand.type is VOID or _holds_array(operand.type) for operand in value.operands
+        operand.type is VOID or operand.type.holds_array for operand in value.operands
     )
-
-
-def _holds_array(type: Type) -> bool:
-    return type.base == "array" or any(_holds_array(member) for member, _ in type.fields.values())
 
 
 def for_webgl(

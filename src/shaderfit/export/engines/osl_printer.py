@@ -82,10 +82,6 @@ def _components(type: Type) -> list[tuple[str, str]]:
     ]
 
 
-def _holds_array(type: Type) -> bool:
-    return type.base == "array" or any(_holds_array(member) for member, _ in type.fields.values())
-
-
 @dataclass(frozen=True)
 class _Place:
     """Components of a variable. If the names are those of arrays, each has an index, plus ``shift``."""
@@ -159,7 +155,7 @@ class OslPrinter:
     def _place_for(self, name: str, type: Type, *, flat: bool = False) -> _Place:
         components = _components(type)
         kinds = [kind for _, kind in components]
-        if not (flat or _holds_array(type)):
+        if not (flat or type.holds_array):
             return _Place(
                 [self.names.claim(name.rstrip("_") + step if step else name) for step, _ in components], kinds
             )
@@ -390,9 +386,9 @@ class OslPrinter:
         """An ``out`` argument is a whole variable by now."""
         arguments: list[str] = []
         for operand, direction in zip(call.operands, checks.directions(call.function), strict=True):
-            if isinstance(operand, tree.Read) and (direction != "in" or _holds_array(operand.type)):
+            if isinstance(operand, tree.Read) and (direction != "in" or operand.type.holds_array):
                 arguments += self._places[operand.variable].declarators
-            elif _holds_array(operand.type):
+            elif operand.type.holds_array:
                 arguments += self._declared("passed", operand.type, self._value(operand)).declarators
             else:
                 arguments += [term.text for term in self._value(operand)]
