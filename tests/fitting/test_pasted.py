@@ -11,6 +11,10 @@ from PIL import Image
 
 import shaderfit as sf
 from shaderfit.cli import main
+from shaderfit.fitting.model.sampling import blocks, lattice, visible_box, where_wrong
+from shaderfit.fitting.model.space import Space
+from shaderfit.fitting.reading import read_target
+from shaderfit.fitting.search.objectives import BlockError, PixelError
 from shaderfit.fitting.solvers.sparsity import eliminate
 from shaderfit.io.images import to_pil
 
@@ -54,6 +58,29 @@ def test_a_jpeg_of_a_variant_changes_the_authors_text_in_those_numbers_alone(tmp
     assert [old == new for old, new in lines] == [True, True, False, False, False, True]
     drawn, wanted = (sf.Shader(source).render(None, 160, 96) for source in (fitted, variant))
     assert (drawn - wanted).square().mean() < 0.02 * wanted[:3].var((1, 2)).mean()
+
+
+def test_the_error_by_blocks_overlooks_what_a_jpeg_does_to_thin_coloured_lines():
+    lines = shader(
+        "c = mix(vec3(0.4), ink, step(fract(length(uv) * 12.0), 0.3));",
+        "vec3 ink = vec3(0.8, 0.2, 0.3); // color",
+    )
+    target, space = read_target(screenshot(lines.source, size=(96, 94))), Space(lines)
+    cells = blocks(target, visible_box(target), 1)
+    points = np.array([space.start, space.encode({"ink": [0.66, 0.26, 0.33]})])
+    plain, by_blocks = (error(space, cells).losses(points) for error in (PixelError, BlockError))
+    assert plain[1] < plain[0] and by_blocks[0] < by_blocks[1]
+
+
+def test_pixels_gathered_where_the_picture_is_wrong_estimate_the_whole_error():
+    dot = shader("c = vec3(step(distance(uv, at), 0.02));", "vec2 at = vec2(0.3); // range(0, 1)")
+    target, space = read_target(picture(dot, {"at": [0.7, 0.6]}, 128, samples=1)), Space(dot)
+    box = visible_box(target)
+    few = where_wrong(target, box, space, space.start, 256, np.random.default_rng(0))
+    estimate, whole = (
+        PixelError(space, one).losses(space.start[None]) for one in (few, lattice(target, box, 1))
+    )
+    assert estimate == pytest.approx(whole, rel=0.1)
 
 
 def test_of_numbers_that_multiply_together_one_is_changed():
@@ -160,6 +187,14 @@ def test_noise_that_is_hashed_from_each_pixels_position_is_matched_pixel_for_pix
     fit = sf.fit(spray, picture(spray, {"centre": [0.7, 0.6]}, samples=1), loss="mse")
     assert (fit.status, fit.samples) == ("exact", 1)
     assert_near(fit.params, {"centre": [0.7, 0.6]})
+
+
+def test_a_pattern_that_is_aliased_in_its_target_is_matched_at_the_centres_of_pixels():
+    moire = shader(
+        "c = vec3(0.5 + 0.5 * sin(rate * dot(uv + 1.0, uv + 1.0)));", "float rate = 300.0; // range(250, 400)"
+    )
+    fit = sf.fit(moire, picture(moire, {"rate": 371.0}, 64, samples=1), loss="mse")
+    assert (fit.status, fit.samples) == ("exact", 1)
 
 
 def test_a_sine_hash_from_another_gpu_is_noted_and_matched_by_statistics():

@@ -85,8 +85,10 @@ def _answers(problem: Problem, monitor: Monitor, hashed: bool) -> list[Solution]
         # Statistics cannot tell so many parameters apart.
         return [fit_pixels(problem, monitor, _RENDERED if rendered else 1.0)]
     else:
-        # Inline numbers are fitted to screenshots, though compression may hide that they are.
-        likely = rendered or bool(space.inline.any())
+        # Inline numbers are fitted to screenshots, though compression may hide that they are. So may the
+        # pictures that a shader reads.
+        reads = any(space.shader.params[name].kind == "sampler" for name in space.given)
+        likely = rendered or reads or bool(space.inline.any())
         with monitor.part(0.0, 0.75 if likely else 0.4):
             first = fit_pixels(problem, monitor, most if likely else _PHOTOGRAPHED, most)
         if first is not None and _is_final(problem, first, rendered):

@@ -27,6 +27,8 @@ _HUGE = 1e6
 _LINE = 384
 # The side of a patch, and the multiple of which a row of cells is, to fill the native kernels' vectors.
 _RUN = 16
+# The side of a block. Its mean colour keeps about a tenth of the damage that JPEG does to chroma.
+BLOCK = 4
 
 
 class Box(NamedTuple):
@@ -39,7 +41,10 @@ class Box(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """S samples in each of H × W cells: ``(S, W)`` and ``(S, H)``, in pixels from the top left."""
+    """S samples in each of H × W cells: ``(S, W)`` and ``(S, H)``, in pixels from the top left.
+
+    Points that share no columns and rows are ``(S, H, W)`` in both.
+    """
 
     columns: Array
     rows: Array
@@ -58,8 +63,8 @@ class Sampling:
 
     def __init__(self, target: Target, grids: Sequence[Grid]) -> None:
         self.target = target
-        self.shape = grids[0].rows.shape[1], grids[0].columns.shape[1]
-        self.cost = sum(grid.columns.size * grid.rows.shape[1] for grid in grids)
+        self.shape = grids[0].rows.shape[1], grids[0].columns.shape[-1]
+        self.cost = sum(len(grid.rows) * grid.rows.shape[1] * grid.columns.shape[-1] for grid in grids)
         self._positions = [_positions(target, grid) for grid in grids]
 
         def cells(plane: Tensor) -> Tensor:
@@ -100,10 +105,9 @@ class Sampling:
             if len(x) == 1:
                 return torch.full_like(self.image[None], torch.nan)
             return torch.cat([self.shade(space, half, clip) for half in np.array_split(x, 2)])
-        cells = torch.cat([part.flatten(2) for part in parts], 2)
-        if len(cells) != len(x):
-            cells = cells.repeat(len(x), 1, 1)
-        cells.nan_to_num_(0.0).clamp_(*(self._limits if clip else (-_HUGE, _HUGE)))
+        cells = torch.cat([part.flatten(2) for part in parts], 2) if parts[1:] else parts[0].flatten(2)
+        cells = cells.expand(len(x), -1, -1).nan_to_num(0.0).contiguous()
+        cells.clamp_(*(self._limits if clip else (-_HUGE, _HUGE)))
         if space.light is not None:
             width, height = self.target.size
             gains = [space.light.at(2 * u[0] / width - 1, 2 * v[0] / height - 1) for u, v in self._positions]
@@ -156,16 +160,53 @@ def scanlines(
         return Sampling(target, [_pixels(columns, rows, samples)])
     shift = 0.5 if random is None else random.random()
     # Lines gather where the edges are, or small shapes on a plain ground would fall between them.
-    grid = _pixels(columns, rows, 1)
-    image = _gather(target.image, grid)[:, 0]
-    edges = (
-        image.diff(dim=1, prepend=image[:, :1]).abs() + image.diff(dim=2, prepend=image[..., :1]).abs()
-    ).sum(0)
-    if target.weight is not None:
-        edges = (edges + edges.mean()) * _gather(target.weight, grid)[0, 0]
-    few_columns = columns[_by_weight(edges.sum(0).cpu().numpy(), lines, shift)]
-    few_rows = rows[_by_weight(edges.sum(1).cpu().numpy(), lines, shift)]
+    by_column, by_row = _edges(target, columns, rows)
+    few_columns = columns[_by_weight(by_column, lines, shift)]
+    few_rows = rows[_by_weight(by_row, lines, shift)]
     return Sampling(target, [_pixels(columns, few_rows, samples), _pixels(few_columns, rows, samples)])
+
+
+def blocks(
+    target: Target, box: Box, samples: int | None, side: int = 80, random: np.random.Generator | None = None
+) -> Sampling:
+    """About ``side``² pixels, in squares of ``BLOCK`` that gather where the edges are."""
+    columns, rows = _spread(box.left, box.width, _LINE), _spread(box.top, box.height, _LINE)
+    shift = 0.5 if random is None else random.random()
+
+    def runs(start: int, length: int, line: Array, edges: Array, pixels: int) -> Array:
+        if length < BLOCK:
+            return start + np.arange(length)
+        if length <= pixels:
+            firsts = np.arange(0, length, BLOCK)
+        else:
+            firsts = (line[_by_weight(edges, pixels // BLOCK, shift)] - start) // BLOCK * BLOCK
+        return np.ravel(start + np.minimum(firsts, length - BLOCK)[:, None] + np.arange(BLOCK))
+
+    by_column, by_row = _edges(target, columns, rows)
+    across = max(round(side * math.sqrt(box.width / box.height) / _RUN), 1) * _RUN
+    columns = runs(box.left, box.width, columns, by_column, across)
+    rows = runs(box.top, box.height, rows, by_row, max(side * side // len(columns), BLOCK))
+    return Sampling(target, [_pixels(columns, rows, samples)])
+
+
+def where_wrong(
+    target: Target, box: Box, space: Space, x: Array, count: int, random: np.random.Generator
+) -> Sampling:
+    """Scattered pixels, of which about half lie where the picture at ``x`` is wrong (importance sampling)."""
+    columns, rows = _spread(box.left, box.width, _LINE // 2), _spread(box.top, box.height, _LINE // 2)
+    whole = Sampling(target, [_pixels(columns, rows, 1)])
+    squares = (whole.shade(space, x[None])[0].nan_to_num() - whole.image).square().mean(0)
+    errors = (squares if whole.weight is None else squares * whole.weight).sqrt().double().cpu().numpy()
+    density = errors + errors.mean() + 1e-12
+    total = np.cumsum(density)
+    chosen = np.searchsorted(
+        total, (np.arange(count) + random.random(count)) * (0.999999 * total[-1] / count)
+    )
+    row, column = np.divmod(chosen.reshape(1, 1, -1), len(columns))
+    found = Sampling(target, [Grid(columns[column] + 0.5, rows[row] + 0.5)])
+    weight = found.image.new_tensor(1 / density[chosen]) * (1 if found.weight is None else found.weight)
+    found.weight = weight / weight.mean().clamp(min=1e-30)
+    return found
 
 
 def patches(target: Target, box: Box, samples: int | None, side: int = 320) -> Sampling:
@@ -196,6 +237,18 @@ def _spread(start: int, length: int, count: int) -> Array:
     return start + (np.arange(length) if length <= count else _by_weight(np.ones(length), count, 0.5))
 
 
+def _edges(target: Target, columns: Array, rows: Array) -> tuple[Array, Array]:
+    """How much of the picture's detail lies in each of these columns, and in each of these rows."""
+    grid = _pixels(columns, rows, 1)
+    image = _gather(target.image, grid)[:, 0]
+    edges = (
+        image.diff(dim=1, prepend=image[:, :1]).abs() + image.diff(dim=2, prepend=image[..., :1]).abs()
+    ).sum(0)
+    if target.weight is not None:
+        edges = (edges + edges.mean()) * _gather(target.weight, grid)[0, 0]
+    return edges.sum(0).cpu().numpy(), edges.sum(1).cpu().numpy()
+
+
 def _by_weight(weights: Array, count: int, shift: float) -> Array:
     """An index from each equal share of the weights, at irregular places so as to match no period."""
     total = np.cumsum(weights.astype(float) + 0.3 * weights.mean() + 1e-12)
@@ -221,12 +274,16 @@ def _positions(target: Target, grid: Grid) -> tuple[Tensor, Tensor]:
     """``gl_FragCoord`` in the user's picture, of which the target may be a reduced copy."""
     width, height = target.size
     x, y = grid.columns * (width / target.width), height - grid.rows * (height / target.height)
-    return target.image.new_tensor(x)[:, None, :], target.image.new_tensor(y)[:, :, None]
+    if x.ndim == 2:
+        x, y = x[:, None, :], y[:, :, None]
+    return target.image.new_tensor(x), target.image.new_tensor(y)
 
 
 def _gather(image: Tensor, grid: Grid) -> Tensor:
     """The pixel under each sample, ``(C, S or 1, H, W)``."""
     columns, rows = (torch.from_numpy(line.astype(np.int64)).to(image.device) for line in grid)
+    if columns.dim() == 3:
+        return image[:, rows, columns]
     if bool((columns == columns[0]).all()) and bool((rows == rows[0]).all()):
         columns, rows = columns[:1], rows[:1]
     if len(rows) == 1:

@@ -164,6 +164,13 @@ class Space(Domain):
         other.lower, other.upper = np.where(narrowed, self.confine(self.unit(ends)), [self.lower, self.upper])
         return other
 
+    def near(self) -> "Space":
+        """The same coordinates, in which inline numbers keep to the ranges that were guessed for them."""
+        other, kept = copy(self), self.inline & ~self.periodic
+        other.lower = np.where(kept, np.minimum(self.start, 0.0), self.lower)
+        other.upper = np.where(kept, np.maximum(self.start, 1.0), self.upper)
+        return other
+
     def photographic(self) -> "Space":
         """The same coordinates, with each parameter kept to the range that its ``photo`` hint gives."""
         return self.within({name: param.photo for name, param in self.shader.params.items() if param.photo})

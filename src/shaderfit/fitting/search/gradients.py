@@ -13,11 +13,12 @@ import torch
 from ...core.errors import EndlessLoop
 from ..goal import SIDE, Goal
 from ..model.probing import find_colors, flags
-from ..model.sampling import jittered, lattice, visible_box
+from ..model.sampling import jittered, lattice, visible_box, where_wrong
 from ..model.space import Array, Space
 from ..monitor import Monitor
 from ..problem import Problem, Solution
 from ..solvers.descent import adam, lbfgs
+from ..verdict import EXACT
 from .objectives import PixelError
 from .polish import ROUNDING, SAMPLES
 from .proposals import families
@@ -28,15 +29,20 @@ _MANY = 64
 _COARSE, _MIDDLE = 48, 128
 # Adam's rates: one that crosses the range in a few dozen steps, and one that stays in its basin.
 _BOLD, _CAREFUL = 0.03, 0.008
-_STEPS = 60
+# Its steps in the first cycle, and in the later ones, where few items have moved.
+_STEPS, _LATER_STEPS = 60, 40
 # The share of the variance at which nothing worth a further cycle is left.
-_ENOUGH = 0.002
+_ENOUGH = 0.004
 # The share below which the start was in the right basin, and a descent at full size may be all that it needs.
 _NEAR = 0.1
 # Cycles at an effort of 1, and how many in a row may gain less than a tenth.
 _CYCLES, _PATIENCE = 6, 2
-# How many items are drawn again in a cycle, and how many draws each gets.
-_REDRAWN, _DRAWS = 12, 64
+# The most items that are drawn again in a cycle, how many in a row may gain nothing, and the draws of each.
+_REDRAWN, _FAILURES, _DRAWS = 24, 4, 96
+# Draws are ranked on this many pixels. The best few are varied by these shares of the range, in turn.
+_FOCUS, _LEADS, _SPREADS = 1024, 4, (0.3, 0.15, 0.0)
+# The share of the error that a redrawn item must gain. Less may be chance.
+_LEAST_GAIN = 0.005
 _PROBES = 4
 
 
@@ -54,14 +60,15 @@ def fit_by_gradients(problem: Problem, monitor: Monitor, start: Solution, effort
     idle = 0
     for cycle in range(max(1, round(effort * _CYCLES))):
         before = run.score
-        if before < _ENOUGH * run.variance or idle >= max(1, effort * _PATIENCE):
+        patience = 1 if before < (1 - EXACT) * run.variance else max(1, effort * _PATIENCE)
+        if before < _ENOUGH * run.variance or idle >= patience:
             break
         monitor.stage("descending", 0.9 - 0.8 * 0.7**cycle)
         run.cycle(first=cycle == 0)
         idle = 0 if run.score < 0.9 * before else idle + 1
         if not problem.options.search:
             break
-    run.settle(run.x, SIDE, 60)
+    run.settle(run.x, SIDE, 30)
     return run.solution
 
 
@@ -93,7 +100,8 @@ class _Descent:
             x = self._reorder(self._redraw(x))
         if first and search:
             x = adam(self._goal(_COARSE), self._scattered(x), _BOLD * self._floats, 2 * _STEPS, self._tick)
-        self._consider(adam(self._goal(_MIDDLE), x, _CAREFUL * self._floats, _STEPS, self._tick))
+        steps = _STEPS if first else _LATER_STEPS
+        self._consider(adam(self._goal(_MIDDLE), x, _CAREFUL * self._floats, steps, self._tick))
 
     def settle(self, x: Array, side: int, iterations: int) -> None:
         """L-BFGS, for as long as it gains, with each axis scaled by how much it moves the picture."""
@@ -195,16 +203,39 @@ class _Descent:
             if len(table) > 1:
                 trial[0, table[row]] = x[table[row - 1 if row else 1]]
         missed = objective.losses(self.space.confine(gone.reshape(-1, len(x)))).reshape(-1, 3).min(1)
-        loss = objective.losses(x[None])[0]
+        objective, reduced = self._sample(96), self.problem.target.reduced(SIDE)
+        loss, focus, failures = objective.losses(x[None])[0], None, 0
+        orders = {id(table): np.arange(len(table)) for table in self._items}
         for index in np.argsort(missed)[:_REDRAWN]:
             self.monitor.tick()
-            own = items[index][0][items[index][1]]
-            draws = np.repeat(x[None], _DRAWS, 0)
-            draws[:, own] = self.random.random((_DRAWS, len(own)))
-            draws, losses = _colored(objective, self.space.confine(draws), own[color[own]])
-            if losses.min() < loss:
-                x, loss = draws[losses.argmin()], losses.min()
+            if (failures := failures + 1) > _FAILURES:
+                break
+            table, item = items[index]
+            focus = focus or PixelError(
+                self.space, where_wrong(reduced, visible_box(reduced), self.space, x, _FOCUS, self.random)
+            )
+            # Where items overlap, one that stays at its place in the array may be hidden wherever it goes.
+            order = orders[id(table)]
+            for place in dict.fromkeys((int(np.flatnonzero(order == item)[0]), len(table) - 1, 0)):
+                trial, after = _moved(x, table, order, item, place)
+                draws = self._draw(focus, trial, table[place], color)
+                if (losses := objective.losses(draws)).min() < (1 - _LEAST_GAIN) * loss:
+                    x, loss, orders[id(table)], focus = draws[losses.argmin()], losses.min(), after, None
+                    failures = 0
+                    break
         return x
+
+    def _draw(self, objective: PixelError, x: Array, own: Array, color: Array) -> Array:
+        """The best few values for the axes ``own``: drawn anywhere, and then ever nearer to the best."""
+        draws = np.repeat(x[None], _DRAWS, 0)
+        draws[:, own] = self.random.random((len(draws), len(own)))
+        for spread in _SPREADS:
+            draws, losses = _colored(objective, self.space.confine(draws), own[color[own]])
+            best = draws[np.argsort(losses)[:_LEADS]]
+            draws = np.resize(best, (_DRAWS // 4, len(x)))
+            sizes = spread * 10 ** self.random.uniform(-1, 0, (len(draws) - _LEADS, len(own)))
+            draws[_LEADS:, own] += sizes * self.random.standard_normal(sizes.shape)
+        return best
 
     def _reorder(self, x: Array) -> Array:
         """Move items to the front or the back of their arrays, where they lie in the wrong order."""
@@ -214,7 +245,7 @@ class _Descent:
             for _ in range(2):
                 self.monitor.tick()
                 order = np.arange(len(table))
-                rows = self.random.permutation(order)[: 8 * _REDRAWN]
+                rows = self.random.permutation(order)[: 4 * _REDRAWN]
                 moves = [(row, to) for row in rows for to in (0, len(table) - 1, self.random.choice(order))]
                 gains = (
                     objective.losses(np.array([_moved(x, table, order, *move)[0] for move in moves])) - loss

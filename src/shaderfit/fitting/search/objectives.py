@@ -1,5 +1,6 @@
 """The errors that the search descends, for whole batches of candidates at once."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
@@ -7,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..model.sampling import Sampling
+from ..model.sampling import BLOCK, Sampling
 from ..model.space import Array, Space
 
 # Samples in one call of the shader: on a CPU, few enough for its results to stay in the cache.
@@ -20,7 +21,8 @@ _RESOLUTION = 1e-4
 # JPEG keeps this luma whole, and the rest of a colour coarsely and at half the resolution.
 _LUMA = (0.299, 0.587, 0.114)
 # What a difference in that rest counts for. Any less, and a wrong hue would pass for compression.
-_CHROMA = 0.4
+# In the mean of a block it is far less damaged, and counts for more.
+_CHROMA, _BLOCK_CHROMA = 0.4, 0.7
 
 
 class SampledError(ABC):
@@ -75,13 +77,13 @@ class PixelError(SampledError):
 
     def _losses(self, cells: Tensor) -> Array:
         norms = torch.linalg.vector_norm(cells.sub_(self._target).flatten(1), dim=1)
-        losses: Array = _numpy(norms) ** 2 / self._target.numel()
+        losses: Array = _numpy(norms) ** 2 / self.sampling.image.numel()
         return losses
 
     def _normal(self, cells: Tensor) -> tuple[Array, Array]:
         cells[:, 0] -= self._target
         rows = cells.flatten(2)
-        gram = _numpy(rows @ rows.mT) / self._target.numel()
+        gram = _numpy(rows @ rows.mT) / self.sampling.image.numel()
         return gram[:, 1:, 1:], -gram[:, 1:, 0]
 
 
@@ -93,12 +95,30 @@ class LumaError(PixelError):
 
     def __init__(self, space: Space, sampling: Sampling) -> None:
         super().__init__(space, sampling)
-        self._mix = torch.eye(len(self._target)).to(self._target)
-        self._mix[:3, :3] = _CHROMA * self._mix[:3, :3] + (1 - _CHROMA) * self._mix.new_tensor(_LUMA)
-        self._target = self._mix @ self._target
+        self._luma = self._target.new_tensor([_LUMA])
+        self._target = self._split(self._target.clone())
 
     def _shade(self, stencil: Array) -> Iterator[Tensor]:
-        return (self._mix @ cells for cells in super()._shade(stencil))
+        return map(self._split, super()._shade(stencil))
+
+    def _split(self, cells: Tensor) -> Tensor:
+        """Residuals for cells ``(..., C, N)``, scaled so that a difference in grey counts in full."""
+        colors = cells[..., :3, :]
+        colors.lerp_(self._luma @ colors, 1 - _CHROMA)
+        return cells
+
+
+class BlockError(LumaError):
+    """Luma pixel by pixel, and chroma as the mean of each block, which JPEG keeps. It needs ``blocks``."""
+
+    def _split(self, cells: Tensor) -> Tensor:
+        shape, colors = self.sampling.shape, cells[..., :3, :]
+        down, across = (math.gcd(BLOCK, length) for length in shape)
+        sums = colors.unflatten(-1, (-1, down, shape[1])).sum(-2).flatten(-2)
+        sums = sums.unflatten(-1, (-1, across)) @ sums.new_ones(across)
+        chroma = (sums - self._luma @ sums) * (_BLOCK_CHROMA / math.sqrt(down * across))
+        parts = (math.sqrt(3) * self._luma) @ colors, chroma, cells[..., 3:, :]
+        return torch.cat([part.flatten(-2) for part in parts], -1)
 
 
 class ProjectedError(SampledError):

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..goal import SIDE, Goal
-from ..model.sampling import jittered, lattice, visible_box
+from ..model.sampling import blocks, lattice, visible_box
 from ..model.space import Array
 from ..monitor import Monitor
 from ..problem import Problem, Solution
@@ -17,8 +17,8 @@ from ..solvers.sparsity import revert
 from ..verdict import FLAT, Verdict, judge
 from .gradients import fit_by_gradients, has_many
 from .menus import Menus
-from .objectives import LumaError, PixelError
-from .polish import ROUNDING, SAMPLES, Polisher
+from .objectives import BlockError, PixelError
+from .polish import ROUNDING, SAMPLES, Polisher, ScreenshotPolisher
 from .rounds import Search
 from .simplify import reconsider, shorten, simplify
 
@@ -27,8 +27,12 @@ _PATIENCE, _MOST_ROUNDS = 14, 40
 # Also at an effort of 1, no round begins after this many operations of the shader. A sample costs the search
 # as much again as the second number of them.
 _MOST_OPERATIONS, _OVERHEAD = 6e10, 150
+# The rounds that sample anywhere in a pixel, which suits an antialiased target, before its centre is tried.
+_JITTERED_ROUNDS = 2
 # Inline numbers may take this many times as much, since pasted shaders are dear and no range narrows them.
 _INLINE_WORK = 3
+# An answer pays this many times a descent's price for each changed number, since it was picked from many.
+_SURCHARGE = 2.0
 # The most axes that are searched, where gradients alone did not match the target.
 _MOST_SEARCHED = 128
 # The share of the top octave that a fit to a photograph does not reach.
@@ -129,7 +133,8 @@ class _Run:
         self._began = space.work.samples
         monitor.stage("probing", 0.0)
         self.search = Search(space, problem.target.reduced(SIDE), problem.options.seed, monitor.tick)
-        self.polisher = Polisher(space, problem.target, self.search.full, self.search.random)
+        polisher = ScreenshotPolisher if self._inline else Polisher
+        self.polisher = polisher(space, problem.target, self.search.full, self.search.random)
         self.best = self.search.candidates(space.start[None], np.array([start.mse]))
         self._bar = math.inf
         self._verdict: Verdict | None = None
@@ -159,6 +164,13 @@ class _Run:
                 break
             self.monitor.stage("searching", 1 - 0.9 * 0.75**number)
             before = self._score
+            if number == _JITTERED_ROUNDS:
+                self._centre()
+            if self._inline and self._unexplained() < _PROMISING and not self._only_noise():
+                self.search.look_from(self.best.x[0])
+                self._offer(self.search.rebuild(self.best.x[0]))
+                if self._matched():
+                    break
             self._offer(self.search.explore(number, self.best.x[0]))
             promising = self._unexplained() < _PROMISING or effort >= 1
             if not self._matched() and promising and (self._gained(before) or number % 2):
@@ -166,8 +178,24 @@ class _Run:
             if number and effort >= 1 and self._unexplained() > _NEARLY_MATCHED and not self._only_noise():
                 for found in menus.explore():
                     self._offer(found)
+                if self._unexplained() < _PROMISING:
+                    self._offer(self.search.comb(self.best.x[0]))
             self._hone(soften=number % 2 == 0, insist=self._gained(before) or idle in (0, 3))
             idle = 0 if self._gained(before) and (promising or number == 0) else idle + 1
+        if effort >= 1 and not self._inline:
+            self._doubt_noise()
+
+    def _doubt_noise(self) -> None:
+        """What looks like noise may be fine detail that is slightly out of place."""
+        for _ in range(_NOISE_PATIENCE):
+            if self._matched() or self._judged().exact or not self._only_noise():
+                break
+            before = self._score
+            self._centre()
+            self._consider(*self.polisher.run(self.search.comb(self.best.x[0])))
+            self._consider(*self.polisher.insist(self.best, self.solution.samples))
+            if not self._gained(before):
+                break
 
     def tidy(self) -> None:
         """Put back what the search moved for nothing."""
@@ -177,7 +205,7 @@ class _Run:
         self.monitor.stage("simplifying", 0.0)
         point, lines, whole = self.best, self.polisher.lines(samples), self.polisher.whole(samples)
         if self._inline:
-            point = simplify(lines, self.search.full, point)
+            point = simplify(lines, self.search.full, point, self.search.random)
         groups = [own for own in map(space.indices, space.shader.params) if len(own)]
         x, limit = point.x[0], 1.002 * lines.losses(point.x)[0]
         # What does nothing on some rows and columns may still show elsewhere, so the whole picture decides.
@@ -234,24 +262,30 @@ class _Run:
             errors = np.array([self._plain(self.best, count) for count in SAMPLES])
             self._accept(self.best, SAMPLES[int(np.argmax(errors <= 1.01 * errors.min()))])
 
+    def _centre(self) -> None:
+        self.search.centre()
+        self._bar = math.inf  # It was measured by the earlier judge.
+
     def _plain(self, point: Population, samples: int) -> float:
         return float(PixelError(self.problem.space, self.polisher.whole(samples).sampling).losses(point.x)[0])
 
     def _offer(self, finalists: Population) -> None:
         """Polish the best of some finalists, unless it is no better than one that was polished before."""
-        scores = finalists.losses + np.array([self._penalty(x) for x in finalists.x])
+        scores = np.array(
+            [self._scored(x, loss) for x, loss in zip(finalists.x, finalists.losses, strict=True)]
+        )
         first = int(scores.argmin())
         if scores[first] + 0.01 * abs(scores[first]) < self._bar:
             self._bar, chosen = scores[first], finalists[first : first + 1]
-            self._consider(chosen.on(self.polisher.whole(2)), 2)
+            self._consider(*self.polisher.glance(chosen))
             self._consider(*self.polisher.run(chosen))
 
     def _hone(self, soften: bool, insist: bool) -> None:
         """Try harder near a candidate that is close, unless only noise is left."""
         if self._inline and insist and _NEARLY_MATCHED < self._unexplained() < _FAR:
             search = self.search
-            cells = jittered(search.target, search.box, 56, 1, search.random, centred=True)
-            found = reconsider(LumaError(search.space, cells), search.full, self.best, search.random)
+            cells = blocks(search.target, search.box, 1, 56, search.random)
+            found = reconsider(BlockError(search.space, cells), search.full, self.best, search.random)
             self._consider(*self.polisher.run(found))
         if self._matched() or self._only_noise():
             return
@@ -261,14 +295,18 @@ class _Run:
             self._consider(*self.polisher.insist(self.best, self.solution.samples))
 
     def _consider(self, point: Population, samples: int) -> None:
-        sparsity = self.problem.space.sparsity
-        price = 1.0 if sparsity is None else sparsity.factor(point.x[0])
-        score = price * point.losses[0] + self._penalty(point.x[0])
+        score = self._scored(point.x[0], point.losses[0])
         if point.losses[0] < self._least:
             self._least, self.closest = point.losses[0], self._solution(point, samples)
         if score < self._score:
             self._score = score
             self._accept(point, samples)
+
+    def _scored(self, x: Array, loss: float) -> float:
+        """The loss, with the price of the changed numbers and any penalty."""
+        sparsity = self.problem.space.sparsity
+        price = 1.0 if sparsity is None else 1 + _SURCHARGE * (float(sparsity.factor(x)) - 1)
+        return price * loss + self._penalty(x)
 
     def _accept(self, point: Population, samples: int) -> None:
         self.best, self.solution, self._verdict = point, self._solution(point, samples), None
@@ -293,7 +331,9 @@ class _Run:
         return self._score + 0.1 * abs(self._score) < before
 
     def _unexplained(self) -> float:
-        return float(self.best.losses[0]) / max(self.polisher.whole(2).sampling.variance, FLAT)
+        return float(self.best.losses[0]) / max(
+            self.polisher.whole(self.polisher.usual).sampling.variance, FLAT
+        )
 
     def _matched(self) -> bool:
         """Whether nothing is left to find."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...compiler.conventions import is_time
 from ..model.space import Array, Space
 from ..solvers.scans import along
 from .survey import Survey
@@ -16,6 +17,8 @@ _HARMONICS = np.array([2, 1 / 2, 3, 1 / 3, 3 / 2, 2 / 3, 2**0.5, 2**-0.5, 4, 1 /
 _MOST_PAIRS = 8
 # A sweep puts four points in each basin, within these limits. Whole numbers get one each, up to the last.
 _FEWEST_STOPS, _MOST_STOPS, _MOST_LEVELS = 12, 384, 512
+# A sweep of the time over the whole picture is this many times as fine, and in as many families.
+_TIME_PARTS = 3
 # A wide draw covers this many times a guessed range: half to double becomes an eighth to eight times.
 _WIDE = 3.0
 # A count whose range spans more than this factor is also drawn on a logarithmic scale, since people choose
@@ -23,6 +26,8 @@ _WIDE = 3.0
 _BROAD = 16.0
 # How many inline numbers a fresh point changes. Few of those that an author changed are hard to find.
 _CHANGES = (1, 2, 2, 3, 3, 4)
+# The points in a cloud, the deviations of the clouds, and how many times as far as a rival its line runs.
+_CLOUD, _CLOUD_SIZES, _REACH = 192, (0.003, 0.012, 0.05), 3.0
 
 
 class Proposals:
@@ -104,6 +109,19 @@ class Proposals:
         ]
         return [family for family in distant if len(family)]
 
+    def around(self, x: Array, rivals: Array) -> list[Array]:
+        """Clouds of points at several distances from ``x``, and lines through it and each of its rivals.
+
+        Good answers often lie in a row, along a valley whose floor is too rough for a descent to follow.
+        """
+        space, random = self.space, self.random
+        axes = self.shape if space.sparsity is None else self.shape & space.sparsity.active(x)
+        moves = [size * random.standard_normal((_CLOUD, space.dim)) for size in _CLOUD_SIZES]
+        for rival in rivals:
+            line = random.uniform(-_REACH, _REACH, (_CLOUD, 1)) * space.offset(rival, x)
+            moves.append(line * random.normal(1.0, 0.1, line.shape))
+        return [space.confine(x + axes * family) for family in moves]
+
     def distance(self, a: Array, b: Array) -> Array:
         """Along each axis, the short way round."""
         gap: Array = np.abs(self.space.offset(a, b))
@@ -112,10 +130,13 @@ class Proposals:
     def _sweeps(self, x: Array, zoom: float) -> Iterator[Array]:
         for axis in np.flatnonzero(self.shape & ~self.survey.linear).tolist():
             stretch = _WIDE if self.wide and not self.space.bounded[axis] else 1.0
-            stops = np.clip(4 * zoom * stretch / self.survey.width[axis], _FEWEST_STOPS, _MOST_STOPS)
+            # The time moves everything at once, and many moments are partly right.
+            timed = self.space.inline[axis] and is_time(self.space.axes[axis].name)
+            parts = _TIME_PARTS if timed and zoom == 1 else 1
+            stops = np.clip(4 * parts * zoom * stretch / self.survey.width[axis], _FEWEST_STOPS, _MOST_STOPS)
             count = int(min(self.space.levels[axis] * stretch or stops, _MOST_LEVELS))
             places = (np.arange(count) + self.random.uniform(0.05, 0.95, count)) / count
-            yield along(x, axis, 0.5 + stretch * (places - 0.5))
+            yield from np.array_split(along(x, axis, 0.5 + stretch * (places - 0.5)), parts)
             if self._broad[axis] and not self.space.whole[axis]:
                 yield along(x, axis, self._logarithmic(places[:, None])[:, axis])
 

@@ -6,6 +6,7 @@ out until the last window, and only the finalists get their own.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,10 +16,11 @@ from ...shader import Shader
 from ..model.sampling import Box, Sampling, jittered, visible_box
 from ..model.space import Array, Space
 from ..solvers.least_squares import LevenbergMarquardt, Population
+from ..solvers.sparsity import Sparsity, revert
 from ..target import Target
-from .objectives import PixelError, ProjectedError, SampledError
+from .objectives import LumaError, PixelError, ProjectedError, SampledError
 from .proposals import Proposals
-from .survey import anchor_for, survey, without_overlays
+from .survey import Survey, anchor_for, narrowed, survey, without_overlays
 from .tactics import Tactic, tactic_for
 
 # The windows' sides as shares of the picture's. One of fewer pixels than this shows mostly antialiasing.
@@ -27,6 +29,10 @@ _ZOOMS, _SMALLEST = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0), 14
 _BLANK = 0.02
 # How many hops are descended from, and how many candidates are kept from one round to the next.
 _HOPS, _FINALISTS = 16, 3
+# The factor on the price of a changed number in a race. Far from the answer, chance gains several percent.
+_STRICT = 3.0
+# The factors by which the error may grow as changes are put back, and the most hops that follow the first.
+_FORGONE, _REBUILDS = (1.1, 1.3, 2.0), 3
 
 
 class Search:
@@ -41,23 +47,53 @@ class Search:
         self.space, self.target, self.tick = space, target, tick
         self.random = np.random.default_rng(seed)
         self.box = visible_box(target)
+        self._reach = space  # Where the present round may go.
         # Pasted shaders run once in each pixel, and their scan lines and grain are right only at its centre.
         hashed = isinstance(space.shader, Shader) and has_sine_hash(space.shader)
         self._centred = hashed or space.sparsity is not None
-        self.survey = found = survey(space, target, self.box, self.random)
-        self.proposals = Proposals(space, found, self.random)
-        self.bare = without_overlays(space, found, target, self.random)
-        self.judge = PixelError(space, self._cells(target, self.box, 40, 2))
-
-        def over(chosen: Array) -> LevenbergMarquardt:
-            chosen = chosen & ~space.whole
-            curved, linear = np.flatnonzero(chosen & ~found.linear), np.flatnonzero(chosen & found.linear)
-            return LevenbergMarquardt(curved, linear, tick, sparsity=space.sparsity)
-
-        self.full = over(np.ones(space.dim, bool))
-        self._geometry = over(self.proposals.shape)
-        self._colors = over(found.color | found.overlay)
+        self._strict = space.sparsity and replace(space.sparsity, prices=_STRICT * space.sparsity.prices)
+        self.survey = self._first = survey(space, target, self.box, self.random)
+        self._adopt(self.survey)
+        self.bare = without_overlays(space, self.survey, target, self.random)
+        self._error = PixelError if space.sparsity is None else LumaError
+        self.judge = self._error(space, self._cells(target, self.box, 40, 2))
+        self.full = self._descent(np.ones(space.dim, bool), space.sparsity)
+        self._colors = self._descent(self.survey.color | self.survey.overlay, space.sparsity)
         self._leaders = self.candidates(np.empty((0, space.dim)), np.empty(0))
+
+    def _adopt(self, found: Survey) -> None:
+        self.survey, self.proposals = found, Proposals(self.space, found, self.random)
+        self._geometry = self._descent(self.proposals.shape, self._strict)
+
+    def _descent(self, chosen: Array, sparsity: Sparsity | None) -> LevenbergMarquardt:
+        chosen, linear = chosen & ~self.space.whole, self.survey.linear
+        return LevenbergMarquardt(
+            np.flatnonzero(chosen & ~linear), np.flatnonzero(chosen & linear), self.tick, sparsity=sparsity
+        )
+
+    def centre(self) -> None:
+        """From now on, sample at the centres of pixels. Only there does a target that is aliased match."""
+        self._centred = True
+        self.judge = self._error(self.space, self._cells(self.target, self.box, 40, 2))
+
+    def look_from(self, x: Array) -> None:
+        """Probe again at ``x``. Inline numbers were first probed only near the author's values."""
+        self._adopt(narrowed(self._first, self.space, self._cells(self.target, self.box, 24, 1), x))
+
+    def rebuild(self, x: Array) -> Population:
+        """Put back the changes that gain least, and hop on from the rest for as long as that gains.
+
+        Numbers that only imitate a change elsewhere hide the basin of the number that was changed.
+        """
+        space, loss = self.space, self.judge.losses(x[None])[0]
+        groups = [own for own in map(space.indices, space.shader.params) if len(own)]
+        x = revert(self.judge.losses, x, space.start, groups, loss * self.random.choice(_FORGONE))
+        found = self.improve(x, self._strict)
+        for _ in range(_REBUILDS):
+            last, found = found.losses[0], self.improve(found.x[0], self._strict)
+            if found.losses[0] > 0.9 * last:
+                break
+        return found
 
     def candidates(self, x: Array, losses: Array, zoom: float = 1.0) -> Population:
         """New candidates, with steps that suit a window of this size."""
@@ -84,10 +120,12 @@ class Search:
         """
         tactic = tactic_for(number)
         self.proposals.wide = tactic.wide
+        self._reach = self.space if tactic.wide else self.space.near()
         if tactic.keeps:
             rivals = self._leaders + self.candidates(self.survey.neutralised(best)[None], np.zeros(1))
             self._leaders = self._distinct(rivals.on(self._projected(self.box, 24, 2)), _FINALISTS)
         base, kept = self._trusted(tactic)
+        base = self._reach.confine(base)
         windows = self._windows(self._anchor(tactic, base, kept))
         group, carried = self._leaders[:0], tactic.entrants // 2
         for level, (zoom, box) in enumerate(windows):
@@ -103,7 +141,7 @@ class Search:
                 parents = group[:1]
                 if len(self._leaders) and not tactic.keeps:
                     parents += self._leaders[np.array([self.random.integers(len(self._leaders))])]
-                hops = [self._hops(quick, parent, zoom) for parent in parents.x]
+                hops = [self._hops(quick, parent, zoom) for parent in self._reach.confine(parents.x)]
                 group = self._distinct(
                     group + self._race(objective, sum(hops[1:], hops[0]), _HOPS // 2), carried
                 )
@@ -111,12 +149,21 @@ class Search:
         self._leaders = self._distinct(group + leaders, _FINALISTS)
         return self._finish(self._distinct(group, _FINALISTS))
 
-    def improve(self, x: Array) -> Population:
+    def improve(self, x: Array, sparsity: Sparsity | None = None) -> Population:
         """Hop from a point in its own colours, which shows details too faint to rank without them."""
-        quick = PixelError(self.space, self._cells(self.target, self.box, 32, 1))
+        quick = self._error(self.space, self._cells(self.target, self.box, 32, 1))
         group = self._hops(quick, x, 1.0).on(self.judge).best(10) + self._kicks(x)
-        group = self.full.run(self.judge, group, 2)
-        return self.full.run(self.judge, group.best(3), 8).best(1)
+        descent = replace(self.full, sparsity=sparsity or self.space.sparsity)
+        group = descent.run(self.judge, group, 2)
+        return descent.run(self.judge, group.best(3), 8).best(1)
+
+    def comb(self, x: Array) -> Population:
+        """Try the surroundings of a point, for basins that are nearer than those which hops look for."""
+        quick = self._error(self.space, self._cells(self.target, self.box, 32, 1))
+        group = self._winners(quick, self.proposals.around(x, self._leaders.x), 1.0)
+        return self.full.run(self.judge, self.full.run(self.judge, group.on(self.judge), 2).best(2), 6).best(
+            1
+        )
 
     def soften(self, x: Array) -> Population:
         """Descend on large, well-averaged cells, in which a thin line still overlaps its place from afar."""
@@ -191,13 +238,15 @@ class Search:
 
     def _projected(self, box: Box, side: int, samples: int) -> ProjectedError:
         sampling = self._cells(self.bare, box, side, samples)
-        return ProjectedError(self.space, sampling, signed=not self.survey.color.any())
+        return ProjectedError(self._reach, sampling, signed=not self.survey.color.any())
 
     def _hops(self, objective: SampledError, x: Array, zoom: float) -> Population:
         """The best of each family of hops from ``x``."""
         if self.random.random() < 0.5:
             x = self.proposals.revived(x)
-        families = [x[None], *self.proposals.hops(x, zoom)]
+        return self._winners(objective, [x[None], *self.proposals.hops(x, zoom)], zoom)
+
+    def _winners(self, objective: SampledError, families: list[Array], zoom: float) -> Population:
         self.tick()
         points = np.concatenate(families)
         losses = objective.losses(points)
@@ -219,7 +268,7 @@ class Search:
 
     def _distinct(self, group: Population, count: int) -> Population:
         """The best candidates that lie in different basins."""
-        price = 1.0 if self.space.sparsity is None else self.space.sparsity.factor(group.x)
+        price = 1.0 if self._strict is None else self._strict.factor(group.x)
         group = group[np.argsort(group.losses * price, kind="stable")]
         axes = self.proposals.hard if self.proposals.hard.any() else self.proposals.shape
         reach = np.where(self.space.whole, 1e-9, np.maximum(2 * group.steps, 0.2 * self.survey.width))

@@ -17,6 +17,8 @@ _SLACK = 0.08
 _INVISIBLE, _MOST_LOST = 2e-5, 0.003
 # Simpler answers that are descended from before the present one is taken to be the simplest.
 _TRIES = 8
+# One whose error is within this factor may be on the wrong stair of a hard edge, and gets random steps.
+_STAIR_AWAY = 3.0
 # No difference step is widened beyond this share of a range.
 _WIDEST = 0.01
 # The most numbers that are each put back and done without, and how many of those answers are finished.
@@ -25,7 +27,9 @@ _DROPPED, _KEPT = 12, 2
 _DIGITS, _ROUNDING_SLACK = (2, 3, 4, 5), 0.003
 
 
-def simplify(objective: PixelError, descent: LevenbergMarquardt, point: Population) -> Population:
+def simplify(
+    objective: PixelError, descent: LevenbergMarquardt, point: Population, random: np.random.Generator
+) -> Population:
     """Put numbers back, and trade several for one, while the picture stays as good.
 
     Several numbers often multiply together, so a descent has usually spread one change over all of them.
@@ -43,12 +47,16 @@ def simplify(objective: PixelError, descent: LevenbergMarquardt, point: Populati
     ceiling = point.losses[0] + _MOST_LOST * variance
     while np.isfinite(ceiling) and len(dense.axes):
         limit = min(point.losses[0] * (1 + _SLACK) + _INVISIBLE * variance, ceiling)
-        matrix = dense.normal(objective, point.x, point.steps)[0][0]
+        # Where numbers have the same effect, rounding leaves eigenvalues below zero, and beyond the slack.
+        values, vectors = np.linalg.eigh(dense.normal(objective, point.x, point.steps)[0][0])
+        matrix = vectors * np.maximum(values, 0.0) @ vectors.T
         for x in _simpler(sparsity, point.x[0], dense.axes, matrix, limit - point.losses[0]):
             active = sparsity.active(x := objective.space.confine(x))
             over = replace(dense, central=dense.central[active[dense.central]])
             over = replace(over, one_sided=dense.one_sided[active[dense.one_sided]])
             trial = over.run(objective, replace(point, x=x[None]).on(objective), 5, patience=1, gain=0.03)
+            if limit < trial.losses[0] < _STAIR_AWAY * limit:
+                trial = over.run(objective, trial, 6, enough=limit, random=random)
             if trial.losses[0] <= limit:
                 point = trial
                 break

@@ -83,14 +83,25 @@ def survey(space: Space, target: Target, box: Box, random: np.random.Generator) 
 
     change = _changes(space, sampling, bases, every)
     energy = change.mean((2, 3)).cpu().numpy()
-    width = np.array([_reaching(row, 0.5 * row.max()) for row in energy])
-    variance = float(draw(space, sampling, bases).var(-1, correction=0).mean())
-    steps = np.array([_reaching(row, min(0.1 * variance, 0.15 * row.max())) for row in energy])
-    steps = np.where(linear | color, _LINEAR_STEP, np.minimum(steps, 0.15))
+    width, steps = _basins(energy, float(draw(space, sampling, bases).var(-1, correction=0).mean()))
+    steps = np.where(linear | color, _LINEAR_STEP, steps)
     sharp = torch.from_numpy((width < _SHARP) & ~linear & ~space.whole).to(change.device)
     unused = _unused(space, jittered(target, box, 20, 1, random), ~energy.any(1) & ~linear, random)
     anchor = _calmest(change[sharp], sampling, 3)
     return Survey(color, linear | color, overlay, unused, width, steps, neutral, anchor)
+
+
+def narrowed(found: Survey, space: Space, sampling: Sampling, x: Array) -> Survey:
+    """The survey, with any basin that is narrower at ``x``. A speed, for one, does nothing at time 0."""
+    energy = _changes(space, sampling, x[None], np.arange(space.dim)).mean((2, 3)).cpu().numpy()
+    width, steps = _basins(energy, float(draw(space, sampling, x).var(-1, correction=0).mean()))
+    narrower = (width < found.width / 2) & ~found.linear
+    return replace(
+        found,
+        width=np.where(narrower, width, found.width),
+        steps=np.where(narrower, np.minimum(steps, found.steps), found.steps),
+        unused=found.unused & ~energy.any(1),
+    )
 
 
 def anchor_for(space: Space, sampling: Sampling, bases: Array, axes: Array) -> Array:
@@ -158,6 +169,13 @@ def _is_overlay(
 
     without = np.where((axes[:, None] == np.arange(space.dim))[:, None], off, bases)
     return np.asarray(((alike > _OVERLAY) & (variety(without) > _OVERLAY * variety(bases))).cpu())
+
+
+def _basins(energy: Array, variance: float) -> tuple[Array, Array]:
+    """The width and the first difference step of each axis, from its changes along the ladder."""
+    width = np.array([_reaching(row, 0.5 * row.max()) for row in energy])
+    steps = np.array([_reaching(row, min(0.1 * variance, 0.15 * row.max())) for row in energy])
+    return width, np.minimum(steps, 0.15)
 
 
 def _reaching(energy: Array, level: float) -> float:
