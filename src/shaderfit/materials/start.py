@@ -98,12 +98,13 @@ class Starter:
         roles = ["motif"] * len(motifs) + [""] * under + ["joint"] * jointed + [""] * (generator is not None)
         layers = Layers([*(look.fields.values() if look else ()), *matter], roles, picture.pixels, canvas)
         columns = {field: index for index, field in enumerate(layers.fields)}
-        fields = layers.draw_fields(canvas)
         ground = layers.mean if look is None else look.ground
         layers.set_color(0, ground)
         layers.opacities.data[:] = -9.0
         if structure is not None and look is not None:
             _lay_pieces(layers, structure, look, columns)
+        # Only now, since the pieces set the units of the distance to a joint.
+        fields = layers.draw_fields(canvas)
         located = structure is not None and structure.found is not None
         with torch.no_grad():
             before = layers(fields).color.mean(0, keepdim=True) if located else 0.0
