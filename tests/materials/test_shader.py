@@ -8,9 +8,9 @@ import shaderfit as sf
 from shaderfit.fitting.losses import weights
 from shaderfit.materials import writer
 from shaderfit.materials.candidates import Scout
+from shaderfit.materials.layouts import located
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.picture import Picture
-from shaderfit.materials.structures import located
 
 SIDE = 192
 BRICKS = {

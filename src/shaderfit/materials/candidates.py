@@ -1,12 +1,12 @@
 """The designs that may suit a picture, each at its start."""
 
-import math
 from collections.abc import Callable, Iterator
 
 import torch
 
 from . import structures
 from .fields import Matter
+from .layouts import located
 from .objective import Objective
 from .picture import Picture
 from .pieces import Look, look_of
@@ -29,10 +29,7 @@ _NEAR, _NEAR_PLAIN = 1.1, 1.25
 
 def _repeats(layout: Structure, of: Structure) -> bool:
     """Whether a lattice has just the pieces of some courses, whose joints and bond an artist can edit."""
-    ratio = math.prod(layout.size) / math.prod(of.size)
-    return (
-        (layout.kind, of.kind) == ("lattice", "courses") and of.evidence >= _CERTAIN and 0.85 < ratio < 1.25
-    )
+    return (layout.kind, of.kind) == ("lattice", "courses") and of.evidence >= _CERTAIN and layout.repeats(of)
 
 
 class Scout:
@@ -40,7 +37,7 @@ class Scout:
 
     def __init__(self, picture: Picture, objective: Objective, seed: int) -> None:
         self._picture, self._objective, self._seed = picture, objective, seed
-        found = sorted(structures.located(picture), key=lambda structure: -structure.evidence)
+        found = sorted(located(picture), key=lambda structure: -structure.evidence)
         self._layouts: list[Structure | None] = [*found, None]
         if found and found[0].evidence >= _CERTAIN:
             rivals = [layout for layout in found if layout.evidence >= _RIVAL * found[0].evidence]

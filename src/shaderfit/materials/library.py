@@ -27,7 +27,7 @@ _NEEDS = {
     "cover": (),
 }
 # A piece is drawn four numbers at a time. Most fields need only the first four.
-_PARTS = (("edge", "bulge", "tone", "up"), ("right", "hue", "place"), ("luck", "luck", "grain"))
+_PARTS = (("edge", "bulge", "tone", "up"), ("right", "hue", "place"), ("luck", "turn", "grain"))
 _PAIRS = ("place", "grain")
 _SHARED = ("seed", "scale", "tileable")
 

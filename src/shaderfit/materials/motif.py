@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .expressions import Expression, wave, weighted
+from .expressions import Canvas, Expression, builtin, let, vector, wave, weighted
 from .lattice import fold
 from .spectrum import Array
 
@@ -21,34 +21,37 @@ _CHANCE = 0.6
 # A motif that holds less than this share gets fewer terms.
 _BOLD = 0.7
 _STEPS = 150
+# Only a motif that needs more terms than this gains from being mirrored.
+_INTRICATE = 100
+# A motif is mirrored where it correlates this well with its own reflection.
+_SYMMETRIC = 0.8
+# Half a piece is drawn from this much of the waves' period. Its two ends differ, and meet in the rest.
+_HALF_SPAN = 0.9
 
 
 @dataclass(frozen=True)
 class Motif:
-    """A colour that is painted where a sum of waves is high.
-
-    Attributes:
-        terms: For each wave its two whole frequencies, its amplitude, and its phase in turns.
-    """
+    """A colour that is painted where ``level + bias`` is high."""
 
     color: Tensor
     bias: float
-    terms: tuple[tuple[int, int, float, float], ...]
-
-    def level(self, place: Expression) -> Expression:
-        return weighted((amplitude, wave(place, x, y, phase)) for x, y, amplitude, phase in self.terms)
+    level: Expression
 
 
 def find_motifs(
     color: Tensor,
     weight: Tensor,
-    place: Tensor,
+    canvas: Canvas,
+    place: Expression,
     number: Tensor,
     size: tuple[float, float],
     most_terms: tuple[int, ...] = _MOST_TERMS,
 ) -> tuple[Tensor, list[Motif]]:
-    """The ground colour and up to two motifs over it, from the pixels ``(3, H, W)`` that have weight."""
-    planes, weights, places = (item.cpu().double().numpy() for item in (color, weight[0], place))
+    """The ground colour and up to two motifs over it, from the pixels ``(3, H, W)`` that have weight.
+
+    ``canvas`` draws ``place`` as it is on the picture.
+    """
+    planes, weights, places = (item.cpu().double().numpy() for item in (color, weight[0], canvas(place)))
     cell = (int(np.clip(2 * size[0], 6, 96)) if np.isfinite(size[0]) else 1, int(np.clip(2 * size[1], 6, 96)))
     mean = np.average(planes, (1, 2), np.broadcast_to(weights + 1e-12, planes.shape), keepdims=True)
     variance = np.average(np.square(planes - mean).sum(0), weights=weights + 1e-12)
@@ -58,17 +61,53 @@ def find_motifs(
     first, second = (np.fft.fft2(means * counts) / max(counts.sum(), 1e-9) for means, counts in halves)
     shared = np.einsum("ayx,byx->ab", first, second.conj()).real
     strengths, axes = np.linalg.eigh(shared + shared.T)
-    chosen = []
+    chosen, intricate = [], False
     for most, strength, axis in zip(most_terms, strengths[::-1] / 2, axes.T[::-1], strict=False):
         if strength > (_FAINTEST + _CHANCE / float(number.max() + 1)) * variance:
             frequencies = _frequencies(np.tensordot(axis, first, 1), np.tensordot(axis, second, 1), size)
-            frequencies = frequencies[: round(most * min(1.0, 0.03 + (strength / (_BOLD * variance)) ** 1.5))]
+            allowed = round(most * min(1.0, 0.03 + (strength / (_BOLD * variance)) ** 1.5))
+            intricate |= len(frequencies) > allowed > _INTRICATE
+            frequencies = frequencies[:allowed]
             chosen += [(axis, frequencies)] if len(frequencies) else []
     if not chosen:
         return color.new_tensor(mean.ravel()), []
     means, counts = fold(planes, weights, places, cell)
+    if intricate and place.text == "place" and (halved := _mirrored(place, means, counts, size)):
+        return find_motifs(color, weight, canvas, halved[0], number, halved[1])
     colors, motifs = _refine(means, counts, chosen)
-    return colors[0].to(color), [Motif(colors[1 + k].to(color), *motif) for k, motif in enumerate(motifs)]
+    return colors[0].to(color), [
+        Motif(
+            paint.to(color),
+            bias,
+            weighted((height, wave(place, x, y, phase)) for x, y, height, phase in terms),
+        )
+        for paint, (bias, terms) in zip(colors[1:], motifs, strict=True)
+    ]
+
+
+def _mirrored(
+    place: Expression, means: Array, counts: Array, size: tuple[float, float]
+) -> tuple[Expression, tuple[float, float]] | None:
+    """The place within a half or a quarter of a symmetric piece, and its size: the same terms go further."""
+    centred = means - np.average(means, (1, 2), np.broadcast_to(counts + 1e-9, means.shape), keepdims=True)
+    centred = centred * (counts > 0.1 * counts.mean())
+    parts, sizes = [place["x"], place["y"]], list(size)
+    for index, axis in enumerate((2, 1)):
+        count = means.shape[axis]
+        # A row convolved with itself peaks at twice the place of its mirror.
+        spectrum = np.moveaxis(np.fft.rfft(centred, axis=axis) ** 2, axis, 0).sum((1, 2))
+        agreement = 8 * np.fft.irfft(spectrum, 8 * count) / np.square(centred).sum()
+        if count > 1 and agreement.max() > _SYMMETRIC:
+            mirror = float(agreement.argmax()) / (16 * count)
+            parts[index] = (
+                2 * _HALF_SPAN * builtin("abs", builtin("fract", parts[index] + (0.5 - mirror)) - 0.5)
+            )
+            sizes[index] /= 2 * _HALF_SPAN
+    return (
+        None
+        if sizes == list(size)
+        else (let("vec2", "mirrored", vector(*parts), "Structure"), (sizes[0], sizes[1]))
+    )
 
 
 def _frequencies(first: Array, second: Array, size: tuple[float, float]) -> Array:

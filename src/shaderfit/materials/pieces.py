@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from .expressions import Control, Expression, builtin, control, let
+from .expressions import Canvas, Control, Expression, builtin, control, let
 from .fields import Field
 from .motif import Motif, find_motifs
 from .picture import Picture
@@ -16,6 +16,13 @@ from .structures import Structure
 _JOINTED = 0.5
 # A band wider than this share of a piece is its shading and not a joint.
 _WIDEST = 0.42
+# One wider than this share is a border, if the motif leaves less than this share of a joint's error in it.
+_BORDER, _PATTERNED = 0.15, 0.75
+# Pieces take turns if that gives these shares of the variance between them and of the picture's, and there
+# are so many that it is no chance.
+_IN_TURN, _PLAIN_TURNS, _FEWEST_TURNS = 0.7, 0.1, 6
+# How far a loose stone's shadow reaches, as a share of the stones' spacing.
+_SHADOW = 0.08
 # The most Fourier terms in the shape that all pieces have in a height map.
 _PROFILE_TERMS = (32,)
 
@@ -28,6 +35,7 @@ class Look:
         fields: The structure's own, by name.
         joint: The control for the joints' width, and their colour; ``None`` where there are none.
         ground: The colour of the pieces.
+        softness: The width in pixels over which a joint fades out.
         shading: The relative change in lightness for a unit of each field.
         tones: The change in colour from piece to piece for a unit of three random numbers, as columns.
         rest: The picture with all of this taken out, ``(3, H, W)``.
@@ -40,6 +48,7 @@ class Look:
     rest: Tensor
     shading: dict[str, float] = field(default_factory=dict)
     motifs: tuple[Motif, ...] = ()
+    softness: float = 1.0
 
 
 def look_of(picture: Picture, structure: Structure) -> Look:
@@ -84,7 +93,9 @@ def _fields(picture: Picture, structure: Structure, width: float) -> tuple[Contr
 def _guessed(picture: Picture, structure: Structure) -> Look:
     """For pieces that were not located: joints at one end of the picture's range of lightness."""
     pixels, loose = picture.pixels, structure.kind == "pile"
-    share, fields = _fields(picture, structure, 1.0 if loose else 1.5 + structure.size[1] / 30)
+    # What lies between loose stones is their shadow.
+    softness = max(1.0, _SHADOW * structure.size[1]) if loose else 1.0
+    share, fields = _fields(picture, structure, softness if loose else 1.5 + structure.size[1] / 30)
     order = pixels.mean(0).argsort(descending=structure.light_joints)
     joint = pixels[:, order[: max(1, len(order) // 12)]].mean(1)
     faces = pixels[:, order[len(order) // 6 :]]
@@ -92,7 +103,9 @@ def _guessed(picture: Picture, structure: Structure) -> Look:
     shading = {"slope": -1.6 * contrast, "slope up": 0.5 * contrast, "luck": 0.5 * contrast} if loose else {}
     if not loose and not structure.light_joints:
         shading = {"slope": -1.2 * contrast, "slope up": 0.6 * contrast}
-    return Look(fields, (share, joint), faces.mean(1), _root(faces, None), picture.color, shading)
+    return Look(
+        fields, (share, joint), faces.mean(1), _root(faces, None), picture.color, shading, (), softness
+    )
 
 
 def _measured(picture: Picture, structure: Structure) -> Look:
@@ -101,19 +114,33 @@ def _measured(picture: Picture, structure: Structure) -> Look:
     shown, number = picture.shown[None].float(), found["number"][0].long()
     distance = found["edge"] * picture.rows
     width, joint_color, by_joints = _joint(color, shown, distance, structure.size[1])
-    ground, motifs = find_motifs(color, shown, found["place"], found["number"], structure.size)
-    plain = _painted(picture, structure, ground, motifs)
-    jointed = by_joints > _JOINTED * float(plain.var((1, 2)).sum()) and width < _WIDEST * structure.size[1]
+    canvas = picture.canvas(0)
+    canvas.known[structure.piece] = found
+    place = let("vec2", "place", structure.piece["place"], "Structure")
+
+    def shared(weight: Tensor) -> tuple[Tensor, list[Motif]]:
+        return _by_turns(color, weight, structure) or find_motifs(
+            color, weight, canvas, place, found["number"], structure.size
+        )
+
+    ground, motifs = shared(shown)
+    plain = _painted(canvas, ground, motifs)
+    jointed = (
+        by_joints > _JOINTED * float(plain.var((1, 2)).sum())
+        and width < _WIDEST * structure.size[1]
+        and not (
+            width > _BORDER * structure.size[1]
+            and _is_border(color, plain, shown * (distance < width / 2), distance)
+        )
+    )
     face = shown * (distance > width / 2 + 0.5)
     if jointed and face.any():
-        ground, motifs = find_motifs(color, face, found["place"], found["number"], structure.size)
-        plain = _painted(picture, structure, ground, motifs)
+        ground, motifs = shared(face)
+        plain = _painted(canvas, ground, motifs)
     else:
         face, width = shown, 1.0
     share, fields = _fields(picture, structure, width)
 
-    canvas = picture.canvas(0)
-    canvas.known[structure.piece] = found
     names = [name for name in fields if name not in ("inside", "tone", "hue", "luck")]
     design = torch.cat([canvas(fields[name].value) for name in names])
     design = design - (design * face).sum((1, 2), keepdim=True) / face.sum()
@@ -129,19 +156,16 @@ def _measured(picture: Picture, structure: Structure) -> Look:
     rest = rest - tones[:, number] - plain * torch.einsum("f,fyx->yx", weights.to(design), design)
     rest = rest * face / face.mean().sqrt() + (plain * face).sum((1, 2), keepdim=True) / face.sum()
 
-    place = let("vec2", "place", structure.piece["place"], "Structure")
     for index, motif in enumerate(motifs, 1):
-        fields[f"motif{index}"] = Field(
-            _let(f"motif{index}", motif.level(place)), "motif", structure.size[1] / 4
-        )
+        fields[f"motif{index}"] = Field(_let(f"motif{index}", motif.level), "motif", structure.size[1] / 4)
     if picture.height is not None:
         relief = (
             0.5 + 0.15 * (picture.height - picture.height.mean()) / picture.height.std().clamp(min=1e-6)
         ).expand(3, -1, -1)
         for motif in find_motifs(
-            relief, shown, found["place"], found["number"], structure.size, _PROFILE_TERMS
+            relief, shown, canvas, place, found["number"], structure.size, _PROFILE_TERMS
         )[1]:
-            profile = 1.0 / (1.0 + builtin("exp", -motif.bias - motif.level(place)))
+            profile = 1.0 / (1.0 + builtin("exp", -motif.bias - motif.level))
             fields["profile"] = Field(_let("profile", profile), "profile", structure.size[1] / 4)
     joint = (share, joint_color) if structure.kind != "lattice" or jointed else None
     shading = dict(zip(names, weights.tolist(), strict=True))
@@ -174,15 +198,33 @@ def _piece_means(color: Tensor, weight: Tensor, number: Tensor) -> tuple[Tensor,
     return totals[:3] / totals[3].clamp(min=1e-6), totals[3]
 
 
-def _painted(picture: Picture, structure: Structure, ground: Tensor, motifs: list[Motif]) -> Tensor:
-    canvas = picture.canvas(0)
-    canvas.known[structure.piece] = structure.found
-    place = let("vec2", "place", structure.piece["place"], "")
-    plain = ground[:, None, None].expand_as(picture.color)
+def _is_border(color: Tensor, plain: Tensor, band: Tensor, distance: Tensor) -> bool:
+    """Whether a band between the pieces has a pattern along it, which the motif draws and a joint cannot."""
+    steps = distance[0].long()
+    as_joint, as_motif = (
+        ((color - drawn).square() * band).sum()
+        for drawn in (_piece_means(color, band, steps)[0][:, steps], plain)
+    )
+    return bool(as_motif < _PATTERNED * as_joint)
+
+
+def _by_turns(color: Tensor, weight: Tensor, structure: Structure) -> tuple[Tensor, list[Motif]] | None:
+    """The two colours of a chequerboard, of stripes, or of boards that catch the light two ways."""
+    assert structure.found is not None
+    number, odd = structure.found["number"][0].long(), (structure.found["turn"][0] > 0).long()
+    (tones, sizes), (two, counts) = (_piece_means(color, weight, labels) for labels in (number, odd))
+    if len(counts) < 2 or counts.min() <= 0 or sizes.sum() ** 2 < _FEWEST_TURNS * sizes.square().sum():
+        return None
+    by_turns, by_pieces = _root(two, counts).square().sum(), _root(tones, sizes).square().sum()
+    if by_turns < max(_IN_TURN * by_pieces, _PLAIN_TURNS * color.var((1, 2)).sum()):
+        return None
+    return two[:, 0], [Motif(two[:, 1], 0.0, 6.0 * structure.piece["turn"])]
+
+
+def _painted(canvas: Canvas, ground: Tensor, motifs: list[Motif]) -> Tensor:
+    plain = ground[:, None, None].expand(-1, canvas.height, canvas.width)
     for motif in motifs:
-        plain = torch.lerp(
-            plain, motif.color[:, None, None], torch.sigmoid(canvas(motif.level(place)) + motif.bias)
-        )
+        plain = torch.lerp(plain, motif.color[:, None, None], torch.sigmoid(canvas(motif.level) + motif.bias))
     return plain
 
 

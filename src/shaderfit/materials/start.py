@@ -94,8 +94,11 @@ class Starter:
         canvas = dataclasses.replace(self.canvas, known=dict(self.canvas.known))
         jointed = look is not None and look.joint is not None
         patches = self._patches[: 1 if look else 2]
-        under = len(patches) if generator is None else _LAYER_COUNT - 1 - len(motifs) - jointed
-        roles = ["motif"] * len(motifs) + [""] * under + ["joint"] * jointed + [""] * (generator is not None)
+        # Patches start in a shade of the ground, which would spatter a motif if they lay on it.
+        roles = [""] * len(patches) + ["motif"] * len(motifs)
+        if generator is not None:
+            roles += [""] * (_LAYER_COUNT - 1 - len(roles) - jointed)
+        roles += ["joint"] * jointed + [""] * (generator is not None)
         layers = Layers([*(look.fields.values() if look else ()), *matter], roles, picture.pixels, canvas)
         columns = {field: index for index, field in enumerate(layers.fields)}
         ground = layers.mean if look is None else look.ground
@@ -185,18 +188,19 @@ def _lay_pieces(layers: Layers, structure: Structure, look: Look, columns: dict[
         layers.opacities.data[layer] = 2.0
         layers.set_color(1 + layer, color)
 
-    for layer, motif in enumerate(look.motifs):
-        mask(layer, f"motif{layer + 1}", 1.0, motif.bias, motif.color)
+    for index, motif in enumerate(look.motifs):
+        layer = layers.roles.index("motif") + index
+        mask(layer, f"motif{index + 1}", 1.0, motif.bias, motif.color)
         # Fine noise would turn the motif's lines into speckle.
         layers.kept[layers.mask_row(layer)] = weights.new_tensor(
             [field.size > _FINE / 2 or field.kind in ("motif", "edges") for field in layers.fields]
         )
     layers.kept[:, column["inside"]] = 0
     if look.joint is not None:
-        # The distance is kept in pixels, so that a step of training moves a joint's outline by little.
-        layers.means[column["inside"]], layers.deviations[column["inside"]] = 0.0, 1.0
+        # In this unit, a step of training moves a joint's outline by little.
+        layers.means[column["inside"]], layers.deviations[column["inside"]] = 0.0, look.softness
         layers.kept[layers.mask_row(layers.joint), column["inside"]] = 1
-        mask(layers.joint, "inside", -2.5, 0.0, look.joint[1])
+        mask(layers.joint, "inside", -2.5 / look.softness, 0.0, look.joint[1])
 
 
 def _lay_hint(

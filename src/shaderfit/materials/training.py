@@ -123,6 +123,7 @@ class Trainer:
             layers.weights[layers.mask_row(layers.joint), layers.fields.index(design.look.fields["inside"])]
         )
         if gain > 0.1:
+            gain /= design.look.softness
             width = min(max(share.default + 2 * float(layers.biases[layers.joint]) / gain / short, 0.0), 0.6)
             layers.biases[layers.joint] -= (width - share.default) * short / 2 * gain
             design.settings[share.text] = width

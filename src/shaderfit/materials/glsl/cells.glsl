@@ -22,5 +22,5 @@ Piece cells(vec2 p, mat2 shape, mat2 lean, vec2 offset, float irregular, int sal
     vec2 side = sum.xy / sum.z;
     vec4 r = random(cell, g, salt + 1);
     float size = inversesqrt(abs(determinant(lean * g.cells)));
-    return Piece(size * edge, 2.5 * edge, r.x, side.y, side.x, r.y, r.z, place, inverse(g.cells) * place + 3.0 * r.zw);
+    return Piece(size * edge, 2.5 * edge, r.x, r.y, r.z, 0.0, side.x, side.y, place, inverse(g.cells) * place + 3.0 * r.zw);
 }

@@ -27,5 +27,6 @@ Piece courses(vec2 p, vec2 counts, vec2 axis, vec2 offset, vec3 bond, vec2 uneve
         }
     }
     vec2 from = (at - 0.5 * (low + high)) * unit;
-    return slab(from, (high - low) * unit, axis, r, ends ? mat2(axis, -axis.y, axis.x) * from : p);
+    bool odd = fract(dot(wrapped(vec2(column.x, row.x), g), vec2(0.5)) + 0.25) > 0.5;
+    return slab(from, (high - low) * unit, axis, r, odd, ends ? mat2(axis, -axis.y, axis.x) * from : p);
 }

@@ -24,5 +24,5 @@ Piece pile(vec2 p, mat2 shape, vec2 size, float rounded, int salt) {
     vec4 r = random(cell, g, salt + 1);
     vec2 side = top.zw * inversesqrt(dot(top.zw, top.zw) + 1e-6) * smoothstep(0.3, 0.45, length(top.zw));
     float unit = inversesqrt(abs(determinant(g.cells)));
-    return Piece(unit * max(edge, 0.0), top.y / size.y, r.x, side.y, side.x, r.y, max(top.x - 2.0, -1.0), place, unit * place + 3.0 * r.zw);
+    return Piece(unit * max(edge, 0.0), top.y / size.y, r.x, r.y, max(top.x - 2.0, -1.0), 0.0, side.x, side.y, place, unit * place + 3.0 * r.zw);
 }

@@ -1,0 +1,93 @@
+"""Laying a regular pattern over a picture, and measuring how well its joints lie on the picture's."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+
+from .expressions import (
+    POSITION,
+    Canvas,
+    Variable,
+)
+from .lattice import fold
+from .picture import Picture
+from .spectrum import Array
+from .structures import Structure
+
+# A pattern is truer than a simpler one if its joints explain this many times as much of the edges.
+TRUER = 1.25
+
+
+class Outlines:
+    """Where a picture has edges.
+
+    Attributes:
+        planes: ``(C, H, W)``, in which a structure may show.
+        slopes: Their rise to the right and downwards, ``(2, C, H, W)``.
+        edges: The root of the slopes' length, so that faint joints count beside strong ones.
+        main: The planes along the colour in which they vary most.
+    """
+
+    def __init__(self, picture: Picture) -> None:
+        self._rows, self.shown = picture.rows, picture.shown.cpu().numpy()
+        self.planes = planes = picture.evidence()
+        self.slopes = np.stack(
+            [ndimage.gaussian_filter(planes, (0, 1, 1), order) for order in ((0, 0, 1), (0, 1, 0))]
+        )
+        self.edges = np.square(self.slopes).sum((0, 1)) ** 0.25
+        centred = planes - planes.mean((1, 2), keepdims=True)
+        axis = np.linalg.eigh(np.cov(centred[:, ::3, ::3].reshape(len(planes), -1)))[1][:, -1]
+        self.main = np.tensordot(axis, centred, 1)
+
+    def explained(self, structure: Structure | None) -> float:
+        """The share of the edges' variance that the distance to the pieces' joints explains."""
+        if structure is None or structure.found is None:
+            return 0.0
+        distance = structure.found["edge"][0].cpu().numpy()[self.shown] * self._rows
+        bins, edges = (2.5 * np.log2(1 + distance.clip(0, 40))).astype(int), self.edges[self.shown]
+        means = np.bincount(bins, edges) / np.bincount(bins).clip(1)
+        return float(means[bins].var() / (edges.var() + 1e-12))
+
+
+class Cell:
+    """One repeat of a lattice, in which a pattern is slid over the picture's mean repeat."""
+
+    def __init__(self, picture: Picture, shape: Array) -> None:
+        self._picture, self._shape = picture, shape
+        lengths = picture.rows * np.hypot(*np.linalg.inv(shape))
+        self._size = int(np.clip(lengths[0], 4, 96)), int(np.clip(lengths[1], 4, 96))
+
+    def draw(self, piece: Variable) -> Any:
+        place = np.stack(np.meshgrid(*((np.arange(count) + 0.01) / count for count in self._size)))
+        points = torch.from_numpy(np.tensordot(np.linalg.inv(self._shape), place, 1)).float()
+        return Canvas(*self._size, points.device, known={POSITION: points})(piece)
+
+    def match(self, planes: Array, template: Tensor) -> tuple[list[float], float]:
+        """The offset at which the template correlates best with the planes, and the mean correlation."""
+        place = np.tensordot(self._shape, pixel_centres(self._picture), 1) / self._picture.rows
+        folded = fold(planes, 1.0 * self._picture.shown.cpu().numpy(), place, self._size)[0]
+        spectra = []
+        for part in (folded, template.numpy()):
+            centred = part - part.mean((1, 2), keepdims=True)
+            spectra.append(
+                np.fft.fft2(centred / np.sqrt(np.square(centred).sum((1, 2), keepdims=True) + 1e-12))
+            )
+        correlation = np.fft.ifft2(spectra[0].conj() * spectra[1]).real.mean(0)
+        row, column = np.unravel_index(correlation.argmax(), correlation.shape)
+        return [column / self._size[0], row / self._size[1]], float(correlation.max())
+
+
+def found_at(picture: Picture, piece: Variable) -> dict[str, Tensor]:
+    drawn = Canvas(picture.columns, picture.rows, picture.color.device)(piece)
+    members = {name: drawn[name] for name in ("edge", "bulge", "right", "up", "place", "turn")}
+    marks = (drawn["tone"] * 127.5).round() * 256 + (drawn["hue"] * 127.5).round()
+    return members | {"number": marks.cpu().unique(return_inverse=True)[1].to(marks)}
+
+
+def pixel_centres(picture: Picture) -> Array:
+    return np.stack(
+        np.meshgrid(np.arange(picture.columns) + 0.5, picture.rows - 0.5 - np.arange(picture.rows))
+    )
