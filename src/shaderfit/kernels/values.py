@@ -191,8 +191,8 @@ def broadcast(batches: Mapping[str, tuple[int, ...]]) -> tuple[int, ...]:
     """The shape to which the named batch shapes broadcast."""
     batches = {name: tuple(shape) for name, shape in batches.items() if shape}
     try:
-        return tuple(torch.broadcast_shapes(*batches.values())) if batches else ()
-    except RuntimeError:
+        return np.broadcast_shapes(*batches.values())
+    except ValueError:
         listed = ", ".join(f"'{name}' has {shape}" for name, shape in batches.items())
         raise ShaderfitError(f"the batch shapes do not broadcast: {listed}") from None
 

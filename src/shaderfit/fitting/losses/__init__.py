@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -54,8 +55,8 @@ class _Pair:
         dtype = torch.float64 if torch.float64 in (image.dtype, target.dtype) else torch.float32
         shapes = image.shape[:-3], target.shape[:-3]
         try:
-            self.batch = torch.broadcast_shapes(*shapes)
-        except RuntimeError:
+            self.batch = torch.Size(np.broadcast_shapes(*shapes))
+        except ValueError:
             raise ShaderfitError(
                 f"a batch of images {tuple(shapes[0])} does not go with a batch of targets {tuple(shapes[1])}"
             ) from None

@@ -17,7 +17,7 @@ class Light:
 
     def at(self, x: Tensor, y: Tensor) -> Tensor:
         """The gain at positions that broadcast."""
-        exponent = x.new_zeros(torch.broadcast_shapes(x.shape, y.shape))
+        exponent = torch.zeros_like(x + y)
         for coefficient, term in zip(self.coefficients, terms(x, y), strict=True):
             exponent += coefficient * term
         return exponent.exp_()
