@@ -9,7 +9,7 @@ from .fields import Matter
 from .layouts import located
 from .objective import Objective
 from .picture import Picture
-from .pieces import Look, look_of
+from .pieces import Look, look_of, takes_turns
 from .spectrum import Grain
 from .start import Starter
 from .structures import Structure
@@ -27,9 +27,11 @@ _SPACINGS = (24.0, 38.0, 60.0, 95.0, 170.0)
 _NEAR, _NEAR_PLAIN = 1.1, 1.25
 
 
-def _repeats(layout: Structure, of: Structure) -> bool:
+def _repeats(picture: Picture, layout: Structure, of: Structure) -> bool:
     """Whether a lattice has just the pieces of some courses, whose joints and bond an artist can edit."""
-    return (layout.kind, of.kind) == ("lattice", "courses") and of.evidence >= _CERTAIN and layout.repeats(of)
+    if (layout.kind, of.kind) != ("lattice", "courses") or of.evidence < _CERTAIN:
+        return False
+    return layout.repeats(of) or (layout.repeats(of, 2) and takes_turns(picture, of))
 
 
 class Scout:
@@ -41,7 +43,9 @@ class Scout:
         self._layouts: list[Structure | None] = [*found, None]
         if found and found[0].evidence >= _CERTAIN:
             rivals = [layout for layout in found if layout.evidence >= _RIVAL * found[0].evidence]
-            self._layouts = [layout for layout in rivals if not any(_repeats(layout, of) for of in rivals)]
+            self._layouts = [
+                layout for layout in rivals if not any(_repeats(picture, layout, of) for of in rivals)
+            ]
         # A starter holds a few hundred megabytes of fields, so only the one in use is kept.
         self._current = self._prepare(self._layouts[0])
 

@@ -61,6 +61,9 @@ class Expression:
     def __rtruediv__(self, other: float) -> "Expression":
         return _binary("/", other, self)
 
+    def __neg__(self) -> "Expression":
+        return Expression(f"-{_within(self, _ATOM)}", (self,), lambda _, value: -value, _SUM)
+
     def __getitem__(self, member: str) -> "Expression":
         """A swizzle, or a member of a piece."""
 
@@ -141,8 +144,9 @@ def number(value: "Expression | float") -> Expression:
 
 def vector(*items: "Expression | float") -> Expression:
     parts = tuple(item if isinstance(item, Expression) else number(float(item)) for item in items)
+    listed = _listed(parts if len({part.text for part in parts}) > 1 else parts[:1])
     return Expression(
-        f"vec{len(parts)}({_listed(parts)})", parts, lambda _, *x: torch.cat(torch.broadcast_tensors(*x))
+        f"vec{len(parts)}({listed})", parts, lambda _, *x: torch.cat(torch.broadcast_tensors(*x))
     )
 
 
@@ -175,12 +179,12 @@ def call(name: str, *arguments: "Expression | float") -> Expression:
 
 
 def wave(place: Expression, along: int, across: int, phase: float) -> Expression:
-    phase = round(phase % 1, 3)
+    phase = round(phase % 1, 2)
 
     def compute(_: Canvas, place: Tensor) -> Tensor:
         return torch.cos(2 * torch.pi * (along * place[:1] + across * place[1:] + phase))
 
-    text = f"wave({place.text}, {along}.0, {across}.0, {literal(phase)})"
+    text = f"wave({place.text}, {along}, {across}, {literal(phase)})"
     return Expression(text, (place,), compute, function="wave")
 
 
@@ -197,8 +201,8 @@ def sawtooth(level: Expression, drop: float) -> Expression:
 def weighted(terms: Iterable[tuple[float, Expression]], constant: float = 0.0) -> Expression:
     """A sum of multiples, with three digits to each weight."""
     kept = [(weight, term) for raw, term in terms if (weight := rounded(raw, 3))]
-    words = [(w, ("" if abs(w) == 1 else f"{literal(abs(w))} * ") + _within(t, _PRODUCT)) for w, t in kept]
-    if (constant := rounded(constant)) or not kept:
+    words = [(w, ("" if abs(w) == 1 else f"{literal(abs(w))}*") + _within(t, _PRODUCT)) for w, t in kept]
+    if (constant := rounded(round(constant, 3))) or not kept:
         words.append((constant, literal(abs(constant))))
     text = " ".join(f"{'-' if weight < 0 else '+'} {word}" for weight, word in words)
 

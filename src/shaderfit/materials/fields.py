@@ -37,6 +37,7 @@ _PILES = (
     ("grit", 6.5, (0.7, 0.55), 0.4),
     ("chips", 13.0, (0.34, 0.22), 0.2),
     ("stalks", 17.0, (0.95, 0.09), 0.8),
+    ("leaves", 46.0, (0.9, 0.17), 0.8),
 )
 # A lattice of equilateral triangles, and the way back from it.
 SKEW = np.array([[1.0, 0.577], [0.0, 1.155]])
@@ -81,7 +82,7 @@ class Matter:
         self._angle = grain.angle if angle is None else angle
         self._inner = inner
         self.octaves = octaves or [
-            self._source("vec4", f"octave{index}", "noise", POSITION, self.shape(spacing, index))
+            self._source("vec4", f"n{index}", "noise", POSITION, self.shape(spacing, index))
             for index, spacing in enumerate(_OCTAVES, 1)
         ]
         self._salt = 10 + 2 * len(_OCTAVES)
@@ -149,13 +150,14 @@ class Matter:
         self, name: str, kind: str, at: Expression, shape: Array, size: float, crack: float
     ) -> list[Field]:
         cells = self._source("Piece", name, "cells", at, shape, matrix(UNSKEW), vector(0, 0), 1.0)
-        cracks = self._let("float", f"between_{name}", builtin("exp", -self._height / crack * cells["edge"]))
+        number = name[0] + name[-1]
+        cracks = self._let("float", f"gap_{number}", builtin("exp", -self._height / crack * cells["edge"]))
         facing = cells["up" if kind == "cracks" or abs(math.cos(self._angle)) > 0.5 else "right"]
         return [
             Field(cracks, kind, 2.0),
             Field(cells["bulge"], "plates", size / 2),
             Field(cells["tone"], "plates", size),
-            Field(facing * (1.0 - cracks), "facets", size / 2),
+            Field(self._let("float", f"face_{number}", facing * (1.0 - cracks)), "facets", size / 2),
         ]
 
     def _flow(self) -> list[tuple[float, Expression]]:
@@ -224,4 +226,4 @@ class Matter:
 
 
 def _ridge(level: Expression) -> Expression:
-    return builtin("exp", -1.0 * builtin("abs", level))
+    return builtin("exp", -builtin("abs", level))

@@ -91,7 +91,7 @@ def _courses(picture: Picture, courses: Courses | None) -> Structure | None:
         "courses",
         POSITION,
         vector(along, across),
-        vector(-1.0 * sine, cosine) if upright else vector(cosine, sine),
+        vector(-sine, cosine) if upright else vector(cosine, sine),
         advanced(
             "offset",
             [-phase % 1, -first_bed % period],

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .adam import Adam
 from .expressions import Canvas, Expression, builtin, let, vector, wave, weighted
 from .lattice import fold
 from .spectrum import Array
@@ -106,7 +107,7 @@ def _mirrored(
     return (
         None
         if sizes == list(size)
-        else (let("vec2", "mirrored", vector(*parts), "Structure"), (sizes[0], sizes[1]))
+        else (let("vec2", "fold", vector(*parts), "Structure"), (sizes[0], sizes[1]))
     )
 
 
@@ -154,15 +155,13 @@ def _refine(
         colors.append(1.8 * deviation * direction)
     paints = torch.stack(colors)
     trained = [item.requires_grad_() for item in (paints, *amplitudes, *biases)]
-    optimizer = torch.optim.Adam(trained, 0.06, (0.8, 0.95))
+    optimizer = Adam(trained)
     for step in range(_STEPS):
-        optimizer.param_groups[0]["lr"] = 0.06 * (1 - step / _STEPS)
         drawn = paints[0, :, None]
         for paint, basis, amplitude, bias in zip(paints[1:], bases, amplitudes, biases, strict=True):
             drawn = torch.lerp(drawn, paint[:, None], torch.sigmoid(amplitude @ basis + bias))
-        optimizer.zero_grad()
         ((drawn - wanted).square().sum(0) @ weight + 2e-5 * torch.cat(amplitudes).square().sum()).backward()
-        optimizer.step()
+        optimizer.step(0.06 * (1 - step / _STEPS))
         paints.data = ((paints.data * unit + mean).clamp(0, 1) - mean) / unit
     motifs = []
     for (_, frequencies), amplitude, bias in zip(chosen, amplitudes, biases, strict=True):

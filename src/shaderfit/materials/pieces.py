@@ -208,6 +208,10 @@ def _is_border(color: Tensor, plain: Tensor, band: Tensor, distance: Tensor) -> 
     return bool(as_motif < _PATTERNED * as_joint)
 
 
+def takes_turns(picture: Picture, structure: Structure) -> bool:
+    return _by_turns(picture.color, picture.shown[None].float(), structure) is not None
+
+
 def _by_turns(color: Tensor, weight: Tensor, structure: Structure) -> tuple[Tensor, list[Motif]] | None:
     """The two colours of a chequerboard, of stripes, or of boards that catch the light two ways."""
     assert structure.found is not None

@@ -11,6 +11,8 @@ _MOST_TERMS, _TERMS_PER_MAP = 170, 24
 # What a call costs in OpenGL, in calls of `noise`, and what a material may spend besides on its structure.
 _COSTS = {"noise": 1.0, "cells": 3.0, "pile": 4.0}
 _MOST_COST = 26.0
+# These two functions are a fifth of the text, so each must hold this share of the saliency to stay in it.
+_LONG, _WORTH_ITS_TEXT = ("pile", "cells"), 0.05
 # What each term of a motif takes from that.
 _WAVE_COST = 0.06
 # When, as shares of the training, calls and then terms are pruned.
@@ -38,6 +40,8 @@ class Pruner:
         while self._cost() > budget:
             self._drop_call((saliency * kept).sum(0).cpu())
         if progress >= TERMS[0]:
+            if not self._first_terms:
+                self._drop_functions((saliency * kept).sum(0).cpu())
             self._first_terms = self._first_terms or int(kept.sum())
             count = round(
                 self._first_terms * (self._most_terms / self._first_terms) ** _share(progress, TERMS)
@@ -49,6 +53,14 @@ class Pruner:
     def _cost(self) -> float:
         calls = {call for index in self._layers.alive() for call in self._calls[index]}
         return sum(_COSTS[call.function or ""] for call in calls)
+
+    def _drop_functions(self, worth: Tensor) -> None:
+        for function in (name for name in _LONG if all(item.function != name for item in self._structural)):
+            users = [
+                i for i, calls in enumerate(self._calls) if any(call.function == function for call in calls)
+            ]
+            if worth[users].sum() < _WORTH_ITS_TEXT * worth.sum():
+                self._layers.kept[:, users] = 0
 
     def _drop_call(self, worth: Tensor) -> None:
         users: dict[Expression, list[int]] = {}

@@ -21,6 +21,7 @@ from ..fitting.monitor import Monitor
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import Target
 from ..shader import Shader
+from .adam import Adam
 from .objective import LOSSES, Objective, View, chosen_network
 from .preparation import prepare
 from .writer import MARK
@@ -119,18 +120,16 @@ class _Refit:
         jacobian, start = torch.stack(list(slopes.values()), -1), self._planes.new_tensor(self.best[axes])
         low, high = (start.new_tensor(end[axes]) - start for end in (self.space.lower, self.space.upper))
         move = torch.zeros_like(start, requires_grad=True)
-        optimizer = torch.optim.Adam([move], betas=(0.7, 0.95))
+        optimizer = Adam([move], (0.7, 0.95))
         for step in range(_STEPS):
             self._monitor.tick()
             with torch.enable_grad():
                 planes = (self._planes + jacobian @ move).clamp(0, 1)
                 loss = self._loss(planes, [self._generator.random(2).tolist()])
                 point = start.new_tensor(self.best).index_add(0, start.new_tensor(axes).long(), move)
-                optimizer.zero_grad()
                 (loss + self._problem.penalty(point)).backward()
             # The rates add up to the reach.
-            optimizer.param_groups[0]["lr"] = 2 * reach * (_STEPS - step) / (_STEPS * (_STEPS + 1))
-            optimizer.step()
+            optimizer.step(2 * reach * (_STEPS - step) / (_STEPS * (_STEPS + 1)))
             move.data.clamp_(low, high)
         total[axes] = move.detach().cpu().numpy()
         return total

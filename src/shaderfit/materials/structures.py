@@ -47,9 +47,9 @@ class Structure:
     evidence: float = 0.0
     light_joints: bool = False
 
-    def repeats(self, other: "Structure") -> bool:
-        """Whether the pieces of the two have about the same area."""
-        return 0.85 < math.prod(self.size) / math.prod(other.size) < 1.25
+    def repeats(self, other: "Structure", count: int = 1) -> bool:
+        """Whether a piece has about the area of so many of the other's."""
+        return 0.85 < math.prod(self.size) / (count * math.prod(other.size)) < 1.25
 
 
 def stones(picture: Picture, matter: Matter, spacing: float, light_joints: bool) -> Structure:
@@ -80,7 +80,7 @@ def pile(picture: Picture, matter: Matter, spacing: float, roundness: float) -> 
 
 
 def _wobbled(matter: Matter, spacing: float) -> Expression:
-    wobble = control("float", "wobble", 0.6, f"range(0, 3) {GROUP}", "How much the outlines bend.")
+    wobble = control("float", "wobble", 0.5, f"range(0, 3) {GROUP}", "How much the outlines bend.")
     return POSITION + wobble * matter.bend(spacing / 2)
 
 

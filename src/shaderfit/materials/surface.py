@@ -17,7 +17,9 @@ _FINEST = 2.0
 # A layer's level is trained in steps that give the target's slope over this many pixels.
 _STEP = 4.0
 # What lies low or stands out whatever its colour. Other kinds are high where they are light.
-_SIGNS = {"cracks": -1, "furrows": -1} | dict.fromkeys(("stones", "pebbles", "grit", "chips", "stalks"), 1)
+_SIGNS = {"cracks": -1, "furrows": -1} | dict.fromkeys(
+    ("stones", "pebbles", "grit", "chips", "stalks", "leaves"), 1
+)
 # How much of a kind's effect on the lightness is taken for relief. The rest is pigment or light.
 _RELIEF = {"facets": 0.0, "motif": 0.0, "odd_pieces": 0.0, "edges": 0.0, "veins": 0.3, "rings": 0.5}
 # The slope of matter for a unit of the picture's relative change in lightness from pixel to pixel.

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from . import pruning
+from .adam import Adam
 from .objective import Objective, View
 from .start import Design
 
@@ -38,8 +39,7 @@ class Trainer:
         self._samples = [(fields, functional.avg_pool2d(fields, 2))]
         self.which = list(range(len(layers.fields)))
         others = [layers.biases, layers.opacities, layers.paints, layers.tint, layers.outlines, layers.levels]
-        groups = [{"params": [layers.weights], "lr": _RATE}, {"params": others, "lr": _COLOR_RATE}]
-        self._optimizer = torch.optim.Adam(groups, betas=(0.8, 0.95), foreach=True)
+        self._of_weights, self._of_others = Adam([layers.weights]), Adam(others)
         self._pruner = pruning.Pruner(design)
         self._recent: dict[View, Tensor] = {}
         self.steps = 0
@@ -61,13 +61,11 @@ class Trainer:
         residuals, patches = self._objective.residuals(planes, view), self._objective.patch_loss(planes, view)
         now = residuals.detach()
         self._recent[view] = torch.lerp(now, self._recent.get(view, now), _MEMORY)
-        self._optimizer.zero_grad()
         (2 * self._recent[view] @ residuals + patches).backward()
         torch.nn.utils.clip_grad_norm_(self._layers.parameters(), 1.0, foreach=True)
         pace = min(1.0, (self.steps + 1) / 6) * (0.02 + 0.49 * (1 + math.cos(math.pi * progress)))
-        for group, rate in zip(self._optimizer.param_groups, (_RATE, _COLOR_RATE), strict=True):
-            group["lr"] = rate * pace
-        self._optimizer.step()
+        self._of_weights.step(_RATE * pace)
+        self._of_others.step(_COLOR_RATE * pace)
         self._layers.weights.data = functional.softshrink(self._layers.weights.data, _SHRINK * _RATE * pace)
         self._layers.confine()
         self.steps += 1
@@ -87,7 +85,7 @@ class Trainer:
     def prune(self, progress: float) -> None:
         """By how much the loss would mind losing each weight, going by the size of its recent gradients."""
         weights = self._layers.weights
-        squares = self._optimizer.state[weights]["exp_avg_sq"] if self.steps else 1.0
+        squares = self._of_weights.squares[0] if self.steps else 1.0
         self._pruner.prune(progress, weights.detach().square() * squares)
 
     @torch.no_grad()

@@ -6,7 +6,8 @@ from .expressions import Control, walk
 from .structures import Structure
 from .training import Trainer
 
-_VALUES = {"wobble": (0.2, 1.4), "roundness": (0.05, 0.8)}
+# A sketch has no layers to draw detail with, and would take more wobble for that if it were offered.
+_VALUES = {"wobble": (0.15,), "roundness": (0.05, 0.8)}
 # Factors on the rows and the columns, which reach halfway to the next size that was tried.
 _FACTORS = (0.8, 1.25)
 

@@ -34,7 +34,11 @@ _SLIGHTEST = 2e-4
 _MICRO = 0.55
 # Fields finer than this many pixels set the strength of that noise.
 _FINEST = 4.0
-_WIDTH = 116
+# How far that noise moves a mask's level.
+_FRAYING = 0.4
+# A layer's height or roughness is left out, or is a control, from these shares of the map's usual deviation.
+_UNSEEN, _MARKED, _ROUGHNESS_SPREAD = 0.05, 0.7, 0.1
+_WIDTH = 120
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class _Writer:
     def source(self) -> str:
         self._surface_controls()
         layers = self._visible()
-        body = [*self._micro(), *self._color(layers), *self._surface(layers)]
+        body = [*self._micro(), *self._color(layers), *self._surface()]
         if self._design.structure is not None:
             self._used.insert(1, self._design.structure.piece)
         needed = list(walk(self._used))
@@ -88,7 +92,7 @@ class _Writer:
                 *map(_wrapped, [*_definitions(variables), *body]),
                 "}\n",
             ]
-        )
+        ).replace(" " * 4, "\t")
 
     def _declaration(self, item: Control) -> str:
         value = self._design.settings.get(item.text, item.default)
@@ -168,10 +172,10 @@ class _Writer:
         rows = self._design.picture.rows
         noise = call("noise", POSITION, matrix(rows / _MICRO * turn(0.4)), 9)
         self._used.append(noise)
+        fade = f"clamp(u_resolution.y / ({rows}.0 * scale) - 1.5, 0.0, 1.0)"
         return [
             "// Grain that fades in as the render grows larger than the photograph.",
-            f"vec4 micro = micro_detail * clamp(u_resolution.y / ({rows}.0 * scale) - 1.5, 0.0, 1.0)"
-            f" * {noise.text};",
+            f"vec4 micro = {_FRAYING} * micro_detail * {fade} * {noise.text};",
         ]
 
     def _fine(self, row: int) -> float:
@@ -181,24 +185,29 @@ class _Writer:
 
     def _color(self, visible: list[_Layer]) -> list[str]:
         layers = self._layers
-        unrest = f"float mottle = 2.0 * mottling * cover({self._sum(UNREST, 2.0)}, 0.5, 0.0);"
-        lines = ["", "// Layers", unrest, "vec3 hue = vec3(0.0);"]
-        for row, axis in enumerate(layers.base_axes().T):
-            if self._weights[row].any():
-                direction = _vector((axis / axis.norm()).tolist())
-                lines.append(f"hue += {direction} * ({self._sum(row, float(axis.norm()))});")
-        lines.append("vec3 color = base_color * (1.0 + mottle * hue);")
+        hues = [
+            f"{_vector((axis / axis.norm()).tolist())} * ({self._sum(row, float(axis.norm()))})"
+            for row, axis in enumerate(layers.base_axes().T)
+            if self._weights[row].any()
+        ]
+        lines = [
+            "",
+            "// Layers",
+            f"float mask, mottle = 2.0 * mottling * cover({self._sum(UNREST, 2.0)}, 0.5, 0.0);",
+            "vec3 color = base_color" + (f" * (1.0 + mottle * ({' + '.join(hues)}));" if hues else ";"),
+            "vec2 surface = vec2(0.0); // Height and roughness.",
+        ]
         for layer in (layer for layer in visible if layer.index < layers.joint):
             lines += self._paint(layer)
         tint = _vector((layers.shading_axis() / layers.contrast).tolist())
         lines += ["", f"color *= 1.0 + mottle * {tint} * ({self._sum(SHADING, layers.contrast)});"]
         for layer in (layer for layer in visible if layer.index >= layers.joint):
             lines += self._paint(layer)
-        grain = layers.contrast * (0.04 + 0.6 * math.hypot(self._fine(0), self._fine(SHADING)))
+        grain = layers.contrast * (0.04 + 0.6 * math.hypot(self._fine(0), self._fine(SHADING))) / _FRAYING
         return [
             *lines,
             "",
-            f"fragColor = vec4(clamp(color * (1.0 + {literal(grain, 2)} * micro.x), 0.0, 1.0), 1.0);",
+            f"fragColor = vec4(clamp(color * (1.0 + {literal(grain, 2)}*micro.x), 0.0, 1.0), 1.0);",
         ]
 
     def _paint(self, layer: _Layer) -> list[str]:
@@ -213,36 +222,39 @@ class _Writer:
             constant -= spread * math.log(layer.coverage / (1 - layer.coverage))
         opacity = rounded(float(layers.opacity()[index]), 2)
         alpha = self._control(f"{name}_opacity", opacity, "range(0, 1) advanced", group=group)
-        if self._weights[layers.shade_row(index)].any():
-            paint += f" * (1.0 + mottling * ({self._sum(layers.shade_row(index), layers.contrast)}))"
-        level = f"{self._sum(layers.mask_row(index), STEEPNESS, constant)} + 0.4 * micro.{'yzw'[index % 3]}"
-        lines = [
-            "",
-            f"float {name} = cover({level}, {coverage}, {literal(spread)});",
-            f"color = mix(color, {paint}, {alpha} * {name});",
-        ]
-        if abs(outline := float(layers.outline_shades()[index])) > 0.004:
-            lines.append(
-                f"color *= 1.0 {'-+'[outline > 0]} {literal(abs(outline), 3)} * {name} * (1.0 - {name});"
-            )
-        return lines
-
-    def _surface(self, visible: list[_Layer]) -> list[str]:
-        layers = self._layers
-        levels = (layers.levels * layers.level_units).tolist()
-        sums = [self._sum(HEIGHT, constant=levels[0][0]), self._sum(ROUGHNESS)]
-        sums[0] += f" + {literal(0.1 * self._fine(HEIGHT) + 2e-5, 2)} * micro.x"
-        lift = float(self._sums[HEIGHT].std())
-        for layer in visible:
-            for row, (word, slightest) in enumerate((("height", 0.03 * lift), ("roughness", 0.01))):
-                level = rounded(levels[row][1 + layer.index], 2)
-                if abs(level) > slightest or layer.name == "joint":
-                    hints = f"range({-math.ceil(abs(level) + 1e-6)}, {math.ceil(abs(level) + 1e-6)}) advanced"
-                    name = self._control(f"{layer.name}_{word}", level, hints, group=_group(layer.name))
-                    sums[row] += f" + {name} * {layer.name}"
+        level = f"{self._sum(layers.mask_row(index), STEEPNESS, constant)} + micro.{'yzw'[index % 3]}"
+        rim = literal(round(float(layers.outline_shades()[index]), 2))
+        shade = self._sum(layers.shade_row(index), layers.contrast)
         return [
-            f"height = clamp({literal(float(layers.middles[0]))} + relief * ({sums[0]}), 0.0, 1.0);",
-            f"roughness = clamp(base_roughness + ({sums[1]}), 0.0, 1.0);",
+            "",
+            f"mask = cover({level}, {coverage}, {literal(spread)});",
+            f"color = paint(color, mask, {paint}, {alpha}, {rim}, {shade});",
+            *self._raise(layer),
+        ]
+
+    def _raise(self, layer: _Layer) -> list[str]:
+        """What a layer adds to the height and the roughness. Where that is marked, it is a control."""
+        levels = (self._layers.levels * self._layers.level_units)[:, 1 + layer.index].tolist()
+        units, parts = (float(self._sums[HEIGHT].std()), _ROUGHNESS_SPREAD), []
+        for word, level, unit in zip(("height", "roughness"), levels, units, strict=True):
+            if abs(level) > _MARKED * unit or layer.name == "joint":
+                most = math.ceil(abs(level) + 1e-6)
+                hints = f"range({-most}, {most}) advanced"
+                parts.append(
+                    self._control(f"{layer.name}_{word}", rounded(level, 2), hints, group=_group(layer.name))
+                )
+            else:
+                parts.append(literal(level if abs(level) > _UNSEEN * unit else 0.0, 2))
+        return [] if parts == ["0.0", "0.0"] else [f"surface += mask * vec2({', '.join(parts)});"]
+
+    def _surface(self) -> list[str]:
+        layers = self._layers
+        height = self._sum(HEIGHT, constant=float((layers.levels * layers.level_units)[0, 0]))
+        height += f" + {literal((0.1 * self._fine(HEIGHT) + 2e-5) / _FRAYING, 2)}*micro.x"
+        return [
+            f"surface += vec2({height}, {self._sum(ROUGHNESS)});",
+            f"height = clamp({literal(float(layers.middles[0]))} + relief * surface.x, 0.0, 1.0);",
+            "roughness = clamp(base_roughness + surface.y, 0.0, 1.0);",
         ]
 
 
@@ -263,7 +275,10 @@ def _definitions(sections: dict[Variable, str]) -> list[str]:
     for variable in sections:
         if variable is not POSITION and sections[variable] != section:
             section = sections[variable]
-            lines += ["", f"// {section}"]
+            lines += [
+                "",
+                f"// {section}" + ". n1 to n8 are noise, from coarse to fine." * (section == "Fields"),
+            ]
         lines.append(f"{variable.type} {variable.text} = {variable.operands[0].text};")
     return lines
 
