@@ -29,6 +29,8 @@ _STREAKS = (
     (9.0, 120.0, True),
     (2.2, 24.0, True),
 )
+# Swirls: their spacings, and how many pixels some octaves push them about.
+_SWIRLS, _KNEADING = (36.0, 13.0), ((0, 40.0), (1, 14.0), (3, 1.5))
 _CRACKS = (90.0, 36.0, 14.0)
 # Piles: the name, the spacing in pixels, the half length and half width in spacings, and the roundness.
 _PILES = (
@@ -95,7 +97,7 @@ class Matter:
             Field(builtin("abs", octave["w"]), "lumps", size / 2)
             for octave, size in list(zip(self.octaves, _OCTAVES, strict=True))[2:7]
         ]
-        self.fields += self._along_grain() + self._veins() + self._cracks() + self._piles()
+        self.fields += self._along_grain() + self._swirls() + self._veins() + self._cracks() + self._piles()
 
     def within(self, inner: Expression) -> "Matter":
         """The same matter, with all but its noise starting anew in each piece."""
@@ -165,6 +167,17 @@ class Matter:
         ratio = np.divide(*np.linalg.eigvalsh(self._grain.lean(6.0)))
         amount = min(1.0, 0.15 + 1.5 * ratio) / self._height
         return [(2.5 * amount, self.octaves[1]["zw"]), (0.6 * amount, self.octaves[3]["zw"])]
+
+    def _swirls(self) -> list[Field]:
+        """Noise in a space that is kneaded, so that its grain turns and tightens from place to place."""
+        push = [(amount / self._height, self.octaves[index]["zw"]) for index, amount in _KNEADING]
+        kneaded, fields = self._let("vec2", "kneaded", weighted([(1.0, self._inner), *push])), []
+        for index, spacing in enumerate(_SWIRLS, 1):
+            swirls = self._source("vec4", f"swirls{index}", "noise", kneaded, self.shape(spacing, index + 2))
+            fields += [Field(swirls[channel], "swirls", spacing / 2) for channel in "xy"]
+            level = weighted([(0.3 * spacing, swirls["z"]), (0.8, self.octaves[5]["w"])])
+            fields.append(Field(self._let("float", f"creases{index}", _ridge(level)), "creases", 3.0))
+        return fields
 
     def _veins(self) -> list[Field]:
         fields = []

@@ -23,6 +23,7 @@ _HINTS = (
     ("cracks", -1),
     ("chips", 1),
     ("veins", -1),
+    ("creases", -1),
     ("pebbles", 1),
     ("furrows", -1),
     ("stalks", 1),
