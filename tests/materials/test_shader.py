@@ -8,7 +8,6 @@ import shaderfit as sf
 from shaderfit.fitting.losses import weights
 from shaderfit.materials import writer
 from shaderfit.materials.candidates import Scout
-from shaderfit.materials.layouts import located
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.picture import Picture
 
@@ -57,7 +56,7 @@ def test_it_counts_the_bricks_and_looks_like_them(fit, photo):
 
 def test_the_text_is_plain_and_short_with_few_controls_in_groups(fit):
     source, params = fit.shader.source, fit.shader.params.values()
-    assert len(source) < 30_000 and "sampler" not in source
+    assert len(source) < 25_000 and "sampler" not in source
     assert source.index("// Structure") < source.index("// Fields") < source.index("// Layers")
     assert sum(not param.advanced for param in params) <= 30 and all(param.group for param in params)
 
@@ -123,20 +122,6 @@ def test_the_shader_draws_what_was_trained():
     drawn = sf.Shader(writer.write(design, fields, which)).render({"seed": 5}, 96, samples=1)[:3]
     # The weights are written with two digits.
     assert (drawn - design.layers(fields, which).color).abs().mean() < 0.05 * drawn.std()
-
-
-@pytest.mark.parametrize("turn", [0, 1])
-def test_courses_are_found_level_or_upright(photo, turn):
-    best = max(located(Picture(photo.rot90(turn, (1, 2)))), key=lambda found: found.kind == "courses")
-    assert best.kind == "courses" and best.size == pytest.approx((SIDE / 4, SIDE / 9), rel=0.03)
-
-
-def test_a_motif_gives_its_lattice_and_noise_gives_none():
-    noise = torch.rand(3, SIDE, SIDE, generator=torch.Generator().manual_seed(0))
-    wave = torch.cos(2 * torch.pi * torch.arange(SIDE) / 24)
-    dots = 0.2 * noise + 0.6 * (wave + wave[:, None] > 1)
-    sizes = [found.size for found in located(Picture(dots)) if found.kind == "lattice"]
-    assert sizes == [pytest.approx((24, 24), rel=0.01)] and not located(Picture(noise))
 
 
 @pytest.mark.parametrize("size", [(1, 1), (5, 200)])

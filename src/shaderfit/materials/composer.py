@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..fitting.arguments import plain_values
+from ..fitting.losses.network import quickest_dtype
 from ..fitting.model.space import Space
 from ..fitting.monitor import Monitor, Stop
 from ..fitting.problem import Options, Problem, Solution
@@ -19,8 +20,8 @@ from .objective import Objective, chosen_network
 from .preparation import prepare
 from .training import Trainer
 
-# The steps of training, which take most of the time.
-STEPS = 260
+# The steps of training, which take most of the time, and their share on a CPU that lacks bfloat16.
+STEPS, _IN_FLOAT32 = 420, 0.7
 # The steps that each design gets before the best goes on alone.
 TRIAL = 16
 # Under a time budget, the shares of it by which the race and the training end.
@@ -73,6 +74,8 @@ class _Composer:
         self._picture = self._prepared.picture
         network, self._notes = chosen_network(options.loss, device)
         self._objective = Objective(self._picture, network)
+        slow = device.type == "cpu" and quickest_dtype(device) == torch.float32
+        self._steps = round(STEPS * (_IN_FLOAT32 if slow else 1))
         self._draft = Shader(_DRAFT.format(*self._picture.pixels.mean(1).tolist()), name="material")
         self.leader: Trainer | None = None
 
@@ -84,7 +87,7 @@ class _Composer:
         least = math.inf
         for trainer in scout.entrants(self._has_time_to_race):
             while trainer.steps < TRIAL and self._has_time_to_race():
-                trainer.step(trainer.steps / STEPS)
+                trainer.step(trainer.steps / self._steps)
             loss = trainer.loss(2) * _handicap(trainer)
             if loss < least:
                 least = loss
@@ -96,12 +99,12 @@ class _Composer:
     def train(self) -> None:
         trainer = self.leader
         assert trainer is not None
-        began, first = self._spent(), trainer.steps / STEPS
+        began, first = self._spent(), trainer.steps / self._steps
         while True:
             by_clock = first + (1 - first) * (self._spent() - began) / max(_TRAINING_ENDS - began, 0.05)
-            progress = max(trainer.steps / STEPS, by_clock)
+            progress = max(trainer.steps / self._steps, by_clock)
             if progress >= 1:
-                self._monitor.hurried |= trainer.steps < STEPS
+                self._monitor.hurried |= trainer.steps < self._steps
                 return
             self._monitor.stage("layers", 0.2 + 0.75 * progress)
             trainer.step(progress)

@@ -123,21 +123,20 @@ class Layers(nn.Module):
 
     def forward(self, fields: Tensor, which: list[int] | None = None) -> Painted:
         count, size, weights = len(self.roles), fields.shape[1:], self.scaled_weights()
-        sums = (weights if which is None else weights[:, which]) @ fields.flatten(1)
+        weights = weights if which is None else weights[:, which]
+        # Every constant factor and term goes into the one product, where it costs no pass over the pixels.
+        gains = weights.new_tensor([1.0] * UNREST + [2.0] + [STEEPNESS] * count + [self.contrast] * count)
+        starts = torch.cat([gains.new_zeros(FIRST), STEEPNESS * self.biases, gains.new_ones(count)])
+        sums = torch.addmm(starts[:, None], gains[:, None] * weights, fields.flatten(1))
         mottles, surface, unrest, masks, shades = sums.split([4, 2, 1, count, count])
-        base, shading = (mottles * (2 * torch.sigmoid(2 * unrest))).split([3, 1])
-        masks = torch.sigmoid(STEEPNESS * (masks + self.biases[:, None]))
-        alphas, shades = (masks * self.opacity()[:, None]).unbind(), (1 + self.contrast * shades).unbind()
-        outlines = torch.addcmul(
-            masks.new_ones(()), self.outline_shades()[:, None], masks - masks.square()
-        ).unbind()
-        colors = self.colors()[..., None]
-        color = torch.addmm(colors[0], colors[0] * self.base_axes(), base)
-        for layer in range(count + 1):
-            if layer == self.joint:
-                color = color * (1 + self.shading_axis()[:, None] * shading)
-            if layer < count:
-                color = torch.lerp(color, colors[1 + layer] * shades[layer], alphas[layer]) * outlines[layer]
+        base, shading = (mottles * (2 * unrest.sigmoid())).split([3, 1])
+        masks = masks.sigmoid()
+        colors = self.colors().T
+        coats = list(zip(masks, shades, self.opacity(), self.outline_shades(), strict=True))
+        color = torch.addmm(colors[:, :1], colors[:, :1] * self.base_axes(), base)
+        color = _coated(color, colors[:, 1 : 1 + self.joint], coats[: self.joint])
+        color = torch.addcmul(color, color, self.shading_axis()[:, None] @ shading)
+        color = _coated(color, colors[:, 1 + self.joint :], coats[self.joint :])
         levels = self.levels * self.level_units
         surface = self.middles + levels[:, :1] + torch.addmm(surface, levels[:, 1:], masks)
         return Painted(*(part.view(-1, *size) for part in (color.clamp(0, 1), surface.clamp(0, 1), masks)))
@@ -149,3 +148,17 @@ class Layers(nn.Module):
         if colors.min() < 0 or colors.max() > 1:
             for index, color in enumerate(colors):
                 self.set_color(index, color)
+
+
+def _coated(under: Tensor, colors: Tensor, coats: Sequence[tuple[Tensor, Tensor, Tensor, Tensor]]) -> Tensor:
+    """GLSL's ``paint`` for each mask, shade, opacity and rim in turn, with ``colors`` as columns.
+
+    From the top down, each coat's share of the result is one plane and not three, which saves a third of the time.
+    """
+    through, shares = under.new_ones(()), []
+    for mask, shade, opacity, rim in reversed(coats):
+        through = torch.addcmul(through, through * rim, torch.addcmul(mask, mask, mask, value=-1))
+        share = through * opacity * mask
+        through = through - share
+        shares.append(share * shade)
+    return torch.addmm(under * through, colors, torch.stack(shares[::-1])) if coats else under

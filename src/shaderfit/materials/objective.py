@@ -17,7 +17,7 @@ from ..fitting.losses.network import Network, load_network, quickest_dtype
 from ..fitting.losses.patches import Patches, Slicing
 from ..fitting.losses.weights import NoWeightsError
 from ..fitting.problem import Loss
-from .picture import Picture, slopes
+from .picture import Picture, halved, slopes
 
 # The side of the windows that are compared, in pixels. The time of a step grows with their area.
 WINDOW = 192
@@ -63,7 +63,7 @@ class _Wanted:
 
 
 class Objective:
-    """The loss of a window of a material: colour, height and roughness as ``(5, h, w)``.
+    """The loss of a window of a material: its colour, and its height and roughness if the target is ``mapped``.
 
     With no network, it compares patches alone.
     """
@@ -71,6 +71,7 @@ class Objective:
     def __init__(self, picture: Picture, network: Network | None) -> None:
         self.network, self._picture = network, picture
         self.views = [View.WHOLE, View.CLOSE] + [View.LIT] * (picture.height is not None)
+        self.mapped = picture.height is not None or picture.roughness is not None
         flat = torch.zeros_like(picture.color[:1])
         maps = (flat if map is None else map for map in (picture.height, picture.roughness))
         self._planes = torch.cat([picture.color, *maps])
@@ -91,7 +92,7 @@ class Objective:
         parts, image = [planes.new_zeros(0)], self._seen(planes, view)[None]
         for level, moments in enumerate(self._target(view).moments):
             assert self.network is not None
-            found = Moments.of(self.network, functional.avg_pool2d(image, 2**level))
+            found = Moments.of(self.network, halved(image) if level else image)
             parts.append(_FAR**level * found.residuals(moments)[0])
         return torch.cat(parts)
 
@@ -132,8 +133,7 @@ class Objective:
         down = min(rows, max(WINDOW, WINDOW**2 // columns))
         window = down, min(columns, WINDOW**2 // down)
         patches = _patches(color, _FINE if self.network is None else _COARSE, weight)
-        mapped = picture.height is not None or picture.roughness is not None
-        maps = _patches(self._maps(planes)[None], _COARSE, weight) if mapped else None
+        maps = _patches(self._maps(planes)[None], _COARSE, weight) if self.mapped else None
         if self.network is None:
             return _Wanted(window, patches, maps, ())
         # The target is seen through the same windows, since a network's features change near a border.

@@ -72,3 +72,11 @@ def slopes(image: Tensor) -> Tensor:
     """The rise of ``(C, H, W)`` over one pixel to the right and up, ``(2 C, H, W)``."""
     down, right = torch.gradient(image, dim=(1, 2))
     return torch.cat([right, -down])
+
+
+def halved(planes: Tensor) -> Tensor:
+    """The means of 2 × 2 pixels. With its gradient, this is quicker than pooling."""
+    rows, columns = (length // 2 for length in planes.shape[-2:])
+    top, bottom = planes[..., : 2 * rows, : 2 * columns].unflatten(-2, (rows, 2)).unbind(-2)
+    left, right = (top + bottom).unflatten(-1, (columns, 2)).unbind(-1)
+    return 0.25 * (left + right)

@@ -75,7 +75,6 @@ class _Refit:
         self.best, self._least = self.space.start, math.inf
         self._planes: Tensor | None = None
         self._acting = np.flatnonzero(~self.moving).tolist()
-        self._mapped = picture.height is not None or picture.roughness is not None
         self._generator = np.random.default_rng(problem.options.seed)
         # A likeness does better than one flat colour.
         flat = torch.cat([picture.pixels.mean(1), picture.color.new_zeros(2)])[:, None, None]
@@ -158,7 +157,7 @@ class _Refit:
         """The colour at half the picture's size, and the height and roughness if the target has either."""
         picture, render = self._prepared.picture, self.space.shader.engine.rescaled
         sizes = (picture.columns, picture.rows), (picture.columns // 2, picture.rows // 2)
-        names = ("color", "height", "roughness") if self._mapped else ("color",)
+        names = ("color", "height", "roughness") if self._objective.mapped else ("color",)
         return torch.cat(
             [render(self.space.values(x), *sizes, samples, output=name)[0, :3] for name in names]
         )

@@ -190,7 +190,9 @@ def _heights(design: Design, planes: Tensor, which: list[int], effects: Tensor, 
             shapes = {}
             # A small repeat is a weave, and a large one is a pattern that is painted on.
             depth *= min(1.0, _WEAVE / short) ** 3
-            weights[len(which)] += depth * effects[len(which)].sign() * (kinds[len(which)] == "motif")
+            if design.look.motifs:
+                first = len(which) + layers.roles.index("motif")
+                weights[first] += depth * effects[first].sign()
         else:
             weights[kinds.index("joint")] = -0.6 * depth
         for name, amount in shapes.items():

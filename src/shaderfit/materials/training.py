@@ -9,6 +9,7 @@ from torch.nn import functional
 from . import pruning
 from .adam import Adam
 from .objective import Objective, View
+from .picture import halved
 from .start import Design
 
 # Adam's largest steps, for the weights of standardised fields and for all else.
@@ -17,7 +18,7 @@ _RATE, _COLOR_RATE = 0.05, 0.06
 # the target would count against the material, and broad patches would be trained away.
 _MEMORY = 0.6
 # From this share of the training on, the half-size view is a true reduction of the full-size picture.
-_EXACT_FROM = 0.7
+_EXACT_FROM = 0.8
 # The share of a step by which every weight is drawn to 0, so that fields of no use do not add speckle.
 _SHRINK = 0.1
 # The samples of the fields that training alternates between, so that the weights suit any seed.
@@ -36,7 +37,7 @@ class Trainer:
         self._layers = layers = design.layers
         self._generator = torch.Generator().manual_seed(seed)
         self._next_seed = 1000 + 100 * (seed % 10000)
-        self._samples = [(fields, functional.avg_pool2d(fields, 2))]
+        self._samples = [(fields, halved(fields))]
         self.which = list(range(len(layers.fields)))
         others = [layers.biases, layers.opacities, layers.paints, layers.tint, layers.outlines, layers.levels]
         self._of_weights, self._of_others = Adam([layers.weights]), Adam(others)
@@ -80,7 +81,7 @@ class Trainer:
         own = list(range(len(self.design.look.fields)))
         full, half = self._samples[0]
         full[own] = self._layers.draw_fields(self.design.canvas(self.design.seed), own)
-        half[own] = functional.avg_pool2d(full[own], 2)
+        half[own] = halved(full[own])
 
     def prune(self, progress: float) -> None:
         """By how much the loss would mind losing each weight, going by the size of its recent gradients."""
@@ -108,7 +109,7 @@ class Trainer:
         for _ in range(_SAMPLES):
             self._next_seed += 1
             fields = self._layers.draw_fields(self.design.canvas(self._next_seed), which)
-            samples.append((fields, functional.avg_pool2d(fields, 2)))
+            samples.append((fields, halved(fields)))
         self.which, self._samples = which, samples
 
     @torch.no_grad()
@@ -136,7 +137,8 @@ class Trainer:
             self._random(whole - part + 1) for whole, part in zip(fields.shape[1:], size, strict=True)
         )
         painted = self._layers(fields[:, top : top + size[0], left : left + size[1]], self.which)
-        return functional.avg_pool2d(torch.cat([painted.color, painted.surface]), factor)
+        planes = torch.cat([painted.color, painted.surface]) if self._objective.mapped else painted.color
+        return planes if factor == 1 else halved(planes)
 
     def _random(self, count: int) -> int:
         return int(torch.randint(count, (), generator=self._generator))

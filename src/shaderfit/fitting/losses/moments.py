@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -30,17 +31,18 @@ class Moments:
         """Of ``(B, 3, H, W)``, over the places that ``weight``, ``(B, 1, H, W)``, shows."""
         means, products = [], []
         for features in network(images):
-            flat = (features.flatten(2) + _FLOOR).sqrt()
+            flat = (features.flatten(2).mT + _FLOOR).sqrt()
             if weight is None:
-                means.append(flat.mean(2))
-                products.append(flat @ flat.mT / flat.shape[2])
+                mean, product = _Plain.apply(flat)  # type: ignore[no-untyped-call]
+                means.append(mean)
+                products.append(product)
             else:
                 # The power leaves out the places that see the outline of what is hidden.
                 share = functional.adaptive_avg_pool2d(weight, (features.shape[2], features.shape[3]))
                 share = functional.avg_pool2d(share, 3, 1, 1, count_include_pad=False).flatten(2) ** 4 + 1e-12
-                weighted = flat * (share / share.sum(2, keepdim=True))
+                weighted = flat.mT * (share / share.sum(2, keepdim=True))
                 means.append(weighted.sum(2))
-                products.append(weighted @ flat.mT)
+                products.append(weighted @ flat)
         return cls(tuple(means), tuple(products))
 
     @classmethod
@@ -83,6 +85,21 @@ class Moments:
                 )
             )
         return standards
+
+
+class _Plain(torch.autograd.Function):
+    """The two moments of ``(B, N, C)``. Their gradient is one product, laid out as the network wants it."""
+
+    @staticmethod
+    def forward(context: Any, flat: Tensor) -> tuple[Tensor, Tensor]:
+        context.save_for_backward(flat)
+        return flat.mean(1), flat.mT @ flat / flat.shape[1]
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        (flat,), (mean, product) = context.saved_tensors, gradients
+        share = 1 / flat.shape[1]
+        return torch.baddbmm(mean[:, None], flat, product + product.mT, beta=share, alpha=share)
 
 
 def _outer(vectors: Tensor) -> Tensor:
