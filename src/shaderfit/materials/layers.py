@@ -153,7 +153,7 @@ class Layers(nn.Module):
 def _coated(under: Tensor, colors: Tensor, coats: Sequence[tuple[Tensor, Tensor, Tensor, Tensor]]) -> Tensor:
     """GLSL's ``paint`` for each mask, shade, opacity and rim in turn, with ``colors`` as columns.
 
-    From the top down, each coat's share of the result is one plane and not three, which saves a third of the time.
+    From the top down, each coat's share of the result is one plane and not three, which is quicker.
     """
     through, shares = under.new_ones(()), []
     for mask, shade, opacity, rim in reversed(coats):

@@ -45,10 +45,8 @@ def located(picture: Picture) -> list[Structure]:
     courses = _courses(picture, find_courses(outlines.planes, outlines.shown))
     lattice, parquet = _lattice(picture, peaks, outlines.edges), by_grain(picture, outlines)
     by_courses = outlines.explained(courses)
-    if (
-        parquet is None
-        and outlines.explained(paving := by_joints(picture, outlines, peaks)) > _LAID * by_courses
-    ):
+    paving = by_joints(picture, outlines, peaks)
+    if outlines.explained(paving) > max(_LAID * by_courses, TRUER * outlines.explained(parquet)):
         courses, lattice, parquet = None, None, paving
     if courses and lattice and lattice.repeats(courses) and outlines.explained(lattice) > TRUER * by_courses:
         courses = None

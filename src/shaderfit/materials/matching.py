@@ -77,7 +77,13 @@ class Cell:
             )
         correlation = np.fft.ifft2(spectra[0].conj() * spectra[1]).real.mean(0)
         row, column = np.unravel_index(correlation.argmax(), correlation.shape)
-        return [column / self._size[0], row / self._size[1]], float(correlation.max())
+        offset = []
+        for line, at in ((correlation[row], column), (correlation[:, column], row)):
+            before, peak, after = line.take([at - 1, at, at + 1], mode="wrap")
+            offset.append(
+                (at + 0.5 * (before - after) / min(before - 2 * peak + after, -1e-9)) / len(line) % 1
+            )
+        return offset, float(correlation.max())
 
 
 def found_at(picture: Picture, piece: Variable) -> dict[str, Tensor]:

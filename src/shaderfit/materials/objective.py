@@ -63,7 +63,7 @@ class _Wanted:
 
 
 class Objective:
-    """The loss of a window of a material: its colour, and its height and roughness if the target is ``mapped``.
+    """The loss of a material's window: colour, with height and roughness if the target is ``mapped``.
 
     With no network, it compares patches alone.
     """

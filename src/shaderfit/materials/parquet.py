@@ -45,7 +45,7 @@ class _Pattern:
 
     def shape(self, rows: int) -> Array:
         axes = np.array([[-self.wave[1], self.wave[0]], self.wave])
-        return rows * axes * [[1 if self.squares else self.ratio], [1]]
+        return np.asarray(rows * axes * [[1 if self.squares else self.ratio], [1]])
 
     def piece(self, shape: Expression, offset: Expression) -> Variable:
         return named(call("parquet", POSITION, shape, offset, float(self.ratio), self.squares, 1))

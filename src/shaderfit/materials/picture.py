@@ -79,4 +79,4 @@ def halved(planes: Tensor) -> Tensor:
     rows, columns = (length // 2 for length in planes.shape[-2:])
     top, bottom = planes[..., : 2 * rows, : 2 * columns].unflatten(-2, (rows, 2)).unbind(-2)
     left, right = (top + bottom).unflatten(-1, (columns, 2)).unbind(-1)
-    return 0.25 * (left + right)
+    return torch.add(left, right).div_(4)

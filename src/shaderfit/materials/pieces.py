@@ -16,7 +16,7 @@ from .structures import Structure
 _JOINTED = 0.5
 # A band wider than this share of a piece is its shading and not a joint.
 _WIDEST = 0.42
-# One wider than this share is a border, if the motif leaves less than this share of a joint's error in it.
+# One wider than this share is a border, if the motif leaves less than this share of a joint's error along it.
 _BORDER, _PATTERNED = 0.15, 0.75
 # Pieces take turns if that gives these shares of the variance between them and of the picture's, and there
 # are so many that it is no chance.
@@ -130,7 +130,7 @@ def _measured(picture: Picture, structure: Structure) -> Look:
         and width < _WIDEST * structure.size[1]
         and not (
             width > _BORDER * structure.size[1]
-            and _is_border(color, plain, shown * (distance < width / 2), distance)
+            and _is_border(color, plain, shown * (distance < width / 4), distance)
         )
     )
     face = shown * (distance > width / 2 + 0.5)

@@ -126,6 +126,10 @@ class Starter:
             for layer, (kind, sign) in zip(free[len(patches) :], kinds, strict=False):
                 if generator is not None:
                     _lay_hint(layers, layer, kind, sign, ground, generator)
+            # The hints move the mean colour, and a fit that is cut short would keep that.
+            gain = (layers.mean + 0.01) / (layers(fields[:, ::3, ::3]).color.mean((1, 2)) + 0.01)
+            for index, color in enumerate(layers.colors()):
+                layers.set_color(index, gain * color)
         return Design(picture, structure, look, layers, self._seed, dict(self._settings)), fields
 
     def _mix(self, group: str, wanted: np.ndarray, columns: dict[Field, int], like: Tensor) -> Tensor:
