@@ -209,9 +209,9 @@ def _conclude(
     # The light as fit.json holds it, so that a saved fit draws the very same picture.
     light = None if solution.lighting is None else Light(tuple(solution.lighting.to_json().values()))
     solution = replace(solution, preview=None, lighting=light)
-    notes, material = [*arguments.notes, *solution.notes], can_refit(problem)
-    if material:
+    if material := can_refit(problem):
         solution = measured(problem, solution)
+    notes = [*arguments.notes, *solution.notes]
     if seconds < math.inf:
         samples = Pictures(problem, solution).affordable_samples(max(seconds, _PICTURE_GRACE))
         if samples < solution.samples:

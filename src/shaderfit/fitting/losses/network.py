@@ -1,4 +1,4 @@
-"""The first three stages of ResNet-18, whose features the perceptual loss compares."""
+"""ResNet-18, the features of whose first three stages the perceptual loss compares."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +11,6 @@ from . import weights
 
 # ImageNet's mean and deviation, which the network was trained on.
 _MEAN, _DEVIATION = 0.45, 0.226
-_STAGES = (1, 2, 3)
 
 
 class Network:
@@ -33,7 +32,7 @@ class Network:
                 kernel = functional.pixel_unshuffle(functional.pad(kernel, (1, 0, 1, 0)), 2)
             self._layers[name] = _channels_last(kernel.to(device, dtype)), bias.to(device, dtype)
 
-    def __call__(self, images: Tensor) -> list[Tensor]:
+    def __call__(self, images: Tensor, stages: int = 3) -> list[Tensor]:
         """The features of ``(B, 3, H, W)`` after the stem and after each stage, in the pictures' dtype."""
         rows, columns = images.shape[-2:]
         padded = functional.pad((images - _MEAN) / _DEVIATION, (4, 2 + columns % 2, 4, 2 + rows % 2))
@@ -42,7 +41,7 @@ class Network:
         )
         x = functional.max_pool2d(stem, 3, 2, 1).relu()
         features = [x]
-        for stage in _STAGES:
+        for stage in range(1, stages + 1):
             for block in (0, 1):
                 name, halves = f"layer{stage}.{block}", stage > 1 and block == 0
                 change = self._convolve(
