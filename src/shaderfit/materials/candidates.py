@@ -22,9 +22,9 @@ _CERTAIN = 0.45
 # Nor is it then tried as another layout that has less than this share of that evidence.
 _RIVAL = 0.55
 # The spacings at which stones are tried, in pixels. Smaller ones are among the fields of every design.
-_SPACINGS = (24.0, 38.0, 60.0, 95.0, 170.0)
+_SPACINGS = (24.0, 38.0, 60.0, 95.0, 155.0, 245.0)
 # Stones get a trial if their sketch's loss is within these factors of other stones' and of noise's.
-_NEAR, _NEAR_PLAIN = 1.1, 1.25
+_NEAR, _NEAR_PLAIN = 1.15, 1.25
 
 
 def _repeats(picture: Picture, layout: Structure, of: Structure) -> bool:
@@ -69,9 +69,12 @@ class Scout:
         def sketch(structure: Structure) -> Trainer:
             return self._trainer(structure, look_of(self._picture, structure), starter, sketch=True)
 
+        def score(trainer: Trainer) -> float:
+            return trainer.loss() + trainer.strangeness()
+
         starter.forget()
-        plain = self._trainer(None, None, starter, sketch=True).loss()
-        losses = {stones: sketch(stones).loss() for stones in self._stones(starter.matter) if has_time()}
+        plain = score(self._trainer(None, None, starter, sketch=True))
+        losses = {stones: score(sketch(stones)) for stones in self._stones(starter.matter) if has_time()}
         ranked = sorted(losses, key=losses.__getitem__)
         for kind in dict.fromkeys(structure.kind for structure in ranked):
             best = next(structure for structure in ranked if structure.kind == kind)

@@ -88,7 +88,7 @@ class _Composer:
         for trainer in scout.entrants(self._has_time_to_race):
             while trainer.steps < TRIAL and self._has_time_to_race():
                 trainer.step(trainer.steps / self._steps)
-            loss = trainer.loss(2) * _handicap(trainer)
+            loss = trainer.loss(2) * _handicap(trainer) + trainer.strangeness()
             if loss < least:
                 least = loss
                 self._report(trainer)

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..fitting import losses
 from ..fitting.losses.network import load_network
 from ..fitting.model import channels
 from ..fitting.problem import Problem, Solution
-from .picture import halved
+from .objective import subject_distance
 from .preparation import SIDE
 
 # A map counts for less than the colour, which is what the eye judges first.
@@ -21,8 +20,8 @@ _LIKENESS = 0.5
 # The perceptual loss of a likeness, without and with a layout, whose crisp repeats the network sees keenly.
 # Two pieces of one material also differ by chance, at the working size by this much and more when smaller.
 _SYSTEMATIC, _BY_CHANCE = (0.3, 0.7), 0.08
-# On the tuning pictures, fits that look like another material are over 0.25, and good ones under 0.19.
-_OTHER_SUBJECT = 0.22
+# Of the fits to the tuning pictures that look like their material, about one in forty is further than this.
+_OTHER_SUBJECT = 0.16
 _LACKS = "The material lacks shapes that the photograph shows, as happens with leaves or a few large stones."
 
 
@@ -59,7 +58,9 @@ def measured(problem: Problem, solution: Solution) -> Solution:
     if name == "perceptual":
         chance = max(1.0, SIDE**2 / float(shown.sum()))
         picture, photo = (planes.clamp(0, 1).expand_as(target.image) for planes in (drawn[0], wanted[0]))
-        other = _subject_distance(picture, photo, shown) > _OTHER_SUBJECT * math.sqrt(chance)
+        other = subject_distance(
+            load_network(image.device), picture, photo, shown
+        ) > _OTHER_SUBJECT * math.sqrt(chance)
         limit = _SYSTEMATIC["offset" in solution.shader.params] + _BY_CHANCE * chance
         notes = (*(note for note in solution.notes if note != _LACKS), *[_LACKS] * other)
         solution = replace(solution, resembles=color <= limit and not other, notes=notes)
@@ -67,14 +68,3 @@ def measured(problem: Problem, solution: Solution) -> Solution:
         flat = [target.average(planes)[:, None, None] for planes in wanted]
         solution = replace(solution, resembles=loss(drawn, "texture") <= _LIKENESS * loss(flat, "texture"))
     return replace(solution, errors={name: color if len(drawn) == 1 else loss(drawn, name)})
-
-
-def _subject_distance(picture: Tensor, target: Tensor, shown: Tensor) -> float:
-    """How far a picture is from a target in what they show, by the mean of the network's last stage.
-
-    Training does not see that stage, so it cannot have learnt to satisfy it.
-    """
-    both = torch.stack([picture, picture + shown * (target - picture)]).float()
-    features = load_network(both.device)(halved(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
-    means = (features * functional.interpolate(shown[None], features.shape[2:], mode="area")).sum((2, 3))
-    return 1 - float(functional.cosine_similarity(means[0], means[1], 0)) if means.any() else 0.0

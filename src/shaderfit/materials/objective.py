@@ -46,6 +46,18 @@ def chosen_network(loss: str | Loss, device: torch.device) -> tuple[Network | No
         return None, (f"Composed by the texture loss, which is less faithful, because {error}.",)
 
 
+@torch.no_grad()
+def subject_distance(network: Network, image: Tensor, target: Tensor, shown: Tensor) -> float:
+    """How far apart two pictures are in what they show, by the mean of the network's last stage.
+
+    It tells stones from stains, which the loss may not. Descending on it gains nothing.
+    """
+    both = torch.stack([image, image + shown * (target - image)]).float()
+    features = network(halved(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
+    means = (features * functional.interpolate(shown[None], features.shape[2:], mode="area")).sum((2, 3))
+    return 1 - float(functional.cosine_similarity(means[0], means[1], 0)) if means.any() else 0.0
+
+
 class View(Enum):
     """At half the target's size, at its own, or at its own under a raking light."""
 

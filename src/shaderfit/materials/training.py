@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from . import pruning
 from .adam import Adam
-from .objective import Objective, View
+from .objective import Objective, View, subject_distance
 from .picture import halved
 from .start import Design
 
@@ -100,6 +100,15 @@ class Trainer:
             total += float(residuals @ residuals + self._objective.patch_loss(torch.cat(planes, 2), view))
         self._generator = generator
         return total / len(self._objective.views)
+
+    @torch.no_grad()
+    def strangeness(self) -> float:
+        """The distance from the target's subject, which choices between designs add to the loss."""
+        network, picture = self._objective.network, self.design.picture
+        if network is None:
+            return 0.0
+        color = self._layers(self.fields, self.which).color
+        return subject_distance(network, color, picture.color, picture.shown[None].float())
 
     def _redraw(self) -> None:
         """Draw the fields that are left, for more seeds, with joints as wide as training has made them."""
