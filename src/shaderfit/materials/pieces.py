@@ -21,8 +21,8 @@ _BORDER, _PATTERNED = 0.15, 0.75
 # Pieces take turns if that gives these shares of the variance between them and of the picture's, and there
 # are so many that it is no chance.
 _IN_TURN, _PLAIN_TURNS, _FEWEST_TURNS = 0.7, 0.1, 6
-# How far a loose stone's shadow reaches, as a share of the stones' spacing.
-_SHADOW = 0.08
+# How far a loose stone's shadow reaches, as a share of the stones' spacing and at most in pixels.
+_SHADOW, _SOFTEST = 0.08, 5.0
 # The most Fourier terms in the shape that all pieces have in a height map.
 _PROFILE_TERMS = (32,)
 
@@ -94,7 +94,7 @@ def _guessed(picture: Picture, structure: Structure) -> Look:
     """For pieces that were not located: joints at one end of the picture's range of lightness."""
     pixels, loose = picture.pixels, structure.kind == "pile"
     # What lies between loose stones is their shadow.
-    softness = max(1.0, _SHADOW * structure.size[1]) if loose else 1.0
+    softness = min(max(1.0, _SHADOW * structure.size[1]), _SOFTEST) if loose else 1.0
     share, fields = _fields(picture, structure, softness if loose else 1.5 + structure.size[1] / 30)
     order = pixels.mean(0).argsort(descending=structure.light_joints)
     joint = pixels[:, order[: max(1, len(order) // 12)]].mean(1)

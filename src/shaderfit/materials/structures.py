@@ -75,7 +75,7 @@ def pile(picture: Picture, matter: Matter, spacing: float, roundness: float) -> 
     rounded = control(
         "float", "roundness", roundness, f"range(0, 1) {GROUP}", "From broken stones to pebbles."
     )
-    piece = call("pile", _wobbled(matter, spacing), shaped, vector(0.76, 0.58), rounded, 1)
+    piece = call("pile", _wobbled(matter, spacing), shaped, vector(0.84, 0.65), rounded, 1)
     return Structure("pile", named(piece), (spacing, spacing))
 
 
