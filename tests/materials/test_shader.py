@@ -1,14 +1,17 @@
 """A composed shader is what was trained, and its controls do what they say."""
 
+from functools import partial
+
 import pytest
 import torch
 from fit_cases import load, picture
 
 import shaderfit as sf
 from shaderfit.fitting.losses import weights
+from shaderfit.fitting.losses.network import load_network
 from shaderfit.materials import writer
 from shaderfit.materials.candidates import Scout
-from shaderfit.materials.objective import Objective
+from shaderfit.materials.objective import Objective, subject_distance
 from shaderfit.materials.picture import Picture
 
 SIDE = 192
@@ -137,3 +140,12 @@ def test_without_weights_it_says_so_once_and_still_composes(photo, tmp_path, mon
     assert str(fit).count("Composed by the texture loss") == 1 and "height" in fit.shader.outputs
     with pytest.raises(sf.ShaderfitError, match="set SHADERFIT_WEIGHTS"):
         sf.fit("material", photo, loss="perceptual")
+
+
+def test_stains_in_the_colours_of_bricks_are_another_subject(photo):
+    stains = torch.nn.functional.interpolate(photo[None, :, ::13, ::11], SIDE, mode="bicubic")[0].clamp(0, 1)
+    shown = torch.ones(1, SIDE, SIDE)
+    distance = partial(subject_distance, load_network(photo.device))
+    assert distance(stains, photo, shown) > 0.3 > 3 * distance(photo.roll((7, 20), (1, 2)), photo, shown)
+    shown[:, :, 96:] = 0
+    assert distance(photo, torch.lerp(stains, photo, shown), shown) == pytest.approx(0, abs=1e-4)
