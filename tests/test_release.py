@@ -13,7 +13,7 @@ import shaderfit as sf
 from shaderfit import glsl
 from shaderfit.cli import main
 from shaderfit.core.moved import MOVED
-
+from shaderfit.ui.opening import prepared
 FOLDER = ROOT / "tests/data/release"
 SHADERS = torch.load(FOLDER / "shaders.pt")
 
@@ -77,6 +77,7 @@ def test_a_uniform_that_a_host_now_supplies_still_takes_a_value(tmp_path):
     assert shader.mse(values, image) == 0 and torch.equal(shader.module(values)(width=8), image)
     shader.export("glsl", tmp_path / "b.frag", values)
     assert torch.equal(sf.load(tmp_path / "b.frag").render(width=8), image)
+    assert prepared(shader, None, values, {}).state.values["r"] == values["r"]
 
     fit = sf.fit(shader, image, fixed=values, search=False)
     fit.save(tmp_path / "fit")

@@ -10,7 +10,7 @@ from ..core import library
 from ..io.record import FITTED, RECORD, read_record
 from ..io.text import read_text
 from ..shader import Shader, load
-from ..shader.base import BaseShader
+from ..shader.base import BaseShader, taking
 from ..workflow.result import Fit, load_fit
 from .workbench import Workbench
 
@@ -27,9 +27,9 @@ def prepared(shader: ShaderLike, target: Any, params: Any, options: Mapping[str,
     if isinstance(shader, Fit):
         workbench.open_fit(shader, target)
     elif isinstance(shader, BaseShader):
-        workbench.set_shader(shader)
+        workbench.set_shader(taking(shader, params))
     elif shader is not None and names_shader(shader):
-        workbench.set_shader(load(shader))
+        workbench.set_shader(taking(load(shader), params))
     elif shader is not None and is_saved(Path(shader)):
         open_saved(workbench, Path(shader), target)
     workbench.options |= given
