@@ -14,6 +14,7 @@ from shaderfit import glsl
 from shaderfit.cli import main
 from shaderfit.core.moved import MOVED
 from shaderfit.ui.opening import prepared
+
 FOLDER = ROOT / "tests/data/release"
 SHADERS = torch.load(FOLDER / "shaders.pt")
 

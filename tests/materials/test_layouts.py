@@ -84,3 +84,13 @@ def test_a_symmetric_ornament_keeps_its_fine_lines():
     quarter = torch.nn.functional.interpolate(coarse, 32, mode="bicubic")[0, 0] > 0
     half = torch.cat([quarter, quarter.flip(0)])
     assert sketched(torch.cat([half, half.flip(1)], 1).repeat(3, 3).roll((5, 9), (0, 1)))[1] > 0.95
+
+
+def test_squares_of_grain_that_turn_are_not_herringbone():
+    streaks = torch.rand(1, SIDE, SIDE // 16, generator=torch.Generator().manual_seed(1))
+    level = torch.nn.functional.interpolate(streaks, SIDE, mode="linear")[0]
+    found = located(photo(torch.where((X // 24 + Y // 24) % 2 > 0, level, level.T)))[-1]
+    turns = found.found["turn"][0, 12::24, 12::24]
+    assert found.kind == "parquet" and found.size[0] == pytest.approx(24, rel=0.03)
+    assert (turns[1:] == -turns[:-1]).all() and (turns[:, 1:] == -turns[:, :-1]).all()
+    assert found.found["turn"][0, 3:21, 3:21].std() == 0

@@ -64,15 +64,16 @@ def by_grain(picture: Picture, outlines: Outlines) -> Structure | None:
     wave = peaks.found[0]
     if abs((math.atan2(wave[1], wave[0]) - angle) % (math.pi / 2) - math.pi / 4) > _ASKEW:
         return None
-    patterns = (_Pattern(wave, ratio, squares) for squares in (False, True) for ratio in range(2, 11))
+    # Herringbone lies in bands along one diagonal. Squares have bands as strong along the other.
+    squares = any(_at_right_angles(wave, other) for other in peaks.found[peaks.shares > peaks.shares[0] / 2])
+    patterns = (_Pattern(wave, ratio, squares) for ratio in range(2, 11))
     return _best(picture, np.stack([outlines.edges, along]), patterns, angle)
 
 
 def by_joints(picture: Picture, outlines: Outlines, peaks: Peaks) -> Structure | None:
     """Pavers have no grain, but their joints lie on a square grid, which gives two peaks at right angles."""
     for first, second in itertools.combinations(sorted(peaks.found[:6], key=np.linalg.norm), 2):
-        turned = np.array([-first[1], first[0]])
-        if min(np.hypot(*(second - sign * turned)) for sign in (1, -1)) < 0.03 * np.hypot(*first):
+        if _at_right_angles(first, second):
             ways = ((1, False), (-1, False), (1, True))
             patterns = (
                 _Pattern((first + sign * second) / (2 * ratio), ratio, squares)
@@ -82,6 +83,12 @@ def by_joints(picture: Picture, outlines: Outlines, peaks: Peaks) -> Structure |
             grid = _best(picture, outlines.edges[None], [_Pattern((first + second) / 2, 1, True)], 0.0)
             return paving if grid and outlines.explained(paving) > TRUER * outlines.explained(grid) else None
     return None
+
+
+def _at_right_angles(first: Array, second: Array) -> bool:
+    """Whether one frequency is the other turned by a quarter."""
+    turned = np.array([-first[1], first[0]])
+    return bool(min(np.hypot(*(second - sign * turned)) for sign in (1, -1)) < 0.03 * np.hypot(*first))
 
 
 def _best(picture: Picture, planes: Array, patterns: Iterable[_Pattern], angle: float) -> Structure | None:
