@@ -7,11 +7,8 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from .expressions import (
-    POSITION,
-    Canvas,
-    Variable,
-)
+from ..fitting.photo.courses import by_distance, principal
+from .expressions import POSITION, Canvas, Variable
 from .lattice import fold
 from .picture import Picture
 from .spectrum import Array
@@ -38,18 +35,15 @@ class Outlines:
             [ndimage.gaussian_filter(planes, (0, 1, 1), order) for order in ((0, 0, 1), (0, 1, 0))]
         )
         self.edges = np.square(self.slopes).sum((0, 1)) ** 0.25
-        centred = planes - planes.mean((1, 2), keepdims=True)
-        axis = np.linalg.eigh(np.cov(centred[:, ::3, ::3].reshape(len(planes), -1)))[1][:, -1]
-        self.main = np.tensordot(axis, centred, 1)
+        self.main = principal(planes, np.ones(self.shown.shape))
 
     def explained(self, structure: Structure | None) -> float:
         """The share of the edges' variance that the distance to the pieces' joints explains."""
         if structure is None or structure.found is None:
             return 0.0
         distance = structure.found["edge"][0].cpu().numpy()[self.shown] * self._rows
-        bins, edges = (2.5 * np.log2(1 + distance.clip(0, 40))).astype(int), self.edges[self.shown]
-        means = np.bincount(bins, edges) / np.bincount(bins).clip(1)
-        return float(means[bins].var() / (edges.var() + 1e-12))
+        edges = self.edges[self.shown]
+        return by_distance(edges, np.ones_like(edges), distance) / float(edges.size * (edges.var() + 1e-12))
 
 
 class Cell:

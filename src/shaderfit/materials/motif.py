@@ -47,6 +47,7 @@ def find_motifs(
     number: Tensor,
     size: tuple[float, float],
     most_terms: tuple[int, ...] = _MOST_TERMS,
+    may_mirror: bool = True,
 ) -> tuple[Tensor, list[Motif]]:
     """The ground colour and up to two motifs over it, from the pixels ``(3, H, W)`` that have weight.
 
@@ -73,8 +74,8 @@ def find_motifs(
     if not chosen:
         return color.new_tensor(mean.ravel()), []
     means, counts = fold(planes, weights, places, cell)
-    if intricate and place.text == "place" and (halved := _mirrored(place, means, counts, size)):
-        return find_motifs(color, weight, canvas, halved[0], number, halved[1])
+    if intricate and may_mirror and (halved := _mirrored(place, means, counts, size)):
+        return find_motifs(color, weight, canvas, halved[0], number, halved[1], may_mirror=False)
     colors, motifs = _refine(means, counts, chosen)
     return colors[0].to(color), [
         Motif(

@@ -79,7 +79,8 @@ def by_joints(picture: Picture, outlines: Outlines, peaks: Peaks) -> Structure |
                 _Pattern((first + sign * second) / (2 * ratio), ratio, squares)
                 for (sign, squares), ratio in itertools.product(ways, (2, 3, 4))
             )
-            paving = _best(picture, outlines.edges[None], patterns, 0.0)
+            if (paving := _best(picture, outlines.edges[None], patterns, 0.0)) is None:
+                return None
             grid = _best(picture, outlines.edges[None], [_Pattern((first + second) / 2, 1, True)], 0.0)
             return paving if grid and outlines.explained(paving) > TRUER * outlines.explained(grid) else None
     return None

@@ -42,7 +42,7 @@ class Pruner:
         if progress >= TERMS[0]:
             if not self._first_terms:
                 self._drop_functions((saliency * kept).sum(0).cpu())
-            self._first_terms = self._first_terms or int(kept.sum())
+                self._first_terms = int(kept.sum())
             count = round(
                 self._first_terms * (self._most_terms / self._first_terms) ** _share(progress, TERMS)
             )

@@ -26,8 +26,6 @@ _HINTS = (
     ("creases", -1),
     ("pebbles", 1),
     ("furrows", -1),
-    ("stalks", 1),
-    ("stones", -1),
 )
 # The deviation of the random weights that let gradients find which fields help.
 _JITTER = 0.05

@@ -187,6 +187,10 @@ class Space(Domain):
         """The axes of the named parameters."""
         return np.array(sorted(i for name in set(names) for i in self._named.get(name, ())), np.int64)
 
+    def by_parameter(self) -> list[Array]:
+        """The axes of each parameter that has any."""
+        return [own for own in map(self.indices, self.shader.params) if len(own)]
+
     def confine(self, x: Array) -> Array:
         """Wrap periodic axes, clamp bounded ones, and move whole numbers to the middle of their share."""
         x = super().confine(x)

@@ -94,7 +94,7 @@ class Appearance:
     def simplified(self, x: Array) -> Array:
         """``x`` with the inline numbers put back that the statistics do not need."""
         space, objective = self._scene.space, Residuals(self._scene, self._statistics.residuals)
-        groups = [own for own in map(space.indices, space.shader.params) if space.inline[own].any()]
+        groups = [own for own in space.by_parameter() if space.inline[own].any()]
         return revert(objective.losses, x, space.start, groups, (1 + _LUCK) * objective.loss(x))
 
     def loss(self, x: Array) -> float:

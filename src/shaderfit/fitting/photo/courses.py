@@ -134,7 +134,7 @@ class _Frame:
         self._level = _strength(ndimage.uniform_filter1d(self._up, 9, 2))
         self._upright = _strength(ndimage.uniform_filter1d(self._right, 7, 1))
         self._variance = self._spread(self._level) + self._spread(self._upright) + 1e-12
-        self._light = _principal(self._image, self._weight)
+        self._light = principal(self._image, self._weight)
         self._light_variance = self._spread(self._light) + 1e-12
 
     def readings(self) -> Iterator[tuple[float, Courses]]:
@@ -159,7 +159,7 @@ class _Frame:
         distance = _distance(beds, len(self._weight))
         counts = self._weight.sum(1)
         edges, light = (
-            _by_distance((plane * self._weight).sum(1), counts, distance)
+            by_distance((plane * self._weight).sum(1), counts, distance)
             for plane in (self._level, self._light)
         )
         return edges / self._variance + _LIGHTNESS_SHARE * light / self._light_variance
@@ -191,7 +191,7 @@ class _Frame:
         def scored(ends: list[Array], length: float, bonus: float) -> tuple[float, float, list[Array], float]:
             # Further out, the distance from every second joint would also mark the joints between them.
             distance = np.stack([_distance(row, width) for row in ends]).clip(max=length / 4)
-            edges, light = (_by_distance(sums, counts, distance) for sums in totals)
+            edges, light = (by_distance(sums, counts, distance) for sums in totals)
             explained = edges / self._variance + _LIGHTNESS_SHARE * light / self._light_variance
             return bonus * explained, explained, ends, length
 
@@ -231,7 +231,7 @@ class _Frame:
         return float((self._weight * (plane - mean) ** 2).sum())
 
 
-def _by_distance(sums: Array, counts: Array, distance: Array) -> float:
+def by_distance(sums: Array, counts: Array, distance: Array) -> float:
     """The sum of squares that is explained by how far each point is from a joint."""
     bins = (2.5 * np.log2(1 + distance.clip(0, 40))).astype(int).ravel()
     weights = np.bincount(bins, counts.ravel()) + 1e-9
@@ -256,7 +256,7 @@ def _line_direction(image: Array, shown: Array) -> float:
     return angle if abs(angle) > _LEVEL else 0.0
 
 
-def _principal(image: Array, weight: Array) -> Array:
+def principal(image: Array, weight: Array) -> Array:
     """The picture along the colour in which it varies most."""
     spread = np.cov(
         image[:, ::3, ::3].reshape(len(image), -1), aweights=weight[::3, ::3].ravel() + 1e-9, ddof=0

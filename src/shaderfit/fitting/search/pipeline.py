@@ -206,7 +206,7 @@ class _Run:
         point, lines, whole = self.best, self.polisher.lines(samples), self.polisher.whole(samples)
         if self._inline:
             point = simplify(lines, self.search.full, point, self.search.random)
-        groups = [own for own in map(space.indices, space.shader.params) if len(own)]
+        groups = space.by_parameter()
         x, limit = point.x[0], 1.002 * lines.losses(point.x)[0]
         # What does nothing on some rows and columns may still show elsewhere, so the whole picture decides.
         idle = revert(lines.losses, x, space.start, groups, limit) != x

@@ -86,7 +86,7 @@ class Search:
         Numbers that only imitate a change elsewhere hide the basin of the number that was changed.
         """
         space, loss = self.space, self.judge.losses(x[None])[0]
-        groups = [own for own in map(space.indices, space.shader.params) if len(own)]
+        groups = space.by_parameter()
         x = revert(self.judge.losses, x, space.start, groups, loss * self.random.choice(_FORGONE))
         found = self.improve(x, self._strict)
         for _ in range(_REBUILDS):
