@@ -37,20 +37,16 @@ def bricks():
     return faces(100 * row + (X / 48 + row / 2).long())
 
 
-@pytest.mark.parametrize("turn", [0, 1])
-def test_courses_are_found_level_or_upright(turn):
-    best = located(photo(bricks().rot90(turn)))[0]
-    assert best.kind == "courses" and best.size == pytest.approx((48, 24), rel=0.03)
-
-
 def test_joints_start_as_thin_as_they_are():
     assert sketched(bricks())[1] > 0.95
 
 
 def test_a_motif_gives_its_lattice_and_noise_gives_none():
-    dots = torch.cos(2 * torch.pi * X / 24) + torch.cos(2 * torch.pi * Y / 24) > 1
-    sizes = [found.size for found in located(photo(dots)) if found.kind == "lattice"]
-    assert sizes == [pytest.approx((24, 24), rel=0.01)] and not located(photo(0 * X))
+    noise = torch.rand(3, SIDE, SIDE, generator=torch.Generator().manual_seed(0))
+    wave = torch.cos(2 * torch.pi * torch.arange(SIDE) / 24)
+    dots = 0.2 * noise + 0.6 * (wave + wave[:, None] > 1)
+    sizes = [found.size for found in located(Picture(dots)) if found.kind == "lattice"]
+    assert sizes == [pytest.approx((24, 24), rel=0.01)] and not located(Picture(noise))
 
 
 def test_a_chequerboard_is_tiles_that_take_turns():

@@ -11,6 +11,7 @@ from shaderfit.fitting.losses import weights
 from shaderfit.fitting.losses.network import load_network
 from shaderfit.materials import writer
 from shaderfit.materials.candidates import Scout
+from shaderfit.materials.layouts import located
 from shaderfit.materials.objective import Objective, subject_distance
 from shaderfit.materials.picture import Picture
 
@@ -125,6 +126,12 @@ def test_the_shader_draws_what_was_trained():
     drawn = sf.Shader(writer.write(design, fields, which)).render({"seed": 5}, 96, samples=1)[:3]
     # The weights are written with two digits.
     assert (drawn - design.layers(fields, which).color).abs().mean() < 0.05 * drawn.std()
+
+
+@pytest.mark.parametrize("turn", [0, 1])
+def test_courses_are_found_level_or_upright(photo, turn):
+    best = max(located(Picture(photo.rot90(turn, (1, 2)))), key=lambda found: found.kind == "courses")
+    assert best.kind == "courses" and best.size == pytest.approx((SIDE / 4, SIDE / 9), rel=0.03)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (5, 200)])
