@@ -149,6 +149,22 @@ def test_our_stale_maps_go_and_the_users_stay(hills, tmp_path):
     assert sorted(tmp_path.iterdir()) == sorted([*files, tmp_path / "ao.png"])
 
 
+@pytest.mark.parametrize("name", ["height.png", "material.gltf"])
+def test_a_file_that_was_edited_or_is_the_users_is_replaced_only_by_force(hills, tmp_path, name):
+    hills.export("maps", tmp_path / "edited", width=8)
+    (tmp_path / "own").mkdir()
+    for folder in (tmp_path / "edited", tmp_path / "own"):
+        with (folder / name).open("ab") as file:
+            file.write(b" ")
+        before = {file: file.read_bytes() for file in folder.iterdir()}
+        with pytest.raises(sf.ShaderfitError, match=rf"would replace {name} \([^,]*\); .*--force"):
+            hills.export("maps", folder, width=16)
+        assert {file: file.read_bytes() for file in folder.iterdir()} == before
+        hills.export("maps", folder, width=16, force=True)
+        hills.export("maps", folder, width=4)
+        assert read(folder / "height.png").shape == (4, 4)
+
+
 def repeats(profile):
     return np.abs(np.fft.rfft(profile - profile.mean())).argmax()
 

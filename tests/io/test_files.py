@@ -9,15 +9,7 @@ from support import run_python
 
 from shaderfit import ShaderfitError
 from shaderfit.io import staging
-from shaderfit.io.files import (
-    check_outputs,
-    digest,
-    read_bytes,
-    replacing,
-    unchanged,
-    write_atomic,
-    write_files,
-)
+from shaderfit.io.files import check_outputs, read_bytes, replacing, write_atomic
 
 
 @pytest.mark.parametrize(
@@ -89,18 +81,6 @@ def test_checking_creates_nothing(tmp_path):
 def test_a_generous_limit_costs_no_memory(tmp_path):
     (tmp_path / "a").write_bytes(b"short")
     assert read_bytes(tmp_path / "a", 1 << 60) == b"short"
-
-
-def test_stale_files_go_with_the_write_unless_one_is_an_input(tmp_path):
-    for name in ("old", "edited"):
-        (tmp_path / name).write_text("ours")
-    listed = dict.fromkeys(["old", "edited", "gone", "../old"], digest(tmp_path / "old"))
-    (tmp_path / "edited").write_text("theirs")
-    stale = unchanged(tmp_path, listed)
-    with pytest.raises(ShaderfitError, match="would remove the input"):
-        write_files({tmp_path / "new": b""}, [tmp_path / "old"], stale)
-    write_files({tmp_path / "new": b""}, [], stale)
-    assert sorted(os.listdir(tmp_path)) == ["edited", "new"]
 
 
 @pytest.mark.parametrize("unnamed", [True, False])

@@ -5,8 +5,8 @@ import weakref
 
 import pytest
 
-from shaderfit.io.files import write_files
 from shaderfit.io.interrupts import never_lost
+from shaderfit.io.results import ResultFolder
 
 
 def test_ctrl_c_in_a_finalizer_is_not_swallowed(capsys):
@@ -26,5 +26,5 @@ def test_ctrl_c_between_two_moves_waits_for_the_last(tmp_path, monkeypatch):
     replace = os.replace
     monkeypatch.setattr(os, "replace", lambda *paths: (replace(*paths), signal.raise_signal(signal.SIGINT)))
     with pytest.raises(KeyboardInterrupt):
-        write_files({tmp_path / "a": b"new", tmp_path / "b": b"new"})
+        ResultFolder(tmp_path, lambda _: {}).write({"a": b"new", "b": b"new"})
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "new", "b": "new"}

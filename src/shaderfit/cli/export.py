@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--normals", choices=("opengl", "directx"), help="maps: green points up, or down (default: opengl)")
     add("--depth", metavar="X", type=float, help="the relief, over the picture's height (default: 0.02)")
     add("--square", action="store_true", default=None, help="maps: a square tile that repeats")
+    options.add_force(parser)
     options.add_json(parser)
 
 
@@ -37,6 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
             choice.params,
             size=choice.size,
             keep=choice.inputs,
+            force=arguments.force,
             **given,
         )
     notes = list(dict.fromkeys(str(warning.message) for warning in caught))

@@ -86,6 +86,10 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace files that are edited, or are not ours")
+
+
 def exposed(arguments: argparse.Namespace) -> list[str]:
     return [name.strip() for text in arguments.expose for name in text.split(",")]
 

@@ -1,6 +1,7 @@
 """Taking a shader and its values to another program. Importing this imports no torch."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -53,6 +54,7 @@ def export(
     aspect: float | None = None,
     size: tuple[int, int] | None = None,
     keep: Iterable[StrPath | None] = (),
+    force: bool = False,
     **options: Any,
 ) -> list[Path]:
     """Write the shader with these values in the format ``to``, and return the files written.
@@ -62,6 +64,7 @@ def export(
         aspect: The width over the height of the picture that the values were chosen for.
         size: That picture's width and height, which stand for ``aspect``.
         keep: Files that must not be replaced, besides the shader's own and its textures.
+        force: Among maps, also replace files that no export wrote, or that were edited since.
         options: Those that `FORMATS` lists for the format.
     """
     from ..compiler import limits
@@ -70,6 +73,7 @@ def export(
     check_options(to, options)
     path = as_path(path, "path")
     job = job_of(shader, path, params, aspect, size, keep)
+    job = replace(job, force=force)
     module = import_module(f".engines.{to}" if FORMATS[to].engine else f".{to}", __name__)
     if to == "maps":
         return list(module.write(job, **options))

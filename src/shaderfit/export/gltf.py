@@ -2,46 +2,34 @@
 
 import base64
 import json
-import math
 import struct
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import ShaderfitError
-from ..io.files import unchanged
+from ..io.files import digest
+from ..io.results import OWN_DIGEST, sealed
 from ..io.text import read_json
 from .lit import ROUGHNESS
 
 FILE = "material.gltf"
 _GENERATOR = "shaderfit"
 _FLOAT, _UNSIGNED_SHORT, _VERTICES, _INDICES, _REPEAT = 5126, 5123, 34962, 34963, 10497
-# Files that one export finished together have times this close, in seconds, even on a FAT disk.
-_TOGETHER = 2
 
 
-def earlier_maps(folder: Path, names: Collection[str]) -> list[Path]:
-    """Those of these maps that an earlier export wrote in the folder, and that nobody has changed since."""
-    with suppress(ShaderfitError, OSError, LookupError, TypeError, AttributeError):
+def listed_files(folder: Path) -> dict[str, object]:
+    """The digest of each file that an earlier export wrote in the folder."""
+    with suppress(ShaderfitError, LookupError, TypeError):
         content = read_json(folder / FILE)
-        if content["asset"]["generator"] != _GENERATOR:
-            return []
-        if "extras" in content:
-            return [path for path in unchanged(folder, content["extras"]["sha256"]) if path.name in names]
-        # The first release kept no digests, and did not list the maps that it wrote along with the normals.
-        times = {
-            name: (folder / name).stat().st_mtime for name in (*names, FILE) if (folder / name).is_file()
-        }
-        ours = {image["uri"] for image in content["images"]}
-        if "normal_gl.png" in ours and "normal_gl.png" in times:
-            relief = {"height.png", "normal_dx.png"} & times.keys()
-            ours |= {name for name in relief if abs(times[name] - times["normal_gl.png"]) <= _TOGETHER}
-        return [folder / name for name in names if name in ours and times.get(name, math.inf) <= times[FILE]]
-    return []
+        if content["asset"]["generator"] == _GENERATOR:
+            # Version 0.1.0 did not list this file itself.
+            return {FILE: digest(folder / FILE), **content["extras"]["sha256"]}
+    return {}
 
 
-def document(name: str, aspect: float, files: Mapping[str, str | None], transparent: bool) -> str:
+def document(name: str, aspect: float, files: Mapping[str, str | None], transparent: bool) -> bytes:
     """A rectangle one metre wide that faces +Z, with those of the maps that are among ``files``.
 
     It keeps their digests, by which a later export knows them from the user's own.
@@ -64,7 +52,7 @@ def document(name: str, aspect: float, files: Mapping[str, str | None], transpar
         material["occlusionTexture"] = {"index": used.index("ao.png")}
     content = {
         "asset": {"version": "2.0", "generator": _GENERATOR},
-        "extras": {"sha256": dict(files)},
+        "extras": {"sha256": {**files, FILE: OWN_DIGEST}},
         "scene": 0,
         "scenes": [{"nodes": [0]}],
         "nodes": [{"name": name, "mesh": 0}],
@@ -74,7 +62,7 @@ def document(name: str, aspect: float, files: Mapping[str, str | None], transpar
         "samplers": [{"wrapS": _REPEAT, "wrapT": _REPEAT}],
         **_rectangle(0.5, struct.unpack("f", struct.pack("f", 0.5 / aspect))[0]),
     }
-    return json.dumps(content, indent=2) + "\n"
+    return sealed(json.dumps(content, indent=2) + "\n")
 
 
 def _rectangle(x: float, y: float) -> dict[str, Any]:

@@ -26,6 +26,7 @@ class Job:
         aspect: The width over the height of the picture that they were chosen for, if that is known.
         size: That picture's width and height, if they are known too.
         inputs: The files that were read, which no output may replace.
+        force: Whether to replace files that are not ours, where we choose the names.
     """
 
     shader: Shader
@@ -34,6 +35,7 @@ class Job:
     aspect: float | None
     size: tuple[int, int] | None
     inputs: list[StrPath | None]
+    force: bool = False
 
     @property
     def program(self) -> Program:

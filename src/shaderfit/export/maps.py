@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 
 from ..core.errors import ShaderfitError
-from ..io.files import digest, writing
+from ..io.files import digest
 from ..io.images.png import PngWriter
+from ..io.results import ResultFolder
 from ..shader import Shader
 from . import alpha, gltf, relief
 from .job import Job
@@ -63,7 +64,8 @@ def write(
     names = [name for name in _FILES if name in wanted or (square and name == "orm.png")]
     paths = [folder / name for name in (*names, gltf.FILE)]
 
-    with writing(paths, job.inputs, gltf.earlier_maps(folder, _FILES)) as drafts, torch.no_grad():
+    guarded = ResultFolder(folder, gltf.listed_files, job.inputs, job.force)
+    with guarded.writing([path.name for path in paths]) as drafts, torch.no_grad():
         if square:
             values, scale = square_tile(shader, values, job.aspect or 1.0)
             depth /= scale
@@ -82,7 +84,7 @@ def write(
             for writer in writers.values():
                 writer.finish()
         digests = {name: digest(drafts[folder / name]) for name in names}
-        drafts[paths[-1]].write_text(gltf.document(shader.name, size[0] / size[1], digests, transparent))
+        drafts[paths[-1]].write_bytes(gltf.document(shader.name, size[0] / size[1], digests, transparent))
     return paths
 
 

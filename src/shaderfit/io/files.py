@@ -3,7 +3,7 @@
 import glob
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from os import PathLike
@@ -15,7 +15,12 @@ from .interrupts import postponed
 from .staging import Draft, commit
 
 StrPath = str | PathLike[str]
-Inputs = Iterable[StrPath | None]
+# The files that a result is made from. To replace or remove one is an error.
+Inputs = Collection[StrPath | None]
+
+
+class Original(str):
+    """Among inputs, the digest of an image whose path a saved fit does not keep."""
 
 
 def as_path(value: object, name: str) -> Path:
@@ -69,42 +74,43 @@ def digest(path: StrPath) -> str | None:
     return None
 
 
-def unchanged(folder: Path, digests: Mapping[str, object]) -> list[Path]:
-    """Of the files that an earlier result lists by name and digest, those that nobody has edited since."""
-    paths = {folder / name: known for name, known in digests.items() if Path(name).name == name}
-    return [path for path, known in paths.items() if known and digest(path) == known]
+@contextmanager
+def replacing(path: StrPath, inputs: Inputs = ()) -> Iterator[Path]:
+    """Yields where to write a file that the user has named. It takes its place if the block succeeds."""
+    check_outputs([path], inputs)
+    with drafting(_followed([path])) as drafts:
+        yield drafts[Path(path)]
+
+
+def write_atomic(path: StrPath, data: bytes, inputs: Inputs = ()) -> None:
+    with replacing(path, inputs) as draft:
+        draft.write_bytes(data)
+
+
+def check_outputs(outputs: Iterable[StrPath], inputs: Inputs = ()) -> None:
+    """Raise what ``replacing`` would, before any work is done. Nothing is created."""
+    check_places(_followed(outputs), inputs)
 
 
 @contextmanager
-def writing(
-    outputs: Iterable[StrPath], inputs: Inputs = (), stale: Iterable[StrPath] = ()
+def drafting(
+    places: Mapping[Path, Path], stale: Callable[[], Iterable[Path]] = tuple
 ) -> Iterator[dict[Path, Path]]:
     """The way in which every file is written: yields, for each output, the path to write it to.
 
-    If the block succeeds, the files take their places together, in order. Otherwise nothing changes.
-
-    Args:
-        inputs: Files that the result was made from. To replace or remove one is an error.
-        stale: Files of an earlier result, which are removed in the same step unless they are outputs.
+    If the block succeeds, the files take their ``places`` together, in order, and those that ``stale`` then
+    names are removed. Otherwise nothing changes.
     """
-    paths = [Path(output) for output in outputs]
-    stale = [Path(path) for path in stale]
-    folders = check_outputs(paths, inputs, stale)
-    # Through a symbolic link, the file that it points to is replaced and the link stays.
-    finals = {path: Path(os.path.realpath(path)) for path in paths}
-    if len(set(finals.values())) < len(finals):
-        raise ShaderfitError(f"cannot write {', '.join(map(str, paths))}: some are links to one file")
-    written = {_identity(path) for path in paths}
-    stale = [_resolved_folder(path) for path in stale if _identity(path) not in written]
     drafts: dict[Path, Draft] = {}
     try:
         with postponed():
-            for path in finals:
-                drafts[path] = Draft(folders[path])
+            for path, place in places.items():
+                drafts[path] = Draft(_nearest_folder(place))
         yield {path: draft.path for path, draft in drafts.items()}
-        commit({finals[path]: draft for path, draft in drafts.items()}, stale)
+        commit({places[path]: draft for path, draft in drafts.items()}, stale)
     except OSError as error:
-        where = paths[0] if len(paths) == 1 else f"the files in {(paths or stale)[0].parent}"
+        first, *others = places
+        where = f"the files in {first.parent}" if others else first
         raise ShaderfitError(f"cannot write {where}: {_reason(error)}") from None
     finally:
         with postponed():
@@ -112,48 +118,17 @@ def writing(
                 draft.discard()
 
 
-def write_files(contents: Mapping[Path, bytes], inputs: Inputs = (), stale: Iterable[StrPath] = ()) -> None:
-    """``writing``, for files whose bytes are at hand."""
-    with writing(contents, inputs, stale) as drafts:
-        for path, data in contents.items():
-            drafts[path].write_bytes(data)
-
-
-def write_atomic(path: StrPath, data: bytes, inputs: Inputs = ()) -> None:
-    """``writing``, for the bytes of one file."""
-    write_files({Path(path): data}, inputs)
-
-
-@contextmanager
-def replacing(path: StrPath, inputs: Inputs = ()) -> Iterator[Path]:
-    """``writing``, for one file."""
-    with writing([path], inputs) as drafts:
-        yield drafts[Path(path)]
-
-
-def check_outputs(
-    outputs: Iterable[StrPath], inputs: Inputs = (), stale: Iterable[StrPath] = ()
-) -> dict[Path, Path]:
-    """Raise what ``writing`` would, before any work is done. Nothing is created.
-
-    Returns the nearest folder above each output that exists.
-    """
-    sources = {identity: path for path in inputs if path is not None and (identity := _identity(path))}
+def check_places(places: Mapping[Path, Path], inputs: Inputs) -> None:
+    """Raise unless each output can be written in its place."""
+    check_inputs(places, inputs, "writing {0} would replace")
     folders = {}
-    for output in map(Path, outputs):
-        if source := sources.get(_identity(output) or (0, 0)):
-            raise ShaderfitError(f"writing {output} would replace the input {source}; choose another output")
+    for output, place in places.items():
         try:
             _refuse_special(output)
-            folders[output] = next(up for up in Path(os.path.realpath(output)).parents if up.exists())
+            folders[_nearest_folder(place)] = output
         except OSError as error:
             raise ShaderfitError(f"cannot write {output}: {_reason(error)}") from None
-    for path in stale:
-        if source := sources.get(_identity(path) or (0, 0)):
-            raise ShaderfitError(
-                f"writing in {Path(path).parent} would remove the input {source}; choose another output"
-            )
-    for folder, output in {folder: output for output, folder in folders.items()}.items():
+    for folder, output in folders.items():
         if not folder.is_dir():
             raise ShaderfitError(f"cannot write {output}: {folder} is a file, not a folder")
         try:
@@ -162,11 +137,26 @@ def check_outputs(
                 Draft(folder).discard()
         except OSError as error:
             raise ShaderfitError(f"cannot write {output}: {_reason(error)} in {folder}") from None
-    return folders
 
 
-def _resolved_folder(path: Path) -> Path:
-    return Path(os.path.realpath(path.parent), path.name)
+def check_inputs(paths: Iterable[Path], inputs: Inputs, harm: str) -> None:
+    """Raise if any of the paths is an input. ``harm`` begins the message, and may hold the path."""
+    originals = {str(one) for one in inputs if isinstance(one, Original)}
+    sources = {identity: one for one in inputs if one is not None and (identity := _identity(one))}
+    for path in paths:
+        if source := sources.get(_identity(path) or (0, 0)):
+            raise ShaderfitError(f"{harm.format(path)} the input {source}; choose another output")
+        if originals and digest(path) in originals:
+            raise ShaderfitError(f"{harm.format(path)} an image that was fitted; choose another output")
+
+
+def _followed(outputs: Iterable[StrPath]) -> dict[Path, Path]:
+    """Through a symbolic link that the user names, the file that it points to is replaced."""
+    return {Path(output): Path(os.path.realpath(output)) for output in outputs}
+
+
+def _nearest_folder(place: Path) -> Path:
+    return next(folder for folder in place.parents if folder.exists())
 
 
 def _refuse_special(path: Path) -> None:

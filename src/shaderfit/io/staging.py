@@ -6,7 +6,7 @@ import secrets
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -41,7 +41,8 @@ class Draft:
         assert self._descriptor is not None
         os.fsync(self._descriptor)
         with suppress(OSError):
-            self.path.chmod(stat.S_IMODE(like.stat().st_mode))
+            if not like.is_symlink():
+                self.path.chmod(stat.S_IMODE(like.stat().st_mode))
 
     def named(self) -> Path:
         """A name from which the file can be moved into its place."""
@@ -64,20 +65,19 @@ class Draft:
             os.close(descriptor)
 
 
-def commit(drafts: Mapping[Path, Draft], stale: Iterable[Path]) -> None:
-    """Move each draft to its path, in order, and remove ``stale``. After an error all is as it was."""
+def commit(drafts: Mapping[Path, Draft], find_stale: Callable[[], Iterable[Path]]) -> None:
+    """Move each draft to its path, in order, and remove the stale files. After an error all is as it was."""
     for final, draft in drafts.items():
         draft.flush(final)
-    stale = [path for path in stale if os.path.lexists(path)]
-    folders = sorted({path.parent for path in (*drafts, *stale)})
     with postponed(), ExitStack() as cleanup, ExitStack() as undo:
-        for folder in folders:
+        for folder in sorted({path.parent for path in drafts}):
             _make(folder, undo)
-            cleanup.enter_context(_exclusive(folder))
+            cleanup.enter_context(exclusive(folder))
             _sweep(folder)
         # All that is slow or may fail comes first, so that the moves themselves take microseconds.
-        together = len(drafts) + len(stale) > 1
-        backups = {path: _backup(path, cleanup) for path in (*drafts, *stale) if together and path.exists()}
+        stale = list(find_stale())
+        paths = [*drafts, *stale]
+        backups = {path: _backup(path, cleanup) for path in paths if len(paths) > 1 and os.path.lexists(path)}
         for final, name in [(final, draft.named()) for final, draft in drafts.items()]:
             os.replace(name, final)
             undo.callback(_restore, final, backups.get(final))
@@ -109,11 +109,11 @@ def _lock(descriptor: int, wait: bool = False) -> bool:
 
 
 @contextmanager
-def _exclusive(folder: Path) -> Iterator[None]:
+def exclusive(folder: Path) -> Iterator[None]:
     """Keep two writers of one folder from mixing their files, where folders can be locked."""
     with ExitStack() as stack:
         with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY)
+            descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0))
             stack.callback(os.close, descriptor)
             _lock(descriptor, wait=True)
         yield
@@ -124,8 +124,10 @@ def _sweep(folder: Path) -> None:
     with suppress(OSError):
         for name in filter(_HIDDEN.fullmatch, os.listdir(folder)):
             with suppress(OSError):
-                with open(folder / name, "rb") as file:
-                    abandoned = _lock(file.fileno())
+                abandoned = os.path.islink(folder / name)
+                if not abandoned and os.path.isfile(folder / name):
+                    with open(folder / name, "rb") as file:
+                        abandoned = _lock(file.fileno())
                 if abandoned:
                     os.unlink(folder / name)
 
@@ -146,9 +148,9 @@ def _backup(path: Path, cleanup: ExitStack) -> Path:
     backup = _hidden_name(path.parent)
     cleanup.callback(backup.unlink, missing_ok=True)
     try:
-        os.link(path, backup)
-    except OSError:  # A memory card has no links.
-        shutil.copy2(path, backup)
+        os.link(path, backup, follow_symlinks=False)
+    except (OSError, NotImplementedError):  # A memory card has no links.
+        shutil.copy2(path, backup, follow_symlinks=False)
     return backup
 
 

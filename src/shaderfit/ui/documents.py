@@ -15,10 +15,11 @@ from ..compiler.rewriting import with_values
 from ..core import library
 from ..core.errors import ShaderfitError
 from ..export import alpha, export
-from ..io.files import check_outputs, write_files
+from ..io.files import check_outputs
 from ..io.images import encode_png
 from ..io.images.thumbnails import fitted_size
 from ..io.record import FITTED, RECORD, RENDER, is_copy
+from ..io.results import ResultFolder
 from ..shader import Shader, load
 from ..shader.base import BaseShader
 from ..workflow.result import Fit
@@ -162,7 +163,7 @@ class Documents:
         if not isinstance(state.shader, Shader):
             raise ShaderfitError("only a GLSL shader can be exported")
         check_outputs([choice.first_file(path)], state.files)
-        options = {"aspect": aspect, "keep": state.files, **choice.options(aspect)}
+        options = {"aspect": aspect, "keep": state.files, "force": True, **choice.options(aspect)}
         self._write(path, partial(export, state.shader, choice.to, path, state.values, **options))
 
     def finish(self) -> None:
@@ -237,4 +238,4 @@ def _save_values(state: State, folder: Path) -> None:
         name: os.path.abspath(value) for name, value in values.items() if isinstance(value, str | PathLike)
     }
     files[VALUES] = json.dumps(plain, indent=2).encode() + b"\n"
-    write_files({folder / name: data for name, data in files.items()}, state.files)
+    ResultFolder(folder, lambda _: {}, state.files, force=True).write(files)

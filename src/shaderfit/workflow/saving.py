@@ -14,7 +14,7 @@ from .. import __version__
 from ..compiler.rewriting import with_values
 from ..core.errors import ShaderfitError
 from ..fitting.doubts import on_bounds
-from ..io.files import Inputs, check_outputs, digest, unchanged, write_files
+from ..io.files import Inputs, check_outputs, digest
 from ..io.images import Encoded, encode_png
 from ..io.record import (
     COMPARE,
@@ -28,6 +28,7 @@ from ..io.record import (
     source_hash,
     stored_files,
 )
+from ..io.results import ResultFolder
 from ..shader import Shader
 from .finding import Finding
 from .sheet import comparison_sheet
@@ -58,7 +59,7 @@ def save(finding: Finding, folder: Path, keep: Iterable[Any] = ()) -> None:
     changed = {folder / name: data for name, data in more.items() if data != files[name]}
     # Unless another process has saved its own fit here in the meantime.
     if changed and digest(folder / RECORD) == hashlib.sha256(files[RECORD]).hexdigest():
-        write_files(changed, inputs)
+        write_folder(folder, files | more, inputs)
 
 
 def check_folder(folder: Path, inputs: Inputs) -> None:
@@ -87,28 +88,23 @@ def contents(finding: Finding, lit: bool) -> dict[str, bytes]:
 
 def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Inputs) -> None:
     """Replace the fit in a folder, and remove what is left of the earlier one."""
-    copies = {name: hashlib.sha256(files[name]).hexdigest() for name in files if is_copy(name)}
-    there = unchanged(folder, copies)
-    stale = [path for path in earlier_files(folder) if path.name not in files]
-    write_files(
-        {folder / name: data for name, data in files.items() if folder / name not in there}, inputs, stale
-    )
+    ResultFolder(folder, earlier_files, inputs, force=True).write(files)
 
 
-def earlier_files(folder: Path) -> list[Path]:
+def earlier_files(folder: Path) -> dict[str, Any]:
     """What a fit in this folder has written besides its pictures, and nobody has edited."""
     with suppress(ShaderfitError, OSError):
         record = read_record(folder / RECORD)
         if not record.data:
-            return []
+            return {}
         saved = record.data["shader"].get("fitted_sha256")
         # Format 1 has no digest, but it wrote fit.json last.
         if saved is None and record.source_hash is not None and (folder / FITTED).is_file():
             later = (folder / FITTED).stat().st_mtime - (folder / RECORD).stat().st_mtime
             saved = digest(folder / FITTED) if later <= _COPY_SECONDS else None
         copies = {name: known for name, known in stored_files(record.data).items() if is_copy(name)}
-        return unchanged(folder, {**copies, FITTED: saved})
-    return []
+        return {**copies, FITTED: saved}
+    return {}
 
 
 def fitted_source(finding: Finding) -> bytes | None:

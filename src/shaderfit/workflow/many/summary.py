@@ -12,7 +12,8 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from ...io.files import Inputs, writing
+from ...io.files import Inputs, digest
+from ...io.results import ResultFolder
 from .outcome import Outcome
 
 TABLE = "summary.csv"
@@ -33,7 +34,9 @@ def is_summary(name: str) -> bool:
 def write(outcomes: Sequence[Outcome], out: Path, inputs: Inputs) -> None:
     """The table, and target, fit and difference of each image on as many pages as it takes."""
     pages = _pages(len(outcomes), out)
-    with writing([*pages, out / TABLE], inputs, _pages(_earlier_rows(out), out)) as drafts:
+    earlier = {page.name: digest(page) for page in _pages(_earlier_rows(out), out)}
+    folder = ResultFolder(out, lambda _: earlier, inputs, True)
+    with folder.writing([*(p.name for p in pages), TABLE]) as drafts:
         for index, page in enumerate(pages):
             _sheet(outcomes[index * _PAGE : (index + 1) * _PAGE]).save(drafts[page], "PNG")
         drafts[out / TABLE].write_bytes(_table(outcomes))
