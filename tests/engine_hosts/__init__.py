@@ -8,11 +8,11 @@ from pathlib import Path
 import torch
 
 import shaderfit as sf
-from shaderfit.export import lit, relief
+from shaderfit.core.channels import CHANNELS
 from shaderfit.shader import controls
 
 SIZE = {"width": 96, "height": 64}
-VIEWS = ("color", "roughness", "normal")
+VIEWS = ("color", "roughness", "normal", "metalness")
 SHARE = 0.99
 
 
@@ -38,13 +38,15 @@ class Case:
         values = engine.pack(self.values | self.changes, "cpu")
         image = engine.shade(values, x, y, (width, height), "torch", self.shader.outputs)[0].nan_to_num()
         maps = engine.split(image, self.shader.outputs)
-        heights = maps.get("height", 0 * image[:1])[0] * relief.DEPTH * height
+        heights = maps.get("height", 0 * image[:1])[0] * engine.depth(values, (width, height)) * height
         here = heights[1:, :-1]
         normal = torch.stack([here - heights[1:, 1:], here - heights[:-1, :-1], torch.ones_like(here)])
-        roughness = maps.get("roughness", 0 * image[:1] + lit.ROUGHNESS).expand(3, -1, -1)
+        greys = {name: maps.get(name, 0 * image[:1] + each.default) for name, each in CHANNELS.items()}
         return {
             "color": maps["color"][:3, 1:, :-1].clamp(0, 1),
-            "roughness": roughness[:, 1:, :-1].clamp(0, 1),
+            **{
+                name: greys[name].expand(3, -1, -1)[:, 1:, :-1].clamp(0, 1) for name in VIEWS if name in greys
+            },
             "normal": 0.5 + 0.5 * normal / normal.norm(dim=0),
         }
 

@@ -46,5 +46,5 @@ def draw(cases: list[Case], folder: Path):
     for index in range(len(cases)):
         assert (folder / f"case{index}.npy").exists(), (done.stdout + done.stderr)[-3000:]
         strip = torch.from_numpy(np.load(folder / f"case{index}.npy")).permute(2, 0, 1)[:3].flip(1)
-        views = dict(zip(VIEWS, strip.chunk(3, 2), strict=True))
+        views = dict(zip(VIEWS, strip.chunk(len(VIEWS), 2), strict=True))
         yield views | {"color": encoded(views["color"])}

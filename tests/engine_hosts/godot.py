@@ -57,7 +57,7 @@ func _ready():
                 image.load_png_from_buffer(FileAccess.get_file_as_bytes("res://" + value))
                 value = ImageTexture.create_from_image(image)
             material.set_shader_parameter(name, value)
-        for view in 3:
+        for view in 4:
             material.set_shader_parameter("view", view)
             await RenderingServer.frame_post_draw
             await RenderingServer.frame_post_draw
@@ -76,7 +76,7 @@ def loaded_back(cases: list[Case], folder: Path):
         again = sf.load(path)
         changes = {_input(code, name): value for name, value in case.changes.items()}
         views = Case(again, changes).expected
-        yield {"color": views["color"], "roughness": views["roughness"]}
+        yield {view: views[view] for view in VIEWS if view != "normal"}
 
 
 def _input(code: str, name: str) -> str:
@@ -94,7 +94,8 @@ def draw(cases: list[Case], folder: Path):
             "shader_type spatial;", "shader_type spatial; render_mode unshaded; uniform int view;"
         )
         code = (
-            f"{code.rstrip()[:-1]} ALBEDO = view == 0 ? ALBEDO : (view == 1 ? vec3(ROUGHNESS) : {normal}); }}"
+            f"{code.rstrip()[:-1]} vec3 views[4] = {{ALBEDO, vec3(ROUGHNESS), {normal}, vec3(METALLIC)}};"
+            " ALBEDO = views[view]; }"
         )
         changes = {
             _input(code, k): Path(shutil.copy(v, folder)).name if isinstance(v, Path) else v
@@ -108,6 +109,6 @@ def draw(cases: list[Case], folder: Path):
     command = [*display, godot, "--path", folder, "--audio-driver", "Dummy"]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=1800)
     pictures = re.findall(r"^PICTURE (\S+)", done.stdout, re.MULTILINE)
-    assert "SHADER ERROR" not in done.stderr and len(pictures) == 3 * len(cases), done.stderr[:3000]
-    for start in range(0, len(pictures), 3):
-        yield dict(zip(VIEWS, map(canvas_image, pictures[start : start + 3]), strict=True))
+    assert "SHADER ERROR" not in done.stderr and len(pictures) == 4 * len(cases), done.stderr[:3000]
+    for start in range(0, len(pictures), 4):
+        yield dict(zip(VIEWS, map(canvas_image, pictures[start : start + 4]), strict=True))

@@ -26,7 +26,7 @@ const float PI = 3.14, TAU = 6.28, E = 2.72;
 const bool OUTPUT_IS_SRGB = false;
 out vec4 shown;
 """
-_IN_FRAGMENT = "vec2 UV; vec3 ALBEDO, NORMAL_MAP; float ALPHA, ROUGHNESS;"
+_IN_FRAGMENT = "vec2 UV; vec3 ALBEDO, NORMAL_MAP; float ALPHA, ROUGHNESS, METALLIC;"
 
 
 def faults(shader: str) -> list[str]:

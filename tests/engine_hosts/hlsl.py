@@ -15,15 +15,18 @@ from shaderfit.backends import opengl
 from . import SIZE, VIEWS, Case, decoded, encoded, spellings
 
 MAIN = """
-struct Views {{ float4 color : SV_Target0; float4 roughness : SV_Target1; float4 normal : SV_Target2; }};
+struct Views {{
+    float4 color : SV_Target0; float4 roughness : SV_Target1;
+    float4 normal : SV_Target2; float4 metal : SV_Target3;
+}};
 {textures}
 Views main(float4 position : SV_Position) {{
     {name}_Parameters p = {name}_defaults();
     {changes}
     float3 color, normal;
-    float alpha, height, roughness;
-    {name}_evaluate(position.xy / p.resolution, p, {passed}color, alpha, height, roughness, normal);
-    Views views = {{float4(color, alpha), (float4)roughness, float4(0.5 + 0.5 * normal, 1.0)}};
+    float alpha, height, roughness, metal;
+    {name}_evaluate(position.xy / p.resolution, p, {passed}color, alpha, height, roughness, normal, metal);
+    Views views = {{float4(color, alpha), (float4)roughness, float4(0.5 + 0.5 * normal, 1.0), (float4)metal}};
     return views;
 }}
 """

@@ -1,4 +1,4 @@
-"""Runs where bpy is. Draws each Script node's colour, roughness and normal side by side, as emission."""
+"""Runs where bpy is. Draws each Script node's views side by side, as emission."""
 
 import json
 import sys
@@ -15,7 +15,7 @@ from cycles import osl  # noqa: E402
 
 scene = bpy.context.scene
 scene.render.engine = "CYCLES"
-scene.render.resolution_x, scene.render.resolution_y = 3 * width, height
+scene.render.resolution_x, scene.render.resolution_y = 4 * width, height
 scene.render.threads_mode, scene.render.threads = "FIXED", 1
 scene.render.image_settings.file_format = "OPEN_EXR"
 # One ray through the centre of each pixel.
@@ -30,13 +30,13 @@ for name, value in settings.items():
     setattr(scene.cycles, name, value)
 bpy.ops.object.camera_add(location=(0, 0, 1))
 scene.camera = bpy.context.object
-scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 3 * width / height
+scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 4 * width / height
 material = bpy.data.materials.new("exported")
 material.cycles.emission_sampling = "NONE"
-for place in (-1, 0, 1):
-    bpy.ops.mesh.primitive_plane_add(size=1, location=(place * width / height, 0, 0))
+for place in range(4):
+    bpy.ops.mesh.primitive_plane_add(size=1, location=((place - 1.5) * width / height, 0, 0))
     bpy.context.object.scale.x = width / height
-    bpy.context.object.pass_index = place + 1
+    bpy.context.object.pass_index = place
     bpy.context.object.data.materials.append(material)
 nodes, link = material.node_tree.nodes, material.node_tree.links.new
 
@@ -64,7 +64,7 @@ for job in request["jobs"]:
     half, place = (0.5, 0.5, 0.5), nodes.new("ShaderNodeObjectInfo").outputs["Object Index"]
     normal = connected("VectorMath", script.outputs["Normal"], half, half, operation="MULTIPLY_ADD")
     shown = script.outputs["Color"]
-    for index, view in enumerate([script.outputs["Roughness"], normal]):
+    for index, view in enumerate([script.outputs["Roughness"], normal, script.outputs["Metalness"]]):
         shown = connected(
             "MixRGB", connected("Math", place, index + 0.5, operation="GREATER_THAN"), shown, view
         )
@@ -72,4 +72,4 @@ for job in request["jobs"]:
     scene.render.filepath = str(Path(job["file"]).with_suffix(".exr"))
     bpy.ops.render.render(write_still=True)
     pixels = np.array(bpy.data.images.load(scene.render.filepath).pixels[:], np.float32)
-    np.save(Path(job["file"]).with_suffix(".npy"), pixels.reshape(height, 3 * width, 4))
+    np.save(Path(job["file"]).with_suffix(".npy"), pixels.reshape(height, 4 * width, 4))

@@ -228,3 +228,19 @@ def random_program(seed: int) -> sf.Shader:
     """Its colour is a checksum of all that it computed."""
     source = random_glsl.program(seed).replace("& 255u);\n}", "& 255u) / 255.0;\n    color.a = 1.0;\n}")
     return sf.Shader(source, name=f"random {seed}")
+
+
+# Every channel, and a depth that follows a parameter.
+METAL = """
+in vec2 uv; out vec4 fragColor;
+out float metalness; out float height_depth; out float height; out float roughness;
+uniform float scale = 1.0;  // range(0.5, 4)
+uniform float worn = 0.5;   // range(0, 1)
+void main() {
+    height = 0.5 + 0.5 * sin(9.0 * scale * uv.x) * cos(7.0 * scale * uv.y);
+    height_depth = 0.15 / scale;
+    metalness = smoothstep(-0.3, 0.3, height - worn);
+    roughness = 0.9 - 0.5 * metalness;
+    fragColor = vec4(mix(vec3(0.5, 0.25, 0.1), vec3(0.9, 0.8, 0.6), metalness), 1.0);
+}
+"""

@@ -33,7 +33,8 @@ const [file, changes, width, height, done] = arguments;
     shader.fragmentShader = "uniform int view;\\n" + shader.fragmentShader
       .replace("#include <opaque_fragment>", "if (view == 0) outgoingLight = diffuseColor.rgb;\\n$&")
       .replace("#include <dithering_fragment>", `if (view == 1) gl_FragColor.rgb = vec3(roughnessFactor);
-        if (view == 2) gl_FragColor.rgb = 0.5 + 0.5 * normal;`);
+        if (view == 2) gl_FragColor.rgb = 0.5 + 0.5 * normal;
+        if (view == 3) gl_FragColor.rgb = vec3(metalnessFactor);`);
   };
   const scene = new THREE.Scene().add(new THREE.Mesh(new THREE.PlaneGeometry(width, height), material));
   scene.add(new THREE.DirectionalLight(0xffffff, Math.PI).translateX(-1).translateZ(1));
@@ -46,7 +47,7 @@ const [file, changes, width, height, done] = arguments;
     else if (uniform.value.fromArray) uniform.value.fromArray(value);
     else uniform.value = value;
   }
-  done([0, 1, 2, 3].map((index) => {
+  done([0, 1, 2, 3, 4].map((index) => {
     view.value = index;
     renderer.render(scene, camera);
     return renderer.domElement.toDataURL();

@@ -29,6 +29,7 @@ def cases(tmp_path_factory):
     return [
         changed(sf.load("wall"), {"rows": 5, "seed": 3}),
         changed(inputs, {"flip": False, "light.power": 0.7}),
+        changed(sf.Shader(samples.METAL, name="metal"), {"scale": 1.5}),
         Case(flow),
         Case(textures, {}, samples.images(tmp_path_factory.mktemp("images"))),
     ]

@@ -102,11 +102,14 @@ def after(page, action):
 
 def test_each_view_shows_the_material_and_the_light_is_dragged(page, tmp_path):
     source = """in vec2 uv; out vec4 color; out float height; out float roughness;
+        out float metalness; out float height_depth;
         uniform float bumps = 20.0;  // range(1, 40)
         void main() {
             color = vec4(0.7, 0.3 + 0.2 * sin(6.2832 * uv), 1);
             height = 0.5 + 0.5 * sin(bumps * uv.x) * sin(bumps * uv.y);
             roughness = 0.4 + 0.5 * uv.x;
+            metalness = uv.y;
+            height_depth = 0.001 * bumps;
         }"""
     shader = sf.Shader(source)
     show(page, shader, None, tmp_path)
@@ -119,7 +122,8 @@ def test_each_view_shows_the_material_and_the_light_is_dragged(page, tmp_path):
     def error(shown, wanted):
         return (shown[:3] - wanted[:3]).abs().mean() * 255
 
-    assert error(view("Height"), surface.height) < 0.5 and error(view("Roughness"), surface.roughness) < 0.5
+    assert error(view("Height"), surface.maps["height"]) < 0.5
+    assert all(error(view(name.title()), surface.maps[name]) < 0.5 for name in ("roughness", "metalness"))
     assert error(view("Normals"), 0.5 + 0.5 * surface.normals) < 0.5
     assert error(view("Tiled"), surface.color.repeat(1, 3, 3)[:, 1::3, 1::3]) < 0.5
     shown, sphere = view("Sphere")[:, :, 19:-19], surface.sphere(size=113)

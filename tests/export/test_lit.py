@@ -16,7 +16,7 @@ def test_a_flat_matt_plane_shows_about_its_own_colour():
 
 def test_a_slope_is_brighter_when_it_faces_the_light():
     rising_upwards = torch.linspace(1, 0, 64).view(1, 64, 1).expand(1, 64, 64)
-    surface = Surface(GREY, rising_upwards, depth=0.5)
+    surface = Surface(GREY, height=rising_upwards, depth=0.5)
     assert surface.plane((0, -0.7)).mean() > surface.plane((0, 0.7)).mean() + 0.1
 
 
@@ -37,19 +37,14 @@ def test_the_bottom_of_a_cone_at_45_degrees_sees_half_of_the_sky():
 @pytest.mark.parametrize("view", ["plane", "sphere"])
 def test_the_glsl_lights_as_torch_does(view):
     wall = Surface.of(sf.load("wall"), {"rows": 4, "columns": 2, "grain": 0, "ragged": 0}, 96, 96)
+    maps = wall.maps | {"color": wall.color, "metalness": torch.linspace(0, 1, 96).expand(1, 96, -1)}
+    wall = Surface(depth=0.03, **maps)
     call = "vec4(lit_plane(uv, light), 1)" if view == "plane" else "lit_sphere(2 * uv - 1, light, 96.0)"
     shader = sf.Shader(
-        lit.glsl()
-        + f"""
-        in vec2 uv;
-        uniform sampler2D color, relief; // clamp
-        vec3 color_at(vec2 p) {{ return texture(color, p).rgb; }}
-        float height_at(vec2 p) {{ return 0.02 * texture(relief, p).r; }}
-        float roughness_at(vec2 p) {{ return texture(relief, p).g; }}
-        vec2 map_size() {{ return vec2(96); }}
-        void main() {{ vec2 light = vec2(0.7, -0.4); gl_FragColor = {call}; }}"""
+        lit.glsl(list(maps), "0.03").replace("_map;", "_map; // clamp")
+        + f"in vec2 uv; void main() {{ vec2 light = vec2(0.7, -0.4); gl_FragColor = {call}; }}"
     )
-    maps = {"color": wall.color, "relief": torch.cat([wall.height, wall.roughness, wall.height])}
+    maps = {f"{name}_map": map for name, map in maps.items()}
     ours = wall.plane((0.7, -0.4)) if view == "plane" else wall.sphere((0.7, -0.4), 96)
     errors = (shader.render(maps, width=96, backend="torch")[: len(ours)] - ours).abs()
     # On the sphere, torch resamples the normals where the GLSL resamples the height.

@@ -88,8 +88,8 @@ def test_the_materials_views_and_its_grouped_controls(display, relief, tmp_path)
         surface = Surface.of(relief, state["values"], *state["picture"][2:])
 
         for view, expected in {
-            "Height": surface.height.expand(3, -1, -1),
-            "Roughness": surface.roughness.expand(3, -1, -1),
+            "Height": surface.maps["height"].expand(3, -1, -1),
+            "Roughness": surface.maps["roughness"].expand(3, -1, -1),
             "Normals": 0.5 + 0.5 * surface.normals,
             "Lit": surface.plane(),
         }.items():

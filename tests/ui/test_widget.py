@@ -106,9 +106,9 @@ def test_each_view(relief, ink):
     pane, flat = explorer._view, relief.render(width=24, samples=2)
     for view, expected in {
         "Split": torch.cat([target[..., :12], flat[..., 12:]], -1),
-        "Height": surface.height,
+        "Height": surface.maps["height"],
         "Normals": 0.5 + 0.5 * surface.normals,
-        "Roughness": surface.roughness,
+        "Roughness": surface.maps["roughness"],
         "Sphere": surface.sphere(size=24),
         "Lit": surface.plane(),
     }.items():

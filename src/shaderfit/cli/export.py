@@ -16,9 +16,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="PATH", type=Path, required=True, help="a file, or for maps a folder")
     add("--width", metavar="N", type=count, help="maps, html and the engines: in pixels, up to 16384")
     add("--height", metavar="N", type=count, help="default: square, or the shape of a fit's target")
-    add("--samples", metavar="N", type=count, help="maps: average N × N points in each pixel (default: 2)")
+    add(
+        "--samples",
+        metavar="N",
+        type=count,
+        help="maps: average N × N points in each pixel (default: a fit's, or 2)",
+    )
     add("--normals", choices=("opengl", "directx"), help="maps: green points up, or down (default: opengl)")
-    add("--depth", metavar="X", type=float, help="the relief, over the picture's height (default: 0.02)")
+    add(
+        "--depth",
+        metavar="X",
+        type=float,
+        help="the relief, over the picture's height (default: the shader's, or 0.02)",
+    )
     add("--square", action="store_true", default=None, help="maps: a square tile that repeats")
     options.add_force(parser)
     options.add_json(parser)
@@ -36,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.to,
             arguments.out,
             choice.params,
-            size=choice.size,
+            record=choice.record,
             keep=choice.inputs,
             force=arguments.force,
             **given,

@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser, composing: bool = False) -> N
         type=_map,
         action="append",
         default=[],
-        help="fit a normal, normal_dx, roughness, arm or height map too",
+        help="fit a normal, normal_dx, roughness, metalness, arm or height map too",
     )
     add("--alpha", choices=("mask", "match"), help="the target's alpha weights it (default), or is fitted")
     add("--align", choices=("shift", "affine", "perspective"), help="also fit how the picture is placed")

@@ -5,6 +5,7 @@ import sys
 import warnings
 from pathlib import Path
 
+from ..core.channels import CHANNELS
 from ..core.errors import ShaderfitError
 from ..io.files import check_outputs
 from . import options
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.positive_int,
         help="average N × N points in each pixel (default: 1, or as a fit did)",
     )
-    add("--output", default="color", help="color (the default), height or roughness")
+    add("--output", default="color", help=f"color (the default), {', '.join(CHANNELS)}")
     add("--bits", type=int, choices=(8, 16, 32), help="for each channel; 32 is float")
     add("--gl", action="store_true", help="render with OpenGL")
     add("--device", help="a torch device, such as cuda")

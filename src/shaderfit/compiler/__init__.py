@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ..core.channels import DEPTH_OUTPUT
 from ..core.errors import ShaderfitError
+from ..ir.schedule import Schedule
 from . import limits, uniforms
 from .inline import expose_numbers
 from .lowering import lower
@@ -46,5 +48,9 @@ def compile_shader(
             expose_numbers(program, text)
         uniforms.replace_ranges(program.uniforms, {} if ranges is None else ranges)
         outputs = lower(program)
+    (depth,) = outputs.pop(DEPTH_OUTPUT, (None,))
+    if depth is not None and {"x", "y"}.intersection(Schedule([depth]).groups()):
+        message = f"'{DEPTH_OUTPUT}' must be the same at every pixel, so compute it from uniforms only"
+        raise program.outputs[DEPTH_OUTPUT].token.error(message)
     params = {name: param for uniform in program.uniforms for name, param in uniform.params.items()}
-    return Compiled(params, outputs, program.text, program.files, program)
+    return Compiled(params, outputs, depth, program.text, program.files, program)

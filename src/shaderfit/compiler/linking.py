@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..core.channels import CHANNELS, DEPTH_OUTPUT
 from . import checks, limits, tree
 from .datatypes import FLOAT, INT, VEC4
 from .tokens import Token
@@ -45,11 +46,12 @@ def reached(global_calls: list[tuple[Token, Function]], main: Function) -> list[
 
 
 def outputs(declared: list[Output], functions: list[Function]) -> dict[str, Expression]:
-    """The colour as a vec4, then any of ``height`` and ``roughness``. ``functions`` are those that run."""
+    """The colour as a vec4, then any channels and the depth. ``functions`` are those that run."""
+    names = *CHANNELS, DEPTH_OUTPUT
     maps: dict[str, Expression] = {
         variable.name: tree.Read(token, FLOAT, [], variable)
         for token, variable, _ in declared
-        if variable.name in ("height", "roughness") and variable.type is FLOAT
+        if variable.name in names and variable.type is FLOAT
     }
     colors = [output for output in declared if output.variable.name not in maps]
     if not colors:
@@ -67,4 +69,4 @@ def outputs(declared: list[Output], functions: list[Function]) -> dict[str, Expr
     if color.type is not VEC4:
         padding = [tree.Number(token, FLOAT, [], number) for number in (0.0, 0.0, 1.0)[color.type.size - 1 :]]
         color = checks.construct(token, VEC4, [color, *padding])
-    return {"color": color} | {name: maps[name] for name in sorted(maps)}
+    return {"color": color} | {name: maps[name] for name in names if name in maps}

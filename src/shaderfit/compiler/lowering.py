@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ..core.channels import DEPTH_OUTPUT
 from ..ir import graph
 from ..ir.graph import Loop, Node, const, make, select
 from . import limits, tree
@@ -64,7 +65,10 @@ class _Lowering(Evaluator):
         self._inline(main.token, main, [])
         (discarded,) = flow.read(DISCARDED)
         return {
-            name: tuple(select(discarded, 0.0, node) for node in self.evaluate(output))
+            name: tuple(
+                node if name == DEPTH_OUTPUT else select(discarded, 0.0, node)
+                for node in self.evaluate(output)
+            )
             for name, output in program.outputs.items()
         }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..core.channels import DEPTH_OUTPUT
 from . import builtins, limits, uniforms
 from .porting.module import Module, module_of
 from .porting.reserved import safe_name
@@ -46,13 +47,15 @@ class Translation:
     Attributes:
         uniforms: For the host to declare, as uniforms, constants or plain globals.
         code: The rest. It ends with ``vec4 sf_shade(vec2 position, vec2 resolution)``, in pixels.
-        maps: An expression for each of ``height`` and ``roughness``, valid after a call of ``sf_shade``.
+        maps: An expression for each channel that the shader has, valid after a call of ``sf_shade``.
+        depth: Likewise for the depth of its height, if it states one.
     """
 
     structs: str
     uniforms: list[Declaration]
     code: str
     maps: dict[str, str]
+    depth: str | None
 
 
 def uniform_name(name: str) -> str:
@@ -98,7 +101,8 @@ def printed(
         )
 
     maps = {name: printer.expression(value) for name, value in module.maps.items()}
-    return Translation(printer.structs(), [*map(declare, module.uniforms)], printer.code(), maps)
+    depth = maps.pop(DEPTH_OUTPUT, None)
+    return Translation(printer.structs(), [*map(declare, module.uniforms)], printer.code(), maps, depth)
 
 
 def standard_source(compiled: Compiled, values: Mapping[str, Any] | None = None) -> str:

@@ -95,7 +95,7 @@ class _Preprocessor:
         self._characters = 0
         self._line_shifts: dict[Source, int] = {}
         self._file_number = 0
-        for name in ("GL_FRAGMENT_PRECISION_HIGH", *_EXTENSIONS):
+        for name in ("SHADERFIT", "GL_FRAGMENT_PRECISION_HIGH", *_EXTENSIONS):
             self._predefine(name)
 
     def _predefine(self, name: str) -> None:

@@ -14,7 +14,8 @@ class Compiled:
 
     Attributes:
         params: Every uniform that is not supplied, in declaration order, used or not.
-        outputs: ``"color"`` (R, G, B, A), then ``"height"`` and ``"roughness"`` if the shader has them.
+        outputs: ``"color"`` (R, G, B, A), then those of ``CHANNELS`` that the shader has.
+        depth: The depth of its height, if it states one. It is the same at every pixel.
         source: The text with its includes resolved, comments and hints kept: itself a valid input.
         files: The files that were read, the main one first.
         program: The typed syntax tree, from which ``portable`` prints.
@@ -22,6 +23,7 @@ class Compiled:
 
     params: dict[str, Param]
     outputs: dict[str, tuple[Node, ...]]
+    depth: Node | None
     source: str
     files: tuple[Path, ...]
     program: Program

@@ -281,8 +281,7 @@ class Program:
         structs: Every struct, local ones too, each after those that it contains.
         globals: The other global variables, in the order to initialise them; the supplied ones come first.
         functions: Those that ``main`` reaches, each after those that it calls; ``main`` is the last.
-        outputs: ``"color"``, a vec4, then any of the floats ``"height"`` and ``"roughness"``, once ``main``
-            has run.
+        outputs: ``"color"``, a vec4, then the floats of ``core.channels`` that it has, once ``main`` has run.
         text, files: The source with its includes resolved, and the files that were read.
         needed: What the compiler had to know the value of: lengths, labels, defaults and ``#if``'s numbers.
         host: The one that the text was written for.

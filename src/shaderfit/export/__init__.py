@@ -10,6 +10,7 @@ from ..core.errors import ShaderfitError, suggestion
 from ..io.files import StrPath, as_path, check_outputs, write_atomic
 
 if TYPE_CHECKING:
+    from ..io.record import Record
     from ..shader import Shader
 
 
@@ -34,7 +35,7 @@ FORMATS = {
     "isf": Format("An ISF generator, whose host shows a control for each parameter.", ".fs"),
     "html": Format("One self-contained page with sliders.", ".html", ("width", "height")),
     "maps": Format(
-        "A folder with colour, height, normal, roughness and occlusion maps, and a glTF material.",
+        "A folder with colour, height, normal, roughness, metalness and occlusion maps, and a glTF material.",
         "-maps",
         ("width", "height", "samples", "normals", "depth", "square"),
     ),
@@ -52,7 +53,7 @@ def export(
     params: Any = None,
     *,
     aspect: float | None = None,
-    size: tuple[int, int] | None = None,
+    record: "Record | None" = None,
     keep: Iterable[StrPath | None] = (),
     force: bool = False,
     **options: Any,
@@ -62,7 +63,7 @@ def export(
     Args:
         params: A mapping of values, a ``Fit``, or the path of a saved one.
         aspect: The width over the height of the picture that the values were chosen for.
-        size: That picture's width and height, which stand for ``aspect``.
+        record: The fit that ``params`` came from, which gives the size and the antialiasing.
         keep: Files that must not be replaced, besides the shader's own and its textures.
         force: Among maps, also replace files that no export wrote, or that were edited since.
         options: Those that `FORMATS` lists for the format.
@@ -72,8 +73,7 @@ def export(
 
     check_options(to, options)
     path = as_path(path, "path")
-    job = job_of(shader, path, params, aspect, size, keep)
-    job = replace(job, force=force)
+    job = replace(job_of(shader, path, params, aspect, record, keep), force=force)
     module = import_module(f".engines.{to}" if FORMATS[to].engine else f".{to}", __name__)
     if to == "maps":
         return list(module.write(job, **options))

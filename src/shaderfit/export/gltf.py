@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..core.channels import CHANNELS
 from ..core.errors import ShaderfitError
 from ..io.files import digest
 from ..io.results import OWN_DIGEST, sealed
 from ..io.text import read_json
-from .lit import ROUGHNESS
 
 FILE = "material.gltf"
 _GENERATOR = "shaderfit"
@@ -34,8 +34,10 @@ def document(name: str, aspect: float, files: Mapping[str, str | None], transpar
 
     It keeps their digests, by which a later export knows them from the user's own.
     """
-    used = [file for file in ("color.png", "normal_gl.png", "roughness.png", "ao.png") if file in files]
-    surface: dict[str, Any] = {"baseColorTexture": {"index": 0}, "metallicFactor": 0.0}
+    # glTF reads roughness from green and metalness from blue. In a grey image, green is the grey.
+    packed = "orm.png" if "metalness.png" in files else "roughness.png"
+    used = [file for file in ("color.png", "normal_gl.png", packed, "ao.png") if file in files]
+    surface: dict[str, Any] = {"baseColorTexture": {"index": 0}, "metallicFactor": float(packed == "orm.png")}
     material = {
         "name": name,
         "pbrMetallicRoughness": surface,
@@ -43,11 +45,10 @@ def document(name: str, aspect: float, files: Mapping[str, str | None], transpar
     }
     if "normal_gl.png" in used:
         material["normalTexture"] = {"index": used.index("normal_gl.png")}
-    if "roughness.png" in used:
-        # glTF reads roughness from green, which in a grey image is the grey.
-        surface["metallicRoughnessTexture"] = {"index": used.index("roughness.png")}
+    if packed in used:
+        surface["metallicRoughnessTexture"] = {"index": used.index(packed)}
     else:
-        surface["roughnessFactor"] = ROUGHNESS
+        surface["roughnessFactor"] = CHANNELS["roughness"].default
     if "ao.png" in used:
         material["occlusionTexture"] = {"index": used.index("ao.png")}
     content = {

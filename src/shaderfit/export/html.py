@@ -7,7 +7,7 @@ from typing import Any
 from ..compiler import portable
 from ..compiler.datatypes import Type
 from ..shader import Shader, controls
-from . import lit, relief, webgl2
+from . import lit, webgl2
 from .job import Job
 from .size import picture_size
 from .values import png_data_url
@@ -23,12 +23,10 @@ def text(job: Job, width: int | None = None, height: int | None = None) -> str:
         "height": height,
         "params": [_entry(shader, name, types[name], values.get(name)) for name in shader.params],
         "sections": [[*section, names] for section, names in controls.sections(shader.params).items()],
-        "source": webgl2.text(job),
+        "source": webgl2.text(job, paired=True),
         "outputs": shader.outputs,
-        "lighting": lit.glsl(),
+        "lighting": lit.glsl(shader.outputs, "textureLod(height_map, uv, 0.0).g"),
         "light": lit.LIGHT,
-        "roughness": lit.ROUGHNESS,
-        "depth": relief.DEPTH,
     }
     # With no "<" left, nothing in the data can end its script element. The page shows it only as text.
     embedded = json.dumps(data).replace("<", "\\u003c")

@@ -11,7 +11,7 @@ from ..compiler.tokens import Token
 from ..compiler.tree import Program
 from ..core.errors import ShaderfitError
 from ..io.files import StrPath
-from ..io.record import as_record, record_beside
+from ..io.record import Record, as_record, record_beside
 from ..shader import Shader
 from .values import plain_values
 
@@ -25,6 +25,7 @@ class Job:
         values: As `plain_values` gives them.
         aspect: The width over the height of the picture that they were chosen for, if that is known.
         size: That picture's width and height, if they are known too.
+        samples: The antialiasing that suited it.
         inputs: The files that were read, which no output may replace.
         force: Whether to replace files that are not ours, where we choose the names.
     """
@@ -34,6 +35,7 @@ class Job:
     values: dict[str, Any]
     aspect: float | None
     size: tuple[int, int] | None
+    samples: int | None
     inputs: list[StrPath | None]
     force: bool = False
 
@@ -53,6 +55,11 @@ class Job:
         uniforms = self.program.uniforms
         return {name: each.token for each in uniforms for name, param in each.params.items() if param.mipmap}
 
+    def depth(self, size: tuple[int, int]) -> float:
+        """That of the shader's height, in a picture of this size."""
+        engine = self.shader.engine
+        return float(str(engine.depth(engine.pack(self.values, "cpu"), size).numpy()[0]))
+
     @property
     def is_opaque(self) -> bool:
         """Whether alpha is 1 at every point, whatever the values."""
@@ -65,7 +72,7 @@ def job_of(
     path: Path,
     params: Any,
     aspect: float | None,
-    size: tuple[int, int] | None,
+    record: Record | None,
     keep: Iterable[StrPath | None],
 ) -> Job:
     """``params`` may be a mapping, a ``Fit`` or the path of a saved one."""
@@ -77,11 +84,12 @@ def job_of(
     samplers = [name for name, param in shader.params.items() if param.kind == "sampler"]
     if beside is not None:
         values = {name: beside.params[name] for name in samplers if name in beside.params} | values
-    records = [record for record in (given, beside) if record is not None]
-    size = size or next((record.size for record in records if record.size), None)
+    records = [each for each in (record, given, beside) if each is not None]
+    size = next((each.size for each in records if each.size), None)
+    samples = next((each.samples for each in records if each.samples), None)
     if size is not None:
         aspect = aspect or size[0] / size[1]
         size = size if math.isclose(aspect, size[0] / size[1]) else None
     images = [values[name] for name in samplers if isinstance(values.get(name), str | PathLike)]
-    read = [*shader.engine.compiled.files, *(file for record in records for file in record.files)]
-    return Job(shader, path, values, aspect, size, [*keep, *read, *images])
+    read = [*shader.engine.compiled.files, *(file for each in records for file in each.files)]
+    return Job(shader, path, values, aspect, size, samples, [*keep, *read, *images])

@@ -1,27 +1,24 @@
 // The lighting of lit.py, for GLSL 3.30 and ES 3.00. Colours are sRGB, and uv has y up.
-// The host defines these four. Outside the picture, each map repeats its border.
-vec3 color_at(vec2 uv);
-float height_at(vec2 uv);  // In picture heights: the map's value times the depth.
-float roughness_at(vec2 uv);
-vec2 map_size();
+// lit.py puts before this the functions that read the maps. Outside the picture, each repeats its border.
+// relief_at is the height times the depth, so in heights of the picture.
 
 const float SUN = 1.1, SKY = 0.27, LOWEST = 0.15, EYE = 1.2;
 const float REFLECTANCE = 0.04, SMOOTHEST = 0.12, PENUMBRA = 0.35, OCCLUSION_REACH = 0.025;
 
 vec3 normal_at(vec2 uv) {
     vec2 pixel = 1.0 / map_size();
-    float right = height_at(uv + vec2(pixel.x, 0.0)) - height_at(uv - vec2(pixel.x, 0.0));
-    float up = height_at(uv + vec2(0.0, pixel.y)) - height_at(uv - vec2(0.0, pixel.y));
+    float right = relief_at(uv + vec2(pixel.x, 0.0)) - relief_at(uv - vec2(pixel.x, 0.0));
+    float up = relief_at(uv + vec2(0.0, pixel.y)) - relief_at(uv - vec2(0.0, pixel.y));
     return normalize(vec3(-right, -up, 2.0 * pixel.y));
 }
 
 // The steepest rise, as a tangent, seen in one direction.
 float horizon_at(vec2 uv, float angle) {
     vec2 size = map_size();
-    float reach = max(1.0, round(OCCLUSION_REACH * size.y)), centre = height_at(uv), steepest = -1e9;
+    float reach = max(1.0, round(OCCLUSION_REACH * size.y)), centre = relief_at(uv), steepest = -1e9;
     for (int i = 1; i <= 6; i++) {
         vec2 offset = round(max(1.0, reach * float(i * i) / 36.0) * vec2(cos(angle), sin(angle)));
-        steepest = max(steepest, (height_at(uv + offset / size) - centre) * size.y / length(offset));
+        steepest = max(steepest, (relief_at(uv + offset / size) - centre) * size.y / length(offset));
     }
     return steepest;
 }
@@ -48,9 +45,11 @@ vec3 lit_point(vec2 uv, vec3 normal, float sky, float sunlit, vec3 light, vec3 e
     float to_light = max(dot(normal, light), 0.0), to_eye = clamp(dot(normal, eye), 1e-3, 1.0);
     float along = max(dot(normal, halfway), 0.0), lobe = alpha / (along * along * (alpha * alpha - 1.0) + 1.0);
     float visibility = 0.5 / mix(2.0 * to_light * to_eye, to_light + to_eye, alpha);
-    float fresnel = REFLECTANCE + (1.0 - REFLECTANCE) * pow(max(1.0 - dot(halfway, eye), 0.0), 5.0);
-    float sheen = REFLECTANCE * (1.0 - roughness) * (1.0 + 4.0 * pow(1.0 - to_eye, 4.0));
-    vec3 lit = SUN * sunlit * to_light * (albedo + lobe * lobe * visibility * fresnel) + SKY * sky * (albedo + sheen);
+    float metalness = clamp(metalness_at(uv), 0.0, 1.0);
+    vec3 head_on = mix(vec3(REFLECTANCE), albedo, metalness), diffuse = (1.0 - metalness) * albedo;
+    vec3 fresnel = head_on + (1.0 - head_on) * pow(max(1.0 - dot(halfway, eye), 0.0), 5.0);
+    float sheen = (1.0 - metalness) * REFLECTANCE * (1.0 - roughness) * (1.0 + 4.0 * pow(1.0 - to_eye, 4.0));
+    vec3 lit = SUN * sunlit * to_light * (diffuse + lobe * lobe * visibility * fresnel) + SKY * sky * (albedo + sheen);
     lit = clamp(lit, 0.0, 1.0);
     return mix(lit * 12.92, 1.055 * pow(lit, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, lit));
 }

@@ -5,7 +5,7 @@ Maps are ``(C, H, W)`` with the top row first, as `Shader.render` gives them, an
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib.resources import files
 from typing import Any
@@ -14,12 +14,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import grid_sample, normalize
 
+from ..core.channels import CHANNELS, DEPTH
 from ..shader.base import BaseShader
 from . import relief
 
 LIGHT = (-0.55, 0.5)
-# For a shader with no roughness of its own: matt, as most walls, wood and cloth are.
-ROUGHNESS = 0.8
 # With these, a flat matt plane under the default light shows about its own colour.
 _SUN, _SKY = 1.1, 0.27
 # The light never sinks below this sine of its elevation, where a plane would go black.
@@ -34,38 +33,52 @@ _SMOOTHEST = 0.12
 _PENUMBRA = 0.35
 
 
-def glsl() -> str:
-    """The same lighting as GLSL functions, for the page and the window."""
-    return files(__package__).joinpath("lit.glsl").read_text("utf-8")
+def glsl(outputs: Sequence[str], depth: str) -> str:
+    """The same lighting as GLSL functions, which read each output from a sampler such as ``color_map``.
+
+    ``depth`` is an expression, which may use ``uv``.
+    """
+    lines = [f"uniform sampler2D {name}_map;" for name in outputs]
+    for name, channel in CHANNELS.items():
+        value = f"textureLod({name}_map, uv, 0.0).r" if name in outputs else channel.default
+        lines.append(f"float {name}_at(vec2 uv) {{ return {value}; }}")
+    lines += [
+        f"float relief_at(vec2 uv) {{ return {depth if 'height' in outputs else 0.0} * height_at(uv); }}",
+        "vec3 color_at(vec2 uv) { return textureLod(color_map, uv, 0.0).rgb; }",
+        "vec2 map_size() { return vec2(textureSize(color_map, 0)); }",
+    ]
+    return "\n".join([*lines, files(__package__).joinpath("lit.glsl").read_text("utf-8")])
 
 
 class Surface:
-    """Maps of one size, ready to be lit. It caches what no light changes, so keep it while one moves."""
+    """Maps of one size, ready to be lit. It caches what no light changes, so keep it while one moves.
 
-    def __init__(
-        self,
-        color: Tensor,
-        height: Tensor | None = None,
-        roughness: Tensor | None = None,
-        depth: float = relief.DEPTH,
-    ) -> None:
+    Attributes:
+        maps: Every channel, by name. Those that were not given have their default.
+    """
+
+    def __init__(self, color: Tensor, depth: float = DEPTH, **maps: Tensor) -> None:
         self.color = _shown(color).expand(3, -1, -1) if len(color) == 1 else _shown(color)[:3]
         flat = torch.zeros_like(self.color[:1])
-        self.height = flat if height is None else height.detach().to(flat).nan_to_num(0, 0, 0)[:1]
-        self.roughness = flat + ROUGHNESS if roughness is None else _shown(roughness)[:1]
+        self.maps = {
+            name: maps[name].detach().to(flat).nan_to_num(0, 0, 0)[:1]
+            if name in maps
+            else flat + each.default
+            for name, each in CHANNELS.items()
+        }
+        self._material = _shown(torch.cat([self.color, self.maps["roughness"], self.maps["metalness"]]))
         rows = self.color.shape[1]
         self._margin = relief.reach(rows)
-        self._pixels = self.height * depth * rows
+        self._pixels = self.maps["height"] * depth * rows
 
     @classmethod
     def of(
         cls, shader: BaseShader, params: Mapping[str, Any] | None, width: int, height: int, samples: int = 1
     ) -> "Surface":
-        """Render whichever of the three maps the shader has."""
-        names = tuple(name for name in ("color", "height", "roughness") if name in shader.outputs)
+        """Render all of a shader's outputs."""
         with torch.no_grad():
-            maps = shader.render(params, width=width, height=height, samples=samples, output=names)
-        return cls(maps["color"], maps.get("height"), maps.get("roughness"))
+            maps = shader.render(params, width=width, height=height, samples=samples, output=shader.outputs)
+            return cls(depth=float(shader.engine.depth(shader.engine.pack(params), (width, height))), **maps)
 
     @cached_property
     def normals(self) -> Tensor:
@@ -88,7 +101,7 @@ class Surface:
             relief.extended(self._pixels, self._margin), self._margin, math.atan2(up, right)
         )
         sunlit = (0.5 + (out / max(math.hypot(right, up), 1e-6) - horizon) / _PENUMBRA).clamp(0, 1)
-        return _shade(self.color, self.roughness, self.normals, self.occlusion, sunlit, towards, to_eye)
+        return _shade(self._material, self.normals, self.occlusion, sunlit, towards, to_eye)
 
     def sphere(self, light: tuple[float, float] = LIGHT, size: int = 384) -> Tensor:
         """The lit sphere: sRGB with straight alpha, ``(4, size, size)``, transparent outside the disc."""
@@ -99,9 +112,9 @@ class Surface:
         # A stereographic projection keeps shapes, has no poles, and lays one picture over the visible half.
         rows, columns = self.color.shape[1:]
         where = torch.stack([x / columns, -y / rows], -1) * min(rows, columns) / (1 + z[..., None])
-        maps = torch.cat([self.color, self.roughness, self.normals, self.occlusion])
+        maps = torch.cat([self._material, self.normals, self.occlusion])
         seen = grid_sample(maps[None], where[None], padding_mode="border", align_corners=False)[0]
-        color, roughness, bumps, occlusion = seen.split([3, 1, 3, 1])
+        material, bumps, occlusion = seen.split([5, 3, 1])
         right = torch.stack([1 - x * x / (1 + z), -x * y / (1 + z), -x])
         up = torch.stack([-x * y / (1 + z), 1 - y * y / (1 + z), -y])
         normals = normalize(bumps[0] * right + bumps[1] * up + bumps[2] * outward, dim=0)
@@ -111,22 +124,24 @@ class Surface:
         sky = occlusion * (0.7 + 0.3 * normals[1:2])
         eye = torch.tensor([0.0, 0.0, 1.0]).view(3, 1, 1)
         alpha = ((1 - radius) * size / 2).clamp(0, 1)
-        return torch.cat([_shade(color, roughness, normals, sky, sunlit, towards, eye), alpha[None]])
+        return torch.cat([_shade(material, normals, sky, sunlit, towards, eye), alpha[None]])
 
 
 def _shade(
-    color: Tensor, roughness: Tensor, normals: Tensor, sky: Tensor, sunlit: Tensor, light: Tensor, eye: Tensor
+    material: Tensor, normals: Tensor, sky: Tensor, sunlit: Tensor, light: Tensor, eye: Tensor
 ) -> Tensor:
-    """Lambert's diffuse term and a GGX highlight, as engines light a dielectric."""
+    """Lambert's diffuse term and a GGX highlight, as engines light a colour, roughness and metalness."""
+    color, roughness, metalness = material.split([3, 1, 1])
     albedo = torch.where(color <= 0.04045, color / 12.92, ((color + 0.055) / 1.055) ** 2.4)
     half = normalize(light + eye, dim=0)
     to_light, to_eye = _dot(normals, light).clamp(min=0), _dot(normals, eye).clamp(min=1e-3)
     alpha = roughness.clamp(min=_SMOOTHEST) ** 2
     distribution = (alpha / (_dot(normals, half).clamp(min=0) ** 2 * (alpha**2 - 1) + 1)) ** 2
     visibility = 0.5 / torch.lerp(2 * to_light * to_eye, to_light + to_eye, alpha)
-    fresnel = _REFLECTANCE + (1 - _REFLECTANCE) * (1 - _dot(half, eye)) ** 5
-    sheen = _REFLECTANCE * (1 - roughness) * (1 + 4 * (1 - to_eye) ** 4)
-    linear = _SUN * sunlit * to_light * (albedo + distribution * visibility * fresnel) + _SKY * sky * (
+    head_on, diffuse = _REFLECTANCE + metalness * (albedo - _REFLECTANCE), (1 - metalness) * albedo
+    fresnel = head_on + (1 - head_on) * (1 - _dot(half, eye)) ** 5
+    sheen = (1 - metalness) * _REFLECTANCE * (1 - roughness) * (1 + 4 * (1 - to_eye) ** 4)
+    linear = _SUN * sunlit * to_light * (diffuse + distribution * visibility * fresnel) + _SKY * sky * (
         albedo + sheen
     )
     linear = linear.clamp(0, 1)

@@ -1,4 +1,4 @@
-"""Texture maps: colour, and height, normals, roughness and occlusion where the shader has what they need."""
+"""Texture maps: the colour, each channel that the shader has, and normals and occlusion from its height."""
 
 import warnings
 from collections.abc import Iterator, Mapping
@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..core.channels import CHANNELS
 from ..core.errors import ShaderfitError
 from ..io.files import digest
 from ..io.images.png import PngWriter
@@ -17,7 +18,6 @@ from ..io.results import ResultFolder
 from ..shader import Shader
 from . import alpha, gltf, relief
 from .job import Job
-from .lit import ROUGHNESS
 from .size import picture_size, relief_depth
 from .square import square_tile
 
@@ -29,7 +29,7 @@ _FILES = {
     "height.png": (1, 16),
     "normal_gl.png": (3, 8),
     "normal_dx.png": (3, 8),
-    "roughness.png": (1, 8),
+    **{f"{name}.png": (1, 8) for name in CHANNELS if name != "height"},
     "ao.png": (1, 8),
     "orm.png": (3, 8),
 }
@@ -41,9 +41,9 @@ def write(
     job: Job,
     width: int | None = None,
     height: int | None = None,
-    samples: int = 2,
+    samples: int | None = None,
     normals: str = "opengl",
-    depth: float = relief.DEPTH,
+    depth: float | None = None,
     square: bool = False,
 ) -> list[Path]:
     """``depth`` is how far a height of 1 stands above a height of 0, as a share of the picture's height."""
@@ -51,17 +51,21 @@ def write(
     size = picture_size(width, height, 1.0 if square else job.aspect, 2048)
     if square and size[0] != size[1]:
         raise ShaderfitError(f"a square tile cannot be {size[0]} × {size[1]}; give only its width")
-    samples = shader.engine.check_view(1, 1, samples, "color")[2]
+    samples = shader.engine.check_view(1, 1, (job.samples or 2) if samples is None else samples, "color")[2]
     if normals not in tuple(_NORMAL_FILES):
         raise ShaderfitError(f"normals must be 'opengl' or 'directx', not {normals!r}")
-    depth = relief_depth(depth)
-    wanted = {"color.png"}
+    depth = (
+        job.depth((round(size[1] * (job.aspect or 1)), size[1]) if square else size)
+        if depth is None
+        else relief_depth(depth)
+    )
+    wanted = {f"{name}.png" for name in shader.outputs} | (
+        {"orm.png"} if square or shader.outputs[1:] else set()
+    )
     if "height" in shader.outputs:
         # glTF takes normals in OpenGL's convention only.
-        wanted |= {"height.png", _NORMAL_FILES["opengl"], _NORMAL_FILES[normals], "ao.png", "orm.png"}
-    if "roughness" in shader.outputs:
-        wanted |= {"roughness.png", "orm.png"}
-    names = [name for name in _FILES if name in wanted or (square and name == "orm.png")]
+        wanted |= {_NORMAL_FILES["opengl"], _NORMAL_FILES[normals], "ao.png"}
+    names = [name for name in _FILES if name in wanted]
     paths = [folder / name for name in (*names, gltf.FILE)]
 
     guarded = ResultFolder(folder, gltf.listed_files, job.inputs, job.force)
@@ -96,7 +100,7 @@ class _Canvas:
     ) -> None:
         self._engine, self._size, self._samples = shader.engine, size, samples
         self._values = shader.engine.pack(values, "cpu")
-        self._outputs = tuple(name for name in ("color", "height", "roughness") if name in shader.outputs)
+        self._outputs = shader.outputs
 
     def _bands(self, outputs: tuple[str, ...], margin: int, transparent: bool) -> Iterator[dict[str, Tensor]]:
         """The outputs as ``(C, rows, W)``, of the picture with ``margin`` more pixels on every side."""
@@ -128,13 +132,15 @@ class _Canvas:
             if (own := heights[0][inside]).numel():
                 clipped += int(((own < 0) | (own > 1)).sum())
                 lowest, highest = min(lowest, float(own.min())), max(highest, float(own.max()))
-            roughness = band.get("roughness", torch.full_like(heights, ROUGHNESS))
-            waiting.append(torch.cat([heights.clamp(0, 1), roughness]))
+            planes = [
+                band.get(name, torch.full_like(heights, each.default)) for name, each in CHANNELS.items()
+            ]
+            waiting.append(torch.cat(planes).nan_to_num().clamp(0, 1))
             # A row is ready once the rows below it are drawn. Taking many at once limits the copying.
             if sum(part.shape[1] for part in waiting) > 3 * margin or top == height + margin:
                 rows = torch.cat(waiting, 1)
                 waiting = [rows[:, rows.shape[1] - 2 * margin :]]
-                yield _surface_maps(rows[:1], rows[1:], margin, depth * height)
+                yield _surface_maps(dict(zip(CHANNELS, rows.split(1), strict=True)), margin, depth * height)
         if clipped > _CLIPPED_SHARE * width * height:
             warnings.warn(
                 f"the height runs from {lowest:.3g} to {highest:.3g}, but a map holds 0 to 1, so "
@@ -144,20 +150,19 @@ class _Canvas:
             )
 
 
-def _surface_maps(height: Tensor, roughness: Tensor, margin: int, scale: float) -> dict[str, Tensor]:
+def _surface_maps(planes: Mapping[str, Tensor], margin: int, scale: float) -> dict[str, Tensor]:
     """All but the colour, from rows with a margin. A height of 1 is ``scale`` pixels."""
 
     def within(rows: Tensor, border: int) -> Tensor:
         return rows[:, border : rows.shape[1] - border, border : rows.shape[2] - border]
 
-    roughness = within(roughness, margin)
-    maps = {"roughness.png": roughness, "ao.png": torch.ones_like(roughness)}
+    height, maps = planes["height"], {f"{name}.png": within(rows, margin) for name, rows in planes.items()}
+    maps["ao.png"] = torch.ones_like(maps["height.png"])
     if margin:
         normals = relief.normals(within(height, margin - 1) * scale)
         maps |= {
-            "height.png": within(height, margin),
             "normal_gl.png": 0.5 + 0.5 * normals,
             "normal_dx.png": 0.5 + 0.5 * normals * torch.tensor([1, -1, 1]).view(3, 1, 1),
             "ao.png": relief.occlusion(height * scale, margin),
         }
-    return maps | {"orm.png": torch.cat([maps["ao.png"], roughness, torch.zeros_like(roughness)])}
+    return maps | {"orm.png": torch.cat([maps["ao.png"], maps["roughness.png"], maps["metalness.png"]])}

@@ -10,8 +10,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-# How far a height of 1 stands above a height of 0, as a share of the picture's height.
-DEPTH = 0.02
 # Occlusion looks this far, as a share of the picture's height: across a wide joint, but not across a brick.
 OCCLUSION_REACH = 0.025
 # With fewer directions or distances, a sharp step casts visible bands.

@@ -1,7 +1,7 @@
 """From what the user gave as a target to a ``Target``: maps, mask, alpha, crop and corners."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -28,6 +28,8 @@ def read_target(
     """Check and convert a picture, or a mapping of maps."""
     given, options = named_maps(target), options or Options()
     planes = {name: _read(name, key, value).to(device) for name, (key, value) in given.items()}
+    if "roughness" in given and "metalness" not in given and stored_as(*given["roughness"]) in ("arm", "orm"):
+        planes["metalness"] = _read("metalness", *given["roughness"]).to(device)
     first = next(iter(planes))
     height, width = planes[first].shape[1:]
     maps = {name: _like(planes[name], width, height, f"{name} map") for name in planes if name != "color"}
@@ -59,6 +61,20 @@ def read_target(
     return whole
 
 
+def drawable(target: Target, outputs: Collection[str], shader: str) -> tuple[Target, list[str]]:
+    """The target for a shader with these outputs, and a note of what that leaves out."""
+    maps = {name: planes for name, planes in target.maps.items() if MAP_OUTPUTS[name] in outputs}
+    lacking = [name for name in target.maps if name not in maps]
+    # Most sets have a metalness, and most shaders do not.
+    if lacking and (lacking != ["metalness"] or not (maps or target.colored)):
+        raise ShaderfitError(
+            f"the target has a {lacking[0]} map, but {shader} has no output named "
+            f"'{MAP_OUTPUTS[lacking[0]]}'; leave the map out, or use shaderfit material"
+        )
+    notes = [f"The shader has no {n}, so that map was left out." for n in lacking if target.maps[n].any()]
+    return replace(target, maps=maps) if lacking else target, notes
+
+
 def named_maps(target: Any) -> dict[str, tuple[str, Any]]:
     """Each map by name, the colour first, with the key that it was given under."""
     if not isinstance(target, Mapping):
@@ -75,7 +91,7 @@ def named_maps(target: Any) -> dict[str, tuple[str, Any]]:
             found[name] = key, value
     if not found:
         raise ShaderfitError(f"the target holds no map; give any of {', '.join(_MAPS)}")
-    return {name: found[name] for name in ("color", "height", "normal", "roughness") if name in found}
+    return {name: found[name] for name in _MAPS if name in found}
 
 
 def stored_as(key: str, image: Any) -> str:
@@ -90,6 +106,8 @@ def _read(name: str, key: str, value: Any) -> Tensor:
         return _single(as_image(value), "target")
     planes = _single(as_image(value, f"the {name} map", convert=False), f"{name} map")[:3]
     stored = stored_as(key, value)
+    if name == "metalness":  # Blue in a pack, and the same in a grey picture.
+        return planes[2:].clone()
     if name != "normal":
         return planes[1:2].clone() if stored in ("arm", "orm") else planes.mean(0, keepdim=True)
     # Floats may hold the vectors themselves, which no map from 0 to 1 can be mistaken for.

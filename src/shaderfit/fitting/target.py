@@ -10,11 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..core.channels import CHANNELS
+
 # What stands for infinity beside an HDR target: its square is still a float32.
 _HUGE = 1e9
 
 # The maps that a target may have besides its colour, and the shader's output that each is compared with.
-MAP_OUTPUTS = {"normal": "height", "roughness": "roughness", "height": "height"}
+MAP_OUTPUTS = {"height": "height", "normal": "height", **{name: name for name in CHANNELS}}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Target:
         size: Width and height of the user's picture, which a reduced copy still covers whole.
         alpha: ``(1, H, W)``, where the shader's alpha is to match it.
         maps: ``"normal"``, ``(3, H, W)`` from -1 to 1 with x right and y up, which is shorter than 1 where a
-            reduced copy has averaged it; ``"roughness"`` and ``"height"``, ``(1, H, W)`` as stored.
+            reduced copy has averaged it; and any of ``CHANNELS``, ``(1, H, W)``.
         colored: False if there are only maps. ``image`` then shows one of them, and is not to be matched.
         translucent: Whether the picture had an alpha below 1, matched or not.
     """

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..core.channels import DEPTH
 from ..core.errors import ShaderfitError
-from ..export.relief import DEPTH
 from ..fitting.losses import fill_hidden
 from ..fitting.model.lighting import Light
 from ..fitting.model.placement import Placer

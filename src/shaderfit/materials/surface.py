@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor
 
-from ..export.relief import DEPTH
+from ..core.channels import DEPTH
 from .layers import HEIGHT, ROUGHNESS, SURFACE, Layers
 from .naming import kind_of
 from .picture import Picture, slopes

@@ -31,7 +31,8 @@ class BaseShader:
     Attributes:
         name: What reports call it.
         params: Each parameter's default, range and hints, in the order declared.
-        outputs: What ``render`` can draw: ``"color"``, and perhaps ``"height"`` and ``"roughness"``.
+        outputs: What ``render`` can draw: ``"color"``, and any of ``"height"``, ``"roughness"`` and
+            ``"metalness"``.
         engine: The same operations without their checks, for the package's own use.
     """
 
@@ -81,8 +82,8 @@ class BaseShader:
             samples: Average ``samples`` × ``samples`` points in each pixel.
             softness: The width of edges in pixels. At 0 the values are GLSL's.
             edge_gradients: Include moving edges in the gradient. This changes no pixel.
-            output: ``"height"`` or ``"roughness"``, if the shader has them, give one channel. Several
-                names are drawn in one pass, and give a dict.
+            output: One of ``outputs``. All but the colour have one channel. Several names are drawn in one
+                pass, and give a dict.
             device: Where to work, if not where the tensors are.
             backend: ``"torch"``, ``"native"`` or ``"cuda"`` (fused kernels for the CPU or for NVIDIA's GPUs),
                 or ``"auto"`` to choose.

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..backends.choice import choose
 from ..backends.native.direct import Direct
+from ..core.channels import DEPTH
 from ..core.errors import ShaderfitError, suggestion
 from ..core.params import Param
 from ..core.view import View
@@ -54,6 +55,10 @@ class Engine(ABC):
     def operations(self) -> int:
         """Roughly what one sample of the colour costs, for work that is sized without a clock."""
         return _UNKNOWN_OPERATIONS
+
+    def depth(self, values: Values, size: tuple[int, int]) -> Tensor:
+        """How far a height of 1 stands above 0, as a share of the picture's height: (B,), differentiable."""
+        return values.floats.new_full((values.count,), DEPTH)
 
     def direct(
         self, params: Params, view: tuple[int, int, int], output: Output, device: Device, backend: str

@@ -16,6 +16,7 @@ from ..backends.choice import choose
 from ..backends.native.direct import Direct
 from ..compiler import Compiled, compile_shader
 from ..core import library, services
+from ..core.channels import DEPTH_OUTPUT
 from ..core.errors import ShaderfitError, suggestion
 from ..edges.field import Field
 from ..io.files import StrPath
@@ -37,7 +38,8 @@ class GlslEngine(Engine):
     def __init__(self, name: str, compiled: Compiled, expose: tuple[str, ...], ranges: Ranges) -> None:
         super().__init__(name, compiled.params, {key: len(nodes) for key, nodes in compiled.outputs.items()})
         self.compiled, self.expose, self.ranges = compiled, expose, dict(ranges)
-        self.catalogue = Catalogue(compiled.outputs, self.layout)
+        stated = {} if compiled.depth is None else {DEPTH_OUTPUT: (compiled.depth,)}
+        self.catalogue = Catalogue(compiled.outputs | stated, self.layout)
         self._variants: dict[tuple[str, ...], Self] = {}
 
     def taking(self, names: Any) -> Self:
@@ -62,6 +64,12 @@ class GlslEngine(Engine):
     @property
     def operations(self) -> int:
         return self.catalogue.programs("color", placed=False).operations
+
+    def depth(self, values: Values, size: tuple[int, int]) -> Tensor:
+        if self.compiled.depth is None:
+            return super().depth(values, size)
+        anywhere = values.floats.new_zeros(1)
+        return self.shade(values, anywhere, anywhere, size, "torch", DEPTH_OUTPUT).flatten()
 
     def direct(
         self, params: Params, view: tuple[int, int, int], output: Output, device: Device, backend: str

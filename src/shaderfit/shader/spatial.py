@@ -6,6 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from ..core.channels import DEPTH
 from ..core.errors import ShaderfitError
 from ..core.view import View
 from ..kernels.values import Device, Values
@@ -102,7 +103,7 @@ def normal_map(
     field: ScalarField | Tensor,
     params: Params = None,
     *,
-    depth: float | Tensor = 0.02,
+    depth: float | Tensor | None = None,
     convention: str = "opengl",
     width: int = 512,
     height: int | None = None,
@@ -116,12 +117,13 @@ def normal_map(
         field: A shader or a function of uv, whose slopes ``spatial_gradient`` takes, with the other options.
             Or heights as an image (..., 1, H, W) or (H, W), whose slopes are differences; that shows hard
             steps too.
-        depth: How high a height of 1 stands, as a fraction of the picture's height.
+        depth: How high a height of 1 stands, as a fraction of the picture's height. By default it is the
+            shader's ``height_depth``, or else 0.02.
         convention: Green points up in "opengl", and down in "directx".
     """
     if convention not in ("opengl", "directx"):
         raise ShaderfitError(f"convention must be 'opengl' or 'directx', not {convention!r}")
-    if not isinstance(depth, Tensor) and not (isinstance(depth, int | float) and math.isfinite(depth)):
+    if not isinstance(depth, Tensor | None) and not (isinstance(depth, int | float) and math.isfinite(depth)):
         raise ShaderfitError(f"depth must be a finite number, not {depth!r}")
     if isinstance(field, Tensor):
         slopes = _differences(field)
@@ -129,6 +131,10 @@ def normal_map(
         slopes = spatial_gradient(
             field, params, width=width, height=height, samples=samples, output=output, device=device
         )
+    if depth is None and isinstance(field, BaseShader):
+        values = field.engine.pack(params, device)
+        depth = field.engine.depth(values, (slopes.shape[-1], slopes.shape[-2])).reshape(*values.batch, 1, 1)
+    depth = DEPTH if depth is None else depth
     along_u, along_v = slopes.unbind(-3)
     right = -depth * along_u * (slopes.shape[-2] / slopes.shape[-1])
     up = -depth * along_v * (1 if convention == "opengl" else -1)

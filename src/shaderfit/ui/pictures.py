@@ -72,14 +72,14 @@ class Studio:
         self._kept: tuple[Scene, Size, Surface] | None = None
 
     def draw(self, view: str, scene: Scene, size: Size, light: Light) -> Tensor:
-        """``view`` is Colour, Lit, Sphere, Height, Normals or Roughness; or Split, for the fit's side."""
+        """``view`` is Colour, Lit, Sphere, Normals or a channel; or Split, for the fit's side."""
         if view == "Split":
             return scene.as_photographed(size)
         if view == "Colour":
             return scene.draw(size)
         if self._kept is None or self._kept[0] is not scene or self._kept[1] != size:
             maps = {name: scene.draw(size, name) for name in scene.shader.outputs}
-            self._kept = scene, size, Surface(maps["color"], maps.get("height"), maps.get("roughness"))
+            self._kept = scene, size, Surface(depth=scene.depth, **maps)
         surface = self._kept[2]
         if view == "Lit":
             return surface.plane(light)
@@ -87,7 +87,7 @@ class Studio:
             return surface.sphere(light, max(size))
         if view == "Normals":
             return 0.5 + 0.5 * surface.normals
-        return surface.height if view == "Height" else surface.roughness
+        return surface.maps[view.lower()]
 
 
 def torch_copy(scene: Scene, size: Size) -> Picture:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -36,6 +37,10 @@ class Scene:
             values = replace(values, placement=torch.tensor([self.placement]))
         with torch.no_grad():
             return self.shader.engine.rescaled(values, self.resolution, size, samples, backend, output)[0]
+
+    @cached_property
+    def depth(self) -> float:
+        return float(self.shader.engine.depth(self.shader.engine.pack(self.values, "cpu"), self.resolution))
 
     def as_photographed(self, size: Size) -> Tensor:
         """With the placement and the lighting, to compare with the target."""

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..core.channels import CHANNELS
 from ..shader import Shader
 from .workbench import Workbench
 
@@ -21,9 +22,9 @@ VIEWS = {
     "Colour": View("The flat, unlit material", ("picture",)),
     "Lit": View("On a plane, under a light that you can drag", ("shader",)),
     "Sphere": View("On a sphere, under a light that you can drag", ("shader",)),
-    "Height": View("White is high", ("shader", "height")),
+    "Height": View(CHANNELS["height"].hint, ("shader", "height")),
     "Normals": View("From the height, with green up", ("shader", "height")),
-    "Roughness": View("White is matt", ("shader", "roughness")),
+    **{name.title(): View(channel.hint, ("shader", name)) for name, channel in CHANNELS.items()},
     "Torch": View("The differentiable copy", ("shader",)),
     "Parity": View("Where OpenGL and torch differ", ("shader", "glsl")),
     "Gradient": View("How each pixel changes with the parameter that was last clicked", ("shader",)),
@@ -47,6 +48,6 @@ def obstacle(view: str, workbench: Workbench) -> str | None:
             return "Fit a photograph, or choose a shader"
         elif need == "glsl" and not isinstance(state.shader, Shader):
             return "A shader written in torch has no GLSL to run"
-        elif need in ("height", "roughness") and need not in state.shader.outputs:
+        elif need in CHANNELS and need not in state.shader.outputs:
             return f"This shader has no {need} output"
     return None

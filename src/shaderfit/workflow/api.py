@@ -41,7 +41,7 @@ def fit(
         shader: A shader, a bundled name, a path or a fit's folder. ``"material"`` composes a shader for the
             picture, and ``None`` tries the bundled ones and ranks them.
         target: A path, a PIL image, an array ``(H, W, C)`` or a tensor ``(C, H, W)``; or a mapping with any
-            of ``"color"``, ``"normal"``, ``"roughness"`` and ``"height"``, which are fitted together.
+            of ``"color"``, ``"normal"``, ``"roughness"``, ``"metalness"`` and ``"height"``, fitted together.
         init: Starting values, or a fit or the path of one. They join the search's own starts.
         fixed: Names that keep their starting values, or a mapping of names to values.
         search: ``False`` only refines the starting values.

@@ -71,6 +71,11 @@ class Pictures:
     def image(self) -> Tensor:
         return self._solution.image(self._problem, *self._target.size)
 
+    @cached_property
+    def depth(self) -> float:
+        values = self._solution.values(self._problem.space)
+        return float(self._solution.shader.engine.depth(values, self._target.size))
+
     def compare(self) -> Comparison:
         target = self._target
         nan, translucent, levels = 0, False, []
@@ -129,7 +134,7 @@ class Pictures:
 
     def _map(self, name: str) -> Iterator[Tensor]:
         for _, band in self._bands(MAP_OUTPUTS[name], margin=int(name == "normal")):
-            yield normal_map(band, self._target.height) if name == "normal" else band
+            yield normal_map(band, self.depth * self._target.height) if name == "normal" else band
 
     def _bands(self, output: str, margin: int = 0, straight: bool = False) -> Iterator[tuple[View, Tensor]]:
         solution = self._solution
@@ -150,9 +155,9 @@ class Pictures:
         return self._solution.lighting.at(x, y[part.top : part.bottom])
 
 
-def normal_map(height: Tensor, rows: int) -> Tensor:
-    """As exported maps have it, of heights with a margin of one pixel from a picture of so many rows."""
-    return 0.5 + 0.5 * relief.normals(height.nan_to_num(0, 0, 0) * (relief.DEPTH * rows))
+def normal_map(height: Tensor, scale: float) -> Tensor:
+    """As exported maps have it, of heights with a margin of one pixel, where 1 is ``scale`` pixels."""
+    return 0.5 + 0.5 * relief.normals(height.nan_to_num(0, 0, 0) * scale)
 
 
 def _quantised(band: Tensor) -> Tensor:

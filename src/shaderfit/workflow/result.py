@@ -133,9 +133,7 @@ class Fit:
                 f"{self.shader.name} is written in torch; only a GLSL shader can be exported"
             )
         record = self.as_record()
-        width, height = self.finding.problem.target.size
-        options = {"aspect": width / height, **options, "keep": [*record.files, *options.get("keep", ())]}
-        return self.shader.export(to, path, record.params, **options)
+        return self.shader.export(to, path, record.params, record=record, **options)
 
     def plot_loss(self, ax: Any = None) -> Any:
         """Plot the error against time, and return the matplotlib axes."""

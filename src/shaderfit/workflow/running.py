@@ -12,9 +12,9 @@ from ..fitting.model.lighting import Light
 from ..fitting.modes import ordinary_modes
 from ..fitting.monitor import Monitor, Stop
 from ..fitting.problem import Problem, Solution
-from ..fitting.reading import read_target
+from ..fitting.reading import drawable, read_target
 from ..fitting.recipes import solve, solve_any
-from ..fitting.target import MAP_OUTPUTS, Target
+from ..fitting.target import Target
 from ..io.interrupts import never_lost
 from ..io.record import section
 from ..materials import can_refit, fit_material, measured, refit_material
@@ -150,12 +150,11 @@ def _read(
     picture = read_target(request.maps, request.mask, arguments.device, arguments.options)
     notes = _dropped(arguments, request, picture)
     if arguments.space is not None:
-        outputs, name = arguments.space.shader.outputs, arguments.space.shader.name
-        for map in (map for map in picture.maps if MAP_OUTPUTS[map] not in outputs):
-            raise ShaderfitError(
-                f"the target has a {map} map, but {name} has no output named '{MAP_OUTPUTS[map]}'; "
-                "leave the map out, or use shaderfit material"
-            )
+        picture, unused = drawable(picture, arguments.space.shader.outputs, arguments.space.shader.name)
+    else:
+        # The outputs of the bundled shaders, and of composed ones.
+        picture, unused = drawable(picture, ("color", "height", "roughness"), "the material")
+    notes += unused
     options = arguments.options
     if earlier is not None:
         request = replace(request, files=tuple(dict.fromkeys([*request.files, *earlier.request.files])))

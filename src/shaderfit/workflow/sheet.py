@@ -28,10 +28,14 @@ def comparison_sheet(finding: Finding, lit: bool) -> Tensor:
         rows.append(_panels(target, area_resize(problem.target.shown(image), *size)))
     for name in target.maps:
         plane, image = target.plane(name), drawn[MAP_OUTPUTS[name]]
-        image = normal_map(relief.extended(image, 1), target.height) if name == "normal" else image
+        image = (
+            normal_map(relief.extended(image, 1), pictures.depth * target.height)
+            if name == "normal"
+            else image
+        )
         rows.append(_panels(plane, plane.shown(image)))
     if lit:
-        rows[0].append(Surface(drawn["color"], drawn["height"], drawn.get("roughness")).plane())
+        rows[0].append(Surface(depth=pictures.depth, **drawn).plane())
     strips = [_joined([panel.cpu().expand(3, -1, -1) for panel in row], 2) for row in rows]
     width = strips[0].shape[2]
     return _joined([functional.pad(strip, (0, width - strip.shape[2]), value=1.0) for strip in strips], 1)

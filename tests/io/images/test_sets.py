@@ -15,6 +15,7 @@ def test_a_download_from_ambientcg():
     maps = ["Color", "NormalDX", "NormalGL", "Roughness", "Displacement", "AmbientOcclusion", "Metalness"]
     names = " ".join(["Metal009.png", *(f"Metal009_1K-JPG_{name}.jpg" for name in maps)])
     kinds = {"color": "Color", "normal": "NormalGL", "roughness": "Roughness", "height": "Displacement"}
+    kinds["metalness"] = "Metalness"
     assert grouped(names) == {
         "Metal009_1K-JPG": {kind: f"Metal009_1K-JPG_{name}.jpg" for kind, name in kinds.items()}
     }

@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from ...core.channels import CHANNELS
 from ..tokens import Token
 from .host import DOWN, PIXEL_DOWN, UP, Annotation, Annotations, Host, numbers_in, until
 
@@ -113,7 +114,7 @@ _BOTH = Host(
         "DEPTH_TEXTURE": _SCENE,
         r"\w*(_sdf|sdf_)\w*": "needs a scene, which is not supported",
     },
-    prelude="#define SHADERFIT\n#define RENDERER_COMPATIBILITY 0\n#define RENDERER_MOBILE 1\n"
+    prelude="#define RENDERER_COMPATIBILITY 0\n#define RENDERER_MOBILE 1\n"
     "#define RENDERER_FORWARD_PLUS 2\n#define CURRENT_RENDERER 2\n",
     adapt=_adapt,
     entry="{vertex} {fragment}",
@@ -187,7 +188,7 @@ _SPATIAL = replace(
         "BINORMAL": "vec3(0.0, 1.0, 0.0)",
     },
     color="vec4(sf_to_srgb(ALBEDO), ALPHA)",
-    maps={"roughness": "ROUGHNESS"},
+    maps={name: channel.godot for name, channel in CHANNELS.items() if channel.godot},
     decodes=True,
 )
 

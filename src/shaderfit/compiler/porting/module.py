@@ -19,7 +19,7 @@ class Module:
     Attributes:
         variables: The globals that are not constants. The entry gives them their first values.
         entry: At first ``vec4 sf_shade(vec2 position, vec2 resolution)``, in pixels.
-        maps: The height and the roughness, if there are any, once the entry has run.
+        maps: The outputs besides the colour, with any depth, once the entry has run.
         names: The things that must be printed under exactly these names.
     """
 

@@ -13,6 +13,7 @@ from ...compiler.porting.reserved import safe_name
 from ...compiler.porting.sequencing import is_compound, sequence
 from ...compiler.printer import Printer, scalar
 from ...compiler.tree import Expression, Statement
+from ...core.channels import CHANNELS
 from ..comments import heading
 from ..job import Job
 from .material import DEPTH_DOC, SIZE_DOC, Input, Material, material_of
@@ -27,7 +28,7 @@ _KEYWORDS = re.compile(
     |BONE|DEPTH|CURRENT|RENDERER|Z)_[A-Z_]+""",
     re.VERBOSE,
 )
-_OWN = ("u_resolution", "relief_depth", "sf_color", "sf_height", "sf_roughness", "sf_normal")
+_OWN = ("u_resolution", "relief_depth", "sf_color", *(f"sf_{name}" for name in CHANNELS), "sf_normal")
 
 
 def text(job: Job, **options: Any) -> str:
@@ -77,14 +78,17 @@ def text(job: Job, **options: Any) -> str:
         printer.structs() + printer.code(),
         "void fragment() {",
         "    vec4 sf_color;",
-        "    float sf_height;",
-        "    float sf_roughness;",
+        *(f"    float sf_{name};" for name in CHANNELS),
         "    vec3 sf_normal;",
         f"    {printer.names.given[module.entry]}(vec2(UV.x, 1.0 - UV.y), u_resolution, {depth}, "
-        "sf_color, sf_height, sf_roughness, sf_normal);",
+        f"{', '.join(_OWN[2:])});",
         "    ALBEDO = sf_color.rgb;",
         *["    ALPHA = sf_color.a;"] * (not job.is_opaque),
-        "    ROUGHNESS = sf_roughness;",
+        *(
+            f"    {each.godot} = sf_{name};"
+            for name, each in CHANNELS.items()
+            if each.godot and (each.default or name in job.shader.outputs)
+        ),
         *["    NORMAL_MAP = 0.5 + 0.5 * sf_normal;"] * material.has_height,
     ]
     return "\n".join([*lines, "}", ""])

@@ -41,7 +41,14 @@ _RENAMED = {
     "intBitsToFloat": "asfloat",
     "uintBitsToFloat": "asfloat",
 }
-_OUTPUTS = {"Color": "float3", "Alpha": "float", "Height": "float", "Roughness": "float", "Normal": "float3"}
+_OUTPUTS = {
+    "Color": "float3",
+    "Alpha": "float",
+    "Height": "float",
+    "Roughness": "float",
+    "Normal": "float3",
+    "Metalness": "float",
+}
 _OWN = ("UV", *_OUTPUTS, "resolution", "relief_depth", "parameters", "sf_color")
 
 _GUIDE = """\
@@ -51,8 +58,8 @@ _GUIDE = """\
 // Unreal: in a Custom node, include this file, define SHADERFIT_V_DOWN, and call {name}_float, or
 //     {name}_Parameters p = {name}_defaults();
 //     // Copy the node's inputs into p here.
-//     {name}_evaluate(UV, p, {textures}Color, Alpha, Height, Roughness, Normal);
-// Colours are linear, in and out. Normal is in tangent space."""
+//     {name}_evaluate(UV, p, {textures}Color, Alpha, Height, Roughness, Normal, Metalness);
+// Every function also comes without Metalness. Colours are linear, in and out. Normal is in tangent space."""
 
 
 def text(job: Job, **options: Any) -> str:
@@ -85,13 +92,14 @@ def text(job: Job, **options: Any) -> str:
     main = [each for each in numbers if not each.param.advanced]
     guide = [f"// {names[each.label]}: sRGB turned off; {reading(each.param)}." for each in textures]
 
+    def without_metalness(head: str, arguments: list[str]) -> list[str]:
+        arguments = ", ".join([*arguments, *declared, outputs]).split(", ")[:-1]
+        call = f"{head}({', '.join(argument.split()[-1] for argument in arguments)}, Metalness);"
+        return ["", f"void {head}({', '.join(arguments)}) {{", *indent(["float Metalness;", call]), "}"]
+
     def node(head: str, inputs: list[Input]) -> list[str]:
-        arguments = [
-            "float2 UV",
-            *(printer.declaration(i.type, names[i.label]) for i in inputs),
-            *declared,
-            outputs,
-        ]
+        own = ["float2 UV", *(printer.declaration(i.type, names[i.label]) for i in inputs)]
+        arguments = [*own, *declared, outputs]
         statements = [
             f"{name}_Parameters parameters = {name}_defaults();",
             *(f"parameters.{names[each.label]} = {names[each.label]};" for each in inputs),
@@ -104,6 +112,7 @@ def text(job: Job, **options: Any) -> str:
             ") {",
             *indent(statements),
             "}",
+            *without_metalness(head, own),
         ]
 
     lines = [
@@ -124,10 +133,11 @@ def text(job: Job, **options: Any) -> str:
         "#ifdef SHADERFIT_V_DOWN\n    UV.y = 1.0 - UV.y;\n#endif",
         "    float4 sf_color;",
         f"    {printer.names.given[module.entry]}(UV, parameters.resolution, parameters.relief_depth, "
-        f"{f'sf_color, Height, Roughness, Normal, {passed}'[:-2]});",
+        f"{f'sf_color, Height, Roughness, Metalness, Normal, {passed}'[:-2]});",
         "    Color = sf_color.rgb;\n    Alpha = sf_color.a;",
         "#ifdef SHADERFIT_V_DOWN\n    Normal.y = -Normal.y;\n#endif",
         "}",
+        *without_metalness(f"{name}_evaluate", ["float2 UV", f"{name}_Parameters parameters"]),
         *node(f"{name}_float", main),
         *node(f"{name}_fitted_float", []),
     ]

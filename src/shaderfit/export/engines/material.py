@@ -1,7 +1,7 @@
-"""What the engines' formats share: one function from a mesh's UV to colour, height, roughness and normal.
+"""What the engines' formats share: one function from a mesh's UV to the colour, each channel and the normal.
 
     void surface(vec2 uv, vec2 size, float depth, out vec4 color, out float height, out float roughness,
-                 out vec3 normal)
+                 out float metalness, out vec3 normal)
 
 ``uv`` has y up, ``size`` is the picture's size in pixels, ``color`` is linear, and ``normal`` is in tangent
 space with y up.
@@ -9,19 +9,20 @@ space with y up.
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from string import Template
 from typing import Any
 
 from ...compiler import tree, uniforms
 from ...compiler.datatypes import FLOAT, VEC3, VEC4, Type
 from ...compiler.porting import flow, nodes, samplers, stand_ins
 from ...compiler.porting.module import Module, body, free_name, identifier, module_of
+from ...compiler.printer import scalar
 from ...compiler.tree import Expression, Function, Uniform, Variable
+from ...core.channels import CHANNELS, DEPTH, DEPTH_OUTPUT
 from ...core.params import Param
 from ...shader import controls
-from .. import relief
 from ..comments import one_line
 from ..job import Job
-from ..lit import ROUGHNESS
 from ..size import picture_size, relief_depth
 
 SIZE_DOC = "The size in pixels of the picture that fills UV from 0 to 1. It sets the pattern's proportions."
@@ -40,30 +41,30 @@ vec3 to_linear(vec3 color) {
     if (keeps_srgb) return color;
     return mix(color / 12.92, pow((color + 0.055) / 1.055, vec3(2.4)), step(0.04045, color));
 }
-vec4 shade(vec2 position, vec2 size, out float height, out float roughness) { return vec4(0.0); }
 """
 _FLAT = """
-    color = shade(uv * size, size, height, roughness);
+    color = shade(uv * size, size, $maps, stated);
     normal = vec3(0.0, 0.0, 1.0);
 """
 # Differences over one pixel see a cliff, as those of the normal map do. A loop keeps the compiled code short.
 _RELIEF = """
     vec3 heights;
     for (int tap = 2; tap >= 0; tap--) {
-        color = shade(uv * size + vec2(tap == 1, tap == 2), size, height, roughness);
+        color = shade(uv * size + vec2(tap == 1, tap == 2), size, $maps, stated);
         heights = vec3(height, heights.xy);
     }
-    normal = normalize(vec3((heights.x - heights.yz) * depth * size.y, 1.0));
+    normal = normalize(vec3((heights.x - heights.yz) * $depth * size.y, 1.0));
 """
 _SURFACE = """
-void surface(vec2 uv, vec2 size, float depth,
-             out vec4 color, out float height, out float roughness, out vec3 normal) {
+vec4 shade(vec2 position, vec2 size, $outputs, out float stated) { return vec4(0.0); }
+void surface(vec2 uv, vec2 size, float depth, out vec4 color, $outputs, out vec3 normal) {
+    float stated;
     %s
     color = clamp(color, 0.0, 1.0);
     color = vec4(to_linear(color.rgb), color.a);
-    roughness = clamp(roughness, 0.0, 1.0);
+    $clamps
 }
-void main() { vec4 c; float h; vec3 n; surface(to_srgb(n).xy, n.xy, h, c, h, h, n); }
+void main() { vec4 c; float h, $maps; vec3 n; surface(to_srgb(n).xy, n.xy, h, c, $maps, n); }
 """
 
 
@@ -141,7 +142,7 @@ def material_of(
     keeps_srgb: str | None = None,
     width: int | None = None,
     height: int | None = None,
-    depth: float = relief.DEPTH,
+    depth: float | None = None,
 ) -> Material:
     """The shader as a surface function.
 
@@ -161,7 +162,16 @@ def material_of(
     flow.without_discard(module)
 
     colors = f"uniform bool keeps_srgb; {_COLORS}" if keeps_srgb else _COLORS.replace(_KEPT, "")
-    functions = stand_ins.snippet(colors + _SURFACE % (_RELIEF if has_height else _FLAT))
+    # The host's depth is that at the exported values, and a depth that the shader states scales it.
+    follows = depth is None and DEPTH_OUTPUT in job.program.outputs
+    depth = job.depth(size) or DEPTH if depth is None else relief_depth(depth)
+    surface = Template(_SURFACE % (_RELIEF if has_height else _FLAT)).substitute(
+        maps=", ".join(CHANNELS),
+        outputs=", ".join(f"out float {name}" for name in CHANNELS),
+        clamps="".join(f"{name} = clamp({name}, 0.0, 1.0);" for name in CHANNELS if name != "height"),
+        depth=f"(depth * stated / {scalar(depth, 'float')})" if follows else "depth",
+    )
+    functions = stand_ins.snippet(colors + surface)
     for variable in nodes.variables(functions["to_srgb"].body):
         if variable.storage == "uniform" and keeps_srgb:
             module.names[variable] = keeps_srgb
@@ -177,7 +187,7 @@ def material_of(
     for thing in (shade, *shade.parameters, tree.FRAG_COORD, tree.RESOLUTION):
         module.names.pop(thing, None)
     _rename(module, {tree.FRAG_COORD: "frag_coord", tree.RESOLUTION: "resolution"})
-    return Material(module, shade, inputs, size, relief_depth(depth), has_height)
+    return Material(module, shade, inputs, size, depth, has_height)
 
 
 def _rename(module: Module, names: dict[Variable, str]) -> None:
@@ -193,9 +203,9 @@ def _rename(module: Module, names: dict[Variable, str]) -> None:
 
 
 def _return_maps(module: Module) -> None:
-    """The entry gives the height and the roughness through ``out`` parameters."""
+    """The entry gives each channel and the depth through ``out`` parameters."""
     at, statements = module.entry.token, body(module.entry).statements
-    for name, default in (("height", 0.0), ("roughness", ROUGHNESS)):
+    for name, default in (*((name, each.default) for name, each in CHANNELS.items()), (DEPTH_OUTPUT, DEPTH)):
         module.entry.parameters.append(parameter := Variable(f"{name}_out", FLOAT, "out"))
         value = module.maps.get(name) or nodes.constant(at, FLOAT, [default])
         statements.insert(-1, nodes.assign(nodes.read(at, parameter), value))

@@ -10,6 +10,7 @@ from ...compiler.porting import flow, nodes, stand_ins
 from ...compiler.porting.sequencing import sequence
 from ...compiler.printer import indent, scalar
 from ...compiler.tree import Expression
+from ...core.channels import CHANNELS
 from ..comments import heading, one_line
 from ..job import Job
 from . import osl_builtins
@@ -20,7 +21,7 @@ _LACKING = (
     *("modf", "asinh", "acosh", "atanh", "mix", "length", "distance", "normalize", "cross", "faceforward"),
     *("reflect", "refract", "outerProduct", "determinant", "inverse", *builtins.PACKING),
 )
-_OWN = ("UV", "Resolution", "Depth", "Color", "Alpha", "Height", "Roughness", "Normal")
+_OWN = ("UV", "Resolution", "Depth", "Color", "Alpha", *map(str.title, CHANNELS), "Normal")
 
 _DERIVATIVES = """\
 // Cycles's Dx and Dy are a pixel long but point anywhere, so they are turned to run along u and v.
@@ -33,7 +34,7 @@ float sf_fwidth(float x) { return abs(sf_dFdx(x)) + abs(sf_dFdy(x)); }
 _END = """\
 float sf_r, sf_g, sf_b, sf_x, sf_y, sf_z;
 {}(UV[0], UV[1], Resolution[0], Resolution[1], Depth,
-    sf_r, sf_g, sf_b, Alpha, Height, Roughness, sf_x, sf_y, sf_z);
+    sf_r, sf_g, sf_b, Alpha, Height, Roughness, Metalness, sf_x, sf_y, sf_z);
 Color = color(sf_r, sf_g, sf_b);
 
 // The tangents follow from how the UVs change on the screen.
@@ -78,14 +79,13 @@ def text(job: Job, **options: Any) -> str:
         f"float Depth = {scalar(material.depth, 'float')},",
         "output color Color = 0,",
         "output float Alpha = 1,",
-        "output float Height = 0,",
-        "output float Roughness = 0,",
+        *(f"output float {name.title()} = 0," for name in CHANNELS),
         "output normal Normal = N",
     ]
     lines = [
         f"// {heading(job)}",
         "// Turn on Open Shading Language in Cycles, open this file in a Script node, and connect Color,",
-        "// Roughness and Normal to a Principled BSDF. What was p.x in GLSL is p_x here.",
+        "// Roughness, Metalness and Normal to a Principled BSDF. What was p.x in GLSL is p_x here.",
         "",
         *osl_builtins.helpers("\n".join(code)),
         f"shader {symbol(job)}_material(",

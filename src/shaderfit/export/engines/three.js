@@ -63,7 +63,7 @@ function insert(source, anchor, text) {
 
 export class $name extends THREE.MeshStandardMaterial {
   constructor(values = {}, options = {}) {
-    super({ roughness: 1, transparent: $transparent, alphaTest: $transparent ? 1 / 255 : 0, ...options });
+    super({ roughness: 1, metalness: $metalness, transparent: $transparent, alphaTest: $transparent ? 1 / 255 : 0, ...options });
     for (const name of Object.keys(values)) {
       if (!Object.hasOwn(parameters, name)) throw new Error(`$name has no parameter "$${name}"`);
     }
@@ -90,13 +90,14 @@ export class $name extends THREE.MeshStandardMaterial {
       [
         "#include <map_fragment>",
         `vec4 sf_color;
-        float sf_height, sf_roughness;
+        float sf_height, sf_roughness, sf_metalness;
         vec3 sf_normal;
-        sf_surface(sf_uv, sf_resolution, sf_depth, sf_color, sf_height, sf_roughness, sf_normal);
+        sf_surface(sf_uv, sf_resolution, sf_depth, sf_color, sf_height, sf_roughness, sf_metalness, sf_normal);
         diffuseColor *= sf_color;
         @`,
       ],
       ["#include <roughnessmap_fragment>", "@\nroughnessFactor *= sf_roughness;"],
+      ["#include <metalnessmap_fragment>", $metalness ? "@\nmetalnessFactor *= sf_metalness;" : "@"],
       ["#include <normal_fragment_maps>", "@\nnormal = sf_tilted(normal, -vViewPosition, sf_normal);"],
     ]) {
       shader.fragmentShader = insert(shader.fragmentShader, anchor, text);

@@ -42,6 +42,7 @@ def text(job: Job, **options: Any) -> str:
         width=material.size[0],
         height=material.size[1],
         depth=material.depth,
+        metalness=int("metalness" in job.shader.outputs),
         transparent=json.dumps(not job.is_opaque),
         code=printer.structs() + "\n".join([*declarations, printer.code()]),
     )

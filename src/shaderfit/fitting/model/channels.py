@@ -14,9 +14,6 @@ if TYPE_CHECKING:
     from ...kernels.values import Values
     from ...shader.base import BaseShader
 
-# How high a height of 1 stands, as a share of the picture's height. Exported normals have the same.
-_DEPTH = 0.02
-
 
 def planes(target: Target) -> list[Tensor]:
     """The target's channels, as pictures ``(C, H, W)`` whose values lie from 0 to 1.
@@ -54,7 +51,7 @@ def shade(shader: "BaseShader", values: "Values", target: Target, x: Tensor, y: 
     def slopes() -> tuple[Tensor, Tensor]:
         return at("height", 1, 0) - at("height", -1, 0), at("height", 0, 1) - at("height", 0, -1)
 
-    return _assemble(target, at, slopes, target.size[1])
+    return _assemble(target, at, lambda: _normals(shader, values, target, slopes(), target.size[1]))
 
 
 def render(shader: "BaseShader", values: "Values", target: Target, samples: int) -> Tensor:
@@ -68,19 +65,20 @@ def render(shader: "BaseShader", values: "Values", target: Target, samples: int)
         padded = torch.nn.functional.pad(whole("height"), (1, 1, 1, 1), "replicate")
         return padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2], padded[..., :-2, 1:-1] - padded[..., 2:, 1:-1]
 
-    return _assemble(target, whole, slopes, target.height)
+    return _assemble(target, whole, lambda: _normals(shader, values, target, slopes(), target.height))
 
 
-def _assemble(
-    target: Target, draw: Callable[[str], Tensor], slopes: Callable[[], tuple[Tensor, Tensor]], rows: int
+def _normals(
+    shader: "BaseShader", values: "Values", target: Target, slopes: tuple[Tensor, Tensor], rows: int
 ) -> Tensor:
-    """``slopes`` gives the change in height over two pixels, to the right and upwards, of ``rows`` in all."""
+    """``slopes`` are the change in height over two pixels, to the right and upwards, of ``rows`` in all."""
+    depth = shader.engine.depth(values, target.size).view(-1, 1, 1, 1)
+    right, up = (-0.5 * rows * depth * slope.nan_to_num() for slope in slopes)
+    normal = torch.cat([right, up, torch.ones_like(up)], 1)
+    return 0.5 + 0.5 * normal * normal.square().sum(1, keepdim=True).rsqrt()
 
-    def normals() -> Tensor:
-        right, up = (-0.5 * _DEPTH * rows * slope.nan_to_num() for slope in slopes())
-        normal = torch.cat([right, up, torch.ones_like(up)], 1)
-        return 0.5 + 0.5 * normal * normal.square().sum(1, keepdim=True).rsqrt()
 
+def _assemble(target: Target, draw: Callable[[str], Tensor], normals: Callable[[], Tensor]) -> Tensor:
     parts = [draw("color")[:, : 3 + (target.alpha is not None)]] if target.colored else []
     parts += [normals() if name == "normal" else draw(name) for name in target.maps]
     if not target.colored:

@@ -16,8 +16,9 @@ _WORDS = {
     "normal": "(?:normals?|nor|nrm|norm)(?:.?(?:gl|ogl|opengl))?",
     "roughness": "roughness|rough",
     "arm": "arm|orm|occlusion.?roughness.?metallic",
+    "metalness": "metal|metallic|metalness",
     "height": "height|displacement|disp",
-    "other": "ao|(?:ambient.?)?occlusion|mixed.?ao|rough.?ao|metal|metallic|metalness|opacity|alpha|mask|"
+    "other": "ao|(?:ambient.?)?occlusion|mixed.?ao|rough.?ao|opacity|alpha|mask|"
     "emission|emissive|spec|specular|spec.?ior|gloss|bump|translucent|scattering|preview|anisotropy.?[a-z]+",
 }
 _RESOLUTION = r"\d{1,2}k(?:-(?:jpg|png))?"
@@ -33,6 +34,7 @@ _SOURCES: dict[str, tuple[str | None, ...]] = {
     "color": ("color", None),
     "normal": ("normal", "normal_dx"),
     "roughness": ("roughness", "arm"),
+    "metalness": ("metalness",),
     "height": ("height",),
 }
 
@@ -58,10 +60,13 @@ def group(paths: Iterable[Path]) -> list[MapSet]:
     sets: dict[tuple[Path, str], tuple[str, dict[str | None, Path]]] = {}
     for path, (stem, kind) in named.items():
         key = path.parent, stem.casefold()
-        if kind in (None, "other") and key in thumbnails:
+        if kind in (None, "other", "metalness") and key in thumbnails:
             continue
         # The word may be part of the material's name: old_metal.jpg alone, or beside old_metal.normal.jpg.
-        if kind and ((path.parent, path.stem.casefold()) in stems or (kind == "other" and stems[key] == 1)):
+        if kind and (
+            (path.parent, path.stem.casefold()) in stems
+            or (kind in ("other", "metalness") and stems[key] == 1)
+        ):
             stem, kind = path.stem, None
         files = sets.setdefault((path.parent, stem.casefold()), (stem, {}))[1]
         if kind not in files or (_is_lossy(files[kind]) and not _is_lossy(path)):
@@ -76,7 +81,8 @@ def group(paths: Iterable[Path]) -> list[MapSet]:
 
 def _maps(files: Mapping[str | None, Path]) -> dict[str, Path]:
     choices = {name: [files[kind] for kind in kinds if kind in files] for name, kinds in _SOURCES.items()}
-    return {name: paths[0] for name, paths in choices.items() if paths}
+    maps = {name: paths[0] for name, paths in choices.items() if paths}
+    return {} if list(maps) == ["metalness"] else maps
 
 
 def _split(path: Path) -> tuple[str, str | None]:

@@ -10,9 +10,9 @@ from .stage import Stage
 from .theme import px
 from .viewport import Rect
 
-KEYS = {str(number): view for number, view in enumerate(VIEWS, 1) if view not in FOR_AUTHORS}
+KEYS = dict(zip("123456789m", (view for view in VIEWS if view not in FOR_AUTHORS), strict=True))
 # A wider gap follows these, which end the views of the target, of the lit material and of its maps.
-_GROUP_ENDS = ("Difference", "Sphere", "Roughness")
+_GROUP_ENDS = ("Difference", "Sphere", "Metalness")
 _MENU_WIDTH, _ZOOM_WIDTH = 100, 128
 
 

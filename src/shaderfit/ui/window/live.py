@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ...backends import opengl
 from ...compiler import portable
-from ...export import lit, relief
+from ...core.channels import CHANNELS
+from ...export import lit
 from ...io.images.thumbnails import Size, fitted_size
 from ...shader import Shader
 from ..pictures import Light
@@ -18,7 +19,7 @@ from ..scene import Scene
 from .layers import Job, Layer, Layers
 from .viewport import Rect
 
-_OUTPUTS = {"Colour": "color", "Split": "color", "Height": "height", "Roughness": "roughness"}
+_OUTPUTS = {"Colour": "color", "Split": "color", **{name.title(): name for name in CHANNELS}}
 # Light needs the heights around each point, so its maps cover the whole picture, up to this side.
 _LARGEST_MAPS = 3072
 # The middle of the sphere magnifies its maps twice, and its rim not at all.
@@ -66,7 +67,11 @@ class Live:
         size = part.whole if max(size) == max(part.whole) else size
         maps = self._maps(Rect(0, 0, *size), scene, size, _WHOLE, placed=False)
         uniforms = {f"{name}_map": texture for name, texture in zip(outputs, maps.textures, strict=True)}
-        settings = {"sf_region": part.region, "light": light if view != "Normals" else (0.0, 0.0)}
+        settings = {
+            "sf_region": part.region,
+            "depth": scene.depth,
+            "light": light if view != "Normals" else (0.0, 0.0),
+        }
         source = _lit_source(view, tuple(outputs))
         job = Job((source, maps, maps.version, *settings.values()), source, uniforms | settings, part.size)
         return self.layers.layer(("lit", part.shown), job).textures[0].glo
@@ -143,18 +148,12 @@ def _lit_source(view: str, outputs: tuple[str, ...]) -> str:
         "Sphere": "lit_sphere(2.0 * uv - 1.0, light, sf_size.x / sf_region.z)",
         "Normals": "vec4(0.5 + 0.5 * normal_at(uv), 1.0)",
     }[view]
-    height = f"{relief.DEPTH} * textureLod(height_map, uv, 0.0).r" if "height" in outputs else "0.0"
-    roughness = "textureLod(roughness_map, uv, 0.0).r" if "roughness" in outputs else lit.ROUGHNESS
     return f"""#version 330 core
-uniform sampler2D color_map, height_map, roughness_map;
+uniform float depth;
 uniform vec2 sf_size, light;
 uniform vec4 sf_region;
 out vec4 sf_color;
-{lit.glsl()}
-vec3 color_at(vec2 uv) {{ return textureLod(color_map, uv, 0.0).rgb; }}
-float height_at(vec2 uv) {{ return {height}; }}
-float roughness_at(vec2 uv) {{ return {roughness}; }}
-vec2 map_size() {{ return vec2(textureSize(color_map, 0)); }}
+{lit.glsl(outputs, "depth")}
 void main() {{
     vec2 uv = sf_region.xy + gl_FragCoord.xy / sf_size * sf_region.zw;
     sf_color = {color};
