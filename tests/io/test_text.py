@@ -1,6 +1,7 @@
 import codecs
 
 import pytest
+from support import RAMP
 
 from shaderfit import ShaderfitError
 from shaderfit.io.text import read_json, read_text
@@ -27,6 +28,20 @@ TEXT = "// Mur d'été – 5 €\nvoid main() {\n\tx = 1.0;\n}\n"
 def test_every_encoding_and_line_end_gives_the_same_text(tmp_path, mark, encoding, newline):
     (tmp_path / "é a.frag").write_bytes(mark + TEXT.replace("\n", newline).encode(encoding))
     assert read_text(tmp_path / "é a.frag") == TEXT
+
+
+@pytest.mark.parametrize(
+    ("comment", "encoding"),
+    [
+        ("レンガの大きさを表示する", "shift_jis"),
+        ("砖块的大小和颜色", "gbk"),
+        ("Размер кирпича и цвет", "cp1251"),
+    ],
+)
+def test_a_comment_is_read_in_its_code_page(tmp_path, comment, encoding):
+    text = f"// {comment}\n" + RAMP
+    (tmp_path / "a.frag").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "a.frag") == text
 
 
 @pytest.mark.parametrize("end", [b"\0", b"\x1a"])
@@ -68,11 +83,12 @@ def test_json_may_have_comments_and_a_last_comma_but_strings_are_left_alone(tmp_
         ("\n", " is empty"),
         (
             '/* one\ntwo */ {"a": 0,5}',
-            ":2:16: not valid JSON: Expecting property name enclosed in double quotes",
+            ", in '{\"a\": 0,5}': not valid JSON: Expecting property name enclosed in double quotes",
         ),
+        ('{\n"a": }', ":2:6: not valid JSON: Expecting value"),
         ("[" * 100_000, ": not valid JSON: it nests too deeply, or a number is too long"),
     ],
-    ids=["empty", "decimal comma", "deep"],
+    ids=["empty", "after a comment", "plain", "deep"],
 )
 def test_bad_json_is_placed(tmp_path, text, message):
     (tmp_path / "a.json").write_text(text)
