@@ -6,6 +6,7 @@ import second_device
 import torch
 from fit_cases import BOX, clutter, load, picture
 from support import RAMP, save_ramp
+from torch.nn import functional
 
 import shaderfit as sf
 from shaderfit.materials import composer
@@ -34,6 +35,9 @@ def test_the_emulation_is_strict():
         there.numpy,
         there.double,
         lambda: torch.linalg.eigh(there.diag()),
+        lambda: there.kthvalue(1),
+        lambda: functional.interpolate(there.expand(1, 1, 3, 2), (2, 2), mode="area"),
+        lambda: functional.grid_sample(*[there.expand(1, 1, 1, 2)] * 2, "bilinear", "border", False),
     ):
         with pytest.raises((RuntimeError, TypeError)):
             mistake()
@@ -107,10 +111,22 @@ def test_a_fit_follows_a_module_that_is_its_shader():
     assert fit.image.device.type == DEVICE and fit.params["gain"] == pytest.approx(0.7, abs=1e-3)
 
 
-@pytest.mark.parametrize("shader", ["brick", "material"])
-def test_a_photograph_is_fitted_there(shader, monkeypatch):
+@pytest.mark.parametrize(("shader", "loss"), [("brick", "texture"), ("material", "perceptual")])
+def test_a_photograph_is_fitted_there(shader, loss, monkeypatch):
     monkeypatch.setattr(composer, "STEPS", 3)
     monkeypatch.setattr(composer, "TRIAL", 1)
-    photo = (0.9 * picture(load("brick"), {"brick_scale": 6}, 64) + 0.1 * clutter(64)).to(DEVICE)
-    fit = sf.fit(shader, photo, loss="texture", align="affine")
+    photo = (0.9 * picture(load("brick"), {"brick_scale": 6}, 70) + 0.1 * clutter(70)).to(DEVICE)
+    mask = torch.ones(1, 70, 70)
+    mask[:, :9, :9] = 0
+    corners = [(0, 0), (67, 0), (67, 70), (0, 70)]
+    fit = sf.fit(shader, photo, loss=loss, align="affine", mask=mask, corners=corners)
     assert fit.status == "likeness" and fit.image.device.type == DEVICE
+
+
+@pytest.mark.parametrize("loss", [sf.losses.texture, sf.losses.perceptual])
+def test_the_losses_agree_with_the_cpu_at_sizes_that_do_not_divide(loss):
+    target = torch.cat([clutter(37), (clutter(37, 2)[:1] > 0.1).float()])
+    here, there = (clutter(29, 1).to(device).requires_grad_() for device in ("cpu", DEVICE))
+    for image in (here, there):
+        loss(image, target).backward()
+    torch.testing.assert_close(there.grad.cpu(), here.grad)

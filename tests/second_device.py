@@ -5,6 +5,8 @@ has no float64 and none of the operations that Apple's back end lacks. A process
 never remove it, so tests use it in a process of their own.
 """
 
+import re
+
 import torch
 from torch.utils import backend_registration
 from torch.utils._mode_utils import no_dispatch
@@ -15,7 +17,22 @@ NAME = "second"
 
 _INDEXING = (aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_)
 _TRANSFERS = (aten.copy_, aten._to_copy)
-_NOT_ON_MPS = (aten._linalg_eigh, aten.linalg_eig, aten.linalg_lstsq, aten.linalg_qr)
+# What has no MPS kernel in native_functions.yaml of torch 2.7, the lowest that we accept, less the exotic.
+_NOT_ON_MPS = re.compile(
+    r"""_?(
+    adaptive_(avg|max)_pool3d | avg_pool3d | max_pool3d_with_indices | max_unpool.d | fractional_max_pool.d
+    | upsample_(bicubic2d_aa | bilinear2d_aa_backward | nearest3d | trilinear3d)
+    | grid_sampler_(2d_backward|3d) | col2im | channel_shuffle | native_group_norm_backward | cdist_backward
+    | kthvalue | mode | nanmedian | cummax | cummin | logcumsumexp | unique | unique_dim | nonzero_static
+    | pdist_forward | segment_reduce
+    | take | put | index_copy | index_reduce | erfc | frexp | gcd | lcm | hardshrink | heaviside | igammac?
+    | special_(erfcx | i0e | i1e | log_ndtr | ndtri | \w*bessel_[ijky][01]) | logspace | vdot
+    | binomial | cauchy | geometric | log_normal | poisson | standard_gamma | sample_dirichlet
+    | linalg_(eigh? | eigvals | lstsq | qr | lu | lu_solve | matrix_exp) | cholesky_(inverse|solve) | geqrf
+    )(_backward|_)?""",
+    re.VERBOSE,
+)
+_PRODUCTS = (aten.addmm, aten.addbmm, aten.baddbmm, aten.addr)
 _FACTORIES = (
     "empty.memory_format empty_strided arange arange.start arange.start_step eye eye.m linspace logspace "
     "fft_fftfreq fft_rfftfreq hann_window hann_window.periodic tril_indices triu_indices"
@@ -53,10 +70,25 @@ class Remote(torch.Tensor):
         return _compute(operation, args, kwargs or {})
 
 
+def _lack_of_mps(family, args):
+    """The conditions are those that torch's MPS kernels check."""
+    if _NOT_ON_MPS.fullmatch(family.__name__):
+        return family.__name__
+    if family in (aten._adaptive_avg_pool2d, aten.adaptive_max_pool2d):
+        pairs = list(zip(args[0].shape[-2:], args[1], strict=True))
+        if not (all(old % new == 0 for old, new in pairs) or all(new % old == 0 for old, new in pairs)):
+            return "adaptive pooling between sizes that do not divide: use fitting.target.area_resize"
+    if family is aten.grid_sampler_2d and (args[2] == 2 or args[3] == 1):
+        return "bicubic grid_sample, nor its border: use fitting.target.sample_at"
+    if family in _PRODUCTS and not args[1].is_floating_point():
+        return "products of integers"
+    return None
+
+
 def _check(operation, args, kwargs):
     family = operation.overloadpacket
-    if Remote.like_mps and family in _NOT_ON_MPS:
-        raise NotImplementedError(f"MPS has no {operation}")
+    if Remote.like_mps and (lack := _lack_of_mps(family, args)):
+        raise NotImplementedError(f"MPS has no {lack}")
     if kwargs.get("generator") is not None:
         raise RuntimeError(f"{operation} was given a CPU generator")
     if family in _TRANSFERS:

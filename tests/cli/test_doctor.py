@@ -25,7 +25,7 @@ def test_a_missing_extra_is_named_and_is_no_failure(shaderfit, monkeypatch):
     monkeypatch.setattr(metadata, "version", missing)
     done = shaderfit("doctor")
     assert done.status == 0
-    assert 'pillow-heif is missing: run pip install ".[heic]"' in done.out
+    assert 'heif is missing: run pip install ".[heic]"' in done.out
 
 
 def test_without_opengl_or_llvm_it_says_why():

@@ -14,7 +14,7 @@ WALL = {"rows": 6.3, "columns": 2.4, "grain": 0.3, "rim": 0.0, "color_brick": [0
 @pytest.fixture
 def network():
     try:
-        weights.locate()
+        weights.RESNET.locate()
     except weights.NoWeightsError as error:
         unavailable(str(error))
 
@@ -55,6 +55,6 @@ def test_a_render_is_still_recovered_exactly(network):
 def test_without_weights_it_is_an_error_before_any_search(name, monkeypatch, tmp_path):
     monkeypatch.setenv(weights.FOLDER_VARIABLE, str(tmp_path))
     seen = []
-    with pytest.raises(sf.ShaderfitError, match=f"put {weights.FILE} from"):
+    with pytest.raises(sf.ShaderfitError, match=f"put {weights.RESNET.file} from"):
         sf.fit(name, torch.rand(3, 32, 32), loss="perceptual", callback=seen.append)
     assert not seen

@@ -17,7 +17,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.errors import ShaderfitError
-from .target import Target
+from .target import Target, sample_at
 
 Corners = tuple[tuple[float, float], ...]
 
@@ -82,7 +82,7 @@ def straighten(target: Target, corners: Corners, focal: float | None = None) -> 
     flat = target.resampled(lambda planes: _warp(planes, matrix, shape, margins), shape)
     if flat.weight is None:
         return flat
-    inside = _warp(torch.ones_like(target.image[:1]), matrix, shape, margins, "zeros") > 0.5
+    inside = _warp(target.image, matrix, shape, margins, coverage=True) > 0.5
     if not inside.any():
         raise ShaderfitError(f"the corners lie outside the target, which is {size[0]} × {size[1]}")
     return replace(flat, weight=flat.weight * inside)
@@ -141,9 +141,12 @@ def _margin(points: NDArray[Any], axis: int) -> float:
 
 
 def _warp(
-    planes: Tensor, matrix: NDArray[Any], size: tuple[int, int], margins: list[float], padding: str = "border"
+    planes: Tensor, matrix: NDArray[Any], size: tuple[int, int], margins: list[float], coverage: bool = False
 ) -> Tensor:
-    """Bilinear reads at 2 × 2 points in each pixel, since the near side of the rectangle is reduced."""
+    """Bilinear reads at 2 × 2 points in each pixel, since the near side of the rectangle is reduced.
+
+    With ``coverage``, it gives the share of those points that lie in the picture.
+    """
     width = size[0]
     u, v = (
         ((torch.arange(2 * count).to(planes) + 0.5) / (2 * count)).clamp(margin, 1 - margin)
@@ -153,6 +156,6 @@ def _warp(
     for rows in v[:, None].split(2 * max(1, _BAND_PIXELS // (4 * width))):
         x, y, w = (float(a) * u + float(b) * rows + float(c) for a, b, c in matrix)
         grid = torch.stack([2 * x / w / planes.shape[2] - 1, 2 * y / w / planes.shape[1] - 1], -1)
-        read = functional.grid_sample(planes[None], grid[None], "bilinear", padding, align_corners=False)
-        bands.append(functional.avg_pool2d(read, 2)[0])
+        read = (grid.abs().amax(-1) <= 1).to(planes)[None] if coverage else sample_at(planes, grid)
+        bands.append(functional.avg_pool2d(read, 2))
     return torch.cat(bands, 1)

@@ -114,7 +114,7 @@ def _read(name: str, key: str, value: Any) -> Tensor:
     vectors = planes.clone() if planes.nan_to_num().min() < -0.05 else 2 * planes - 1
     if stored == "normal_dx":
         vectors[1] *= -1
-    if not vectors[2].nanmedian() > 0.1 or torch.equal(planes[0], planes[2]):
+    if not vectors[2].cpu().nanmedian() > 0.1 or torch.equal(planes[0], planes[2]):
         raise ShaderfitError("the normal map is not one: in tangent space, a flat surface is (128, 128, 255)")
     return vectors / vectors.square().sum(0).sqrt().clamp(min=1e-6)
 

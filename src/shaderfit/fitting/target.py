@@ -170,6 +170,12 @@ def area_resize(image: Tensor, width: int, height: int) -> Tensor:
     return _shrink(_shrink(image, height, -2), width, -1)
 
 
+def sample_at(planes: Tensor, grid: Tensor) -> Tensor:
+    """Bilinear reads of ``(C, H, W)`` at ``(h, w, 2)``, from -1 to 1. Beyond that, the border repeats."""
+    # Within the picture, reflection is the same as padding_mode="border", which MPS lacks up to torch 2.9.
+    return functional.grid_sample(planes[None], grid.clamp(-1, 1)[None], "bilinear", "reflection", False)[0]
+
+
 def _shrink(image: Tensor, count: int, axis: int) -> Tensor:
     length = image.shape[axis]
     step = length / count

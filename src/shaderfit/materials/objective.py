@@ -17,6 +17,7 @@ from ..fitting.losses.network import Network, load_network, quickest_dtype
 from ..fitting.losses.patches import Patches, Slicing
 from ..fitting.losses.weights import NoWeightsError
 from ..fitting.problem import Loss
+from ..fitting.target import area_resize
 from .picture import Picture, halved, slopes
 
 # The side of the windows that are compared, in pixels. The time of a step grows with their area.
@@ -54,7 +55,7 @@ def subject_distance(network: Network, image: Tensor, target: Tensor, shown: Ten
     """
     both = torch.stack([image, image + shown * (target - image)]).float()
     features = network(halved(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
-    means = (features * functional.interpolate(shown[None], features.shape[2:], mode="area")).sum((2, 3))
+    means = (features * area_resize(shown, features.shape[3], features.shape[2])).sum((2, 3))
     return 1 - float(functional.cosine_similarity(means[0], means[1], 0)) if means.any() else 0.0
 
 

@@ -1,5 +1,9 @@
 """The public losses between textures, and the judgement of a likeness."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
+import huggingface_hub
 import pytest
 import torch
 from torch.nn import functional
@@ -45,16 +49,54 @@ def test_what_the_targets_alpha_hides_has_no_say(loss):
 
 
 def test_weights_from_a_folder_are_checked_by_their_hash(tmp_path, monkeypatch):
-    real, wanted = weights.locate(), sf.losses.perceptual(noise(0), noise(1))
+    real, wanted = weights.RESNET.locate(), sf.losses.perceptual(noise(0), noise(1))
     for name in ("good", "bad"):
         (tmp_path / name).mkdir()
-    (tmp_path / "good" / weights.FILE).symlink_to(real)
-    (tmp_path / "bad" / weights.FILE).write_bytes(b"half a download")
+    (tmp_path / "good" / weights.RESNET.file).symlink_to(real)
+    (tmp_path / "bad" / weights.RESNET.file).write_bytes(b"half a download")
     monkeypatch.setenv(weights.FOLDER_VARIABLE, str(tmp_path / "good"))
     assert torch.equal(sf.losses.perceptual(noise(0), noise(1)), wanted)
     monkeypatch.setenv(weights.FOLDER_VARIABLE, str(tmp_path / "bad"))
     with pytest.raises(sf.ShaderfitError, match="SHA-256 differs"):
         sf.losses.perceptual(noise(0), noise(1))
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A stand-in for the Hub's client with an empty cache. Returns what it was asked."""
+    asked = []
+
+    def answer(name, result):
+        def call(*arguments, **options):
+            asked.append(" ".join(map(str, [name, *arguments, options.get("revision", "")])))
+            return result
+
+        monkeypatch.setattr(huggingface_hub, name, call)
+
+    monkeypatch.delenv(weights.FOLDER_VARIABLE, raising=False)
+    answer("try_to_load_from_cache", None)
+    answer("get_hf_file_metadata", SimpleNamespace(size=47_000_000))
+    answer("hf_hub_download", str(tmp_path))
+    return asked
+
+
+def test_the_pinned_revision_is_downloaded_and_that_is_said_without_a_terminal(hub, tmp_path, capsys):
+    assert replace(weights.RESNET).locate() == tmp_path
+    assert len(hub) == 3 and all(weights.RESNET.revision in call for call in hub)
+    assert capsys.readouterr().err == "downloading the weights of timm/resnet18.a1_in1k (47 MB)\n"
+
+
+def test_with_no_network_the_hub_is_asked_once_and_never_made_to_retry(hub, monkeypatch):
+    def offline(*_, **__):
+        hub.append("probe")
+        raise ConnectionError
+
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", offline)
+    resnet = replace(weights.RESNET)
+    for _ in range(3):
+        with pytest.raises(weights.NoWeightsError, match=rf"\(ConnectionError\); .*/{resnet.revision} in"):
+            resnet.locate()
+    assert [call for call in hub if "cache" not in call] == ["probe"]
 
 
 def test_another_piece_has_no_shortcoming():

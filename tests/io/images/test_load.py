@@ -225,7 +225,7 @@ def test_a_renderers_layered_exr_gives_its_picture(tmp_path):
     [
         (b"v/1\x01", "OpenImageIO", "images"),
         (b"#?RADIANCE\n", "OpenImageIO", "images"),
-        (b"\0\0\0\x18ftypheic", "pillow_heif", "heic"),
+        (b"\0\0\0\x18ftypheic", "pi_heif", "heic"),
     ],
 )
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, start, needed, extra):

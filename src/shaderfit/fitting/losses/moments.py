@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..target import area_resize
 from .network import Network
 
 # Added to a feature's variance, as a share of its layer's mean variance, before dividing by its deviation.
@@ -38,7 +39,7 @@ class Moments:
                 products.append(product)
             else:
                 # The power leaves out the places that see the outline of what is hidden.
-                share = functional.adaptive_avg_pool2d(weight, (features.shape[2], features.shape[3]))
+                share = area_resize(weight, features.shape[3], features.shape[2])
                 share = functional.avg_pool2d(share, 3, 1, 1, count_include_pad=False).flatten(2) ** 4 + 1e-12
                 weighted = flat.mT * (share / share.sum(2, keepdim=True))
                 means.append(weighted.sum(2))

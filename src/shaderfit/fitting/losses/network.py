@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from . import weights
+from .weights import RESNET
 
 # ImageNet's mean and deviation, which the network was trained on.
 _MEAN, _DEVIATION = 0.45, 0.226
@@ -58,7 +58,7 @@ class Network:
 
 def load_network(device: torch.device, dtype: torch.dtype = torch.float32) -> Network:
     """The network, loaded once. Raises ``NoWeightsError`` where its weights cannot be had."""
-    return _load(weights.locate(), device, dtype)
+    return _load(RESNET.locate(), device, dtype)
 
 
 def quickest_dtype(device: torch.device) -> torch.dtype:
@@ -70,7 +70,7 @@ def quickest_dtype(device: torch.device) -> torch.dtype:
 def _load(path: Path, device: torch.device, dtype: torch.dtype) -> Network:
     # Tensors made in inference mode could not serve a later call that wants gradients.
     with torch.inference_mode(False):
-        return Network(weights.read(path), device, dtype)
+        return Network(RESNET.read(path), device, dtype)
 
 
 def _channels_last(tensor: Tensor) -> Tensor:

@@ -82,7 +82,13 @@ def _sample(images: Tensor, weight: Tensor | None, places: int) -> Tensor:
 
 def _quantiles(values: Tensor) -> Tensor:
     """The means of equal shares of the sorted values, so that every value gets a gradient."""
-    return functional.adaptive_avg_pool1d(values.sort(-1).values, _QUANTILES)
+    ordered, count = values.sort(-1).values, values.shape[-1]
+    if count % _QUANTILES == 0:
+        return functional.avg_pool1d(ordered, count // _QUANTILES)
+    # Adaptive pooling as a product, since on MPS it needs sizes that divide.
+    ends, index = torch.arange(_QUANTILES + 1) * count / _QUANTILES, torch.arange(count)[:, None]
+    members = (index >= ends[:-1].floor()) & (index < ends[1:].ceil())
+    return ordered @ members.to(ordered) / members.sum(0).to(ordered)
 
 
 @lru_cache

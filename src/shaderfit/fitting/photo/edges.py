@@ -179,7 +179,7 @@ def _along_rays(plane: Tensor, x: Tensor, y: Tensor, side: float, width: int) ->
     scales = (1 + x.new_tensor([-4, -3, -2, 2, 3, 4, 5])[:, None] / radius).abs()
     columns = (x * scales * width / side).round().long().clamp(max=plane.shape[2] - 1)
     rows = (-y * scales * height / side).round().long() % height
-    return plane[:, rows, columns].kthvalue(2, 1).values
+    return plane[:, rows, columns].sort(1).values[:, 1]
 
 
 class Overlay:

@@ -8,11 +8,10 @@ import numpy as np
 import torch
 from scipy import ndimage, optimize
 from torch import Tensor
-from torch.nn import functional
 
 from ..model.placement import turn
 from ..model.space import Array
-from ..target import Target
+from ..target import Target, sample_at
 from . import filters
 from .edges import photo_layout
 
@@ -85,10 +84,10 @@ def straightened(target: Target, centred: Array) -> Target:
     depth = depth.clamp(min=1e-3)
     grid = torch.stack([2 * across / depth / aspect, -2 * up / depth], -1)[None]
     weight = (grid.abs().amax(-1) <= 1).float()
-    image = functional.grid_sample(target.image[None], grid, "bilinear", "border", False)[0]
+    image = sample_at(target.image, grid[0])
     if target.weight is not None:
         shown = torch.cat([target.weight, (target.weight > 0).float()])
-        shown = functional.grid_sample(shown[None], grid, "bilinear", "border", False)[0]
+        shown = sample_at(shown, grid[0])
         weight = weight * shown[:1] * (shown[1:] > 0.999)
     return replace(target, image=image, weight=weight)
 

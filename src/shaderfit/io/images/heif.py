@@ -1,4 +1,4 @@
-"""A phone's HEIC, through pillow-heif."""
+"""A phone's HEIC, through pi-heif, which only decodes and so has no GPL encoder in it."""
 
 from typing import BinaryIO
 
@@ -10,8 +10,8 @@ from .tags import tagged
 
 
 def decode(file: BinaryIO, name: object) -> Raster:
-    pillow_heif = require("pillow_heif", "heic", f"{name} is a HEIC image, and reading it")
-    image = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
+    pi_heif = require("pi_heif", "heic", f"{name} is a HEIC image, and reading it")
+    image = pi_heif.open_heif(file, convert_hdr_to_8bit=False)
     check_size(name, *image.size)
     codes = image.info.get("nclx_profile") or {}
     # A copy, since the decoder owns its buffer. libheif has already turned the picture upright.

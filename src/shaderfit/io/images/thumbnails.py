@@ -12,8 +12,8 @@ def fitted_size(aspect: float, side: int) -> Size:
 
 
 def reduced(image: Tensor, side: int) -> Tensor:
-    """``(C, H, W)`` with no side longer than ``side``."""
-    height, width = image.shape[-2:]
+    """``(C, H, W)`` with no side longer than ``side``, on the CPU."""
+    image, (height, width) = image.detach().cpu(), image.shape[-2:]
     if max(width, height) <= side:
         return image
-    return torch.nn.functional.adaptive_avg_pool2d(image.detach(), fitted_size(width / height, side)[::-1])
+    return torch.nn.functional.adaptive_avg_pool2d(image, fitted_size(width / height, side)[::-1])
