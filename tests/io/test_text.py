@@ -33,7 +33,7 @@ def test_every_encoding_and_line_end_gives_the_same_text(tmp_path, mark, encodin
 @pytest.mark.parametrize(
     ("comment", "encoding"),
     [
-        ("レンガの大きさを表示する", "shift_jis"),
+        ("大きさを表示する", "shift_jis"),
         ("砖块的大小和颜色", "gbk"),
         ("Размер кирпича и цвет", "cp1251"),
     ],
