@@ -58,13 +58,13 @@ def test_the_projected_error_is_that_of_a_least_squares_colouring():
     basis = np.c_[sampling.shade(space, space.start[None])[0, :3].T.numpy(), np.ones(sampling.cells)]
     wanted = sampling.image.T.numpy()
     expected = np.mean((basis @ np.linalg.lstsq(basis, wanted, rcond=1e-4)[0] - wanted) ** 2)
-    assert ProjectedError(space, sampling, signed=False).losses(space.start[None])[0] == pytest.approx(
+    assert ProjectedError(space, sampling, apart=False).losses(space.start[None])[0] == pytest.approx(
         expected, rel=0.01
     )
 
 
 @pytest.mark.parametrize(
-    "kind", [PixelError, lambda space, sampling: ProjectedError(space, sampling, signed=False)]
+    "kind", [PixelError, lambda space, sampling: ProjectedError(space, sampling, apart=False)]
 )
 def test_the_normal_equations_point_down_the_slope(kind):
     space = Space(load("box"), BOX | {"size": [0.4, 0.6], "edge_smooth": 0.15})

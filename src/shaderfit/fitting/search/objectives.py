@@ -128,12 +128,13 @@ class ProjectedError(SampledError):
     in a channel of its own, one render holds the whole basis.
 
     Args:
-        signed: Refuse a negative of the target, because the shader has no colours that could be swapped.
+        apart: The shader has no colours that could be swapped. So each channel may only be scaled, and a
+            negative of the target, or its pattern in another channel, does not count as a match.
     """
 
-    def __init__(self, space: Space, sampling: Sampling, signed: bool) -> None:
+    def __init__(self, space: Space, sampling: Sampling, apart: bool) -> None:
         super().__init__(space, sampling)
-        self._signed = signed
+        self._apart = apart
         target = torch.cat(
             [sampling.image - sampling.average(sampling.image)[:, None], torch.ones_like(sampling.image[:1])]
         )
@@ -142,14 +143,17 @@ class ProjectedError(SampledError):
     def _moments(self, rows: Tensor) -> tuple[Array, Array]:
         """The covariances of ``(b, K, N)`` with itself and with the target."""
         known = _numpy(rows @ self._known)
-        mean = known[..., -1:]
-        return _numpy(rows @ rows.mT) / self.sampling.cells - mean * mean.swapaxes(1, 2), known[..., :-1]
+        mean, cross = known[..., -1:], known[..., :-1]
+        own = _numpy(rows @ rows.mT) / self.sampling.cells - mean * mean.swapaxes(1, 2)
+        if not self._apart:
+            return own, cross
+        channel = np.arange(rows.shape[1]) % cross.shape[2]
+        same = channel[:, None] == channel
+        return own * same, cross * same[:, : cross.shape[2]]
 
     def _losses(self, cells: Tensor) -> Array:
         own, cross = self._moments(cells)
-        explained = (_regress(own, cross) * cross).sum((1, 2)) / cells.shape[1]
-        if self._signed:
-            explained *= np.sign(np.trace(cross, axis1=1, axis2=2))
+        explained = (_regress(own, cross) * (abs(cross) if self._apart else cross)).sum((1, 2)) / cells.shape[1]
         losses: Array = np.maximum(self.sampling.variance - explained, _RESOLUTION * self.sampling.variance)
         return losses
 

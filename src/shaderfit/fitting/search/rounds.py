@@ -238,7 +238,7 @@ class Search:
 
     def _projected(self, box: Box, side: int, samples: int) -> ProjectedError:
         sampling = self._cells(self.bare, box, side, samples)
-        return ProjectedError(self._reach, sampling, signed=not self.survey.color.any())
+        return ProjectedError(self._reach, sampling, apart=not self.survey.color.any())
 
     def _hops(self, objective: SampledError, x: Array, zoom: float) -> Population:
         """The best of each family of hops from ``x``."""
