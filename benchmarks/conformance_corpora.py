@@ -66,4 +66,4 @@ def npm(package: str, endings: tuple[str, ...] = (".fs", ".vs", "gl-transitions.
                 if member.isfile() and member.name.endswith(endings):
                     (files / Path(member.name).name).write_bytes(archive.extractfile(member).read())
 
-    return _cached(package, unpack)
+    return _cached(package.replace("/", "+"), unpack)

@@ -1,4 +1,4 @@
-"""Compares shaderfit with the real three.js, p5.js and PixiJS in Chromium, on shaders written for each.
+"""Compares shaderfit with the real three.js, p5.js, PixiJS and Paper Shaders in Chromium.
 
 The libraries keep their default settings, but for a pixel density of 1 and no multisampling. The picture's
 sides are powers of two, since PixiJS gives a filter of any other size a part of a larger texture.
@@ -36,7 +36,6 @@ const THREE = await import("./three.module.js");
 const renderer = new THREE.WebGLRenderer({preserveDrawingBuffer: true});
 renderer.setSize(width, height);
 const map = new THREE.CanvasTexture(image);
-map.wrapS = map.wrapT = THREE.RepeatWrapping;
 const material = new THREE.ShaderMaterial({
   uniforms: {map: {value: map}},
   fragmentShader: source,
@@ -68,6 +67,18 @@ const sprite = app.stage.addChild(PIXI.Sprite.from(image));
 sprite.filters = [PIXI.Filter.from({gl: {vertex: PIXI.defaultFilterVert, fragment: source}})];
 app.render();
 return app.canvas;
+"""
+_PAPER = """
+const { ShaderMount } = await import("./shader-mount.js");
+const parent = document.body.appendChild(document.createElement("div"));
+parent.style.cssText = `width: ${width}px; height: ${height}px`;
+const picture = Object.assign(new Image(), {src: image.toDataURL()});
+await picture.decode();
+const uniforms = {u_image: picture, u_worldWidth: 0, u_worldHeight: 0};
+for (const [, name, value] of source.matchAll(/shaderfit (\\w+) = (.*)/g)) uniforms[name] = Number(value);
+const mount = new ShaderMount(parent, source, uniforms, {preserveDrawingBuffer: true}, 0, 0, 1);
+await new Promise(done => setTimeout(done, 500));
+return mount.canvasElement;
 """
 _PIXI_7 = """
 const app = new PIXI.Application({width, height, backgroundAlpha: 0, preserveDrawingBuffer: true});
@@ -118,6 +129,20 @@ _THREE_SHADERS = {
 _P5_SHADERS = _filters(
     "vTexCoord", "tex0", "vec2 canvasSize, texelSize", "(0.5 * canvasSize + 0.5 / texelSize)"
 )
+_SIZING = {"scale": 0.8, "rotation": 25, "offsetX": 0.1, "offsetY": -0.2, "originX": 0.3, "originY": 0.9}
+_PAPER_SHADERS = {
+    f"{name}, fit {fit}": "#version 300 es\n"
+    + "".join(f"#pragma shaderfit u_{key} = {value}\n" for key, value in (_SIZING | {"fit": fit}).items())
+    + "uniform mediump float u_fit, u_originX, u_originY;\n"
+    + _main(f"in vec2 {name}; uniform sampler2D u_image; uniform float u_imageAspectRatio; out vec4 c;", body)
+    for fit in (1, 2)
+    for name, body in {
+        "v_objectUV": "c = vec4(0.5 + 0.3 * v_objectUV, 0.0, 1.0) * 0.9;",
+        "v_responsiveUV": "c = vec4(0.5 + 0.3 * v_responsiveUV, 0.0, 1.0);",
+        "v_patternUV": "c = vec4(0.5 + 0.4 * v_patternUV, 0.0, 1.0);",
+        "v_imageUV": "c = texture(u_image, v_imageUV); c.rgb *= u_imageAspectRatio / 2.5;",
+    }.items()
+}
 # For each library: its package, its files with the one that a script tag loads first, its script and shaders.
 _LIBRARIES = {
     "three.js 0.188": (
@@ -125,6 +150,12 @@ _LIBRARIES = {
         ("build/three.module.js", "build/three.core.js"),
         _THREE,
         _THREE_SHADERS,
+    ),
+    "Paper Shaders 0.0.80": (
+        "@paper-design/shaders@0.0.80",
+        ("dist/shader-mount.js", "dist/vertex-shader.js"),
+        _PAPER,
+        _PAPER_SHADERS,
     ),
     "p5.js 1.11": ("p5@1.11.13", ("lib/p5.min.js",), _P5, _P5_SHADERS),
     "p5.js 2.4": ("p5@2.4.0", ("lib/p5.min.js",), _P5, _P5_SHADERS),

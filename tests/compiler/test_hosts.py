@@ -259,7 +259,7 @@ def test_hosts_own_hints_are_read():
         "mode": Param(0, kind="int", choices=("Flat", "Two tone")),
         "pace": Param(30, 30, 60, kind="int"),
         "turn": Param(0.0, 0, 2, periodic=True),
-        "image": Param(None, kind="sampler", filter="nearest", mipmap=True),
+        "image": Param(None, kind="sampler", filter="nearest", mipmap=True, blank="white"),
         "TIME": Param(0.0, fixed=True),
     }
     assert sf.Shader(VSCODE).params == {
@@ -368,3 +368,53 @@ def test_a_godot_include_is_found_from_the_projects_root(tmp_path):
 )
 def test_what_cannot_be_drawn_is_refused_with_the_reason(source, message):
     assert message in refusal(source).splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    ("hint", "color"),
+    [
+        ("", (1, 1, 1, 1)),
+        (": hint_default_white", (1, 1, 1, 1)),
+        (": hint_default_black", (0, 0, 0, 1)),
+        (": hint_default_transparent", (0, 0, 0, 0)),
+        (": hint_normal, filter_linear", (0.5, 0.5, 1, 1)),
+    ],
+)
+def test_a_godot_sampler_with_no_image_reads_as_its_hint_says_also_once_exported(hint, color, tmp_path):
+    shader = sf.Shader(CANVAS + f"uniform sampler2D t {hint}; void fragment() {{ COLOR = texture(t, UV); }}")
+    again = [sf.load(shader.export(to, tmp_path / to)[0]) for to in ("webgl2", "godot")]
+    for each in (shader, *again):
+        with pytest.warns(UserWarning, match=f"so it reads as {shader.params['t'].blank}"):
+            assert each.render(width=1, backend="torch").flatten().tolist() == pytest.approx(color, abs=0.003)
+
+
+def test_a_three_texture_clamps_and_has_mipmaps_unless_its_hints_say_otherwise():
+    source = main("varying vec2 vUv; uniform sampler2D map; // HINTS\n", "texture2D(map, vUv + vec2(2, 0))")
+    np.testing.assert_allclose(drawn(source, {"map": IMAGE})[:3], IMAGE[..., -1:].expand_as(IMAGE), atol=1e-4)
+    assert sf.Shader(source).params["map"].mipmap
+    assert sf.Shader(source.replace("HINTS", "linear repeat")).params["map"] == Param(None, kind="sampler")
+
+
+def test_paper_shaders_coordinates_are_centred_and_follow_its_sizing():
+    source = main("in vec2 v_objectUV, v_patternUV;", "vec4(v_objectUV, v_patternUV.x, 1)")
+    x, y = (U - 0.5) * WIDTH, (UP - 0.5) * HEIGHT
+    np.testing.assert_allclose(drawn(source)[:3], [x / min(SIZE), y / min(SIZE), x / 100], atol=1e-5)
+    moved = drawn(source, {"u_scale": 2, "u_rotation": 90})
+    np.testing.assert_allclose(moved[:2], [-y / min(SIZE) / 2, x / min(SIZE) / 2], atol=1e-5)
+    assert all(param.fixed for param in sf.Shader(source).params.values())
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_geometry_that_materialx_reads_is_that_of_a_flat_quad():
+    block = "in VertexData { vec3 positionObject, normalWorld, tangentWorld; vec2 texcoord_0; } vd;"
+    color = "vec4(vd.positionObject.xy - vd.texcoord_0, cross(vd.normalWorld, vd.tangentWorld).y, 1)"
+    np.testing.assert_allclose(drawn(main(block, color))[:3], [U - 1, UP - 1, ONE], atol=1e-5)
+
+
+@pytest.mark.parametrize("declared", ["vec2 v_centredUV", "vec3 FragPos", "vec2 fragCoordinate"])
+def test_an_input_that_is_only_guessed_is_named_in_a_warning_if_it_is_read(declared, recwarn):
+    name = declared.split()[1]
+    sf.Shader(main(f"in {declared}; in vec2 vTexCoord;", "vec4(vTexCoord, 0, 1)"))
+    assert not recwarn
+    with pytest.warns(UserWarning, match=f"the input '{name}' .* was guessed"):
+        sf.Shader(main(f"in {declared};", f"vec4({name}.xy, 0, 1)"))

@@ -16,7 +16,7 @@ _TYPE = r"(?:bool|int|uint|float|[biu]?vec[234]|mat[234]|sampler2D)"
 _NUMBER = r"-?[\d.]+(?:e[+-]?\d+)?"
 _HINT = (
     rf"(?:source_color|hint_range\({_NUMBER}(?:, {_NUMBER}){{1,2}}\)|hint_enum\(\"[^\"]*\"(?:, \"[^\"]*\")*\)"
-    r"|hint_default_black|filter_(?:nearest|linear)(?:_mipmap)?|repeat_(?:en|dis)able)"
+    r"|hint_default_\w+|hint_normal|filter_(?:nearest|linear)(?:_mipmap)?|repeat_(?:en|dis)able)"
 )
 _UNIFORM = re.compile(rf"^uniform ({_TYPE} \w+)(?: : {_HINT}(?:, {_HINT})*)?(?: = (.+?))?;", re.MULTILINE)
 _OTHERS = re.compile(r"\Ashader_type spatial;|^group_uniforms(?: \w+(?:\.\w+)?)?;", re.MULTILINE)

@@ -203,3 +203,29 @@ def test_names_and_descriptions_stay_text_in_every_host(page, gl, tmp_path):
     assert case.shader.params["x"].choices
     for draw in (partial(three.draw, page=page), hlsl.draw, godot.loaded_back, blender.draw):
         assert case.agreements(*draw([case], tmp_path))["color"] == 1
+
+
+def test_two_files_with_names_in_another_script_can_be_included_together(tmp_path):
+    files = [
+        sf.load(shader).export("hlsl", tmp_path / f"{name}.hlsl")[0]
+        for shader, name in (("box", "木材"), ("dots", "石材"))
+    ]
+    texts = [file.read_text("utf-8") for file in files]
+    names = [re.search(r"void (\w+_fitted_float)", text)[1] for text in texts]
+    calls = "".join(f"{name}(uv, c, a, h, r, n); sum += c;" for name in names)
+    assert names[0] != names[1]
+    hlsl.to_glsl(
+        "".join(texts) + "float4 main(float2 uv : TEXCOORD) : SV_Target {"
+        f"float3 c, n, sum = 0; float a, h, r; {calls} return float4(sum, 1); }}",
+        tmp_path,
+    )
+
+
+def test_a_small_number_survives_the_14_decimals_that_godot_keeps(tmp_path):
+    source = """in vec2 uv; const float UNIT = 2.3283064e-10; uniform float tiny = 1e-20;
+        void main() { gl_FragColor = vec4(max(-uv.x, 1e-20) * 5e19, fract(UNIT * 4e13), tiny * 2e19, 1); }"""
+    head, code = exported("godot", tmp_path, source).split("const float", 1)
+    assert not faults(f"{head}const float{code}") and "tiny = 1e-20;" in head
+    code = re.sub(r"\b\d[\d.]*e-\d+", lambda number: f"{float(number[0]):.14f}", code)
+    drawn, wanted = (sf.Shader(text).render(width=1) for text in (f"{head}const float{code}", source))
+    assert wanted[0] == pytest.approx(0.5) and (drawn - wanted).abs().max() < 1e-3

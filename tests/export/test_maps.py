@@ -114,12 +114,20 @@ def test_an_interrupted_export_leaves_the_earlier_one_whole(hills, tmp_path, mon
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
-def test_a_cut_out_has_straight_alpha_and_no_dark_fringe(tmp_path):
-    source = """in vec2 uv;
-        void main() { if (length(uv - 0.5) > 0.35) discard; gl_FragColor = vec4(1, 0.8, 0.2, 1); }"""
-    sf.Shader(source).export("maps", tmp_path, width=32)
-    pixels = read(tmp_path / "color.png").reshape(-1, 4)
-    assert 128 in pixels[:, 3] and (pixels[pixels[:, 3] > 0, :3] == [255, 204, 51]).all()
+def test_a_cut_out_has_straight_alpha_and_no_dark_fringe(tmp_path, monkeypatch):
+    source = """in vec2 uv; out vec4 color; out float height; out float roughness;
+        void main() {
+            if (length(abs(uv - 0.5) - vec2(0.25, 0)) > 0.15) discard;
+            color = vec4(uv.x < 0.5, 0.8, 0.2, 1); height = 0.5; roughness = 0.6;
+        }"""
+    monkeypatch.setattr("shaderfit.export.maps._BAND_SAMPLES", 4096)
+    sf.Shader(source).export("maps", tmp_path, width=64, height=256)
+    pixels = read(tmp_path / "color.png")
+    assert {0, 128, 255} <= set(pixels[..., 3].flat) and (pixels[..., 1:3] == [204, 51]).all()
+    assert (pixels[80:176, :28, 0] == 255).all() and (pixels[80:176, 36:, 0] == 0).all()
+    assert (read(tmp_path / "roughness.png") == 153).all() and (
+        read(tmp_path / "normal_gl.png")[..., 2] == 255
+    ).all()
 
 
 def test_a_height_that_is_clipped_is_flat_in_the_normals_too_and_warned_of(tmp_path):

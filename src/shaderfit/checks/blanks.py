@@ -35,7 +35,7 @@ def blank_warnings(
     image = draw({}) if image is None else image[..., :3, :, :]
     missing = [name for name in _read(shader) if params.get(name) is None]
     notes = [
-        f"no image was given for the sampler '{name}', so it reads as black"
+        f"no image was given for the sampler '{name}', so it reads as {shader.params[name].blank}"
         for name in missing
         if shader.params[name].kind == "sampler"
     ]

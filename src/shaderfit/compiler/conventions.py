@@ -66,6 +66,20 @@ _SHIFTED = re.compile(
 _TEXTURE_COORDINATES = re.compile(
     r".*(uv|tex(ture)?coord).*|(v|f|vs|fs|in|out|frag)?(st|tc|text?|coord(inate)?s?)"
 )
+_ON_A_QUAD = {
+    **dict.fromkeys(("position", "pos"), f"2.0 * {_UV} - 1.0, 0.0, 1.0"),
+    **dict.fromkeys(("normal", "norm"), "0.0, 0.0, 1.0, 0.0"),
+    **dict.fromkeys(("bitangent", "binormal"), "0.0, 1.0, 0.0, 0.0"),
+    "tangent": "1.0, 0.0, 0.0, 1.0",
+}
+_STAGE = "v|f|vs|fs|in|out|frag|fragment|vert|vertex|var|ex|pass|o"
+_SPACE = "(?:object|world|local|model)?"
+_GEOMETRY = re.compile(f"(?:{_STAGE})?{_SPACE}({'|'.join(_ON_A_QUAD)}){_SPACE}")
+# Plain texture coordinates, and the names of glslViewer, GLSL Sandbox and MaterialX.
+_DEFINED = re.compile(
+    rf"(?i:({_STAGE})?_?(uvs?|st|tc|uv_?coords?|tex(ture)?_?coord(inate)?s?)_?0?|\w*frag_?coord)"
+    r"|v_(position|normal|color)|surfacePosition|(position|normal|(bi)?tangent)(Object|World)|color_\d"
+)
 
 
 def is_clock(name: str) -> bool:
@@ -117,12 +131,18 @@ def supplied_input(name: str, type: Type) -> str | None:
         return f"{type}(gl_FragCoord)"
     if name == "surfacePosition":
         return f"({_UV} - 0.5) * {_SURFACE}"
-    if name == "v_position":
-        return f"{type}(vec4(2.0 * {_UV} - 1.0, 0.0, 1.0))"
-    if name == "v_normal":
-        return f"{type}(vec4(0.0, 0.0, 1.0, 0.0))"
-    if name == "v_color":
+    if name == "v_color" or re.fullmatch(r"color_\d", name):
         return f"{type}(1.0)"
-    if is_coordinate(name) and not _SHIFTED.search(name):
+    if is_coordinate(name):
+        if _SHIFTED.search(name):
+            return None
         return _UV if type.size == 2 else f"{type}(vec4({_UV}, 0.0, 1.0))"
-    return None
+    place = _GEOMETRY.fullmatch(letters) if type.size > 2 or name == "v_position" else None
+    return place and f"{type}(vec4({_ON_A_QUAD[place[1]]}))"
+
+
+def guesses(name: str, type: Type) -> bool:
+    """Whether `supplied_input` goes by a part of the name, and not by one that a convention defines."""
+    if type.fields:
+        return any(guesses(member, inner) for member, (inner, _) in type.fields.items())
+    return not (name in SUPPLIED or _DEFINED.fullmatch(name))

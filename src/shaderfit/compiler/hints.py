@@ -5,6 +5,7 @@ from bisect import bisect_left
 from difflib import SequenceMatcher
 from typing import Any
 
+from ..core.params import BLANKS
 from .tokens import Source, Token
 
 _NUMBER = r"\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)[fF]?\s*"
@@ -15,6 +16,7 @@ _HINT = re.compile(
            | repeats\s*\(\s*([1-9]\d{{0,5}})\s*\)
            | counts\s*\(\s*(rows|columns)\s*\)
            | group\s*\(\s*({_NAME}(?:,{_NAME})*)\)
+           | blank\s*\(\s*({"|".join(BLANKS)})\s*\)
            | choices\s*\(({_NAME}(?:,{_NAME})*)\)
            | (log|periodic|colou?r|fixed|detail|advanced|typical|repeats?|mipmap|nearest|linear|clamp)\b
          )[\s,]*""",
@@ -37,7 +39,7 @@ def parse(text: str) -> dict[str, Any] | None:
     while position < len(text):
         if not (match := _HINT.match(text, position)):
             return None
-        kind, low, high, tiled, repeats, counts, group, choices, word = match.groups()
+        kind, low, high, tiled, repeats, counts, group, blank, choices, word = match.groups()
         if kind == "photo":
             options["photo"] = float(low), float(high)
         elif counts:
@@ -50,6 +52,8 @@ def parse(text: str) -> dict[str, Any] | None:
             options["repeats"] = int(repeats or 1)
         elif group:
             options["group"] = group.strip()
+        elif blank:
+            options["blank"] = blank
         elif choices:
             options["choices"] = tuple(name.strip() for name in choices.split(","))
         elif word in _SAMPLER_WORDS:

@@ -1,5 +1,6 @@
 """Parsing of what becomes a parameter: uniforms, the members of blocks, and exposed constants and macros."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -44,10 +45,13 @@ class ParameterParser(HostedParser):
     def given(self, name: Token, type: Type) -> Meaning | None:
         """What the host gives a declared name. It may depend on a sampler that is declared later."""
         text = self.host.given.get(name.text)
-        if text is None or not type.is_vector or type.base != "float":
+        if text is None or type.base != "float" or type.is_matrix:
             return None
-        if "textureSize" not in text and self.snippet(text, name).type.size < type.size:
-            return None
+        # Text that names a uniform cannot be read before the declarations end.
+        if not re.search(r"textureSize|\bu_", text):
+            size = self.snippet(text, name).type.size
+            if size < type.size or (size == 1) != type.is_scalar:
+                return None
         variable = cache(lambda: self.supply(name, self.snippet(f"{type}({text})", name)))
         return Deferred(lambda token: variable())
 
@@ -193,8 +197,13 @@ class ParameterParser(HostedParser):
     def _describe(self, uniform: Uniform, options: dict[str, Any]) -> None:
         name, clocks = uniform.variable.name, self.host.clocks
         annotation = self._annotations.get(name)
-        options = {"wrap": self.host.wrap} | (annotation.options if annotation else {}) | options
-        is_clock = conventions.is_clock(name) or (name in clocks and uniform.default is None)
+        # A filter that is named takes the place of the host's, mipmaps and all.
+        usual = {**self.host.samplers, **({"mipmap": False} if "filter" in options else {})}
+        options = usual | (annotation.options if annotation else {}) | options
+        is_unset = uniform.default is None
+        is_clock = conventions.is_clock(name) or (name in (*clocks, *self.host.defaults) and is_unset)
+        if is_unset and name in self.host.defaults and uniform.variable.type is datatypes.FLOAT:
+            uniform.default = self.constant(self.snippet(self.host.defaults[name], uniform.token), "")
         if uniform.origin in ("declared", "implied") and is_clock and "low" not in options:
             uniform.is_clock = True
             uniform.is_time = (conventions.is_time(name) or name in clocks[:1]) and not options.get("fixed")
@@ -212,7 +221,7 @@ class ParameterParser(HostedParser):
         for uniform in self.uniforms.values():
             for name, param in uniform.params.items():
                 if param.kind == "sampler" and uniform.variable in leveled:
-                    uniform.params[name] = replace(param, mipmap=True)
+                    uniform.params[name], uniform.is_leveled = replace(param, mipmap=True), True
         self.decode_samplers(
             {uniform.variable for uniform in self.uniforms.values() if self._is_encoded(uniform)}
         )

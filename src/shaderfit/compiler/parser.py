@@ -38,6 +38,7 @@ class _Parser(ParameterParser):
         self._outputs: list[linking.Output] = []
         self._variables_of_host: dict[str, Variable] = {}
         self._coordinates: Token | None = None
+        self._guessed: dict[str, Token] = {}
         position = f"vec4({PIXEL_DOWN}, gl_FragCoord.zw)" if host.frag_coord_down else "gl_FragCoord"
         (name,) = tokenize("gl_FragCoord", self.start)
         self.scopes.imply(name.text, self.supply(name, self.snippet(position, name)))
@@ -71,6 +72,7 @@ class _Parser(ParameterParser):
             [*self.needed, *self.text.tested],
             self.host,
             tuple(self.given_uniforms),
+            tuple(self._guessed.values()),
         )
 
     def _results(self, functions: list[Function]) -> dict[str, Expression]:
@@ -154,12 +156,14 @@ class _Parser(ParameterParser):
         reason = f"the input '{name.text}' needs a vertex shader, which is not supported; use 'in vec2 uv'"
         if variable is None or (variable.type is not type and not name.text.startswith("gl_")):
             self.scopes.declare(name, Unavailable(reason))
-        elif conventions.is_coordinate(name.text) and not name.text.lower().endswith("fragcoord"):
-            self.scopes.declare(name, Deferred(lambda token: self._only_coordinates(token, variable)))
         else:
-            self.scopes.declare(name, variable)
+            self.scopes.declare(name, Deferred(lambda token: self._read_input(name, token, variable)))
 
-    def _only_coordinates(self, token: Token, variable: Variable) -> Variable:
+    def _read_input(self, name: Token, token: Token, variable: Variable) -> Variable:
+        if conventions.guesses(name.text, variable.type):
+            self._guessed[name.text] = name
+        if not conventions.is_coordinate(name.text) or name.text.lower().endswith("fragcoord"):
+            return variable
         first = self._coordinates = self._coordinates or token
         if first.text != token.text:
             raise token.error(

@@ -249,6 +249,7 @@ class Uniform:
         annotation: What the host's own syntax says of it.
         members: For a named block, one uniform for each member, which has that member's place in the text.
         is_clock: It is the time, the mouse or the like, which its host sets and its author did not choose.
+        is_leveled: It is a sampler that the code reads at a level of detail.
         is_time: It is the clock of an animation, and nothing says to leave it alone.
     """
 
@@ -270,6 +271,7 @@ class Uniform:
     members: list[Uniform] = field(default_factory=list)
     is_clock: bool = False
     is_time: bool = False
+    is_leveled: bool = False
     params: dict[str, Param] = field(default_factory=dict)
 
 
@@ -285,6 +287,7 @@ class Program:
         text, files: The source with its includes resolved, and the files that were read.
         needed: What the compiler had to know the value of: lengths, labels, defaults and ``#if``'s numbers.
         host: The one that the text was written for.
+        guessed: The inputs that it reads whose values were only guessed from their names.
         given: The declared uniforms that this host sets, which are parameters only if they are exposed.
     """
 
@@ -298,3 +301,4 @@ class Program:
     needed: list[Expression | Token] = field(default_factory=list)
     host: Host = field(default_factory=Host)
     given: tuple[str, ...] = ()
+    guessed: tuple[Token, ...] = ()

@@ -72,7 +72,7 @@ def describe(uniform: Uniform, options: Mapping[str, Any]) -> None:
             raise (uniform.hint or uniform.token).error(f"'{name}': {error}") from None
 
 
-_READING = ("filter", "wrap", "mipmap")
+_READING = ("filter", "wrap", "mipmap", "blank")
 _SHOWING = ("doc", "group", "advanced")
 
 
@@ -84,7 +84,7 @@ def replace_ranges(declared: list[Uniform], ranges: Mapping[str, Any]) -> None:
     params = {name: uniform.params[name] for name, uniform in owners.items()}
     for name, ends in ranges.items():
         param = with_range(name, lookup(str(name), params), ends)
-        is_freed = params[name].low is None and (owners[name].is_time or conventions.is_clock(name))
+        is_freed = params[name].low is None and (owners[name].is_clock or conventions.is_clock(name))
         owners[name].params[name] = replace(param, fixed=False) if is_freed else param
 
 

@@ -10,7 +10,16 @@ Kind = Literal["float", "int", "uint", "bool", "sampler"]
 Filter = Literal["linear", "nearest"]
 Wrap = Literal["repeat", "clamp"]
 
-_CHOICES = {"kind": get_args(Kind), "filter": get_args(Filter), "wrap": get_args(Wrap)}
+# What a sampler may read as until it has an image, in 8 bits. The last two are a level normal and flow.
+BLANKS = {
+    "black": (0, 0, 0, 255),
+    "white": (255, 255, 255, 255),
+    "transparent": (0, 0, 0, 0),
+    "normal": (128, 128, 255, 255),
+    "anisotropy": (255, 128, 255, 255),
+}
+
+_CHOICES = {"kind": get_args(Kind), "filter": get_args(Filter), "wrap": get_args(Wrap), "blank": BLANKS}
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,7 @@ class Param:
         repeats: It counts repeats over the image; a tileable fit makes it a multiple of this number.
         tiled: The value that it takes in a tileable fit, such as 0 for a rotation.
         filter, wrap, mipmap: How a sampler is read.
+        blank: What a sampler reads as until it has an image: one of ``BLANKS``.
         doc: The ``///`` comment above the uniform.
         group: The heading under which controls show it, or ``None``.
         advanced: It is fitted, but folded away in controls and left out of the printed report.
@@ -67,6 +77,7 @@ class Param:
     photo: tuple[float, float] | None = None
     counts: Literal["rows", "columns"] | None = None
     typical: bool = False
+    blank: str = "black"
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

@@ -20,15 +20,32 @@ def is_translucent(image: Tensor) -> bool:
 
 
 def average(samples: Iterable[Tensor]) -> Tensor:
-    """The mean of pictures ``(C, H, W)`` that begin with RGBA, with each colour weighted by its alpha."""
+    """The mean of pictures ``(C, H, W)`` that begin with RGBA, with all else weighted by the alpha."""
     plain = weighted = torch.zeros(())
     count = 0
     for sample in samples:
         alpha = sample[3:4].nan_to_num().clamp(0, 1)
         plain, count = plain + sample, count + 1
-        weighted = weighted + torch.cat([sample[:3].nan_to_num() * alpha, alpha])
-    plain = plain / count
-    return torch.cat([torch.where(weighted[3:] > 0, weighted[:3] / weighted[3:], plain[:3]), plain[3:]])
+        weighted = weighted + torch.cat([sample.nan_to_num() * alpha, alpha])
+    mean = torch.where(weighted[-1:] > 0, weighted[:-1] / weighted[-1:], plain / count)
+    mean[3] = plain[3] / count
+    return mean
+
+
+def bled(image: Tensor, otherwise: Tensor) -> Tensor:
+    """A clear pixel takes all but alpha from the nearest that shows, so that filtering leaves no fringe."""
+    from scipy.ndimage import distance_transform_edt
+
+    clear = (image[3] < 0.5 / 255).numpy()
+    if clear.all():
+        filled = otherwise[:, None, None].expand_as(image).clone()
+    else:
+        rows, columns = torch.from_numpy(
+            distance_transform_edt(clear, return_distances=False, return_indices=True)
+        )
+        filled = image[:, rows, columns]
+    filled[3] = image[3]
+    return filled
 
 
 def shade(field: Field, x: Tensor, y: Tensor) -> Tensor:

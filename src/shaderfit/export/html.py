@@ -6,6 +6,7 @@ from typing import Any
 
 from ..compiler import portable
 from ..compiler.datatypes import Type
+from ..core.params import BLANKS
 from ..shader import Shader, controls
 from . import lit, webgl2
 from .job import Job
@@ -43,7 +44,8 @@ def _entry(shader: Shader, name: str, type: Type, value: Any) -> dict[str, Any]:
     }
     if param.kind == "sampler":
         image = value is not None and png_data_url(value)
-        return entry | {"image": image, "filter": param.filter, "wrap": param.wrap, "mipmap": param.mipmap}
+        entry |= {"image": image, "blank": BLANKS[param.blank]}
+        return entry | {"filter": param.filter, "wrap": param.wrap, "mipmap": param.mipmap}
     low, high = controls.slider_range(param, value)
     return entry | {
         "setter": _setter(type),

@@ -43,8 +43,12 @@ def text(job: Job) -> str:
             "interactive-shader-format package) will refuse this file, as will any host that compiles it as "
             "GLSL 1.20",
         )
-    for name, token in job.mipmapped.items():
-        _warn(token, f"ISF has no mipmaps, so '{name}' will be read at its full size, and look sharper")
+    for uniform in module.uniforms:
+        for name in (name for name, param in uniform.params.items() if param.mipmap):
+            _warn(
+                uniform.token,
+                f"ISF has no mipmaps, so '{name}' will be read at its full size, and look sharper",
+            )
     own_names = [uniform.variable.name for uniform in module.uniforms]
     taken = {*_HOST, *map(portable.uniform_name, own_names)}
     inputs: list[Input] = []

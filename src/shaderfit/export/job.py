@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..compiler.tokens import Token
 from ..compiler.tree import Program
 from ..core.errors import ShaderfitError
 from ..io.files import StrPath
@@ -48,12 +47,6 @@ class Job:
         """The values of all but the samplers."""
         params = self.shader.params
         return {name: value for name, value in self.values.items() if params[name].kind != "sampler"}
-
-    @property
-    def mipmapped(self) -> dict[str, Token]:
-        """The samplers that are read through mipmaps, and where each is declared."""
-        uniforms = self.program.uniforms
-        return {name: each.token for each in uniforms for name, param in each.params.items() if param.mipmap}
 
     def depth(self, size: tuple[int, int]) -> float:
         """That of the shader's height, in a picture of this size."""

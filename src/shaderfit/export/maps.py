@@ -35,6 +35,8 @@ _FILES = {
 }
 # Noise may push a few heights past 0 or 1. Clipping more than this share of them flattens something visible.
 _CLIPPED_SHARE = 0.005
+# Clear texels this near to the picture take the nearest value, in whichever band that lies.
+_BLEED = 16
 
 
 def write(
@@ -74,7 +76,8 @@ def write(
             values, scale = square_tile(shader, values, job.aspect or 1.0)
             depth /= scale
         canvas = _Canvas(shader, values, size, samples)
-        transparent = not job.is_opaque and canvas.has_alpha()
+        mean = None if job.is_opaque else canvas.opaque_mean()
+        transparent = mean is not None
         with ExitStack() as stack:
             writers = {}
             for name in names:
@@ -82,7 +85,7 @@ def write(
                 writers[name] = PngWriter(
                     stack.enter_context(drafts[folder / name].open("wb")), size, channels, bits
                 )
-            for band in canvas.maps(transparent, depth):
+            for band in canvas.maps(mean, depth):
                 for name in band.keys() & writers.keys():
                     writers[name].add(band[name])
             for writer in writers.values():
@@ -102,45 +105,51 @@ class _Canvas:
         self._values = shader.engine.pack(values, "cpu")
         self._outputs = shader.outputs
 
-    def _bands(self, outputs: tuple[str, ...], margin: int, transparent: bool) -> Iterator[dict[str, Tensor]]:
+    def _bands(self, margin: int, transparent: bool) -> Iterator[Tensor]:
         """The outputs as ``(C, rows, W)``, of the picture with ``margin`` more pixels on every side."""
-        field, view = self._engine.bind(self._values, *self._size, self._samples, outputs, "auto")
+        field, view = self._engine.bind(self._values, *self._size, self._samples, self._outputs, "auto")
         columns = replace(view, margin=margin).positions()[0]
         rows = max(1, _BAND_SAMPLES // columns.numel())
         for top in range(-margin, view.height + margin, rows):
             y = replace(view, top=top, bottom=min(top + rows, view.height + margin)).positions()[1]
             band = alpha.shade(field, columns, y) if transparent else field.shade(columns, y)
-            yield self._engine.split(band[0], outputs)
+            yield band[0]
 
-    def has_alpha(self) -> bool:
-        return any(alpha.is_translucent(band["color"]) for band in self._bands(("color",), 0, False))
+    def opaque_mean(self) -> Tensor | None:
+        """Each output's mean over what is not clear, or ``None`` if the whole picture is opaque."""
+        total, weight, translucent = torch.zeros(()), 0.0, False
+        for band in self._bands(0, True):
+            opacity = band[3].nan_to_num().clamp(0, 1)
+            total, weight = total + (band.nan_to_num() * opacity).sum((1, 2)), weight + float(opacity.sum())
+            translucent |= alpha.is_translucent(band)
+        return total / max(weight, 1e-9) if translucent else None
 
-    def maps(self, transparent: bool, depth: float) -> Iterator[dict[str, Tensor]]:
-        """The next rows of some of the files."""
+    def maps(self, mean: Tensor | None, depth: float) -> Iterator[dict[str, Tensor]]:
+        """The next rows of each file. With the ``mean`` of a translucent picture, what is clear is filled."""
         width, height = self._size
         # The margin is the shader carried on past the border, so a tileable one's maps have no seam.
-        margin = relief.reach(height) if "height" in self._outputs else 0
+        reach = relief.reach(height) if "height" in self._outputs else 0
+        spare = 0 if mean is None else _BLEED
+        margin = reach + spare
         top, waiting = -margin, []
         clipped, lowest, highest = 0, 0.0, 1.0
-        for band in self._bands(self._outputs, margin, transparent):
-            color = band["color"]
-            inside = slice(max(0, -top), max(0, height - top)), slice(margin, margin + width)
-            if color[0][inside].numel():
-                yield {"color.png": color[: 3 + transparent, *inside]}
-            top += color.shape[1]
-            heights = band.get("height", torch.zeros_like(color[:1])).nan_to_num()
-            if (own := heights[0][inside]).numel():
+        for band in self._bands(margin, mean is not None):
+            top += band.shape[1]
+            waiting.append(band.nan_to_num())
+            # A row is ready once the rows below it are drawn. Taking many at once limits the copying.
+            if sum(part.shape[1] for part in waiting) <= 3 * margin and top < height + margin:
+                continue
+            rows = torch.cat(waiting, 1)
+            waiting = [rows[:, rows.shape[1] - 2 * margin :]]
+            planes = self._engine.split(
+                rows if mean is None else _within(alpha.bled(rows, mean), spare), self._outputs
+            )
+            if "height" in planes:
+                own = _within(planes["height"], reach)
                 clipped += int(((own < 0) | (own > 1)).sum())
                 lowest, highest = min(lowest, float(own.min())), max(highest, float(own.max()))
-            planes = [
-                band.get(name, torch.full_like(heights, each.default)) for name, each in CHANNELS.items()
-            ]
-            waiting.append(torch.cat(planes).nan_to_num().clamp(0, 1))
-            # A row is ready once the rows below it are drawn. Taking many at once limits the copying.
-            if sum(part.shape[1] for part in waiting) > 3 * margin or top == height + margin:
-                rows = torch.cat(waiting, 1)
-                waiting = [rows[:, rows.shape[1] - 2 * margin :]]
-                yield _surface_maps(dict(zip(CHANNELS, rows.split(1), strict=True)), margin, depth * height)
+            color = _within(planes["color"][: 3 if mean is None else 4], reach)
+            yield {"color.png": color} | _surface_maps(planes, reach, depth * height)
         if clipped > _CLIPPED_SHARE * width * height:
             warnings.warn(
                 f"the height runs from {lowest:.3g} to {highest:.3g}, but a map holds 0 to 1, so "
@@ -150,16 +159,18 @@ class _Canvas:
             )
 
 
-def _surface_maps(planes: Mapping[str, Tensor], margin: int, scale: float) -> dict[str, Tensor]:
+def _within(rows: Tensor, border: int) -> Tensor:
+    return rows[:, border : rows.shape[1] - border, border : rows.shape[2] - border]
+
+
+def _surface_maps(drawn: Mapping[str, Tensor], margin: int, scale: float) -> dict[str, Tensor]:
     """All but the colour, from rows with a margin. A height of 1 is ``scale`` pixels."""
-
-    def within(rows: Tensor, border: int) -> Tensor:
-        return rows[:, border : rows.shape[1] - border, border : rows.shape[2] - border]
-
-    height, maps = planes["height"], {f"{name}.png": within(rows, margin) for name, rows in planes.items()}
+    flat = torch.zeros_like(drawn["color"][:1])
+    planes = {name: drawn.get(name, flat + channel.default).clamp(0, 1) for name, channel in CHANNELS.items()}
+    height, maps = planes["height"], {f"{name}.png": _within(rows, margin) for name, rows in planes.items()}
     maps["ao.png"] = torch.ones_like(maps["height.png"])
     if margin:
-        normals = relief.normals(within(height, margin - 1) * scale)
+        normals = relief.normals(_within(height, margin - 1) * scale)
         maps |= {
             "normal_gl.png": 0.5 + 0.5 * normals,
             "normal_dx.png": 0.5 + 0.5 * normals * torch.tensor([1, -1, 1]).view(3, 1, 1),

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..core.errors import ShaderfitError
 from ..core.host import is_differentiated, peek, upload
-from ..core.params import Param
+from ..core.params import BLANKS, Param
 from ..core.paramtext import lookup, parse_value
 from ..io.images import as_image
 
@@ -121,8 +121,9 @@ class Layout:
             if name in textures:
                 textures[name] = flatten_batch(textures[name].to(device, dtype), batch, 3)
             elif param.kind == "sampler":
-                # An unbound sampler reads opaque black in GL.
-                textures[name] = upload([0, 0, 0, 1], dtype, device).view(1, 4, 1, 1)
+                textures[name] = upload([level / 255 for level in BLANKS[param.blank]], dtype, device).view(
+                    1, 4, 1, 1
+                )
         floats = [row for name, row in rows.items() if self.params[name].kind == "float"]
         ints = [row for name, row in rows.items() if self.params[name].kind != "float"]
         values = Values(

@@ -118,7 +118,7 @@ def hints(param: Param) -> str:
     words += [f"counts({param.counts})"] * bool(param.counts)
     if param.kind == "sampler":
         words += [word for word in (param.filter, param.wrap) if word in ("nearest", "clamp")]
-        words += ["mipmap"] * param.mipmap
+        words += ["mipmap"] * param.mipmap + [f"blank({param.blank})"] * (param.blank != "black")
     if param.choices:
         words.append(f"choices({', '.join(param.choices)})")
     words += [f"group({param.group})"] * bool(param.group) + ["advanced"] * param.advanced

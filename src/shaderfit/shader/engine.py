@@ -89,8 +89,9 @@ class Engine(ABC):
         given = (samplers and self.plain(params)) or {}
         for name in samplers:
             if given.get(name) is None:
+                blank = self.layout.params[name].blank
                 warnings.warn(
-                    f"no image was given for the sampler '{name}', so it reads as black", stacklevel=2
+                    f"no image was given for the sampler '{name}', so it reads as {blank}", stacklevel=2
                 )
 
     def check_view(self, width: Any, height: Any, samples: Any, output: Output) -> tuple[int, int, int]:

@@ -1,6 +1,7 @@
 """A shader written in GLSL."""
 
 import math
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
@@ -130,6 +131,13 @@ class Shader(BaseShader):
         expose = _names(expose)
         label = name or "<shader>" if self.path is None else self.path.name
         compiled = compile_shader(source, path=self.path, name=label, expose=expose, ranges=ranges)
+        for token in compiled.program.guessed:
+            warnings.warn(
+                f"{label}: the input '{token.text}' comes from a vertex shader, so it was guessed from its "
+                "name, as on a flat quad with coordinates from 0 to 1; "
+                "if that is wrong, compute it from 'in vec2 uv'",
+                stacklevel=2,
+            )
         self.source = compiled.source
         name = name or ("shader" if self.path is None else self.path.stem)
         super().__init__(GlslEngine(name, compiled, expose, ranges or {}))

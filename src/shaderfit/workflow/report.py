@@ -161,7 +161,7 @@ def _on_the_pictures(finding: Finding, judgement: Judgement) -> Iterator[str]:
     params = finding.solution.shader.params
     unbound = [name for name in params if params[name].kind == "sampler" and name not in request.samplers]
     if unbound:
-        yield f"No image was given for {', '.join(unbound)}, so it reads as black; pass one in fixed."
+        yield f"No image was given for {', '.join(unbound)}, so it reads as one colour; pass one in fixed."
 
 
 def _on_the_values(finding: Finding) -> Iterator[str]:

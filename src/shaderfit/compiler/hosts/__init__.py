@@ -10,6 +10,7 @@ from functools import partial
 
 from .godot import godot
 from .host import DOWN, PIXEL_DOWN, UP, Annotation, Annotations, Host
+from .paper import paper
 from .three import THREE
 from .twigl import twigl
 from .vscode import VSCODE
@@ -27,7 +28,7 @@ P5 = Host(
     y_down=True,
     frag_coord_down=True,
     premultiplied=True,
-    wrap="clamp",
+    samplers={"wrap": "clamp"},
     initialisers=False,
 )
 
@@ -49,7 +50,7 @@ PIXI = Host(
     },
     y_down=True,
     premultiplied=True,
-    wrap="clamp",
+    samplers={"wrap": "clamp"},
     initialisers=False,
 )
 
@@ -72,7 +73,7 @@ FLUTTER = Host(
     y_down=True,
     frag_coord_down=True,
     premultiplied=True,
-    wrap="clamp",
+    samplers={"wrap": "clamp"},
     initialisers=False,
 )
 
@@ -89,7 +90,7 @@ def _processing(code: str) -> Host:
         },
         refused={"ppixels": "holds the last frame; multipass is not supported"},
         y_down=True,
-        wrap="clamp",
+        samplers={"wrap": "clamp"},
     )
 
 
@@ -120,7 +121,7 @@ def _touchdesigner(code: str) -> Host:
             },
             "TDHSVToRGB": "vec3 TDHSVToRGB(vec3 hsv) { return sf_from_hsv(hsv); }",
         },
-        wrap="clamp",
+        samplers={"wrap": "clamp"},
     )
 
 
@@ -180,6 +181,14 @@ _HOSTS = (
             (_input("fragColor"),),
             (_uniform("colDiffuse"),),
             (_input("fragTexCoord"), rf"\bout\s+vec4\s+finalColor\s*;|{_uniform('texture0')}"),
+        ),
+    ),
+    _Entry(
+        "paper",
+        paper,
+        (
+            (_input("v_(object|pattern|responsive|image)UV|v_(object|pattern)BoxSize"),),
+            (_uniform("u_worldWidth"), _uniform("u_originX"), _uniform("u_fit"), r"!\bsf_shade\b"),
         ),
     ),
     _Entry("pixi", PIXI, ((_input("vTextureCoord"),), (_uniform("uInputSize|filterArea"),))),

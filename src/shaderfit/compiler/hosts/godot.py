@@ -67,6 +67,8 @@ def _uniform(tokens: list[Token], group: dict[str, Any], annotations: Annotation
 
 def _hint(word: str, arguments: list[Token], annotation: Annotation) -> None:
     options = annotation.options
+    if blank := re.match(r"hint_(?:default_)?(white|black|transparent|normal$|aniso)", word):
+        options["blank"] = blank[1].replace("aniso", "anisotropy")
     if word == "hint_range" and len(ends := numbers_in(arguments)) >= 2:
         options.update(low=min(ends[:2]), high=max(ends[:2]))
     elif word == "hint_enum":
@@ -118,6 +120,7 @@ _BOTH = Host(
     "#define RENDERER_FORWARD_PLUS 2\n#define CURRENT_RENDERER 2\n",
     adapt=_adapt,
     entry="{vertex} {fragment}",
+    samplers={"blank": "white"},
     y_down=True,
     frag_coord_down=True,
     # Godot refuses a pragma that it does not know.
@@ -143,7 +146,7 @@ _CANVAS_ITEM = replace(
         "COLOR": "vec4(1.0)",
     },
     color="COLOR",
-    wrap="clamp",
+    samplers={"wrap": "clamp", "blank": "white"},
 )
 # A shader that names its texture is taken to be on a sprite, and any other on a white rectangle.
 _SPRITE = replace(

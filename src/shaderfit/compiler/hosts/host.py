@@ -47,6 +47,7 @@ class Host:
         given: The values of uniforms and inputs that the shader declares.
         implied: The types of parameters that need no declaration.
         variables: Names that need no declaration and can be written, with their first values.
+        defaults: The values of further uniforms that a fit leaves alone.
         clocks: Further uniforms that a fit leaves alone. The first is the time.
         refused: Why each pattern of names cannot be read.
         prelude: Code that comes before the shader's.
@@ -60,7 +61,7 @@ class Host:
         frag_coord_down: So has the picture, for ``gl_FragCoord`` and ``dFdy``.
         premultiplied: Colours are multiplied by alpha, in textures and in the output.
         decodes: Annotations may ask for colours to be made linear.
-        wrap: How samplers are read unless they say otherwise.
+        samplers: Arguments of ``Param`` for each sampler, unless it says otherwise.
         initialisers: Whether a uniform may be declared with a value.
         pragma: How to write a line that the host is to pass over.
     """
@@ -70,6 +71,7 @@ class Host:
     given: Mapping[str, str] = field(default_factory=dict)
     implied: Mapping[str, str] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
+    defaults: Mapping[str, str] = field(default_factory=dict)
     clocks: tuple[str, ...] = ()
     refused: Mapping[str, str] = field(default_factory=dict)
     prelude: str = ""
@@ -84,7 +86,7 @@ class Host:
     frag_coord_down: bool = False
     premultiplied: bool = False
     decodes: bool = False
-    wrap: str = "repeat"
+    samplers: Mapping[str, Any] = field(default_factory=dict)
     initialisers: bool = True
     pragma: str = "{}"
 

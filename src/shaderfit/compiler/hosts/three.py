@@ -68,5 +68,6 @@ THREE = Host(
         "sRGBTransferEOTF": "vec4 sRGBTransferEOTF(vec4 color) { return sf_to_linear(color); }",
         "luminance": "float luminance(vec3 color) { return dot(color, vec3(0.2126, 0.7152, 0.0722)); }",
     },
+    samplers={"wrap": "clamp", "mipmap": True},
     initialisers=False,
 )

@@ -1,6 +1,7 @@
 """A shader as one function and what it needs, in a form that passes may change."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -65,6 +66,8 @@ def body(function: Function) -> tree.Block:
 
 def identifier(text: str) -> str:
     """``light_color`` for ``light.color``, and ``weights_2`` for ``weights[2]``."""
+    # Characters beyond ASCII are written as their code points, so that different words stay different.
+    text = re.sub(r"[^\0-\x7f]", lambda letter: f"u{ord(letter[0]):04X}", unicodedata.normalize("NFC", text))
     return text if text.isascii() and text.isidentifier() else re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")
 
 

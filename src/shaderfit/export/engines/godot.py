@@ -53,7 +53,7 @@ def text(job: Job, **options: Any) -> str:
     sequence(module, is_compound, everywhere=True)
     flow.as_arguments(module, list(module.variables), material.shade)
     names = material.name_inputs(_legal, _OWN)
-    printer = _GodotPrinter(module, _OWN)
+    printer, plain = _GodotPrinter(module, _OWN), Printer(module)
 
     lines = [f"// {heading(job)}", "shader_type spatial;", ""]
     for (group, advanced), inputs in material.sections().items():
@@ -61,7 +61,7 @@ def text(job: Job, **options: Any) -> str:
         lines += [f"group_uniforms {'.'.join(path)};"] * bool(path)
         for each in inputs:
             lines += [f"/** {each.doc.replace('*/', '* /').replace('/*', '/ *')} */"] * bool(each.doc)
-            lines.append(_uniform(each, names[each.label], material, printer))
+            lines.append(_uniform(each, names[each.label], material, plain))
         lines += ["group_uniforms;"] * bool(path) + [""]
     lines += [
         f"/** {SIZE_DOC} */",
@@ -109,7 +109,8 @@ def _uniform(each: Input, name: str, material: Material, printer: Printer) -> st
     if type.holds_sampler:
         wrap = "repeat_enable" if param.wrap == "repeat" else "repeat_disable"
         filter = f"filter_{param.filter}{'_mipmap' * param.mipmap}"
-        return f"uniform sampler2D {name} : hint_default_black, {filter}, {wrap};"
+        blank = param.blank if param.blank in ("normal", "anisotropy") else f"default_{param.blank}"
+        return f"uniform sampler2D {name} : hint_{blank}, {filter}, {wrap};"
     if each.is_color:
         hints.append("source_color")
     elif param.choices and type.name == "int":
@@ -156,6 +157,14 @@ def _is_uneven_matrix_operation(value: Expression) -> bool:
 class _GodotPrinter(Printer):
     def legal(self, name: str) -> str:
         return _legal(name)
+
+    def expression(self, expression: Expression) -> str:
+        """Godot keeps 14 decimals of a number in the code, so a smaller one is written as a quotient."""
+        value = expression.value if isinstance(expression, tree.Number) else 0
+        if not 0 < abs(value) < 1 or scalar(round(value, 14), "float") == scalar(value, "float"):
+            return super().expression(expression)
+        power = 2.0 ** min(-math.frexp(value)[1], 126)
+        return f"({scalar(value * power, 'float')} / {scalar(power, 'float')})"
 
     def initialiser(self, declaration: tree.Declare) -> str:
         """Here Godot takes no constructor of an array of structs."""

@@ -48,8 +48,10 @@ Normal = normalize(sf_x * sf_right + sf_y * sf_up + sf_z * N);"""
 
 
 def text(job: Job, **options: Any) -> str:
-    for name, token in job.mipmapped.items():
-        raise token.error(f"'{name}' is read through mipmaps, and Cycles gives a script no level of them")
+    for token in (uniform.token for uniform in job.program.uniforms if uniform.is_leveled):
+        raise token.error(
+            f"'{token.text}' is read through mipmaps, and Cycles gives a script no level of them"
+        )
     material = material_of(
         job,
         lambda type, _: type in (VEC2, VEC3),

@@ -19,7 +19,7 @@ from ...compiler.porting import nodes
 from ...compiler.porting.module import Module, body
 from ...compiler.printer import Names, indent
 from ...compiler.tree import Expression, Function, Statement, Variable
-from ...core.params import Param
+from ...core.params import BLANKS, Param
 from .osl_builtins import NAMES, UNSIGNED, number
 
 # The language's words, its global variables, and those of its functions that a shader might also declare.
@@ -513,10 +513,9 @@ class OslPrinter:
         else:
             wrap = '"periodic"' if param.wrap == "repeat" else '"clamp"'
             interpolation = '"closest"' if param.filter == "nearest" else '"linear"'
-            helper, arguments = (
-                "sf_texture",
-                [file, wrap, interpolation, *(t.text for t in self._value(call.operands[1]))],
-            )
+            blank = "color({}, {}, {}), {}".format(*(f"{level / 255:.6g}" for level in BLANKS[param.blank]))
+            position = (term.text for term in self._value(call.operands[1]))
+            helper, arguments = "sf_texture", [file, wrap, interpolation, blank, *position]
         result = self._declared("texel" if call.type.base == "float" else "texels", call.type)
         self._out.append(f"{helper}({', '.join([*arguments, *result.names])});")
         return result.terms

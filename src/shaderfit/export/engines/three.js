@@ -28,9 +28,8 @@ vec3 sf_tilted(vec3 normal, vec3 position, vec3 bump) {
 }
 `;
 
-async function textureOf({ image, filter, wrap, mipmap }) {
-  const black = () => new THREE.DataTexture(Uint8Array.of(0, 0, 0, 255), 1, 1);
-  const texture = image ? await new THREE.TextureLoader().loadAsync(image) : black();
+async function textureOf({ image, filter, wrap, mipmap, blank }) {
+  const texture = image ? await new THREE.TextureLoader().loadAsync(image) : new THREE.DataTexture(Uint8Array.from(blank), 1, 1);
   const nearest = filter === "nearest";
   texture.magFilter = texture.minFilter = nearest ? THREE.NearestFilter : THREE.LinearFilter;
   if (mipmap) texture.minFilter = nearest ? THREE.NearestMipmapLinearFilter : THREE.LinearMipmapLinearFilter;

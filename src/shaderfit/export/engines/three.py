@@ -10,6 +10,7 @@ from ...compiler.porting import stand_ins, webgl
 from ...compiler.porting.reserved import safe_name
 from ...compiler.porting.sequencing import sequence
 from ...compiler.printer import Printer
+from ...core.params import BLANKS
 from ...shader import controls
 from ..comments import heading
 from ..job import Job
@@ -52,7 +53,12 @@ def _entry(job: Job, each: Input, uniform: str) -> dict[str, Any]:
     param, type = each.param, each.type
     entry: dict[str, Any] = {"type": "color" if each.is_color else type.name}
     if type.holds_sampler:
-        entry |= {"filter": param.filter, "wrap": param.wrap, "mipmap": param.mipmap}
+        entry |= {
+            "filter": param.filter,
+            "wrap": param.wrap,
+            "mipmap": param.mipmap,
+            "blank": BLANKS[param.blank],
+        }
     else:
         entry["value"] = each.numbers[0] if type.is_scalar else each.numbers
     if each.bounds:

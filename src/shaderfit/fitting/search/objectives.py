@@ -153,7 +153,9 @@ class ProjectedError(SampledError):
 
     def _losses(self, cells: Tensor) -> Array:
         own, cross = self._moments(cells)
-        explained = (_regress(own, cross) * (abs(cross) if self._apart else cross)).sum((1, 2)) / cells.shape[1]
+        explained = (_regress(own, cross) * (abs(cross) if self._apart else cross)).sum((1, 2)) / cells.shape[
+            1
+        ]
         losses: Array = np.maximum(self.sampling.variance - explained, _RESOLUTION * self.sampling.variance)
         return losses
 
