@@ -100,11 +100,11 @@ def is_whole(folder: Path, shader: "sf.Shader") -> bool:
     drawn = shader.render(folder, width, render.shape[1], fit.samples)
     known = {path.name for path in fit.as_record().files} | {".finished.json"}
     return (
-        not fit.finding.request.lost
+        not fit.result.request.lost
         and sf.load(folder / "fitted.frag").params["count"].default == fit.params["count"]
         and float((drawn - render).abs().max()) < 1 / 255
         and torch.equal(panels[1][..., :width], render[:3])
-        and (fit.finding.request.mask is not None or torch.equal(panels[0][..., :width], fit.target[:3]))
+        and (fit.result.request.mask is not None or torch.equal(panels[0][..., :width], fit.target[:3]))
         and set(os.listdir(folder)) <= known
     )
 

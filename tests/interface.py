@@ -35,7 +35,7 @@ def functions():
     for owner in (sf.Shader, sf.TorchShader, sf.Fit, sf.Progress, type(sf.load("box").module())):
         names = [name for name in dir(owner) if name[0] != "_" and not hasattr(torch.nn.Module, name)]
         found |= {f"{owner.__name__}.{name}": getattr(owner, name) for name in names}
-    return {name: arguments(item) for name, item in found.items() if callable(item)}
+    return {name: arguments(item) if callable(item) else [] for name, item in found.items()}
 
 
 def flags():

@@ -34,6 +34,11 @@ def save_ramp(path: Path, slope: float, ink=(0.8, 0.4, 0.2), size=(32, 16)) -> P
     return path
 
 
+def tree(folder: Path) -> dict[str, bytes]:
+    """Every file below a folder."""
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def die_once(marker: Path, _progress) -> None:
     """A fit's callback that kills the first process to call it. It is here so that workers can import it."""
     try:

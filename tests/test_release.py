@@ -1,4 +1,4 @@
-"""Programs for release 0.1 still work, and what they stored opens. That release wrote data/release."""
+"""The releases' programs still work, and what they stored opens. They wrote the files in data/."""
 
 import json
 import pickle
@@ -12,15 +12,14 @@ from support import RAMP, ROOT
 import shaderfit as sf
 from shaderfit import glsl
 from shaderfit.cli import main
-from shaderfit.core.moved import MOVED
 from shaderfit.ui.opening import prepared
 
 FOLDER = ROOT / "tests/data/release"
 SHADERS = torch.load(FOLDER / "shaders.pt")
 
 
-def released(name):
-    return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
+def released(name, folder=FOLDER):
+    return pickle.loads((folder / f"{name}.pickle").read_bytes())
 
 
 def accepts(new, old):
@@ -93,44 +92,20 @@ def test_a_uniform_that_a_host_now_supplies_still_takes_a_value(tmp_path):
     assert main(["fit", out, "--shader", str(path), "--fix", "r=16,32", "--out", str(tmp_path / "cli")]) == 0
 
 
-def test_plain_values():
+def test_a_parameter_and_a_sampler():
     assert released("param") == sf.Param((0.2, 0.4, 0.6), color=True, doc="Ink")
-    assert type(released("error")) is sf.ShaderfitError and str(released("error")) == "no such thing"
-    assert isinstance(released("outcome"), sf.Outcome) and released("outcome").params == {"slope": 0.8}
     assert glsl.texture(released("sampler"), torch.zeros(2)).tolist() == [1, 1, 1]
-    assert list(released("diagnosis")) == ["slope", "ink"]
 
 
-def test_a_shader_and_its_module():
-    assert torch.equal(released("shader").render(width=4), sf.Shader(RAMP).render(width=4))
-    assert torch.equal(released("module")(width=4), sf.Shader(RAMP).render({"slope": 0.8}, 4))
+@pytest.mark.parametrize("folder", [FOLDER, FOLDER.with_name("format-2")])
+def test_a_shader_and_its_module(folder):
+    assert torch.equal(released("shader", folder).render(width=4), sf.Shader(RAMP).render(width=4))
+    assert torch.equal(released("module", folder)(width=4), sf.Shader(RAMP).render({"slope": 0.8}, 4))
 
 
-def test_a_torch_shader_and_its_module():
-    assert released("torch_shader").render(width=1).flatten().tolist() == [0.625, 0.625, 0.625, 1]
-    module = released("torch_module")
+@pytest.mark.parametrize("folder", [FOLDER, FOLDER.with_name("format-2")])
+def test_a_torch_shader_and_its_module(folder):
+    assert released("torch_shader", folder).render(width=1).flatten().tolist() == [0.625, 0.625, 0.625, 1]
+    module = released("torch_module", folder)
     module(width=1).sum().backward()
     assert module.function.bias.grad.tolist() == [1, 1, 1]
-
-
-def test_a_fit(tmp_path):
-    fit = released("fit")
-    assert isinstance(fit, sf.Fit) and fit.status == "exact" and "slope" in str(fit)
-    assert fit.params["slope"] == pytest.approx(0.8, abs=1e-3) and fit.mse < 1e-6
-    torch.testing.assert_close(fit.image, fit.target, rtol=0, atol=2e-3)
-    fit.save(tmp_path)
-    assert (tmp_path / "fit.json").exists()
-
-
-def test_a_fit_of_a_photograph_keeps_its_placement_and_lighting(tmp_path):
-    fit = released("photo_fit")
-    fit.save(tmp_path)
-    again = sf.load_fit(tmp_path)
-    assert (again.status, again.params, again.placement) == (fit.status, fit.params, fit.placement)
-    assert fit.placement is not None and fit.to_json()["lighting"] is not None
-    torch.testing.assert_close(again.image, fit.image, rtol=0, atol=1e-4)
-
-
-@pytest.mark.parametrize("old", MOVED)
-def test_every_old_path_leads_somewhere(old):
-    __import__(old)

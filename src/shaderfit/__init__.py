@@ -20,9 +20,8 @@ if TYPE_CHECKING:
     from .shader.spatial import normal_map, spatial_gradient
     from .ui.widget import explore
     from .ui.window import preview
-    from .workflow.api import fit
+    from .workflow.api import Fit, fit, load_fit
     from .workflow.many import Outcome, fit_many
-    from .workflow.result import Fit, load_fit
 
 __version__ = "0.1.0"
 
@@ -32,8 +31,8 @@ _make_forks_safe()
 # Imported on first use, so that `shaderfit --help` does not wait for torch.
 _LAZY = {
     "fit": ".workflow.api",
-    "Fit": ".workflow.result",
-    "load_fit": ".workflow.result",
+    "Fit": ".workflow.api",
+    "load_fit": ".workflow.api",
     "fit_many": ".workflow.many",
     "Outcome": ".workflow.many",
     "Progress": ".fitting.monitor",

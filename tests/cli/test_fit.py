@@ -129,7 +129,7 @@ def test_a_mistake_is_named_and_writes_nothing(shaderfit, line, words):
     ],
 )
 def test_the_output_is_checked_before_the_fit_starts(shaderfit, monkeypatch, line, words):
-    monkeypatch.setattr("shaderfit.workflow.api.fit", lambda *_, **__: pytest.fail("the fit started"))
+    monkeypatch.setattr("shaderfit.workflow.running.run", lambda *_, **__: pytest.fail("the fit started"))
     Path("render.png").write_bytes(Path("ramp.png").read_bytes())
     Path("fitted.frag").write_bytes(Path("ramp.frag").read_bytes())
     done = shaderfit(line)
@@ -208,7 +208,7 @@ def test_a_corner_may_lie_left_of_the_picture(shaderfit):
 
 def test_ctrl_c_in_the_report_still_saves_and_prints(shaderfit, monkeypatch):
     monkeypatch.setattr(
-        "shaderfit.workflow.finding.undetermined", lambda *_: signal.raise_signal(signal.SIGINT)
+        "shaderfit.workflow.result.undetermined", lambda *_: signal.raise_signal(signal.SIGINT)
     )
     done = shaderfit(FIT)
     assert (done.status, saved()["status"]) == (130, "exact") and "slope" in done.out

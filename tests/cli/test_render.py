@@ -82,10 +82,10 @@ def test_a_fit_whose_numbers_another_tool_respelt_draws_the_same(shaderfit):
 
 def test_a_newer_format_is_refused_by_name(shaderfit):
     stored = json.loads((ROOT / "tests/data/format-1.json").read_text())
-    Path("fit.json").write_text(json.dumps(stored | {"format": 3}))
+    Path("fit.json").write_text(json.dumps(stored | {"format": 4}))
     done = shaderfit("render brick --params fit.json --out a.png")
     assert done.status == 1
-    assert done.err.startswith("fit.json has format 3, but this version reads formats 1 and 2: a newer")
+    assert done.err.startswith("fit.json has format 4, but this version reads formats 1 to 3: a newer")
 
 
 @pytest.mark.parametrize(

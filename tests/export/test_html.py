@@ -143,3 +143,12 @@ def test_controls_stand_in_their_groups_with_menus_and_the_advanced_folded(page,
     assert page.find_element("tag name", "form").text.split() == ["Clay", "tone", "dark", "light", "Advanced"]
     move(page, "tone", 1)
     assert agreement(page, shader, {"tone": 1}) == 1
+
+
+def test_long_labels_are_shown_whole(page, tmp_path):
+    names = [f"brown_plates_of_bark_{word}" for word in ("coverage", "contrast")] + ["w" * 40]
+    source = f"uniform float {', '.join(names)}; void main() {{ gl_FragColor = vec4({' + '.join(names)}); }}"
+    show(page, sf.Shader(source), None, tmp_path)
+    script = """return [...document.querySelectorAll('label')].map(
+        (label) => [label.textContent, label.scrollWidth - label.clientWidth])"""
+    assert page.execute_script(script) == [[name, 0] for name in names]

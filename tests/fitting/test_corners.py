@@ -9,15 +9,16 @@ from PIL import ExifTags, Image
 
 import shaderfit as sf
 from shaderfit.fitting.corners import proportions
-from shaderfit.fitting.problem import Options
-from shaderfit.fitting.reading import read_target
 from shaderfit.io.images import to_pil
+from shaderfit.workflow.excerpt import Excerpt
+from shaderfit.workflow.request import Request, as_maps
 
 SCENE = 400, 300
 
 
 def straightened(target, corners, mask=None):
-    return read_target(target, mask, options=Options(corners=tuple(map(tuple, corners))))
+    request = Request.of(None, as_maps(target), mask=mask, corners=corners)
+    return Excerpt.of(request.maps, request.mask, request.options).target(request.options, "cpu")
 
 
 @pytest.mark.parametrize("millimetres", [24, 35, 70])

@@ -146,7 +146,7 @@ def test_a_pattern_in_pixel_units_is_fitted_at_the_targets_own_size():
     fit = sf.fit(ruled, picture(ruled, {"pitch": 21.5, **INKS}, 900, 700, samples=1))
     assert fit.status == "exact"
     assert fit.params["pitch"] == pytest.approx(21.5, abs=0.01)
-    small = fit.finding.trace[-1].render(300)[:3]
+    small = fit.result.trace[-1].render(300)[:3]
     assert (small[:, 0] - torch.nn.functional.avg_pool1d(fit.target[:3, 0], 3)).abs().max() < 0.02
 
 

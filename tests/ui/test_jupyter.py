@@ -239,6 +239,59 @@ def test_in_jupyterlab_a_slider_and_the_fit_button_change_the_picture(lab):
     notebook.holds("explorer.params == explorer.fit.params")
 
 
+HELD = """
+import dataclasses, time
+from shaderfit.ui import workbench
+def held(*arguments, callback, **options):
+    def report(progress):
+        for step in range(10**6):
+            moved = dataclasses.replace(progress, params=progress.params | {"red": 0.1 + step % 7 / 70})
+            if callback(moved):
+                return True
+            time.sleep(0.02)
+    return sf.fit(*arguments, callback=report, **options)
+workbench.fit = held
+"""
+
+
+def test_in_jupyterlab_no_drag_click_colour_or_file_is_lost(lab, tmp_path):
+    notebook, driver = lab[0], module("selenium.webdriver")
+    tinted = CELL.replace("void main", "uniform vec3 ink = vec3(0); // color\nvoid main")
+    notebook.run(HELD + tinted)
+    notebook.wait("return document.querySelectorAll('.widget-colorpicker').length", 1)
+    box = notebook.find(
+        "div[contains(@title, 'ink:')]/following::input[@type='text' and not(@style)][last()]"
+    )
+    for typed, shown in (("rgb(255, 0, 51)", "#ff0033"), ("reddish", "#ff0033")):
+        box.send_keys(driver.Keys.CONTROL, "a")
+        box.send_keys(typed, driver.Keys.ENTER)
+        until(lambda shown=shown: box.get_property("value") == shown, "the colour's code")
+    notebook.wait(SAYS.format("reddish"))
+
+    track = notebook.find("div[contains(@title, 'red:')]/following::div[contains(@class, 'noUi-base')]")
+    handle = track.find_element("class name", "noUi-handle")
+    chain = driver.ActionChains(notebook.page, duration=0).click_and_hold(handle)
+    chain.move_by_offset(20, 0).pause(1).move_by_offset(20, 0).release().perform()
+    notebook.holds("explorer.params['red'] > 0.3")
+    notebook.press("Undo")
+    notebook.holds("explorer.params['red'] == 0.2 and explorer.params['ink'] == [1, 0, 0.2]")
+
+    for _ in range(2):
+        notebook.press("Fit")
+        notebook.holds("explorer._workbench.fitting and len(explorer._workbench.losses) > 12")
+        notebook.drag(track, (0.8, 0.5))
+        notebook.holds("not explorer._workbench.fitting and explorer.wait() is None")
+        notebook.holds("abs(explorer.params['red'] - 0.8) < 0.03")
+
+    notebook.run("workbench.fit = sf.fit\nexplorer = sf.explore()\nexplorer")
+    notebook.wait("return document.querySelectorAll('.widget-colorpicker').length", 0)
+    for _ in range(2):
+        notebook.find("input[@type='file']").send_keys(str(street.save(tmp_path / "street.png")))
+        notebook.holds("explorer._workbench.state.photo")
+        notebook.press("Undo")
+        notebook.holds("not explorer._workbench.state.photo")
+
+
 def test_in_jupyterlab_from_a_photograph_to_a_saved_and_exported_material(lab, tmp_path):
     notebook, folder = lab
     notebook.run("import shaderfit as sf\nexplorer = sf.explore(time=4)\nexplorer")

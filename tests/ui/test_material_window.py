@@ -129,3 +129,40 @@ def test_the_split_keeps_a_fits_placement_and_lighting_when_a_slider_moves(displ
         window.click("card checker")
         window.expect(shader="checker", view="Split")
         assert window.quit(discard=True) == 0 and not window.log
+
+
+GRAIN = """in vec2 uv;
+uniform vec2 u_resolution;
+uniform bool tileable = false;  // fixed tiled(1)
+void main() { gl_FragColor = vec4(log2(u_resolution.x) / 16.0, tileable, 0.5, 1.0); }
+"""
+
+
+def test_a_material_is_drawn_for_its_zoom_has_one_tileable_and_asks_before_an_edit_is_lost(display, tmp_path):
+    material = sf.Shader(GRAIN, name="material")
+    sf.fit(material, material.render(width=16), fixed=["tileable"], loss="mse").save(tmp_path / "rock")
+    with Preview(display, tmp_path, "rock") as window:
+        window.resize(900, 520)
+        window.click("Colour")
+        window.click("Tileable")
+        assert (
+            "tileable" not in window.expect(values=lambda values: values["tileable"], settled=True)["items"]
+        )
+        window.point(*(middle := window.on_picture(0.5, 0.5)))
+        window.xdotool("click", "--repeat", 8, 4)
+        width = window.expect(picture=lambda picture: picture[2] > 1700, settled=True)["picture"][2]
+        exported = (255 * np.log2(width) / 16, 255, 128)
+        window.until(
+            lambda: window.screenshot().getpixel(middle)[:3] == pytest.approx(exported, abs=1.5),
+            "what an export of that width has",
+        )
+
+        (tmp_path / "rock/compare.png").write_text("mine")
+        window.click("Save")
+        window.expect(dialog=lambda text: text and text.endswith("rock"))
+        window.click("accept")
+        window.expect(dialog=lambda text: text and "compare.png (edited" in text)
+        assert (tmp_path / "rock/compare.png").read_text() == "mine"
+        window.click("Replace")
+        window.expect(message=lambda text: text.startswith("Wrote"))
+        assert sf.load_fit(tmp_path / "rock").params["tileable"] and window.quit() == 0

@@ -127,25 +127,31 @@ def test_each_view(relief, ink):
     assert not explorer._view.canvas.png and "no height output" in explorer._view.canvas.placeholder
 
 
-def test_align_save_and_export_and_a_second_click_to_replace(ink, target, tmp_path):
+def test_align_save_and_export_and_replacing_takes_an_answer(ink, target, tmp_path):
     explorer = sf.explore(ink, target, size=8)
-    files = explorer._files
+    files, kept = explorer._files, tmp_path / "kept"
     explorer._align.value = "shift"
     assert explorer._workbench.options["align"] == "shift"
 
-    def press(label, path):
+    def press(label, path=kept):
         files.path.value = str(path)
         files.buttons[label].click()
         explorer._documents.finish()
 
-    press("Save", tmp_path / "kept")
+    press("Save")
     control(explorer, "edge").value = 0.5
-    press("Save", tmp_path / "kept")
-    assert (
-        "press Save again" in explorer._status.value and sf.load_fit(tmp_path / "kept").params["edge"] == 0.3
-    )
-    press("Save", tmp_path / "kept")
-    assert sf.load_fit(tmp_path / "kept").params["edge"] == 0.5
+    for label in ("Save", "Save", "Cancel", "Replace", "Save"):
+        press(label)
+    control(explorer, "fade").value = 0.25
+    assert "exists already" in files.warning.value and sf.load_fit(kept).params["edge"] == 0.3
+    press("Replace")
+    assert not files.warning.value and sf.load_fit(kept).params["edge"] == 0.5
+    (kept / "fitted.frag").write_text("// mine")
+    press("Save")
+    press("Replace")
+    assert "fitted.frag (edited" in files.warning.value and (kept / "fitted.frag").read_text() == "// mine"
+    press("Replace")
+    assert sf.load(kept).params["edge"].default == 0.5
     files.format.value, files.side.value = "maps", 512
     press("Export", tmp_path / "maps")
     assert Image.open(tmp_path / "maps" / "color.png").size == (512, 341)
@@ -235,3 +241,56 @@ def test_without_its_extra_it_names_that(ink, monkeypatch):
     hide_module(monkeypatch, "ipywidgets")
     with pytest.raises(sf.ShaderfitError, match="the 'notebook' extra"):
         sf.explore(ink)
+
+
+def test_a_typed_colour_applies_or_is_refused_and_goes_back(ink):
+    explorer = sf.explore(ink, size=8)
+    box = explorer._groups.rows["ink"].boxes[0]
+    box.value = "rgb(255, 0, 51)"
+    assert explorer.params["ink"] == [1, 0, 0.2] and box.value == control(explorer, "ink").value == "#ff0033"
+    box.value = "ff0000"
+    assert "start a colour code with #" in explorer._status.value
+    assert (box.value, explorer.params["ink"]) == ("#ff0033", [1, 0, 0.2])
+
+
+def test_a_drag_is_one_step_of_undo_and_a_press_on_a_slider_ends_a_fit(ink, target, held):
+    explorer = sf.explore(ink, target, size=8)
+    for drag in ((0.4, 0.5), (0.6, 0.7)):
+        explorer._view.canvas._received(None, {"kind": "press", "slider": True}, [])
+        for edge in drag:
+            control(explorer, "edge").value = edge
+    for edge in (0.5, 0.3):
+        explorer._buttons["Undo"].click()
+        assert explorer.params["edge"] == edge
+    explorer.start_fit()
+    assert held.wait(PATIENCE) and not control(explorer, "edge").continuous_update
+    explorer._view.canvas._received(None, {"kind": "press", "slider": True}, [])
+    assert explorer.wait() is None and control(explorer, "edge").continuous_update
+
+
+def test_tileable_is_one_control_for_the_fit_and_the_shader():
+    explorer = sf.explore("wall", size=8)
+    assert "tileable" not in explorer._groups.rows
+    explorer._tileable.value = True
+    assert explorer.params["tileable"] and explorer._workbench.keywords(explorer._workbench.state)["tileable"]
+    explorer._buttons["Undo"].click()
+    assert not explorer._tileable.value and not explorer.params["tileable"]
+
+
+def test_a_file_opens_or_the_reason_is_shown_under_its_own_name(tmp_path):
+    shader = sf.Shader("uniform sampler2D paper; void main() { gl_FragColor = texture(paper, vec2(0)); }")
+    explorer = sf.explore(shader, size=2)
+    dropped = {"kind": "file", "name": "notes.png", "start": 0, "last": True}
+    explorer._photo.canvas._received(None, dropped, [b"no picture"])
+    assert explorer._status.value.startswith("notes.png is not an image")
+    for path in ("~nouser/x", "a" * 300, "a\0.json"):
+        explorer._files.path.value = path
+        explorer._files.buttons["Open"].click()
+        assert path[:5] in explorer._status.value or "null character" in explorer._status.value
+
+    box = explorer._groups.rows["paper"].boxes[0]
+    box.value = "gone.png"
+    assert "gone.png: no such file" in explorer._status.value and box.value == ""
+    Image.new("RGB", (2, 2), "red").save(tmp_path / "red.png")
+    box.value = str(tmp_path / "red.png")
+    assert_shows(explorer, Image.new("RGB", (2, 2), "red"))

@@ -7,7 +7,7 @@ import pytest
 import street
 import torch
 from PIL import Image
-from support import RAMP
+from support import RAMP, ROOT, tree
 
 import shaderfit as sf
 from shaderfit.ui.documents import Documents, Export
@@ -220,3 +220,29 @@ def test_tileable_reaches_a_shaders_own_switch():
     shader = sf.Shader(RAMP.replace("void main", "uniform bool wraps = false; // fixed tiled(1)\nvoid main"))
     workbench, _ = opened(shader, shader.render(width=16), tileable=True)
     assert fitted(workbench, search=False).params["wraps"] is True
+
+
+def test_a_reopened_material_is_named_after_its_folder(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/data/format-2/material", tmp_path / "rock")
+    workbench, documents = opened(folder)
+    assert (workbench.title, documents.suggested(".html"), documents.folder) == ("rock", "rock.html", folder)
+    documents.export(Export("html"), tmp_path / "a.html")
+    documents.finish()
+    sf.load_fit(folder).export("html", tmp_path / "b.html")
+    assert '"name": "rock"' in (page := (tmp_path / "a.html").read_text())
+    assert page == (tmp_path / "b.html").read_text()
+
+
+def test_values_with_no_target_keep_their_images_pixels_and_not_their_paths(tmp_path):
+    shader = sf.Shader("uniform sampler2D paper; void main() { gl_FragColor = texture(paper, vec2(0)); }")
+    Image.new("RGB", (2, 2), "red").save(tmp_path / "private.jpg", comment="private")
+    save(opened(shader, params={"paper": tmp_path / "private.jpg"})[1], tmp_path / "out")
+    assert not any(b"private" in data for data in tree(tmp_path / "out").values())
+    workbench, documents = opened(tmp_path / "out")
+    assert torch.equal(
+        sf.load_image(workbench.state.values["paper"]), sf.load_image(tmp_path / "private.jpg")
+    )
+    save(documents, tmp_path / "out")
+    (tmp_path / "out/params.json").write_text('{"paper": "../private.jpg"}')
+    with pytest.raises(sf.ShaderfitError, match="leads out of the fit's own folder"):
+        opened(tmp_path / "out")

@@ -83,7 +83,7 @@ def test_going_on_repairs_a_control_and_holds_what_is_fixed(fit):
 def test_values_set_by_hand_are_judged_by_statistics(fit, tmp_path):
     colors = [name for name, param in fit.shader.params.items() if param.color]
     for change, status in (({"seed": 5}, "likeness"), (dict.fromkeys(colors, GREEN.tolist()), "failed")):
-        edited = sf.Fit(fit.finding)
+        edited = sf.Fit(fit.result)
         edited.params |= change
         edited.save(tmp_path)
         assert sf.load_fit(tmp_path).status == status
@@ -176,7 +176,7 @@ def test_sets_in_either_convention_give_the_scans_relief_and_roughness(tmp_path,
     rise = torch.stack(torch.gradient(0.02 * SIDE * drawn["height"][0])).norm(dim=0)
     assert float(rise.atan().mean()) == pytest.approx(tilt, rel=0.25)
     assert float(drawn["roughness"].mean()) == pytest.approx(0.3, abs=0.04)
-    first, second = (sf.load_fit(folder).finding.target.maps for folder in folders)
+    first, second = (sf.load_fit(folder).result.target.maps for folder in folders)
     torch.testing.assert_close(dict(first), dict(second), rtol=0, atol=1e-4)
 
 

@@ -108,7 +108,7 @@ def test_save_writes_four_files_that_agree(fit, target, tmp_path):
 def test_fit_json_holds_what_is_needed_to_repeat_the_fit(fit, target):
     data = json.loads(json.dumps(fit.to_json(), allow_nan=False))
     digest = hashlib.sha256(load("brick").source.encode()).hexdigest()
-    assert (data["format"], data["shader"]["name"], data["shader"]["sha256"]) == (2, "brick", digest)
+    assert (data["format"], data["shader"]["name"], data["shader"]["sha256"]) == (3, "brick", digest)
     assert (data["placement"], data["lighting"], data["errors"]["mse"]) == (None, None, fit.mse)
     settings = {name: data["settings"][name] for name in ("init", "fixed", "search", "loss", "align", "time")}
     assert sf.fit(load("brick"), target, seed=data["seed"], **settings).params == data["params"]
@@ -160,7 +160,7 @@ def test_a_fit_can_be_pickled(fit):
 
 def test_a_large_picture_drawn_in_bands_equals_the_whole(monkeypatch, tmp_path):
     mask = torch.linspace(0, 1, 90)[None, :, None].expand(1, 90, 70)
-    problem = sf.fit(load("box"), picture(load("box"), BOX, 70, 90), mask=mask).finding.problem
+    problem = sf.fit(load("box"), picture(load("box"), BOX, 70, 90), mask=mask).result.problem
     solution = Solution(load("box"), BOX, 0.0, lighting=Light((0.0, 0.2, -0.1, 0.05, 0.0, 0.1)))
     whole = pictures.Pictures(problem, solution)
     expected = whole.compare().errors["color"]
@@ -178,7 +178,7 @@ def test_a_large_picture_drawn_in_bands_equals_the_whole(monkeypatch, tmp_path):
     ("text", "params"),
     [
         ('{"size": [0.5, 0.5]}', {"size": [0.5, 0.5]}),
-        ('\ufeff{"format": 3, "params": 0.5}', {"format": 3, "params": 0.5}),
+        ('\ufeff{"format": 4, "params": 0.5}', {"format": 4, "params": 0.5}),
         ('{"format": 1, "shader": {"name": "box"}, "params": {"a": 1}, "added later": []}', {"a": 1}),
     ],
 )
@@ -192,7 +192,7 @@ def test_a_fit_or_a_plain_mapping_is_read(tmp_path, text, params):
     [
         ('{"a": 1,\n"b"}', r"p.json:\d:\d+: not valid JSON"),
         ("[1]", "expected a JSON object of parameters, not list"),
-        ('{"format": 3, "params": {}}', "a newer shaderfit wrote it"),
+        ('{"format": 4, "params": {}}', "a newer shaderfit wrote it"),
         ('{"format": 1, "shader": {}}', '"params" is missing'),
         ('{"format": 1, "params": {}, "target": {"width": 0, "height": 4}}', "positive whole numbers"),
     ],

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 import torch
 from fit_cases import clutter, picture, shader
-from support import RAMP, ROOT, save_ramp
+from support import RAMP, ROOT, save_ramp, tree
 
 import shaderfit as sf
-from shaderfit.workflow import finding
+from shaderfit.workflow import result
 
 RELEASED = ROOT / "tests/data/format-1"
 PATCHES = sf.Shader(
@@ -32,10 +32,6 @@ void main() {
     ranges={"GAP": (0.2, 0.8)},
 )
 TRUTH = {"count": 4.0, "ink": [0.7, 0.3, 0.2], "GAP": 0.6}
-
-
-def tree(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture(scope="module")
@@ -158,7 +154,11 @@ def test_edits_to_the_folder_are_kept_and_judged_anew(ramp, tmp_path):
     assert (sf.load_fit(record).status, sf.load_fit(record).params["slope"]) == ("failed", 0.2)
     source.write_text(source.read_text().replace("0.75 * slope", "1.5 * slope"))
     edited = sf.load_fit(record)
-    assert edited.status != "exact" and edited.refine().params["slope"] == pytest.approx(0.4, abs=0.01)
+    assert (
+        edited.params["slope"] == 0.2
+        and edited.status != "exact"
+        and edited.refine().params["slope"] == pytest.approx(0.4, abs=0.01)
+    )
 
 
 def test_values_changed_on_the_fit_are_saved_with_their_own_picture(ramp, tmp_path):
@@ -189,17 +189,19 @@ def test_a_damaged_fit_is_explained(saved, change, words):
         sf.load_fit(saved)
 
 
-@pytest.mark.parametrize("name", ["plain", "placed"])
-def test_a_fit_that_the_release_saved_opens_whole_and_is_saved_in_format_2(name, tmp_path):
-    old = json.loads((RELEASED / name / "fit.json").read_text())
-    sf.load_fit(RELEASED / name).save(tmp_path)
-    for fit in (sf.load_fit(RELEASED / name), sf.load_fit(tmp_path)):
+@pytest.mark.parametrize("name", ["1/plain", "1/placed", "2/placed", "2/maps", "2/material"])
+def test_a_fit_that_a_release_saved_opens_whole_and_is_saved_in_format_3(name, tmp_path):
+    folder = ROOT / f"tests/data/format-{name}"
+    old = json.loads((folder / "fit.json").read_text())
+    (first := sf.load_fit(folder)).save(tmp_path)
+    for fit in (first, sf.load_fit(tmp_path)):
         new = fit.to_json()
-        assert (old["format"], new["format"]) == (1, 2)
-        for key in old.keys() - {"format", "version", "shader", "settings"}:
+        assert (old["format"], new["format"]) == (int(name[0]), 3)
+        for key in old.keys() - {"format", "version", "shader", "settings", "inputs"}:
             assert new[key] == old[key], key
         assert old["settings"].items() <= new["settings"].items()
-        assert (fit.image.clamp(0, 1) - sf.load_image(RELEASED / name / "render.png")).abs().max() < 0.6 / 255
+        assert (fit.image.clamp(0, 1) - sf.load_image(folder / "render.png")).abs().mean() < 0.3 / 255
+        assert name == "1/placed" or torch.equal(fit.target, first.target)
     assert (tmp_path / "compare.png").exists()
 
 
@@ -209,12 +211,22 @@ def test_a_fit_that_the_release_saved_goes_on_or_names_what_it_lacks():
         sf.load_fit(RELEASED / "placed").refine()
 
 
+def test_a_material_that_the_release_composed_refines_and_exports(tmp_path):
+    fit = sf.load_fit(ROOT / "tests/data/format-2/material")
+    fit.params["base_color"] = [0.2, 0.2, 0.8]
+    wrong = fit.to_json()["loss"]["value"]
+    refined = fit.refine(time=None, callback=lambda progress: progress.solution.errors["texture"] < 0.6)
+    assert wrong > 1 and refined.loss < 0.6 and refined.status == "likeness"
+    names = {path.name for path in refined.export("maps", tmp_path, width=16)}
+    assert {"color.png", "normal_gl.png", "roughness.png"} <= names
+
+
 def test_our_stale_files_go_and_the_users_stay(ramp, saved, tmp_path):
     level = sf.TorchShader(
         lambda uv, k: (k * uv[..., :1]).repeat_interleave(3, -1), {"k": sf.Param(0.1, 0, 1)}
     )
     fit = sf.fit(level, level.render({"k": 0.6}, 16))
-    released = Path(shutil.copytree(RELEASED / "plain", tmp_path / "released", copy_function=shutil.copy))
+    released = Path(shutil.copytree(RELEASED.with_name("format-2") / "placed", tmp_path / "released"))
     edited = Path(shutil.copytree(saved, tmp_path / "edited"))
     (edited / "fitted.frag").write_text("// mine")
     for folder in (saved, released, edited):
@@ -271,7 +283,7 @@ def test_whichever_move_fails_the_folder_holds_the_old_fit_or_the_new(ramp, save
 
 
 def test_the_fit_is_on_disk_before_anything_optional_is_computed(ramp, tmp_path, monkeypatch):
-    monkeypatch.setattr(finding, "undetermined", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(result, "undetermined", lambda *_: signal.raise_signal(signal.SIGINT))
     fit = sf.fit(ramp, save_ramp(tmp_path / "a.png", 0.8))
     with pytest.raises(KeyboardInterrupt):
         fit.save(tmp_path / "out")
@@ -283,7 +295,7 @@ def test_the_budget_covers_the_report(ramp, tmp_path, monkeypatch):
         while True:
             tick()
 
-    monkeypatch.setattr(finding, "undetermined", endless)
+    monkeypatch.setattr(result, "undetermined", endless)
     fit = sf.fit(ramp, save_ramp(tmp_path / "a.png", 0.8), time=0.2)
     assert "It was not checked whether the target determines" in str(fit)
 

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from ..core.errors import ShaderfitError
 from ..io.files import StrPath
-from ..io.record import plain_params
 from ..shader import Shader, load
 from ..shader.base import BaseShader, Params, taking
 from ..shader.engine import whole
@@ -179,7 +178,7 @@ def _reference(shader: Shader, needs_gl: bool) -> tuple[str, Callable[..., Tenso
 
 def given_values(shader: BaseShader, params: Params) -> Mapping[str, Any]:
     """The values by name, from whatever ``render`` takes as its parameters."""
-    values = plain_params(params, shader.params, shader.name)
+    values = shader.engine.plain(params)
     if values is not None and not isinstance(values, Mapping):
         raise ShaderfitError(
             f"params must be a dict, a Fit or a saved fit's path, not {type(values).__name__}"

@@ -30,10 +30,10 @@ def run(arguments: argparse.Namespace) -> int:
     from ..io.images import check_format
 
     warnings.filterwarnings("ignore", "no image was given")  # The diagnosis says so.
-    choice = options.chosen(arguments)
+    shader, record = options.chosen(arguments)
     if arguments.out:
         check_format(arguments.out, None)
-        check_outputs([arguments.out], choice.inputs)
+        check_outputs([arguments.out], record.inputs)
     compared, unchecked, refused = None, None, False
     try:
         opengl.describe()
@@ -43,16 +43,16 @@ def run(arguments: argparse.Namespace) -> int:
         unchecked = str(error)
     else:
         try:
-            compared = parity(choice.shader, params=choice.params)
+            compared = parity(shader, params=record.params)
         except ShaderfitError as error:
             unchecked, refused = str(error), True
-    diagnosis = diagnose(choice.shader, choice.params, edge_gradients=not arguments.no_edge_gradients)
+    diagnosis = diagnose(shader, record.params, edge_gradients=not arguments.no_edge_gradients)
     if arguments.out and compared is not None:
         compared.save(arguments.out)
     findings = len(diagnosis.problems) + refused + (compared is not None and not compared.ok)
     if arguments.json:
         options.print_json(
-            {"shader": choice.shader.name, "ok": not findings} | _plain(compared, unchecked, diagnosis)
+            {"shader": shader.name, "ok": not findings} | _plain(compared, unchecked, diagnosis)
         )
     else:
         print(f"parity: {f'not checked: {unchecked}' if compared is None else compared}\n\n{diagnosis}\n")

@@ -38,18 +38,11 @@ def run(arguments: argparse.Namespace) -> int:
     names = dict.fromkeys(name for format in FORMATS.values() for name in format.options)
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     check_options(arguments.to, given)
-    choice = options.chosen(arguments)
+    shader, record = options.chosen(arguments)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         files = export(
-            choice.shader,
-            arguments.to,
-            arguments.out,
-            choice.params,
-            record=choice.record,
-            keep=choice.inputs,
-            force=arguments.force,
-            **given,
+            shader, arguments.to, arguments.out, record.params, record=record, force=arguments.force, **given
         )
     notes = list(dict.fromkeys(str(warning.message) for warning in caught))
     for note in notes:

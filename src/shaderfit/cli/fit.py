@@ -6,45 +6,26 @@ import os
 import sys
 from collections import Counter
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core import library
 from ..core.errors import ShaderfitError
-from ..core.paramtext import lookup, parse_assignment
 from ..io.files import matches, open_input
-from ..io.record import COMPARE, FILES, RECORD, Record, as_record, read_record
+from ..io.record import COMPARE, RECORD, Record, read_record
 from . import options
 
 if TYPE_CHECKING:
-    from ..shader import Shader
-    from ..workflow.result import Fit
-
-_MATERIAL = "material"
-# The flags that `fit` takes under the same names. One that was not typed is None.
-_PASSED = ("crop", "corners", "mask", "alpha", "align", "loss", "tileable", "time", "seed", "device")
-
-
-@dataclass
-class _Start:
-    """What ``--init`` and ``--fix`` say: the values, the names to hold, and where the values came from."""
-
-    values: dict[str, Any] = field(default_factory=dict)
-    fixed: list[str] = field(default_factory=list)
-    files: list[Path] = field(default_factory=list)
-    data: dict[str, Any] = field(default_factory=dict)
-
-    def as_record(self) -> Record:
-        """So that it can be given as ``init``."""
-        return Record(self.values, files=tuple(self.files), data=self.data)
+    from ..workflow.request import Request
+    from ..workflow.result import Result
 
 
 def add_arguments(parser: argparse.ArgumentParser, composing: bool = False) -> None:
     add = parser.add_argument
     add("images", metavar="IMAGE", nargs="*", type=Path, help="an image, or a folder of them")
     if composing:
-        parser.set_defaults(shader=_MATERIAL)
+        parser.set_defaults(shader=library.MATERIAL)
     else:
         add(
             "--shader",
@@ -54,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser, composing: bool = False) -> N
     add("--out", metavar="DIR", type=Path, help="for fit.json, fitted.frag, render.png, compare.png")
     add("--resume", metavar="DIR", type=Path, help="go on with a saved fit; other flags replace its options")
     options.add_expose(parser)
+    options.add_force(parser)
     options.add_json(parser)
     add("--quiet", action="store_true", help="show no progress")
     parser.set_defaults(usage_error=parser.error)
@@ -76,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser, composing: bool = False) -> N
     add(
         "--init", metavar="FILE|NAME=VALUE", action="append", default=[], help="a start, besides the search's"
     )
-    add("--no-search", action="store_true", help="only refine the start")
+    add("--no-search", dest="search", action="store_false", default=None, help="only refine the start")
     add(
         "--loss",
         metavar="NAME",
@@ -98,26 +80,29 @@ def add_arguments(parser: argparse.ArgumentParser, composing: bool = False) -> N
 
 def run(arguments: argparse.Namespace) -> int:
     single = _is_single(arguments)
-    settings = {name: value for name in _PASSED if (value := getattr(arguments, name)) is not None}
-    settings |= {"search": False} if arguments.no_search else {}
-    settings["progress"] = False if arguments.quiet else None
+    from ..fitting.problem import OPTIONS
+    from ..workflow.request import Request
+
+    # A flag has its keyword's name, and is None if it was not typed.
+    typed = {name: getattr(arguments, name, None) for name in (*OPTIONS, "mask", "device")}
+    keywords = {name: value for name, value in typed.items() if value is not None}
+    values = [text if "=" in text and not os.path.exists(text) else Path(text) for text in arguments.init]
+    values += [text for text in arguments.fix if "=" in text]
+    held = [name.strip() for text in arguments.fix for name in text.partition("=")[0].split(",")]
     if arguments.resume:
-        return _resume(arguments, settings)
-    shader: Any = arguments.shader
-    inputs: list[Path] = []
-    if shader not in (None, _MATERIAL):
-        saved = [name for text in arguments.init if os.path.exists(text) for name in read_record(text).params]
-        choice = options.chosen_shader(arguments, typed=[*arguments.init, *arguments.fix, *saved])
-        shader, start = choice.shader, _start(arguments, choice.shader, choice.params)
-        start.files += choice.inputs
-        settings |= {"init": start, "fixed": start.fixed or None}
-        inputs = start.files
+        return _resume(arguments, keywords, values, held)
+    shader = arguments.shader
+    if shader not in (None, library.MATERIAL):
+        shader, start = options.chosen(arguments, values, held)
+        keywords |= {"init": start, "fixed": held}
     elif arguments.fix or arguments.init or arguments.expose or arguments.range:
         need = "come after composing, with --resume" if shader else "need --shader"
         raise ShaderfitError(
             f"--fix, --init, --expose and --range name a shader's parameters, so they {need}"
         )
-    return _fit_one(arguments, shader, settings, inputs) if single else _fit_many(arguments, shader, settings)
+    if not single:
+        return _fit_many(arguments, shader, keywords)
+    return _fit_one(arguments, Request.of(shader, _target(arguments), **keywords), arguments.out)
 
 
 def _is_single(arguments: argparse.Namespace) -> bool:
@@ -157,83 +142,62 @@ def _target(arguments: argparse.Namespace) -> dict[str, Path]:
     return dict(pairs)
 
 
-def _start(arguments: argparse.Namespace, shader: "Shader", values: dict[str, Any]) -> _Start:
-    start = _Start(dict(values))
-    for text in arguments.init:
-        if "=" in text and not os.path.exists(text):
-            start.values |= dict([parse_assignment(text, shader.params)])
-        elif record := as_record(Path(text), shader.params, shader.name):
-            start.values |= record.params
-            start.files += record.files
-            start.data = record.data or start.data
-    for text in arguments.fix:
-        if "=" in text:
-            name, value = parse_assignment(text, shader.params)
-            start.values[name] = value
-            start.fixed.append(name)
-        else:
-            for name in map(str.strip, text.split(",")):
-                lookup(name, shader.params)
-                start.fixed.append(name)
-    start.files += [value for value in start.values.values() if isinstance(value, Path)]
-    return start
+def _resume(
+    arguments: argparse.Namespace, keywords: dict[str, Any], values: list[Any], held: list[str]
+) -> int:
+    from ..shader.loading import saved_shader
+    from ..workflow.loading import load
+    from ..workflow.running import continued
 
-
-def _fit_one(arguments: argparse.Namespace, shader: Any, settings: dict[str, Any], inputs: list[Path]) -> int:
-    from ..workflow.api import fit
-    from ..workflow.saving import check_folder
-
-    target = _target(arguments)
-    check_folder(arguments.out, [*target.values(), arguments.mask, *inputs])
-    return _finish(fit(shader, target, **settings), arguments.out, arguments.json)
-
-
-def _resume(arguments: argparse.Namespace, settings: dict[str, Any]) -> int:
-    from ..shader import Shader
-    from ..shader.saved import saved_shader
-    from ..workflow.result import load_fit
-    from ..workflow.saving import check_folder
-
-    if arguments.shader not in (None, _MATERIAL):
+    path = arguments.resume
+    if arguments.shader not in (None, library.MATERIAL):
         raise ShaderfitError(
             "--resume goes on with the fit's own shader; for another, use --shader and --init"
         )
-    if os.path.isfile(arguments.resume / "summary.csv") and not os.path.exists(arguments.resume / RECORD):
-        raise ShaderfitError(
-            f"{arguments.resume} holds the fits of several images; repeat their command to go on"
-        )
-    record = read_record(arguments.resume)
-    earlier, out = load_fit(arguments.resume), arguments.out or record.folder
-    shader, request = earlier.shader, earlier.finding.request
-    assert isinstance(shader, Shader)
+    if os.path.isfile(path / "summary.csv") and not os.path.exists(path / RECORD):
+        raise ShaderfitError(f"{path} holds the fits of several images; repeat their command to go on")
+    record, earlier = read_record(path), load(path)
+    shader: Any = earlier.solution.shader
     if arguments.expose or arguments.range:
         shader = saved_shader(record, options.exposed(arguments), dict(arguments.range))[0]
-    start, target = _start(arguments, shader, {}), _target(arguments)
-    if target:
-        settings["target"] = target if "color" in target else {**request.maps, **target}
-    given = [*target.values(), arguments.mask, *start.files]
-    check_folder(out, [path for path in given if path and path.absolute() not in request.own])
-    fixed = [*request.fixed, *start.fixed]
-    return _finish(earlier.refine(shader=shader, init=start, fixed=fixed, **settings), out, arguments.json)
+    if target := _target(arguments):
+        keywords["target"] = target if "color" in target else {**earlier.request.maps, **target}
+    keywords |= {
+        "init": options.with_values(shader, Record({}), values),
+        "fixed": [*earlier.request.fixed, *held],
+    }
+    request = continued(earlier, earlier.solution.params, shader=shader, **keywords)
+    return _fit_one(arguments, request, arguments.out or record.folder, earlier)
 
 
-def _finish(result: "Fit", out: Path, as_json: bool) -> int:
-    from ..workflow.saving import is_saved
+def _fit_one(
+    arguments: argparse.Namespace, request: "Request", out: Path, earlier: "Result | None" = None
+) -> int:
+    from ..workflow import report, running, saving
 
-    interrupted = result.stopped == "interrupt"
+    saving.check(out, request, force=arguments.force)
+    result = running.run(request, progress=False if arguments.quiet else None, earlier=earlier)
+    interrupted, force = result.stopped == "interrupt", arguments.force
     try:
-        result.save(out)
+        saving.refuse_draft(result, out)
+    except saving.Unfinished as error:
+        print(f"interrupted: the earlier fit stays in {out}", file=sys.stderr)
+        if error.repeats:
+            return 130
+        out, force = Path(f"{os.path.abspath(out)}-interrupted"), False
+    try:
+        saving.save(result, out, force=force)
     except KeyboardInterrupt:
-        if not is_saved(result.finding, out):
+        if not saving.is_saved(result, out):
             raise
-        interrupted, result.finding.allowance = True, 0.0
-    if as_json:
-        options.print_json(result.to_json())
+        interrupted, result.allowance = True, 0.0
+    if arguments.json:
+        result.examine()
+        options.print_json(saving.to_json(result))
     else:
-        print(result)
-        print(f"wrote {', '.join(FILES)} in {out}")
+        print(f"{report.text(result)}\nwrote {', '.join(reversed(result.files))} in {out}")
     if interrupted:
-        print("interrupted: the best fit so far was saved", file=sys.stderr)
+        print(f"interrupted: the best fit so far was saved in {out}", file=sys.stderr)
         return 130
     if result.status == "failed":
         print(f"the fit failed; see {out / COMPARE}", file=sys.stderr)
@@ -247,7 +211,8 @@ def _fit_many(arguments: argparse.Namespace, shader: Any, settings: dict[str, An
     with executors.dask_client(arguments.scheduler) if arguments.scheduler else nullcontext() as client:
         if client is not None and not client.nthreads():
             print(f"waiting for a worker to join {arguments.scheduler}", file=sys.stderr)
-        running = {name: getattr(arguments, name) for name in ("jobs", "redo", "sets")}
+        running = {name: getattr(arguments, name) for name in ("jobs", "redo", "sets", "force")}
+        running["progress"] = False if arguments.quiet else None
         outcomes = fit_many(shader, arguments.images, out, executor=client, **running, **settings)
     counts = Counter(outcome.status for outcome in outcomes)
     if arguments.json:

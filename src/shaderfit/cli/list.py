@@ -3,11 +3,13 @@
 import argparse
 from dataclasses import asdict
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from ..core import library
 from ..core.params import Param
 from ..core.paramtext import format_value
+from ..io.record import is_fit
 from ..io.text import read_text
 from . import options
 
@@ -26,9 +28,11 @@ def run(arguments: argparse.Namespace) -> int:
         result = [_bundled(name) for name in library.names()]
         rows = [[shader["name"], shader["summary"]] for shader in result]
     else:
+        from ..shader import load
         from ..shader.controls import hints
 
-        shader = options.load_shader(arguments)
+        path = Path(arguments.shader) if is_fit(arguments.shader) else arguments.shader
+        shader = load(path, expose=options.exposed(arguments), ranges=dict(arguments.range))
         result = {name: asdict(param) for name, param in shader.params.items()}
         rows = [[name, _default(param), hints(param), param.doc] for name, param in shader.params.items()]
         rows = (
@@ -43,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _bundled(name: str) -> dict[str, str]:
     """Read, not compiled, so that the list comes at once. The summary is the comment that heads the file."""
-    path = library.FOLDER / f"{name}.frag"
+    path = library.path(name)
     comment = takewhile(lambda line: line.startswith("//"), read_text(path).splitlines()[1:])
     return {"name": name, "summary": " ".join(line[2:].strip() for line in comment), "path": str(path)}
 

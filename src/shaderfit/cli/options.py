@@ -5,44 +5,18 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from fractions import Fraction
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core import library
 from ..core.errors import ShaderfitError
 from ..core.paramtext import parse_assignment
-from ..io.record import Record, as_record, is_fit, read_record, record_beside
+from ..io.record import Record, read_record
 
 if TYPE_CHECKING:
     from ..shader import Shader
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A shader and its values, as a command line gives them.
-
-    Attributes:
-        inputs: The files that were read, which no output may replace.
-        record: The fit that the values are from, by ``--params`` or by the fit's folder as the shader.
-    """
-
-    shader: "Shader"
-    params: dict[str, Any]
-    inputs: list[Path]
-    record: Record | None = None
-
-    @property
-    def size(self) -> tuple[int, int] | None:
-        """The width and height of the fit's target."""
-        return None if self.record is None else self.record.size
-
-    @property
-    def samples(self) -> int | None:
-        """The antialiasing that suited it."""
-        return None if self.record is None else self.record.samples
 
 
 def add_shader(parser: argparse.ArgumentParser, optional: bool = False) -> None:
@@ -94,53 +68,43 @@ def exposed(arguments: argparse.Namespace) -> list[str]:
     return [name.strip() for text in arguments.expose for name in text.split(",")]
 
 
-def load_shader(arguments: argparse.Namespace) -> "Shader":
-    """A fit's folder gives its fitted.frag, whose defaults are the fitted values."""
-    from ..shader import load
+def chosen(
+    arguments: argparse.Namespace, values: Iterable[str | Path] | None = None, held: Iterable[str] = ()
+) -> tuple["Shader", Record]:
+    """SHADER, and its values with the files that they came from.
 
-    return load(arguments.shader, expose=exposed(arguments), ranges=dict(arguments.range))
-
-
-def chosen_shader(
-    arguments: argparse.Namespace, values: Record | None = None, typed: Iterable[str] = ()
-) -> Choice:
-    """SHADER, with what a fit's folder says of it. It exposes what the fit of ``values`` did.
-
-    ``typed`` are the texts of the flags that name parameters.
+    ``values`` are paths, and texts such as ``NAME=VALUE``: by default ``--params`` and ``--set``. Each
+    overrides those before it, and what a fit's folder brings. The shader exposes what their fits did,
+    and takes any of its host's uniforms that they or ``held`` name.
     """
-    from ..shader import load
     from ..shader.base import taking
-    from ..shader.saved import saved_shader
+    from ..shader.loading import opened
 
+    given = list([*filter(None, [arguments.params]), *arguments.set] if values is None else values)
+    records = [read_record(path) for path in given if isinstance(path, Path)]
     name, names, ranges = arguments.shader, exposed(arguments), dict(arguments.range)
-    if name not in library.names() and is_fit(name):
-        shader, record = saved_shader(read_record(name), names, ranges)
-        return Choice(shader, record.params, list(record.files), record)
-    shader = load(name, expose=names, ranges=ranges)
-    if values is not None and values.expose and not values.params.keys() <= shader.params.keys():
-        with suppress(ShaderfitError):  # It is another shader, which `chosen` reports.
-            shader = load(name, expose=list(dict.fromkeys([*names, *values.expose])), ranges=ranges)
-    named = [name.strip() for text in typed for name in text.partition("=")[0].split(",")]
-    shader = taking(shader, named, values and values.params)
-    beside = record_beside(shader.path)
-    images = {} if beside is None else beside.params
-    images = {name: path for name, path in images.items() if isinstance(path, Path) and name in shader.params}
-    return Choice(shader, images, [*shader.engine.compiled.files, *images.values()], beside)
+    shader, record = opened(name, names, ranges, fitting=values is not None)
+    if more := [one for saved in records for one in saved.expose if saved.params.keys() - shader.params]:
+        with suppress(ShaderfitError):  # It is another shader, which is reported below.
+            shader, record = opened(name, dict.fromkeys([*names, *more]), ranges, fitting=values is not None)
+    typed = [one.strip() for text in (*given, *held) for one in str(text).partition("=")[0].split(",")]
+    shader = taking(shader, typed, *(saved.params for saved in records))
+    return shader, with_values(shader, record or Record({}), given)
 
 
-def chosen(arguments: argparse.Namespace) -> Choice:
-    choice = chosen_shader(arguments, arguments.params and read_record(arguments.params), arguments.set)
-    shader, params, inputs, record = choice.shader, choice.params, choice.inputs, choice.record
-    if given := as_record(arguments.params, shader.params, shader.name):
-        params, inputs, record = (
-            params | given.params,
-            [*inputs, *given.files],
-            given if given.data else record,
-        )
-    params = params | dict(parse_assignment(text, shader.params) for text in arguments.set)
-    return Choice(
-        shader, params, [*inputs, *(value for value in params.values() if isinstance(value, Path))], record
-    )
+def with_values(shader: "Shader", record: Record, given: Iterable[str | Path]) -> Record:
+    from ..shader.saved import as_record
+
+    for value in given:
+        if isinstance(value, Path) and (new := as_record(value, shader.params, shader.name)):
+            params, files = record.params | new.params, (*record.files, *new.files)
+            record = replace(new if new.data else record, params=params, files=files)
+        else:
+            record = replace(
+                record, params=record.params | dict([parse_assignment(str(value), shader.params)])
+            )
+    images = [value for value in record.params.values() if isinstance(value, Path)]
+    return replace(record, files=(*record.files, *shader.engine.compiled.files, *images))
 
 
 def picture_size(width: int | None, height: int | None, like: tuple[int, int] | None) -> tuple[int, int]:

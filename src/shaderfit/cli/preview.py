@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..core.errors import ShaderfitError
-from ..core.paramtext import parse_assignment
+from ..io.record import Record
 from . import options
 
 
@@ -16,24 +16,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..ui.opening import names_shader, prepared
+    from ..shader import Shader
+    from ..ui.opening import is_saved, prepared
     from ..ui.window import show
 
-    recompiled = arguments.expose or arguments.range
-    if arguments.shader in (None, "material") and (arguments.set or arguments.params or recompiled):
-        raise ShaderfitError("--params, --set, --expose and --range are about a shader, so name one")
-    marks = {name: getattr(arguments, name) for name in ("mask", "crop", "corners")}
-    if names_shader(arguments.shader):
-        choice = options.chosen(arguments)
-        workbench = prepared(choice.shader, arguments.target, None, marks)
-        workbench.load_params(choice.params, choice.size)
-    else:
-        workbench = prepared(arguments.shader, arguments.target, None, marks)
-        if recompiled:
-            workbench.set_shader(options.chosen_shader(arguments).shader, keep_values=True)
-        if arguments.params:
-            workbench.load_params(arguments.params)
-        workbench.set(dict(parse_assignment(text, workbench.state.params) for text in arguments.set))
+    name, marks = arguments.shader, {name: getattr(arguments, name) for name in ("mask", "crop", "corners")}
+    saved = name is not None and is_saved(Path(name))
+    workbench = prepared(name if saved else None, arguments.target, None, marks)
+    if not saved and name in (None, "material"):
+        if arguments.set or arguments.params or arguments.expose or arguments.range:
+            raise ShaderfitError("--params, --set, --expose and --range are about a shader, so name one")
+    elif not saved or arguments.expose or arguments.range:
+        shader, record = options.chosen(arguments)
+        workbench.set_shader(shader, keep_values=True)
+        workbench.load_params(record)
+    elif isinstance(found := workbench.state.shader, Shader):
+        given = [*filter(None, [arguments.params]), *arguments.set]
+        workbench.load_params(options.with_values(found, Record({}), given))
     workbench.begin()
     show(workbench)
     return 0

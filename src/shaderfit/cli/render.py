@@ -52,28 +52,24 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.gl and arguments.device:
         raise ShaderfitError("--device chooses where torch renders, so it cannot go with --gl")
     bits = check_format(arguments.out, arguments.bits)
-    choice = options.chosen(arguments)
-    check_outputs([arguments.out], choice.inputs)
-    width, height = options.picture_size(arguments.width, arguments.height, choice.size)
-    samples = arguments.samples or choice.samples or 1
-    view = choice.params, width, height, samples
+    shader, record = options.chosen(arguments)
+    check_outputs([arguments.out], record.inputs)
+    width, height = options.picture_size(arguments.width, arguments.height, record.size)
+    samples = arguments.samples or record.samples or 1
+    view = record.params, width, height, samples
     in_color = arguments.output == "color"
     if in_color:
         warnings.filterwarnings("ignore", "no image was given")  # It is among the warnings below.
         image = (
-            alpha.render_gl(choice.shader, *view)
-            if arguments.gl
-            else alpha.render(choice.shader, *view, arguments.device)
+            alpha.render_gl(shader, *view) if arguments.gl else alpha.render(shader, *view, arguments.device)
         )
     elif arguments.gl:
-        image = choice.shader.render_gl(*view, output=arguments.output)
+        image = shader.render_gl(*view, output=arguments.output)
     else:
-        image = choice.shader.render(*view, output=arguments.output, device=arguments.device)
+        image = shader.render(*view, output=arguments.output, device=arguments.device)
     save_image(image, arguments.out, bits)
     step = 1 + max(width, height) // _CHECKED_SIDE
-    for warning in (
-        blank_warnings(choice.shader, choice.params, image[..., ::step, ::step]) if in_color else ()
-    ):
+    for warning in blank_warnings(shader, record.params, image[..., ::step, ::step]) if in_color else ():
         print(f"warning: {warning}", file=sys.stderr)
     if arguments.json:
         options.print_json({"path": arguments.out, "width": width, "height": height, "bits": bits})

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..core import library
 from ..core.errors import ShaderfitError, suggestion
+from ..io.record import is_fitted, is_within
 from ..io.text import read_text
 from . import hosts, limits
 from .conditions import holds
@@ -302,6 +303,12 @@ class _Preprocessor:
             bundled = (file.relative_to(library.FOLDER).as_posix() for file in library.FOLDER.rglob("*.glsl"))
             where = "among" if beside is None else "beside this file or among"
             raise rest[0].error(f"no file '{name}' {where} the bundled shaders{suggestion(name, bundled)}")
+        # A saved fit may come from anyone, and so may text that has no file of its own.
+        root = self._open[0].path
+        allowed = [library.FOLDER] if root is None else [library.FOLDER, root.parent]
+        if (root is None or is_fitted(root)) and not any(is_within(path, folder) for folder in allowed):
+            where = "the bundled shaders; give the text a path" if root is None else "the fit's own folder"
+            raise rest[0].error(f"'{name}' leads out of {where}")
         resolved = path.resolve()
         if resolved in self._once:
             return ""

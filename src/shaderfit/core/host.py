@@ -1,6 +1,7 @@
-"""Looking at a tensor's values from Python, where that is possible at all."""
+"""The state of torch around a call: its modes, and whether a tensor's values can be looked at."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import torch
@@ -14,6 +15,18 @@ def constant_while_compiling(function: _Function) -> _Function:
     """``torch.compiler.assume_constant_result``, without the second that importing the compiler takes."""
     function._dynamo_marked_constant = True  # type: ignore[attr-defined]
     return function
+
+
+@contextmanager
+def ordinary_modes(device_type: str = "cpu") -> Iterator[None]:
+    """Gradients on and autocast off, which a fit must not leave to its caller."""
+    with (
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        torch.autocast("cpu", enabled=False),
+        torch.autocast(device_type, enabled=False),
+    ):
+        yield
 
 
 def peek(tensor: Tensor) -> Tensor | None:

@@ -1,4 +1,4 @@
-"""Keeps the module paths of release 0.1 importable, since pickles name classes by them."""
+"""The module paths that stored pickles of shaders and their modules name."""
 
 import sys
 from collections.abc import Sequence
@@ -9,23 +9,10 @@ from types import ModuleType
 
 # Each old module, and the one that now has its names.
 MOVED = {
-    "shaderfit.base": "shaderfit.shader.base",
-    "shaderfit.errors": "shaderfit.core.errors",
-    "shaderfit.fitting.api": "shaderfit.workflow.api",
-    "shaderfit.fitting.many": "shaderfit.workflow.many",
-    "shaderfit.fitting.many.outcome": "shaderfit.workflow.many.outcome",
-    "shaderfit.fitting.many.run": "shaderfit.workflow.many.run",
-    "shaderfit.fitting.pictures": "shaderfit.workflow.pictures",
-    "shaderfit.fitting.result": "shaderfit.workflow.result",
-    "shaderfit.fitting.space": "shaderfit.fitting.model.space",
     "shaderfit.handwritten": "shaderfit.shader.handwritten",
     "shaderfit.handwritten.shader": "shaderfit.shader.handwritten.shader",
-    "shaderfit.images": "shaderfit.io.images",
-    "shaderfit.images.load": "shaderfit.io.images",
-    "shaderfit.images.save": "shaderfit.io.images",
     "shaderfit.module": "shaderfit.shader.module",
     "shaderfit.params": "shaderfit.core.params",
-    "shaderfit.spatial": "shaderfit.shader.spatial",
     "shaderfit.values": "shaderfit.kernels.values",
 }
 

@@ -19,7 +19,7 @@ def text(job: Job, width: int | None = None, height: int | None = None) -> str:
     width, height = picture_size(width, height, job.aspect, 1536)
     types = controls.glsl_types(shader)
     data = {
-        "name": shader.name,
+        "name": job.title,
         "width": width,
         "height": height,
         "params": [_entry(shader, name, types[name], values.get(name)) for name in shader.params],

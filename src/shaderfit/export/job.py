@@ -10,8 +10,9 @@ from typing import Any
 from ..compiler.tree import Program
 from ..core.errors import ShaderfitError
 from ..io.files import StrPath
-from ..io.record import Record, as_record, record_beside
+from ..io.record import Record, record_beside
 from ..shader import Shader
+from ..shader.saved import as_record
 from .values import plain_values
 
 
@@ -25,6 +26,7 @@ class Job:
         aspect: The width over the height of the picture that they were chosen for, if that is known.
         size: That picture's width and height, if they are known too.
         samples: The antialiasing that suited it.
+        title: What to call it.
         inputs: The files that were read, which no output may replace.
         force: Whether to replace files that are not ours, where we choose the names.
     """
@@ -35,6 +37,7 @@ class Job:
     aspect: float | None
     size: tuple[int, int] | None
     samples: int | None
+    title: str
     inputs: list[StrPath | None]
     force: bool = False
 
@@ -84,5 +87,6 @@ def job_of(
         aspect = aspect or size[0] / size[1]
         size = size if math.isclose(aspect, size[0] / size[1]) else None
     images = [values[name] for name in samplers if isinstance(values.get(name), str | PathLike)]
-    read = [*shader.engine.compiled.files, *(file for each in records for file in each.files)]
-    return Job(shader, path, values, aspect, size, samples, [*keep, *read, *images])
+    read = [*shader.engine.compiled.files, *(file for each in records for file in each.inputs)]
+    title = next((each.title for each in records if each.title), shader.name)
+    return Job(shader, path, values, aspect, size, samples, title, [*keep, *read, *images])

@@ -8,7 +8,7 @@ picture, so it is the most probable one given the corners and what lenses people
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -32,6 +32,15 @@ _MOST_GROWTH = 1.5
 # Pixels left out at each side: one each for the error in marking, the blur of the border, and filtering.
 _MARGIN = 3.0
 _BAND_PIXELS = 1 << 20
+
+
+class Frame(NamedTuple):
+    """Where a part of a picture begins, and the size of all of it."""
+
+    left: int
+    top: int
+    width: int
+    height: int
 
 
 def check_corners(value: Any) -> Corners:
@@ -69,11 +78,23 @@ def straightened_size(corners: Corners, size: Sequence[int], focal: float | None
     return max(1, round(height * aspect)), max(1, round(height))
 
 
-def straighten(target: Target, corners: Corners, focal: float | None = None) -> Target:
+def covered(corners: Corners, size: Sequence[int]) -> tuple[int, int, NDArray[np.bool_]]:
+    """The left and top of the pixels around the corners, and which of them have their centres inside."""
+    straightened_size(corners, size)
+    points = np.array(corners)
+    (left, top), (right, bottom) = np.clip([np.floor(points.min(0)), np.ceil(points.max(0))], 0, size)
+    x, y = np.arange(left, right) + 0.5, np.arange(top, bottom)[:, None] + 0.5
+    inside = np.ones((len(y), len(x)), bool)
+    for (x0, y0), (x1, y1) in zip(points, np.roll(points, -1, 0), strict=True):
+        inside &= (x1 - x0) * (y - y0) >= (y1 - y0) * (x - x0)
+    return int(left), int(top), inside
+
+
+def straighten(target: Target, corners: Corners, focal: float | None, frame: Frame) -> Target:
     """The rectangle as if seen from the front. What lies outside the photograph has no weight."""
-    points, size = np.array(corners), target.size
+    points, size = np.array(corners) - frame[:2], frame[2:]
     shape = straightened_size(corners, size, focal)
-    if (points < 0).any() or (points > size).any():
+    if (points < 0).any() or (points > target.size).any():
         ones = torch.ones_like(target.image[:1])
         target = replace(target, weight=ones if target.weight is None else target.weight)
     # Filtering reads up to a pixel around each point, so the outermost points keep that far from the sides.

@@ -38,10 +38,6 @@ class Progress:
     problem: Problem = field(repr=False, compare=False)
     solution: Solution = field(repr=False, compare=False)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # In older pickles the last two names begin with an underscore.
-        vars(self).update({name.lstrip("_"): value for name, value in state.items()})
-
     def render(self, width: int | None = None) -> Tensor:
         """The best picture so far, ``(4, H, W)``, in the target's shape and by default at its size."""
         columns, rows = self.problem.target.size

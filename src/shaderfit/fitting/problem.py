@@ -1,50 +1,101 @@
 """What the stages of a fit are asked, and what they answer."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.errors import ShaderfitError
+from ..core.errors import ShaderfitError, suggestion
+from ..kernels.values import Values
+from ..shader.base import BaseShader
+from . import arguments
+from .arguments import one_of
+from .corners import Corners, check_corners
+from .losses import NAMED
 from .model.lighting import Light
 from .model.space import Array, Space
 from .target import Target
-
-if TYPE_CHECKING:
-    from ..kernels.values import Values
-    from ..shader.base import BaseShader
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 Penalty = Callable[[dict[str, Tensor]], Tensor | float]
 
 
+def _option(default: Any, check: arguments.Check) -> Any:
+    """A keyword of ``fit``. Saved fits, folder runs, the commands and the window learn of it from here."""
+    return field(default=default, metadata={"check": check})
+
+
+def _saved(default: Any, write: Callable[[Any], Any], read: Callable[[Any], Any]) -> Any:
+    """A part of an answer that fit.json keeps under its name, and that values set by hand inherit."""
+    return field(default=default, metadata={"write": write, "read": read})
+
+
+def _placement(value: Any) -> Array:
+    matrix = np.array(value, float)
+    if matrix.shape != (3, 3) or not np.isfinite(matrix).all():
+        raise ShaderfitError("the placement must be three rows of three numbers")
+    return matrix
+
+
 @dataclass(frozen=True)
 class Options:
-    """The arguments of ``fit``, checked. ``init`` and ``fixed`` are in the problem's space.
+    """The keywords of ``fit`` that are remembered. ``init`` and ``fixed`` are in the problem's space.
 
     Attributes:
-        loss: ``"auto"``, ``"mse"``, ``"texture"``, ``"perceptual"`` or the user's function.
         crop, corners, alpha: How the target was read. The ``Target`` already shows their effect.
-        placement, lighting, samples: Those of an earlier answer, from which the fit goes on.
+        earlier: The answer from which the fit goes on, less a placement or a lighting that no longer holds.
     """
 
-    search: bool = True
-    loss: str | Loss = "auto"
-    align: str | None = None
-    tileable: bool = False
-    penalty: Penalty | None = None
-    time: float | None = None
-    seed: int = 0
-    crop: tuple[int, ...] | None = None
-    corners: tuple[tuple[float, float], ...] | None = None
-    alpha: str = "mask"
-    placement: Array | None = field(default=None, compare=False)
-    lighting: Light | None = None
-    samples: int | None = None
+    search: bool = _option(True, arguments.flag)
+    loss: str | Loss = _option(
+        "auto",
+        one_of(
+            "auto", "mse", "texture", *NAMED, otherwise=", or a function of image and target", functions=True
+        ),
+    )
+    align: str | None = _option(None, one_of("shift", "affine", "perspective", otherwise=", or None"))
+    tileable: bool = _option(False, arguments.flag)
+    penalty: Penalty | None = _option(None, arguments.function)
+    time: float | None = _option(None, arguments.positive("seconds"))
+    seed: int = _option(0, arguments.seed)
+    crop: tuple[int, ...] | None = _option(None, arguments.rectangle)
+    corners: Corners | None = _option(None, lambda _, value: check_corners(value))
+    alpha: str = _option("mask", one_of("mask", "match"))
+    earlier: "Solution | None" = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any], also: Iterable[str] = ()) -> "Options":
+        """Checked. ``also`` are the caller's other keywords, for a suggestion."""
+        values = {}
+        for name, value in keywords.items():
+            if (option := OPTIONS.get(name)) is None:
+                raise ShaderfitError(f"fit has no option named '{name}'{suggestion(name, [*OPTIONS, *also])}")
+            if value is not None or option.default is not None:
+                values[name] = option.metadata["check"](name, value)
+        if "crop" in values and "corners" in values:
+            raise ShaderfitError(
+                "crop and corners each choose the part of the target to fit, so give only one"
+            )
+        return cls(**values)
+
+    def keywords(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in OPTIONS}
+
+    @property
+    def placement(self) -> Array | None:
+        return None if self.earlier is None else self.earlier.placement
+
+    @property
+    def lighting(self) -> Light | None:
+        return None if self.earlier is None else self.earlier.lighting
+
+
+OPTIONS = {one.name: one for one in fields(Options) if one.metadata}
 
 
 @dataclass(frozen=True)
@@ -56,7 +107,7 @@ class Problem:
     options: Options
 
     @property
-    def shader(self) -> "BaseShader":
+    def shader(self) -> BaseShader:
         return self.space.shader
 
     def penalty(self, x: Array | Tensor) -> Tensor:
@@ -89,12 +140,12 @@ class Solution:
         preview: A flat render ``(4, h, w)`` of a draft, which ``image`` resizes so as to compile nothing.
     """
 
-    shader: "BaseShader"
+    shader: BaseShader
     params: dict[str, Any]
     mse: float
-    placement: Array | None = None
-    lighting: Light | None = None
-    samples: int = 2
+    placement: Array | None = _saved(None, np.ndarray.tolist, _placement)
+    lighting: Light | None = _saved(None, Light.to_json, Light.from_json)
+    samples: int = _saved(2, int, int)
     resembles: bool | None = None
     errors: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -102,7 +153,19 @@ class Solution:
     preview: Tensor | None = None
     layout: tuple[str, ...] = ()
 
-    def values(self, space: Space) -> "Values":
+    def to_json(self) -> dict[str, Any]:
+        parts = {one: getattr(self, one.name) for one in fields(self) if one.metadata}
+        return {
+            one.name: None if part is None else one.metadata["write"](part) for one, part in parts.items()
+        }
+
+    @classmethod
+    def read(cls, data: Mapping[str, Any]) -> dict[str, Any]:
+        """The inverse of ``to_json``, as keywords for a solution."""
+        saved = [one for one in fields(cls) if one.metadata and data.get(one.name) is not None]
+        return {one.name: one.metadata["read"](data[one.name]) for one in saved}
+
+    def values(self, space: Space) -> Values:
         """Packed for the shader, with the samplers and the device of ``space``."""
         given = space.given if space.shader is self.shader else {}
         values = self.shader.engine.pack({**given, **self.params}, space.device)
@@ -127,3 +190,9 @@ class Solution:
             else:
                 image = engine.rescaled(self.values(problem.space), size, (width, height), self.samples)[0]
             return image if self.lighting is None else self.lighting.apply(image)
+
+
+def starting_values(space: Space) -> dict[str, Any]:
+    """The starting value of every parameter but the samplers, exactly as given, in its range or not."""
+    held = Space(space.shader, space.given, frozenset(space.shader.params), space.device)
+    return held.params(held.start)

@@ -1,4 +1,4 @@
-"""From what the user gave as a target to a ``Target``: maps, mask, alpha, crop and corners."""
+"""From what the user gave as a target to a ``Target``: maps, mask and alpha."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -12,8 +12,6 @@ from torch import Tensor
 
 from ..core.errors import ShaderfitError, suggestion
 from ..io.images import Encoded, as_image, sets
-from ..io.images.camera import focal_length
-from .corners import straighten
 from .problem import Options
 from .target import MAP_OUTPUTS, Target, area_resize
 
@@ -25,15 +23,17 @@ _STORED_AS = {"normal_gl": "normal", "normal_dx": "normal", "arm": "roughness", 
 def read_target(
     target: Any, mask: Any = None, device: torch.device | str = "cpu", options: Options | None = None
 ) -> Target:
-    """Check and convert a picture, or a mapping of maps."""
+    """Check and convert a picture, or a mapping of maps. A fit has cut it to its crop or corners already."""
     given, options = named_maps(target), options or Options()
     planes = {name: _read(name, key, value).to(device) for name, (key, value) in given.items()}
     if "roughness" in given and "metalness" not in given and stored_as(*given["roughness"]) in ("arm", "orm"):
         planes["metalness"] = _read("metalness", *given["roughness"]).to(device)
     first = next(iter(planes))
     height, width = planes[first].shape[1:]
-    maps = {name: _like(planes[name], width, height, f"{name} map") for name in planes if name != "color"}
-    weight = None if mask is None else _mask(mask, width, height).to(device)
+    maps = {
+        name: resized_like(planes[name], width, height, f"{name} map") for name in planes if name != "color"
+    }
+    weight = None if mask is None else read_mask(mask, width, height).to(device)
     alpha, translucent = None, False
     if first == "color":
         image, opacity = planes["color"][:3], planes["color"][3:].clamp(0, 1)
@@ -47,11 +47,7 @@ def read_target(
     else:
         image = 0.5 + 0.5 * maps["normal"] if first == "normal" else maps[first].repeat(3, 1, 1)
     whole = Target(image, weight, (width, height), alpha, maps, first == "color", translucent)
-    if options.crop is not None:
-        whole = _cropped(whole, *options.crop)
     whole = _cleared(whole)
-    if options.corners is not None:
-        whole = straighten(whole, options.corners, focal_length(given[first][1]))
     if whole.weight is not None and not whole.weight.max() > 0:
         cause = "the target is fully transparent" if mask is None else "the mask hides every pixel"
         raise ShaderfitError(f"{cause}, so there is nothing to fit")
@@ -119,20 +115,6 @@ def _read(name: str, key: str, value: Any) -> Tensor:
     return vectors / vectors.square().sum(0).sqrt().clamp(min=1e-6)
 
 
-def _cropped(target: Target, left: int, top: int, width: int, height: int) -> Target:
-    if left + width > target.width or top + height > target.height:
-        raise ShaderfitError(
-            f"the crop ends at {left + width}, {top + height}, "
-            f"but the target is {target.width} × {target.height}"
-        )
-
-    part = target.region(slice(top, top + height), slice(left, left + width))
-    # Copies, so that the rest of a large photograph is freed.
-    weight, alpha = (None if planes is None else planes.clone() for planes in (part.weight, part.alpha))
-    maps = {name: planes.clone() for name, planes in part.maps.items()}
-    return replace(part, image=part.image.clone(), weight=weight, alpha=alpha, maps=maps)
-
-
 def _cleared(target: Target) -> Target:
     """Zero under what is hidden, where a file may hold anything, even NaN."""
     image, maps = target.image, target.maps
@@ -152,16 +134,16 @@ def _single(image: Tensor, name: str) -> Tensor:
     return image.detach().reshape(image.shape[-3:]).float()
 
 
-def _mask(mask: Any, width: int, height: int) -> Tensor:
+def read_mask(mask: Any, width: int, height: int) -> Tensor:
     """White and opaque is 1."""
     rgba = _single(as_image(mask, name="mask"), "mask")
     shown = rgba[:3].mean(0, keepdim=True) * rgba[3:]
     if not (math.isfinite(shown.sum()) and shown.min() >= 0):
         raise ShaderfitError("the mask must hold finite weights that are not negative")
-    return _like(shown, width, height, "mask")
+    return resized_like(shown, width, height, "mask")
 
 
-def _like(planes: Tensor, width: int, height: int, name: str) -> Tensor:
+def resized_like(planes: Tensor, width: int, height: int, name: str) -> Tensor:
     """What has another size than the target, but the same shape, is resized."""
     rows, columns = planes.shape[1:]
     if (columns, rows) == (width, height):

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -43,9 +42,6 @@ class Target:
     colored: bool = True
     translucent: bool = False
     _copies: dict[int, "Target"] = field(default_factory=dict, init=False, repr=False)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"maps": {}, **state})  # Older pickles have no maps.
 
     @property
     def width(self) -> int:

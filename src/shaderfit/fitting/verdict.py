@@ -1,16 +1,13 @@
-"""How well an answer matches the target, and so what it may be called."""
+"""How well an answer matches the target, which steers a search and informs the judgement."""
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import torch
 from torch import Tensor
 
 from .model.sampling import patches, visible_box
 from .problem import Problem, Solution
-
-Status = Literal["exact", "likeness", "failed"]
 
 # The share of the target's variance that an exact fit explains.
 EXACT = 0.99
@@ -20,8 +17,6 @@ CLOSE = 0.9
 LOSS_LIKENESS = 0.5
 # The variance of a picture whose pixels stray by a third of an 8-bit level: nothing but rounding.
 FLAT = 1.7e-6
-# The share, of the pixels and of the outlines alike, that shows a search to have found part of the pattern.
-_PARTLY = 0.25
 # Noise, JPEG and resampling damage the finest detail, while a pattern that is nearly right errs in its
 # outlines as much. So of a damaged render, the outlines leave at most the first share unexplained, and at
 # most the second of what the pixels leave.
@@ -67,16 +62,6 @@ class Verdict:
         superficial = 1 - self.outlines < min(_OUTLINES_LEFT, _OUTLINES_RATIO * (1 - self.explained))
         near = self.blurred >= _DAMAGED_BLURRED and self.explained > _DAMAGED
         return self.denoised >= EXACT or (superficial and near)
-
-    def status(self, resembles: bool | None) -> Status:
-        """``resembles`` is the judgement by statistics, if there was one."""
-        if self.exact:
-            return "exact"
-        if resembles is None:
-            resembles = (
-                self.degraded or self.explained >= CLOSE or min(self.explained, self.outlines) >= _PARTLY
-            )
-        return "likeness" if resembles and not self.flat else "failed"
 
 
 def judge(problem: Problem, solution: Solution) -> Verdict:

@@ -145,6 +145,7 @@ def check_inputs(paths: Iterable[Path], inputs: Inputs, harm: str) -> None:
     sources = {identity: one for one in inputs if one is not None and (identity := _identity(one))}
     for path in paths:
         if source := sources.get(_identity(path) or (0, 0)):
+            source = path if os.path.abspath(path) == str(source) else source
             raise ShaderfitError(f"{harm.format(path)} the input {source}; choose another output")
         if originals and digest(path) in originals:
             raise ShaderfitError(f"{harm.format(path)} an image that was fitted; choose another output")

@@ -5,11 +5,13 @@ is replaced only by force, and a link is never followed.
 """
 
 import hashlib
+import json
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import ShaderfitError
 from .files import Inputs, check_inputs, check_places, digest, drafting
@@ -17,11 +19,14 @@ from .staging import exclusive
 
 # No file can hold its own digest, so it is taken with this in its place.
 OWN_DIGEST = hashlib.sha256(b"the file that holds this digest").hexdigest()
+LISTING = ".digests.json"
 _MOST_TEXT_BYTES = 16 << 20
 
 
 class NotOurs(ShaderfitError):
-    """Writing would replace files that a person made or changed."""
+    """Writing would replace files that a person made or changed, which ``files`` lists."""
+
+    files = ""
 
 
 @dataclass(frozen=True)
@@ -65,10 +70,10 @@ class ResultFolder:
         theirs = [name for name in names if name not in ours and os.path.lexists(self.path / name)]
         if theirs and not self.force:
             reasons = ", ".join(f"{name} ({_reason(self.path / name, name in listed)})" for name in theirs)
-            raise NotOurs(
-                f"writing in {self.path} would replace {reasons}; choose another folder, or use --force "
-                "(force=True)"
-            )
+            advice = "choose another folder, or use --force (force=True)"
+            error = NotOurs(f"writing in {self.path} would replace {reasons}; {advice}")
+            error.files = reasons
+            raise error
         stale = [self.path / name for name in sorted(ours.difference(names))]
         check_inputs(stale, self.inputs, "writing in {0.parent} would remove")
         return stale
@@ -90,6 +95,27 @@ def is_unchanged(path: Path, known: object) -> bool:
             text = path.read_bytes().replace(b"\r\n", b"\n").replace(known.encode(), OWN_DIGEST.encode())
             found = hashlib.sha256(text).hexdigest()
     return found == known
+
+
+def digests(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+
+
+def with_listing(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """For a result none of whose files has room for the digests, so that they go in a hidden one."""
+    return {**files, LISTING: json.dumps(digests(files)).encode()}
+
+
+def hidden_listing(folder: Path) -> dict[str, Any]:
+    return hidden_json(folder / LISTING) | {LISTING: digest(folder / LISTING)}
+
+
+def hidden_json(path: Path) -> dict[str, Any]:
+    """A note of our own beside a result, or nothing if it is gone or damaged."""
+    with suppress(OSError, ValueError):
+        if not path.is_symlink() and isinstance(data := json.loads(path.read_bytes()), dict):
+            return data
+    return {}
 
 
 def _reason(path: Path, listed: bool) -> str:

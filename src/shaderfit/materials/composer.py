@@ -7,11 +7,10 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..fitting.arguments import plain_values
 from ..fitting.losses.network import quickest_dtype
 from ..fitting.model.space import Space
 from ..fitting.monitor import Monitor, Stop
-from ..fitting.problem import Options, Problem, Solution
+from ..fitting.problem import Options, Problem, Solution, starting_values
 from ..fitting.target import Target
 from ..shader import Shader
 from . import surface, writer
@@ -148,7 +147,7 @@ class _Composer:
         space, prepared = Space(shader, device=self._device), self._prepared
         solution = Solution(
             shader,
-            plain_values(space),
+            starting_values(space),
             float(Target(self._picture.color, self._picture.weight, self._target.size).mse(color)),
             prepared.placement,
             prepared.lighting,

@@ -18,9 +18,9 @@ from ..core.params import Param
 from ..core.view import View
 from ..edges.field import Field
 from ..io.images.raster import check_size
-from ..io.record import plain_params
 from ..kernels import picture
 from ..kernels.values import Device, Layout, Values
+from .saved import as_record
 
 Params = Mapping[str, Any] | None
 # The name of an output, or several, whose channels then follow one another.
@@ -76,7 +76,10 @@ class Engine(ABC):
 
     def plain(self, params: Any) -> Params:
         """A user's ``params``, with a ``Fit`` or the path of a saved one replaced by its values."""
-        plain: Params = plain_params(params, self.layout.params, self.name)
+        if params is None or isinstance(params, Mapping):
+            return params
+        record = as_record(params, self.layout.params, self.name)
+        plain: Params = params if record is None else record.params
         return plain
 
     def pack(self, params: Params, device: Device = None, others: Sequence[Tensor] = ()) -> Values:

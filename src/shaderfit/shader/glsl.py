@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,13 +15,11 @@ from torch import Tensor
 from ..backends.choice import choose
 from ..backends.native.direct import Direct
 from ..compiler import Compiled, compile_shader
-from ..core import library, services
+from ..core import services
 from ..core.channels import DEPTH_OUTPUT
-from ..core.errors import ShaderfitError, suggestion
+from ..core.errors import ShaderfitError
 from ..edges.field import Field
 from ..io.files import StrPath
-from ..io.record import is_fit, read_record
-from ..io.text import read_text
 from ..kernels.programs import Catalogue
 from ..kernels.values import Device, Values
 from .base import BaseShader, one_output, taking
@@ -182,35 +179,11 @@ def _restore(
     return Shader(source, name=name, path=path, expose=expose, ranges=ranges)
 
 
-def load(shader: StrPath, *, expose: Iterable[str] = (), ranges: Ranges | None = None) -> Shader:
-    """Compile a bundled shader, such as ``"brick"``, a file, or a fit's folder. See also ``Shader``."""
-    if not isinstance(shader, str | PathLike):
-        raise ShaderfitError(f"load takes a bundled shader's name or a path, not a {type(shader).__name__}")
-    path, names = Path(shader), library.names()
-    if isinstance(shader, str) and shader in names:
-        path = library.FOLDER / f"{shader}.frag"
-    elif "\n" in str(shader) or "void main" in str(shader):
-        raise ShaderfitError("load takes a bundled shader's name or a path; Shader(source) takes GLSL text")
-    elif is_fit(path):
-        saved = read_record(path)
-        expose = dict.fromkeys((*saved.expose, *_names(expose)))
-        ranges = saved.ranges | dict(ranges) if isinstance(ranges, Mapping) else ranges or saved.ranges
-        return Shader(
-            read_text(saved.fitted), name=saved.shader, path=saved.fitted, expose=expose, ranges=ranges
-        )
-    elif len(path.parts) == 1 and (not path.suffix or path.stem in names) and not _exists(path):
-        nearby = [file.name for file in Path().glob("*.frag")]
-        known = suggestion(str(shader), names + nearby) or f"; the bundled ones are {', '.join(names)}"
-        raise ShaderfitError(f"no shader named '{shader}'{known}")
-    return Shader(read_text(path), path=path, expose=expose, ranges=ranges)
+def with_inline_numbers(shader: Shader) -> Shader:
+    """The same shader, with every number that is worth fitting as a parameter."""
+    expose, ranges = ("all", *shader.engine.expose), shader.engine.ranges
+    return Shader(shader.source, name=shader.name, path=shader.path, expose=expose, ranges=ranges)
 
 
 def _names(expose: Iterable[str]) -> tuple[str, ...]:
     return (expose,) if isinstance(expose, str) else tuple(expose)
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:
-        return False

@@ -37,5 +37,7 @@ class Gallery:
             if self._closing.is_set():
                 return
             # For one small picture, torch is done before a kernel would have compiled.
-            self.thumbnails[name] = plain(load(name).render(width=_SIDE, samples=2, backend="torch"))
+            self.thumbnails[name] = plain(
+                load(library.path(name)).render(width=_SIDE, samples=2, backend="torch")
+            )
             self._on_drawn()

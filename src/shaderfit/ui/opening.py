@@ -2,22 +2,21 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from ..core import library
-from ..io.record import FITTED, RECORD, read_record
-from ..io.text import read_text
+from ..io.record import FITTED, RECORD, VALUES, checked, read_record, within
 from ..shader import Shader, load
 from ..shader.base import BaseShader, taking
-from ..workflow.result import Fit, load_fit
+from ..workflow.api import Fit, load_fit
 from .workbench import Workbench
 
 ShaderLike = BaseShader | Fit | str | PathLike[str] | None
 
-# What is saved in the place of a fit.json, for values that have no target.
-VALUES = "params.json"
+NO_WINDOW = "to write a picture without one, use 'shaderfit render SHADER --out FILE', or shader.render()"
 
 
 def prepared(shader: ShaderLike, target: Any, params: Any, options: Mapping[str, Any]) -> Workbench:
@@ -26,26 +25,19 @@ def prepared(shader: ShaderLike, target: Any, params: Any, options: Mapping[str,
     given = dict(workbench.options)
     if isinstance(shader, Fit):
         workbench.open_fit(shader, target)
-    elif isinstance(shader, BaseShader):
-        workbench.set_shader(taking(shader, params))
-    elif shader is not None and names_shader(shader):
-        workbench.set_shader(taking(load(shader), params))
-    elif shader is not None and is_saved(Path(shader)):
+    elif isinstance(shader, str | PathLike) and is_saved(Path(shader)):
         open_saved(workbench, Path(shader), target)
+    elif shader is not None and shader != library.MATERIAL:
+        workbench.set_shader(taking(shader if isinstance(shader, BaseShader) else load(shader), params))
     workbench.options |= given
+    if options.get("tileable") is not None:
+        workbench.set_tileable(bool(options["tileable"]))
     if params is not None:
         workbench.load_params(params)
     if target is not None and workbench.state.photo is None:
         workbench.set_target(target)
     workbench.begin()
     return workbench
-
-
-def names_shader(given: Any) -> bool:
-    """Whether it is for ``load``, being neither saved work nor the wish for a new material."""
-    if not isinstance(given, str | PathLike):
-        return given is not None
-    return given in library.names() or not (given == "material" or is_saved(Path(given)))
 
 
 def is_saved(path: Path) -> bool:
@@ -55,7 +47,7 @@ def is_saved(path: Path) -> bool:
     if not (os.path.isdir(path) or (path.suffix.lower() == ".json" and os.path.isfile(path))):
         return False
     record = read_record(path)
-    return record.source_hash is not None and bool(
+    return record.has_glsl and bool(
         record.data["shader"].get("source")
         or os.path.isfile(record.fitted)
         or record.shader in library.names()
@@ -67,9 +59,8 @@ def open_saved(workbench: Workbench, path: Path, target: Any = None) -> None:
         workbench.open_fit(load_fit(path), target)
         return
     # With no path of its own, the shader can be saved to this folder again. Its defaults are the values.
-    shader, saved = (
-        Shader(read_text(path / FITTED), name=path.resolve().name),
-        read_record(path / VALUES).params,
-    )
-    samplers = (name for name, param in shader.params.items() if param.kind == "sampler" and name in saved)
-    workbench.open_shader(shader, {name: path / str(saved[name]) for name in samplers})
+    shader = Shader(load(path / FITTED).source, name=path.resolve().name)
+    saved = read_record(within(path, VALUES))
+    samplers = {name: param for name, param in shader.params.items() if param.kind == "sampler"}
+    images = replace(saved, params={name: saved.params[name] for name in samplers.keys() & saved.params})
+    workbench.open_shader(shader, checked(images, samplers).params)

@@ -15,10 +15,13 @@ from torch.nn.functional import interpolate
 from ..core.errors import ShaderfitError
 from ..fitting.corners import Corners, check_corners, homography, straightened_size
 from ..fitting.problem import Options
-from ..fitting.reading import named_maps, read_target
-from ..io.images import as_image, snapshot
+from ..fitting.reading import read_mask
+from ..io.images import Encoded, as_image, snapshot
 from ..io.images.camera import focal_length
 from ..io.images.thumbnails import Size, fitted_size, reduced
+from ..io.record import title_of
+from ..workflow.excerpt import Excerpt, region
+from ..workflow.request import as_maps, snapshots
 
 Point = tuple[float, float]
 
@@ -49,38 +52,39 @@ class Photo:
         preview: A reduced copy, ``(4, H, W)``.
         focal: What its EXIF says of the lens.
         files: Those that it was read from.
+        folder: That of the saved fit that it came from.
     """
 
-    source: Any
-    name: str
+    source: dict[str, Encoded]
     size: Size
     preview: Tensor
     focal: float | None = None
     files: tuple[Path, ...] = ()
+    folder: Path | None = None
     mask: Any = None
     crop: tuple[int, ...] | None = None
     corners: Corners | None = None
 
     @classmethod
-    def read(cls, source: Any, mask: Any = None, crop: Any = None, corners: Any = None) -> "Photo":
+    def read(cls, source: Any, folder: Path | None = None, mask: Any = None, **framing: Any) -> "Photo":
         """Raises at once for a picture that cannot be read, or marks that do not lie in it."""
-        maps = {
-            key: snapshot(value, "target", convert=name == "color")
-            for name, (key, value) in named_maps(source).items()
-        }
-        first, mask = next(iter(maps.values())), None if mask is None else snapshot(mask, "mask")
-        image = as_image(first)
-        name = "the given image" if first.path is None else first.path.name
+        maps, options = snapshots(as_maps(source)), Options.of(framing)
+        mask = None if mask is None else snapshot(mask, "mask")
+        image = as_image(first := next(iter(maps.values())))
         size, preview = (image.shape[2], image.shape[1]), reduced(image, _PREVIEW_SIDE)
-        corners = None if corners is None else check_corners(corners)
-        crop = None if crop is None else tuple(crop)
-        if crop is not None and (crop[0] + crop[2] > size[0] or crop[1] + crop[3] > size[1]):
-            ends = f"{crop[0] + crop[2]}, {crop[1] + crop[3]}"
-            raise ShaderfitError(f"the crop ends at {ends}, but the target is {size[0]} × {size[1]}")
+        region(options, *size)
         files = tuple(picture.path for picture in (*maps.values(), mask) if picture and picture.path)
-        photo = cls(maps, name, size, preview, focal_length(first), files, mask, crop, corners)
-        _ = photo.resolution, photo.shown
+        photo = cls(
+            maps, size, preview, focal_length(first), files, folder, mask, options.crop, options.corners
+        )
+        _ = photo.shown
         return photo
+
+    @property
+    def title(self) -> str | None:
+        """What the user calls it: by its fit's folder, or else by its file."""
+        path = next(iter(self.source.values())).path
+        return title_of(self.folder) if self.folder else None if path is None else path.stem
 
     @property
     def marks(self) -> dict[str, Any]:
@@ -110,7 +114,9 @@ class Photo:
             start, end = np.array(self.outline)[[0, 2]] * scale
             start, end = np.floor(start + 1e-6), np.minimum(np.ceil(end - 1e-6), (columns, rows))
             options = Options(crop=tuple(int(number) for number in (*start, *(end - start))))
-        image = read_target(self.preview, self.shown, options=options).rgba()
+        mask = None if self.shown is None else snapshot(self.shown, "mask")
+        excerpt = Excerpt.of({"color": snapshot(self.preview, "target")}, mask, options)
+        image = excerpt.target(options, torch.device("cpu")).rgba()
         size = fitted_size(self.resolution[0] / self.resolution[1], max(image.shape[1:]))
         # The copy has lost the lens's EXIF, and so may have come out in other proportions.
         return interpolate(image[None], size[::-1], mode="bilinear")[0]
@@ -123,15 +129,7 @@ class Photo:
             isinstance(self.mask, Image.Image) and self.mask.mode == "L" and self.mask.size == size
         ):
             return self.mask
-        canvas = torch.ones(3, size[1], size[0])
-        rgba = as_image(self.mask, "mask").detach().float().cpu()
-        # A mask that hides everything is the fit's to refuse, since painting can still mend it.
-        weight = (
-            read_target(canvas, rgba).weight
-            if (rgba[..., :3, :, :] * rgba[..., 3:, :, :]).any()
-            else 0 * canvas
-        )
-        assert weight is not None
+        weight = read_mask(self.mask, *size)
         return Image.fromarray((weight[0] / weight.max().clamp(min=1) * 255).round().byte().numpy())
 
     @property

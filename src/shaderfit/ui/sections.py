@@ -1,10 +1,10 @@
 """The order in which controls are shown."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..core.params import Param
 from ..shader import controls
+from .state import TILEABLE, State
 
 
 class Section(NamedTuple):
@@ -19,8 +19,10 @@ class Section(NamedTuple):
         return self.plain + self.advanced
 
 
-def sections(params: Mapping[str, Param]) -> list[Section]:
-    found = controls.sections(params)
+def sections(state: State, beside_fit: bool = True) -> list[Section]:
+    """``beside_fit`` says that Tileable is shown with the fit's options, and so needs no row."""
+    hidden = {TILEABLE} if beside_fit and state.has_tile_switch else set()
+    found = controls.sections({name: param for name, param in state.params.items() if name not in hidden})
     titles = dict.fromkeys(title for title, _ in found)
     return [Section(title, found.get((title, False), []), found.get((title, True), [])) for title in titles]
 
@@ -30,11 +32,6 @@ def label(name: str, param: Param) -> str:
     prefix = "_".join((param.group or "").lower().split()) + "_"
     repeats = param.group and name.lower().startswith(prefix)
     return (repeats and name[len(prefix) :]) or name
-
-
-def lockable(param: Param) -> bool:
-    """Whether a fit may change it at all."""
-    return not param.fixed and param.kind != "sampler"
 
 
 def choices(param: Param) -> dict[int, str]:

@@ -12,9 +12,10 @@ from ..io.images.thumbnails import Size
 from ..shader import Shader
 from ..shader.base import BaseShader
 from ..shader.controls import flatten, nest
-from ..workflow.result import Fit
+from ..workflow.api import Fit
 from .photo import Photo
-from .sections import lockable
+
+TILEABLE = "tileable"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class State:
             is marked.
         fitted_to: The photograph with the marks that it had for that fit.
         size: That of the target that the values were fitted to, if they came from a file.
+        tileable: Whether a fit is to make it tile.
         discards: How often unsaved work has made way for other work, so that only undo still has it.
     """
 
@@ -39,6 +41,7 @@ class State:
     fit: Fit | None = None
     fitted_to: Photo | None = None
     size: Size | None = None
+    tileable: bool = False
     discards: int = 0
 
     @property
@@ -68,6 +71,16 @@ class State:
         return self.shader is not None and self.shader.name == "material"
 
     @property
+    def has_tile_switch(self) -> bool:
+        """Whether the shader has a ``tileable`` of its own, which then shares a control with the fit's."""
+        switch = self.params.get(TILEABLE)
+        return switch is not None and switch.kind == "bool" and not switch.shape
+
+    @property
+    def tiles(self) -> bool:
+        return self.tileable or (self.has_tile_switch and self.values[TILEABLE])
+
+    @property
     def composes(self) -> bool:
         """Whether Fit writes a new shader. A lock says that the user wants to keep this one."""
         return self.shader is None or (self.is_material and not self.locked)
@@ -78,7 +91,7 @@ class State:
         files = [*self.shader.engine.compiled.files] if isinstance(self.shader, Shader) else []
         files += [Path(value) for value in self.values.values() if isinstance(value, str | PathLike)]
         files += self.photo.files if self.photo else ()
-        return [*files, *(self.fit.finding.request.inputs if self.fit else ())]
+        return [*files, *(self.fit.result.request.files if self.fit else ())]
 
     @cached_property
     def is_fitted(self) -> bool:
@@ -102,6 +115,11 @@ class State:
         )
 
 
+def lockable(param: Param) -> bool:
+    """Whether a fit may change it at all."""
+    return not param.fixed and param.kind != "sampler"
+
+
 def locks_of(fit: Fit) -> frozenset[str]:
     """The parameters that the user held in a fit."""
-    return frozenset(name for name in fit.finding.request.fixed if lockable(fit.shader.params[name]))
+    return frozenset(name for name in fit.result.request.fixed if lockable(fit.shader.params[name]))

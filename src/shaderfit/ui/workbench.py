@@ -9,29 +9,41 @@ from typing import Any
 
 from ..core.errors import ShaderfitError, suggestion
 from ..export.values import plain_values
-from ..fitting.arguments import check_arguments
 from ..fitting.monitor import Progress
-from ..fitting.problem import Solution
+from ..fitting.problem import OPTIONS, Options, Solution
 from ..io.images import as_image
 from ..io.images.thumbnails import Size
-from ..io.record import as_record
 from ..shader.base import BaseShader
-from ..workflow.api import fit
-from ..workflow.result import Fit
+from ..shader.saved import as_record
+from ..workflow.api import Fit, fit
 from .history import History
-from .job import Job
 from .photo import Photo
 from .scene import Scene
-from .state import State, locks_of
+from .state import TILEABLE, State, locks_of
 
 ALIGNMENTS = (None, "shift", "affine", "perspective")
 OPTION_HINTS = {
     "align": "Also fit how the pattern lies in the picture, for one that is not quite face on",
-    "tileable": "Fit whole numbers of repeats, so that the result tiles",
+    "tileable": "Make it repeat without a seam. A fit then keeps to whole numbers of repeats",
 }
 # The arguments of a fit that belong to the photograph, and the others that no parameter's control stands for.
 _MARKS = ("mask", "crop", "corners")
-_OPTIONS = ("loss", "align", "tileable", "alpha", "penalty", "time", "seed", "device")
+_OPTIONS = tuple(name for name in (*OPTIONS, "device") if name not in (*_MARKS, "search"))
+
+
+class FitThread(threading.Thread):
+    """One run of the fitter.
+
+    Attributes:
+        composes: Whether it writes a new material.
+        drafts: Whether its reports are about a shader that nobody else has yet.
+        stopping: Set this to end it with its best so far.
+    """
+
+    def __init__(self, work: Callable[..., None], run: Callable[..., Fit], composes: bool) -> None:
+        super().__init__(target=work, args=(self, run), name="shaderfit-fit")
+        self.composes = self.drafts = composes
+        self.stopping = False
 
 
 class Workbench:
@@ -57,8 +69,8 @@ class Workbench:
         self._marks = {name: self.options.pop(name) for name in _MARKS if name in self.options}
         self._history = History(self.saved)
         self._mutex = threading.RLock()
-        self._job: Job | None = None
-        self._jobs: list[Job] = []
+        self._job: FitThread | None = None
+        self._jobs: list[FitThread] = []
         self._improved: Progress | None = None
         self._scene: tuple[tuple[Any, ...], Scene] | None = None
 
@@ -68,8 +80,10 @@ class Workbench:
 
     @property
     def title(self) -> str:
-        shader = self.state.shader
-        return "New material" if shader is None or (self._job and self._job.composes) else shader.name
+        shader, photo = self.state.shader, self.state.photo
+        if shader is None or (self._job and self._job.composes):
+            return "New material"
+        return (self.state.is_material and photo and photo.title) or shader.name
 
     @property
     def aspect(self) -> float:
@@ -122,7 +136,7 @@ class Workbench:
         if self.failure:
             return self.failure
         if state.fit is None:
-            return f"Target: {state.photo.name}" if state.photo else ""
+            return f"Target: {state.photo.title or 'the given image'}" if state.photo else ""
         if not state.is_fitted:
             return "Changed since the fit; Refine goes on from here"
         verdict = {"exact": "Exact match", "likeness": "A likeness", "failed": "No match"}[state.fit.status]
@@ -136,7 +150,7 @@ class Workbench:
         resolution, last = state.resolution or size, None if self.fitting else state.fit
         parts, kept = (state.shader, state.edits, last), self._scene
         if kept is None or kept[1].resolution != resolution or list(map(id, parts)) != list(map(id, kept[0])):
-            found = (None, None) if last is None else (last.placement, last.finding.solution.lighting)
+            found = (None, None) if last is None else (last.placement, last.result.solution.lighting)
             kept = self._scene = parts, Scene(state.shader, state.values, resolution, *found)
         return kept[1]
 
@@ -174,12 +188,16 @@ class Workbench:
         operation = frozenset.union if locked else frozenset.difference
         self._change(lambda state: replace(state, locked=operation(state.locked, names)))
 
-    def load_params(self, params: Any, size: Size | None = None) -> None:
-        """Take a mapping, a fit, or the path of a JSON file. ``size`` is that of a mapping's target."""
+    def set_tileable(self, tileable: bool) -> None:
+        values = {TILEABLE: tileable} if self.state.has_tile_switch else {}
+        self._change(lambda state: replace(state.with_values(values), tileable=tileable))
+
+    def load_params(self, params: Any) -> None:
+        """Take a mapping, a fit, or the path of a JSON file."""
         if (shader := self.state.shader) is None:
             raise ShaderfitError("values belong to a shader, so name or open one first")
         record = as_record(params, shader.params, shader.name)
-        given, size = (params, size) if record is None else (record.params, record.size)
+        given, size = (params, None) if record is None else (record.params, record.size)
         values = plain_values(shader, given)
         values = {name: values[name] for name in given or () if name in values}
         self._change(lambda state: replace(state.with_values(values), size=size or state.size))
@@ -202,13 +220,13 @@ class Workbench:
 
     def set_shader(self, shader: BaseShader | None, *, keep_values: bool = False) -> None:
         """With ``None``, the next fit composes a material."""
-        fresh = State(shader, photo=self.state.photo, discards=self._discards)
+        fresh = State(shader, photo=self.state.photo, tileable=self.state.tileable, discards=self._discards)
         self._change(lambda state: replace(state, shader=shader) if keep_values else fresh)
 
     def reload(self, shader: BaseShader) -> None:
         """Take a newer version of the shader. Undo does not bring back text that is no longer in its file."""
         with self._mutex:
-            self._abandon()
+            self.abandon()
             older = self.state.shader
 
             def renewed(state: State) -> State:
@@ -219,17 +237,18 @@ class Workbench:
 
     def open_fit(self, found: Fit, target: Any = None) -> None:
         """Go on from a fit, with its marks, locks and options, and its target unless another is given."""
-        request, record, marks = found.finding.request, found.as_record(), self._marks
-        theirs = {
-            "mask": request.mask,
-            "crop": request.options["crop"],
-            "corners": request.options["corners"],
-        }
-        photo = None if request.target is None else Photo.read(request.target, **theirs)
-        _ = found.notes  # Worked out now, so that no frame waits for them.
-        opened = State(found.shader, {}, locks_of(found), photo, found, photo, record.size)
-        self._open(opened.with_values(plain_values(found.shader, record.params)))
-        self.options |= {name: request.options[name] for name in _OPTIONS if name in request.options}
+        request, record, marks = found.result.request, found.as_record(), self._marks
+        options, folder = request.options.keywords(), request.own[0].parent if request.own else None
+        theirs = {"mask": request.mask, "crop": options["crop"], "corners": options["corners"]}
+        photo = Photo.read(request.maps, folder, **theirs) if request.maps else None
+        found.result.examine()  # Now, so that no frame waits for it.
+        opened = State(
+            found.shader, {}, locks_of(found), photo, found, photo, record.size, options.pop(TILEABLE)
+        )
+        # Saving may give a folder's copy of an image another name.
+        images = {name: as_image(one) for name, one in request.samplers.items() if one.path in request.own}
+        self._open(opened.with_values(plain_values(found.shader, record.params | images)))
+        self.options |= {name: options[name] for name in _OPTIONS if name in options}
         if photo is None and target is not None:
             # Format 1 kept no target, so this is taken to be the one that it had.
             self._change(lambda state: replace(state, photo=Photo.read(target, **theirs | marks)))
@@ -237,7 +256,7 @@ class Workbench:
             self.set_target(target)
         elif photo is not None and marks:
             framing = {"crop": None, "corners": None} if marks.keys() - {"mask"} else {}
-            self.mark(Photo.read(request.target, **theirs | framing | marks))
+            self.mark(Photo.read(request.maps, folder, **theirs | framing | marks))
         if self.state.photo is not None:
             self._marks = {}
 
@@ -256,14 +275,18 @@ class Workbench:
             if self._job is None:
                 self._history.end_gesture()
 
+    def keywords(self, state: State) -> dict[str, Any]:
+        """What ``sf.fit`` is told of the options and of the marks on the photograph."""
+        return {**self.options, **(state.photo.marks if state.photo else {}), TILEABLE: state.tiles}
+
     def start_fit(self, *, search: bool) -> None:
         """Begin to fit from the present values or, where ``state.composes``, to write a new material."""
         with self._mutex:
-            self._abandon()
+            self.abandon()
             state = self.state
             if state.photo is None:
                 raise ShaderfitError("there is no target to fit; give one to explore(shader, target)")
-            options = {**self.options, **state.photo.marks, "target": state.photo.source, "progress": False}
+            options = {**self.keywords(state), "target": state.photo.source, "progress": False}
             run: Callable[..., Fit] = partial(fit, "material")
             if not (composes := state.shader is None or (search and state.composes)):
                 options |= {"shader": state.shader, "search": search}
@@ -272,10 +295,9 @@ class Workbench:
                 run = (
                     state.fit.refine if state.fit and state.fit.shader is state.shader and not search else fit
                 )
-            run = partial(run, **options)
             self.losses = []
-            job = self._job = Job(run, self._report, self._finish, composes=composes)
-            self._jobs = [*(other for other in self._jobs if other.running), job]
+            job = self._job = FitThread(self._work, partial(run, **options), composes)
+            self._jobs = [*(other for other in self._jobs if other.is_alive()), job]
             job.start()
 
     def stop_fit(self) -> None:
@@ -283,16 +305,20 @@ class Workbench:
         if job := self._job:
             job.stopping = True
 
-    def close(self) -> None:
+    def abandon(self) -> None:
         """End any fit, and keep the values as they are now."""
         with self._mutex:
-            self._abandon()
+            self.stop_fit()
+            self._job = self.progress = self._improved = self.failure = None
+
+    def close(self) -> None:
+        self.abandon()
         self.wait()
 
     def wait(self) -> None:
         """Return when no fit is running."""
         for job in self._jobs:
-            job.wait()
+            job.join()
 
     @property
     def _discards(self) -> int:
@@ -307,27 +333,38 @@ class Workbench:
     def _change(self, change: Callable[[State], State], gesture: Hashable = None) -> None:
         """A change by hand ends a running fit, which would otherwise undo it."""
         with self._mutex:
-            self._abandon()
+            self.abandon()
             self._history.advance(change(self.state), gesture)
             if self.state.fit is None:
                 self.losses = []
 
     def _travel(self, step: Callable[[], None]) -> None:
         with self._mutex:
-            self._abandon()
+            self.abandon()
             before = self.state.fit
             step()
             if self.state.fit is not before or before is None:
                 self.losses = []
 
-    def _abandon(self) -> None:
-        self.stop_fit()
-        self._job = self.progress = self._improved = self.failure = None
+    def _work(self, job: FitThread, run: Callable[..., Fit]) -> None:
+        outcome: Fit | str = "the fit was interrupted"
+        try:
+            found = run(callback=partial(self._report, job))
+            found.result.examine()  # Here, since it takes longer than a frame should.
+            outcome = found
+        except ShaderfitError as error:
+            outcome = str(error)
+        except Exception as error:
+            outcome = f"the fit failed unexpectedly: {error!r}"
+            raise
+        finally:
+            self._finish(job, outcome)
 
-    def _report(self, job: Job, progress: Progress) -> None:
+    def _report(self, job: FitThread, progress: Progress) -> bool:
+        """Returns whether the fit is to stop."""
         with self._mutex:
             if job is not self._job:
-                return
+                return True
             state, before = self.state, self._improved
             # A shader that declares no parameter comes back with its inline numbers as some.
             job.drafts |= not progress.params.keys() <= state.params.keys()
@@ -340,19 +377,21 @@ class Workbench:
                     self._history.advance(state.with_values(free), job)
             self.progress = progress
         self.on_change()
+        # Python waits for this thread before it exits.
+        return job.stopping or not threading.main_thread().is_alive()
 
-    def _finish(self, job: Job, found: Fit | str) -> None:
+    def _finish(self, job: FitThread, found: Fit | str) -> None:
         with self._mutex:
             if job is self._job:
                 if isinstance(found, Fit):
                     state = self.state
-                    state = State(photo=state.photo, discards=state.discards) if job.composes else state
+                    state = replace(state, edits={}, locked=frozenset()) if job.composes else state
                     state = replace(state, shader=found.shader, fit=found, fitted_to=state.photo)
                     self._history.advance(state.with_values(found.params), job)
                     # A material's last loss is measured on all of it, and is no part of its drafts' curve.
                     if _final_error(found)[0] == "MSE":
                         self.losses = [*self.losses, found.mse]
-                self._abandon()
+                self.abandon()
                 self.failure = found if isinstance(found, str) else None
         self.on_change()
 
@@ -366,7 +405,7 @@ def _error(solution: Solution) -> tuple[str, float]:
 
 
 def _final_error(found: Fit) -> tuple[str, float]:
-    return _error(replace(found.finding.solution, mse=found.mse, errors=found.finding.figures.others))
+    return _error(replace(found.result.solution, mse=found.mse, errors=found.result.errors))
 
 
 def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -375,5 +414,5 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
         if name not in known:
             hint = suggestion(name, known) or f"; the options are {', '.join(known)}"
             raise ShaderfitError(f"no option named '{name}'{hint}")
-    check_arguments(None, **{name: options[name] for name in options.keys() - {"mask", "penalty"}})
-    return {name: value for name, value in options.items() if value is not None}
+    Options.of({name: options[name] for name in options.keys() & OPTIONS})
+    return {name: value for name, value in options.items() if value is not None and name != TILEABLE}

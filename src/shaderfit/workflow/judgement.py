@@ -1,107 +1,126 @@
-"""The status and the figures of a finished fit, from all its pixels and by the loss that was asked for."""
+"""The one place that gives a fit its status and figures, from all its pixels and by the loss asked for."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from ..fitting.losses import NAMED
 from ..fitting.losses.resemblance import Shortcoming, shortcomings
-from ..fitting.problem import Loss, Problem, Solution
+from ..fitting.problem import Loss, Problem, Solution, starting_values
 from ..fitting.target import Target, area_resize
 from ..fitting.verdict import CLOSE, EXACT, LOSS_LIKENESS, Verdict, judge
-from .pictures import Comparison, Error, Pictures
+from ..materials import can_refit, measured
+from . import notes
+from .excerpt import Excerpt
+from .pictures import Error, Pictures
+from .request import Request
+from .result import Result
 
-STATUSES = ("exact", "likeness", "failed")
-
+# The full-size picture may take this many seconds after the time is up, before its antialiasing is reduced.
+_PICTURE_GRACE = 1.0
 # A loss of the user's own may be a network, so it sees a larger target reduced to this many pixels a side.
 _LOSS_SIDE = 1448
 # A map that has no variance to explain is matched if its error is within two 8-bit levels.
 _LEVEL_MATCH = (2 / 255) ** 2
-# The share of a map's variance that a likeness explains, where there is no colour to judge by.
-_MAP_LIKENESS = 0.25
+# The share that shows a search to have found part of the pattern: of the pixels and the outlines alike or,
+# where there is no colour to judge by, of a map.
+_PARTLY = 0.25
 # Looks are compared at this many pixels a side.
 _LOOK_SIDE = 512
-# A shortcoming is named if it is at least this share of the worst.
-_NOTABLE = 0.7
 
 
-@dataclass(frozen=True)
-class Figures:
-    """What a report and fit.json say of the match.
-
-    Attributes:
-        mse: Of the colour, or the mean over the maps if there is none.
-        explained: The share of the variance, of the map that is matched worst.
-        loss: What was minimised, with any penalty.
-        loss_name: ``"mse"``, ``"texture"``, ``"perceptual"`` or ``"function"``.
-        others: Further measures by name, such as ``"edges"`` or ``"normal_mse"``.
-    """
-
-    status: str
-    mse: float
-    explained: float
-    loss: float
-    loss_name: str = "mse"
-    others: dict[str, float] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """Attributes:
-    degraded: The target looks like this very render, after noise, compression or a blur.
-    missing: In words, how the picture differs most from the target.
-    """
-
-    figures: Figures
-    comparison: Comparison
-    flat: bool
-    degraded: bool
-    missing: tuple[str, ...] = ()
-
-
-def judged(problem: Problem, solution: Solution, pictures: Pictures) -> Judgement:
-    comparison = pictures.compare()
-    errors = comparison.errors
+def judged(
+    request: Request,
+    excerpt: Excerpt,
+    problem: Problem,
+    solution: Solution,
+    stopped: str | None,
+    seconds: float,
+) -> Result:
+    """``seconds`` are left of the budget. A stage's own ``resembles`` is one piece of the evidence."""
+    # As fit.json holds it, so that a saved fit draws the very same picture.
+    solution = replace(solution, preview=None, **Solution.read(solution.to_json()))
+    if material := can_refit(problem):
+        solution = measured(problem, solution)
+    more = [*request.notes, *solution.notes]
+    if (
+        samples := Pictures(problem, solution).affordable_samples(max(seconds, _PICTURE_GRACE))
+    ) < solution.samples:
+        more.append(f"To save time, the picture has samples={samples}, though {solution.samples} suits it.")
+        solution = replace(solution, samples=samples)
+    comparison = (pictures := Pictures(problem, solution)).compare()
+    errors, others = comparison.errors, dict(solution.errors)
     varied = [error.explained for error in errors.values() if not error.flat]
-    exact = bool(varied) and all(map(_is_matched, errors.values()))
-    verdict = _verdict(problem, solution, errors["color"]) if "color" in errors else None
-    if verdict is not None and not verdict.flat:
-        alike = verdict.status(solution.resembles) != "failed"
-    else:
-        alike = (
-            max(varied, default=0.0) >= _MAP_LIKENESS if solution.resembles is None else solution.resembles
-        )
-
-    faults: list[Shortcoming] = []
-    if verdict is not None and not verdict.flat and not verdict.degraded and verdict.explained < CLOSE:
-        by_statistics = any(name in solution.errors for name in (*NAMED, "texture"))
-        if by_statistics or not alike:
-            faults = _shortcomings(problem, solution, pictures)
-        if by_statistics:
-            alike = solution.resembles is not False and faults[0].size < 1
-
     mean = fmean(error.mse for error in errors.values())
-    others = dict(solution.errors)
-    if problem.target.maps:
-        for name, error in errors.items():
-            others |= {f"{name}_mse": error.mse, f"{name}_explained": error.explained}
     name = next((name for name in (*NAMED, "texture") if name in others), "mse")
     loss = others.get(name, mean)
+
+    verdict = _verdict(problem, solution, errors["color"]) if "color" in errors else None
+    alike = _is_partly_matched(verdict, varied) if solution.resembles is None else solution.resembles
+    faults: list[Shortcoming] = []
+    if verdict is not None and not verdict.flat and not verdict.degraded and verdict.explained < CLOSE:
+        faults = _shortcomings(problem, solution, pictures) if name != "mse" or not alike else []
+        alike = alike if name == "mse" else solution.resembles is not False and faults[0].size < 1
+    alike = alike or (verdict is not None and verdict.exact)
+    for map, error in errors.items() if problem.target.maps else ():
+        others |= {f"{map}_mse": error.mse, f"{map}_explained": error.explained}
     if callable(function := problem.options.loss):
         name, (loss, share) = "function", _by_function(function, problem, solution, pictures)
         if share is not None:
             others["loss_explained"], alike = share, share >= LOSS_LIKENESS or (alike and share > 0)
     if problem.options.penalty is not None:
         others["penalty"] = float(problem.penalty(problem.space.encode(solution.params)).detach())
+    status = (
+        "exact" if all(_is_matched(one) for one in errors.values()) else "likeness" if alike else "failed"
+    )
 
-    status = "exact" if exact else "likeness" if alike and varied else "failed"
-    mse = errors["color"].mse if "color" in errors else mean
-    figures = Figures(status, mse, min(varied, default=0.0), loss + others.get("penalty", 0.0), name, others)
-    missing = tuple(fault.words for fault in faults[:3] if fault.size >= min(1.0, _NOTABLE * faults[0].size))
-    return Judgement(figures, comparison, not varied, verdict is not None and verdict.degraded, missing)
+    result = Result(
+        request,
+        excerpt,
+        problem,
+        solution,
+        _settings(problem, excerpt.mask is not None, request.composes or material),
+        solution.shader.engine.backend(solution.values(problem.space)),
+        status if varied else "failed",
+        errors["color"].mse if "color" in errors else mean,
+        min(varied, default=0.0),
+        loss + others.get("penalty", 0.0),
+        name,
+        others,
+        stopped=stopped,
+    )
+    result.pictures = pictures
+    if result.composed:
+        result.undetermined = []  # Statistics never determine a material's hundreds of weights.
+    result.notes += notes.on_the_match(result, not varied, verdict is not None and verdict.degraded, faults)
+    result.notes += [*notes.on_the_pictures(result, comparison), *notes.on_the_values(result), *more]
+    return result
+
+
+def _settings(problem: Problem, masked: bool, composed: bool) -> dict[str, Any]:
+    space, options, start = problem.space, problem.options, starting_values(problem.space)
+    return {
+        "init": {name: start[name] for name in start if name in space.given and name not in space.fixed},
+        "fixed": {name: start[name] for name in start if name in space.fixed},
+        **options.keywords(),
+        "loss": options.loss if isinstance(options.loss, str) else "function",
+        "penalty": options.penalty is not None,
+        "mask": masked,
+        "device": str(space.device),
+        "composed": composed,
+    }
+
+
+def _is_partly_matched(verdict: Verdict | None, explained: list[float]) -> bool:
+    if verdict is None or verdict.flat:
+        return max(explained, default=0.0) >= _PARTLY
+    return (
+        verdict.degraded or verdict.explained >= CLOSE or min(verdict.explained, verdict.outlines) >= _PARTLY
+    )
 
 
 def _shortcomings(problem: Problem, solution: Solution, pictures: Pictures) -> list[Shortcoming]:

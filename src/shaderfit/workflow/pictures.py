@@ -1,5 +1,6 @@
 """The pictures of a finished fit, and their comparison with the target. A large one is drawn in bands."""
 
+import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -111,7 +112,7 @@ class Pictures:
     def affordable_samples(self, seconds: float) -> int:
         """The solution's antialiasing, or less where drawing it would take longer than this."""
         pixels, most = self._target.width * self._target.height, self._solution.samples
-        if most == 1 or pixels * most**2 <= _BAND_SAMPLES:
+        if most == 1 or seconds == math.inf or pixels * most**2 <= _BAND_SAMPLES:
             return most
         values = self._solution.values(self._problem.space)
         field, view = self._solution.shader.engine.bind(values, *self._target.size, most, "color", "auto")

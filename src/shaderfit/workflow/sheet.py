@@ -7,21 +7,21 @@ from torch.nn import functional
 from ..export import relief
 from ..export.lit import Surface
 from ..fitting.target import MAP_OUTPUTS, Target, area_resize
-from .finding import Finding
 from .pictures import normal_map
+from .result import Result
 
 # A larger target is reduced to this many pixels a side, or to half as many if it has several maps.
 _SIDE = 1024
 GUTTER = 8
 
 
-def comparison_sheet(finding: Finding, lit: bool) -> Tensor:
+def comparison_sheet(result: Result, lit: bool) -> Tensor:
     """``lit`` adds the material under a light, if it has a height. Hidden pixels are grey."""
-    problem, solution, pictures = finding.problem, finding.solution, finding.pictures
+    problem, solution, pictures = result.problem, result.solution, result.pictures
     target = problem.target.reduced(_SIDE // 2 if problem.target.maps else _SIDE)
     size = target.width, target.height
     lit = lit and "height" in solution.shader.outputs
-    drawn = _outputs(finding, size) if lit or target.maps else {}
+    drawn = _outputs(result, size) if lit or target.maps else {}
     rows = []
     if target.colored:
         image = solution.image(problem, *size) if pictures.large else pictures.image
@@ -41,9 +41,9 @@ def comparison_sheet(finding: Finding, lit: bool) -> Tensor:
     return _joined([functional.pad(strip, (0, width - strip.shape[2]), value=1.0) for strip in strips], 1)
 
 
-def _outputs(finding: Finding, size: tuple[int, int]) -> dict[str, Tensor]:
-    solution, shader = finding.solution, finding.solution.shader
-    values, resolution = solution.values(finding.problem.space), finding.problem.target.size
+def _outputs(result: Result, size: tuple[int, int]) -> dict[str, Tensor]:
+    solution, shader = result.solution, result.solution.shader
+    values, resolution = solution.values(result.problem.space), result.problem.target.size
     with torch.no_grad():
         image = shader.engine.rescaled(
             values, resolution, size, min(solution.samples, 2), "auto", shader.outputs

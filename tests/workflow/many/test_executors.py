@@ -94,9 +94,9 @@ def test_an_image_that_kills_its_dask_worker_fails_alone(ramp, photos, tmp_path)
         def __init__(self):
             self.waiting = []
 
-        def submit(self, fn, shader, maps, options):
+        def submit(self, fn, task, maps):
             if len(self.waiting) >= 3 and "wall1." not in maps["color"].name:
-                return super().submit(fn, shader, maps, options)
+                return super().submit(fn, task, maps)
             self.waiting.append(Future())
             for future in self.waiting if len(self.waiting) >= 3 else ():
                 if not future.done():

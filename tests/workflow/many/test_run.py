@@ -1,12 +1,17 @@
 import json
 import shutil
+import warnings
+from functools import partial
 
 import pytest
 import torch
 from PIL import Image
-from support import save_ramp
+from support import RAMP, ROOT, save_ramp, tree
 
 import shaderfit as sf
+from shaderfit.fitting.model.space import Space
+from shaderfit.fitting.problem import Problem, Solution, starting_values
+from shaderfit.workflow import running
 
 FILES = {"fit.json", "fitted.frag", "render.png", "compare.png"}
 
@@ -57,7 +62,7 @@ def test_a_second_run_redoes_only_what_is_unfinished_or_changed(ramp, photos, tm
     outcomes = sf.fit_many(ramp, photos, out)
     assert (reused(outcomes), slopes(outcomes)) == ([False, True, False], [0.5, 0.6, 0.9])
     (out / "wall2/fit.json").write_text('{"format": 1, "par')
-    assert reused(sf.fit_many(ramp, photos, out)) == [True, False, True]
+    assert reused(sf.fit_many(ramp, photos, out, force=True)) == [True, False, True]
     assert reused(sf.fit_many(ramp, photos.rename(tmp_path / "moved"), out)) == [True, True, True]
 
 
@@ -157,9 +162,8 @@ def test_a_fit_by_hand_in_a_subfolder_is_reported_as_it_is_on_disk(ramp, photos,
 
 def test_a_picture_that_is_named_like_a_page_of_the_sheet_is_never_removed(ramp, photos, tmp_path):
     page = save_ramp(tmp_path / "out/contact-sheet-2.png", 0.5)
-    with pytest.raises(sf.ShaderfitError, match="would replace the input"):
-        sf.fit_many(ramp, [page], tmp_path / "out")
-    sf.fit_many(ramp, photos / "wall1.png", tmp_path / "out")
+    for image in (page, photos / "wall1.png"):
+        sf.fit_many(ramp, image, tmp_path / "out")
     assert page.exists()
 
 
@@ -176,3 +180,51 @@ def test_each_folder_is_a_whole_fit_that_goes_on(ramp, photos, tmp_path):
         and fit.target.shape == (4, 8, 32)
         and fit.target[3].max() == pytest.approx(200 / 255)
     )
+
+
+@pytest.mark.parametrize("name", ["wall2/fitted.frag", "summary.csv"])
+def test_a_run_that_would_replace_an_edit_is_refused_before_any_fit(ramp, photos, tmp_path, name):
+    sf.fit_many(ramp, photos, out := tmp_path / "out", search=False)
+    with (out / name).open("a") as file:
+        file.write("// mine\n")
+    before = tree(out)
+    with pytest.raises(sf.ShaderfitError, match=rf"{name.rpartition('/')[2]} \(edited"):
+        sf.fit_many(ramp, photos, out, search=False, seed=1, callback=pytest.fail)
+    assert tree(out) == before
+    assert reused(sf.fit_many(ramp, photos, out, search=False, seed=1, force=True)) == [False] * 3
+
+
+def test_a_run_of_the_release_is_replaced_in_its_folders_and_no_path_is_left_there(ramp, tmp_path):
+    out = shutil.copytree(ROOT / "tests/data/format-2/run", tmp_path / "format-2/run")
+    (outcome,) = sf.fit_many(ramp, save_ramp(tmp_path / "ramp.png", 0.5), out)
+    assert (outcome.folder, slopes([outcome])) == (out / "ramp", [0.5])
+    assert not any(b"ramp.png" in data for data in tree(outcome.folder).values())
+
+
+def test_a_link_in_the_place_of_an_images_folder_is_passed_over(ramp, photos, tmp_path):
+    for name in ("out", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "out/wall1").symlink_to("../elsewhere")
+    assert sf.fit_many(ramp, photos / "wall1.png", tmp_path / "out")[0].folder.name == "wall1-2"
+    assert not tree(tmp_path / "elsewhere")
+
+
+def test_materials_composed_without_the_weights_are_warned_of_and_then_redone(photos, tmp_path, monkeypatch):
+    ramp, answers = sf.Shader(RAMP), []
+
+    def compose(target, options, *_):
+        answers.append(target)
+        space = Space(ramp)
+        return Problem(target, space, options), Solution(ramp, starting_values(space), 0.0)
+
+    monkeypatch.setattr(running, "fit_material", compose)
+    run = partial(sf.fit_many, "material", photos / "wall1.png", tmp_path / "out")
+    with monkeypatch.context() as offline:
+        offline.setenv("SHADERFIT_WEIGHTS", str(tmp_path))
+        for expected in (False, True):
+            with pytest.warns(UserWarning, match="1 of the materials were composed without the network"):
+                assert reused(run()) == [expected]
+    with warnings.catch_warnings(action="error"):
+        assert reused(run() + run()) == [False, True]
+    monkeypatch.setenv("SHADERFIT_WEIGHTS", str(tmp_path))
+    assert reused(run()) == [True] and len(answers) == 2

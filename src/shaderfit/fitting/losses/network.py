@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .weights import RESNET
+from .weights import RESNET, NoWeightsError
 
 # ImageNet's mean and deviation, which the network was trained on.
 _MEAN, _DEVIATION = 0.45, 0.226
@@ -59,6 +59,14 @@ class Network:
 def load_network(device: torch.device, dtype: torch.dtype = torch.float32) -> Network:
     """The network, loaded once. Raises ``NoWeightsError`` where its weights cannot be had."""
     return _load(RESNET.locate(), device, dtype)
+
+
+def has_network(device: torch.device) -> bool:
+    """Load it now, if it can be had."""
+    try:
+        return bool(load_network(device, quickest_dtype(device)))
+    except NoWeightsError:
+        return False
 
 
 def quickest_dtype(device: torch.device) -> torch.dtype:

@@ -30,6 +30,10 @@ class Light:
         """Light a flat render ``(..., 3 or 4, H, W)`` of any size."""
         return torch.cat([image[..., :3, :, :] * self.gain(image), image[..., 3:, :, :]], -3)
 
+    @classmethod
+    def from_json(cls, data: Any) -> "Light":
+        return cls(tuple(float(data[name]) for name in _TERMS))
+
     def to_json(self) -> Any:
         return {name: round(value, 6) for name, value in zip(_TERMS, self.coefficients, strict=True)}
 

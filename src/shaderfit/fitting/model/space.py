@@ -123,12 +123,6 @@ class Space(Domain):
         self._columns = np.array([self._slot(axis.name).start + axis.component for axis in own], np.int64)
         self.start = self._unit(self._rows)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Older pickles lack some of the tables, so they are made again."""
-        if "placer" not in state:
-            state = vars(Space(state["shader"], state["given"], state["fixed"], state["device"]))
-        vars(self).update(state)
-
     def holding(self, values: Mapping[str, Any], start: Mapping[str, Any] | None = None) -> "Space":
         """A smaller space, in which ``values`` are fixed too, and which starts from ``start``."""
         given = {**self.given, **(start or {}), **values}

@@ -48,7 +48,7 @@ _WORST_LOSS = 100.0
 Ranking = list[tuple[Problem, Solution, float]]
 
 # Compiling the library is a third of a choice's time, and a folder of photographs needs it once.
-_load = cache(load)
+_load = cache(lambda name: load(library.path(name)))
 
 
 def choose(target: Target, options: Options, monitor: Monitor, device: torch.device) -> Ranking:

@@ -68,7 +68,7 @@ def fit_pixels(problem: Problem, monitor: Monitor, effort: float = 1.0, most: fl
 def starting_solution(problem: Problem) -> Solution:
     """The starting values, with the placement, lighting and samples of any earlier answer."""
     options, target, space = problem.options, problem.target, problem.space
-    samples = options.samples or 2
+    samples = options.earlier.samples if options.earlier else 2
     whole = PixelError(
         space.seen(options.placement, options.lighting), lattice(target, visible_box(target), samples)
     )

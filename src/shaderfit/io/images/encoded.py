@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from ..files import StrPath, digest, read_bytes
-from .decode import SUFFIXES, decode, holds_floats
+from .decode import decode, holds_floats
+from .png import PngWriter
 from .raster import Raster
 
 _MAX_BYTES = 4 << 30
@@ -23,20 +23,33 @@ class Encoded:
     """A file's bytes, or the pixels of a picture that came from no file. ``as_image`` takes one.
 
     Attributes:
-        content: The bytes, or ``(H, W, C)`` as uint8 or float32.
+        content: The bytes, or ``(H, W, C)`` as uint8, uint16 or float32.
         name: What errors call it.
         path: The file that it was read from.
         focal: The lens, as ``camera.focal_length`` gives it.
+        original: The digest of the file that the user gave.
+        kept: Of a saved fit's picture, which pixels it still has.
     """
 
     content: bytes | NDArray[Any] = field(repr=False)
     name: str
     path: Path | None = None
     focal: float | None = None
+    original: str | None = None
+    kept: NDArray[np.bool_] | None = field(default=None, repr=False)
 
     @classmethod
     def read(cls, path: StrPath) -> "Encoded":
-        return cls(read_bytes(path, _MAX_BYTES), str(path), Path(path).absolute())
+        data = read_bytes(path, _MAX_BYTES)
+        return cls(data, str(path), Path(path).absolute(), original=hashlib.sha256(data).hexdigest())
+
+    def stripped(self, pixels: NDArray[Any], focal: float | None = None) -> "Encoded":
+        """These pixels of it, with nothing else that its file held."""
+        return Encoded(pixels, self.name, focal=focal, original=self.original)
+
+    @cached_property
+    def whole(self) -> "Encoded":
+        return self.stripped(self.raster().plain())
 
     def raster(self) -> Raster:
         if not isinstance(self.content, bytes):
@@ -55,22 +68,21 @@ class Encoded:
 
     @property
     def suffix(self) -> str:
-        if not isinstance(self.content, bytes):
-            return ".png" if self.content.dtype == np.uint8 else ".npy"
-        suffix = Path(self.name).suffix.lower()
-        return suffix if suffix in SUFFIXES or suffix == ".npy" else ".image"
+        """That of ``data``, where that is made from pixels."""
+        return ".npy" if np.asarray(self.content).dtype.kind == "f" else ".png"
 
     @cached_property
     def data(self) -> bytes:
         """A file that reads back as the very same pixels."""
-        if isinstance(self.content, bytes):
-            return self.content
+        if isinstance(pixels := self.content, bytes):
+            return pixels
         file = BytesIO()
-        if self.content.dtype == np.uint8:
-            pixels = self.content[..., 0] if self.content.shape[2] == 1 else self.content
-            Image.fromarray(pixels).save(file, "PNG", compress_level=1)
+        if pixels.dtype.kind == "f":
+            np.save(file, np.ascontiguousarray(pixels), allow_pickle=False)
         else:
-            np.save(file, self.content, allow_pickle=False)
+            writer = PngWriter(file, pixels.shape[1::-1], pixels.shape[2], 8 * pixels.itemsize)
+            writer.add_levels(pixels)
+            writer.finish()
         return file.getvalue()
 
     @cached_property

@@ -59,9 +59,14 @@ class PngWriter:
         self._chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, bits, _COLOR_TYPES[channels], 0, 0, 0))
 
     def add(self, band: Tensor) -> None:
-        pixels = levels(band, self._bits)
+        self.add_levels(levels(band, self._bits))
+
+    def add_levels(self, pixels: NDArray[Any]) -> None:
+        """Rows ``(rows, W, C)`` of unsigned integers."""
         rows = (
-            pixels.astype(pixels.dtype.newbyteorder(">"), copy=False).view(np.uint8).reshape(len(pixels), -1)
+            np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">"))
+            .view(np.uint8)
+            .reshape(len(pixels), -1)
         )
         above = np.zeros_like(rows[:1]) if self._above is None else self._above
         filtered = np.insert(np.diff(rows, axis=0, prepend=above), 0, _FILTER_UP, axis=1)

@@ -1,5 +1,6 @@
 """The widget that ``sf.explore`` returns."""
 
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -13,7 +14,7 @@ import ipywidgets as widgets
 from ...core import library
 from ...core.errors import ShaderfitError
 from ...shader.engine import whole
-from ...workflow.result import Fit
+from ...workflow.api import Fit
 from ..documents import Documents
 from ..workbench import ALIGNMENTS, OPTION_HINTS, Workbench
 from .files import Files
@@ -23,8 +24,6 @@ from .parts import button, line, menu
 
 # While a fit runs, the page is brought up to date no more often than this.
 _REFRESH_SECONDS = 0.2
-# A browser does not say when a slider is let go, so a pause this long ends a step of undo.
-_PAUSE_SECONDS = 0.7
 
 
 class Explorer(widgets.Box):  # type: ignore[misc]
@@ -35,11 +34,12 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         self._workbench, self._documents = workbench, Documents(workbench, self._refresh)
         self._mutex = threading.RLock()
         self._refreshing: int | None = None
-        self._refreshed = self._edited = 0.0
+        self._refreshed = 0.0
         self._photo = PhotoPane(workbench, side, act, self._open)
         self._view = ViewPane(workbench, side, act, self._open)
         self._files = Files(workbench, self._documents, act)
-        self._groups = Groups(self._edit, lambda names, locked: act(partial(workbench.lock, names, locked)))
+        self._groups = Groups(workbench, act, self._mutex)
+        self._view.canvas.on_press = self._pressed
         self._status = widgets.HTML()
         self._bar = widgets.FloatProgress(max=1, layout={"width": "auto", "height": "10px"})
         actions: dict[str, tuple[str, Callable[[], object]]] = {
@@ -54,13 +54,14 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         self._buttons = {name: button(name, hint, partial(act, do)) for name, (hint, do) in actions.items()}
         self._buttons["Fit"].button_style = "primary"
         alignments = [(f"Align: {align or 'off'}", align or "") for align in ALIGNMENTS]
-        self._align = menu(alignments, "", OPTION_HINTS["align"], partial(act, self._take_options), 150)
+        self._align = menu(alignments, "", OPTION_HINTS["align"], partial(act, self._take_align), 150)
         self._tileable = widgets.Checkbox(
             description="Tileable", tooltip=OPTION_HINTS["tileable"], indent=False, layout={"width": "auto"}
         )
-        self._tileable.observe(lambda _: act(self._take_options), "value")
+        self._tileable.observe(lambda change: act(partial(workbench.set_tileable, change.new)), "value")
         self._shaders = menu([""], "", "Start from another shader", partial(act, self._choose), 130)
         super().__init__(self._columns(), layout={"flex_flow": "row wrap", "grid_gap": "16px"})
+        self.add_class("shaderfit-explorer")
         workbench.on_change = self._fit_moved
         self._refresh()
 
@@ -124,13 +125,18 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         self._refresh()
 
     def _open(self, path: Path) -> None:
-        self._act(partial(self._documents.open, path))
+        """A dropped file lies in a temporary folder, of which the user knows nothing."""
+        try:
+            self._documents.open(path)
+        except ShaderfitError as error:
+            self._documents.message = str(error).replace(f"{path.parent}{os.sep}", ""), False
+        self._refresh()
 
-    def _edit(self, name: str, value: Any) -> None:
-        if time.monotonic() > self._edited + _PAUSE_SECONDS:
-            self._workbench.end_gesture()
-        self._act(partial(self._workbench.set, {name: value}, name))
-        self._edited = time.monotonic()
+    def _pressed(self, slider: bool) -> None:
+        """A press begins a step of undo. On a slider it ends a fit, which would pull the handle away."""
+        if slider and self._workbench.fitting:
+            self._act(self._workbench.abandon)
+        self._workbench.end_gesture()
 
     def _reset(self) -> None:
         params = self._workbench.state.params
@@ -140,8 +146,8 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         if self._shaders.value:
             self._documents.choose(self._shaders.value)
 
-    def _take_options(self) -> None:
-        self._workbench.options |= {"align": self._align.value or None, "tileable": self._tileable.value}
+    def _take_align(self) -> None:
+        self._workbench.options["align"] = self._align.value or None
 
     def _fit_moved(self) -> None:
         if not self._workbench.fitting or time.monotonic() > self._refreshed + _REFRESH_SECONDS:
@@ -177,7 +183,7 @@ class Explorer(widgets.Box):  # type: ignore[misc]
             made.disabled = not enabled[name]
         self._buttons["Fit"].tooltip = workbench.fit_hint
         self._align.value = workbench.options.get("align") or ""
-        self._tileable.value = bool(workbench.options.get("tileable"))
+        self._tileable.value = state.tiles
         self._align.disabled = self._tileable.disabled = fitting
         shaders = (
             (workbench.title, ""),
@@ -190,5 +196,5 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         self._bar.value = progress.fraction if (progress := workbench.progress) else 0.0
         self._bar.layout.visibility = "visible" if fitting else "hidden"
         self._groups.widget.layout.display = "none" if workbench.drafting else None
-        self._groups.show(state, fitting=fitting)
+        self._groups.show()
         self._files.refresh()

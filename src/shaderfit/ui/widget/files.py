@@ -1,24 +1,24 @@
 """The widget's line for opening, saving and exporting."""
 
 from collections.abc import Callable
+from functools import partial
+from html import escape
 from pathlib import Path
 
 import ipywidgets as widgets
 
-from ...core.errors import ShaderfitError
 from ...export import FORMATS
 from ...shader import Shader
-from ..documents import MAP_SIDES, Documents, Export
+from ..documents import MAP_SIDES, Documents, Export, typed_path
 from ..workbench import Workbench
 from .parts import Act, button, line, menu
 
 
 class Files:
-    """Paths are the kernel's. What would replace a file takes a second click."""
+    """Paths are the kernel's. Replacing a file takes an answer, on a button of its own."""
 
     def __init__(self, workbench: Workbench, documents: Documents, act: Act) -> None:
         self._workbench, self._documents = workbench, documents
-        self._asked: tuple[str, Path] | None = None
         self.path = widgets.Text(layout={"width": "auto", "flex": "1 1 160px"}, tooltip="A folder or a file")
         self.buttons = {
             "Open": button("Open", "A photograph, a shader or a saved fit", lambda: act(self._open)),
@@ -34,7 +34,13 @@ class Files:
         )
         self._map_options = line(self.side, self.square, self.directx)
         first, second, third = self.buttons.values()
-        self.widget = widgets.VBox([line(self.path, first, second, self.format, third), self._map_options])
+        self.warning = widgets.HTML()
+        self.buttons["Replace"] = button("Replace", "", lambda: act(partial(self._answer, True)))
+        self.buttons["Cancel"] = button("Cancel", "", lambda: act(partial(self._answer, False)))
+        self._question = line(self.warning, self.buttons["Replace"], self.buttons["Cancel"])
+        self.path.observe(lambda _: act(partial(self._answer, False)), "value")
+        rows = [line(self.path, first, second, self.format, third), self._map_options, self._question]
+        self.widget = widgets.VBox(rows)
 
     def refresh(self) -> None:
         workbench, format = self._workbench, FORMATS[self.format.value]
@@ -43,28 +49,34 @@ class Files:
         self.buttons["Export"].disabled = not isinstance(shader, Shader)
         self.format.tooltip = format.summary
         self._map_options.layout.display = None if self.format.value == "maps" else "none"
+        question = self._documents.question
+        self.warning.value = escape(question[0]) if question else ""
+        self._question.layout.display = None if question else "none"
         names = (self._documents.suggested(ending) for ending in ("-fit", format.ending))
         self.path.placeholder = "A path, or else " + " and ".join(names) if shader else "A path"
 
     def _path(self, ending: str) -> Path:
-        # File managers quote the paths that they copy.
-        return Path(self.path.value.strip().strip("'\"") or self._documents.suggested(ending)).expanduser()
+        return typed_path(self.path.value.strip() or self._documents.suggested(ending))
 
     def _open(self) -> None:
         self._documents.open(self._path("-fit"))
 
     def _save(self) -> None:
         path = self._path("-fit")
-        self._write("Save", path, self._documents.save_replaces(path), self._documents.save)
+        self._write(path, self._documents.save_replaces(path), self._documents.save)
 
     def _export(self) -> None:
         choice = Export(self.format.value, self.side.value, self.square.value, self.directx.value)
         path = self._path(FORMATS[choice.to].ending)
-        self._write("Export", path, choice.replaces(path), lambda path: self._documents.export(choice, path))
+        self._write(path, choice.replaces(path), partial(self._documents.export, choice))
 
-    def _write(self, verb: str, path: Path, replaces: bool, write: Callable[[Path], None]) -> None:
-        confirmed, self._asked = self._asked == (verb, path), None
-        if replaces and not confirmed:
-            self._asked = verb, path
-            raise ShaderfitError(f"{path} exists; press {verb} again to replace it")
-        write(path)
+    def _write(self, path: Path, replaces: bool, write: Callable[[Path], None]) -> None:
+        if replaces:
+            self._documents.question = f"{path} exists already.", partial(write, path)
+        else:
+            write(path)
+
+    def _answer(self, replace: bool) -> None:
+        question, self._documents.question = self._documents.question, None
+        if replace and question:
+            question[1]()

@@ -1,13 +1,16 @@
 """All of a shader's controls in a notebook, in their groups."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
 
-from ..sections import Section, lockable, sections
-from ..state import State
+from ..sections import Section, sections
+from ..state import State, lockable
+from ..workbench import Workbench
+from .parts import Act
 from .rows import Lock, Row
 
 
@@ -19,32 +22,30 @@ class Groups:
         folds: The buttons that open and close, by group and by whether they hold its advanced rows.
     """
 
-    def __init__(
-        self, on_edit: Callable[[str, Any], None], on_lock: Callable[[set[str], bool], None]
-    ) -> None:
+    def __init__(self, workbench: Workbench, act: Act, mutex: AbstractContextManager[Any]) -> None:
         self.rows: dict[str, Row] = {}
         self.folds: dict[tuple[str | None, bool], Any] = {}
         self.widget = widgets.VBox(layout={"max_height": "440px", "overflow": "hidden auto"})
-        self._on_edit, self._on_lock = on_edit, on_lock
-        self._state, self._fitting = State(), False
+        self._workbench, self._act, self._mutex = workbench, act, mutex
+        self._state = State()
         self._locks: list[tuple[Lock, set[str]]] = []
 
-    def show(self, state: State, *, fitting: bool) -> None:
-        before, self._state, self._fitting = self._state, state, fitting
+    def show(self) -> None:
+        before = self._state
+        state = self._state = self._workbench.state
         if state.shader is not before.shader:
             self.rows, self.folds, self._locks = {}, {}, []
-            parts = [part for section in sections(state.params) for part in self._section(section)]
+            parts = [part for section in sections(state) for part in self._section(section)]
             stale, self.widget.children = self.widget.children, parts
             for part in stale:
                 _close(part)
-        elif state.edits is not before.edits:
-            for name, row in self.rows.items():
-                row.show(state.values[name])
+        for name, row in self.rows.items():
+            row.show(state.values.get(name), self._workbench.fitting)
         self._show_locks()
 
     def _show_locks(self) -> None:
         for lock, names in self._locks:
-            lock.show(names <= self._state.locked, enabled=bool(names) and not self._fitting)
+            lock.show(names <= self._state.locked, enabled=bool(names) and not self._workbench.fitting)
 
     def _section(self, section: Section) -> list[Any]:
         parts = self._rows(section.plain)
@@ -77,17 +78,14 @@ class Groups:
         return fold, box
 
     def _rows(self, names: list[str]) -> list[Any]:
-        state = self._state
-        assert state.shader is not None
-        names = [name for name in names if state.params[name].kind != "sampler"]
         for name in names:
-            edit = partial(self._on_edit, name)
-            self.rows[name] = Row(state.shader, name, state.values[name], self._lock([name]), edit)
+            self.rows[name] = Row(self._workbench, name, self._lock([name]), self._act, self._mutex)
         return [self.rows[name].widget for name in names]
 
     def _lock(self, names: list[str]) -> Lock:
         free = {name for name in names if lockable(self._state.params[name])}
-        self._locks.append((lock := Lock(partial(self._on_lock, free)), free))
+        lock = Lock(lambda locked: self._act(partial(self._workbench.lock, free, locked)))
+        self._locks.append((lock, free))
         return lock
 
 

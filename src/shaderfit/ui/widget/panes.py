@@ -14,8 +14,8 @@ from ..photo import BRUSH, TOOLS, Photo, Point
 from ..pictures import Picture, Studio
 from ..views import FOR_AUTHORS, LIT, VIEWS, obstacle
 from ..workbench import Workbench
-from .canvas import Canvas
 from .parts import Act, button, line, menu
+from .picture import PictureBox
 
 # Narrower than this, a pane could not hold its controls.
 _NARROWEST = 250
@@ -26,7 +26,7 @@ class PhotoPane:
     def __init__(self, workbench: Workbench, side: int, act: Act, on_file: Callable[[Path], None]) -> None:
         self._workbench, self._side, self._shown = workbench, side, workbench.state.photo
         self._drawn = False
-        self.canvas = Canvas("target", lambda message: act(lambda: self._dragged(message)), on_file)
+        self.canvas = PictureBox("target", lambda message: act(lambda: self._dragged(message)), on_file)
         self.canvas.placeholder = "Drop a photograph here, or click to choose one"
         self.tool = menu(list(TOOLS), "Corners", "What a drag on the photograph does", lambda: act(None), 100)
         self.brush = widgets.FloatSlider(
@@ -85,7 +85,9 @@ class ViewPane:
         self._workbench, self._side, self._studio = workbench, side, Studio()
         self._light, self._split = LIGHT, 0.5
         self._shown: object = None
-        self.canvas = Canvas("render", lambda message: act(lambda: self._dragged(message["point"])), on_file)
+        self.canvas = PictureBox(
+            "render", lambda message: act(lambda: self._dragged(message["point"])), on_file
+        )
         self.view = menu(_VIEWS, "Colour", "", lambda: act(None), 120)
         self.tiled = widgets.ToggleButton(
             description="3 × 3", tooltip="Show how it tiles", layout={"width": "64px"}
@@ -139,6 +141,6 @@ class ViewPane:
             self._light = pictures.within_disc(2 * point[0] - 1, 1 - 2 * point[1])
 
 
-def _pane(canvas: Canvas, controls: Any, side: int) -> Any:
+def _pane(canvas: PictureBox, controls: Any, side: int) -> Any:
     controls.layout.margin = "0 6px"
     return widgets.VBox([canvas, controls], layout={"width": f"{max(side + 16, _NARROWEST)}px"})

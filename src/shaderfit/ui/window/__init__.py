@@ -7,10 +7,8 @@ from typing import Any
 
 from ...core.errors import ShaderfitError
 from ...core.extras import require
-from ..opening import ShaderLike, prepared
+from ..opening import NO_WINDOW, ShaderLike, prepared
 from ..workbench import Workbench
-
-NO_WINDOW = "to write a picture without one, use 'shaderfit render SHADER --out FILE', or shader.render()"
 
 
 def preview(

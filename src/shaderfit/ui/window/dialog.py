@@ -8,6 +8,7 @@ from pathlib import Path
 from slimgui import imgui
 
 from ...core.errors import ShaderfitError
+from ..documents import typed_path
 from . import theme
 from .theme import px
 
@@ -38,8 +39,7 @@ class Dialog:
 
     @property
     def path(self) -> Path:
-        # File managers quote the paths that they copy.
-        return Path(os.path.expanduser(self.text.strip().strip("'\"")))
+        return typed_path(self.text)
 
     def draw(self) -> bool:
         """Returns whether it is still open."""

@@ -64,9 +64,9 @@ def _options(workbench: Workbench, width: float) -> None:
         options["align"] = ALIGNMENTS[picked]
     theme.tooltip(OPTION_HINTS["align"])
     imgui.same_line()
-    changed, tileable = imgui.checkbox("Tileable", bool(options.get("tileable")))
+    changed, tileable = imgui.checkbox("Tileable", workbench.state.tiles)
     if changed:
-        options["tileable"] = tileable
+        workbench.set_tileable(tileable)
     theme.tooltip(OPTION_HINTS["tileable"])
     imgui.end_disabled()
 

@@ -24,7 +24,7 @@ _COARSEST = 64
 _FIRST_UNIT = 16
 
 
-class Job(NamedTuple):
+class Pass(NamedTuple):
     """A program, which is also told ``sf_size`` and ``sf_offset``. Its ``uniforms`` may be layers' textures.
 
     Attributes:
@@ -77,7 +77,7 @@ class Layers(Canvas):
         rested = time.monotonic() - _REST_SECONDS
         return any(not layer.finished and layer.changed < rested for layer in self._layers.values())
 
-    def layer(self, name: Hashable, job: Job) -> Layer:
+    def layer(self, name: Hashable, job: Pass) -> Layer:
         """The layer of that name, with a draft of the job at least."""
         layer = self._layers.get(name) or Layer()
         if name not in self._used:
@@ -97,7 +97,7 @@ class Layers(Canvas):
             _release(layer.shown, layer.pending)
         self._used.clear()
 
-    def _draft(self, layer: Layer, job: Job) -> None:
+    def _draft(self, layer: Layer, job: Pass) -> None:
         self._triangle(job.source)  # If the driver refuses it, nothing has been allocated.
         width, height = job.size
         shrink = math.sqrt(width * height / self._affordable(job))
@@ -109,7 +109,7 @@ class Layers(Canvas):
         layer.finished = shrink == job.samples == 1
         layer.version, layer.changed = layer.version + 1, time.monotonic()
 
-    def _continue(self, layer: Layer, job: Job) -> None:
+    def _continue(self, layer: Layer, job: Pass) -> None:
         width, height = job.size
         layer.pending = layer.pending or self._new_frame(job.size, job.outputs)
         # Even, so that dFdx and dFdy pair the same pixels in every strip.
@@ -122,7 +122,7 @@ class Layers(Canvas):
             layer.shown, layer.pending, layer.finished = layer.pending, None, True
             layer.version += 1
 
-    def _affordable(self, job: Job) -> float:
+    def _affordable(self, job: Pass) -> float:
         """In samples."""
         return _BUDGET_SECONDS / self._costs.get(hash(job.source), _FIRST_COST)
 
@@ -137,7 +137,7 @@ class Layers(Canvas):
         frame.clear(0.0, 0.0, 0.0, 0.0)
         return frame
 
-    def _run(self, job: Job, frame: Any, bottom: int, rows: int, samples: int) -> None:
+    def _run(self, job: Pass, frame: Any, bottom: int, rows: int, samples: int) -> None:
         from OpenGL import GL
 
         context, triangle = self._context, self._triangle(job.source)

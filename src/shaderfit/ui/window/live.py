@@ -16,7 +16,7 @@ from ...io.images.thumbnails import Size, fitted_size
 from ...shader import Shader
 from ..pictures import Light
 from ..scene import Scene
-from .layers import Job, Layer, Layers
+from .layers import Layer, Layers, Pass
 from .viewport import Rect
 
 _OUTPUTS = {"Colour": "color", "Split": "color", **{name.title(): name for name in CHANNELS}}
@@ -52,7 +52,7 @@ class Live:
     def __init__(self, context: moderngl.Context) -> None:
         self.layers = Layers(context)
         self._texels: dict[str, tuple[Any, NDArray[Any]]] = {}
-        self._uniforms: dict[tuple[Scene, bool], dict[str, Any]] = {}
+        self._uniforms: dict[tuple[Scene, bool, Size], dict[str, Any]] = {}
 
     def texture(self, view: str, scene: Scene, part: Part, light: Light) -> int:
         outputs = list(scene.shader.outputs)
@@ -73,20 +73,21 @@ class Live:
             "light": light if view != "Normals" else (0.0, 0.0),
         }
         source = _lit_source(view, tuple(outputs))
-        job = Job((source, maps, maps.version, *settings.values()), source, uniforms | settings, part.size)
+        job = Pass((source, maps, maps.version, *settings.values()), source, uniforms | settings, part.size)
         return self.layers.layer(("lit", part.shown), job).textures[0].glo
 
     def _maps(self, name: Any, scene: Scene, size: Size, region: tuple[float, ...], *, placed: bool) -> Layer:
         placed &= scene.placement is not None or scene.lighting is not None
-        if (scene, placed) not in self._uniforms:
-            self._uniforms = {(scene, placed): self._inputs(scene, placed)}
-        uniforms = {**self._uniforms[scene, placed], "sf_region": region}
-        job = Job(
+        shown = round(size[0] / region[2]), round(size[1] / region[3])
+        if (key := (scene, placed, shown if scene.scales else scene.resolution)) not in self._uniforms:
+            self._uniforms = {key: self._inputs(*key)}
+        uniforms = {**self._uniforms[key], "sf_region": region}
+        job = Pass(
             (scene, placed, region), _source(scene.shader), uniforms, size, 2, len(scene.shader.outputs)
         )
         return self.layers.layer(name, job)
 
-    def _inputs(self, scene: Scene, placed: bool) -> dict[str, Any]:
+    def _inputs(self, scene: Scene, placed: bool, resolution: Size) -> dict[str, Any]:
         shader = scene.shader
         assert isinstance(shader, Shader)
         arrays = {name: self._array(name, shader, scene.values.get(name)) for name in shader.params}
@@ -94,7 +95,7 @@ class Live:
         if placed and scene.lighting is not None:
             gain = scene.lighting.apply(torch.ones(4, _GAIN_SIDE, _GAIN_SIDE))
         placement = np.array(scene.placement) if placed and scene.placement is not None else np.eye(3)
-        uniforms = opengl.inputs(shader.engine.compiled, arrays, *scene.resolution)[1]
+        uniforms = opengl.inputs(shader.engine.compiled, arrays, *resolution)[1]
         return uniforms | {"sf_placement": placement.T, "sf_gain": opengl.Texture(gain.numpy(), wrap="clamp")}
 
     def _array(self, name: str, shader: Shader, value: Any) -> NDArray[Any]:

@@ -19,7 +19,8 @@ from ...shader.controls import (
     slider_range,
     storable,
 )
-from ..sections import Section, choices, label, lockable, sections
+from ..sections import Section, choices, label, sections
+from ..state import lockable
 from ..workbench import Workbench
 from . import theme
 from .theme import px
@@ -56,7 +57,7 @@ class Parameters:
         longest = max((imgui.calc_text_size(label(*item))[0] for item in params.items()), default=0.0)
         self._column = theme.icon_width() + min(max(longest + px(16), 0.25 * room), 0.45 * room)
         self._width = room - self._column - theme.icon_width() - px(4)
-        for section in sections(params):
+        for section in sections(self._state, beside_fit=self._state.photo is not None):
             if section.title is None or self._heading(section):
                 self._rows(section.plain)
                 if section.advanced and self._advanced(section):

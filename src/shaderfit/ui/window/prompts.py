@@ -27,6 +27,11 @@ class Prompts:
 
     def draw(self) -> bool:
         """Returns whether a dialog has just closed."""
+        if self.dialog is None and (question := self._documents.question):
+            self._documents.question = None
+            self.dialog = Question(
+                "Replace these files?", theme.printable(question[0]), {"Replace": question[1]}
+            )
         dialog = self.dialog
         if dialog is None or dialog.draw():
             return False

@@ -15,7 +15,8 @@ from slimgui import imgui
 
 from ...core.errors import ShaderfitError
 from ...core.extras import require
-from . import NO_WINDOW, theme
+from ..opening import NO_WINDOW
+from . import theme
 
 _SIZE = 1280, 820
 _SMALLEST = 820, 480

@@ -43,12 +43,7 @@ class _Describer(pickle.Pickler):
 
     def _describe(self, value: Any) -> list[Any] | None:
         if isinstance(value, Shader):
-            return [
-                value.name,
-                value.source,
-                value.engine.expose,
-                *[value.engine.ranges] * bool(value.engine.ranges),
-            ]
+            return [value.name, value.source, value.engine.expose, value.engine.ranges]
         if isinstance(value, Encoded):
             return [value.sha256]
         if isinstance(value, Tensor):

@@ -1,30 +1,29 @@
 """Finding the images, giving each a folder of its own, and remembering which are finished."""
 
-import hashlib
 import itertools
 import json
 import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ...core.errors import ShaderfitError
 from ...fitting.reading import stored_as
-from ...io.files import Inputs, digest, matches, open_input
+from ...io.files import Inputs, digest, matches
 from ...io.images.decode import SUFFIXES
 from ...io.images.sets import MapSet
-from ...io.record import COMPARE, FITTED, RECORD, RENDER, Record, is_copy, read_record
-from ..judgement import STATUSES
-from ..saving import write_folder
-from .outcome import Outcome
-from .summary import is_summary
+from ...io.record import COMPARE, FILES, FITTED, RECORD, RENDER, Record, is_copy, read_record, text_digest
+from ...io.results import ResultFolder, hidden_json
+from ..request import Request
+from ..result import STATUSES
+from ..saving import guarded
+from .summary import Outcome, is_summary
 
-# It says whose folder this is. It is a cache: deleting it only costs a fit.
+# It says whose folder this is, by a digest and not by a path. It is a cache: deleting it only costs a fit.
 _STAMP = ".finished.json"
 
 
@@ -40,34 +39,36 @@ class Item:
     def path(self) -> Path:
         return next(iter(self.maps.values()))
 
-    def finished(self) -> Outcome | None:
+    def finished(self) -> Record | None:
         """What is in the folder, if an earlier run still holds. The user may have refitted it since."""
         with suppress(OSError, KeyError, TypeError, ValueError, ShaderfitError):
-            if _read_stamp(self.folder)["key"] == self.key:
+            if hidden_json(self.folder / _STAMP)["key"] == self.key:
                 record = read_record(self.folder)
-                names = [RENDER, COMPARE, *[FITTED] * (record.source_hash is not None)]
+                names = [RENDER, COMPARE, *[FITTED] * record.has_glsl]
                 whole = all(
                     path.stat().st_size for path in (*record.files, *map(self.folder.joinpath, names))
                 )
-                saved = {entry["sha256"] for entry in record.data["inputs"]["maps"].values()}
-                if whole and (not saved or digest(self.path) in saved):
-                    return self._outcome(record, reused=True)
+                same = digest(self.path) in record.originals or not record.originals
+                if whole and same and self.outcome(record).status in STATUSES:
+                    return record
         return None
 
-    def store(self, files: Mapping[str, bytes], inputs: Inputs) -> Outcome:
-        stamp = json.dumps({"image": _relative(self.path, self.folder), "key": self.key}).encode()
-        write_folder(self.folder, {**files, _STAMP: stamp}, inputs)
-        return self._outcome(read_record(self.folder), reused=False)
+    def check(self, request: Request, inputs: Inputs, force: bool) -> None:
+        self._guarded(request, inputs, force).check([*FILES, _STAMP])
 
-    def error(self, message: str) -> Outcome:
-        return Outcome(self.path, self.folder, "error", message)
+    def store(self, files: Mapping[str, bytes], request: Request, inputs: Inputs, force: bool) -> Record:
+        stamp = json.dumps({"owner": _owner(self.path, self.folder.parent), "key": self.key}).encode()
+        self._guarded(request, inputs, force).write({**files, _STAMP: stamp})
+        return read_record(self.folder)
 
-    def _outcome(self, record: Record, reused: bool) -> Outcome:
+    def outcome(self, record: Record, reused: bool = False) -> Outcome:
         status, params, mse = record.data["status"], record.data["params"], record.data["errors"]["mse"]
-        if status not in STATUSES:
-            raise ValueError(status)
         mse = math.nan if mse is None else float(mse)
         return Outcome(self.path, self.folder, status, None, record.shader, params, mse, reused)
+
+    def _guarded(self, request: Request, inputs: Inputs, force: bool) -> ResultFolder:
+        fit = guarded(self.folder, request, inputs, force)
+        return replace(fit, listing=lambda folder: {**fit.listing(folder), _STAMP: digest(folder / _STAMP)})
 
 
 def find_images(paths: Iterable[Path], out: Path, others: Iterable[Path]) -> list[Path]:
@@ -91,24 +92,21 @@ def find_images(paths: Iterable[Path], out: Path, others: Iterable[Path]) -> lis
     return list(found.values())
 
 
-def plan(targets: Iterable[MapSet], out: Path, settings: str) -> list[Item]:
+def plan(targets: Sequence[MapSet], out: Path, settings: str) -> list[Item]:
     """Give each image a folder. One that has a folder keeps it, whatever has been added or moved since."""
-    owned: dict[str, Path] = {}
-    orphans: dict[str, Path] = {}
-    taken = set()
-    for entry in sorted(out.iterdir()) if out.is_dir() else ():
-        stamp = _read_stamp(entry)
-        if isinstance(stamp.get("image"), str):
-            owner = os.path.realpath(entry.resolve() / stamp["image"])
-            owned[owner] = entry
-            if not os.path.exists(owner):
-                orphans[str(stamp.get("key"))] = entry
-        if stamp or not entry.is_dir():
-            taken.add(_folded(entry.name))
+    entries = sorted(out.iterdir()) if out.is_dir() else []
+    stamps = {entry: hidden_json(entry / _STAMP) for entry in entries if not entry.is_symlink()}
+    taken = {_folded(entry.name) for entry in entries if stamps.get(entry, True) or not entry.is_dir()}
+    owners = [_owner(next(iter(target.maps.values())), out) for target in targets]
+    # Version 0.1.0 wrote the path itself.
+    owned = {
+        str(one.get("owner") or text_digest(str(one.get("image")))): entry for entry, one in stamps.items()
+    }
+    orphans = {str(stamps[owned[owner]].get("key")): owned[owner] for owner in owned.keys() - owners}
     items, used = [], set()
-    for target in targets:
-        image, key = next(iter(target.maps.values())), _key(target.maps, settings)
-        folder = owned.get(os.path.realpath(image)) or orphans.get(key)
+    for target, owner in zip(targets, owners, strict=True):
+        key = _key(target.maps, settings)
+        folder = owned.get(owner) or orphans.get(key)
         if folder is None or folder in used:
             folder = out / next(name for name in _names(target.name) if _folded(name) not in taken)
             taken.add(_folded(folder.name))
@@ -158,28 +156,15 @@ def _folded(name: str) -> str:
 
 
 def _key(maps: Mapping[str, Path], settings: str) -> str:
-    key = hashlib.sha256(settings.encode())
-    try:
-        for name, path in maps.items():
-            key.update(b"" if name == "color" else stored_as(name, path).encode())
-            with open_input(path) as file:
-                while chunk := file.read(1 << 20):
-                    key.update(chunk)
-        return key.hexdigest()
-    except (ShaderfitError, OSError):
-        return ""  # It is reported when its turn comes.
+    """A file that cannot be read is reported when its turn comes."""
+    return text_digest(
+        repr([settings, *((stored_as(name, path), digest(path)) for name, path in maps.items())])
+    )
 
 
-def _relative(path: Path, folder: Path) -> str:
-    try:
-        return os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
-    except ValueError:  # Another drive, on Windows.
-        return os.path.realpath(path)
-
-
-def _read_stamp(folder: Path) -> dict[str, Any]:
-    try:
-        stamp = json.loads((folder / _STAMP).read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return stamp if isinstance(stamp, dict) else {}
+def _owner(image: Path, out: Path) -> str:
+    """The same after the images and their results have moved together."""
+    path = os.path.realpath(image)
+    with suppress(ValueError):  # Another drive, on Windows.
+        path = os.path.relpath(path, os.path.join(os.path.realpath(out), "folder"))
+    return text_digest(path)

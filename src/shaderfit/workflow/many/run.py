@@ -1,40 +1,42 @@
 """`fit_many`."""
 
-import inspect
 import os
 import pickle
-from collections.abc import Generator, Iterable, Iterator, Mapping
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
+import torch
 from tqdm.auto import tqdm
 
-from ...core.errors import ShaderfitError, is_out_of_memory, suggestion
-from ...fitting.arguments import MATERIAL, check_arguments, resolved_shader
-from ...io.files import StrPath, as_path, check_outputs
-from ...io.images import Encoded, as_image, snapshot
+from ...core.errors import ShaderfitError, is_out_of_memory
+from ...fitting import arguments
+from ...fitting.losses.network import has_network
+from ...io.files import StrPath, as_path
+from ...io.images import Encoded, as_image
 from ...io.images.sets import MapSet, group
 from ...io.interrupts import never_lost
-from ...io.record import FILES, as_record
-from ...shader import Shader
-from ..api import fit
+from ...io.record import is_within
+from .. import saving
+from ..request import Request, snapshots
+from ..running import run
 from . import executors, folders, summary
 from .fingerprint import fingerprint
-from .outcome import Outcome
-from .task import fit_bytes
+from .summary import Outcome
 
 # How much may wait for a worker: enough to keep a cluster busy, without reading a whole archive into memory.
 _AHEAD_BYTES = 512 << 20
 _AHEAD_IMAGES = 512
 # On Windows, a wait with no end is deaf to Ctrl-C.
 _WAIT_SECONDS = 0.2
-# Options that version 0.1.0 lacked. At their defaults they stay out of the fingerprint, so its results hold.
-_LATER_OPTIONS = {"corners": None, "alpha": "mask"}
 
 Files = dict[str, bytes]
+# What every image's fit has in common: the request, and any callback.
+Task = tuple[Request, Callable[..., Any] | None]
 
 
 def fit_many(
@@ -46,6 +48,7 @@ def fit_many(
     executor: Executor | None = None,
     redo: bool = False,
     sets: bool = False,
+    force: bool = False,
     progress: bool | None = None,
     **options: Any,
 ) -> list[Outcome]:
@@ -63,32 +66,40 @@ def fit_many(
         redo: Fit finished images too.
         sets: Files whose names make them maps of one material, as ambientCG's and Poly Haven's do, are
             one target.
+        force: Also replace files that no fit wrote, or that were edited since.
         progress: Show a bar; by default, only on a terminal.
         options: Those of `fit`, for every image.
 
     Returns:
         One `Outcome` for each image, in the order given, with a folder's images sorted by name.
     """
-    out = as_path(out, "out")
-    shader, options, others = _portable(shader, _with_defaults(options))
-    _check(shader, jobs, executor, options)
+    out, callback = as_path(out, "out"), options.pop("callback", None)
+    request = Request.of(shader, {}, **options)
+    _check((request, callback), jobs, executor)
     given = [images] if isinstance(images, str | PathLike) or not isinstance(images, Iterable) else images
-    paths = folders.find_images([as_path(image, "each image") for image in given], out, others)
-    inputs = [*paths, *others]
-    pages = [out / path.name for path in inputs if summary.is_summary(path.name)]
-    check_outputs([out / summary.TABLE, out / summary.SHEET, *pages], inputs)
-    targets = group(paths) if sets else [MapSet(path.stem, {"color": path}) for path in paths]
-    items = folders.plan(targets, out, fingerprint(shader, _described(options)))
-    check_outputs([item.folder / name for item in items for name in FILES], inputs)
-
-    done = {item: outcome for item in items if not redo and (outcome := item.finished())}
-    todo = [item for item in items if item not in done]
+    paths = folders.find_images([as_path(image, "each image") for image in given], out, request.files)
     # Only an input that lies below ``out`` can be in the way of a result, and each write checks them all.
-    below = Path(os.path.realpath(out))
-    near = [path for path in inputs if Path(os.path.realpath(path)).is_relative_to(below)]
+    inputs = [path for path in (*paths, *request.files) if is_within(path, out) or os.path.islink(path)]
+    targets = group(paths) if sets else [MapSet(path.stem, {"color": path}) for path in paths]
+    settings = {name: getattr(request, name) for name in ("composes", "start", "fixed", "mask")}
+    settings |= {**request.options.keywords(), "device": str(request.device)}
+    items = folders.plan(targets, out, fingerprint(request.shader, settings))
+    records = {item: record for item in items if not redo and (record := item.finished())}
+    if any(one.data.get("without_weights") for one in records.values()) and has_network(torch.device("cpu")):
+        records = {item: one for item, one in records.items() if not one.data.get("without_weights")}
+    done = {item: item.outcome(record, reused=True) for item, record in records.items()}
+    todo = [item for item in items if item not in done]
+    summary.check(len(items), out, inputs, force)
+    for item in todo:
+        item.check(request, inputs, force)
+
+    def summarise() -> None:
+        if done:
+            summary.write([done[item] for item in items if item in done], out, inputs, force)
+
     with never_lost(), ExitStack() as stack:
         # Also after Ctrl-C, so that the summary always describes what is on disk.
-        stack.callback(lambda: _summarise([done[item] for item in items if item in done], out, inputs))
+        stack.callback(summarise)
         if executor is None:
             count = min(jobs, len(todo))
             executor = stack.enter_context(
@@ -98,32 +109,51 @@ def fit_many(
             executor = executor.get_executor(pure=False)
         hidden = None if progress is None else not progress
         bar = stack.enter_context(tqdm(total=len(items), initial=len(done), unit="image", disable=hidden))
-        for item, result in stack.enter_context(closing(_run(executor, shader, todo, options))):
-            done[item] = (
-                item.store(result, near) if isinstance(result, dict) else item.error(_explain(result))
-            )
+        for item, files in stack.enter_context(closing(_run(executor, (request, callback), todo))):
+            try:
+                if isinstance(files, Exception):
+                    raise ShaderfitError(_explain(files))
+                records[item] = item.store(files, request, inputs, force)
+                done[item] = item.outcome(records[item])
+            except ShaderfitError as error:
+                done[item] = Outcome(item.path, item.folder, "error", str(error))
             bar.set_postfix_str(f"{item.path.name}: {done[item].status}", refresh=False)
             bar.update()
+    if count := sum(bool(record.data.get("without_weights")) for record in records.values()):
+        warnings.warn(
+            f"{count} of the materials were composed without the network's weights, and are less faithful; "
+            "their fit.json says why. Run this again once the weights can be had, and they are redone.",
+            stacklevel=2,
+        )
     return [done[item] for item in items]
 
 
+def _fit_files(task: Task, maps: dict[str, Encoded]) -> Files:
+    """One image's fit, as a worker runs it. Bytes go in and bytes come out, so it needs no shared disk."""
+    result = run(replace(task[0], maps=snapshots(maps)), task[1], progress=False)
+    if result.stopped == "interrupt":
+        raise KeyboardInterrupt
+    result.examine()
+    return saving.with_record(result, saving.contents(result, lit=True))
+
+
 def _run(
-    executor: Executor, shader: Any, todo: list[folders.Item], options: dict[str, Any]
+    executor: Executor, task: Task, todo: list[folders.Item]
 ) -> Generator[tuple[folders.Item, Files | Exception], None, None]:
     """When a worker dies, Dask blames every task that it held. Each of those gets another try, alone."""
     blamed = []
-    with closing(_submit(executor, shader, todo, options)) as results:
+    with closing(_submit(executor, task, todo)) as results:
         for item, result in results:
             if _is_killed_worker(result) and len(todo) > 1:
                 blamed.append(item)
             else:
                 yield item, result
     for item in blamed:
-        yield from _submit(executor, shader, [item], options)
+        yield from _submit(executor, task, [item])
 
 
 def _submit(
-    executor: Executor, shader: Any, todo: list[folders.Item], options: dict[str, Any]
+    executor: Executor, task: Task, todo: list[folders.Item]
 ) -> Generator[tuple[folders.Item, Files | Exception], None, None]:
     running: dict[Future[Files], tuple[folders.Item, int]] = {}
 
@@ -142,7 +172,7 @@ def _submit(
             try:
                 maps = {name: Encoded.read(path) for name, path in item.maps.items()}
                 size = sum(len(image.content) for image in maps.values())
-                running[executor.submit(fit_bytes, shader, maps, options)] = item, size
+                running[executor.submit(_fit_files, task, maps)] = item, size
             except Exception as error:  # Each kind of executor has its own error for having been closed.
                 yield item, error
             yield from collect(0)
@@ -179,69 +209,22 @@ def _explain(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _summarise(outcomes: list[Outcome], out: Path, inputs: list[Path]) -> None:
-    if outcomes:
-        summary.write(outcomes, out, inputs)
-
-
-def _described(options: dict[str, Any]) -> dict[str, Any]:
-    unset = {name for name, default in _LATER_OPTIONS.items() if str(options[name]) == str(default)}
-    return {**{name: options[name] for name in options.keys() - unset}, "callback": None}
-
-
-def _check(shader: Any, jobs: int, executor: object, options: dict[str, Any]) -> None:
+def _check(task: Task, jobs: int, executor: object) -> None:
     """Fail once, at the start, for what would fail every image."""
     if not isinstance(jobs, int) or jobs < 1:
         raise ShaderfitError(f"jobs must be a whole number of at least 1, not {jobs!r}")
     if executor is not None and (jobs != 1 or not hasattr(executor, "submit")):
         raise ShaderfitError("executor must be a concurrent.futures executor, and takes the place of jobs")
     # The workers' devices are not this machine's to judge.
-    here = {**options, "device": options["device"] if executor is None else "cpu"}
-    check_arguments(shader, **{name: value for name, value in here.items() if name != "mask"})
+    request = task[0] if executor is None else replace(task[0], device="cpu")
+    request.space() if request.shader else request.torch_device()
+    if request.mask is not None:
+        as_image(request.mask)
+    if task[1] is not None:
+        arguments.function("callback", task[1])
     if jobs > 1:
         try:
-            pickle.dumps((shader, options))
+            pickle.dumps(task)
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             advice = "define functions at the top level of a module, or use jobs=1"
             raise ShaderfitError(f"the fit cannot be sent to other processes ({error}); {advice}") from None
-
-
-def _with_defaults(options: dict[str, Any]) -> dict[str, Any]:
-    """Every option of `fit`, so that leaving one out and giving its default are the same run."""
-    parameters = inspect.signature(fit).parameters
-    known = [name for name in parameters if name not in ("shader", "target", "progress")]
-    for name in options.keys() - known:
-        raise ShaderfitError(f"fit has no option named '{name}'{suggestion(name, known)}")
-    return {name: options.get(name, parameters[name].default) for name in known}
-
-
-def _portable(shader: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any], list[Path]]:
-    """The shader and the options with every file read, so that they travel to any worker; and those files."""
-    files: list[Path] = []
-    options = dict(options)
-
-    def read(value: Any, name: str) -> Encoded:
-        image = snapshot(value, name)
-        as_image(image)  # A damaged one fails now, and once.
-        files.extend([] if image.path is None else [image.path])
-        return image
-
-    if options["mask"] is not None:
-        options["mask"] = read(options["mask"], "mask")
-    if shader is None or (isinstance(shader, str) and shader == MATERIAL):
-        return shader, options, files
-    shader, saved = resolved_shader(shader)
-    files += [*saved.files, *(shader.engine.compiled.files if isinstance(shader, Shader) else ())]
-    if record := as_record(options["init"], shader.params, shader.name):
-        options["init"] = record.params or None
-        files += record.files
-    if saved.params and isinstance(options["init"], Mapping | None):
-        options["init"] = {**saved.params, **(options["init"] or {})}
-    samplers = {name for name, param in shader.params.items() if param.kind == "sampler"}
-    for option in ("init", "fixed"):
-        if isinstance(options[option], Mapping):
-            options[option] = {
-                name: read(value, f"'{name}'") if name in samplers and value is not None else value
-                for name, value in options[option].items()
-            }
-    return shader, options, files

@@ -7,14 +7,14 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from ...io.files import Inputs, digest
-from ...io.results import ResultFolder
-from .outcome import Outcome
+from ...io.results import LISTING, ResultFolder, hidden_listing, with_listing
 
 TABLE = "summary.csv"
 SHEET = "contact-sheet.png"
@@ -27,35 +27,57 @@ _CAPTION = 2 * _LINE + 4
 _INK = {"exact": "#1a7f37", "likeness": "#24292f", "failed": "#b35900", "error": "#cf222e"}
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """One image's result in `fit_many`.
+
+    Attributes:
+        path: The image.
+        folder: Where its fit.json, fitted.frag, render.png and compare.png are.
+        status: The fit's ``"exact"``, ``"likeness"`` or ``"failed"``, or ``"error"`` if there is no fit.
+        error: Why there is none.
+        shader: The name of the shader that ``params`` belong to.
+        reused: An earlier run made this result, from the same image and settings.
+    """
+
+    path: Path
+    folder: Path
+    status: str
+    error: str | None = None
+    shader: str | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+    mse: float | None = None
+    reused: bool = False
+
+
 def is_summary(name: str) -> bool:
     return bool(re.fullmatch(r"summary\.csv|contact-sheet(-\d+)?\.png", name, re.IGNORECASE))
 
 
-def write(outcomes: Sequence[Outcome], out: Path, inputs: Inputs) -> None:
+def check(count: int, out: Path, inputs: Inputs, force: bool) -> None:
+    """Raise now what writing the summary of so many images would raise."""
+    ResultFolder(out, _listed_files, inputs, force).check([*_pages(count), TABLE, LISTING])
+
+
+def write(outcomes: Sequence[Outcome], out: Path, inputs: Inputs, force: bool = False) -> None:
     """The table, and target, fit and difference of each image on as many pages as it takes."""
-    pages = _pages(len(outcomes), out)
-    earlier = {page.name: digest(page) for page in _pages(_earlier_rows(out), out)}
-    folder = ResultFolder(out, lambda _: earlier, inputs, True)
-    with folder.writing([*(p.name for p in pages), TABLE]) as drafts:
-        for index, page in enumerate(pages):
-            _sheet(outcomes[index * _PAGE : (index + 1) * _PAGE]).save(drafts[page], "PNG")
-        drafts[out / TABLE].write_bytes(_table(outcomes))
+    files = {}
+    for index, page in enumerate(_pages(len(outcomes))):
+        _sheet(outcomes[index * _PAGE : (index + 1) * _PAGE]).save(file := io.BytesIO(), "PNG")
+        files[page] = file.getvalue()
+    ResultFolder(out, _listed_files, inputs, force).write(with_listing(files | {TABLE: _table(outcomes)}))
 
 
-def _pages(count: int, out: Path) -> list[Path]:
-    numbers = range(1, math.ceil(count / _PAGE) + 1)
-    return [out / (SHEET if number == 1 else f"contact-sheet-{number}.png") for number in numbers]
+def _pages(count: int) -> list[str]:
+    return [SHEET, *(f"contact-sheet-{number}.png" for number in range(2, math.ceil(count / _PAGE) + 1))]
 
 
-def _earlier_rows(out: Path) -> int:
-    """The earlier table tells which pages are ours."""
-    with (
-        suppress(OSError, ValueError, csv.Error),
-        open(out / TABLE, encoding="utf-8-sig", newline="") as file,
-    ):
-        heading, *rows = csv.reader(file)
-        return len(rows) if heading[:3] == ["image", "folder", "status"] else 0
-    return 0
+def _listed_files(out: Path) -> dict[str, Any]:
+    # Version 0.1.0 kept no digests, but its table is known by its heading.
+    with suppress(OSError), open(out / TABLE, "rb") as file:
+        if not (out / LISTING).exists() and b'"image","folder","status","shader","mse"' in file.readline():
+            return {name: digest(out / name) for name in (TABLE, *_pages(len(file.readlines())))}
+    return hidden_listing(out)
 
 
 def _table(outcomes: Sequence[Outcome]) -> bytes:

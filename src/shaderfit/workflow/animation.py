@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ...core.errors import ShaderfitError
-from ...fitting.target import area_resize
-from ...io.files import StrPath, check_outputs, replacing
-from ...io.images import to_pil
-from ...shader.engine import whole
-from ..finding import Finding
+from ..core.errors import ShaderfitError
+from ..fitting.target import area_resize
+from ..io.files import Inputs, StrPath, check_outputs, replacing
+from ..io.images import to_pil
+from ..shader.engine import whole
+from .result import Result
 
 _FORMATS: dict[str, dict[str, Any]] = {
     ".gif": {"format": "GIF", "optimize": True},
@@ -26,7 +26,7 @@ _LAST_FRAME_MILLISECONDS = 1500
 _BACKDROP, _MUTED, _ACCENT, _FAINT = "#141416", "#b4b4bc", "#f0a04b", "#3c3c44"
 
 
-def save_animation(fit: Finding, path: StrPath, *, width: int = 256, seconds: float = 4.0) -> None:
+def save_animation(fit: Result, path: StrPath, width: int, seconds: float, inputs: Inputs) -> None:
     """``width`` is that of each picture. The last frame stays a moment longer than ``seconds``."""
     options = _FORMATS.get(Path(path).suffix.lower())
     if options is None:
@@ -42,18 +42,18 @@ def save_animation(fit: Finding, path: StrPath, *, width: int = 256, seconds: fl
         raise ShaderfitError(
             f"{width} × {height} is too large for an animation: the limit is {_LARGEST} a side"
         )
-    check_outputs([path], fit.request.inputs)
+    check_outputs([path], inputs)
 
     trace = [step for step in fit.trace if math.isfinite(step.mse)]
-    errors = [*(step.mse for step in trace), fit.figures.mse]
+    errors = [*(step.mse for step in trace), fit.mse]
     count = min(len(trace), max(1, round(seconds * _FRAMES_PER_SECOND)))
     chosen = np.linspace(0, len(trace), count, endpoint=False).astype(int)
     target = to_pil(area_resize(fit.target.rgba(), width, height))
     shots = [(trace[index].render(width), trace[index].stage, index) for index in chosen]
-    shots.append((fit.solution.image(fit.problem, width, height), fit.figures.status, len(trace)))
+    shots.append((fit.solution.image(fit.problem, width, height), fit.status, len(trace)))
     frames = [_frame(target, to_pil(image), stage, errors, index) for image, stage, index in shots]
     durations = [max(20, round(1000 * seconds / max(count, 1)))] * count + [_LAST_FRAME_MILLISECONDS]
-    with replacing(path, fit.request.inputs) as temporary:
+    with replacing(path, inputs) as temporary:
         frames[0].save(
             temporary, save_all=True, append_images=frames[1:], duration=durations, loop=0, **options
         )

@@ -136,7 +136,10 @@ function render({ model, el }) {
   }
 
   invitation.addEventListener("click", () => chooser.click());
-  chooser.addEventListener("change", () => upload(chooser.files[0]));
+  chooser.addEventListener("change", () => {
+    upload(chooser.files[0]);
+    chooser.value = ""; // Or choosing the same file again would be no change.
+  });
   for (const name of ["dragover", "drop"]) {
     frame.addEventListener(name, (event) => {
       event.preventDefault();
@@ -145,11 +148,26 @@ function render({ model, el }) {
     });
   }
 
+  // A slider reports its values, but not when a drag begins. One of the pictures does that for all controls.
+  function pressed({ target, repeat }) {
+    if (!repeat && model.get("role") === "render" && el.closest(".shaderfit-explorer")?.contains(target)) {
+      model.send({ kind: "press", slider: Boolean(target.closest(".noUi-target")) });
+    }
+  }
+
+  const listening = new AbortController();
+  for (const name of ["pointerdown", "keydown"]) {
+    window.addEventListener(name, pressed, { capture: true, signal: listening.signal });
+  }
+
   model.on("msg:custom", answered);
   model.on("change:png", showPicture);
   for (const name of ["size", "tool", "outline", "guides", "point", "placeholder"]) model.on(`change:${name}`, draw);
   showPicture();
-  return () => URL.revokeObjectURL(image.src);
+  return () => {
+    listening.abort();
+    URL.revokeObjectURL(image.src);
+  };
 }
 
 export default { render };

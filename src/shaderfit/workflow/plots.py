@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ...core.errors import ShaderfitError, suggestion
-from ...core.extras import require
-from ...shader import controls
-from ...shader.engine import whole as whole_number
-from ..finding import Finding
+from ..core.errors import ShaderfitError, suggestion
+from ..core.extras import require
+from ..shader import controls
+from ..shader.engine import whole as whole_number
+from .result import Result
 
 _ACCENT = "#d9741a"
 _RING = {"marker": "o", "linestyle": "", "fillstyle": "none", "ms": 12, "clip_on": False, "label": "the fit"}
@@ -32,23 +32,21 @@ class _Axis(NamedTuple):
     points: NDArray[np.float64]
 
 
-def plot_loss(fit: Finding, ax: Any = None) -> Any:
+def plot_loss(fit: Result, ax: Any = None) -> Any:
     ax = _axes(ax, (6.0, 3.2))
     seconds = [*(step.elapsed for step in fit.trace if math.isfinite(step.mse)), fit.seconds]
-    errors = np.maximum([*fit.history, fit.figures.mse], _FLOOR)
+    errors = np.maximum([*fit.history, fit.mse], _FLOOR)
     # A saved fit has kept its errors, but not when each was reached.
     times, unit = (seconds, "seconds") if fit.trace else (range(len(errors)), "improvements")
     ax.plot(times, errors, color=_ACCENT, drawstyle="steps-post", marker=".", markevery=[-1], markersize=9)
     ax.set(xlabel=unit, ylabel="MSE", yscale="log", xlim=(0, None))
-    ax.set_title(
-        _literal(f"{fit.solution.shader.name}: {fit.figures.status}, MSE {fit.figures.mse:.2g}"), loc="left"
-    )
+    ax.set_title(_literal(f"{fit.solution.shader.name}: {fit.status}, MSE {fit.mse:.2g}"), loc="left")
     ax.grid(alpha=0.25)
     return ax
 
 
 def plot_landscape(
-    fit: Finding, x: str, y: str | None = None, *, steps: int | None = None, ax: Any = None
+    fit: Result, x: str, y: str | None = None, *, steps: int | None = None, ax: Any = None
 ) -> Any:
     labels = [x] if y is None else [x, y]
     if x == y:
@@ -93,7 +91,7 @@ def _literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _axis(fit: Finding, label: str, steps: int) -> _Axis:
+def _axis(fit: Result, label: str, steps: int) -> _Axis:
     """``label`` is a scalar's name, or a component's, such as ``offset.x``."""
     components = {
         name + suffix: (name, index)
@@ -120,7 +118,7 @@ def _axis(fit: Finding, label: str, steps: int) -> _Axis:
     return _Axis(label, slot, whole, logarithmic, fitted, np.unique(points.round() if whole else points))
 
 
-def _errors(fit: Finding, axes: list[_Axis]) -> NDArray[np.float32]:
+def _errors(fit: Result, axes: list[_Axis]) -> NDArray[np.float32]:
     """The MSE at each point of the grid, with all else as fitted, placement and lighting included."""
     problem, solution = fit.problem, fit.solution
     target, fitted = fit.target.reduced(_SIDE[len(axes)]), solution.values(problem.space)

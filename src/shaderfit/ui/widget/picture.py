@@ -13,13 +13,14 @@ from PIL import Image
 from ..pictures import Picture
 
 
-class Canvas(anywidget.AnyWidget):
-    """``canvas.js`` draws it. Points run from 0 to 1, from the picture's top left.
+class PictureBox(anywidget.AnyWidget):
+    """``picture.js`` draws it. Points run from 0 to 1, from the picture's top left.
 
     Attributes:
         tool: What a drag does: one of the photograph's tools, ``"Light"``, ``"Split"``, or nothing.
         point: Where the light or the split is.
         placeholder: What it says while it has no picture.
+        on_press: Told of each press of a button or a key anywhere in the widget, and if it is on a slider.
     """
 
     _esm = Path(__file__).with_suffix(".js").read_text("utf-8")
@@ -40,6 +41,7 @@ class Canvas(anywidget.AnyWidget):
     ) -> None:
         super().__init__(role=role)
         self._on_drag, self._on_file = on_drag, on_file
+        self.on_press: Callable[[bool], None] = lambda _: None
         self._upload = BytesIO()
         self.on_msg(self._received)
 
@@ -54,6 +56,9 @@ class Canvas(anywidget.AnyWidget):
         self.png = file.getvalue()
 
     def _received(self, _: Any, message: dict[str, Any], buffers: list[memoryview]) -> None:
+        if message["kind"] == "press":
+            self.on_press(message["slider"])
+            return
         if message["kind"] != "file":
             try:
                 self._on_drag(message)

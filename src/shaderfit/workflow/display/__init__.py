@@ -1,1 +1,0 @@
-"""What a fit looks like in a notebook: its HTML, its plots and its animation."""
