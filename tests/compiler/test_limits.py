@@ -53,10 +53,13 @@ def test_too_much_is_refused_with_the_limit(name):
     assert re.match(rf"a\.frag:\d+:\d+: .*{message}", refusal(source))
 
 
-@pytest.mark.parametrize(("limit", "message"), [("OPERATIONS", "operations"), ("STEPS", "steps")])
-def test_inlining_stops_at_its_limits(limit, message, monkeypatch):
+@pytest.mark.parametrize(
+    ("limit", "message", "work"),
+    [("OPERATIONS", "operations", "a = sin(a);"), ("STEPS", "steps", "while (a > 9.0) a--;")],
+)
+def test_inlining_stops_at_its_limits(limit, message, work, monkeypatch):
     monkeypatch.setattr(limits, limit, 1000)
-    source = fragment("c += f12(x);", chain("float f0(float a) { return sin(a); }", DOUBLING, 12))
+    source = fragment("c += f12(x);", chain(f"float f0(float a) {{ {work} return a; }}", DOUBLING, 12))
     assert f"over 1,000 {message}" in refusal(source)
 
 

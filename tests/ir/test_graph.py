@@ -4,7 +4,7 @@ import torch
 
 from shaderfit.backends import pytorch
 from shaderfit.ir.graph import Loop, X, Y, const, input, make, select
-from shaderfit.ir.levels import COLUMN, PIXEL, ROW, UNIFORM, Levels
+from shaderfit.ir.levels import COLUMN, PIXEL, ROW, UNIFORM
 from shaderfit.ir.program import Program
 from shaderfit.ir.rewrite import substitute
 from shaderfit.ir.schedule import Schedule
@@ -60,9 +60,9 @@ def test_a_substitution_reaches_inside_loops():
 
 
 def test_levels_follow_what_a_value_reads():
-    levels, scale = Levels({"x": COLUMN, "y": ROW}), input("floats")
+    scale = input("floats")
     nodes = scale * 2.0, X * scale, halvings(Y)[0], X + Y
-    assert [levels[node] for node in nodes] == [UNIFORM, COLUMN, ROW, PIXEL]
+    assert [node.level for node in nodes] == [UNIFORM, COLUMN, ROW, PIXEL]
 
 
 def test_a_long_chain_needs_no_recursion():

@@ -17,7 +17,7 @@ WHOLE = input("ints", 0, "int")
         (Node("sine", (X,), "float", None), "is no operation"),
         (Node(Op.ADD, (X, WHOLE), "float", None), "has the wrong types"),
         (Node(Op.SIN, (X, Y), "float", None), "has the wrong types"),
-        (Node(Op.INPUT, (), "float", "x"), "has the wrong kind of attribute"),
+        (Node(Op.CONST, (), "float", "x"), "has the wrong kind of attribute"),
         (Node(Op.LOAD, (WHOLE,), "float", Channel("texels a", 0, "int")), "differs in type"),
         (Node(Op.SUM, (X,), "float", Reduction(COLUMN, ROW)), "sums into a level that its source lacks"),
         (Loop(const(True)).carry(X) + 1.0, "reads the state of a loop"),

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
+from ..ir.calls import flattened
 from ..ir.graph import Node
 from ..ir.schedule import Schedule
 from ..shader import Shader
@@ -27,7 +28,8 @@ def _gain(node: Node, depth: int = 4) -> float:
 
 
 def _largest_gain(shader: Shader) -> float:
-    nodes = Schedule([node for output in shader.engine.compiled.outputs.values() for node in output]).order
+    outputs = flattened(node for output in shader.engine.compiled.outputs.values() for node in output)
+    nodes = Schedule(outputs).order
     return max((_gain(node.args[0]) for node in nodes if node.op == "floor"), default=0.0)
 
 

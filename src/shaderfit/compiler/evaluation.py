@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..core.params import Param
+from ..ir.calls import size_of
 from ..ir.graph import Node, const, make, select
 from . import checks, limits, operators, tree
 from .datatypes import STORED_AS, Type, Value
@@ -24,7 +25,8 @@ class Evaluator:
     """Evaluates any expression that calls no function of the shader's, and counts the work.
 
     Attributes:
-        operations: The nodes made so far.
+        operations: The nodes made so far, a call counting as all that it stands for.
+        exponents: What the exponent of each ``pow`` so far is computed from.
         steps: The expressions evaluated so far, a large value counting as several.
     """
 
@@ -32,6 +34,7 @@ class Evaluator:
         self.flow = Flow(self.spend, self._step)
         self.operations = 0
         self.steps = 0
+        self.exponents: list[Sequence[Node]] = []
         self._seen: set[Node] = set()
         self._samplers: list[tuple[str, Param]] = []
         self._depth = 0
@@ -44,7 +47,7 @@ class Evaluator:
             node = pending.pop()
             if node not in seen:
                 seen.add(node)
-                self.operations += bool(node.args)
+                self.operations += size_of(node)
                 pending += node.args
         self._step(1 + len(value) // 16)
         if self.operations > limits.OPERATIONS:
@@ -224,7 +227,7 @@ class Evaluator:
         if isinstance(function, Overload):
             result, passed = self._apply(function, passed)
         else:
-            result, passed = self._inline(call.token, function, passed)
+            result, passed = self._invoke(call.token, function, passed)
         for index, place, type in returns:
             self._store(place, operators.construct(type, [types[index]], [passed[index]]))
         return result
@@ -233,10 +236,12 @@ class Evaluator:
         inputs = passed[: len(passed) - builtin.outputs]
         if builtin.parameters[0].base == "sampler":
             return builtin.apply(*self._samplers[inputs[0][0].attr], *inputs[1:]), passed
+        if builtin.name == "pow":
+            self.exponents += [[node] for node in inputs[1]]
         value = builtin.apply(*inputs)
         size = builtin.result.size
         return value[:size], [*inputs, value[size:]]
 
-    def _inline(self, token: Token, function: Function, passed: list[Value]) -> tuple[Value, list[Value]]:
+    def _invoke(self, token: Token, function: Function, passed: list[Value]) -> tuple[Value, list[Value]]:
         """Run a function. Returns its result, and the last values of its parameters."""
         raise token.error(f"a constant cannot call '{function.name}'")

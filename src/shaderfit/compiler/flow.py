@@ -73,6 +73,9 @@ class Flow:
     def find(self, variable: Variable) -> Value | None:
         return self._current.get(variable)
 
+    def visible(self) -> Values:
+        return {variable: value for variable, value in self._current.items() if value}
+
     def read(self, variable: Variable) -> Value:
         return self.find(variable) or variable.type.zero
 

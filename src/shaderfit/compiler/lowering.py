@@ -1,12 +1,20 @@
-"""Lowering of statements and whole programs. Calls are inlined, and loops unrolled while that stays small."""
+"""Lowering of statements and whole programs. Loops are unrolled while that stays small.
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+A function that is called more than once is lowered once, if it can be lowered without knowing its arguments.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..core.channels import DEPTH_OUTPUT
-from ..ir import graph
+from ..core.errors import ShaderfitError
+from ..ir import calls, graph
 from ..ir.graph import Loop, Node, const, make, select
+from ..ir.inlining import is_small
+from ..ir.ops import LOOKUPS, Op
+from ..ir.schedule import Schedule
 from . import limits, tree
 from .datatypes import BOOL, STORED_AS, Value
 from .evaluation import Evaluator
@@ -21,6 +29,10 @@ _SMALL_SHADER = 9000
 # Likewise the steps of one attempt, which are few once failed attempts have wasted many.
 _UNROLLED_STEPS = 300, 12_000
 _WASTED_STEPS = 60_000
+# A call is inlined at once if it is this short, or takes this many numbers, or nests calls this deep.
+_SHORT, _MOST_PASSED, _DEEPEST_CALLS = 24, 128, 8
+# These stay with the caller, which may know an index, or that a difference is of an affine function.
+_WITH_THE_CALLER = LOOKUPS | {Op.DDX, Op.DDY}
 
 
 class _KeepRolled(Exception):
@@ -38,14 +50,61 @@ class _Exits:
     continues: Region | None = None
 
 
+@dataclass(frozen=True)
+class _Template:
+    """A function's graph, from its arguments and the globals that can change to its results and those.
+
+    A ``pow`` is another function for some constant exponents. ``exponents`` has the parameters of each.
+    """
+
+    recipe: calls.Function
+    exponents: list[list[int]]
+
+
+@dataclass
+class _Shared:
+    """What is common to the lowering of main and of the templates."""
+
+    sites: Counter[Function]
+    fixed: dict[Variable, Value] = field(default_factory=dict)
+    changing: list[Variable] = field(default_factory=list)
+    templates: dict[Function, _Template | None] = field(default_factory=dict)
+
+
+def _outline(body: calls.Function, exponents: list[Sequence[Node]]) -> _Template | None:
+    if body.schedule.carried:
+        return None
+    order, parameters = body.schedule.order, set(body.parameters)
+    inside = set(parameters)
+    for node in order:
+        if not inside.isdisjoint(node.args):
+            inside.add(node)
+    left = set(Schedule(node for node in order if node.op in _WITH_THE_CALLER).order)
+    inside -= left | {node for node in inside if node.op == Op.FIELD and node.args[0] in left}
+    if len(inside - parameters) > _SHORT and body.depth <= _DEEPEST_CALLS:
+        body = calls.Function(body.parameters, calls.outlined(body.outputs, inside.__contains__, plain=True))
+    read = ([node for node in Schedule(power).order if node.op == Op.INPUT] for power in exponents)
+    return _Template(
+        body, [[node.attr.component for node in own] for own in read if own and parameters.issuperset(own)]
+    )
+
+
 def lower(program: Program) -> dict[str, Value]:
-    """The graph of each output."""
-    return _Lowering(program.functions[-1].token).program(program)
+    """The graph of each output. That of a small shader has no calls."""
+    sites = Counter(callee for function in program.functions for _, callee in function.calls)
+    with graph.building():
+        outputs = _Lowering(program.functions[-1].token, _Shared(sites)).program(program)
+        small = is_small(Schedule(node for nodes in outputs.values() for node in nodes))
+        return {
+            name: calls.flattened(nodes) if small or name == DEPTH_OUTPUT else nodes
+            for name, nodes in outputs.items()
+        }
 
 
 class _Lowering(Evaluator):
-    def __init__(self, start: Token) -> None:
+    def __init__(self, start: Token, shared: _Shared) -> None:
         super().__init__(start)
+        self._shared = shared
         self._loop_depth = 0
         self._wasted_steps = 0
         self._rolled: set[tree.Repeat] = set()
@@ -61,8 +120,13 @@ class _Lowering(Evaluator):
             self._bind(uniform)
         for declaration in program.globals:
             self._run(declaration)
-        main = program.functions[-1]
-        self._inline(main.token, main, [])
+        written = {effect for function in program.functions for effect in function.effects}
+        for variable, value in flow.visible().items():
+            if variable in written:
+                self._shared.changing.append(variable)
+            else:
+                self._shared.fixed[variable] = value
+        self._inline(program.functions[-1], [])
         (discarded,) = flow.read(DISCARDED)
         return {
             name: tuple(
@@ -84,7 +148,63 @@ class _Lowering(Evaluator):
         self._step(len(nodes))
         self.flow.write(uniform.variable, tuple(nodes))
 
-    def _inline(self, token: Token, function: Function, passed: list[Value]) -> tuple[Value, list[Value]]:
+    def _invoke(self, token: Token, function: Function, passed: list[Value]) -> tuple[Value, list[Value]]:
+        shared, flow = self._shared, self.flow
+        repeated = shared.fixed and (shared.sites[function] > 1 or self._loop_depth)
+        if repeated and function not in shared.templates:
+            shared.templates[function] = self._template(function)
+        template = shared.templates.get(function)
+        if template is None:
+            return self._inline(function, passed)
+        before = [flow.read(variable) for variable in shared.changing]
+        args = [node for value in (*passed, *before) for node in value]
+        if any(all(args[i].op == Op.CONST for i in places) for places in template.exponents):
+            return self._inline(function, passed)
+        self.exponents += [[args[i] for i in places] for places in template.exponents]
+        self._step(len(template.recipe.schedule.order) // 4)
+        results = iter(template.recipe.inlined(args))
+        result, *after = (
+            tuple([next(results) for _ in range(variable.type.size)])
+            for variable in (function.result, *function.parameters, *shared.changing)
+        )
+        for variable, old, new in zip(shared.changing, before, after[len(passed) :], strict=True):
+            if new != old:
+                flow.write(variable, new)
+        self.spend(tuple([node for value in after for node in value]))
+        return result, after[: len(passed)]
+
+    def _template(self, function: Function) -> _Template | None:
+        shared = self._shared
+        variables = [*function.parameters, *shared.changing]
+        types = [variable.type for variable in (function.result, *variables)]
+        if sum(type.size for type in types) > _MOST_PASSED or any(type.holds_sampler for type in types):
+            return None
+        inner = _Lowering(self._at, shared)
+        inner.steps, inner._depth, inner._samplers = self.steps, self._depth, self._samplers
+        inner._wasted_steps = self._wasted_steps
+        zeros = [node for variable in variables for node in variable.type.zero]
+        parameters = [calls.parameter(index, node.type) for index, node in enumerate(zeros)]
+        remaining = iter(parameters)
+        given = {
+            variable: tuple([next(remaining) for _ in range(variable.type.size)]) for variable in variables
+        }
+        for variable, value in (
+            shared.fixed | {variable: given[variable] for variable in shared.changing}
+        ).items():
+            inner.flow.write(variable, value)
+        try:
+            result, after = inner._inline(function, [given[variable] for variable in function.parameters])
+        except ShaderfitError:
+            # With its arguments known it may do; if not, the error comes again.
+            return None
+        finally:
+            self.steps, self._wasted_steps = inner.steps, inner._wasted_steps
+        outputs = [
+            node for value in (result, *after, *map(inner.flow.read, shared.changing)) for node in value
+        ]
+        return _outline(calls.Function(parameters, outputs), inner.exponents)
+
+    def _inline(self, function: Function, passed: list[Value]) -> tuple[Value, list[Value]]:
         flow = self.flow
         caller, at = self._exits, self._at
         for parameter, value in zip(function.parameters, passed, strict=True):
@@ -200,16 +320,20 @@ class _Lowering(Evaluator):
 
     def _unroll(self, loop: tree.Repeat) -> bool:
         """Unroll a loop, or undo the attempt if its count is not constant or it grows too large."""
-        operations, steps, exits = self.operations, self.steps, self._exits
+        operations, written, steps, exits = self.operations, len(self._seen), self.steps, self._exits
         least, most = _UNROLLED_OPERATIONS
-        allowed = max(least, min(most, _SMALL_SHADER - operations))
+        allowed = max(least, min(most, _SMALL_SHADER - written))
         patience = _UNROLLED_STEPS[self._wasted_steps < _WASTED_STEPS]
         returned = len(exits.function.exits)
         try:
             with self.flow.region() as region:
                 while (again := self._iterate(loop, replace(exits, breaks=region))) is not FALSE:
-                    too_large = self.operations - operations > allowed or self.steps - steps > patience
-                    if again is not TRUE or too_large:
+                    grown = self.operations - operations
+                    # Calls cost little to build. But a loop that can end early saves their work by staying
+                    # one.
+                    if not (region.exits or exits.function.exits[returned:] or grown > _SMALL_SHADER):
+                        grown = min(grown, len(self._seen) - written)
+                    if again is not TRUE or grown > allowed or self.steps - steps > patience:
                         raise _KeepRolled
         except _KeepRolled:
             del exits.function.exits[returned:]

@@ -33,7 +33,7 @@ class Surveyed(Protocol):
     def probe(self, x: Tensor, y: Tensor, direction: Sequence[Tensor]) -> Probe: ...
 
 
-def next_crossing(probe: Probe) -> tuple[Edges, Node]:
+def next_crossing(probe: Probe, signature: Node) -> tuple[Edges, Node]:
     """The first crossing of ``PAIR`` from ``RESUME`` on, and where to resume after it: 0 after the last.
 
     ``view`` holds ``View.numbers``, and then the number of halvings.
@@ -46,7 +46,7 @@ def next_crossing(probe: Probe) -> tuple[Edges, Node]:
     count, onward = loop.carry(const(1)), loop.carry(const(0.0))
     span = Span._make(map(loop.carry, whole))
     x, y = pair.at(span.low + span.size * 0.5)
-    first, second = span.halves(substitute([probe.signature], {X: x, Y: y})[0])
+    first, second = span.halves(substitute([signature], {X: x, Y: y})[0])
     early = first.differs & (second.low > RESUME)
     half = [select(early, a, b) for a, b in zip(first, second, strict=True)]
     goes_on = (count < depth) & (first.forks <= MOST_FORKS)

@@ -1,16 +1,16 @@
-"""Forward and reverse differentiation of the graph, from one table of rules."""
+"""The rules of differentiation, and forward mode."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import reduce
+from itertools import count
+from typing import Any
 
-from .graph import Node, const, entries_of, input, make, select, select_among
-from .levels import PIXEL, Levels
-from .ops import Op, Scatter
-from .rewrite import Lanes, Pass, rebuild, rewrite, substitute
+from .calls import Function, outlined, parameter
+from .graph import Node, const, make, select
+from .ops import Op
+from .rewrite import Lanes, Pass, rebuild
 from .schedule import Schedule
-from .verify import verified
 
 ZERO, ONE = const(0.0), const(1.0)
 
@@ -76,17 +76,20 @@ RULES: dict[Op, Callable[..., Node]] = {
 }
 
 
-def _sloped(op: Op, type: str, args: Sequence[Node]) -> range:
+def sloped(op: Op, type: str, args: Sequence[Node]) -> range:
     """The arguments in which an operation has a slope. A square's rule covers both of its own."""
     if op not in RULES or type != "float":
         return range(0)
-    return range(op == Op.SELECT, 1 if op == Op.MUL and args[0] is args[1] else len(args))
+    return range(len(args) == 3 and op == Op.SELECT, 1 if args[0] is args[-1] and op == Op.MUL else len(args))
 
 
 class Forward(Pass):
-    """Forward mode: adds a lane for each key of ``seeds`` whose node a value depends on."""
+    """Forward mode. ``seeds`` has the tangents of some leaves, and a value gains the lanes that reach it.
 
-    def __init__(self, seeds: Mapping[Node, Hashable]) -> None:
+    Each lane of a call is a list, with an entry for each of its results.
+    """
+
+    def __init__(self, seeds: Mapping[Node, Lanes]) -> None:
         super().__init__()
         self._seeds = seeds
 
@@ -94,10 +97,11 @@ class Forward(Pass):
         return lanes.get(key, ZERO)
 
     def foreseen(self, schedule: Schedule) -> dict[Node, dict[Hashable, None]]:
-        reached = defaultdict(int, {node: 1 << bit for bit, node in enumerate(self._seeds)})
+        reached: dict[Node, dict[Hashable, None]] = defaultdict(dict)
+        reached.update({node: dict.fromkeys(lanes) for node, lanes in self._seeds.items()})
         feeds: dict[Node, list[Node]] = defaultdict(list)
         for node in schedule.order if schedule.carried else ():
-            for i in _sloped(node.op, node.type, node.args):
+            for i in sloped(node.op, node.type, node.args):
                 feeds[node.args[i]].append(node)
             if node.op == Op.RESULT:
                 feeds[node.args[0].attr[node.attr]].append(node)
@@ -108,112 +112,68 @@ class Forward(Pass):
         while pending:
             source = pending.pop()
             for node in feeds[source]:
-                if reached[source] & ~reached[node]:
+                if not reached[source].keys() <= reached[node].keys():
                     reached[node] |= reached[source]
                     pending.append(node)
-        keys = list(enumerate(self._seeds.values()))
-        return {
-            state: dict.fromkeys([None, *(key for bit, key in keys if reached[state] >> bit & 1)])
-            for carried in schedule.carried.values()
-            for _, _, state, _ in carried
-        }
+        states = (state for carried in schedule.carried.values() for _, _, state, _ in carried)
+        return {state: {None: None, **reached[state]} for state in states}
 
     def visit(self, node: Node, args: list[Lanes]) -> Lanes:
         values = [arg[None] for arg in args]
+        if sum(map(len, args)) == len(args):
+            return {None: rebuild(node, values), **self._seeds.get(node, {})}
+        if node.type == "record":
+            return self.call(node, args)
         result = rebuild(node, values)
         lanes: Lanes = {None: result}
-        if node in self._seeds:
-            lanes[self._seeds[node]] = ONE
+        if node.args[0].type == "record":
+            lanes = {key: rebuild(node, [results]) for key, results in args[0].items()}
         elif node.op == Op.SELECT:
             for key in {**args[1], **args[2]}:
                 lanes.setdefault(key, select(values[0], self.lane(args[1], key), self.lane(args[2], key)))
         else:
-            for i in _sloped(node.op, node.type, values):
+            for i in sloped(node.op, node.type, values):
                 for key, tangent in args[i].items():
                     if key is not None:
                         term = RULES[node.op](i, tangent, result, *values)
-                        lanes[key] = _plus(self.lane(lanes, key), term)
+                        lanes[key] = _plus(lanes[key], term) if key in lanes else term
         return {key: value for key, value in lanes.items() if key is None or value is not ZERO}
 
-
-def _elements(nodes: Sequence[Node], inputs: Sequence[Node]) -> list[Node]:
-    """The indexed loads from the groups of ``inputs``."""
-    groups = {node.attr.group for node in inputs}
-    return [node for node in nodes if node.op == Op.ELEMENT and node.attr.group in groups]
-
-
-def linearize_loops(outputs: Sequence[Node], inputs: Sequence[Node]) -> tuple[Node, ...]:
-    """The same values, with each loop's result written as a constant plus its slopes times ``inputs``.
-
-    Forward mode finds those slopes as the loop runs, so reverse mode needs no tape.
-    """
-    schedule = Schedule(outputs)
-    if not (schedule.carried and inputs):
-        return tuple(outputs)
-    elements = _elements(schedule.order, inputs)
-    if inside := {node for node in elements if node.loops}:
-        # Each iteration may read another entry, so every entry needs a slope of its own.
-        outputs = rewrite(
-            outputs,
-            lambda node, args: select_among(entries_of(node.attr), args[0]) if node in inside else None,
+    def call(self, node: Node, args: list[Lanes]) -> dict[Hashable, Any]:
+        keys = list(dict.fromkeys(key for arg in args for key in arg if key is not None))
+        pattern = tuple([tuple([i for i, key in enumerate(keys) if key in arg]) for arg in args])
+        recipe = node.attr.derive(
+            ("forward", pattern), lambda: with_tangents(node.attr, pattern, range(len(keys)), Forward)
         )
-        schedule = Schedule(outputs)
-        elements = _elements(schedule.order, inputs)
-    results = [node for node in schedule.blocks[None] if node.op == Op.RESULT]
-    read = set(schedule.order)
-    inputs = [*(node for node in inputs if node in read), *elements]
-    linear = {}
-    for result, lanes in zip(results, Forward({node: node for node in inputs}).run(results), strict=True):
-        value = lanes.pop(None)
-        linear[result] = make(Op.DETACH, value) if lanes else value
-        for key, slope in lanes.items():
-            assert isinstance(key, Node)
-            # A chaotic iteration's slope overflows at some points, which would spoil the sum over all.
-            bounded = select(abs(slope) < 1e30, slope, 0.0)
-            linear[result] += make(Op.CHAIN, make(Op.NUDGE, key), make(Op.DETACH, bounded))
-    return substitute(outputs, linear)
+        tangents = [arg[keys[i]] for arg, indices in zip(args, pattern, strict=True) for i in indices]
+        return by_lane(node.attr, recipe.inlined([*(arg[None] for arg in args), *tangents]), keys)
 
 
-def pull_back(
-    outputs: Sequence[Node], cotangents: Sequence[Node], inputs: Sequence[Node], levels: Levels
-) -> list[Node]:
-    """Reverse mode: the gradient of the sum over all points of ``outputs`` times ``cotangents``.
+def with_tangents(
+    function: Function,
+    pattern: Sequence[Sequence[Hashable]],
+    keys: Sequence[Hashable],
+    start: Callable[[dict[Node, Lanes]], Forward],
+) -> Function:
+    """A recipe that also takes each parameter's tangents in ``pattern``.
 
-    A cotangent is summed as soon as it reaches a value that is the same along a row or a column, so what was
-    hoisted out of the pixel loop stays out of it on the way back. Loops must have been linearized.
-    The adjoint of an indexed load is a ``scatter``, whose own value is 0: it adds to the gradient in memory.
+    After the outputs come their tangents for each of the ``keys``, and then what the pass has threaded.
     """
-    outside = Schedule(outputs).blocks[None]
-    elements = _elements(outside, inputs)
-    active, nodes = {*inputs, *elements}, []
-    for node in outside:
-        if any(node.args[i] in active for i in _sloped(node.op, node.type, node.args)):
-            active.add(node)
-            nodes.append(node)
+    places = count(len(function.parameters))
+    seeds: dict[Node, Lanes] = {
+        node: {key: parameter(next(places), "float") for key in own}
+        for node, own in zip(function.parameters, pattern, strict=True)
+    }
+    forward = start(seeds)
+    found = forward.run(function.schedule)
+    # No tangent is differentiated again. Saying so keeps them out of the function's adjoint.
+    tangents = [make(Op.DETACH, lanes.get(key, ZERO)) for key in keys for lanes in found]
+    outputs = [*(lanes[None] for lanes in found), *tangents, *forward.threaded]
+    parameters = [*function.parameters, *(node for lanes in seeds.values() for node in lanes.values())]
+    return Function(parameters, outlined(outputs, plain=not function.has_uniforms))
 
-    # For each node, the terms of its cotangent, by the level at which they arose.
-    terms: dict[Node, dict[int, list[Node]]] = defaultdict(lambda: defaultdict(list))
-    for output, cotangent in zip(outputs, cotangents, strict=True):
-        terms[output][PIXEL].append(cotangent)
 
-    def gathered(node: Node) -> Node:
-        sums = (
-            levels.total(reduce(Node.__add__, parts), level, levels[node])
-            for level, parts in terms[node].items()
-        )
-        return reduce(Node.__add__, sums, ZERO)
-
-    for node in reversed(nodes):
-        if not terms[node]:
-            continue
-        cotangent, level = gathered(node), levels[node]
-        for i in _sloped(node.op, node.type, node.args):
-            if node.args[i] in active:
-                terms[node.args[i]][level].append(RULES[node.op](i, cotangent, node, *node.args))
-    gradient = [gathered(node) if node in terms else ZERO for node in inputs]
-    for node in elements:
-        if terms[node]:
-            first = inputs.index(input(node.attr.group, node.attr.component))
-            attr = Scatter(levels[node], first, node.attr.stride)
-            gradient[first] += make(Op.SCATTER, gathered(node), node.args[0], attr=attr)
-    return list(verified(gradient))
+def by_lane(function: Function, results: list[Node], keys: Sequence[Hashable]) -> dict[Hashable, Any]:
+    """What a recipe of ``with_tangents`` gave, as the lanes of a call."""
+    size = len(function.outputs)
+    return {key: results[index * size : (index + 1) * size] for index, key in enumerate([None, *keys])}

@@ -1,9 +1,12 @@
 """The pass that prepares a shader for edge terms: it finds the discontinuities and records them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from .derivatives import ZERO, Forward
+from .calls import Function
+from .derivatives import ONE, ZERO, Forward, by_lane, with_tangents
 from .graph import HEIGHT, WIDTH, Node, X, Y, const, input, make, select
+from .guards import guards, within
 from .ops import Op
 from .records import STAIRS, Probe, Records, Stairs
 from .rewrite import Lanes
@@ -22,16 +25,37 @@ _MAGNIFIES = 10.0
 _LOGISTIC = 10.0
 
 
-class _Recorder(Forward):
-    """Carries slopes along x and y, since only an argument that varies over the picture can draw an edge."""
+_AXES = "x", "y"
 
-    def __init__(self, seams: Seams, *, hard: bool) -> None:
-        super().__init__({X: "x", Y: "y"})
+
+class _Traits(NamedTuple):
+    """What is known of a value that crosses into or out of a function."""
+
+    noisy: bool  # It depends on lattice noise.
+    stepped: bool  # Its only slopes are those that dense cells give it.
+
+
+class _Recorder(Forward):
+    """Carries slopes along x and y, since only an argument that varies over the picture can draw an edge.
+
+    ``hard`` is a uniform boolean: see ``probe``. ``traits`` are those of the parameters, if the graph is a
+    function's.
+    """
+
+    def __init__(
+        self, seams: Seams, hard: Node, seeds: Mapping[Node, Lanes], traits: Mapping[Node, _Traits]
+    ) -> None:
+        super().__init__(seeds)
         schedule = seams.schedule
         self._hard = hard
         self._seams = seams
-        self._compared = _feeding_thresholds(schedule)
-        self._noisy: set[Node] = set()
+        # A function's caller may compare its results.
+        self._compared = _feeding_thresholds(schedule, schedule.outputs if traits else ())
+        self._unhashed = _unhashed(schedule)
+        self._guards = guards(schedule.order, set(schedule.outputs))
+        self._noisy = {node for node, known in traits.items() if known.noisy}
+        self._stepped = {node for node, known in traits.items() if known.stepped}
+        self._returned: dict[Node, Sequence[_Traits]] = {}
         self._divisors = {node.args[1] for node in schedule.order if node.op == Op.DIV}
         self.threaded = [const(value) for value in Records.START]
         self._handlers: dict[Op, Callable[[Records, Node, list[Lanes], Lanes], Lanes]] = {
@@ -47,13 +71,60 @@ class _Recorder(Forward):
 
     def visit(self, node: Node, args: list[Lanes]) -> Lanes:
         lanes = super().visit(node, args)
-        if not self._noisy.isdisjoint(node.args):
+        moving = [arg for arg, own in zip(node.args, args, strict=True) if len(own) > 1]
+        if moving and moving[0] in self._returned:
+            noisy, stepped = self._returned[moving[0]][node.attr.place]
+        else:
+            noisy, stepped = not self._noisy.isdisjoint(node.args), self._stepped.issuperset(moving)
+        if noisy:
             self._noisy.add(node)
-        if node.op in self._handlers and any(len(arg) > 1 for arg in args):
-            records = Records(make, self.threaded, DIRECTION, SPACING, make(Op.MAX, WIDTH, HEIGHT))
+        if moving:
+            (self._stepped.add if stepped else self._stepped.discard)(node)
+        # The steps of a hash's own arithmetic could show only where its cells are dense, and it is noise
+        # there.
+        if moving and node.op in self._handlers and (not stepped or node in self._unhashed):
+            records = self._records()
             lanes = self._handlers[node.op](records, node, args, lanes)
-            self.threaded = records.state
+            self._thread(records, node)
         return lanes
+
+    def _records(self) -> Records:
+        return Records(make, self.threaded, DIRECTION, SPACING, make(Op.MAX, WIDTH, HEIGHT))
+
+    def _thread(self, records: Records, node: Node) -> None:
+        """Keep what was recorded of a node, unless a uniform condition leaves that unused."""
+        pairs = zip(records.state, self.threaded, strict=True)
+        self.threaded = [within(self._guards[node], new, old) for new, old in pairs]
+
+    def run(self, schedule: Schedule) -> list[Lanes]:
+        found = super().run(schedule)
+        # Of the records, only the gap is differentiated.
+        self.threaded = [
+            node if i in (0, 2) else make(Op.DETACH, node) for i, node in enumerate(self.threaded)
+        ]
+        return found
+
+    def traits(self, nodes: Sequence[Node]) -> tuple[_Traits, ...]:
+        return tuple([_Traits(node in self._noisy, node in self._stepped) for node in nodes])
+
+    def call(self, node: Node, args: list[Lanes]) -> dict[Hashable, Any]:
+        # Both axes or neither, so that most calls of a function share one form of it.
+        function, pattern = node.attr, tuple([_AXES * (len(arg) > 1) for arg in args])
+        given = self.traits(node.args)
+        recipe, returned = function.derive(
+            ("records", self._hard, pattern, given), lambda: _recorded(function, self._hard, pattern, given)
+        )
+        slopes = [self.lane(arg, axis) for arg, axes in zip(args, pattern, strict=True) for axis in axes]
+        results = recipe.inlined([*(arg[None] for arg in args), *slopes])
+        self._returned[node], records = returned, self._records()
+        signature, *nearest = results[-len(Records.START) :]
+        if signature.op != Op.CONST:
+            # Scrambled, or a step up in one call could cancel a step down in the next.
+            records.note_cell((mixed := signature * 0x297A2D39) ^ make(Op.USHR, mixed, 15))
+        if nearest[0].op != Op.CONST:
+            records.keep_nearer(nearest)
+        self._thread(records, node)
+        return by_lane(function, results, _AXES)
 
     def _slopes(self, lanes: Lanes) -> tuple[Node, Node]:
         return self.lane(lanes, "x"), self.lane(lanes, "y")
@@ -70,6 +141,7 @@ class _Recorder(Forward):
         if node.op == Op.FLOOR and self._seams.is_seamless(node):
             self._noisy.add(node)
             return lanes
+        self._stepped.add(node)
         argument, slopes, cell = args[0][None], self._slopes(args[0]), lanes[None]
         dense = records.is_dense(slopes)
         records.note_cell(select(dense, 0, _whole(cell) if node.op == Op.FLOOR else cell))
@@ -145,7 +217,8 @@ class _Recorder(Forward):
         """Whether it is scaled by what may be a large number. The clamp of a finished colour is not."""
         varying = [arg for arg in node.args if len(self._mapped.get(arg, ())) > 1]
         if len(varying) != 1 or node.op not in (Op.ADD, Op.SUB, Op.NEG, Op.MUL, Op.DIV):
-            return False
+            # What another function has done to it is not known here.
+            return node.op == Op.FIELD or (node.op == Op.INPUT and node not in (X, Y))
         factor = node.args[-1] if varying[0] is node.args[0] else node.args[0]
         if node.op in (Op.MUL, Op.DIV) and factor.op != Op.CONST:
             return True
@@ -170,7 +243,7 @@ class _Recorder(Forward):
 
     def _levelled(self, lanes: Lanes, stairs: Stairs, tread: Node) -> Lanes:
         """Where a ramp is steep, its slopes are those of the ``tread`` that stands for it."""
-        level = tread if self._hard else make(Op.DETACH, lanes[None]) + make(Op.NUDGE, tread)
+        level = select(self._hard, tread, make(Op.DETACH, lanes[None]) + make(Op.NUDGE, tread))
         return {key: select(stairs.steep, ZERO if key else level, value) for key, value in lanes.items()}
 
 
@@ -179,23 +252,45 @@ def _whole(cell: Node) -> Node:
     return make(Op.BITS, cell + 1.5 * 2**23)
 
 
-def _feeding_thresholds(schedule: Schedule) -> set[Node]:
-    """The nodes on which some comparison or ramp depends."""
-    feeding: set[Node] = set()
+def _feeding_thresholds(schedule: Schedule, compared: Sequence[Node]) -> set[Node]:
+    """The nodes on which some comparison or ramp may depend."""
+    feeding, thresholds = set(compared), {Op.RAMP, Op.CALL, *_COMPARISONS}
     for node in reversed(schedule.order):
-        if node in feeding or node.op == Op.RAMP or node.op in _COMPARISONS:
+        if node in feeding or node.op in thresholds:
             feeding.update(schedule.operands(node))
     return feeding
 
 
-def without_edge_slopes(seams: Seams) -> tuple[Node, ...]:
-    """Its graph's outputs, less the slopes that edge terms replace: those of steep ramps and dense cells."""
-    return tuple(lanes[None] for lanes in _Recorder(seams, hard=False).run(seams.schedule.outputs))
+def _unhashed(schedule: Schedule) -> set[Node]:
+    """The nodes that reach an output other than through a hash, which is known by its ``xor`` of integers."""
+    found, xor = set(schedule.outputs), Op.XOR
+    for node in reversed(schedule.order):
+        if node in found and not (node.op is xor and node.type == "int"):
+            found.update(schedule.operands(node))
+    return found
 
 
-def probe(seams: Seams) -> Probe:
-    """A ``Probe`` of its graph, as nodes. Its signature is a constant if the shader can draw no edge."""
-    recorder = _Recorder(seams, hard=True)
-    color = [lanes[None] for lanes in recorder.run(seams.schedule.outputs)]
+def _recorded(
+    function: Function, hard: Node, pattern: Sequence[Sequence[str]], given: Sequence[_Traits]
+) -> tuple[Function, Sequence[_Traits]]:
+    """The recipe for a call that keeps records of its own, and the traits of its outputs."""
+    seams = function.derive("seams", lambda: Seams(function.schedule))
+    recorders = []
+
+    def start(seeds: dict[Node, Lanes]) -> Forward:
+        recorders.append(_Recorder(seams, hard, seeds, dict(zip(function.parameters, given, strict=True))))
+        return recorders[0]
+
+    return with_tangents(function, pattern, _AXES, start), recorders[0].traits(function.outputs)
+
+
+def probe(seams: Seams, hard: Node) -> Probe:
+    """A ``Probe`` of its graph, as nodes. Its signature is a constant if the shader can draw no edge.
+
+    Unless it is ``hard``, the colour is as written, but without the slopes that edge terms replace: those of
+    steep ramps and dense cells.
+    """
+    recorder = _Recorder(seams, hard, {X: {"x": ONE}, Y: {"y": ONE}}, {})
+    color = [lanes[None] for lanes in recorder.run(seams.schedule)]
     signature, distance, gap, slope_x, slope_y = recorder.threaded
     return Probe(signature, distance, gap, slope_x, slope_y, color)

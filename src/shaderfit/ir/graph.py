@@ -1,22 +1,25 @@
 """Nodes, and the builder that shares, folds and simplifies them.
 
-A node is one scalar value at one point of the picture. Vectors, matrices, structs and calls are gone by
-now, and a branch is a ``select`` between both results, which is how SIMD lanes and tensors run it anyway.
-Only loops keep their structure. Nodes are immutable and equal expressions are one object.
+A node is one scalar value at one point of the picture. Vectors, matrices and structs are gone by now, and a
+branch is a ``select`` between both results, which is how SIMD lanes and tensors run it anyway. Only loops and
+calls keep their structure. Nodes are immutable and equal expressions are one object.
 """
 
 from __future__ import annotations
 
+import gc
 import itertools
 import os
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import numpy as np
 
 from ..core.weak import WeakCache
 from . import numeric
+from .levels import PIXEL, UNIFORM, level_of
 from .ops import LOOKUPS, SIGNATURES, Array, Channel, Op, Slot, Table, Variable
 from .ops import Number as Number
 from .ops import Type as Type
@@ -30,6 +33,18 @@ _RESULT = {
 }
 _COMMUTATIVE = frozenset({Op.ADD, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.EQ})
 _NO_LOOPS: frozenset[int] = frozenset()
+_FOLDED = frozenset(numeric.RULES) - {Op.CHAIN}
+_TYPED_BY_ATTRIBUTE = LOOKUPS | {Op.FIELD}
+# The levels that are not just those of the arguments together, from the attribute and those.
+_LEVELS: dict[Op, Callable[[Any, int], int]] = {
+    Op.INPUT: lambda slot, _: level_of(slot.group),
+    Op.SUM: lambda reduction, _: reduction.target,
+    Op.SCATTER: lambda *_: UNIFORM,
+    # A kernel has room for one record of each call, not for one in each row or column.
+    Op.CALL: lambda function, level: PIXEL if level or function.has_uniforms else UNIFORM,
+}
+# Reading an enum's member takes Python 3.11 as long as calling a function, and every node is made here.
+_CONST, _SELECT = Op.CONST, Op.SELECT
 
 
 def _operator(op: Op, swap: bool = False) -> Callable[[Node, Node | Number], Node]:
@@ -40,19 +55,23 @@ class Node:
     """One operation. ``attr`` is of the class that ``ops.SIGNATURES`` gives for it.
 
     ``loops`` holds the loops whose state it reads, so it must be computed inside the innermost of them.
+    ``level`` says how it varies over a grid of points, that state aside.
     """
 
-    __slots__ = ("__weakref__", "args", "attr", "loops", "op", "type")
+    __slots__ = ("__weakref__", "args", "attr", "level", "loops", "op", "type")
 
     def __init__(self, op: Op, args: tuple[Node, ...], type: Type, attr: Any) -> None:
         self.op = op
         self.args = args
         self.type = type
         self.attr = attr
-        self.loops = _NO_LOOPS
+        loops, level = _NO_LOOPS, UNIFORM
         for arg in args:
-            if not arg.loops <= self.loops:
-                self.loops = self.loops | arg.loops if self.loops else arg.loops
+            level |= arg.level
+            if arg.loops and not arg.loops <= loops:
+                loops = loops | arg.loops if loops else arg.loops
+        self.loops: frozenset[int] = loops
+        self.level: int = _LEVELS[op](attr, level) if op in _LEVELS else level
 
     __add__, __radd__ = _operator(Op.ADD), _operator(Op.ADD, swap=True)
     __sub__, __rsub__ = _operator(Op.SUB), _operator(Op.SUB, swap=True)
@@ -75,12 +94,17 @@ class Node:
         raise TypeError("a node has no truth value until the shader runs; use select")
 
     def __repr__(self) -> str:
-        attr = "" if self.attr is None or self.op in (Op.LOOP, Op.TABLE) else f" {self.attr}"
+        attr = "" if self.attr is None or self.op in (Op.LOOP, Op.TABLE, Op.CALL) else f" {self.attr}"
         return f"<{self.op} {self.type}{attr}>"
 
     def equals(self, value: Number) -> bool:
         """Whether this is the constant ``value``."""
-        return self.op == Op.CONST and self.attr == value
+        return self.op is _CONST and self.attr == value
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether it is the same at every point, and in every iteration."""
+        return not (self.level or self.loops)
 
 
 _shared: WeakCache[Node] = WeakCache()
@@ -89,6 +113,18 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=sharing.acquire, after_in_parent=sharing.release, after_in_child=sharing.release
     )
+
+
+@contextmanager
+def building() -> Iterator[None]:
+    """Pause Python's collector, which would go through a growing graph again and again, to free nothing."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _intern(op: Op, args: tuple[Node, ...], type: Type, attr: Any, key: Hashable) -> Node:
@@ -108,9 +144,9 @@ def const(value: Number, type: Type | None = None) -> Node:
     if type is None:
         type = "bool" if isinstance(value, bool) else "int" if isinstance(value, int) else "float"
     if type == "float":
-        return _intern(Op.CONST, (), type, float(value), float(value).hex())
+        return _intern(_CONST, (), type, float(value), float(value).hex())
     value = bool(value) if type == "bool" else (int(value) + 2**31) % 2**32 - 2**31
-    return _intern(Op.CONST, (), type, value, value)
+    return _intern(_CONST, (), type, value, value)
 
 
 def input(group: str, index: int = 0, type: Type = "float") -> Node:
@@ -174,28 +210,42 @@ WIDTH, HEIGHT = input("resolution", 0), input("resolution", 1)
 
 def make(op: Op | str, *operands: Node | Number, attr: Any = None) -> Node:
     """Apply an operation, or the one of this name. Numbers take the nodes' type."""
-    op = _OPS[op]
-    values = operands[1:] if op == Op.SELECT else operands
-    type = next((value.type for value in values if isinstance(value, Node)), None)
-    args = tuple(value if isinstance(value, Node) else const(value, type) for value in values)
-    result = attr.type if op in LOOKUPS else _RESULT.get(op, args[0].type)
-    if op == Op.SELECT:
-        condition = operands[0]
-        args = (condition if isinstance(condition, Node) else const(condition, "bool"), *args)
-    if op == Op.ELEMENT and args[0].op == Op.CONST:
-        return input(attr.group, attr.component + args[0].attr * attr.stride, attr.type)
-    if op == Op.TABLE and args[0].op == Op.CONST:
-        return const(attr.values[args[0].attr], attr.type)
-    if op == Op.SELECT and args[0].op == Op.CONST:
-        return args[1] if args[0].attr else args[2]
-    if op in numeric.RULES and op != Op.CHAIN and all(arg.op == Op.CONST for arg in args):
-        with np.errstate(over="ignore"):
-            arrays = [np.asarray(arg.attr, numeric.DTYPES[arg.type]) for arg in args]
-        return const(numeric.evaluate(op, result, *arrays).item(), result)
-    if op in _COMMUTATIVE and args[0].op == Op.CONST:
-        args = args[::-1]
-    simpler = _simplify(op, args)
+    op, model = _OPS[op], operands[-1]
+    args: Any = operands
+    for value in operands:
+        if type(value) is not Node:
+            args = _as_nodes(op, operands)
+            model = args[-1]
+            break
+    assert isinstance(model, Node)
+    result = attr.type if op in _TYPED_BY_ATTRIBUTE else _RESULT.get(op, model.type)
+    if (first := args[0]).op is _CONST:
+        if op is _SELECT:
+            chosen: Node = args[1] if first.attr else args[2]
+            return chosen
+        if op in _FOLDED and all(arg.op is _CONST for arg in args):
+            with np.errstate(over="ignore"):
+                arrays = [np.asarray(arg.attr, numeric.DTYPES[arg.type]) for arg in args]
+            return const(numeric.evaluate(op, result, *arrays).item(), result)
+        if op in _COMMUTATIVE:
+            args = args[::-1]
+        elif op == Op.ELEMENT:
+            return input(attr.group, attr.component + first.attr * attr.stride, attr.type)
+        elif op == Op.TABLE:
+            return const(attr.values[first.attr], attr.type)
+    simpler = _IDENTITIES[op](op, *args) if op in _IDENTITIES else None
     return _intern(op, args, result, attr, attr) if simpler is None else simpler
+
+
+def _as_nodes(op: Op, operands: Sequence[Node | Number]) -> tuple[Node, ...]:
+    conditions = op is _SELECT
+    like = next((value.type for value in operands[conditions:] if isinstance(value, Node)), None)
+    return tuple(
+        [
+            value if isinstance(value, Node) else const(value, "bool" if place < conditions else like)
+            for place, value in enumerate(operands)
+        ]
+    )
 
 
 def select(condition: Node | bool, yes: Node | Number, no: Node | Number) -> Node:
@@ -203,51 +253,56 @@ def select(condition: Node | bool, yes: Node | Number, no: Node | Number) -> Nod
     return make(Op.SELECT, condition, yes, no)
 
 
-def _simplify(op: Op, args: tuple[Node, ...]) -> Node | None:
-    """Identities that change no finite value."""
-    a, b = args[0], args[-1]
-    if op == Op.SELECT:
-        return _simplify_select(*args)
-    if op in (Op.ADD, Op.SUB, Op.OR, Op.XOR, Op.SHL, Op.SHR, Op.USHR) and b.equals(0):
-        return a
-    if op in (Op.MUL, Op.CHAIN, Op.DIV, Op.IDIV) and b.equals(1):
-        return a
-    if op in (Op.MUL, Op.CHAIN, Op.AND) and b.equals(0):
-        return b
-    if op == Op.CHAIN and a.op == Op.CONST and a.attr in (0, 1):
-        return b if a.attr else a
-    if op == Op.CHAIN and a.op == b.op == Op.CONST:
-        return const(a.attr * b.attr)
-    if op in (Op.AND, Op.OR):
-        if a is b:
-            return a
-        if a.type == "bool" and b.equals(True):
-            return a if op == Op.AND else b
-        if a.type == "bool" and ((a.op == Op.NOT and a.args[0] is b) or (b.op == Op.NOT and b.args[0] is a)):
-            return const(op == Op.OR)
-    if op in (Op.NEG, Op.NOT) and a.op == op:
-        return a.args[0]
-    if op in (Op.FLOOR, Op.ABS, Op.DETACH) and a.op == op:
-        return a
-    if op in (Op.DDX, Op.DDY) and a.op == Op.CONST:
-        return const(0.0)
-    return None
+def _plus_zero(_: Op, a: Node, b: Node) -> Node | None:
+    return a if b.op is _CONST and b.attr == 0 else None
 
 
-def _simplify_select(condition: Node, yes: Node, no: Node) -> Node | None:
+def _product(_: Op, a: Node, b: Node) -> Node | None:
+    return None if b.op is not _CONST else a if b.attr == 1 else b if b.attr == 0 else None
+
+
+def _chain(op: Op, a: Node, b: Node) -> Node | None:
+    if (simpler := _product(op, a, b)) is not None or a.op is not _CONST:
+        return simpler
+    return b if a.attr == 1 else a if a.attr == 0 else const(a.attr * b.attr) if b.op is _CONST else None
+
+
+def _logic(op: Op, a: Node, b: Node) -> Node | None:
+    if b.equals(0) or (a.type == "bool" and b.equals(True)):
+        return a if (op == Op.AND) == bool(b.attr) else b
+    if a.type == "bool" and ((a.op == Op.NOT and a.args[0] is b) or (b.op == Op.NOT and b.args[0] is a)):
+        return const(op == Op.OR)
+    return a if a is b else None
+
+
+def _choice(_: Op, condition: Node, yes: Node, no: Node) -> Node | None:
     if yes is no:
         return yes
     if condition.op == Op.NOT:
         return select(condition.args[0], no, yes)
-    if yes.op == Op.SELECT and yes.args[0] is condition:
+    if yes.op is _SELECT and yes.args[0] is condition:
         return select(condition, yes.args[1], no)
-    if no.op == Op.SELECT and no.args[0] is condition:
+    if no.op is _SELECT and no.args[0] is condition:
         return select(condition, yes, no.args[2])
     if yes.type == "bool" and yes.op == Op.CONST:
         return condition | no if yes.attr else ~condition & no
     if no.type == "bool" and no.op == Op.CONST:
         return ~condition | yes if no.attr else condition & yes
     return None
+
+
+# Each gives a simpler node with the same value wherever that is finite, or else ``None``.
+_IDENTITIES: dict[Op, Callable[..., Node | None]] = {
+    **dict.fromkeys((Op.ADD, Op.SUB, Op.XOR, Op.SHL, Op.SHR, Op.USHR), _plus_zero),
+    **dict.fromkeys((Op.DIV, Op.IDIV), lambda _, a, b: a if b.equals(1) else None),
+    **dict.fromkeys((Op.AND, Op.OR), _logic),
+    **dict.fromkeys((Op.NEG, Op.NOT), lambda op, a: a.args[0] if a.op is op else None),
+    **dict.fromkeys((Op.FLOOR, Op.ABS, Op.DETACH), lambda op, a: a if a.op is op else None),
+    **dict.fromkeys((Op.DDX, Op.DDY), lambda _, a: const(0.0) if a.op is _CONST else None),
+    Op.MUL: _product,
+    Op.CHAIN: _chain,
+    Op.SELECT: _choice,
+}
 
 
 class Loop:

@@ -2,9 +2,10 @@
 
 from enum import StrEnum, auto
 from types import NoneType
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-Type = Literal["float", "int", "bool"]
+# A record is all the results of one call.
+Type = Literal["float", "int", "bool", "record"]
 Number = float | int | bool
 
 
@@ -21,6 +22,9 @@ class Op(StrEnum):
     LOOP = auto()
     STATE = auto()
     RESULT = auto()
+    # Functions: see ``calls``.
+    CALL = auto()
+    FIELD = auto()  # One result in a call's record.
     # Floats and integers.
     ADD = auto()
     SUB = auto()
@@ -73,6 +77,7 @@ class Op(StrEnum):
     CHAIN = auto()  # A product in the chain rule.
     SUM = auto()  # The adjoint of a value's use along a row or a column.
     SCATTER = auto()  # The adjoint of ``ELEMENT``.
+    WHEN = auto()  # Its second argument where the first equals its attribute, and anything elsewhere.
     # Machine instructions, which only lowering makes. The last three are undefined out of range.
     FMA = auto()
     RAW_FTOI = auto()
@@ -117,6 +122,14 @@ class Variable(NamedTuple):
     place: int
 
 
+class Member(NamedTuple):
+    """Output number ``place`` of a ``calls.Function``."""
+
+    function: Any
+    place: int
+    type: Type
+
+
 class Reduction(NamedTuple):
     """From one level to a lower one."""
 
@@ -146,17 +159,22 @@ def _each(ops: tuple[Op, ...], *forms: tuple[Type, ...], attr: type = NoneType) 
 _F: Type = "float"
 _I: Type = "int"
 _B: Type = "bool"
+_R: Type = "record"
 
-# A loop's arguments and a result's are checked against the loop's variables.
+# A loop's arguments and a result's are checked against the loop's variables, and a call's against its
+# function's parameters.
 SIGNATURES: dict[Op, Signature] = {
     Op.CONST: Signature(frozenset({(_F,), (_I,), (_B,)}), (float, int)),
-    **_each((Op.INPUT,), (_F,), (_I,), (_B,), attr=Slot),
+    **_each((Op.INPUT,), (_F,), (_I,), (_B,), (_R,), attr=Slot),
     **_each((Op.LOAD,), (_I, _F), (_I, _I), attr=Channel),
     **_each((Op.ELEMENT,), (_I, _F), (_I, _I), (_I, _B), attr=Array),
     **_each((Op.TABLE,), (_I, _F), (_I, _I), attr=Table),
     **_each((Op.LOOP,), attr=tuple),
     **_each((Op.STATE,), (_F,), (_I,), (_B,), attr=Variable),
     **_each((Op.RESULT,), (_B, _F), (_B, _I), (_B, _B), attr=int),
+    Op.CALL: Signature(frozenset({(_R,)}), object),
+    **_each((Op.FIELD,), (_R, _F), (_R, _I), (_R, _B), (_R, _R), attr=Member),
+    **_each((Op.WHEN,), (_B, _F, _F), (_B, _I, _I), (_B, _B, _B), (_B, _R, _R), attr=bool),
     **_each((Op.ADD, Op.SUB, Op.MUL, Op.MIN, Op.MAX), (_F, _F, _F), (_I, _I, _I)),
     **_each((Op.NEG, Op.ABS), (_F, _F), (_I, _I)),
     **_each((Op.LT, Op.LE), (_F, _F, _B), (_I, _I, _B)),

@@ -1,9 +1,10 @@
 """A graph with named outputs, ready for a back end."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from .calls import calls_in, flattened
 from .graph import Node
 from .schedule import Schedule
 from .verify import verified
@@ -29,6 +30,20 @@ class Program:
     @cached_property
     def schedule(self) -> Schedule:
         return Schedule(node for nodes in self.outputs.values() for node in nodes)
+
+    def replaced(self, nodes: Iterable[Node]) -> "Program":
+        """One with the same groups, of these nodes in turn."""
+        remaining = iter(nodes)
+        return Program(**{name: [next(remaining) for _ in parts] for name, parts in self.outputs.items()})
+
+    @property
+    def flat(self) -> "Program":
+        """With no calls."""
+        return self._flattened if calls_in(self.schedule) else self
+
+    @cached_property
+    def _flattened(self) -> "Program":
+        return self.replaced(flattened(self.schedule.outputs))
 
     @cached_property
     def groups(self) -> list[str]:

@@ -2,30 +2,52 @@
 
 from collections.abc import Sequence
 
-from .graph import Node, X, Y, const, make
+from .derivatives import ONE, ZERO
+from .graph import Node, X, Y, make
 from .ops import Op
 from .rewrite import Lanes, Pass, rebuild
 from .schedule import Schedule
 
 
 class _Differences(Pass):
-    """Computes each value at the partner pixel too, and turns ``op`` into the difference."""
+    """Computes each value at the partner pixel too, and turns ``op`` into the difference.
+
+    That of an affine function is its slope. So the footprint of ``uv`` is uniform, and so is all that a
+    shader decides by it.
+    """
 
     def __init__(self, op: Op, position: Node, towards: Node) -> None:
         super().__init__()
         self._op, self._position, self._towards = op, position, towards
+        self._slopes = {position: ONE}
 
     def visit(self, node: Node, args: list[Lanes]) -> Lanes:
         if node is self._position:
             return {None: node, "partner": node + self._towards}
         if node.op == self._op:
             if "partner" not in args[0]:
-                return {None: const(0.0)}
-            return {None: (args[0]["partner"] - args[0][None]) * self._towards}
+                return {None: ZERO}
+            difference = (args[0]["partner"] - args[0][None]) * self._towards
+            return {None: self._slopes.get(args[0][None], difference)}
         lanes: Lanes = {None: rebuild(node, [arg[None] for arg in args])}
-        if any("partner" in arg for arg in args):
+        moving = tuple(["partner" in arg for arg in args])
+        if any(moving):
             lanes["partner"] = rebuild(node, [self.lane(arg, "partner") for arg in args])
+            affine = all(arg[None] in self._slopes for arg in args if "partner" in arg)
+            if affine and (slope := self._slope(node.op, args, moving)) is not None:
+                self._slopes[lanes[None]] = slope
         return lanes
+
+    def _slope(self, op: Op, args: list[Lanes], moving: tuple[bool, ...]) -> Node | None:
+        """Of an operation on affine arguments, if it is affine too."""
+        slopes = [self._slopes.get(arg[None], ZERO) for arg in args]
+        if op in (Op.ADD, Op.SUB, Op.NEG, Op.DETACH):
+            return make(op, *slopes)
+        if op == Op.SELECT:
+            return make(op, args[0][None], *slopes[1:])
+        if (op == Op.MUL and not all(moving)) or (op == Op.DIV and not moving[1]):
+            return make(op, *(slopes[i] if moving[i] else arg[None] for i, arg in enumerate(args)))
+        return None
 
 
 def expand_differences(outputs: Sequence[Node], *, quads: bool) -> tuple[Node, ...]:
@@ -34,10 +56,10 @@ def expand_differences(outputs: Sequence[Node], *, quads: bool) -> tuple[Node, .
     With ``quads``, pixels pair up as GL's do. Without, each point looks one pixel ahead, which suits points
     that lie between pixels: the result then has no seams of its own.
     """
-    used = {node.op for node in Schedule(outputs).order}
+    differences = [node for node in Schedule(outputs).order if node.op in (Op.DDX, Op.DDY)]
     for op, position in ((Op.DDX, X), (Op.DDY, Y)):
-        if op in used:
+        if any(node.op == op for node in differences):
             odd = make(Op.FTOI, make(Op.FLOOR, make(Op.DETACH, position))) & 1
-            towards = make(Op.ITOF, 1 - 2 * odd) if quads else const(1.0)
-            outputs = [lanes[None] for lanes in _Differences(op, position, towards).run(outputs)]
+            towards = make(Op.ITOF, 1 - 2 * odd) if quads else ONE
+            outputs = [lanes[None] for lanes in _Differences(op, position, towards).run(Schedule(outputs))]
     return tuple(outputs)

@@ -114,8 +114,12 @@ class Records:
         because their arguments jumped; those that truly coincide describe the same curve.
         """
         distance = abs(gap / (slopes[0] * self._direction[0] + slopes[1] * self._direction[1]))
-        nearer = distance < self.state[1]
+        self.keep_nearer((distance, gap, *slopes), counts)
+
+    def keep_nearer(self, found: Sequence[Any], counts: Any = None) -> None:
+        """The same, given all four of the fields that describe it."""
+        nearer = found[0] < self.state[1]
         if counts is not None:
             nearer = nearer & counts
-        offered = zip((distance, gap, *slopes), self.state[1:], strict=True)
+        offered = zip(found, self.state[1:], strict=True)
         self.state[1:] = [self._apply(Op.SELECT, nearer, new, old) for new, old in offered]

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import reduce
+from typing import Any
 
 from .graph import Loop, Node, make, select
 from .ops import Op
@@ -11,12 +12,17 @@ from .verify import verified
 
 # What one old node becomes: its new value under the key None, and any companions, such as tangents.
 Lanes = dict[Hashable, Node]
+# From a node and its new arguments to what replaces it, or ``None``. A call may become a list of its results.
+Rule = Callable[[Node, list[Node]], Any]
 
 
-def rebuild(node: Node, args: Sequence[Node]) -> Node:
+def rebuild(node: Node, args: Sequence[Any]) -> Node:
     """The same operation on other arguments."""
-    if all(new is old for new, old in zip(args, node.args, strict=True)):
+    if tuple(args) == node.args:
         return node
+    if type(args[0]) is list:
+        result: Node = args[0][node.attr.place]
+        return result
     return make(node.op, *args, attr=node.attr)
 
 
@@ -44,8 +50,8 @@ class Pass:
         """The lanes that loops' states are known to need, which saves building those loops again."""
         return {}
 
-    def run(self, outputs: Iterable[Node]) -> list[Lanes]:
-        self._schedule = Schedule(outputs)
+    def run(self, schedule: Schedule) -> list[Lanes]:
+        self._schedule = schedule
         self._mapped: dict[Node, Lanes] = {}
         self._results: dict[Node, dict[int, Lanes]] = {}
         self._keys = self.foreseen(self._schedule)
@@ -56,13 +62,13 @@ class Pass:
         return results
 
     def _block(self, number: int | None) -> None:
-        mapped = self._mapped
+        mapped, loop, result = self._mapped, Op.LOOP, Op.RESULT
         for node in self._schedule.blocks[number]:
-            if node.op == Op.LOOP:
+            if node.op is loop:
                 # A step may gain a lane that its state lacks; then the loop is built again with it.
                 while not self._try_loop(node):
                     pass
-            elif node.op == Op.RESULT:
+            elif node.op is result:
                 mapped[node] = self.result(node, self._results[node.args[0]][node.attr])
             else:
                 mapped[node] = self.visit(node, [mapped[arg] for arg in node.args])
@@ -110,7 +116,7 @@ class Pass:
 
 
 class _Rewrite(Pass):
-    def __init__(self, rule: Callable[[Node, list[Node]], Node | None]) -> None:
+    def __init__(self, rule: Rule) -> None:
         super().__init__()
         self._rule = rule
 
@@ -124,11 +130,30 @@ class _Rewrite(Pass):
         return lanes if new is None else {None: new}
 
 
-def rewrite(outputs: Iterable[Node], rule: Callable[[Node, list[Node]], Node | None]) -> tuple[Node, ...]:
+def rewrite(outputs: Iterable[Node] | Schedule, rule: Rule) -> tuple[Node, ...]:
     """Rebuild ``outputs``, replacing each node by ``rule(node, new_args)`` unless that is ``None``."""
-    return tuple(lanes[None] for lanes in _Rewrite(rule).run(outputs))
+    schedule = outputs if isinstance(outputs, Schedule) else Schedule(outputs)
+    if schedule.carried:
+        return tuple(lanes[None] for lanes in _Rewrite(rule).run(schedule))
+    return rewritten(schedule, rule, {})
+
+
+def rewritten(schedule: Schedule, rule: Rule, known: Mapping[Node, Node]) -> tuple[Node, ...]:
+    """The same, for a graph with no loop of its own, of which some nodes' replacements are ``known``."""
+    mapped = dict(known)
+    for node in schedule.order:
+        args = [mapped[arg] for arg in node.args]
+        new = rule(node, args)
+        mapped[node] = rebuild(node, args) if new is None else new
+    results = tuple([mapped[node] for node in schedule.outputs])
+    verified([node for node in results if not node.loops])
+    return results
 
 
 def substitute(outputs: Iterable[Node], replacements: Mapping[Node, Node]) -> tuple[Node, ...]:
     """Rebuild ``outputs`` with some nodes replaced."""
-    return rewrite(outputs, lambda node, _: replacements.get(node))
+    outputs = tuple(outputs)
+    schedule = Schedule(outputs, known=replacements)
+    if schedule.carried:
+        return rewrite(outputs, lambda node, _: replacements.get(node))
+    return rewritten(schedule, lambda node, _: None, replacements)

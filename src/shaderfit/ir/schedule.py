@@ -21,19 +21,24 @@ class Schedule:
         carried: For each loop, its live variables as (index, start, state, step), ``running`` first.
     """
 
-    def __init__(self, outputs: Iterable[Node]) -> None:
+    def __init__(self, outputs: Iterable[Node], known: Iterable[Node] = ()) -> None:
+        """It leaves out the ``known`` nodes, and what only they need."""
         self.outputs = tuple(outputs)
         self.carried: dict[Node, list[tuple[int, Node, Node, Node]]] = {}
-        self._find_live_variables()
-        self.order = self._sort()
+        self.order: list[Node] = []
+        if not self._sort(set(known)):
+            self._find_live_variables()
+            self._sort(set(known))
         self.blocks: dict[int | None, list[Node]] = defaultdict(list)
-        for node in self.order:
+        if not self.carried:
+            self.blocks[None] = self.order
+        for node in self.order if self.carried else ():
             if node.op != Op.STATE:
                 self.blocks[max(node.loops) if node.loops else None].append(node)
 
     def operands(self, node: Node) -> tuple[Node, ...]:
         """A node's arguments; for a loop, only the starts and steps of its live variables."""
-        if node.op != Op.LOOP:
+        if node not in self.carried:
             return node.args
         return tuple(part for _, start, _, step in self.carried[node] for part in (start, step))
 
@@ -67,16 +72,23 @@ class Schedule:
                 (i, loop.args[i], loop.attr[i], loop.args[count + i]) for i in sorted(indices)
             ]
 
-    def _sort(self) -> list[Node]:
-        order: list[Node] = []
-        seen: set[Node] = set()
-        stack = [(node, False) for node in reversed(self.outputs)]
-        while stack:
-            node, ready = stack.pop()
-            if ready:
-                order.append(node)
-            elif node not in seen:
-                seen.add(node)
-                stack.append((node, True))
-                stack += [(arg, False) for arg in reversed(self.operands(node)) if arg not in seen]
-        return order
+    def _sort(self, seen: set[Node]) -> bool:
+        """Fill ``order``. Gives up at a loop whose live variables are not known yet."""
+        order, loop = self.order, Op.LOOP
+        order.clear()
+        path: list[Node] = []
+        pending = [iter(self.outputs)]
+        while pending:
+            for node in pending[-1]:
+                if node not in seen:
+                    if node.op is loop and not self.carried:
+                        return False
+                    seen.add(node)
+                    path.append(node)
+                    pending.append(iter(self.operands(node) if node.op is loop else node.args))
+                    break
+            else:
+                pending.pop()
+                if path:
+                    order.append(path.pop())
+        return True

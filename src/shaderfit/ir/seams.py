@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from . import numeric
-from .graph import Node, X, Y
+from .calls import Function
+from .graph import Node
 from .ops import LOOKUPS, Op
 from .schedule import Schedule
 
@@ -21,10 +22,30 @@ _TRIALS = 64
 _MOST_NODES = 600  # A jump that spreads further than this is taken to be real.
 _DEEPEST = 8  # A value that is further than this from the jump is random, whatever it is computed from.
 _DRAWN = 1024  # Of these trials, about one in 16 is a tie between two fractions.
+_EVALUATED = frozenset({*numeric.RULES, *LOOKUPS, Op.CALL, Op.FIELD})
 
 
 def _can_evaluate(node: Node) -> bool:
-    return node.op in numeric.RULES or node.op in LOOKUPS
+    return node.op in _EVALUATED
+
+
+def _evaluate(node: Node, args: list[Any]) -> Any:
+    """A record is a list."""
+    if node.op in numeric.RULES:
+        return numeric.evaluate(node.op, node.type, *args)
+    if node.op in LOOKUPS:
+        return _arbitrary(node, args[0])
+    if node.op == Op.CONST:
+        return np.asarray(node.attr).astype(numeric.DTYPES[node.type])
+    return _results(node.attr, args) if node.op == Op.CALL else args[0][node.attr.place]
+
+
+def _results(function: Function, args: list[Any]) -> list[Any]:
+    values = dict(zip(function.parameters, args, strict=True))
+    for node in function.schedule.order:
+        if node not in values:
+            values[node] = _evaluate(node, [values[arg] for arg in node.args])
+    return np.broadcast_arrays(*(values[node] for node in function.outputs), *args)  # type: ignore[return-value]
 
 
 def _arbitrary(lookup: Node, index: Any) -> Any:
@@ -49,7 +70,7 @@ class Seams:
         # The coordinates of lattices, and what is computed from their cells.
         self._coordinates: set[Node] = set()
         self._cellular: set[Node] = set()
-        sloped = {X, Y}
+        sloped = {node for node in schedule.order if node.level and not node.args and node.type == "float"}
         for node in schedule.order:
             for arg in schedule.operands(node):
                 self._users[arg].append(node)
@@ -58,7 +79,7 @@ class Seams:
                 self._cellular.add(node)
                 continue
             if node.type == "float" and (
-                node.op in (Op.STATE, Op.RESULT) or not sloped.isdisjoint(node.args)
+                node.op in (Op.STATE, Op.RESULT, Op.FIELD) or not sloped.isdisjoint(node.args)
             ):
                 sloped.add(node)
             if _can_evaluate(node) and not self._cellular.isdisjoint(node.args):
@@ -86,7 +107,11 @@ class Seams:
         if len(ties) + len(others) < _TRIALS or not floors or not all(map(self.is_seamless, floors)):
             return False
         chosen = np.concatenate([ties, others])
-        values = {node: value[chosen] if value.ndim else value for node, value in drawn.items()}
+        values = {
+            node: value[chosen] if value.ndim else value
+            for node, value in drawn.items()
+            if node.type != "record"
+        }
         values[comparison] = np.repeat([[False], [True]], _TRIALS, 1)
         return self._dies_out(comparison, values, self._vanishes)
 
@@ -98,7 +123,7 @@ class Seams:
             if node is not site:
                 if len(queued) > _MOST_NODES or not _can_evaluate(node):
                     return False
-                values[node] = self._evaluate(node, [self._value(arg, values) for arg in node.args])
+                values[node] = _evaluate(node, [self._value(arg, values) for arg in node.args])
                 if node.type == "float" and ends(node, values, jumping):
                     continue
                 jumping.add(node)
@@ -115,23 +140,22 @@ class Seams:
         if node in values:
             return values[node]
         if node.op == Op.CONST:
-            return values.setdefault(node, np.asarray(node.attr).astype(numeric.DTYPES[node.type]))
-        if node in self._cellular and node not in self._coordinates and depth < _DEEPEST:
-            value = self._evaluate(node, [self._value(arg, values, count, depth + 1) for arg in node.args])
+            return values.setdefault(node, _evaluate(node, []))
+        related = node in self._cellular and node not in self._coordinates and depth < _DEEPEST
+        if related or node.type == "record":
+            value = _evaluate(node, [self._value(arg, values, count, depth + 1) for arg in node.args])
             # A mask that happens to be off in every trial would hide what it multiplies.
-            if value.ndim == 2 or (np.isfinite(value).all() and value.min() != value.max()):
+            if (
+                node.type == "record"
+                or value.ndim == 2
+                or (np.isfinite(value).all() and value.min() != value.max())
+            ):
                 return values.setdefault(node, value)
         # Sixteenths add exactly, as the whole numbers that feed a hash do.
         draw = self._random.integers(-63, 63, count)
         draw += draw >= 0
         scaled = draw / 16 if node.type == "float" else draw > 0 if node.type == "bool" else draw
         return values.setdefault(node, scaled.astype(numeric.DTYPES[node.type]))
-
-    @staticmethod
-    def _evaluate(node: Node, args: list[Any]) -> Any:
-        if node.op in LOOKUPS:
-            return _arbitrary(node, args[0])
-        return numeric.evaluate(node.op, node.type, *args)
 
     @staticmethod
     def _cancels(node: Node, values: dict[Node, Any], jumping: set[Node]) -> bool:

@@ -46,6 +46,9 @@ def _fault(node: Node) -> str | None:
     if node.op == Op.LOOP:
         states = [state.type for state in node.attr if state.op == Op.STATE]
         return None if types == 2 * states and states[0] == "bool" else "does not match its variables"
+    if node.op == Op.CALL:
+        expected = [parameter.type for parameter in node.attr.parameters]
+        return None if types == expected else "does not match its function"
     if (*types, node.type) not in signature.forms:
         return "has the wrong types"
     if node.op == Op.RESULT:
@@ -54,7 +57,7 @@ def _fault(node: Node) -> str | None:
         return None if known and loop.attr[node.attr].type == node.type else "is no variable of a loop"
     if any(arg.op == Op.LOOP for arg in node.args):
         return "reads a loop, not its result"
-    if node.op in LOOKUPS and node.attr.type != node.type:
+    if node.op in (*LOOKUPS, Op.FIELD) and node.attr.type != node.type:
         return "differs in type from what it reads"
     if node.op in (Op.SUM, Op.SCATTER) and node.loops:
         return "is inside a loop"

@@ -27,7 +27,8 @@ class Values:
         floats: (B, P), whose dtype and device are those of the work.
         ints: (B, Q) int32: integers, the bits of unsigned ones, and booleans.
         textures: (B, 4, H, W) for each sampler, top row first.
-        placement: (B, 3, 3): a homography from the picture's uv to the shader's.
+        placement: (B, 3, 3): a homography from the picture's uv to the shader's; or its first two rows, if
+            it is affine, which leaves a pixel's footprint uniform.
         batch: The shape that the user gave to B.
         mipmapped: The samplers that are read through mipmaps.
     """

@@ -56,7 +56,9 @@ class GlslEngine(Engine):
     def field(
         self, values: Values, size: tuple[int, int], spacing: float, output: Output, backend: str
     ) -> Field:
-        token = self.catalogue.token_of(output, placed=values.placement is not None)
+        token = self.catalogue.token_of(
+            output, placed=0 if values.placement is None else values.placement.shape[1]
+        )
         return choose(backend, values).bind(token, values, size, spacing)
 
     @property

@@ -10,11 +10,9 @@ import torch
 
 import shaderfit as sf
 from shaderfit.backends import native
+from shaderfit.backends.llvm.body import Library
 from shaderfit.backends.llvm.kernel import Kernel
-from shaderfit.backends.llvm.stages import Stage, Stages
 from shaderfit.backends.native import jit, machine, threads
-from shaderfit.ir.graph import X, Y, input, select
-from shaderfit.ir.levels import PIXEL
 
 # Row, column and pixel work, cells that last for several rows, a loop, a texture and an edge.
 SOURCE = """#version 330 core
@@ -132,8 +130,9 @@ def test_kernels_build_for_other_processors_with_no_scalar_calls(processor, inst
         for k in shader.engine.catalogue.programs("color", placed=False).exact.prepared.values()
         if isinstance(k, Kernel)
     )
+    text = machine.write(kernel, processor.lanes, Library(double=False, guarded=False)).text
     try:
-        module, target = jit.prepare(machine.write(kernel, processor.lanes).text, processor)
+        module, target = jit.prepare(text, processor)
     except RuntimeError as error:
         if "target" not in str(error):
             raise
@@ -208,13 +207,3 @@ def test_a_uniform_branch_is_jumped_over_with_no_change_to_values_or_gradients(m
         image = shader.render({"a": a, "mode": mode}, 19, 7, backend=backend)
         results.append((image, torch.autograd.grad(image.square().mean(), a)))
     torch.testing.assert_close(*results, rtol=1e-3, atol=1e-5)
-
-
-def test_only_what_one_side_of_a_uniform_select_needs_is_on_that_side():
-    shared = own = X * Y
-    for _ in range(8):
-        own = own * shared
-    chosen = select(input("ints", 0, "int") < 1, own, shared)
-    stages = Stages([chosen], [], {"x": PIXEL, "y": PIXEL})
-    blocks = stages.split(stages.nodes[Stage(PIXEL)])
-    assert blocks[None] == [X, Y, shared, chosen] and len(blocks[chosen, 1]) == 8

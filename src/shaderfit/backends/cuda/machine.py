@@ -11,12 +11,14 @@ import torch
 from torch import Tensor
 
 from ...core.errors import EndlessLoop
+from ...ir.graph import building
+from ...ir.levels import UNIFORM, level_of
 from ...ir.program import ENDLESS, grid_shape, is_texture
 from ..llvm.buffers import describe
 from ..llvm.kernel import Kernel, KernelFailure, Machine, Totals
 from . import ptx
 from .driver import Driver, DriverError
-from .threads import COPIES, ThreadWriter
+from .threads import COPIES, Source, ThreadWriter
 
 # Small enough for a block to start even if each thread takes all the 255 registers that it may.
 _BLOCK = 128
@@ -50,11 +52,11 @@ def card_of(device: torch.device) -> Card:
 @dataclass(frozen=True)
 class _Built:
     function: c_void_p
-    groups: list[str]
+    source: Source
 
 
 class Gpu(Machine):
-    has_tiles = False
+    has_tiles = has_tapes = False
 
     def __init__(self, card: Card) -> None:
         self.card, self.device = card, card.device
@@ -78,13 +80,15 @@ class Gpu(Machine):
         busy = self.card.multiprocessors * (_THREADS_WITH_TOTALS if kernel.totals else _THREADS)
         threads = min(height * width, max(busy // batch, COPIES))
         status = torch.zeros((), dtype=torch.int32, device=self.device) if kernel.endless else None
-        header = [threads, 0 if status is None else status.data_ptr(), batch, samples, height, width]
+        header = [batch, samples, height, width]
         header += (0, 0) if totals is None else (totals.data_ptr(), totals.shape[1])
         try:
             built = kernel.built.get("code") or self._build(kernel)
             # These may be freed while the kernel is queued: torch reuses their memory only on this stream.
-            tensors = [_laid_out(group, inputs[group]) for group in built.groups]
-            arguments = [*header, *describe(tensors), *map(Tensor.data_ptr, images.values())]
+            tensors = [_laid_out(group, inputs[group]) for group in built.source.groups]
+            uniforms = inputs["x"].new_empty(batch, built.source.uniform_cells)
+            own = threads, 0 if status is None else status.data_ptr(), uniforms.data_ptr()
+            arguments = [*own, *header, *describe(tensors), *map(Tensor.data_ptr, images.values())]
             self._driver.launch(
                 built.function, -(-batch * threads // _BLOCK), _BLOCK, self.card.stream(), arguments
             )
@@ -95,6 +99,7 @@ class Gpu(Machine):
             raise EndlessLoop(ENDLESS)
         return images
 
+    @building()
     def _build(self, kernel: Kernel) -> _Built:
         # Always guarded, since to learn that a gradient needed it would mean waiting for the device.
         source = ThreadWriter(*kernel.lowered(guarded=True)).source()
@@ -104,12 +109,16 @@ class Gpu(Machine):
                 self._modules = [entry for entry in self._modules if entry not in unused]
                 self._driver.unload([module for _, module in unused])
             module, function = self._driver.load(text)
-            built = kernel.built["code"] = _Built(function, source.groups)
+            built = kernel.built["code"] = _Built(function, source._replace(text=""))
             self._modules.append((ref(built), module))
         return built
 
 
 def _laid_out(group: str, tensor: Tensor) -> Tensor:
-    """In the kernel's precision, and dense if it is read by index."""
+    """In the kernel's precision, and dense if it is uniform."""
     tensor = tensor.resolve_neg().to(torch.float32 if tensor.is_floating_point() else torch.int32)
-    return tensor.contiguous() if is_texture(group) and tensor.stride(4) != 1 else tensor
+    return (
+        tensor.contiguous()
+        if level_of(group) == UNIFORM and tensor.stride(4 if is_texture(group) else 2) != 1
+        else tensor
+    )

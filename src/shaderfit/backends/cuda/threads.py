@@ -11,6 +11,7 @@ from ...edges.search import PAIR, RESUME
 from ...ir.graph import Node, const, load
 from ...ir.levels import PIXEL
 from ...ir.ops import Op
+from ..llvm.body import Library
 from ..llvm.instructions import Assembly
 from ..llvm.kernel import VALID, Kernel
 from ..llvm.stages import Stage, Stages
@@ -22,17 +23,21 @@ _TRUE = "splat (i1 1)"
 
 
 class Source(NamedTuple):
-    """Its first two arguments are ``threads``, and the address of an int that an endless loop sets."""
+    """Its first arguments are ``threads``, and two addresses: of an int that an endless loop sets, and of
+    ``uniform_cells`` floats for each item."""
 
     text: str
     groups: list[str]
+    uniform_cells: int
 
 
 class ThreadWriter(Writer):
     def __init__(self, kernel: Kernel, stages: Stages) -> None:
-        self._parameters = ["%threads", "%status"]
+        self._parameters = ["%threads", "%status", "%memory"]
         self._kept: dict[Node, str] = {}
-        super().__init__(Assembly(1, double=False), kernel, stages, self._take)
+        super().__init__(
+            Assembly(1, double=False), Library(double=False, guarded=True), kernel, stages, self._take
+        )
 
     def _take(self) -> str:
         self._parameters.append(f"%a{len(self._parameters)}")
@@ -44,6 +49,9 @@ class ThreadWriter(Writer):
         number = asm.index((block, size), within)
         buffers.item, self._thread = (asm.let(f"{op} i64 {number}, %threads") for op in ("udiv", "urem"))
         asm.leave_if(asm.let(f"icmp uge i64 {buffers.item}, {buffers.header['batch']}"), "%done")
+        # An item's threads all write the same numbers there, and each reads only what it has written itself.
+        first = asm.index((buffers.item, self.uniform_cells))
+        asm.do(f"%uniforms = getelementptr float, ptr {asm.let('inttoptr i64 %memory to ptr')}, i64 {first}")
         self._begin()
         if self._kernel.onward is None:
             self._pixels()
@@ -56,7 +64,7 @@ class ThreadWriter(Writer):
             asm.do(f"store i32 1, ptr {asm.let('inttoptr i64 %status to ptr')}")
         asm.enter("%done")
         parameters = ", ".join(f"i64 {name}" for name in self._parameters)
-        return Source(asm.text(f"ptx_kernel void @kernel({parameters})"), self.groups)
+        return Source(asm.text(f"ptx_kernel void @kernel({parameters})"), self.groups, self.uniform_cells)
 
     def _register(self, name: str) -> str:
         return self._asm.let(f"zext i32 {self._asm.call('i32', f'llvm.nvvm.read.ptx.sreg.{name}.x')} to i64")
@@ -133,12 +141,14 @@ class ThreadWriter(Writer):
         asm.do(f"br label {seek}")
         asm.label(done)
 
-    def _keep(self, node: Node, value: str) -> None:
+    def _keep(self, node: Node) -> None:
         # The uniform stage runs before all the others, so its values simply stay in scope.
-        self._kept[node] = value
+        self._kept[node] = self._values[node]
+        if self._gathered:
+            super()._keep(node)
 
     def _recall(self, node: Node) -> str:
-        return self._kept[node]
+        return self._kept.get(node) or super()._recall(node)
 
     def _add_total(self, index: str | int, value: str) -> None:
         asm, buffers, onward = self._asm, self._buffers, self._asm.name()
@@ -147,6 +157,3 @@ class ThreadWriter(Writer):
         place = asm.index((total, COPIES), asm.let(f"and i64 {self._thread}, {COPIES - 1}"))
         asm.let(f"atomicrmw fadd ptr {asm.offset('double', buffers.totals, place)}, double {value} monotonic")
         asm.enter(onward)
-
-    def _end_block(self) -> None:
-        """Nothing can stop a thread from outside."""

@@ -6,12 +6,12 @@ from functools import reduce
 from torch import Tensor
 
 from ...edges.crossing import Crossing
-from ...ir.derivatives import linearize_loops, pull_back
 from ...ir.discontinuities import DIRECTION
-from ...ir.graph import Node, X, Y, const, input, load, make, select
-from ...ir.levels import PIXEL, UNIFORM, Levels
+from ...ir.graph import Node, X, Y, building, const, input, load, make, select
+from ...ir.levels import PIXEL, UNIFORM
 from ...ir.ops import Op, Reduction
 from ...ir.program import Program
+from ...ir.reverse import linearize_loops, pull_back, with_tapes
 from ...ir.rewrite import substitute
 from ...kernels.programs import Programs
 from .kernel import VALID, Form, Kernel, Machine, Totals
@@ -27,7 +27,8 @@ def _kernel(
     key = machine.compiler, key, form
     kernel: Kernel | None = program.prepared.get(key)
     if kernel is None:
-        kernel = program.prepared[key] = build(form)
+        with building():
+            kernel = program.prepared[key] = build(form)
     return kernel
 
 
@@ -39,18 +40,25 @@ def _has_loops(program: Program) -> bool:
     return bool(program.schedule.carried)
 
 
-def _gradient(
-    outputs: Sequence[Node], seeds: Sequence[Node], wanted: Wanted, form: Form, groups: Sequence[str]
-) -> list[Node]:
-    levels = Levels(form.levels([*groups, "valid"]))
-    return pull_back(outputs, seeds, _leaves(wanted), levels) if wanted else []
+def _differentiable(outputs: Sequence[Node], wanted: Wanted, form: Form) -> Sequence[Node]:
+    outputs = linearize_loops(outputs, _leaves(wanted))
+    return with_tapes(outputs, shared_only=not wanted) if form.taped else outputs
+
+
+def _gradient(outputs: Sequence[Node], seeds: Sequence[Node], wanted: Wanted, form: Form) -> list[Node]:
+    return pull_back(outputs, seeds, _leaves(wanted), grid=form.grid, taped=form.taped) if wanted else []
+
+
+def _shared(program: Program, form: Form) -> Mapping[str, Sequence[Node]]:
+    """Its outputs, from the form of a shared function that a gradient has too."""
+    return program.replaced(_differentiable(program.schedule.outputs, (), form)).outputs
 
 
 def evaluate(machine: Machine, program: Program, inputs: Inputs) -> dict[str, Tensor]:
     """The program's outputs, with no gradient."""
 
     def build(form: Form) -> Kernel:
-        return Kernel(form, program.groups, _has_loops(program), program.outputs)
+        return Kernel(form, _has_loops(program), _shared(program, form))
 
     return machine.launch(_kernel(machine, program, "values", machine.form(inputs), build), inputs)
 
@@ -62,11 +70,10 @@ def pull(
     channels = cotangent.shape[1]
 
     def build(form: Form) -> Kernel:
-        groups = [*program.groups, "cotangent"]
         (outputs,) = program.outputs.values()
-        color = linearize_loops(outputs[:channels], _leaves(wanted))
+        color = _differentiable(outputs[:channels], wanted, form)
         seeds = [select(VALID, input("cotangent", channel), 0.0) for channel in range(channels)]
-        return Kernel(form, groups, _has_loops(program), totals=_gradient(color, seeds, wanted, form, groups))
+        return Kernel(form, _has_loops(program), totals=_gradient(color, seeds, wanted, form))
 
     kernel = _kernel(machine, program, ("pull", channels, wanted), machine.form(inputs), build)
     machine.launch(kernel, {**inputs, "cotangent": cotangent.unsqueeze(1)}, totals)
@@ -79,22 +86,20 @@ def pull_edges(
     cross, gap = programs.cross, programs.gap
 
     def build(form: Form) -> Kernel:
-        at = Crossing._make(cross.outputs["crossing"])
-        sides = list(zip((at.first_share, at.second_share), cross.outputs["pixels"], strict=True))
+        found = _shared(cross, form)
+        at = Crossing._make(found["crossing"])
+        sides = list(zip((at.first_share, at.second_share), found["pixels"], strict=True))
         seed = const(0.0)
-        for channel, jump in enumerate(cross.outputs["jump"][:channels]):
-            if programs.hard.outputs["color"][channel].op != Op.CONST:
+        for channel, jump in enumerate(found["jump"][:channels]):
+            if programs.probe.outputs["color"][channel].op != Op.CONST:
                 beside = [share * load("(cotangent)", channel, pixel) for share, pixel in sides]
                 seed += jump * (beside[0] + beside[1])
         # The gap is differentiated at a fixed point, which only then becomes the crossing.
-        value = linearize_loops(gap.outputs["gap"], _leaves(wanted))
-        gradient = _gradient(value, [input("seed")], wanted, form, [*gap.groups, "seed"])
+        value = _differentiable(gap.outputs["gap"], wanted, form)
+        gradient = _gradient(value, [input("seed")], wanted, form)
         places = dict(zip((X, Y, *DIRECTION), at, strict=False)) | {input("seed"): select(VALID, seed, 0.0)}
-        groups = [*cross.groups, "texels (cotangent)"]
-        (onward,) = cross.outputs["onward"]
-        return Kernel(
-            form, groups, _has_loops(programs.probe), totals=substitute(gradient, places), onward=onward
-        )
+        (onward,) = found["onward"]
+        return Kernel(form, _has_loops(programs.probe), totals=substitute(gradient, places), onward=onward)
 
     form = machine.form(inputs)._replace(grid=False)
     machine.launch(_kernel(machine, cross, ("pull", channels, wanted), form, build), inputs, totals)
@@ -122,8 +127,7 @@ def squared_error(
     weighted = "weight" in inputs
 
     def build(form: Form) -> Kernel:
-        groups = [*program.groups, "target", "weight"]
-        color = linearize_loops(program.outputs["color"][:3], _leaves(wanted))
+        color = _differentiable(program.outputs["color"][:3], wanted, form)
         weight = select(VALID, input("weight") if weighted else 1.0, 0.0)
         shown = _clipped if clip else lambda value: value
         differences = [shown(channel) - shown(input("target", index)) for index, channel in enumerate(color)]
@@ -135,11 +139,11 @@ def squared_error(
             seeds = [
                 select(make(Op.EQ, shown(c), c), seed, 0.0) for c, seed in zip(color, seeds, strict=True)
             ]
-        gradient = _gradient(color, seeds, wanted, form, groups)
+        gradient = _gradient(color, seeds, wanted, form)
         # The seeds lack the factor 2 of a square's slope, so the squares and the 3 channels are halved.
         sums = [make(Op.SUM, value, attr=Reduction(PIXEL, UNIFORM)) for value in (squares, weight)]
         images = {"residuals": seeds} if residuals else {}
-        return Kernel(form, groups, _has_loops(program), images, [*gradient, 0.5 * sums[0], 1.5 * sums[1]])
+        return Kernel(form, _has_loops(program), images, [*gradient, 0.5 * sums[0], 1.5 * sums[1]])
 
     key = "error", weighted, residuals, clip, wanted
     return machine.launch(_kernel(machine, program, key, machine.form(inputs), build), inputs, totals)

@@ -2,8 +2,9 @@
 
 import math
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,34 +28,66 @@ _FLOAT_CALLS = {op: op.value for op in (Op.FLOOR, Op.SQRT, *FUNCTIONS)}
 _FLOAT_CALLS |= {Op.ABS: "fabs", Op.MIN: "minnum", Op.MAX: "maxnum", Op.FMA: "fmuladd"}
 _INT_CALLS = {Op.MIN: "smin", Op.MAX: "smax"}
 _CASTS = {Op.ITOF: "sitofp", Op.UTOF: "uitofp", Op.RAW_FTOI: "fptosi"}
+_SUMS = frozenset({Op.ADD, Op.SUB})
+_MUL, _CHAIN, _CONST = Op.MUL, Op.CHAIN, Op.CONST
 _SUFFIXES = {"float": "f32", "double": "f64", "i32": "i32", "i1": "i1", "i64": "i64"}
 
 
 def _may_fuse(node: Node) -> bool:
     """The picture must round as GL's does, so only exact products and a derivative's fuse with a sum."""
-    factor = node.args[1] if node.op == Op.MUL else node
-    exact = node.op == Op.MUL and factor.op == Op.CONST and abs(math.frexp(factor.attr)[0]) == 0.5
-    return node.op == Op.CHAIN or (exact and abs(factor.attr) <= 2)
+    if node.op is not _MUL:
+        return node.op is _CHAIN
+    factor = node.args[1]
+    return factor.op is _CONST and abs(math.frexp(factor.attr)[0]) == 0.5 and abs(factor.attr) <= 2
+
+
+@lru_cache(4096)
+def _hexadecimal(number: str, scalar: str) -> str:
+    with np.errstate(over="ignore"):
+        value = float.fromhex(number) if scalar == "double" else float(np.float32(float.fromhex(number)))
+    return f"0x{struct.pack('>d', value).hex()}"
 
 
 class Assembly:
     """The text of a function as it is written. Methods that make a value return its name."""
 
     def __init__(self, lanes: int, double: bool) -> None:
-        self.lanes = lanes
         self.scalars = {"float": "double" if double else "float", "int": "i32", "bool": "i1"}
-        self.vectors = {type: self.vector(scalar) for type, scalar in self.scalars.items()}
+        self._set_lanes(lanes)
         self.lines: list[str] = []
         self.variables: list[str] = []
+        # These two are the module's.
         self.declarations: dict[str, None] = {}
-        self._defined: dict[Op | Table, str] = {}
+        self._defined: dict[Hashable, str] = {}
         self._names = 0
 
-    def text(self, heading: str, ending: str = "ret void") -> str:
-        """The module: what the function uses, and then the function."""
-        return "\n".join(
-            [*self.declarations, f"define {heading} nounwind {{", *self.variables, *self.lines, ending, "}"]
-        )
+    def _set_lanes(self, lanes: int) -> None:
+        self.lanes = lanes
+        self.vectors = {type: self.vector(scalar) for type, scalar in self.scalars.items()}
+
+    @contextmanager
+    def one_lane(self) -> Iterator[None]:
+        """For code that computes uniform values."""
+        lanes = self.lanes
+        self._set_lanes(1)
+        yield
+        self._set_lanes(lanes)
+
+    def sibling(self) -> "Assembly":
+        """For another function of the same module."""
+        other = Assembly(self.lanes, self.scalars["float"] == "double")
+        other.declarations, other._defined = self.declarations, self._defined
+        return other
+
+    def define(self, heading: str, ending: str = "ret void") -> None:
+        """Add the function to its module."""
+        lines = f"define {heading} nounwind {{", *self.variables, *self.lines, ending, "}"
+        self.declarations["\n".join(lines)] = None
+
+    def text(self, heading: str) -> str:
+        """The module, of which this is the last function."""
+        self.define(heading)
+        return "\n".join(self.declarations)
 
     def vector(self, scalar: str) -> str:
         return f"<{self.lanes} x {scalar}>"
@@ -70,7 +103,8 @@ class Assembly:
         self.lines.append(instruction)
 
     def let(self, instruction: str) -> str:
-        name = self.name()
+        self._names += 1
+        name = f"%n{self._names}"
         self.lines.append(f"{name} = {instruction}")
         return name
 
@@ -114,7 +148,7 @@ class Assembly:
         return total
 
     def offset(self, scalar: str, pointer: str, count: str | int) -> str:
-        return self.let(f"getelementptr {scalar}, ptr {pointer}, i64 {count}")
+        return self.let(f"getelementptr {scalar}, ptr {pointer}, i64 {count}") if count else pointer
 
     def least(self, a: str | int, b: str | int) -> str:
         return self.call("i64", "llvm.smin.i64", ("i64", str(a)), ("i64", str(b)))
@@ -126,12 +160,31 @@ class Assembly:
             f"shufflevector {vector} {first}, {vector} poison, {self.vectors['int']} zeroinitializer"
         )
 
+    def load(self, type: str, address: str, *, single: bool) -> str:
+        """A vector, or a ``single`` number in every lane. A boolean lies in memory as an integer, 0 or -1."""
+        stored = "int" if type == "bool" else type
+        if single and self.lanes > 1:
+            value = self.splat(self.scalars[stored], self.let(f"load {self.scalars[stored]}, ptr {address}"))
+        else:
+            value = self.let(f"load {self.vectors[stored]}, ptr {address}")
+        return (
+            value if stored == type else self.let(f"icmp slt {self.vectors['int']} {value}, zeroinitializer")
+        )
+
+    def store(self, type: str, value: str, address: str, *, single: bool) -> None:
+        if type == "bool":
+            type, value = "int", self.let(f"sext {self.vectors['bool']} {value} to {self.vectors['int']}")
+        stored = self.vectors[type]
+        if single and self.lanes > 1:
+            stored, value = self.scalars[type], self.let(f"extractelement {stored} {value}, i32 0")
+        self.do(f"store {stored} {value}, ptr {address}")
+
     def total(self, value: str) -> str:
-        """The sum of a float vector's lanes, in every lane."""
+        """The sum of a float vector's lanes, as a scalar."""
         scalar = self.scalars["float"]
         args = (scalar, "-0.0"), (self.vectors["float"], value)
         name = f"llvm.vector.reduce.fadd.{self.suffix(scalar)}"
-        return self.splat(scalar, self.call(scalar, name, *args, flags="reassoc"))
+        return self.call(scalar, name, *args, flags="reassoc")
 
     @contextmanager
     def count(self, stop: str, step: str | int = 1, first: str = "0") -> Iterator[str]:
@@ -157,11 +210,7 @@ class Assembly:
 
     def _literal(self, node: Node) -> str:
         scalar = self.scalars[node.type]
-        if node.type != "float":
-            return f"{scalar} {int(node.attr)}"
-        with np.errstate(over="ignore"):
-            value = node.attr if scalar == "double" else float(np.float32(node.attr))
-        return f"{scalar} 0x{struct.pack('>d', value).hex()}"
+        return f"{scalar} {_hexadecimal(node.attr.hex(), scalar) if node.type == 'float' else int(node.attr)}"
 
     def constant(self, node: Node) -> str:
         return f"splat ({self._literal(node)})"
@@ -178,26 +227,26 @@ class Assembly:
     def _outlined(self, op: Op, args: Sequence[str]) -> str:
         """Call the polynomial for a transcendental that lowering has left whole."""
         vector = self.vectors["float"]
-        if op not in self._defined:
-            self._defined[op] = f"@own_{op}"
-            inner = Assembly(self.lanes, double=False)
+        name = f"@own_{op}{self.lanes}"
+        if name not in self._defined:
+            self._defined[name], inner = name, self.sibling()
             values = {input("argument", index): f"%a{index}" for index in range(len(args))}
             parameters = ", ".join(f"{vector} {name}" for name in values.values())
-            heading = f"internal fastcc {vector} @own_{op}({parameters})"
             result = FUNCTIONS[op](*values)
             for node in Schedule([result]).order:
                 if node not in values:
                     operands = [values[arg] for arg in node.args]
                     values[node] = inner.operation(node, operands) if operands else inner.constant(node)
-            self.declarations |= inner.declarations
-            inner.declarations.clear()
-            self.declarations[inner.text(heading, f"ret {vector} {values[result]}")] = None
-        return self.let(f"call fastcc {vector} @own_{op}({', '.join(f'{vector} {arg}' for arg in args)})")
+            inner.define(f"internal fastcc {vector} {name}({parameters})", f"ret {vector} {values[result]}")
+        return self.let(f"call fastcc {vector} {name}({', '.join(f'{vector} {arg}' for arg in args)})")
 
     def operation(self, node: Node, args: Sequence[str]) -> str:
         """Compute a lowered node from its arguments' values."""
         op, type, result = node.op, node.args[-1].type, self.vectors[node.type]
         vector = self.vectors[type]
+        if type == "float" and op in _FLOAT:
+            fuses = any(map(_may_fuse, node.args)) if op in _SUMS else _may_fuse(node)
+            return self.let(f"{_FLOAT[op]}{' contract' * fuses} {vector} {args[0]}, {args[1]}")
         if op == Op.SELECT:
             return self.let(
                 f"select {self.vectors['bool']} {args[0]}, {vector} {args[1]}, {vector} {args[2]}"
@@ -229,9 +278,6 @@ class Assembly:
         op, vector = node.op, self.vectors["float"]
         if op == Op.NEG:
             return self.let(f"fneg {vector} {args[0]}")
-        if op in _FLOAT:
-            fuses = any(map(_may_fuse, node.args if op in (Op.ADD, Op.SUB) else [node]))
-            return self.let(f"{_FLOAT[op]}{' contract' * fuses} {vector} {args[0]}, {args[1]}")
         numbers = [arg.op == Op.CONST and arg.attr == arg.attr for arg in node.args]
         if op in (Op.MIN, Op.MAX) and any(numbers):
             # Against a number this drops a NaN too, in one instruction where x86 would need three.

@@ -11,7 +11,7 @@ from torch import Tensor
 from ...core.errors import ShaderfitError
 from ...core.host import has_tangent, under_transform
 from ...ir.graph import Node, input
-from ...ir.levels import COLUMN, PIXEL, ROW, UNIFORM
+from ...ir.levels import at_points, level_of
 from .lowering import lower
 from .stages import Stages
 
@@ -22,8 +22,6 @@ OWN_GROUPS = ("valid", "pair", "resume")
 SIGNATURES = "texels (signatures)"
 # Kernels give gradients for what is the same at every point: not for positions or texels.
 DIFFERENTIABLE = ("floats", "placement")
-
-_UNIFORM_GROUPS = ("floats", "ints", "resolution", "placement", "view", "size ", "texels ")
 
 # A machine's own place to add up the kernels' totals.
 Totals = Any
@@ -38,14 +36,10 @@ class Form(NamedTuple):
 
     double: bool
     grid: bool  # x varies only with the column and y only with the row, and work is shared along both.
+    taped: bool  # A function keeps what its adjoint needs, which otherwise computes that again.
 
     def level(self, group: str) -> int:
-        if self.grid and group in ("x", "y"):
-            return COLUMN if group == "x" else ROW
-        return UNIFORM if group.startswith(_UNIFORM_GROUPS) else PIXEL
-
-    def levels(self, groups: Sequence[str]) -> dict[str, int]:
-        return {group: self.level(group) for group in groups}
+        return at_points(level_of(group), grid=self.grid)
 
 
 @dataclass(frozen=True)
@@ -57,13 +51,11 @@ class Kernel:
     that is 0.
 
     Attributes:
-        groups: Any that it may read.
         endless: Whether it has one of the shader's own loops, which may not end.
         built: What its machine has made of it.
     """
 
     form: Form
-    groups: Sequence[str]
     endless: bool
     images: Mapping[str, Sequence[Node]] = field(default_factory=dict)
     totals: Sequence[Node] = ()
@@ -80,7 +72,7 @@ class Kernel:
         totals = [next(nodes) for _ in self.totals]
         images = {name: [next(nodes) for _ in channels] for name, channels in self.images.items()}
         kernel = replace(self, images=images, totals=totals, onward=next(nodes, None), built={})
-        return kernel, Stages(kernel.pointwise(), totals, self.form.levels([*self.groups, *OWN_GROUPS]))
+        return kernel, Stages(kernel.pointwise(), totals, grid=self.form.grid)
 
     def new_images(self, like: Tensor, batch: int, height: int, width: int) -> dict[str, Tensor]:
         return {
@@ -97,6 +89,8 @@ class Machine(ABC):
     device: torch.device
     # Whether it shares work along rows and columns.
     has_tiles: bool
+    # Whether a point has the memory for its functions' tapes.
+    has_tapes: bool
     # Why it has stopped accepting work, if it has.
     failure: str | None = None
 
@@ -121,9 +115,8 @@ class Machine(ABC):
 
     def form(self, inputs: Mapping[str, Tensor]) -> Form:
         x, y = inputs["x"].shape, inputs["y"].shape
-        return Form(
-            inputs["x"].dtype == torch.float64, self.has_tiles and x[3] == y[4] == 1 and x[4] * y[3] > 1
-        )
+        grid = self.has_tiles and x[3] == y[4] == 1 and x[4] * y[3] > 1
+        return Form(inputs["x"].dtype == torch.float64, grid, self.has_tapes)
 
     def can_read(self, tensor: Tensor) -> bool:
         """Whether a kernel can read its memory, and would miss nothing."""

@@ -69,12 +69,14 @@ _RULES: dict[Op, Callable[..., Node | None]] = {
 
 def lower(outputs: Sequence[Node], *, double: bool, guarded: bool) -> tuple[Node, ...]:
     """With ``guarded``, a zero in the chain rule beats an infinity or a NaN, at some cost."""
-    inline = not double and sum(node.op in FUNCTIONS for node in Schedule(outputs).order) <= _MOST_INLINED
+    schedule = Schedule(outputs)
+    inline = not double and sum(node.op in FUNCTIONS for node in schedule.order) <= _MOST_INLINED
     rules = _RULES | (FUNCTIONS if inline else {}) | ({Op.CHAIN: _guarded_chain} if guarded else {})
+    constant = Op.CONST
 
     def rule(node: Node, args: list[Node]) -> Node | None:
-        if node.op not in rules or all(arg.op == Op.CONST for arg in args):
+        if node.op not in rules or all(arg.op is constant for arg in args):
             return None
         return rules[node.op](*args)
 
-    return rewrite(outputs, rule)
+    return rewrite(schedule, rule)

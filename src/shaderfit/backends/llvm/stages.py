@@ -6,13 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...ir.graph import Node
-from ...ir.levels import COLUMN, PIXEL, ROW, UNIFORM, Levels
+from ...ir.levels import COLUMN, PIXEL, ROW, UNIFORM, at_points
 from ...ir.ops import Op
 from ...ir.schedule import Schedule, loop_number
-from .branches import Blocks, sides
 
 _STEPPED = (Op.FLOOR, Op.RAW_FTOI, Op.LT, Op.LE, Op.EQ)
 _MOST_HELD = 32
+_NEVER_HELD = frozenset({Op.INPUT, Op.LOOP, Op.RESULT, Op.SUM, Op.SCATTER, Op.CALL})
+_SUMS = frozenset({Op.SUM, Op.SCATTER})
+# These lie in memory already.
+_IN_RECORDS = frozenset({Op.CALL, Op.FIELD})
 
 
 class Stage(NamedTuple):
@@ -42,10 +45,10 @@ class Stages:
         slots: For each level below the pixel's, the place in scratch memory of each value that is passed on.
     """
 
-    def __init__(self, images: Sequence[Node], totals: Sequence[Node], groups: Mapping[str, int]) -> None:
+    def __init__(self, images: Sequence[Node], totals: Sequence[Node], *, grid: bool) -> None:
         self.schedule = Schedule([*images, *totals])
-        self._levels = Levels(groups)
-        self._assign(images, totals, self._find_steps())
+        self._grid = grid
+        self._assign(images, totals, self._find_steps() if grid else {})
         saved = sum(len(self.nodes[stage]) for stage in self.held)
         loaded = sum(bool(self.of[node].steps) for node in self.slots[COLUMN])
         if self.held and (saved < 1.5 * loaded + 4 or len(self.held) > _MOST_HELD):
@@ -55,12 +58,12 @@ class Stages:
         """For each node that varies with the row only through stepped values, those values."""
         steps: dict[Node, frozenset[Node]] = {}
         for node in self.schedule.blocks[None]:
-            if node.op in (Op.INPUT, Op.LOOP, Op.RESULT, Op.SUM, Op.SCATTER) or not self._levels[node] & ROW:
+            if node.op in _NEVER_HELD or not node.level & ROW:
                 continue
-            varying = [arg for arg in node.args if self._levels[arg] & ROW]
+            varying = [arg for arg in node.args if arg.level & ROW]
             if all(arg in steps for arg in varying):
                 steps[node] = frozenset().union(*(steps[arg] for arg in varying))
-            elif node.op in _STEPPED and self._levels[node] == ROW:
+            elif node.op in _STEPPED and node.level == ROW:
                 steps[node] = frozenset({node})
         return steps
 
@@ -71,19 +74,23 @@ class Stages:
         self.sums: dict[Stage, list[Node]] = defaultdict(list)
         self.slots: dict[int, dict[Node, int]] = {UNIFORM: {}, COLUMN: {}, ROW: {}}
         self.of: dict[Node, Stage] = {}
+        summed: set[Node] = set()
+        constant, plain = (
+            Op.CONST,
+            [[Stage(level, late) for level in range(PIXEL + 1)] for late in (False, True)],
+        )
         for node in self.schedule.blocks[None]:
-            if node.op == Op.CONST:
+            if node.op is constant:
                 continue
-            late = node.op in (Op.SUM, Op.SCATTER) or any(
-                self.of[arg].late for arg in node.args if arg in self.of
-            )
-            level = self._levels[node]
+            if late := node.op in _SUMS or not summed.isdisjoint(node.args):
+                summed.add(node)
+            level = at_points(node.level, grid=self._grid)
             stage = (
-                Stage(level, late, steps[node]) if level == PIXEL and node in steps else Stage(level, late)
+                Stage(level, late, steps[node]) if level == PIXEL and node in steps else plain[late][level]
             )
             self.of[node] = stage
             self.nodes[stage].append(node)
-            if node.op in (Op.SUM, Op.SCATTER):
+            if node.op in _SUMS:
                 source = Stage(node.attr.source, late=node.attr.source != PIXEL)
                 self.sums[source].append(node)
                 for arg in node.args:
@@ -91,7 +98,7 @@ class Stages:
                 if level != UNIFORM:
                     self._keep(node)
             else:
-                for operand in self._operands(node):
+                for operand in self._operands(node) if node in self.schedule.carried else node.args:
                     self._read(operand, stage)
         for node in images:
             self._read(node, Stage(PIXEL))
@@ -104,20 +111,15 @@ class Stages:
         for node in self.steps:
             self._keep(node)
 
-    def split(self, nodes: Sequence[Node]) -> Blocks:
-        """The nodes of a stage or of a loop's body, as ``branches.sides`` splits them."""
-        return sides(nodes, self._passed_on, lambda node: not node.loops and self._levels[node] == UNIFORM)
-
     @cached_property
-    def _passed_on(self) -> set[Node]:
+    def passed_on(self) -> set[Node]:
         """The nodes that are read other than by an operation in their own stage or loop."""
         found = {*self.schedule.outputs, *(node for slots in self.slots.values() for node in slots)}
-        for node in self.schedule.order:
-            every = node.op in (Op.LOOP, Op.SUM, Op.SCATTER)
-            if every or node.loops:
-                found.update(
-                    arg for arg in node.args if every or max(arg.loops, default=-1) != max(node.loops)
-                )
+        found.update(arg for nodes in self.sums.values() for node in nodes for arg in node.args)
+        for node in self.schedule.order if self.schedule.carried else ():
+            if node.loops or node.op == Op.LOOP:
+                inner = None if node.op == Op.LOOP else max(node.loops)
+                found.update(arg for arg in node.args if max(arg.loops, default=-1) != inner)
         return found
 
     def _operands(self, node: Node) -> Iterator[Node]:
@@ -128,7 +130,7 @@ class Stages:
                 yield from self._operands(inner)
 
     def _read(self, node: Node, stage: Stage) -> None:
-        if self.of.get(node, stage) != stage:
+        if self.of.get(node, stage) != stage and node.op not in _IN_RECORDS:
             self._keep(node)
 
     def _keep(self, node: Node) -> None:

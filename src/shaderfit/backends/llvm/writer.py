@@ -2,85 +2,167 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
-from ...ir.graph import Node
+from ...ir.calls import calls_in
+from ...ir.graph import Node, input
 from ...ir.levels import UNIFORM
-from ...ir.ops import LOOKUPS, Op
+from ...ir.ops import LOOKUPS, Op, Table
 from ...ir.program import MOST_ITERATIONS
 from ...ir.schedule import loop_number
-from .branches import Blocks
+from .body import Body, Library, Place
 from .buffers import Buffers
 from .instructions import Assembly
 from .kernel import OWN_GROUPS, SIGNATURES, Kernel
 from .stages import Stage, Stages
 
-# LLVM's time grows faster than the length of a block, so one may be ended after this many nodes.
-_BLOCK = 400
+# More parameters or sums than this lie in an array, through which a loop goes, so that each costs no code.
+_FEW = 24
+_OWN = frozenset({Op.LOOP, Op.RESULT, Op.INPUT, Op.CALL, Op.SUM, Op.SCATTER, *LOOKUPS})
 
 
-class Writer(ABC):
+class Writer(Body, ABC):
     """The function must have a block ``%endless``, to which a loop goes if it does not end.
+
+    Uniform stages are one lane wide. What the first leaves for the rest lies in memory of its own: the values
+    that it passes on, the records of its calls, and for each later call a block of that one's uniform
+    arguments.
 
     Attributes:
         groups: The input groups, in the order of the arguments.
+        uniform_cells: The size of that memory, in numbers.
     """
 
-    def __init__(self, asm: Assembly, kernel: Kernel, stages: Stages, take: Callable[[], str]) -> None:
-        self._asm, self._kernel, self._stages = asm, kernel, stages
+    def __init__(
+        self, asm: Assembly, library: Library, kernel: Kernel, stages: Stages, take: Callable[[], str]
+    ) -> None:
+        super().__init__(asm, library)
+        self._kernel, self._stages, self._lanes = kernel, stages, asm.lanes
         read = [*stages.schedule.groups(), *[SIGNATURES] * (kernel.onward is not None)]
         self.groups = [group for group in dict.fromkeys(read) if group not in OWN_GROUPS]
         self._buffers = Buffers(asm, take, self.groups, kernel.images)
-        self._values: dict[Node, str] = {}
         self._sums: dict[Node, str] = {}
+        self._starts: dict[str, str] = {}
         self._iterations = asm.variable("i64")
-        self._written = 0
         samples = asm.let(f"sitofp i64 {self._buffers.header['samples']} to double")
         self._share = asm.let(f"fdiv double 1.0, {samples}")
+        self._lay_out_uniforms()
 
-    @abstractmethod
-    def _keep(self, node: Node, value: str) -> None:
-        """Leave a value for a later stage."""
-
-    @abstractmethod
-    def _recall(self, node: Node) -> str: ...
+    def _lay_out_uniforms(self) -> None:
+        stages, library = self._stages, self._library
+        blocks = {call: library.block_of(call) for call in calls_in(stages.schedule)}
+        floats = [
+            node for node in stages.nodes[Stage(UNIFORM)] if not node.args and node.attr.group == "floats"
+        ]
+        self._copied = floats if len(floats) > _FEW else []
+        self._constants = [node for block in blocks.values() for node in block if node.op == Op.CONST]
+        kept = dict.fromkeys([*self._copied, *stages.slots[UNIFORM], *self._constants])
+        self._cells = {node: Place("%uniforms", cell, 1) for cell, node in enumerate(kept)}
+        self._gathered: list[int] = []
+        self.uniform_cells = len(kept)
+        for call in blocks:
+            if stages.of.get(call) == Stage(UNIFORM):
+                self._records[call] = Place("%uniforms", self.uniform_cells, 1)
+                self.uniform_cells += library.layout(call.attr).size
+        starts: dict[tuple[Node, ...], Place] = {}
+        for call, block in blocks.items():
+            if block not in starts:
+                starts[block] = Place("%uniforms", self.uniform_cells + len(self._gathered), 1)
+                self._gathered += [(self._cells.get(node) or self._place(node)).cell for node in block]
+            self._blocks[call] = starts[block]
+        self.uniform_cells += len(self._gathered)
 
     @abstractmethod
     def _add_total(self, index: str | int, value: str) -> None:
         """Add a double to one of the item's totals."""
 
-    @abstractmethod
-    def _end_block(self) -> None:
-        """A chance to branch."""
+    def _keep(self, node: Node) -> None:
+        """Leave a value for a later stage."""
+        self._store(node, self._cells[node])
+
+    def _recall(self, node: Node) -> str:
+        if node in self._totalled:
+            return self._asm.load("float", self._sum_place(node), single=True)
+        return self._load(node, self._cells[node])
 
     def _sum_place(self, node: Node) -> str:
+        if self._array and node in self._totalled:
+            return self._asm.offset(
+                self._asm.scalars["float"], self._array, self._totalled[node] * self._lanes
+            )
         return self._sums[node]
-
-    def _value(self, node: Node) -> str:
-        if node.op == Op.CONST:
-            return self._asm.constant(node)
-        return self._values[node] if node in self._values else self._recall(node)
 
     def _start_sums(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
             self._sums[node] = self._asm.variable(self._asm.vectors["float"], "zeroinitializer")
 
-    def _summed(self, node: Node) -> str:
+    def _summed(self, place: str) -> str:
+        """The sum of the lanes that lie there."""
         asm = self._asm
-        return asm.total(asm.let(f"load {asm.vectors['float']}, ptr {self._sums[node]}"))
+        return asm.total(asm.let(f"load {asm.vectors['float']}, ptr {place}"))
+
+    def _each(self, *columns: Sequence[int]) -> Iterator[list[str]]:
+        """A loop through a table, which gives the row's number and its entries."""
+        asm = self._asm
+        if columns[0]:
+            with asm.count(str(len(columns[0]))) as row:
+                places = (
+                    asm.offset("i32", asm.table(Table(tuple(column), "int")), row) for column in columns
+                )
+                yield [row, *(asm.let(f"zext i32 {asm.let(f'load i32, ptr {at}')} to i64") for at in places)]
+
+    def _gather(self, source: str, cells: Sequence[int], first: int) -> None:
+        """Copy these cells into the uniform memory, from its cell ``first`` on."""
+        asm = self._asm
+        bits = "i64" if asm.scalars["float"] == "double" else "i32"
+        for row, cell in self._each(cells):
+            value = asm.let(f"load {bits}, ptr {asm.offset(bits, source, cell)}")
+            asm.do(f"store {bits} {value}, ptr {asm.offset(bits, '%uniforms', asm.index(row, first))}")
 
     def _begin(self) -> None:
-        """What comes before the points."""
+        """What comes before the points. ``%uniforms`` must point to ``uniform_cells`` numbers."""
+        asm, vector = self._asm, self._asm.vectors["float"]
         sums = [node for nodes in self._stages.sums.values() for node in nodes if node.op == Op.SUM]
-        self._start_sums([node for node in sums if node.attr.target == UNIFORM])
-        self._compute(Stage(UNIFORM), {})
+        self._totalled = {
+            node: i for i, node in enumerate(node for node in sums if node.attr.target == UNIFORM)
+        }
+        self._array = ""
+        if len(self._totalled) > _FEW and asm.lanes > 1:
+            self._array = asm.variable(f"[{len(self._totalled)} x {vector}]")
+            with asm.count(str(len(self._totalled))) as row:
+                asm.do(f"store {vector} zeroinitializer, ptr {asm.offset(vector, self._array, row)}")
+        else:
+            self._start_sums(list(self._totalled))
+        if self._copied:
+            self._gather(self._input(input("floats")), [node.attr.component for node in self._copied], 0)
+        with asm.one_lane():
+            self._compute(Stage(UNIFORM), {}, skipped=set(self._copied))
+            for node in dict.fromkeys(self._constants):
+                self._store(node, self._cells[node])
+        self._gather("%uniforms", self._gathered, self.uniform_cells - len(self._gathered))
 
     def _finish(self) -> None:
         """What comes after them."""
-        self._compute(Stage(UNIFORM, late=True), {})
-        for index, node in enumerate(self._kernel.totals):
-            if not node.equals(0):
-                self._add_lane(index, self._value(node), 0)
+        asm, totals = self._asm, self._kernel.totals
+        real, vector = asm.scalars["float"], asm.vectors["float"]
+        listed = {
+            i: self._totalled[node] for i, node in enumerate(totals) if self._array and node in self._totalled
+        }
+        if self._array:
+            with asm.count(str(len(self._totalled))) as row:
+                place = asm.offset(vector, self._array, row)
+                asm.do(f"store {real} {self._summed(place)}, ptr {place}")
+        else:
+            self._sums |= {
+                node: asm.variable(real, self._summed(self._sums[node])) for node in self._totalled
+            }
+        with asm.one_lane():
+            for _, index, row in self._each(list(listed), list(listed.values())):
+                self._add_lane(index, asm.load("float", asm.offset(vector, self._array, row), single=True), 0)
+            self._compute(Stage(UNIFORM, late=True), {}, skipped=self._totalled)
+            for number, node in enumerate(totals):
+                if number not in listed and not node.equals(0):
+                    self._add_lane(number, self._value(node), 0)
 
     def _add_lane(self, index: str | int, vector: str, lane: int) -> None:
         asm = self._asm
@@ -88,7 +170,7 @@ class Writer(ABC):
         value = value if asm.scalars["float"] == "double" else asm.let(f"fpext float {value} to double")
         self._add_total(index, asm.let(f"fmul double {value}, {self._share}"))
 
-    def _compute(self, stage: Stage, inputs: dict[Node, str]) -> None:
+    def _compute(self, stage: Stage, inputs: dict[Node, str], skipped: Collection[Node] = ()) -> None:
         """Write a stage's nodes, each followed by what keeps or sums it, to free its register soon."""
         self._values = inputs
         self._asm.do(f"store i64 0, ptr {self._iterations}")
@@ -96,13 +178,16 @@ class Writer(ABC):
         for total in self._stages.sums[stage]:
             sums[total.args[0] if total.op == Op.SUM else None].append(total)
         kept = self._stages.slots.get(stage.store, {})
-        blocks = self._stages.split(self._stages.nodes[stage])
-        for node in blocks[None]:
-            self._node(node, blocks)
+
+        def then(node: Node) -> None:
             if node in kept and node.op != Op.SUM:
-                self._keep(node, self._values[node])
+                self._keep(node)
             for total in sums.pop(node, ()):
                 self._add_to(total)
+
+        self._write(
+            [node for node in self._stages.nodes[stage] if node not in skipped], self._stages.passed_on, then
+        )
         for total in (total for others in sums.values() for total in others):
             self._add_to(total)
 
@@ -120,41 +205,32 @@ class Writer(ABC):
             position = asm.let(f"zext i32 {position} to i64")
             self._add_lane(asm.index((position, node.attr.stride), node.attr.first), term, lane)
 
-    def _node(self, node: Node, blocks: Blocks) -> None:
-        values, op = self._values, node.op
-        if node in values:
-            return
-        self._written += 1
-        if self._written % _BLOCK == 0:
-            self._end_block()
-        if op == Op.LOOP:
+    def _node(self, node: Node) -> None:
+        asm, values, op = self._asm, self._values, node.op
+        if op not in _OWN:
+            super()._node(node)
+        elif op == Op.INPUT:
+            values[node] = asm.load(node.type, self._input(node), single=True)
+        elif op == Op.CALL:
+            if node not in self._records:
+                size = self._library.layout(node.attr).size
+                self._records[node] = Place(asm.variable(f"[{size} x {asm.vectors['float']}]"), 0, asm.lanes)
+            super()._node(node)
+        elif op == Op.LOOP:
             self._loop(node)
-        elif (node, 1) in blocks or (node, 2) in blocks:
-            self._branch(node, blocks)
         elif op == Op.RESULT:
             values[node] = values[node.args[0].attr[node.attr]]
-        elif op == Op.INPUT:
-            values[node] = self._buffers.single(node, self._buffers.address(node))
         elif op in LOOKUPS:
             values[node] = self._buffers.lookup(node, self._value(node.args[0]))
         elif op == Op.SCATTER:
             values[node] = "zeroinitializer"
-        elif op != Op.SUM:
-            values[node] = self._asm.operation(node, [self._value(arg) for arg in node.args])
-        elif node.attr.target == UNIFORM:
-            values[node] = self._summed(node)
 
-    def _branch(self, select: Node, blocks: Blocks) -> None:
-        """A select whose condition is the same in every lane computes only the side that it takes."""
-        asm, vector = self._asm, self._asm.vectors[select.type]
-        result = asm.variable(vector)
-        holds = asm.let(f"extractelement {asm.vectors['bool']} {self._value(select.args[0])}, i32 0")
-        for taken in asm.either(holds, odds=1):
-            place = 1 if taken else 2
-            for node in blocks[select, place]:
-                self._node(node, blocks)
-            asm.do(f"store {vector} {self._value(select.args[place])}, ptr {result}")
-        self._values[select] = asm.let(f"load {vector}, ptr {result}")
+    def _input(self, node: Node) -> str:
+        """The address of a uniform one, whose group is dense."""
+        group, component = node.attr
+        if group not in self._starts:
+            self._starts[group] = self._buffers.address(input(group, 0, node.type))
+        return self._asm.offset(self._asm.scalars[node.type], self._starts[group], component)
 
     def _loop(self, loop: Node) -> None:
         """Run until every lane has stopped; those that have keep their state."""
@@ -170,9 +246,7 @@ class Writer(ABC):
         iterations = asm.index(asm.let(f"load i64, ptr {self._iterations}"), 1)
         asm.do(f"store i64 {iterations}, ptr {self._iterations}")
         asm.leave_if(asm.let(f"icmp sgt i64 {iterations}, {MOST_ITERATIONS}"), "%endless")
-        blocks = self._stages.split(self._stages.schedule.blocks[loop_number(loop)])
-        for node in blocks[None]:
-            self._node(node, blocks)
+        self._write(self._stages.schedule.blocks[loop_number(loop)], self._stages.passed_on, lambda _: None)
         for (_, _, state, step), variable in zip(carried, variables, strict=True):
             vector = asm.vectors[state.type]
             value = asm.let(

@@ -64,9 +64,14 @@ class Code:
             engine.finalize_object()
         finally:
             binding().set_option("shaderfit", "-enable-misched=true")
-        self.address: int = engine.get_function_address("kernel")
-        self._entry = _Entry(self.address)
         self.resources = engine, module
+        self.address = self.address_of("kernel")
+        self._entry = _Entry(self.address)
+        self.linked: list[Code | None] = []  # Whose functions it calls.
+
+    def address_of(self, function: str) -> int:
+        with lock:
+            return int(self.resources[0].get_function_address(function))
 
     def call(self, arguments: int) -> None:
         self._entry(arguments)

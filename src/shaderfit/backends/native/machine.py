@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -11,8 +11,11 @@ from torch import Tensor
 
 from ...core.errors import EndlessLoop
 from ...ir import program
+from ...ir.calls import Function
+from ...ir.graph import building
 from ...ir.levels import PIXEL, ROW
-from ...ir.program import grid_shape
+from ...ir.program import grid_shape, is_texture
+from ..llvm.body import Library
 from ..llvm.buffers import HEADER, Group, describe
 from ..llvm.kernel import Kernel, Machine, Totals
 from . import jit, tasks, threads
@@ -46,22 +49,35 @@ class Call(NamedTuple):
     work: int
 
 
-def write(kernel: Kernel, lanes: int, *, guarded: bool = False) -> tasks.Source:
-    return (TileWriter if kernel.onward is None else WalkWriter)(
-        *kernel.lowered(guarded=guarded), lanes
-    ).source()
+def write(kernel: Kernel, lanes: int, library: Library) -> tasks.Source:
+    writer = TileWriter if kernel.onward is None else WalkWriter
+    return writer(*kernel.lowered(guarded=library.guarded), library, lanes).source()
 
 
+@building()
 def _build(kernel: Kernel, *, guarded: bool) -> _Built:
-    source = write(kernel, max(2, jit.host().lanes >> kernel.form.double), guarded=guarded)
-    levels = [kernel.form.level(group) for group in source.groups]
-    built = kernel.built["code"] = _Built(source._replace(text=""), jit.build(source.text), levels, guarded)
+    """Functions are compiled with the first kernel that calls them. Later ones call that code."""
+    form, linked = kernel.form, []
+
+    def find(function: Function, lanes: int) -> int | None:
+        code, address = function.derived.get(("code", lanes, form.double, guarded), (None, None))
+        linked.append(code)
+        return cast(int | None, address)
+
+    library = Library(double=form.double, guarded=guarded, find=find)
+    source = write(kernel, max(2, jit.host().lanes >> form.double), library)
+    code = jit.build(source.text)
+    code.linked += linked
+    for (function, lanes), name in library.defined.items():
+        function.derived["code", lanes, form.double, guarded] = code, code.address_of(name)
+    levels = [form.level(group) for group in source.groups]
+    built = kernel.built["code"] = _Built(source._replace(text=""), code, levels, guarded)
     return built
 
 
 class Cpu(Machine):
     device = torch.device("cpu")
-    has_tiles = True
+    has_tiles = has_tapes = True
 
     def totals(self, batch: int, count: int) -> Totals:
         return np.zeros((batch, count))
@@ -94,7 +110,7 @@ def lay_out(kernel: Kernel, inputs: Mapping[str, Tensor], *, guarded: bool) -> C
     source, x = built.source, inputs["x"]
     batch, samples, height, width = shape = grid_shape(inputs)
     read = [
-        _laid_out(inputs[group], level, x.dtype, width)
+        _laid_out(inputs[group], group, level, x.dtype, width)
         for group, level in zip(source.groups, built.levels, strict=True)
     ]
     images = kernel.new_images(x, batch, height, width)
@@ -126,13 +142,13 @@ def start(
         raise MemoryError("no memory for a kernel's scratch space")
 
 
-def _laid_out(tensor: Tensor, level: int, real: torch.dtype, width: int) -> Tensor:
-    """In the kernel's precision, and dense along the axis over which the lanes run."""
+def _laid_out(tensor: Tensor, group: str, level: int, real: torch.dtype, width: int) -> Tensor:
+    """In the kernel's precision, and dense along the axis over which the lanes or a uniform group run."""
     if tensor.dtype is not real and tensor.dtype is not torch.int32:
         tensor = tensor.to(real if tensor.is_floating_point() else torch.int32)
     if level == PIXEL and tensor.shape[4] != width:
         tensor = tensor.expand(-1, -1, -1, -1, width)
-    axis = 3 if level == ROW else 4
+    axis = 3 if level == ROW else 4 if level or is_texture(group) else 2
     if tensor.is_neg() or (tensor.stride(axis) != 1 and tensor.shape[axis] > 1):
         tensor = tensor.resolve_neg().contiguous()
     return tensor

@@ -5,7 +5,7 @@ needs one pointer and reads its memory in order.
 """
 
 from ...ir.graph import Node
-from ...ir.levels import COLUMN, ROW, UNIFORM
+from ...ir.levels import COLUMN, ROW
 from ..llvm.instructions import Assembly
 from ..llvm.stages import Stages
 
@@ -21,22 +21,21 @@ class Scratch:
         size = len(stages.slots[COLUMN]) * self._cell
         self.tile_width = 512 if size <= 48 else 256 if size <= 128 else 128
 
-    def allocate(self, failure: str, extra_bytes: str) -> None:
-        """``extra`` is then the address of that many more bytes."""
+    def allocate(self, failure: str, uniform_cells: int, extra_bytes: str) -> None:
+        """``%uniforms`` is then the address of those cells, and ``extra`` that of that many more bytes."""
         asm, slots = self._asm, self._stages.slots
-        counts = {COLUMN: self.tile_width, ROW: TILE_HEIGHT, UNIFORM: 1}
-        sizes = {level: len(slots[level]) * count * self._cell for level, count in counts.items()}
-        self._memory = asm.call("ptr", "malloc", ("i64", asm.index(extra_bytes, sum(sizes.values()) + 384)))
+        columns, rows = (len(slots[COLUMN]) * self.tile_width, len(slots[ROW]) * TILE_HEIGHT)
+        size = (columns + rows + uniform_cells) * self._cell
+        self._memory = asm.call("ptr", "malloc", ("i64", asm.index(extra_bytes, size + 384)))
         asm.leave_if(asm.let(f"icmp eq ptr {self._memory}, null"), failure)
         address = asm.index(asm.let(f"ptrtoint ptr {self._memory} to i64"), 127)
         self.zeros = asm.let(f"inttoptr i64 {asm.let(f'and i64 {address}, -128')} to ptr")
         asm.do(f"store {asm.vectors['float']} splat ({self._real} -0.0), ptr {self.zeros}")
-        self._areas, start = {}, 128
-        for level, size in sizes.items():
-            self._areas[level] = asm.offset("i8", self.zeros, start)
-            start += size
-        self.extra = asm.offset("i8", self.zeros, -(-start // 128) * 128)
-        self._current = {UNIFORM: self._areas[UNIFORM]}
+        start = asm.offset("i8", self.zeros, 128)
+        self._areas = {COLUMN: start, ROW: asm.offset(self._real, start, columns)}
+        asm.do(f"%uniforms = getelementptr {self._real}, ptr {start}, i64 {columns + rows}")
+        self.extra = asm.offset("i8", start, -(-size // 128) * 128)
+        self._current: dict[int, str] = {}
         self._lane: str | None = None
 
     def free(self) -> None:
@@ -58,29 +57,18 @@ class Scratch:
     def place(self, node: Node) -> tuple[str, bool]:
         """A value's address, and whether one number is there, not a vector."""
         asm, level = self._asm, self._stages.of[node].store
-        cells = self._stages.slots[level][node] * (1 if level == UNIFORM else asm.lanes)
-        place = asm.offset(self._real, self._current[level], cells)
+        place = asm.offset(self._real, self._current[level], self._stages.slots[level][node] * asm.lanes)
         if level == ROW and self._lane:
             return asm.offset(self._real if node.type == "float" else "i32", place, self._lane), True
-        return place, level == UNIFORM
+        return place, False
 
     def keep(self, node: Node, value: str) -> None:
-        asm, type = self._asm, "int" if node.type == "bool" else node.type
         place, single = self.place(node)
-        if node.type == "bool":
-            value = asm.let(f"sext {asm.vectors['bool']} {value} to {asm.vectors['int']}")
-        if single:
-            value = asm.let(f"extractelement {asm.vectors[type]} {value}, i32 0")
-        asm.do(f"store {(asm.scalars if single else asm.vectors)[type]} {value}, ptr {place}")
+        self._asm.store(node.type, value, place, single=single)
 
     def recall(self, node: Node) -> str:
-        asm, type = self._asm, "int" if node.type == "bool" else node.type
         place, single = self.place(node)
-        value = asm.let(f"load {(asm.scalars if single else asm.vectors)[type]}, ptr {place}")
-        value = asm.splat(asm.scalars[type], value) if single else value
-        return (
-            asm.let(f"icmp slt {asm.vectors['int']} {value}, zeroinitializer") if type != node.type else value
-        )
+        return self._asm.load(node.type, place, single=single)
 
     def has_changed(self, node: Node) -> str:
         """Whether a row's value differs in any bit from when this code last ran."""

@@ -8,9 +8,10 @@ from abc import abstractmethod
 from itertools import count
 from typing import NamedTuple
 
+from ...ir.calls import size_of
 from ...ir.graph import Node
 from ...ir.levels import PIXEL
-from ...ir.ops import Op
+from ..llvm.body import Library
 from ..llvm.instructions import Assembly
 from ..llvm.kernel import Kernel
 from ..llvm.stages import Stage, Stages
@@ -35,21 +36,19 @@ class Source(NamedTuple):
 
 
 class TaskWriter(Writer):
-    def __init__(self, kernel: Kernel, stages: Stages, lanes: int) -> None:
+    def __init__(self, kernel: Kernel, stages: Stages, library: Library, lanes: int) -> None:
         pixel = stages.nodes[Stage(PIXEL)] = interleaved(stages.nodes[Stage(PIXEL)])
-        looping = sum(bool(node.loops) for node in stages.schedule.order)
-        asm, places = (
-            Assembly(lanes * vectors_at_once(len(pixel) + looping), kernel.form.double),
-            count(SHARED),
-        )
+        work = sum(max(size_of(node), 1) for node in pixel)
+        looping = sum(max(size_of(node), 1) for node in stages.schedule.order if node.loops)
+        asm, places = Assembly(lanes * vectors_at_once(work + looping), kernel.form.double), count(SHARED)
 
         def take() -> str:
             return asm.let(f"load i64, ptr {asm.offset('i64', '%arguments', next(places))}")
 
         self._status = asm.offset("i8", asm.offset("i64", "%arguments", STATUS), take())
-        super().__init__(asm, kernel, stages, take)
+        super().__init__(asm, library, kernel, stages, take)
         self._scratch = Scratch(asm, stages)
-        self._cost = sum(_LOOP_COST if node.op == Op.LOOP else 1 for node in pixel) + 8
+        self._cost = work + _LOOP_COST * sum(node in stages.schedule.carried for node in pixel) + 8
 
     @abstractmethod
     def _task(self) -> None:
@@ -57,7 +56,7 @@ class TaskWriter(Writer):
 
     def _source(self, tile: tuple[int, int], cost: int, extra_bytes: str = "0") -> Source:
         asm = self._asm
-        self._scratch.allocate("%no_memory", extra_bytes)
+        self._scratch.allocate("%no_memory", self.uniform_cells, extra_bytes)
         asm.enter("%task")
         self._take_task(tile)
         self._task()
@@ -85,14 +84,21 @@ class TaskWriter(Writer):
         asm.leave_if(asm.let(f"icmp sge i64 {rest}, {header['batch']}"), "%done")
         self._totals = asm.offset("double", self._buffers.totals, asm.index((task, header["count"])))
 
-    def _keep(self, node: Node, value: str) -> None:
-        self._scratch.keep(node, value)
+    def _keep(self, node: Node) -> None:
+        if node.level:
+            self._scratch.keep(node, self._values[node])
+        else:
+            super()._keep(node)
 
     def _recall(self, node: Node) -> str:
-        return self._scratch.recall(node)
+        return self._scratch.recall(node) if node.level else super()._recall(node)
 
     def _sum_place(self, node: Node) -> str:
-        return self._sums[node] if node in self._sums else self._scratch.place(node)[0]
+        return (
+            self._scratch.place(node)[0]
+            if node.level and node not in self._sums
+            else super()._sum_place(node)
+        )
 
     def _add_total(self, index: str | int, value: str) -> None:
         asm = self._asm

@@ -62,7 +62,7 @@ class TileWriter(TaskWriter):
                 channels = [(node, address, self._value(node)) for node, address in images]
                 write(asm, channels, chunk, mean, self._scratch.zeros)
             for node in by_row:
-                self._scratch.keep(node, self._summed(node))
+                self._scratch.keep(node, asm.splat(asm.scalars["float"], self._summed(self._sums[node])))
 
     def _held(self, row: str) -> None:
         asm = self._asm

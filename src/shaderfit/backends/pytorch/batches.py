@@ -10,7 +10,6 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from ...ir.graph import Node
-from ...ir.levels import COLUMN, PIXEL, ROW, Levels
 from ...ir.ops import LOOKUPS, Op
 from ...ir.program import Program
 from .plan import PLAIN, Plan, Step, prepare
@@ -26,14 +25,15 @@ class Batched(NamedTuple):
 def batched(program: Program) -> Batched:
     if "batched" not in program.prepared:
         plan = prepare(program)
-        program.prepared["batched"] = Batched(plan, 1) if program.schedule.carried else _batch(program, plan)
+        program.prepared["batched"] = (
+            Batched(plan, 1) if program.schedule.carried else _batch(program.flat, plan)
+        )
     found: Batched = program.prepared["batched"]
     return found
 
 
 def _alike(order: Sequence[Node]) -> list[tuple[int, list[Node]]]:
     """Groups of nodes that have the same depth, operation and shapes of operands, shallowest first."""
-    levels = Levels({"x": COLUMN, "y": ROW, "direction": PIXEL})
     depths: dict[Node, int] = {}
     groups: dict[tuple[int, Hashable], list[Node]] = defaultdict(list)
     for node in order:
@@ -42,7 +42,7 @@ def _alike(order: Sequence[Node]) -> list[tuple[int, list[Node]]]:
         if node.args and node.op not in LOOKUPS:
             # A shift by one known distance has a quicker form.
             distance = node.args[1] if node.op == Op.USHR else None
-            kind = node.op, node.args[-1].type, distance, *(levels[arg] for arg in node.args)
+            kind = node.op, node.args[-1].type, distance, *(arg.level for arg in node.args)
         if node.op != Op.CONST:
             groups[depths[node], kind].append(node)
     return sorted(((depth, nodes) for (depth, _), nodes in groups.items()), key=lambda group: group[0])

@@ -5,7 +5,6 @@ from collections import defaultdict
 from typing import Any
 
 from ...ir.graph import HEIGHT, WIDTH, Node
-from ...ir.levels import PIXEL, Levels
 from ...ir.ops import LOOKUPS, Op
 from ...ir.program import Program
 from ...ir.schedule import Schedule, loop_number
@@ -29,7 +28,7 @@ Plan = tuple[int, _Slots, tuple[tuple[str, tuple[Any, ...]], ...], tuple[Step, .
 
 def prepare(program: Program) -> Plan:
     if "torch" not in program.prepared:
-        program.prepared["torch"] = _plan(program)
+        program.prepared["torch"] = _plan(program.flat)
     plan: Plan = program.prepared["torch"]
     return plan
 
@@ -59,14 +58,14 @@ def _is_source(node: Node) -> bool:
 
 def _care(schedule: Schedule) -> dict[Node, int]:
     """Uniform work in a branch is cheap to guard always, so a division never taken spoils nothing."""
-    flowing, levels = _flowing(schedule), Levels(dict.fromkeys(("x", "y", "direction"), PIXEL))
+    flowing = _flowing(schedule)
     users = defaultdict(list)
     for node in schedule.order:
         for operand in schedule.operands(node) if node in flowing or node.op == Op.LOOP else ():
             users[operand].append(node)
     in_branch: set[Node] = set()
     for node in reversed(schedule.blocks[None]):
-        chosen = (user in in_branch or (user.op == Op.SELECT and not levels[user]) for user in users[node])
+        chosen = (user in in_branch or (user.op == Op.SELECT and not user.level) for user in users[node])
         if node in flowing and node.op != Op.RESULT and node not in schedule.outputs and all(chosen):
             in_branch.add(node)
     care: dict[Node, int] = defaultdict(int)

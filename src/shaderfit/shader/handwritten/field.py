@@ -32,8 +32,8 @@ class HandwrittenField(Field):
         u, v = x / self._size[0], y / self._size[1]
         if self._placement is not None:
             rows = self._placement.to(x)[..., None].unbind(1)
-            u, v, w = (row[:, 0] * u + (row[:, 1] * v + row[:, 2]) for row in rows)
-            u, v = u / w, v / w
+            u, v, *w = (row[:, 0] * u + (row[:, 1] * v + row[:, 2]) for row in rows)
+            u, v = (u / w[0], v / w[0]) if w else (u, v)
         token = observer.set(recorder)
         try:
             return self._color(torch.stack([u, v], -1))
