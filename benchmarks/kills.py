@@ -5,7 +5,8 @@
 A fit, a run over a folder and an export of maps each replace an earlier result. They get SIGKILL or SIGINT:
 half at any moment, and half in the last fifth of their time, where most of the writing is. Each is forked
 from this process, which saves importing torch. It exits with 1 if an input changed, a result is torn, a
-hidden file is left or a Ctrl-C was swallowed. A command that ends before its signal is no trial.
+draft took the place of a finished fit, a hidden file is left, a Ctrl-C was swallowed, or what is left would
+need --force to be replaced. A command that ends before its signal is no trial.
 """
 
 import argparse
@@ -118,6 +119,10 @@ def faults(name: str, out: Path, old: dict, new: dict, shader: "sf.Shader") -> I
     fits = {"fit": [out], "folder": [path for path in out.iterdir() if path.is_dir()], "export": []}[name]
     if not fits or not all(is_whole(folder, shader) for folder in fits):
         yield "a result was torn"
+    elif any(sf.load_fit(folder).stopped for folder in fits):
+        yield "a draft replaced a finished fit"
+    elif run(COMMANDS[name][1]) != 0:
+        yield "the command could not be repeated"
 
 
 def main() -> int:
@@ -162,6 +167,7 @@ def main() -> int:
             found.update(f"{name}, {ending.name}: {fault}" for fault in wrong)
             statuses[{0: FINISHED, 130: "interrupted", -signal.SIGKILL: "killed"}.get(status, "other")] += 1
             shutil.rmtree(out)
+            shutil.rmtree(f"{out}-interrupted", ignore_errors=True)
         os.chdir(Path(scratch).parent)
     print(", ".join(f"{count} {what}" for what, count in statuses.most_common()))
     print("\n".join(f"MISS {fault}: {count}" for fault, count in found.items()) or "ok   nothing was lost")

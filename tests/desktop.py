@@ -276,7 +276,7 @@ def observe(path):
             "masked": bool(photo and photo.mask),
             "light": app.stage.light,
             "unsaved": bench.is_unsaved(),
-            "thumbnails": sum(map(bool, app.shelf.gallery.thumbnails.values())),
+            "thumbnails": sum(map(bool, app.shelf.thumbnails.values())),
             "fitting": bench.fitting,
             "losses": bench.losses,
             "status": bench.status,

@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .core import services as _services
 from .core.errors import ShaderfitError
 from .core.forking import make_safe as _make_forks_safe
 from .core.params import Param
@@ -71,15 +70,6 @@ __all__ = [
     "save_image",
     "spatial_gradient",
 ]
-
-
-def _export(*args: Any, **options: Any) -> Any:
-    from .export import export
-
-    return export(*args, **options)
-
-
-_services.export = _export
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from fit_cases import BRICK, clutter, load, picture, shader
-from support import module
+from support import RAMP, module
 
 import shaderfit as sf
 from shaderfit.io.images import to_pil
@@ -191,3 +191,15 @@ def test_a_shader_with_a_height_is_also_shown_lit(bumps, tmp_path):
     sf.fit(bumps, picture(bumps, RELIEF, 64), fixed=RELIEF).save(tmp_path)
     _, flat, _, lit = (panel[..., :64] for panel in sf.load_image(tmp_path / "compare.png")[:3].split(72, 2))
     assert 0.01 < (lit - flat).abs().mean() < 0.2
+
+
+def test_a_material_takes_a_file_of_floats_as_linear_light_unless_a_shader_drew_it(tmp_path):
+    material, color = sf.Shader(RAMP, name="material"), np.full((4, 4, 3), 0.214, np.float32)
+    module("tifffile").imwrite(tmp_path / "scan.tif", color, photometric="rgb")
+    for name in ("render.tif", "render.exr"):
+        sf.save_image(color, tmp_path / name, bits=32)
+    for path in tmp_path.iterdir():
+        target = sf.fit(material, path, fixed=["slope", "ink"], loss="mse").target
+        assert float(target[:3].mean()) == pytest.approx(0.5 if path.stem == "scan" else 0.214, abs=0.002), (
+            path
+        )

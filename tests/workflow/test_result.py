@@ -205,3 +205,15 @@ def test_a_damaged_file_is_explained(tmp_path, text, message):
 
 def test_the_values_are_plain_python(fit):
     assert all(type(x) is float for value in fit.params.values() for x in np.array(value, object).ravel())
+
+
+def test_with_no_time_left_a_large_picture_is_compared_in_part_and_saved_reduced(tmp_path, monkeypatch):
+    for name, value in {"_BAND_SAMPLES": 999, "_PROBE_SAMPLES": 800, "_QUICK_SIDE": 50}.items():
+        monkeypatch.setattr(pictures, name, value)
+    monkeypatch.setattr(pictures, "_SECONDS_PER_MEGAPIXEL", 1e6)
+    box, values = load("box"), BOX | {"edge_smooth": 0.2}
+    target = picture(box, BOX, 100)
+    whole, part = (sf.fit(box, target, fixed=values, loss="mse", time=time) for time in (None, 30))
+    assert part.mse == pytest.approx(whole.mse, rel=0.1) and part.mse != whole.mse
+    assert "1 row in 4 was compared" in str(part) and part.image.shape == (4, 100, 100)
+    assert sf.load_image(part.save(tmp_path)[2]).shape == (4, 50, 50)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any
 
 import torch
@@ -9,8 +10,10 @@ from torch import Tensor
 
 from ..core.errors import ShaderfitError
 from ..io.files import StrPath
+from ..io.images.thumbnails import reduced
 from ..shader import Shader, load
 from ..shader.base import BaseShader, Params, taking
+from ..shader.display import SIDE, block, figure
 from ..shader.engine import whole
 
 TOLERANCE = 1 / 255
@@ -87,9 +90,13 @@ class Parity:
         save_image(torch.cat([left, gutter, middle, gutter, marked], -1), path)
 
     def _repr_html_(self) -> str:
-        from .display import parity_html
-
-        return parity_html(self)
+        marked = 0.3 * self.reference[:3].nan_to_num().clamp(0, 1).mean(0)
+        marked = torch.where(self.differs, torch.tensor([1.0, 0.45, 0.1]).view(3, 1, 1), marked)
+        count = int(self.differs.sum())
+        captions = (*self.names, f"{count:,} differing pixel{'s' * (count != 1)}")
+        images = (reduced(image, 2 * SIDE) for image in (self.reference, self.image, marked))
+        lines = "".join(f"<div>{escape(line)}</div>" for line in str(self).splitlines())
+        return f"<div>{lines}{block(*map(figure, images, captions))}</div>"
 
 
 def _listed(value: Any) -> str:

@@ -1,8 +1,8 @@
 """The ``shaderfit`` command.
 
 Each subcommand is a module of this package with ``add_arguments(parser)`` and ``run(arguments) -> int``,
-and a line in `COMMANDS`. A module imports torch only inside ``run``, so that ``--help`` and typing mistakes
-answer at once.
+and a line in `COMMANDS`; ``material`` is ``fit`` with its shader given.
+A module imports torch only inside ``run``, so that ``--help`` and typing mistakes answer at once.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from ..core.errors import ShaderfitError, is_out_of_memory, suggestion
 from ..io.interrupts import never_lost
 
 COMMANDS = {
-    "material": "compose a material that looks like a photograph",
+    "material": "compose a material for a photograph, or for each in a folder",
     "fit": "fit a shader's parameters to images",
     "render": "render a shader to an image file",
     "check": "check a shader against OpenGL, and its gradients against finite differences",
@@ -120,11 +120,15 @@ def _advice(word: str, flags: list[str]) -> str:
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:
-    command = import_module(f".{name}", __name__)
+    command = import_module(".fit" if name == "material" else f".{name}", __name__)
     # No abbreviations: a new flag must never change what an old command line means.
-    parser = _Parser(prog=f"shaderfit {name}", description=command.__doc__, allow_abbrev=False)
+    parser = _Parser(
+        prog=f"shaderfit {name}",
+        description=COMMANDS[name].capitalize() if name == "material" else command.__doc__,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(run=command.run, **{"shader": name} if name == "material" else {})
     command.add_arguments(parser)
-    parser.set_defaults(run=command.run)
     return parser
 
 

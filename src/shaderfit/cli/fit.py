@@ -21,12 +21,10 @@ if TYPE_CHECKING:
     from ..workflow.result import Result
 
 
-def add_arguments(parser: argparse.ArgumentParser, composing: bool = False) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("images", metavar="IMAGE", nargs="*", type=Path, help="an image, or a folder of them")
-    if composing:
-        parser.set_defaults(shader=library.MATERIAL)
-    else:
+    if parser.get_default("shader") is None:
         add(
             "--shader",
             metavar="NAME|PATH",

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class ShaderfitError(Exception):
@@ -24,3 +26,15 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError) or (
         isinstance(error, RuntimeError) and any(words in str(error) for words in signs)
     )
+
+
+def require(module: str, extra: str, purpose: str) -> Any:
+    """Import an optional module, or say that ``purpose`` needs it and which extra installs it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        broken = "" if isinstance(error, ModuleNotFoundError) else f" (importing it failed: {error})"
+        raise ShaderfitError(
+            f"{purpose} needs {module}{broken}, from the '{extra}' extra: "
+            f'run pip install ".[{extra}]" in shaderfit\'s folder'
+        ) from None

@@ -14,6 +14,7 @@ from ..core.params import Param
 from ..kernels.picture import Comparison
 from ..kernels.values import Device, Values, broadcast, flatten_batch, is_finite
 from . import unit
+from .display import shader_html
 from .engine import MOST_SAMPLES, Engine, Output, Params, whole
 from .module import ShaderModule
 from .target import explain_nan, read_target
@@ -210,9 +211,7 @@ class BaseShader:
         return f"<{type(self).__name__} {self.name}({', '.join(self.params)})>"
 
     def _repr_html_(self) -> str:
-        from .display import shader_html
-
-        return shader_html(self)
+        return shader_html(self.name, self.params, self.render)
 
 
 def taking(shader: AnyShader, *names: Any) -> AnyShader:

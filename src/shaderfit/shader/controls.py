@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, Protocol
 
 import numpy as np
 from PIL import ImageColor
@@ -12,11 +12,14 @@ from ..compiler import uniforms
 from ..compiler.datatypes import Type
 from ..core.params import Param
 
-if TYPE_CHECKING:
-    from .base import BaseShader
-    from .glsl import Shader
-
 _STORABLE = {"int": (-(2**31), 2**31 - 1), "uint": (0, 2**32 - 1), "bool": (0, 1), "float": (-3.4e38, 3.4e38)}
+
+
+class _Drawn(Protocol):
+    """What is needed of a shader, whose own display uses this module."""
+
+    params: dict[str, Param]
+    engine: Any
 
 
 def flatten(value: Any) -> list[Any]:
@@ -31,13 +34,13 @@ def nest(flat: list[Any], param: Param) -> Any:
     return np.array([convert(item) for item in flat], object).reshape(param.shape).tolist()
 
 
-def glsl_types(shader: "Shader") -> dict[str, Type]:
+def glsl_types(shader: _Drawn) -> dict[str, Type]:
     """The type of each parameter."""
     variables = (uniform.variable for uniform in shader.engine.compiled.program.uniforms)
     return dict(member for variable in variables for member in uniforms.members(variable.name, variable.type))
 
 
-def component_labels(shader: "BaseShader", name: str) -> list[str]:
+def component_labels(shader: _Drawn, name: str) -> list[str]:
     """What follows the name for each component: ``""``, ``".x"``, ``"[2]"``, ``"[2].x"``."""
     param = shader.params[name]
     if not param.shape:
@@ -46,7 +49,7 @@ def component_labels(shader: "BaseShader", name: str) -> list[str]:
     indices = [[f"[{index}]" for index in range(length)] for length in outer]
     vector = 2 <= last <= 4
     if vector and not outer and not param.color and shader.engine.is_compiled:
-        vector = glsl_types(cast("Shader", shader))[name].is_vector
+        vector = glsl_types(shader)[name].is_vector
     letters = "rgba" if param.color else "xyzw"
     ends = [f".{letters[index]}" if vector else f"[{index}]" for index in range(last)]
     return ["".join(parts) for parts in itertools.product(*indices, ends)]

@@ -1,9 +1,9 @@
 """Pictures and values as HTML, for notebooks. Pictures are inline, and all text is escaped."""
 
 import base64
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,9 +14,6 @@ from ..io.images import encode_png
 from ..io.images.thumbnails import fitted_size
 from .controls import flatten, hints, is_color, to_hex
 
-if TYPE_CHECKING:
-    from .base import BaseShader
-
 SIDE = 224
 _MOST_COMPONENTS = 9
 # Notebooks drop style sheets from output that they do not trust, and have light and dark themes.
@@ -25,15 +22,15 @@ _CELL = "text-align:left;padding:2px 14px 2px 0;vertical-align:top;border:0"
 _MUTED = "opacity:0.7"
 
 
-def shader_html(shader: "BaseShader") -> str:
+def shader_html(name: str, params: Mapping[str, Param], render: Callable[..., Tensor]) -> str:
     try:
         with torch.no_grad():
-            picture = figure(shader.render(width=SIDE, samples=2), f"{shader.name}, with its defaults")
+            picture = figure(render(width=SIDE, samples=2), f"{name}, with its defaults")
     except ShaderfitError as error:
         picture = f"<pre>{escape(str(error))}</pre>"
     rows = [
         (_code(name), _value(param, param.default), muted(hints(param)), escape(param.doc))
-        for name, param in shader.params.items()
+        for name, param in params.items()
     ]
     return block(picture, _table(("parameter", "default", "hints", ""), rows))
 

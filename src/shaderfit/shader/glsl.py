@@ -15,7 +15,6 @@ from torch import Tensor
 from ..backends.choice import choose
 from ..backends.native.direct import Direct
 from ..compiler import Compiled, compile_shader
-from ..core import services
 from ..core.channels import DEPTH_OUTPUT
 from ..core.errors import ShaderfitError
 from ..edges.field import Field
@@ -164,7 +163,9 @@ class Shader(BaseShader):
 
     def export(self, to: str, path: StrPath, params: Params = None, **options: Any) -> Any:
         """Write it, with ``params`` as its defaults, in another format. See ``shaderfit export``."""
-        return services.export(taking(self, params), to, path, params=params, **options)
+        from ..export import export
+
+        return export(taking(self, params), to, path, params=params, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.source, self.name, self.path, self.engine.expose, self.engine.ranges)

@@ -17,7 +17,7 @@ from ..fitting.corners import Corners, check_corners, homography, straightened_s
 from ..fitting.problem import Options
 from ..fitting.reading import read_mask
 from ..io.images import Encoded, as_image, snapshot
-from ..io.images.camera import focal_length
+from ..io.images.encoded import focal_length
 from ..io.images.thumbnails import Size, fitted_size, reduced
 from ..io.record import title_of
 from ..workflow.excerpt import Excerpt, region

@@ -1,6 +1,7 @@
-"""All that undo brings back."""
+"""All that undo brings back, and undo itself."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -16,6 +17,8 @@ from ..workflow.api import Fit
 from .photo import Photo
 
 TILEABLE = "tileable"
+# A brush stroke keeps a mask of up to a megabyte, so this also bounds the memory.
+_MOST_STEPS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,3 +126,41 @@ def lockable(param: Param) -> bool:
 def locks_of(fit: Fit) -> frozenset[str]:
     """The parameters that the user held in a fit."""
     return frozenset(name for name in fit.result.request.fixed if lockable(fit.shader.params[name]))
+
+
+class History:
+    """The present state, and those before and after it."""
+
+    def __init__(self, present: State) -> None:
+        self.present = present
+        self.past: deque[State] = deque(maxlen=_MOST_STEPS)
+        self.future: deque[State] = deque()
+        self._gesture: Hashable = None
+
+    def advance(self, state: State, gesture: Hashable = None) -> None:
+        """Changes in a row that name the same ``gesture``, as those of one drag do, are one step."""
+        if gesture is None or gesture != self._gesture:
+            self.past.append(self.present)
+        self.future.clear()
+        self.present, self._gesture = state, gesture
+
+    def end_gesture(self) -> None:
+        self._gesture = None
+
+    def undo(self) -> None:
+        self._move(self.past, self.future)
+
+    def redo(self) -> None:
+        self._move(self.future, self.past)
+
+    def rewrite(self, change: Callable[[State], State]) -> None:
+        """Apply to every state a change that is not to be undone."""
+        self.present = change(self.present)
+        for states in (self.past, self.future):
+            for _ in range(len(states)):
+                states.append(change(states.popleft()))
+
+    def _move(self, source: deque[State], sink: deque[State]) -> None:
+        if source:
+            sink.append(self.present)
+            self.present, self._gesture = source.pop(), None

@@ -16,10 +16,9 @@ from ..io.images.thumbnails import Size
 from ..shader.base import BaseShader
 from ..shader.saved import as_record
 from ..workflow.api import Fit, fit
-from .history import History
 from .photo import Photo
 from .scene import Scene
-from .state import TILEABLE, State, locks_of
+from .state import TILEABLE, History, State, locks_of
 
 ALIGNMENTS = (None, "shift", "affine", "perspective")
 OPTION_HINTS = {

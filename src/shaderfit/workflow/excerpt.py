@@ -14,7 +14,7 @@ from ..fitting.problem import Options
 from ..fitting.reading import read_mask, read_target, resized_like
 from ..fitting.target import Target
 from ..io.images import Encoded
-from ..io.images.camera import focal_length
+from ..io.images.encoded import focal_length
 from ..io.images.raster import Raster, at_depth, white
 
 _MASKED = (

@@ -11,7 +11,7 @@ from torch import Tensor
 from ..fitting.losses import NAMED
 from ..fitting.losses.resemblance import Shortcoming, shortcomings
 from ..fitting.problem import Loss, Problem, Solution, starting_values
-from ..fitting.target import Target, area_resize
+from ..fitting.target import Target
 from ..fitting.verdict import CLOSE, EXACT, LOSS_LIKENESS, Verdict, judge
 from ..materials import can_refit, measured
 from . import notes
@@ -47,12 +47,14 @@ def judged(
     if material := can_refit(problem):
         solution = measured(problem, solution)
     more = [*request.notes, *solution.notes]
-    if (
-        samples := Pictures(problem, solution).affordable_samples(max(seconds, _PICTURE_GRACE))
-    ) < solution.samples:
+    pictures = Pictures.within(max(seconds, _PICTURE_GRACE), problem, solution)
+    if pictures.stride > 1:
+        more.append(
+            f"To save time, 1 row in {pictures.stride} was compared, and the saved pictures are small."
+        )
+    if (samples := pictures.solution.samples) < solution.samples:
         more.append(f"To save time, the picture has samples={samples}, though {solution.samples} suits it.")
-        solution = replace(solution, samples=samples)
-    comparison = (pictures := Pictures(problem, solution)).compare()
+    solution, comparison = pictures.solution, pictures.compare()
     errors, others = comparison.errors, dict(solution.errors)
     varied = [error.explained for error in errors.values() if not error.flat]
     mean = fmean(error.mse for error in errors.values())
@@ -69,7 +71,7 @@ def judged(
     for map, error in errors.items() if problem.target.maps else ():
         others |= {f"{map}_mse": error.mse, f"{map}_explained": error.explained}
     if callable(function := problem.options.loss):
-        name, (loss, share) = "function", _by_function(function, problem, solution, pictures)
+        name, (loss, share) = "function", _by_function(function, problem, pictures)
         if share is not None:
             others["loss_explained"], alike = share, share >= LOSS_LIKENESS or (alike and share > 0)
     if problem.options.penalty is not None:
@@ -145,19 +147,15 @@ def _verdict(problem: Problem, solution: Solution, error: Error) -> Verdict:
     return replace(patches, flat=False, explained=error.explained, **shares)
 
 
-def _by_function(
-    function: Loss, problem: Problem, solution: Solution, pictures: Pictures
-) -> tuple[float, float | None]:
+def _by_function(function: Loss, problem: Problem, pictures: Pictures) -> tuple[float, float | None]:
     """The loss, and how far it has come from a blank picture's to the target's own, if those differ."""
     target = problem.target.reduced(_LOSS_SIDE)
-    size = target.width, target.height
 
     def value(image: Tensor) -> float:
         with torch.no_grad():
             return float(function(image, target.rgba()))
 
-    image = solution.image(problem, *size) if pictures.large else pictures.image
-    loss = value(area_resize(problem.target.shown(image), *size))
+    loss = value(pictures.like(target))
     best = value(_as_render(target, target.image))
     # A loss on the mean colour cannot tell that from the target, and is measured from black instead.
     for blank in (target.mean[:, None, None], torch.zeros_like(target.image)):

@@ -10,11 +10,10 @@ from io import BytesIO
 import torch
 from torch import Tensor
 
-from ..core.view import View
 from ..export import alpha, relief
 from ..fitting.model.lighting import centres
 from ..fitting.problem import Problem, Solution
-from ..fitting.target import MAP_OUTPUTS, Target
+from ..fitting.target import MAP_OUTPUTS, Target, area_resize
 from ..fitting.verdict import FLAT
 from ..io.images import encode_png
 from ..io.images.png import PngWriter
@@ -22,8 +21,12 @@ from ..io.images.png import PngWriter
 # A picture of more pixels than this is kept in 8 bits, unless the user asks for it.
 _LARGE = 1 << 22
 _BAND_SAMPLES = 1 << 21
-# Enough samples to time a shader by.
+# Enough samples to time a shader by, and to be one of many bands that stand for a picture.
 _PROBE_SAMPLES = 1 << 17
+# What comparing and saving a million pixels takes, besides drawing them.
+_SECONDS_PER_MEGAPIXEL = 0.15
+# The side of render.png where there is no time for all of it.
+_QUICK_SIDE = 1024
 
 
 @dataclass(frozen=True)
@@ -58,102 +61,112 @@ class Comparison:
 
 
 class Pictures:
-    """A solution at its target's size. Nothing is drawn until it is asked for."""
+    """A solution at its target's size. Nothing is drawn until it is asked for.
 
-    def __init__(self, problem: Problem, solution: Solution) -> None:
-        self._problem, self._target, self._solution = problem, problem.target, solution
+    Attributes:
+        stride: If over 1, only one band in so many is compared, and the picture is saved reduced.
+    """
+
+    def __init__(self, problem: Problem, solution: Solution, stride: int = 1) -> None:
+        self._problem, self._target, self.solution, self.stride = problem, problem.target, solution, stride
+        self._values = solution.values(problem.space)
         self._levels: list[Tensor] = []
+        self._reduced: dict[tuple[int, int], Tensor] = {}
 
-    @property
-    def large(self) -> bool:
-        return self._target.width * self._target.height > _LARGE
-
-    @cached_property
-    def image(self) -> Tensor:
-        return self._solution.image(self._problem, *self._target.size)
-
-    @cached_property
-    def depth(self) -> float:
-        values = self._solution.values(self._problem.space)
-        return float(self._solution.shader.engine.depth(values, self._target.size))
-
-    def compare(self) -> Comparison:
-        target = self._target
-        nan, translucent, levels = 0, False, []
-
-        def watched() -> Iterator[Tensor]:
-            nonlocal nan, translucent
-            for band in self._colors():
-                nan += int(band[:3].isnan().any(0).sum())
-                translucent |= alpha.is_translucent(band)
-                if self.large:
-                    levels.append(_quantised(band))
-                yield band
-
-        errors = {"color": _error(target, watched())} if target.colored else {}
-        errors |= {name: _error(target.plane(name), self._map(name)) for name in target.maps}
-        self._levels = levels
-        return Comparison(errors, nan / (target.width * target.height), translucent)
-
-    def png(self) -> bytes:
-        if not self.large and not alpha.is_translucent(self.image):
-            return encode_png(self.image)
-        levels = self._levels or [_quantised(band) for band in self._colors()]
-        channels = 3 if all(band[3].min() == 255 for band in levels) else 4
-        if channels == 4 and self._solution.samples > 1:
-            levels = [_quantised(band) for band in self._lit_bands(straight=True)]
-        file = BytesIO()
-        writer = PngWriter(file, self._target.size, channels, 8)
-        for band in levels:
-            writer.add(band[:channels] / 255)
-        writer.finish()
-        return file.getvalue()
-
-    def affordable_samples(self, seconds: float) -> int:
-        """The solution's antialiasing, or less where drawing it would take longer than this."""
-        pixels, most = self._target.width * self._target.height, self._solution.samples
-        if most == 1 or seconds == math.inf or pixels * most**2 <= _BAND_SAMPLES:
-            return most
-        values = self._solution.values(self._problem.space)
-        field, view = self._solution.shader.engine.bind(values, *self._target.size, most, "color", "auto")
+    @classmethod
+    def within(cls, seconds: float, problem: Problem, solution: Solution) -> "Pictures":
+        """With less antialiasing, or then fewer pixels, where they would take longer than this."""
+        pixels, most = math.prod(problem.target.size), solution.samples
+        if seconds == math.inf or pixels * most**2 <= _BAND_SAMPLES:
+            return cls(problem, solution)
+        values = solution.values(problem.space)
+        field, view = solution.shader.engine.bind(values, *problem.target.size, most, "color", "auto")
         bands = view.bands(_PROBE_SAMPLES)
         probe, took = bands[len(bands) // 2], []
         for _ in range(2):  # The first may compile.
             began = time.monotonic()
             field.shade(*probe.positions()).cpu()
             took.append(time.monotonic() - began)
-        whole = min(took) * view.rows / probe.rows
-        return next((n for n in range(most, 1, -1) if whole * (n / most) ** 2 <= seconds), 1)
+        each, rest = min(took) * view.rows / probe.rows / most**2, _SECONDS_PER_MEGAPIXEL * pixels / 1e6
+        if each + rest > seconds and pixels > _BAND_SAMPLES:
+            # A mask may leave so little that few bands would meet it.
+            weight = problem.target.weight
+            shown = 1.0 if weight is None else float((weight.amax(2) > 0).float().mean())
+            return cls(problem, replace(solution, samples=1), math.ceil(shown * pixels / _QUICK_SIDE**2))
+        samples = next((n for n in range(most, 1, -1) if each * n**2 + rest <= seconds), 1)
+        return cls(problem, replace(solution, samples=samples))
 
-    def _colors(self) -> Iterator[Tensor]:
-        """``image`` as ``(4, rows, W)`` from the top down."""
-        return self._lit_bands() if self.large else iter([self.image])
+    @property
+    def large(self) -> bool:
+        return self._target.width * self._target.height > _LARGE or self.stride > 1
 
-    def _lit_bands(self, straight: bool = False) -> Iterator[Tensor]:
-        for part, band in self._bands("color", straight=straight):
-            yield torch.cat([band[:3] * self._gain(part), band[3:]])
+    @cached_property
+    def image(self) -> Tensor:
+        return self.solution.image(self._problem, *self._target.size)
 
-    def _map(self, name: str) -> Iterator[Tensor]:
-        for _, band in self._bands(MAP_OUTPUTS[name], margin=int(name == "normal")):
-            yield normal_map(band, self.depth * self._target.height) if name == "normal" else band
+    @cached_property
+    def depth(self) -> float:
+        return float(self.solution.shader.engine.depth(self._values, self._target.size))
 
-    def _bands(self, output: str, margin: int = 0, straight: bool = False) -> Iterator[tuple[View, Tensor]]:
-        solution = self._solution
-        values = solution.values(self._problem.space)
-        field, view = solution.shader.engine.bind(
-            values, *self._target.size, solution.samples, output, "auto"
-        )
-        for part in view.bands(_BAND_SAMPLES):
+    def like(self, reduced: Target) -> Tensor:
+        """The picture as a screen shows it, at the size of a reduced copy of the target."""
+        if (size := (reduced.width, reduced.height)) not in self._reduced:
+            image = self.solution.image(self._problem, *size) if self.large else self.image
+            self._reduced[size] = area_resize(self._target.shown(image), *size)
+        return self._reduced[size]
+
+    def compare(self) -> Comparison:
+        target, nan, translucent, self._levels = self._target, [], False, []
+
+        def watched() -> Iterator[tuple[int, Tensor]]:
+            nonlocal translucent
+            for top, band in self._lit_bands() if self.large else [(0, self.image)]:
+                nan.append((int(band[:3].isnan().any(0).sum()), band[0].numel()))
+                translucent |= alpha.is_translucent(band)
+                self._levels += [_quantised(band)] if self.large else []
+                yield top, band
+
+        errors = {"color": _error(target, watched())} if target.colored else {}
+        errors |= {name: _error(target.plane(name), self._map(name)) for name in target.maps}
+        return Comparison(errors, sum(n for n, _ in nan) / max(sum(n for _, n in nan), 1), translucent)
+
+    def png(self) -> bytes:
+        if self.stride > 1:
+            shrink = math.sqrt(math.prod(self._target.size)) / _QUICK_SIDE
+            size = (max(1, round(length / shrink)) for length in self._target.size)
+            return encode_png(self.solution.image(self._problem, *size))
+        if not self.large and not alpha.is_translucent(self.image):
+            return encode_png(self.image)
+        levels = self._levels or [_quantised(band) for _, band in self._lit_bands()]
+        channels = 3 if all(band[3].min() == 255 for band in levels) else 4
+        if channels == 4 and self.solution.samples > 1:
+            levels = [_quantised(band) for _, band in self._lit_bands(straight=True)]
+        file = BytesIO()
+        writer = PngWriter(file, self._target.size, channels, 8)
+        for band in levels:
+            writer.add_levels(band[:channels].permute(1, 2, 0).numpy())
+        writer.finish()
+        return file.getvalue()
+
+    def _lit_bands(self, straight: bool = False) -> Iterator[tuple[int, Tensor]]:
+        light, (x, y) = self.solution.lighting, centres(self._target.image)
+        for top, band in self._bands("color", straight=straight):
+            gain = 1.0 if light is None else light.at(x, y[top : top + band.shape[1]])
+            yield top, torch.cat([band[:3] * gain, band[3:]])
+
+    def _map(self, name: str) -> Iterator[tuple[int, Tensor]]:
+        for top, band in self._bands(MAP_OUTPUTS[name], margin=int(name == "normal")):
+            yield top, normal_map(band, self.depth * self._target.height) if name == "normal" else band
+
+    def _bands(self, output: str, margin: int = 0, straight: bool = False) -> Iterator[tuple[int, Tensor]]:
+        """Each as ``(C, rows, W)``, with its first row."""
+        engine, stride = self.solution.shader.engine, self.stride
+        field, view = engine.bind(self._values, *self._target.size, self.solution.samples, output, "auto")
+        for part in view.bands(_BAND_SAMPLES if stride == 1 else _PROBE_SAMPLES // 4)[::stride]:
             x, y = replace(part, margin=margin).positions()
             with torch.no_grad():
                 band = (alpha.shade(field, x, y) if straight else field.shade(x, y))[0]
-            yield part, band
-
-    def _gain(self, part: View) -> Tensor | float:
-        if self._solution.lighting is None:
-            return 1.0
-        x, y = centres(self._target.image)
-        return self._solution.lighting.at(x, y[part.top : part.bottom])
+            yield part.top, band
 
 
 def normal_map(height: Tensor, scale: float) -> Tensor:
@@ -165,13 +178,12 @@ def _quantised(band: Tensor) -> Tensor:
     return band.nan_to_num().clamp_(0, 1).mul_(255).round_().to("cpu", torch.uint8)
 
 
-def _error(target: Target, bands: Iterator[Tensor]) -> Error:
+def _error(target: Target, bands: Iterator[tuple[int, Tensor]]) -> Error:
     missed = spread = total = 0.0
-    top = 0
-    for band in bands:
-        part = target.region(slice(top, top := top + band.shape[1]))
+    for top, band in bands:
+        part = target.region(slice(top, top + band.shape[1]))
         weight = torch.ones_like(band[0]) if part.weight is None else part.weight[0]
         missed += float((part.squares(target.shown(band)) * weight).sum())
         spread += float((part.squares(target.flat) * weight).sum())
         total += float(weight.sum())
-    return Error(missed / total, spread / total)
+    return Error(missed / total, spread / total) if total else Error(math.nan, 0.0)

@@ -8,8 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ..core.errors import ShaderfitError, suggestion
-from ..core.extras import require
+from ..core.errors import ShaderfitError, require, suggestion
 from ..shader import controls
 from ..shader.engine import whole as whole_number
 from .result import Result

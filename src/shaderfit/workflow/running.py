@@ -10,6 +10,7 @@ import torch
 
 from ..core.errors import ShaderfitError
 from ..core.host import ordinary_modes
+from ..core.library import MATERIAL
 from ..fitting import arguments
 from ..fitting.losses.network import has_network
 from ..fitting.monitor import Monitor, Progress, Stop
@@ -27,6 +28,10 @@ from .result import STATUSES, Result
 
 # The share of a time budget that is kept for the comparison and the report.
 _REPORT_SHARE = 0.1
+# Judging and saving a target take about this many times as long as reading it did.
+_SAVING_COST = 1.5
+# A composed shader has then still to be compiled and drawn, whatever its size.
+_MATERIAL_SECONDS = 0.7
 # The search keeps this share, however long it took to compile the shader and to read the target.
 _LEAST_SHARE = 0.5
 # The least time for finding undetermined parameters: enough for a dozen of them.
@@ -54,8 +59,11 @@ def run(
     without_weights = wants_network and not has_network(device)
     began = time.monotonic() - spent
     with never_lost(), ordinary_modes(device.type):
+        reading = time.monotonic()
         request, excerpt, target = _read(request, earlier)
-        seconds = max((1 - _REPORT_SHARE) * budget - (time.monotonic() - began), _LEAST_SHARE * budget)
+        saving = _SAVING_COST * (time.monotonic() - reading) + _MATERIAL_SECONDS * request.composes
+        left = (1 - _REPORT_SHARE) * budget - (time.monotonic() - began) - saving
+        seconds = max(left, _LEAST_SHARE * budget)
         monitor, best = Monitor(seconds, callback, progress), None
         ranking: list[tuple[str, float]] = []
 
@@ -123,6 +131,9 @@ def assess(request: Request, like: Result | None = None) -> Result:
 def _read(request: Request, earlier: Result | None) -> tuple[Request, Excerpt, Target]:
     options, shader = request.options, request.shader
     space = None if shader is None else request.space()
+    if "color" in request.maps and (request.composes or (shader and shader.name == MATERIAL)):
+        # For any other shader, a file of floats may hold the very values that it drew.
+        request = replace(request, maps={**request.maps, "color": request.maps["color"].in_srgb()})
     excerpt = Excerpt.of(request.maps, request.mask, options)
     # The outputs of the bundled shaders, and of composed ones.
     outputs, name = (

@@ -34,7 +34,7 @@ from ..shader import Shader
 from ..shader.saved import fitted_digest
 from .request import Request
 from .result import Result
-from .sheet import comparison_sheet
+from .sheet import comparison_sheet, has_lit_view
 
 # What fit.json has just as a result does.
 _PLAIN = ("undetermined", "notes", "settings", "backend", "stopped", "without_weights", "history", "files")
@@ -84,7 +84,7 @@ def save(result: Result, folder: Path, keep: Inputs = (), force: bool = False) -
         raise
     more, examined = {}, result.undetermined is not None
     result.examine()
-    if "height" in result.solution.shader.outputs and result.excerpt and result.stopped != "interrupt":
+    if has_lit_view(result):
         more = {COMPARE: encode_png(comparison_sheet(result, lit=True))}
     # Unless another process has saved its own fit here in the meantime.
     if (more or not examined) and is_saved(result, folder):

@@ -6,26 +6,31 @@ from torch.nn import functional
 
 from ..export import relief
 from ..export.lit import Surface
-from ..fitting.target import MAP_OUTPUTS, Target, area_resize
+from ..fitting.target import MAP_OUTPUTS, Target
 from .pictures import normal_map
 from .result import Result
 
-# A larger target is reduced to this many pixels a side, or to half as many if it has several maps.
+# A larger target is reduced to this many pixels a side, or to half as many for several maps or in a hurry.
 _SIDE = 1024
 GUTTER = 8
 
 
+def has_lit_view(result: Result) -> bool:
+    """It takes another kernel, for which an interrupted or a hurried fit has no time."""
+    at_leisure = result.stopped != "interrupt" and result.pictures.stride == 1
+    return "height" in result.solution.shader.outputs and result.excerpt is not None and at_leisure
+
+
 def comparison_sheet(result: Result, lit: bool) -> Tensor:
-    """``lit`` adds the material under a light, if it has a height. Hidden pixels are grey."""
-    problem, solution, pictures = result.problem, result.solution, result.pictures
-    target = problem.target.reduced(_SIDE // 2 if problem.target.maps else _SIDE)
+    """``lit`` adds the material under a light, if it has that view. Hidden pixels are grey."""
+    problem, pictures = result.problem, result.pictures
+    target = problem.target.reduced(_SIDE // 2 if problem.target.maps or pictures.stride > 1 else _SIDE)
     size = target.width, target.height
-    lit = lit and "height" in solution.shader.outputs
+    lit = lit and has_lit_view(result)
     drawn = _outputs(result, size) if lit or target.maps else {}
     rows = []
     if target.colored:
-        image = solution.image(problem, *size) if pictures.large else pictures.image
-        rows.append(_panels(target, area_resize(problem.target.shown(image), *size)))
+        rows.append(_panels(target, pictures.like(target)))
     for name in target.maps:
         plane, image = target.plane(name), drawn[MAP_OUTPUTS[name]]
         image = (

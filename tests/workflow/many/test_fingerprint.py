@@ -1,3 +1,5 @@
+import importlib
+import sys
 import threading
 
 import numpy as np
@@ -48,3 +50,17 @@ def test_arrays_and_tensors_count_by_value():
 def test_what_cannot_be_looked_into_counts_as_changed():
     options = {"loss": threading.Lock().acquire}
     assert fingerprint(None, options) != fingerprint(None, options)
+
+
+def test_an_edit_to_a_module_of_the_users_that_a_function_calls_changes_it(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    prints = []
+    for power in (2, 2, 3):
+        source = f"def cost(x): return x**{power}\nclass Cost:\n    def __call__(self, x): return x**{power}"
+        (tmp_path / "priors.py").write_text(source)
+        priors = importlib.import_module("priors")
+        functions = lambda x, m=priors: m.cost(x), lambda x, f=priors.cost: f(x), priors.Cost()
+        prints.append([fingerprint(None, {"penalty": function}) for function in functions])
+        del sys.modules["priors"]
+    assert prints[0] == prints[1] and not set(prints[0]) & set(prints[2])

@@ -12,9 +12,9 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
-from ...core.errors import ShaderfitError
+from ...core.errors import ShaderfitError, require
 from ..files import open_input
-from . import heif, openimageio, pillow, png, tags
+from . import openimageio, pillow, png, tags
 from .raster import MAX_PIXELS, Raster, check_size
 
 SUFFIXES = frozenset(
@@ -95,7 +95,7 @@ def _decode(file: BinaryIO, path: Path, by_openimageio: Callable[[str, str], Ras
     if start.startswith(_RADIANCE):
         return by_openimageio("hdr", "a Radiance HDR image")
     if start[4:8] == b"ftyp" and start[8:12] in _HEIF_BRANDS and b"avif" not in start:
-        return heif.decode(file, path)
+        return _heif(file, path)
     if start.startswith(b"\x93NUMPY"):
         return _array(file, path)
     codes = None
@@ -123,6 +123,23 @@ def _decode(file: BinaryIO, path: Path, by_openimageio: Callable[[str, str], Ras
         file.seek(0)
         codes = tags.of_avif(file.read())
     return raster if codes is None else tags.tagged(replace(raster, profile=None), codes, path)
+
+
+def _heif(file: BinaryIO, name: object) -> Raster:
+    """pi-heif only decodes, and so has no GPL encoder in it."""
+    pi_heif = require("pi_heif", "heic", f"{name} is a HEIC image, and reading it")
+    image = pi_heif.open_heif(file, convert_hdr_to_8bit=False)
+    check_size(name, *image.size)
+    codes = image.info.get("nclx_profile") or {}
+    # A copy, since the decoder owns its buffer. libheif has already turned the picture upright.
+    pixels = np.atleast_3d(np.array(image))
+    if pixels.dtype == np.uint16:
+        # 10 or 12 bits arrive shifted to the top; repeating their high bits below makes white 65535.
+        pixels |= pixels >> image.info["bit_depth"]
+    raster = Raster(pixels, profile=image.info.get("icc_profile"), premultiplied=image.premultiplied_alpha)
+    return tags.tagged(
+        raster, (codes["color_primaries"], codes["transfer_characteristics"]) if codes else None, name
+    )
 
 
 def _array(file: BinaryIO, path: Path) -> Raster:

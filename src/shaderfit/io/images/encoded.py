@@ -1,21 +1,28 @@
 """An image as it was when it was given, which can travel to a worker and be saved with a fit."""
 
 import hashlib
-from dataclasses import dataclass, field
+import math
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import BytesIO
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import ExifTags, Image
 
 from ..files import StrPath, digest, read_bytes
+from . import icc
 from .decode import decode, holds_floats
+from .openimageio import SOFTWARE
 from .png import PngWriter
 from .raster import Raster
 
 _MAX_BYTES = 4 << 30
+_FILM_DIAGONAL = math.hypot(36, 24)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +33,7 @@ class Encoded:
         content: The bytes, or ``(H, W, C)`` as uint8, uint16 or float32.
         name: What errors call it.
         path: The file that it was read from.
-        focal: The lens, as ``camera.focal_length`` gives it.
+        focal: The lens, as ``focal_length`` gives it.
         original: The digest of the file that the user gave.
         kept: Of a saved fit's picture, which pixels it still has.
     """
@@ -66,6 +73,14 @@ class Encoded:
         """Whether it is a file of floats, which by convention hold linear light."""
         return isinstance(self.content, bytes) and holds_floats(self.content)
 
+    def in_srgb(self) -> "Encoded":
+        """With linear light encoded, as a photograph's colours are."""
+        if not self.linear or SOFTWARE.encode() in self.data:
+            return self
+        pixels = self.raster().plain().copy()
+        pixels[..., :3] = icc.encode(pixels[..., :3])
+        return replace(self, content=pixels)
+
     @property
     def suffix(self) -> str:
         """That of ``data``, where that is made from pixels."""
@@ -80,7 +95,7 @@ class Encoded:
         if pixels.dtype.kind == "f":
             np.save(file, np.ascontiguousarray(pixels), allow_pickle=False)
         else:
-            writer = PngWriter(file, pixels.shape[1::-1], pixels.shape[2], 8 * pixels.itemsize)
+            writer = PngWriter(file, pixels.shape[1::-1], pixels.shape[2], 8 * pixels.itemsize, quick=True)
             writer.add_levels(pixels)
             writer.finish()
         return file.getvalue()
@@ -88,3 +103,20 @@ class Encoded:
     @cached_property
     def sha256(self) -> str:
         return hashlib.sha256(self.data).hexdigest()
+
+
+def focal_length(photograph: object) -> float | None:
+    """The focal length as a multiple of the picture's diagonal, if a file or a PIL image records it."""
+    if isinstance(photograph, Encoded):
+        if not isinstance(photograph.content, bytes) or photograph.focal is not None:
+            return photograph.focal
+        photograph = BytesIO(photograph.content)
+    with suppress(Exception):  # Damaged EXIF raises nearly every type there is, and only costs this hint.
+        if isinstance(photograph, str | PathLike | BytesIO):
+            with Image.open(photograph, formats=("JPEG", "TIFF", "WEBP")) as image:
+                return focal_length(image)
+        if isinstance(photograph, Image.Image):
+            tags = photograph.getexif().get_ifd(ExifTags.IFD.Exif)
+            millimetres = float(tags[ExifTags.Base.FocalLengthIn35mmFilm])
+            return millimetres / _FILM_DIAGONAL if millimetres > 0 else None
+    return None

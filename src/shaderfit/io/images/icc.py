@@ -57,7 +57,7 @@ def converter(profile: bytes, colors: int) -> Converter | None:
         return None
 
     # The many editions of the sRGB profile differ by rounding; their pixels pass unchanged.
-    is_srgb_curve = np.abs(_encode(curves[:, ::257]) - _LEVELS[::257]).max() < 1 / 255
+    is_srgb_curve = np.abs(encode(curves[:, ::257]) - _LEVELS[::257]).max() < 1 / 255
     if is_srgb_curve and np.abs(matrix - np.eye(colors)).max() < 2e-3:
         return None
     return _through_matrix(curves, matrix)
@@ -89,7 +89,7 @@ def _through_matrix(curves: Floats, matrix: NDArray[Any]) -> Converter:
         mixed = [
             sum(float(weight) * plane for weight, plane in zip(row, linear, strict=True)) for row in matrix
         ]
-        return _encode(np.stack(mixed, axis=-1))
+        return encode(np.stack(mixed, axis=-1))
 
     return convert
 
@@ -147,7 +147,7 @@ def _curve(tag: bytes) -> NDArray[np.float64]:
     return np.asarray(power + c if kind < 3 else np.where(d <= _LEVELS, power + e, c * _LEVELS + f))
 
 
-def _encode(linear: Floats) -> Floats:
+def encode(linear: Floats) -> Floats:
     """sRGB's transfer function; colours outside its gamut are clipped."""
     linear = np.clip(linear, 0, 1)
     return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)

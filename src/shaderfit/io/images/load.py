@@ -13,9 +13,8 @@ from torch import Tensor
 
 from ...core.errors import ShaderfitError
 from ..files import StrPath, as_path
-from .camera import focal_length
 from .decode import decode
-from .encoded import Encoded
+from .encoded import Encoded, focal_length
 from .pillow import from_pil, is_exact
 from .png import levels
 from .raster import Raster, check_size

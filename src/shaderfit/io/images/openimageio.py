@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ShaderfitError
-from ...core.extras import require
+from ...core.errors import ShaderfitError, require
 from .raster import Raster, check_size
 
 # TIFF's three encodings of Lab.
 _LAB = (8, 9, 10)
 _SPELLINGS = ("RGBA", "rgba", ("red", "green", "blue", "alpha"))
+# It marks a file of floats as holding what a shader drew, which is not linear light.
+SOFTWARE = "written by shaderfit"
 
 
 def decode(path: Path, format_name: str, description: str) -> Raster:
@@ -58,6 +59,7 @@ def write(path: Path, pixels: NDArray[Any], name: Path) -> None:
     oiio = require("OpenImageIO", "images", f"writing {name}")
     height, width, channels = pixels.shape
     spec = oiio.ImageSpec(width, height, channels, "uint16" if pixels.dtype == np.uint16 else "float")
+    spec["Software"] = SOFTWARE
     if channels == 4 and name.suffix.lower() == ".exr":
         # EXR's alpha is always premultiplied; a transparent pixel keeps its colour, as `Raster` expects.
         alpha = pixels[..., 3:]

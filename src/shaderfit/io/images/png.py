@@ -49,11 +49,15 @@ def levels(band: Tensor, bits: int) -> NDArray[Any]:
 class PngWriter:
     """Takes bands ``(C, rows, W)`` from the top down, with values from 0 to 1."""
 
-    def __init__(self, file: BinaryIO, size: Iterable[int], channels: int, bits: int) -> None:
+    def __init__(
+        self, file: BinaryIO, size: Iterable[int], channels: int, bits: int, quick: bool = False
+    ) -> None:
+        """``quick`` looks for no repeats but runs, which is about as good for a photograph's noise."""
         self._file, self._bits = file, bits
         width, height = size
         # Past four megapixels, the wait matters more than the last tenth of the file.
-        self._deflate = zlib.compressobj(3 if width * height > 1 << 22 else 6)
+        level = 3 if width * height > 1 << 22 else 6
+        self._deflate = zlib.compressobj(level, strategy=zlib.Z_RLE if quick else zlib.Z_DEFAULT_STRATEGY)
         self._above: np.ndarray | None = None
         file.write(SIGNATURE)
         self._chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, bits, _COLOR_TYPES[channels], 0, 0, 0))

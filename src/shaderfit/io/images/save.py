@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
-from ...core.errors import ShaderfitError
-from ...core.extras import require
+from ...core.errors import ShaderfitError, require
 from ..files import StrPath, as_path, replacing
 from . import openimageio
 from .load import as_image

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.extras import require
+from ...core.errors import require
 from ..opening import ShaderLike, prepared
 
 if TYPE_CHECKING:

@@ -5,8 +5,7 @@ import sys
 import threading
 from typing import Any
 
-from ...core.errors import ShaderfitError
-from ...core.extras import require
+from ...core.errors import ShaderfitError, require
 from ..opening import NO_WINDOW, ShaderLike, prepared
 from ..workbench import Workbench
 

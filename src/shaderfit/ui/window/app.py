@@ -74,7 +74,7 @@ class App:
             sys.setswitchinterval(usual)
             self.workbench.close()
             self.stage.finish()
-            self.shelf.gallery.close()
+            self.shelf.painter.wait()
             self.documents.finish()
 
     def close(self) -> None:

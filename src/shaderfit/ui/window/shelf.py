@@ -2,32 +2,39 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 import moderngl
 from slimgui import imgui
 
-from ..gallery import Gallery
+from ...core import library
+from ...shader import load
+from ..pictures import Picture, plain
 from . import theme
-from .textures import PictureTexture
+from .textures import Painter, PictureTexture
 from .theme import px
 from .viewport import Rect
 
-_SMALLEST_CARD, _GAP = 108, 12
+_SMALLEST_CARD, _GAP, _THUMBNAIL = 108, 12, 192
 _INVITATION_HEIGHT = 130
 
 
 class Shelf:
     """Attributes:
-    gallery: The thumbnails.
+    thumbnails: Each bundled shader's name, and its picture once that is drawn.
     """
 
     def __init__(self, context: moderngl.Context, on_drawn: Callable[[], None]) -> None:
-        self.gallery = Gallery(on_drawn)
+        self.thumbnails: dict[str, Picture | None] = dict.fromkeys(library.names())
+        self.painter = Painter(on_drawn)
         self._textures: dict[str, PictureTexture] = defaultdict(lambda: PictureTexture(context))
 
     def draw(self, area: Rect, has_photo: bool) -> str | None:
         """Returns what was clicked: a shader's name, ``"material"``, or ``"photo"``."""
-        self.gallery.start()
+        if (done := self.painter.done) and isinstance(done[1], Picture):
+            self.thumbnails[str(done[0])] = done[1]
+        if waiting := next((name for name, picture in self.thumbnails.items() if picture is None), None):
+            self.painter.request(waiting, partial(_thumbnail, waiting))
         imgui.set_cursor_screen_pos(area.start)
         flags = imgui.ChildFlags.ALWAYS_USE_WINDOW_PADDING
         imgui.begin_child("shelf", (area.width, area.height), flags)
@@ -37,13 +44,18 @@ class Shelf:
         imgui.text_disabled("Or start from a bundled shader")
         columns = max(1, int((room + px(_GAP)) // px(_SMALLEST_CARD + _GAP)))
         side = (room + px(_GAP)) // columns - px(_GAP)
-        for index, (name, picture) in enumerate(self.gallery.thumbnails.items()):
+        for index, (name, picture) in enumerate(self.thumbnails.items()):
             if index % columns:
                 imgui.same_line(spacing=px(_GAP))
             if _card(name, side, None if picture is None else self._textures[name].name(picture)):
                 chosen = name
         imgui.end_child()
         return chosen
+
+
+def _thumbnail(name: str) -> Picture:
+    # For one small picture, torch is done before a kernel would have compiled.
+    return plain(load(library.path(name)).render(width=_THUMBNAIL, samples=2, backend="torch"))
 
 
 def _invitation(width: float, has_photo: bool) -> bool:

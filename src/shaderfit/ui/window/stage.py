@@ -19,9 +19,8 @@ from ..workbench import Workbench
 from . import theme
 from .live import Live, Part
 from .marker import Marker
-from .painter import Painter
 from .system import Window
-from .textures import Checkerboard, PictureTexture
+from .textures import Checkerboard, Painter, PictureTexture
 from .theme import px
 from .viewport import Rect, Viewport
 

@@ -13,8 +13,7 @@ import glfw
 import moderngl
 from slimgui import imgui
 
-from ...core.errors import ShaderfitError
-from ...core.extras import require
+from ...core.errors import ShaderfitError, require
 from ..opening import NO_WINDOW
 from . import theme
 

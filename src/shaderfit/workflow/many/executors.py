@@ -15,8 +15,7 @@ from typing import Any, ParamSpec, TypeVar
 import torch
 from tqdm.auto import tqdm
 
-from ...core.errors import ShaderfitError
-from ...core.extras import require
+from ...core.errors import ShaderfitError, require
 
 P = ParamSpec("P")
 T = TypeVar("T")

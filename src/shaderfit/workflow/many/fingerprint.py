@@ -3,7 +3,11 @@
 import hashlib
 import pickle
 import secrets
+import site
+import sys
+import sysconfig
 from io import BytesIO
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -12,8 +16,16 @@ from torch import Tensor
 
 from ... import __version__
 from ...core import library
+from ...io.files import digest
 from ...io.images import Encoded
 from ...shader import Shader
+
+_INSTALLED = (
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+    sysconfig.get_path("stdlib"),
+    str(Path(__file__).parents[2]),
+)
 
 
 def fingerprint(shader: object, options: dict[str, Any]) -> str:
@@ -35,7 +47,7 @@ class _Describer(pickle.Pickler):
         super().__init__(file, protocol=4)
         # No memo: it would tell equal objects from identical ones.
         self.fast = True
-        self._seen: set[FunctionType] = set()
+        self._seen: set[object] = set()
 
     def reducer_override(self, value: Any) -> Any:
         description = self._describe(value)
@@ -50,28 +62,27 @@ class _Describer(pickle.Pickler):
             return [value.numpy(force=True)]
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()]
-        if isinstance(value, ModuleType):
-            return [value.__name__]
         if isinstance(value, CodeType):
             return [value.co_code, value.co_consts, value.co_names]
-        if isinstance(value, FunctionType):
-            return self._function(value)
+        if isinstance(value, FunctionType | ModuleType | type) and value is not list:
+            return self._definition(value)
         return None
 
-    def _function(self, function: FunctionType) -> list[Any]:
-        """Its code and what it refers to; functions of other modules stand by name."""
-        if function in self._seen:
-            return [function.__qualname__]
-        self._seen.add(function)
-        used = [function.__globals__.get(name) for name in _names(function.__code__)]
-        used += [cell.cell_contents for cell in function.__closure__ or ()]
-        used = [
-            item.__qualname__
-            if isinstance(item, FunctionType) and item.__module__ != function.__module__
-            else item
-            for item in used
-        ]
-        return [function.__code__, function.__defaults__, function.__kwdefaults__, used]
+    def _definition(self, value: FunctionType | ModuleType | type) -> list[Any]:
+        """The user's own code counts with all that it refers to. What is installed stands by name."""
+        module = value if isinstance(value, ModuleType) else sys.modules.get(value.__module__)
+        name, file = getattr(value, "__qualname__", value.__name__), getattr(module, "__file__", None)
+        is_script = module is None or module.__name__ == "__main__"
+        if value in self._seen or not (is_script or (file and not str(file).startswith(_INSTALLED))):
+            return [getattr(module, "__name__", None), name]
+        self._seen.add(value)
+        if not isinstance(value, FunctionType):
+            members = [*vars(value).values(), *getattr(value, "__bases__", ())]
+            code = [one for one in members if isinstance(one, FunctionType | ModuleType | type)]
+            return [name, code, digest(file) if value is module and file else None]
+        used = [value.__globals__.get(name) for name in _names(value.__code__)]
+        used += [cell.cell_contents for cell in value.__closure__ or ()]
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, used]
 
 
 def _names(code: CodeType) -> list[str]:
