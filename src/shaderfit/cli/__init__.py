@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..core.errors import ShaderfitError, is_out_of_memory, suggestion
-from ..io.interrupts import never_lost
+from ..io.interrupts import never_lost, postponed
 
 COMMANDS = {
     "material": "compose a material for a photograph, or for each in a folder",
@@ -93,7 +93,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if not argv or argv[0] not in COMMANDS:
         _exit_without_command(argv)
     parser = command_parser(argv[0])
-    arguments, unknown = parser.parse_known_intermixed_args(_with_corners_joined(argv[1:]))
+    with postponed():  # Ctrl-C inside it becomes an AttributeError of argparse's.
+        arguments, unknown = parser.parse_known_intermixed_args(_with_corners_joined(argv[1:]))
     if unknown:
         flags = re.findall(r"--[\w-]+", parser.format_usage())
         parser.error(f"unknown argument '{unknown[0]}'{_advice(unknown[0], flags)}")

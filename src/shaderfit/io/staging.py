@@ -69,7 +69,7 @@ def commit(drafts: Mapping[Path, Draft], find_stale: Callable[[], Iterable[Path]
     """Move each draft to its path, in order, and remove the stale files. After an error all is as it was."""
     for final, draft in drafts.items():
         draft.flush(final)
-    with postponed(), ExitStack() as cleanup, ExitStack() as undo:
+    with postponed(), ExitStack() as held, ExitStack() as cleanup, ExitStack() as undo:
         for folder in sorted({path.parent for path in drafts}):
             _make(folder, undo)
             cleanup.enter_context(exclusive(folder))
@@ -77,7 +77,9 @@ def commit(drafts: Mapping[Path, Draft], find_stale: Callable[[], Iterable[Path]
         # All that is slow or may fail comes first, so that the moves themselves take microseconds.
         stale = list(find_stale())
         paths = [*drafts, *stale]
-        backups = {path: _backup(path, cleanup) for path in paths if len(paths) > 1 and os.path.lexists(path)}
+        backups = {
+            path: _backup(path, held, cleanup) for path in paths if len(paths) > 1 and os.path.lexists(path)
+        }
         for final, name in [(final, draft.named()) for final, draft in drafts.items()]:
             os.replace(name, final)
             undo.callback(_restore, final, backups.get(final))
@@ -144,8 +146,12 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def _backup(path: Path, cleanup: ExitStack) -> Path:
+def _backup(path: Path, held: ExitStack, cleanup: ExitStack) -> Path:
     backup = _hidden_name(path.parent)
+    if sys.platform != "win32":
+        # Freeing a file takes milliseconds. While it is open that waits, so a kill finds no backup to leave.
+        with suppress(OSError):
+            held.callback(os.close, os.open(path, os.O_RDONLY | os.O_NOFOLLOW))
     cleanup.callback(backup.unlink, missing_ok=True)
     try:
         os.link(path, backup, follow_symlinks=False)

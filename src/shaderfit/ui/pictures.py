@@ -11,6 +11,7 @@ from PIL import Image
 from torch import Tensor
 
 from ..export.lit import Surface
+from ..io.images.png import levels
 from ..io.images.thumbnails import Size, fitted_size, reduced
 from ..shader import Shader
 from .photo import Photo
@@ -41,10 +42,10 @@ class Picture:
 
 def plain(image: Tensor, caption: str = "") -> Picture:
     """From one, three or four channels."""
-    image = image.detach().cpu().nan_to_num().clamp(0, 1)
+    image = image.detach().cpu()
     if len(image) < 4:
         image = torch.cat([image.expand(3, -1, -1), torch.ones_like(image[:1])])
-    return Picture((image * 255).round().byte().permute(1, 2, 0).contiguous().numpy(), caption)
+    return Picture(levels(image, 8), caption)
 
 
 def veil(shown: Image.Image) -> Picture:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from io import BytesIO
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ..export import alpha, relief
@@ -16,7 +18,7 @@ from ..fitting.problem import Problem, Solution
 from ..fitting.target import MAP_OUTPUTS, Target, area_resize
 from ..fitting.verdict import FLAT
 from ..io.images import encode_png
-from ..io.images.png import PngWriter
+from ..io.images.png import PngWriter, levels
 
 # A picture of more pixels than this is kept in 8 bits, unless the user asks for it.
 _LARGE = 1 << 22
@@ -70,7 +72,7 @@ class Pictures:
     def __init__(self, problem: Problem, solution: Solution, stride: int = 1) -> None:
         self._problem, self._target, self.solution, self.stride = problem, problem.target, solution, stride
         self._values = solution.values(problem.space)
-        self._levels: list[Tensor] = []
+        self._levels: list[NDArray[np.uint8]] = []
         self._reduced: dict[tuple[int, int], Tensor] = {}
 
     @classmethod
@@ -123,7 +125,7 @@ class Pictures:
             for top, band in self._lit_bands() if self.large else [(0, self.image)]:
                 nan.append((int(band[:3].isnan().any(0).sum()), band[0].numel()))
                 translucent |= alpha.is_translucent(band)
-                self._levels += [_quantised(band)] if self.large else []
+                self._levels += [levels(band.cpu(), 8)] if self.large else []
                 yield top, band
 
         errors = {"color": _error(target, watched())} if target.colored else {}
@@ -137,14 +139,14 @@ class Pictures:
             return encode_png(self.solution.image(self._problem, *size))
         if not self.large and not alpha.is_translucent(self.image):
             return encode_png(self.image)
-        levels = self._levels or [_quantised(band) for _, band in self._lit_bands()]
-        channels = 3 if all(band[3].min() == 255 for band in levels) else 4
+        bands = self._levels or [levels(band.cpu(), 8) for _, band in self._lit_bands()]
+        channels = 3 if all(band[..., 3].min() == 255 for band in bands) else 4
         if channels == 4 and self.solution.samples > 1:
-            levels = [_quantised(band) for _, band in self._lit_bands(straight=True)]
+            bands = [levels(band.cpu(), 8) for _, band in self._lit_bands(straight=True)]
         file = BytesIO()
         writer = PngWriter(file, self._target.size, channels, 8)
-        for band in levels:
-            writer.add_levels(band[:channels].permute(1, 2, 0).numpy())
+        for band in bands:
+            writer.add_levels(band[..., :channels])
         writer.finish()
         return file.getvalue()
 
@@ -172,10 +174,6 @@ class Pictures:
 def normal_map(height: Tensor, scale: float) -> Tensor:
     """As exported maps have it, of heights with a margin of one pixel, where 1 is ``scale`` pixels."""
     return 0.5 + 0.5 * relief.normals(height.nan_to_num(0, 0, 0) * scale)
-
-
-def _quantised(band: Tensor) -> Tensor:
-    return band.nan_to_num().clamp_(0, 1).mul_(255).round_().to("cpu", torch.uint8)
 
 
 def _error(target: Target, bands: Iterator[tuple[int, Tensor]]) -> Error:

@@ -95,6 +95,10 @@ class Request:
         return replace(request, files=(*request.files, *(one.path for one in request.images if one.path)))
 
     @property
+    def is_material(self) -> bool:
+        return self.composes or (self.shader is not None and self.shader.name == MATERIAL)
+
+    @property
     def samplers(self) -> dict[str, Encoded]:
         return {name: value for name, value in self.start.items() if isinstance(value, Encoded)}
 

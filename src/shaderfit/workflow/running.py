@@ -10,7 +10,6 @@ import torch
 
 from ..core.errors import ShaderfitError
 from ..core.host import ordinary_modes
-from ..core.library import MATERIAL
 from ..fitting import arguments
 from ..fitting.losses.network import has_network
 from ..fitting.monitor import Monitor, Progress, Stop
@@ -53,9 +52,8 @@ def run(
     if callback is not None:
         arguments.function("callback", callback)
     # Before the clock starts, since the weights may have to be downloaded.
-    wants_network = request.options.loss == "perceptual" or (
-        request.composes and request.options.loss == "auto"
-    )
+    loss = request.options.loss
+    wants_network = loss == "perceptual" or (request.is_material and loss == "auto")
     without_weights = wants_network and not has_network(device)
     began = time.monotonic() - spent
     with never_lost(), ordinary_modes(device.type):
@@ -131,7 +129,7 @@ def assess(request: Request, like: Result | None = None) -> Result:
 def _read(request: Request, earlier: Result | None) -> tuple[Request, Excerpt, Target]:
     options, shader = request.options, request.shader
     space = None if shader is None else request.space()
-    if "color" in request.maps and (request.composes or (shader and shader.name == MATERIAL)):
+    if "color" in request.maps and request.is_material:
         # For any other shader, a file of floats may hold the very values that it drew.
         request = replace(request, maps={**request.maps, "color": request.maps["color"].in_srgb()})
     excerpt = Excerpt.of(request.maps, request.mask, options)
