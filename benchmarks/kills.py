@@ -106,7 +106,7 @@ def is_whole(folder: Path, shader: "sf.Shader") -> bool:
         and float((drawn - render).abs().max()) < 1 / 255
         and torch.equal(panels[1][..., :width], render[:3])
         and (fit.result.request.mask is not None or torch.equal(panels[0][..., :width], fit.target[:3]))
-        and set(os.listdir(folder)) <= known
+        and {name for name in os.listdir(folder) if not name.startswith(".shaderfit")} <= known
     )
 
 

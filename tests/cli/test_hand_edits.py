@@ -89,6 +89,14 @@ def test_the_picture_that_was_fitted_is_never_replaced(shaderfit, line):
     }
 
 
+def test_a_render_that_equals_the_fitted_picture_can_be_written_again(shaderfit):
+    shaderfit("render ramp.frag --width 8 --samples 2 --out a.png")
+    shaderfit("fit a.png --shader ramp.frag --fix slope,ink --out o")
+    for _ in range(2):
+        assert shaderfit("render o --width 8 --out b.png").status == 0
+    assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
+
+
 def test_an_interrupted_fit_replaces_only_a_worse_one(shaderfit, monkeypatch):
     shaderfit(f"{FIT} o")
     shaderfit(f"{FIT} worse --fix slope=0.1 --fix ink=0,0,0 --loss mse")

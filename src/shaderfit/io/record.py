@@ -8,7 +8,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -146,6 +146,11 @@ def read_record(path: StrPath) -> Record:
         raise ShaderfitError(f"{file}: {error}") from None
 
 
+def originals(digests: Iterable[Any], files: Mapping[str, Any]) -> tuple[Original, ...]:
+    """Less any that an exact fit draws byte for byte, or no render of it could be written twice."""
+    return tuple(Original(one) for one in digests if one and one != files.get(RENDER))
+
+
 def stored_images(data: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The entry of each image that a fit.json lists."""
     inputs = section(data, "inputs")
@@ -227,7 +232,7 @@ def _checked(data: dict[str, Any], file: Path) -> Record:
         {name: _range(name, ends) for name, ends in section(shader, "ranges").items()},
         title_of(folder) if section(data, "settings").get("composed") else None,
         (file, *images),
-        tuple(Original(entry["original"]) for entry in entries if entry.get("original")),
+        originals([entry.get("original") for entry in entries], section(data, "files")),
         data,
     )
 

@@ -12,10 +12,10 @@ from torch import Tensor
 from ..core.errors import ShaderfitError
 from ..fitting.monitor import Progress
 from ..fitting.problem import Loss, Penalty
-from ..io.files import Original, StrPath, as_path
+from ..io.files import StrPath, as_path
 from ..io.images import as_image
 from ..io.interrupts import never_lost
-from ..io.record import FILES, Record
+from ..io.record import FILES, Record, originals
 from ..kernels.values import Device
 from ..shader import Shader
 from ..shader.base import BaseShader
@@ -105,7 +105,7 @@ class Fit:
             self.shader.engine.expose if isinstance(self.shader, Shader) else (),
             title=result.title if result.composed else None,
             files=(*request.files, *request.own),
-            originals=tuple(Original(one.original) for one in request.images if one.original and request.own),
+            originals=originals((one.original for one in request.images if request.own), result.files),
             data={"settings": result.settings, **result.solution.to_json()},
         )
 

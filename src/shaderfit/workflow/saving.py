@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -29,7 +29,7 @@ from ..io.record import (
     text_digest,
     title_of,
 )
-from ..io.results import OWN_DIGEST, ResultFolder, digests, is_unchanged, sealed
+from ..io.results import OWN_DIGEST, NotOurs, ResultFolder, digests, is_unchanged, sealed
 from ..shader import Shader
 from ..shader.saved import fitted_digest
 from .request import Request
@@ -68,27 +68,25 @@ def save(result: Result, folder: Path, keep: Inputs = (), force: bool = False) -
     """Write the result at once, and then again with what takes time and is optional."""
     place = guarded(folder, result.request, keep, force)
 
-    def write(files: dict[str, bytes]) -> dict[str, bytes]:
-        listed = with_record(result, files)
-        place.write(
-            {name: data for name, data in listed.items() if not _is_input_copy(folder / name, place.inputs)}
-        )
-        result.files, result.title = json.loads(listed[RECORD])["files"], title_of(folder)
-        return files
+    def write(place: ResultFolder, files: Mapping[str, bytes], changed: Collection[str] = ()) -> None:
+        files = with_record(result, files)
+        names = changed or [name for name in files if not _is_input_copy(folder / name, place.inputs)]
+        place.write({name: files[name] for name in names})
+        result.files, result.title = json.loads(files[RECORD])["files"], title_of(folder)
 
     try:
-        files = write(contents(result, lit=False))
+        write(place, files := contents(result, lit=False))
     except KeyboardInterrupt:
         # The first Ctrl-C does not cost a finished fit.
-        write(contents(result, lit=False))
+        write(place, contents(result, lit=False))
         raise
-    more, examined = {}, result.undetermined is not None
+    examined = result.undetermined is not None
     result.examine()
-    if has_lit_view(result):
-        more = {COMPARE: encode_png(comparison_sheet(result, lit=True))}
-    # Unless another process has saved its own fit here in the meantime.
-    if (more or not examined) and is_saved(result, folder):
-        write(files | more)
+    more = {COMPARE: encode_png(comparison_sheet(result, lit=True))} if has_lit_view(result) else {}
+    if more or not examined:
+        written = {name: result.files[name] for name in (*more, RECORD)}
+        with suppress(NotOurs):  # Another process has saved its own fit here in the meantime.
+            write(ResultFolder(folder, lambda _: written), files | more, written)
 
 
 def is_saved(result: Result, folder: Path) -> bool:

@@ -16,7 +16,18 @@ from ...fitting.reading import stored_as
 from ...io.files import Inputs, digest, matches
 from ...io.images.decode import SUFFIXES
 from ...io.images.sets import MapSet
-from ...io.record import COMPARE, FILES, FITTED, RECORD, RENDER, Record, is_copy, read_record, text_digest
+from ...io.record import (
+    COMPARE,
+    FILES,
+    FITTED,
+    RECORD,
+    RENDER,
+    Record,
+    is_copy,
+    read_record,
+    stored_images,
+    text_digest,
+)
 from ...io.results import ResultFolder, hidden_json
 from ..request import Request
 from ..result import STATUSES
@@ -48,7 +59,8 @@ class Item:
                 whole = all(
                     path.stat().st_size for path in (*record.files, *map(self.folder.joinpath, names))
                 )
-                same = digest(self.path) in record.originals or not record.originals
+                fitted = [entry.get("original") for entry in stored_images(record.data)]
+                same = digest(self.path) in fitted or not any(fitted)
                 if whole and same and self.outcome(record).status in STATUSES:
                     return record
         return None
