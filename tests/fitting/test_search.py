@@ -95,7 +95,8 @@ def test_shapes_that_lie_in_the_wrong_order_change_places():
     assert_near(sf.fit(discs, picture(discs, truth), init=swapped).params, truth)
 
 
-def test_layers_that_are_each_hard_to_find_are_found_one_after_another():
+@pytest.mark.parametrize("seed", range(3))
+def test_layers_that_are_each_hard_to_find_are_found_one_after_another(seed):
     gratings = shader(
         "c = 0.5 + 0.4 * sin(6.2831853 * (lines * (uv.x * cos(angle) + uv.y * sin(angle)) + phase));",
         "vec3 lines = vec3(10.0); // range(3, 40)",
@@ -103,7 +104,7 @@ def test_layers_that_are_each_hard_to_find_are_found_one_after_another():
         "vec3 phase; // range(0, 1) periodic",
     )
     truth = {"lines": [27.0, 35.5, 22.6], "angle": [2.02, 0.8, 1.26], "phase": [0.5, 0.1, 0.73]}
-    assert_near(sf.fit(gratings, picture(gratings, truth, 192)).params, truth)
+    assert_near(sf.fit(gratings, picture(gratings, truth, 192), seed=seed).params, truth)
 
 
 def test_a_periodic_parameter_is_followed_across_its_seam():
@@ -172,7 +173,8 @@ def test_a_shader_written_in_torch_is_fitted_without_hints():
         return ink * glsl.step(0.5, glsl.fract(uv[..., :1] * count))
 
     written = sf.TorchShader(stripes, {"count": sf.Param(4.0, 2, 20), "ink": sf.Param((1.0, 0.0, 0.0), 0, 1)})
-    truth = {"count": 13.7, "ink": [0.2, 0.6, 0.9]}
+    # At 13.7 a stripe has almost exactly 28 samples, and every count up to 13.73 draws the same pixels.
+    truth = {"count": 13.4, "ink": [0.2, 0.6, 0.9]}
     fit = sf.fit(written, picture(written, truth))
     assert_near(fit.params, truth)
     assert (fit.backend, fit.status) == ("torch", "exact")

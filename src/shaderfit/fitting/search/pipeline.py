@@ -21,6 +21,7 @@ from .objectives import BlockError, PixelError
 from .polish import ROUNDING, SAMPLES, Polisher, ScreenshotPolisher
 from .rounds import Search
 from .simplify import reconsider, shorten, simplify
+from .survey import shows_own_grain
 
 # At an effort of 1: the rounds in a row that may find nothing better, and the most in all.
 _PATIENCE, _MOST_ROUNDS = 14, 40
@@ -30,7 +31,8 @@ _MOST_OPERATIONS, _OVERHEAD = 6e10, 150
 # The rounds that sample anywhere in a pixel, which suits an antialiased target, before its centre is tried.
 _JITTERED_ROUNDS = 2
 # Inline numbers may take this many times as much, since pasted shaders are dear and no range narrows them.
-_INLINE_WORK = 3
+# So may a target that is known to be this shader's render, for which an exact answer exists.
+_MORE_WORK = 3
 # An answer pays this many times a descent's price for each changed number, since it was picked from many.
 _SURCHARGE = 2.0
 # The most axes that are searched, where gradients alone did not match the target.
@@ -155,7 +157,9 @@ class _Run:
 
     def explore(self, effort: float, most: float) -> None:
         idle, menus = 0, Menus(self.search)
-        work = _MOST_OPERATIONS * (_INLINE_WORK if self._inline else 1)
+        is_own = shows_own_grain(self.search.target, self.search.bare)
+        work = _MOST_OPERATIONS * (_MORE_WORK if self._inline or is_own else 1)
+        effort = max(effort, most) if is_own else effort
         for number in itertools.count():
             if most > effort and not self._matched() and self._judged().finest > _FINE:
                 effort = most

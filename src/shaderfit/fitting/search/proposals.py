@@ -13,6 +13,8 @@ from .survey import Survey
 
 # A pattern at one of these multiples of the right frequency shares edges with it, and so is a local optimum.
 _HARMONICS = np.array([2, 1 / 2, 3, 1 / 3, 3 / 2, 2 / 3, 2**0.5, 2**-0.5, 4, 1 / 4])
+# The points that are tried with one frequency and its offsets at a multiple.
+_RESCALED = 384
 # Of each kind of group, a hop draws this many at random, so that its cost does not grow with their number.
 _MOST_PAIRS = 8
 # A sweep puts four points in each basin, within these limits. Whole numbers get one each, up to the last.
@@ -99,6 +101,7 @@ class Proposals:
         found = [
             *self._sweeps(x, zoom),
             *self._harmonics(x),
+            *self._rescalings(x),
             *self._redraws(x),
             *self._swaps(x),
             *self._returns(x),
@@ -151,6 +154,24 @@ class Proposals:
             family = self.space.unit(values)
             family = family[(np.abs(family[:, group] - 0.5) < 0.52).all(1)]
             yield self._redrawn(family, self._loose & ~counts & (self.random.random(family.shape) < 0.6))
+
+    def _rescalings(self, x: Array) -> Iterator[Array]:
+        """One frequency at a multiple, and with it some offsets, which may be measured in its cells."""
+        space, random = self.space, self.random
+        physical, is_positive = space.physical(x), space.physical(0 * x) > 0
+        offsets = self.shape & ~self.survey.linear & ~space.inline & ~space.whole & ~is_positive
+        for axis in np.flatnonzero(
+            self._loose & ~space.periodic & ~space.whole & is_positive & offsets.any()
+        ):
+            factors = random.choice(_HARMONICS[:3], (_RESCALED, 1), p=(0.6, 0.2, 0.2))
+            chosen = offsets & (random.random((_RESCALED, space.dim)) < 0.7)
+            values = np.where(chosen, factors * physical, physical)
+            values[:, axis] *= factors[:, 0] * np.exp(
+                random.normal(0, 0.1, _RESCALED) * random.random(_RESCALED) ** 2
+            )
+            family = space.unit(values)
+            family = np.where(chosen & self.hard, family % 1, family)[np.abs(family[:, axis] - 0.5) < 0.52]
+            yield self._redrawn(family, self._loose & space.whole & (random.random(family.shape) < 0.5))
 
     def _redraws(self, x: Array) -> Iterator[Array]:
         axes = np.flatnonzero(self.hard)

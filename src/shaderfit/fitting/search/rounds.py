@@ -154,8 +154,8 @@ class Search:
         quick = self._error(self.space, self._cells(self.target, self.box, 32, 1))
         group = self._hops(quick, x, 1.0).on(self.judge).best(10) + self._kicks(x)
         descent = replace(self.full, sparsity=sparsity or self.space.sparsity)
-        group = descent.run(self.judge, group, 2)
-        return descent.run(self.judge, group.best(3), 8).best(1)
+        group = self._cheapest(descent.run(self.judge, group, 2))[:3]
+        return self._cheapest(descent.run(self.judge, group, 8))[:1]
 
     def comb(self, x: Array) -> Population:
         """Try the surroundings of a point, for basins that are nearer than those which hops look for."""
@@ -266,10 +266,14 @@ class Search:
         group = self.full.run(self.judge, group, 2).best(len(group))
         return self.full.run(self.judge, group[:1], 8) + group[1:]
 
+    def _cheapest(self, group: Population) -> Population:
+        """In the order of their errors, with the price of the numbers that they change."""
+        price = 1.0 if self._strict is None else self._strict.factor(group.x)
+        return group[np.argsort(group.losses * price, kind="stable")]
+
     def _distinct(self, group: Population, count: int) -> Population:
         """The best candidates that lie in different basins."""
-        price = 1.0 if self._strict is None else self._strict.factor(group.x)
-        group = group[np.argsort(group.losses * price, kind="stable")]
+        group = self._cheapest(group)
         axes = self.proposals.hard if self.proposals.hard.any() else self.proposals.shape
         reach = np.where(self.space.whole, 1e-9, np.maximum(2 * group.steps, 0.2 * self.survey.width))
         near = (self.proposals.distance(group.x[:, None], group.x) <= reach[:, None])[..., axes]

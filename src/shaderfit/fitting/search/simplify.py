@@ -23,8 +23,8 @@ _STAIR_AWAY = 3.0
 _WIDEST = 0.01
 # The most numbers that are each put back and done without, and how many of those answers are finished.
 _DROPPED, _KEPT = 12, 2
-# The significant digits to which a changed number is rounded, if the error grows by no more than this share.
-_DIGITS, _ROUNDING_SLACK = (2, 3, 4, 5), 0.003
+# The significant digits to which changed numbers are rounded, if the error grows by no more than this share.
+_DIGITS, _ROUNDING_SLACK = (2, 3, 4, 5), 0.02
 
 
 def simplify(
@@ -88,13 +88,16 @@ def shorten(objective: PixelError, x: Array) -> Array:
     """Give each changed number the fewest digits that draw the picture as well, as its author would."""
     space, loss = objective.space, objective.losses(x[None])[0]
     assert space.sparsity is not None
-    for axis in np.flatnonzero(space.sparsity.moved(x) & ~space.whole):
-        values = np.repeat(space.physical(x)[None], len(_DIGITS), 0)
-        values[:, axis] = [float(f"{values[0, axis]:.{digits}g}") for digits in _DIGITS]
-        for value in space.confine(space.unit(values))[:, axis]:
-            trial = np.where(np.arange(space.dim) == axis, value, x)
-            if (found := objective.losses(trial[None])[0]) <= loss * (1 + _ROUNDING_SLACK):
-                x, loss = trial, found
+    moved = np.flatnonzero(space.sparsity.moved(x) & ~space.whole)
+    # Together first, since the last digits of one number often make up for those of another.
+    for axes in (moved, *moved[:, None]):
+        for digits in _DIGITS:
+            values = space.physical(x).copy()
+            values[axes] = [float(f"{value:.{digits}g}") for value in values[axes]]
+            trial = np.where(np.isin(np.arange(space.dim), axes), space.confine(space.unit(values)), x)
+            trial = np.where(np.isclose(trial, space.start, rtol=0, atol=1e-7), space.start, trial)
+            if objective.losses(trial[None])[0] <= loss * (1 + _ROUNDING_SLACK):
+                x = trial
                 break
     return x
 

@@ -24,6 +24,8 @@ _LADDER = np.array([1 / 512, 1 / 128, 1 / 32, 1 / 8, 0.4])
 _LINEAR_STEP = 0.03
 # An overlay draws at least this share alike from every base, and this share of the rest is left without it.
 _OVERLAY = 0.6
+# A correlation of this many standard errors is no accident.
+_BEYOND_CHANCE = 8.0
 # Colours that give each of the first three colour parameters a channel of its own. They keep clear of 0 and
 # 1, so that a shader which brightens or darkens them does not clamp.
 _PROBES = 0.15 + 0.5 * np.array(
@@ -124,6 +126,15 @@ def without_overlays(space: Space, found: Survey, target: Target, random: np.ran
     gram, cross = ((weighted @ other.T).cpu().double().numpy() for other in (layers, whole.image))
     amounts = layers.new_tensor(np.linalg.lstsq(gram, cross, rcond=1e-6)[0])
     return replace(target, image=target.image - (amounts.T @ layers).view_as(target.image))
+
+
+def shows_own_grain(target: Target, bare: Target) -> bool:
+    """Whether the finest detail of the overlays is in the target, which shows that the shader drew it."""
+    found, layers = (
+        image.mean(0).diff(dim=0).diff(dim=1).flatten() for image in (target.image, target.image - bare.image)
+    )
+    correlation = float(torch.cosine_similarity(found, layers, 0))
+    return correlation * math.sqrt(len(found)) > _BEYOND_CHANCE
 
 
 def _changes(space: Space, sampling: Sampling, bases: Array, axes: Array) -> Tensor:
