@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
+import torch
 from support import ROOT, unavailable
 
 from shaderfit import ShaderfitError
@@ -42,3 +43,11 @@ def shared() -> Path:
     if not (folder / "photos").is_dir() and not (folder / "image-formats").is_dir():
         pytest.skip(f"no test photographs or format files in {folder}; set SHADERFIT_DATA to their folder")
     return folder
+
+
+@pytest.fixture
+def two_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)

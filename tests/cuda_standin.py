@@ -19,7 +19,7 @@ from shaderfit.backends.cuda.machine import Card
 from shaderfit.backends.native import jit
 
 INVALID_VALUE, NOT_INITIALIZED, INVALID_CONTEXT, INVALID_PTX, INVALID_HANDLE = 1, 3, 201, 218, 400
-OUT_OF_RESOURCES = 701
+OUT_OF_MEMORY, OUT_OF_RESOURCES = 2, 701
 # Handles need all 64 bits, so that one which is passed as an int is noticed.
 CONTEXT, STREAM = 0x7F12_0000_0010, 0x7F12_0000_0020
 _HANDLE, _OUT = c_void_p, POINTER(c_void_p)

@@ -5,7 +5,9 @@ import torch
 
 import shaderfit as sf
 from shaderfit.backends.llvm import field, gradients
+from shaderfit.backends.native import direct, machine
 from shaderfit.checks import trial
+from shaderfit.kernels.programs import Programs
 
 SIMPLEX = """
 float bump(vec2 at, vec2 cell) {
@@ -65,6 +67,46 @@ def test_a_parameter_that_moves_no_edge_needs_no_edge_kernel(monkeypatch, name, 
     leaf = torch.tensor(shader.params[name].default, requires_grad=True)
     shader.render({name: leaf}, 64)[:3].mean().backward()
     assert len(calls) == kernels and leaf.grad.item() == pytest.approx(slope, rel=0.03)
+
+
+RINGS = """in vec2 uv; out vec4 c; uniform float width = 0.3, tint = 1.0;
+void main() { c = vec4(tint * step(fract(9.0 * length(uv + 0.2)), width) * (1.0 + uv.x)); }"""
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_sampled_crossings_are_unbiased_and_the_same_for_the_same_input(monkeypatch, two_threads, large):
+    monkeypatch.setattr(Programs, "is_large", large)
+    shader, weights = sf.Shader(RINGS), 1 + torch.rand(70, 80, generator=torch.Generator().manual_seed(0))
+
+    def slope(draw):
+        width = torch.tensor(0.3, requires_grad=True)
+        # The last bits of a parameter choose the sample.
+        image = shader.render({"width": width, "tint": 1.0 + draw * 2**-23}, 80, 70)
+        return torch.autograd.grad((image * weights).mean(), width)[0]
+
+    whole = slope(0)
+    monkeypatch.setattr(field.KernelField, "_allowance", lambda self, view: 0.05)
+    monkeypatch.setattr(machine, "_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(direct, "_BAND", 1)
+    shader = sf.Shader(RINGS)
+    on_two = slope(7)
+    torch.set_num_threads(1)
+    slopes = torch.stack([slope(draw) for draw in range(400)]) / whole
+    assert 0.005 < slopes.std() < 0.15 and abs(slopes.mean() - 1) < 4 * slopes.std() / 20
+    assert on_two / whole == slopes[7]
+
+
+def test_a_mask_of_noise_is_left_to_its_samples_unless_an_upright_edge_makes_it_steep():
+    def crossings(field):
+        main = f"""in vec2 uv; out vec4 c; uniform float a = 0.5;
+            void main() {{ c = vec4(1.0 / (1.0 + exp({field}))); }}"""
+        engine = sf.Shader(SIMPLEX.replace("REACH", "0.75") + main).engine
+        bound, view = engine.bind(engine.pack({}), 128, 128, 1, "color", "torch")
+        return 0 if (edges := bound.edges(view)) is None else edges.jump.shape[-1]
+
+    assert crossings("a + 30.0 * noise(9.0 * uv)") == 0
+    assert crossings("900.0 * (uv.x - a) + noise(9.0 * uv)") == 3 * 128
+    assert crossings("a + 3000.0 * (noise(9.0 * uv) - 0.3)") > 1000
 
 
 def test_diagnosing_a_costly_shader_searches_once_for_all_weights_and_outputs(monkeypatch):

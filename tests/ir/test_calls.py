@@ -7,7 +7,7 @@ from cuda_standin import StandIn
 from ports import from_body
 
 import shaderfit as sf
-from shaderfit.backends.cuda import selfcheck
+from shaderfit.backends.cuda import selfcheck, threads
 from shaderfit.backends.native import jit
 from shaderfit.compiler import lowering
 from shaderfit.ir import inlining
@@ -77,6 +77,7 @@ def results(shader, mode, dtype=torch.float32, **options):
 def test_pictures_and_gradients_are_those_of_the_inlined_shader(keep_calls, monkeypatch, loop, options):
     monkeypatch.setattr(selfcheck, "mismatch", lambda machine: None)
     StandIn(monkeypatch)
+    monkeypatch.setattr(threads, "_MOST_KEPT", 0)
     inlined = sf.Shader(SOURCE.replace("LOOP", loop))
     expected = [results(inlined, mode, **options | {"backend": "torch"}) for mode in (0, 2)]
     keep_calls()

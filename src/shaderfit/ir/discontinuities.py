@@ -23,6 +23,7 @@ _CELLS = (Op.FLOOR, Op.FTOI, Op.FTOU)
 _MAGNIFIES = 10.0
 # Beyond this power of two either way, a logistic curve is within a thousandth of its limit.
 _LOGISTIC = 10.0
+_LONGEST_SUM = 100
 
 
 _AXES = "x", "y"
@@ -32,6 +33,7 @@ class _Traits(NamedTuple):
     """What is known of a value that crosses into or out of a function."""
 
     noisy: bool  # It depends on lattice noise.
+    shaped: bool  # It depends on a discontinuity that is recorded.
     stepped: bool  # Its only slopes are those that dense cells give it.
 
 
@@ -54,7 +56,9 @@ class _Recorder(Forward):
         self._unhashed = _unhashed(schedule)
         self._guards = guards(schedule.order, set(schedule.outputs))
         self._noisy = {node for node, known in traits.items() if known.noisy}
+        self._shaped = {node for node, known in traits.items() if known.shaped}
         self._stepped = {node for node, known in traits.items() if known.stepped}
+        self._regulars: dict[Node, tuple[Node, Node]] = {}
         self._returned: dict[Node, Sequence[_Traits]] = {}
         self._divisors = {node.args[1] for node in schedule.order if node.op == Op.DIV}
         self.threaded = [const(value) for value in Records.START]
@@ -73,11 +77,14 @@ class _Recorder(Forward):
         lanes = super().visit(node, args)
         moving = [arg for arg, own in zip(node.args, args, strict=True) if len(own) > 1]
         if moving and moving[0] in self._returned:
-            noisy, stepped = self._returned[moving[0]][node.attr.place]
+            noisy, shaped, stepped = self._returned[moving[0]][node.attr.place]
         else:
-            noisy, stepped = not self._noisy.isdisjoint(node.args), self._stepped.issuperset(moving)
+            noisy, shaped = not self._noisy.isdisjoint(node.args), not self._shaped.isdisjoint(node.args)
+            stepped = self._stepped.issuperset(moving)
         if noisy:
             self._noisy.add(node)
+        if shaped:
+            self._shaped.add(node)
         if moving:
             (self._stepped.add if stepped else self._stepped.discard)(node)
         # The steps of a hash's own arithmetic could show only where its cells are dense, and it is noise
@@ -85,6 +92,8 @@ class _Recorder(Forward):
         if moving and node.op in self._handlers and (not stepped or node in self._unhashed):
             records = self._records()
             lanes = self._handlers[node.op](records, node, args, lanes)
+            if records.state[1] is not self.threaded[1] and node.op not in (Op.RAMP, Op.EXP2, Op.MIN, Op.MAX):
+                self._shaped.add(node)
             self._thread(records, node)
         return lanes
 
@@ -105,7 +114,9 @@ class _Recorder(Forward):
         return found
 
     def traits(self, nodes: Sequence[Node]) -> tuple[_Traits, ...]:
-        return tuple([_Traits(node in self._noisy, node in self._stepped) for node in nodes])
+        return tuple(
+            [_Traits(node in self._noisy, node in self._shaped, node in self._stepped) for node in nodes]
+        )
 
     def call(self, node: Node, args: list[Lanes]) -> dict[Hashable, Any]:
         # Both axes or neither, so that most calls of a function share one form of it.
@@ -183,14 +194,16 @@ class _Recorder(Forward):
         return lanes
 
     def _ramp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
-        stairs, falls = self._stairs(records, node, *args), args[2][None] < args[1][None]
+        stairs, falls = self._stairs(records, node, node.args[0], *args[1:]), args[2][None] < args[1][None]
         return self._levelled(lanes, stairs, select(falls, 1.0 - stairs.height, stairs.height))
 
     def _logistic(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         """``1 / (1 + exp(x))`` is a ramp too, and with it ``tanh``."""
         if node + 1.0 not in self._divisors:
             return lanes
-        stairs = self._stairs(records, node, args[0], {None: const(-_LOGISTIC)}, {None: const(_LOGISTIC)})
+        stairs = self._stairs(
+            records, node, node.args[0], {None: const(-_LOGISTIC)}, {None: const(_LOGISTIC)}
+        )
         return self._levelled(lanes, stairs, make(Op.EXP2, _LOGISTIC * (2.0 * stairs.height - 1.0)))
 
     def _clamp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
@@ -199,11 +212,11 @@ class _Recorder(Forward):
         if {node.op, inner.op} != {Op.MIN, Op.MAX} or len(self._mapped[inner]) == 1:
             return lanes
         scaled, inner_bound = self._by_variation(inner)
-        x, first, second = (self._mapped[part] for part in (scaled, inner_bound, outer_bound))
+        first, second = self._mapped[inner_bound], self._mapped[outer_bound]
         if len(first) > 1 or len(second) > 1 or not self._is_magnified(scaled):
             return lanes
         low, high = (first, second) if node.op == Op.MIN else (second, first)
-        stairs = self._stairs(records, node, x, low, high)
+        stairs = self._stairs(records, node, scaled, low, high)
         # With the bounds reversed, the result is one of them everywhere.
         ends = [make(node.op, make(inner.op, end[None], first[None]), second[None]) for end in (low, high)]
         return self._levelled(lanes, stairs, ends[0] + stairs.height * (ends[1] - ends[0]))
@@ -226,20 +239,45 @@ class _Recorder(Forward):
             return True
         return (node.op == Op.DIV and abs(factor.attr) <= 1 / _MAGNIFIES) or self._is_magnified(varying[0])
 
-    def _stairs(self, records: Records, node: Node, x: Lanes, start: Lanes, end: Lanes) -> Stairs:
+    def _stairs(self, records: Records, node: Node, argument: Node, start: Lanes, end: Lanes) -> Stairs:
         """Record a ramp as stairs."""
+        x = self._mapped[argument]
         gap, slope_x, slope_y = (
             self.lane(x, key) - (self.lane(start, key) + self.lane(end, key)) * 0.5
             for key in (None, "x", "y")
         )
         width, slopes = end[None] - start[None], (slope_x, slope_y)
-        stairs = records.stairs(gap, width, slopes)
+        wavy = node.op == Op.EXP2 and node in self._noisy
+        stairs = records.stairs(gap, width, slopes, self._regular(argument) if wavy else None)
         # Where it is not steep it has a state of its own, so that a gentle ramp costs no crossing. But noise
         # is steep in patches, even far from the ramp, and their outlines would outnumber the true edges.
-        gentle = select(gap > 0.0, float(STAIRS), 0.0) if node in self._noisy else -1.0
+        gentle = select(gap > 0.0, float(STAIRS), 0.0) if node in self._noisy and not wavy else -1.0
         records.note_cell(_whole(select(stairs.steep, stairs.tread, gentle)))
         records.offer(stairs.gap, slopes, stairs.steep)
         return stairs
+
+    def _regular(self, node: Node, depth: int = 0) -> tuple[Node, Node]:
+        """The slopes of a sum, without those of its terms that are noise and nothing else."""
+        lanes = self._mapped[node]
+        if node not in self._noisy or node in self._regulars:
+            return self._regulars.get(node) or self._slopes(lanes)
+        found = self._slopes(lanes) if node in self._shaped else (ZERO, ZERO)
+        moving = [arg for arg in node.args if len(self._mapped.get(arg, ())) > 1]
+        scaled = len(moving) == 1 and (node.op == Op.MUL or (node.op == Op.DIV and moving[0] is node.args[0]))
+        if depth > _LONGEST_SUM:
+            found = self._slopes(lanes)
+        elif node.op in (Op.MIN, Op.MAX) and len(moving) == 1:
+            found = self._regular(moving[0], depth + 1)
+        elif scaled or node.op in (Op.ADD, Op.SUB, Op.NEG):
+            parts = [
+                2 * (self._mapped[arg][None],)
+                if scaled and arg not in moving
+                else self._regular(arg, depth + 1)
+                for arg in node.args
+            ]
+            x, y = (make(node.op, *along) for along in zip(*parts, strict=True))
+            found = x, y
+        return self._regulars.setdefault(node, found)
 
     def _levelled(self, lanes: Lanes, stairs: Stairs, tread: Node) -> Lanes:
         """Where a ramp is steep, its slopes are those of the ``tread`` that stands for it."""

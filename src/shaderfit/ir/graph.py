@@ -44,7 +44,7 @@ _LEVELS: dict[Op, Callable[[Any, int], int]] = {
     Op.CALL: lambda function, level: PIXEL if level or function.has_uniforms else UNIFORM,
 }
 # Reading an enum's member takes Python 3.11 as long as calling a function, and every node is made here.
-_CONST, _SELECT = Op.CONST, Op.SELECT
+_CONST, _SELECT, _CALL, _FIELD = Op.CONST, Op.SELECT, Op.CALL, Op.FIELD
 
 
 def _operator(op: Op, swap: bool = False) -> Callable[[Node, Node | Number], Node]:
@@ -233,8 +233,11 @@ def make(op: Op | str, *operands: Node | Number, attr: Any = None) -> Node:
             return input(attr.group, attr.component + first.attr * attr.stride, attr.type)
         elif op == Op.TABLE:
             return const(attr.values[first.attr], attr.type)
-    simpler = _IDENTITIES[op](op, *args) if op in _IDENTITIES else None
-    return _intern(op, args, result, attr, attr) if simpler is None else simpler
+    if op in _IDENTITIES and (simpler := _IDENTITIES[op](op, *args)) is not None:
+        return simpler
+    # A key outlives its node for a while, and must not keep a function and its code alive.
+    key = id(attr) if op is _CALL else (id(attr.function), attr.place) if op is _FIELD else attr
+    return _intern(op, args, result, attr, key)
 
 
 def _as_nodes(op: Op, operands: Sequence[Node | Number]) -> tuple[Node, ...]:

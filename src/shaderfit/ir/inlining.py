@@ -104,7 +104,7 @@ def _thinned(outputs: Sequence[Node]) -> tuple[Node, ...]:
     copies, kept = Counter(call.attr for call in calls), set()
     for function in _reached(calls):
         passed = sum(not node.is_uniform for node in function.parameters) + len(function.outputs)
-        saved = len(function.schedule.order) - len(function.parameters) - 2 * passed
+        saved = len(function.schedule.order) - len(function.parameters) - passed
         if (copies[function] - 1) * saved >= _WORTH_A_FUNCTION:
             kept.add(function)
         for call in function.calls:
@@ -132,15 +132,25 @@ def pruned(outputs: Sequence[Node]) -> tuple[Node, ...]:
     used = _used(schedule)
 
     @cache
+    def is_whole(function: Function) -> bool:
+        own = all((function, node) in used for node in function.outputs)
+        return own and all(is_whole(call.attr) for call in function.calls)
+
+    @cache
     def recipe(function: Function) -> Function:
         wanted = [node if (function, node) in used else const(0, node.type) for node in function.outputs]
         body = rewrite_calls(wanted, rule)
         return Function(function.parameters, outlined(body, plain=not function.has_uniforms))
 
     def rule(call: Node, args: list[Node]) -> Any:
-        return recipe(call.attr).inlined(args)
+        return None if is_whole(call.attr) else recipe(call.attr).inlined(args)
 
     return rewrite_calls(outputs, rule)
+
+
+def needed(outputs: Sequence[Node]) -> set[Node]:
+    """The nodes that ``pruned`` would leave outside the functions, without its work."""
+    return {node for owner, node in _used(Schedule(outputs)) if owner is None}
 
 
 def _used(schedule: Schedule) -> set[tuple[Function | None, Node]]:

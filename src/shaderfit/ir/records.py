@@ -12,6 +12,9 @@ from .ops import Op
 STEEP, STEEP_SHARE, STAIRS = 4.0, 1 / 32, 3
 # Under this many samples, it does so in a picture of any size.
 NARROW = 1.5
+# Along an edge that noise draws, or one that is oblique, they cancel. So a logistic mask of noise is stairs
+# only under this many samples, or where the rest of its argument is steep and within this tangent of an axis.
+WAVY, UPRIGHT = 1.0, 0.15
 # Under this many, a bisection could not tell its stairs apart, so it is one step, and its width has no slope.
 SHEER = 1 / 16
 # With more cells than this to a sample, the picture shows a floor's average, and no single edge of it.
@@ -81,19 +84,29 @@ class Records:
         self._apply, self._direction, self._spacing, self._size = apply, direction, spacing, size
         self.state = list(state)
 
-    def stairs(self, gap: Any, width: Any, slopes: tuple[Any, Any]) -> Stairs:
-        """A ramp as stairs, from the gap to its midpoint and that gap's slopes."""
+    def stairs(self, gap: Any, width: Any, slopes: tuple[Any, Any], regular: Any = None) -> Stairs:
+        """A ramp as stairs, from the gap to its midpoint and that gap's slopes.
+
+        If noise has a part in those, the ``regular`` ones are the rest.
+        """
         apply, spacing, span = self._apply, self._spacing, abs(width)
-        narrow, near, slight, sheer = (
-            span * span < (slopes[0] * slopes[0] + slopes[1] * slopes[1]) * (reach * reach)
-            for reach in (NARROW * spacing, STEEP * spacing, STEEP_SHARE * self._size, SHEER * spacing)
-        )
+
+        def is_under(reach: Any, along: tuple[Any, Any]) -> Any:
+            return span * span < (along[0] * along[0] + along[1] * along[1]) * (reach * reach)
+
+        along = slopes if regular is None else regular
+        slight = is_under(STEEP * spacing, along) & is_under(STEEP_SHARE * self._size, along)
+        steep, sheer = slight | is_under(NARROW * spacing, along), is_under(SHEER * spacing, slopes)
+        if regular is not None:
+            sizes = abs(regular[0]), abs(regular[1])
+            upright = apply(Op.MIN, *sizes) < UPRIGHT * apply(Op.MAX, *sizes)
+            steep = (steep & upright) | is_under(WAVY * spacing, slopes)
         # The nearest whole numbers to this are the treads, and the risers are halfway between them.
         climbed = apply(Op.DETACH, gap) * (STAIRS / apply(Op.DETACH, span)) + 0.5 * STAIRS
         climbed = apply(Op.MIN, apply(Op.MAX, climbed, 0.0), STAIRS - 0.25)
         climbed = apply(Op.SELECT, sheer, apply(Op.SELECT, gap > 0.0, STAIRS, 0.0 * climbed), climbed)
         riser = apply(Op.SELECT, sheer, 0.0, (apply(Op.FLOOR, climbed) + 0.5) * (1 / STAIRS) - 0.5)
-        return Stairs(narrow | (near & slight), apply(Op.FLOOR, climbed + 0.5), gap - riser * span)
+        return Stairs(steep, apply(Op.FLOOR, climbed + 0.5), gap - riser * span)
 
     def is_dense(self, slopes: tuple[Any, Any]) -> Any:
         """Whether the cells of a ``floor``, whose argument has these slopes, are too fine to see."""

@@ -32,7 +32,7 @@ def _can_evaluate(node: Node) -> bool:
 def _evaluate(node: Node, args: list[Any]) -> Any:
     """A record is a list."""
     if node.op in numeric.RULES:
-        return numeric.evaluate(node.op, node.type, *args)
+        return np.asarray(numeric.RULES[node.op](*args)).astype(numeric.DTYPES[node.type], copy=False)
     if node.op in LOOKUPS:
         return _arbitrary(node, args[0])
     if node.op == Op.CONST:
@@ -89,7 +89,8 @@ class Seams:
 
     def is_seamless(self, node: Node) -> bool:
         if node not in self._known:
-            self._known[node] = self._of_floor(node) if node.op == Op.FLOOR else self._of_comparison(node)
+            with np.errstate(all="ignore"):
+                self._known[node] = self._of_floor(node) if node.op == Op.FLOOR else self._of_comparison(node)
         return self._known[node]
 
     def _of_floor(self, floor: Node) -> bool:
@@ -100,11 +101,18 @@ class Seams:
 
     def _of_comparison(self, comparison: Node) -> bool:
         """One that splits the cells of a seamless lattice, as simplex noise picks its triangle."""
+        near = [set(comparison.args)]
+        for _ in range(_DEEPEST):
+            near.append({arg for node in near[-1] if self._is_related(node) for arg in node.args})
+        floors = [
+            node for node in set().union(*near) if node.op == Op.FLOOR and node.args[0] in self._coordinates
+        ]
+        if not floors or not all(map(self.is_seamless, sorted(floors, key=self._rank.__getitem__))):
+            return False
         drawn: dict[Node, Any] = {}
         a, b = (self._value(arg, drawn, _DRAWN) for arg in comparison.args)
-        floors = [node for node in drawn if node.op == Op.FLOOR and node.args[0] in self._coordinates]
         ties, others = np.flatnonzero(a == b)[: _TRIALS // 2], np.flatnonzero(a != b)[: _TRIALS // 2]
-        if len(ties) + len(others) < _TRIALS or not floors or not all(map(self.is_seamless, floors)):
+        if len(ties) + len(others) < _TRIALS:
             return False
         chosen = np.concatenate([ties, others])
         values = {
@@ -135,14 +143,16 @@ class Seams:
                     heapq.heappush(queue, (self._rank[user], user))
         return True
 
+    def _is_related(self, node: Node) -> bool:
+        return node in self._cellular and node not in self._coordinates
+
     def _value(self, node: Node, values: dict[Node, Any], count: int = _TRIALS, depth: int = 0) -> Any:
         """Random, except that cells keep their relation to their coordinates."""
         if node in values:
             return values[node]
         if node.op == Op.CONST:
             return values.setdefault(node, _evaluate(node, []))
-        related = node in self._cellular and node not in self._coordinates and depth < _DEEPEST
-        if related or node.type == "record":
+        if (self._is_related(node) and depth < _DEEPEST) or node.type == "record":
             value = _evaluate(node, [self._value(arg, values, count, depth + 1) for arg in node.args])
             # A mask that happens to be off in every trial would hide what it multiplies.
             if (
@@ -163,18 +173,18 @@ class Seams:
 
         Equality alone proves nothing: ``cell == 1000`` is false on both sides of every trial.
         """
-        if node.op not in (Op.ADD, Op.SUB) or not np.isfinite(values[node]).all():
+        if node.op not in (Op.ADD, Op.SUB):
             return False
         terms = [values[arg] for arg in node.args if arg in jumping]
-        with np.errstate(all="ignore"):
-            rounding = 2e-6 * sum(abs(term).max(axis=0) for term in terms)
-            plain = any(np.mean(abs(term[0] - term[1]) > 100 * rounding) > 0.5 for term in terms)
-            slack = rounding + 2e-6 * np.median(abs(terms[0]))
-            return plain and bool((abs(values[node][0] - values[node][1]) <= slack).all())
+        jump = abs(values[node][0] - values[node][1])
+        if not jump.max() < 1e-5 * max(abs(term).max() for term in terms) < np.inf:
+            return False
+        rounding = 2e-6 * sum(abs(term).max(axis=0) for term in terms)
+        plain = any(np.mean(abs(term[0] - term[1]) > 100 * rounding) > 0.5 for term in terms)
+        return plain and bool((jump <= rounding + 2e-6 * np.median(abs(terms[0]))).all())
 
     @staticmethod
     def _vanishes(node: Node, values: dict[Node, Any], _: set[Node]) -> bool:
         """Whether both answers give one value at the ties, the first half of the trials, and only there."""
-        with np.errstate(all="ignore"):
-            at_ties, elsewhere = abs(values[node][0] - values[node][1]).reshape(2, -1)
-            return bool(at_ties.max() < 1e-5 * np.median(elsewhere))
+        at_ties, elsewhere = abs(values[node][0] - values[node][1]).reshape(2, -1)
+        return bool(at_ties.max() < 1e-5 * np.median(elsewhere))

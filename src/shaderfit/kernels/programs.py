@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, TypeVar, cast
 
 from ..core.host import constant_while_compiling
@@ -12,9 +12,9 @@ from ..ir import discontinuities
 from ..ir.calls import calls_in, outlined, size_of
 from ..ir.discontinuities import DIRECTION
 from ..ir.graph import HEIGHT, WIDTH, Node, X, Y, building, const, entries_of, input, make, sharing
-from ..ir.inlining import arranged, is_small, pruned
+from ..ir.inlining import SMALL, arranged, is_small, needed, pruned
 from ..ir.levels import PIXEL
-from ..ir.ops import LOOKUPS, Op, Type
+from ..ir.ops import LOOKUPS, READS, Op, Type
 from ..ir.program import Program
 from ..ir.quads import expand_differences
 from ..ir.records import Probe
@@ -134,6 +134,10 @@ class Programs:
         varying = (node for node in self.exact.schedule.order if node.loops or node.level == PIXEL)
         return sum(max(size_of(node), 1) * (_USUAL_ITERATIONS if node.loops else 1) for node in varying)
 
+    @property
+    def is_large(self) -> bool:
+        return self.operations >= SMALL
+
     @_derived
     def _between(self) -> Schedule:
         """The shader at points between the pixels."""
@@ -173,20 +177,18 @@ class Programs:
         return bool(self._probe.gap.op != Op.CONST)
 
     @_derived
-    def _moving(self) -> Schedule:
-        """What the places of edges depend on."""
-        return Schedule(pruned([self._probe.gap]))
+    def _moving(self) -> set[Node]:
+        """The loads on which the places of edges depend."""
+        return {node for node in needed([self._probe.gap]) if node.op in READS}
 
     @cached_property
     def has_moving_edges(self) -> bool:
-        groups = self._moving.groups()
-        return any(group in ("floats", "placement") or group.startswith("texels ") for group in groups)
+        return any(node.attr.group.startswith(("floats", "placement", "texels ")) for node in self._moving)
 
     @cached_property
     def edge_movers(self) -> frozenset[str]:
         """The float parameters on which the place of some edge depends. The rest need no search for edges."""
-        read = set(self._moving.order)
-        read.update(*[entries_of(node.attr) for node in read if node.op == Op.ELEMENT])
+        read = self._moving.union(*[entries_of(node.attr) for node in self._moving if node.op == Op.ELEMENT])
         layout = self._source[1]
         return frozenset(
             name
@@ -200,9 +202,18 @@ class Programs:
         return Program(signature=self._part([self._probe.signature]))
 
     @_derived
+    def survey(self) -> Program:
+        """The signature and, of a large shader, the sum of its channels as a whole number: its shade."""
+        if not self.is_large:
+            return self.signature
+        shade = reduce(Node.__add__, self._probe.color)
+        shade = make(Op.FTOI, make(Op.MIN, make(Op.MAX, shade * 1024.0, -(2.0**20)), 2.0**20))
+        return Program(signature=self._part([self._probe.signature, shade]))
+
+    @_derived
     def gap(self) -> Program:
         """Also reads ``direction``."""
-        return Program(gap=[self._probe.gap] if self._shared else self._moving.outputs)
+        return Program(gap=[self._probe.gap] if self._shared else pruned([self._probe.gap]))
 
     @_derived
     def probe(self) -> Program:

@@ -6,7 +6,7 @@ import warnings
 import pytest
 import torch
 from costs import Counter
-from cuda_standin import INVALID_PTX, OUT_OF_RESOURCES, StandIn
+from cuda_standin import INVALID_PTX, OUT_OF_MEMORY, OUT_OF_RESOURCES, StandIn
 from ports import bundled, from_body
 
 import shaderfit as sf
@@ -159,3 +159,23 @@ def test_an_error_in_a_later_backward_pass_loses_no_gradient(fresh, monkeypatch)
     with pytest.warns(RuntimeWarning, match="cuLaunchKernel gave error 701"):
         image.mean().backward()
     assert a.grad.item() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("function", ["cuModuleLoadData", "cuLaunchKernel"])
+def test_a_lack_of_memory_empties_torchs_cache_and_disables_nothing(fresh, monkeypatch, function):
+    monkeypatch.setattr(selfcheck, "mismatch", lambda machine: None)
+    shader = from_body("color = vec4(a);", "uniform float a = 0.25;")
+    fresh.errors[function] = OUT_OF_MEMORY
+    with pytest.raises(torch.OutOfMemoryError, match=f"no memory left for a kernel: {function} gave error 2"):
+        shader.render(width=2)
+    monkeypatch.setattr(torch.cuda, "empty_cache", fresh.errors.clear)
+    with warnings.catch_warnings(action="error"):
+        assert shader.render(width=2).mean() == 0.25
+    assert fresh.launches == 1
+
+
+def test_a_lack_of_memory_at_the_first_check_is_not_remembered(fresh):
+    fresh.errors["cuLaunchKernel"] = OUT_OF_MEMORY
+    with pytest.raises(torch.OutOfMemoryError):
+        cuda.describe(CPU)
+    assert not cuda._machines

@@ -1,4 +1,4 @@
-"""NVIDIA's assembler accepts every bundled shader's kernels."""
+"""NVIDIA's assembler accepts the kernels of every bundled shader, and of a composed material."""
 
 import re
 import subprocess
@@ -8,8 +8,9 @@ import pytest
 import torch
 from cuda_standin import StandIn
 from ports import bundled, from_body
-from support import module
+from support import ROOT, module
 
+import shaderfit as sf
 from shaderfit.backends.cuda import driver, selfcheck
 from shaderfit.core import library
 
@@ -24,13 +25,13 @@ def standin(monkeypatch):
     return StandIn(monkeypatch)
 
 
-def assemble(texts, folder):
+def assemble(texts, folder, architectures=("sm_75",), options=("-O0",)):
     ptxas = Path(module("nvidia.cuda_nvcc").__path__[0]) / "bin/ptxas"
     for text in texts:
         assert ".extern" not in text
         (folder / "kernel.ptx").write_text(text)
-        for architecture in ("sm_75", "sm_90"):
-            command = [ptxas, "-O0", f"-arch={architecture}", "kernel.ptx", "-o", "kernel.cubin"]
+        for architecture in architectures:
+            command = [ptxas, *options, f"-arch={architecture}", "kernel.ptx", "-o", "kernel.cubin"]
             done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
             assert done.returncode == 0 and not done.stderr, done.stderr
 
@@ -58,7 +59,17 @@ def test_loops_lookups_and_called_functions_assemble(standin, tmp_path):
         {"w": torch.ones(20, requires_grad=True)}, 2, edge_gradients=False, backend="cuda"
     ).sum().backward()
     assert all("own_cos" in text for text in list(standin.sources)[:1]) and len(standin.sources) == 2
-    assemble(standin.sources, tmp_path)
+    assemble(standin.sources, tmp_path, ("sm_75", "sm_90"))
+
+
+def test_a_composed_materials_kernels_assemble_as_the_driver_would_optimise_them(standin, tmp_path):
+    shader = sf.load(ROOT / "benchmarks/large/bricks.frag")
+    shader.render(width=2, backend="cuda")
+    shader.mse(
+        shader.from_unit(shader.to_unit()[None].requires_grad_()), torch.zeros(3, 2, 2), backend="cuda"
+    )
+    assert len(standin.sources) == 4 and all(".func" in text for text in standin.sources)
+    assemble(standin.sources, tmp_path, ("sm_90",), ())
 
 
 def test_the_picture_rounds_as_it_does_on_the_cpu(standin):

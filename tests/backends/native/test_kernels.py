@@ -53,14 +53,6 @@ def shader():
     return sf.Shader(SOURCE)
 
 
-@pytest.fixture
-def two_threads():
-    before = torch.get_num_threads()
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(before)
-
-
 @pytest.mark.parametrize(
     ("width", "height", "samples"), [(1, 1, 1), (1, 37, 2), (531, 1, 1), (47, 35, 3), (16, 32, 1)]
 )
@@ -130,7 +122,7 @@ def test_kernels_build_for_other_processors_with_no_scalar_calls(processor, inst
         for k in shader.engine.catalogue.programs("color", placed=False).exact.prepared.values()
         if isinstance(k, Kernel)
     )
-    text = machine.write(kernel, processor.lanes, Library(double=False, guarded=False)).text
+    text = machine.write(kernel, processor.lanes, Library(double=False, guarded=False, taped=True)).text
     try:
         module, target = jit.prepare(text, processor)
     except RuntimeError as error:

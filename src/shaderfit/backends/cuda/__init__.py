@@ -38,6 +38,9 @@ def _start(device: torch.device) -> Gpu | str:
             return f"{card.name} is older than compute capability {ptx.OLDEST / 10}"
         machine = Gpu(card)
         return selfcheck.mismatch(machine) or machine
+    except torch.OutOfMemoryError:
+        # It says nothing of the GPU's kernels, so the next call checks them again.
+        raise
     except (DriverError, ShaderfitError, ImportError, OSError, RuntimeError, AttributeError) as error:
         return str(error).strip().partition("\n")[0].removeprefix("the cuda back end cannot be used: ")
 

@@ -29,6 +29,10 @@ class DriverError(Exception):
     """A call that did not succeed."""
 
 
+class OutOfMemory(DriverError):
+    """``CUDA_ERROR_OUT_OF_MEMORY``. The call has done nothing, and the context is still sound."""
+
+
 def library() -> Any:
     return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
 
@@ -50,7 +54,7 @@ class Driver:
         if result := self._functions[name](*args):
             text = c_char_p()
             self._functions["cuGetErrorString"](result, byref(text))
-            raise DriverError(
+            raise (OutOfMemory if result == 2 else DriverError)(
                 f"{name} gave error {result}: {(text.value or b'unknown').decode(errors='replace')}"
             )
 

@@ -17,8 +17,8 @@ from ...ir.program import ENDLESS, grid_shape, is_texture
 from ..llvm.buffers import describe
 from ..llvm.kernel import Kernel, KernelFailure, Machine, Totals
 from . import ptx
-from .driver import Driver, DriverError
-from .threads import COPIES, Source, ThreadWriter
+from .driver import Driver, DriverError, OutOfMemory
+from .threads import WARP, Source, ThreadWriter
 
 # Small enough for a block to start even if each thread takes all the 255 registers that it may.
 _BLOCK = 128
@@ -65,7 +65,7 @@ class Gpu(Machine):
         self._lock = threading.Lock()
 
     def totals(self, batch: int, count: int) -> Totals:
-        return torch.zeros(batch, count, COPIES, dtype=torch.float64, device=self.device)
+        return torch.zeros(batch, count, WARP, dtype=torch.float64, device=self.device)
 
     def read(self, totals: Tensor) -> Tensor:
         return totals.sum(2)
@@ -78,26 +78,44 @@ class Gpu(Machine):
         if not batch * samples * height * width:
             return images
         busy = self.card.multiprocessors * (_THREADS_WITH_TOTALS if kernel.totals else _THREADS)
-        threads = min(height * width, max(busy // batch, COPIES))
+        threads = min(height * width, max(busy // batch, WARP))
         status = torch.zeros((), dtype=torch.int32, device=self.device) if kernel.endless else None
         header = [batch, samples, height, width]
         header += (0, 0) if totals is None else (totals.data_ptr(), totals.shape[1])
-        try:
+
+        def queue() -> None:
             built = kernel.built.get("code") or self._build(kernel)
+            source, blocks = built.source, -(-batch * threads // _BLOCK)
             # These may be freed while the kernel is queued: torch reuses their memory only on this stream.
-            tensors = [_laid_out(group, inputs[group]) for group in built.source.groups]
-            uniforms = inputs["x"].new_empty(batch, built.source.uniform_cells)
-            own = threads, 0 if status is None else status.data_ptr(), uniforms.data_ptr()
+            tensors = [_laid_out(group, inputs[group]) for group in source.groups]
+            sizes = batch * source.uniform_cells, blocks * _BLOCK * source.sums
+            scratch = [inputs["x"].new_empty(size) for size in sizes]
+            own = threads, 0 if status is None else status.data_ptr(), *map(Tensor.data_ptr, scratch)
             arguments = [*own, *header, *describe(tensors), *map(Tensor.data_ptr, images.values())]
-            self._driver.launch(
-                built.function, -(-batch * threads // _BLOCK), _BLOCK, self.card.stream(), arguments
-            )
-        except DriverError as error:
-            self.failure = str(error)
-            raise KernelFailure(f"the cuda back end cannot be used: {error}") from None
+            self._driver.launch(built.function, blocks, _BLOCK, self.card.stream(), arguments)
+
+        self._attempt(queue)
         if status is not None and status.item():
             raise EndlessLoop(ENDLESS)
         return images
+
+    def _attempt(self, work: Callable[[], None]) -> None:
+        """Any error of the driver's stops the machine, but for a lack of memory, which passes."""
+        try:
+            try:
+                work()
+            except OutOfMemory:
+                # The driver needs memory of its own for code and stacks, and torch's cache may hold all of
+                # it.
+                torch.cuda.empty_cache()
+                work()
+        except OutOfMemory as error:
+            raise torch.OutOfMemoryError(
+                f"{self.card.name} has no memory left for a kernel: {error}"
+            ) from None
+        except DriverError as error:
+            self.failure = str(error)
+            raise KernelFailure(f"the cuda back end cannot be used: {error}") from None
 
     @building()
     def _build(self, kernel: Kernel) -> _Built:

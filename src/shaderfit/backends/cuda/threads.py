@@ -13,30 +13,38 @@ from ...ir.levels import PIXEL
 from ...ir.ops import Op
 from ..llvm.body import Library
 from ..llvm.instructions import Assembly
-from ..llvm.kernel import VALID, Kernel
+from ..llvm.kernel import VALID, WEIGHT, Kernel
 from ..llvm.stages import Stage, Stages
 from ..llvm.writer import Writer
 
-# Each total is kept this many times, so that the threads of a warp add to different addresses.
-COPIES = 32
+# Each total is kept once for each thread of a warp, so that those add to different addresses.
+WARP = 32
+# Uniform values, and sums, that stay in registers.
+_MOST_KEPT = 96
 _TRUE = "splat (i1 1)"
 
 
 class Source(NamedTuple):
-    """Its first arguments are ``threads``, and two addresses: of an int that an endless loop sets, and of
-    ``uniform_cells`` floats for each item."""
+    """Its first arguments are ``threads``, and three addresses: of an int that an endless loop sets, of
+    ``uniform_cells`` floats for each item, and of ``sums`` floats for each thread of every warp."""
 
     text: str
     groups: list[str]
     uniform_cells: int
+    sums: int
 
 
 class ThreadWriter(Writer):
     def __init__(self, kernel: Kernel, stages: Stages) -> None:
-        self._parameters = ["%threads", "%status", "%memory"]
+        self._parameters = ["%threads", "%status", "%memory", "%sums"]
+        self._spilled = 0
         self._kept: dict[Node, str] = {}
         super().__init__(
-            Assembly(1, double=False), Library(double=False, guarded=True), kernel, stages, self._take
+            Assembly(1, double=False),
+            Library(double=False, guarded=True, taped=False),
+            kernel,
+            stages,
+            self._take,
         )
 
     def _take(self) -> str:
@@ -46,7 +54,7 @@ class ThreadWriter(Writer):
     def source(self) -> Source:
         asm, buffers = self._asm, self._buffers
         block, size, within = (self._register(name) for name in ("ctaid", "ntid", "tid"))
-        number = asm.index((block, size), within)
+        number = self._number = asm.index((block, size), within)
         buffers.item, self._thread = (asm.let(f"{op} i64 {number}, %threads") for op in ("udiv", "urem"))
         asm.leave_if(asm.let(f"icmp uge i64 {buffers.item}, {buffers.header['batch']}"), "%done")
         # An item's threads all write the same numbers there, and each reads only what it has written itself.
@@ -64,7 +72,9 @@ class ThreadWriter(Writer):
             asm.do(f"store i32 1, ptr {asm.let('inttoptr i64 %status to ptr')}")
         asm.enter("%done")
         parameters = ", ".join(f"i64 {name}" for name in self._parameters)
-        return Source(asm.text(f"ptx_kernel void @kernel({parameters})"), self.groups, self.uniform_cells)
+        return Source(
+            asm.text(f"ptx_kernel void @kernel({parameters})"), self.groups, self.uniform_cells, self._spilled
+        )
 
     def _register(self, name: str) -> str:
         return self._asm.let(f"zext i32 {self._asm.call('i32', f'llvm.nvvm.read.ptx.sreg.{name}.x')} to i64")
@@ -131,7 +141,13 @@ class ThreadWriter(Writer):
         asm.label(cross)
         number = asm.splat("i32", asm.let(f"trunc i64 {pair} to i32"))
         self._compute(
-            Stage(PIXEL), {VALID: _TRUE, PAIR: number, RESUME: asm.let(f"load {real}, ptr {resume}")}
+            Stage(PIXEL),
+            {
+                VALID: _TRUE,
+                WEIGHT: "splat (float 1.0)",
+                PAIR: number,
+                RESUME: asm.let(f"load {real}, ptr {resume}"),
+            },
         )
         rest = self._value(onward)
         asm.do(f"store {real} {rest}, ptr {resume}")
@@ -141,10 +157,20 @@ class ThreadWriter(Writer):
         asm.do(f"br label {seek}")
         asm.label(done)
 
+    def _array_of_sums(self, count: int) -> tuple[str, str] | None:
+        """Not on the stack, which the driver reserves for as many threads as the GPU could ever run."""
+        if count <= _MOST_KEPT:
+            return None
+        asm, self._spilled = self._asm, count
+        warp, lane = (asm.let(f"{op} i64 {self._number}, {WARP}") for op in ("udiv", "urem"))
+        first = asm.index((warp, count * WARP), lane)
+        return f"[{WARP} x float]", asm.offset("float", asm.let("inttoptr i64 %sums to ptr"), first)
+
     def _keep(self, node: Node) -> None:
-        # The uniform stage runs before all the others, so its values simply stay in scope.
-        self._kept[node] = self._values[node]
-        if self._gathered:
+        # The uniform stage runs before all the others, so a few values can simply stay in scope.
+        if len(self._cells) <= _MOST_KEPT:
+            self._kept[node] = self._values[node]
+        if self._gathered or node not in self._kept:
             super()._keep(node)
 
     def _recall(self, node: Node) -> str:
@@ -154,6 +180,6 @@ class ThreadWriter(Writer):
         asm, buffers, onward = self._asm, self._buffers, self._asm.name()
         asm.leave_if(asm.let(f"fcmp oeq double {value}, 0.0"), onward)
         total = asm.index((buffers.item, buffers.header["count"]), index)
-        place = asm.index((total, COPIES), asm.let(f"and i64 {self._thread}, {COPIES - 1}"))
+        place = asm.index((total, WARP), asm.let(f"and i64 {self._thread}, {WARP - 1}"))
         asm.let(f"atomicrmw fadd ptr {asm.offset('double', buffers.totals, place)}, double {value} monotonic")
         asm.enter(onward)

@@ -15,10 +15,9 @@ from .instructions import Assembly
 from .lowering import lower
 
 # LLVM's time grows faster than the length of a block, so one may be ended after this many nodes.
-_BLOCK = 400
+_BLOCK = 200
 # Jumping over fewer operations than this saves less than the jump costs.
 _WORTH_A_JUMP = 8
-_VIEWS = frozenset({Op.CONST, Op.FIELD, Op.WHEN})
 _FIELD, _WHEN = Op.FIELD, Op.WHEN
 
 
@@ -65,14 +64,20 @@ class Library:
     """The functions of one module.
 
     Attributes:
+        taped: Whether a call's record lies in memory, as a tape must. If not, it is returned in registers.
         find: Gives the address of a function that is compiled already for some number of lanes, or ``None``.
         defined: The names of the rest.
     """
 
     def __init__(
-        self, *, double: bool, guarded: bool, find: Callable[[Function, int], int | None] = lambda *_: None
+        self,
+        *,
+        double: bool,
+        guarded: bool,
+        taped: bool,
+        find: Callable[[Function, int], int | None] = lambda *_: None,
     ) -> None:
-        self.double, self.guarded, self.find = double, guarded, find
+        self.double, self.guarded, self.taped, self.find = double, guarded, taped, find
         self.defined: dict[tuple[Function, int], str] = {}
         self._numbers = count()
 
@@ -95,7 +100,7 @@ class Library:
 
 
 class Body:
-    """``_values`` has the values at hand. A call's results stay in its record, and are loaded at each use."""
+    """``_values`` has the values at hand. What is in a record in memory is loaded at each use."""
 
     def __init__(self, asm: Assembly, library: Library) -> None:
         self._asm, self._library = asm, library
@@ -103,6 +108,8 @@ class Body:
         self._records: dict[Node, Place] = {}
         self._blocks: dict[Node, Place] = {}
         self._written = 0
+        # The nodes that need no code of their own.
+        self._views = {Op.CONST, Op.WHEN, *[Op.FIELD] * library.taped}
 
     def _recall(self, node: Node) -> str:
         """A value that is not at hand."""
@@ -114,7 +121,7 @@ class Body:
     def _value(self, node: Node) -> str:
         if (value := self._values.get(node)) is not None:
             return value
-        if node.op not in _VIEWS:
+        if node.op not in self._views:
             return self._recall(node)
         if node.op is _FIELD:
             return self._load(node, self._place(node))
@@ -147,43 +154,60 @@ class Body:
         _Jumps(self, found, users, then).write(nodes, 0)
 
     def compute(self, node: Node) -> None:
-        if node.op in _VIEWS or node in self._values:
+        if node.op in self._views or node in self._values:
             return
         self._written += 1
         if self._written % _BLOCK == 0:
             self._end_block()
         self._node(node)
 
+    def _type(self, node: Node) -> str:
+        return self._returned(node.attr.outputs) if node.type == "record" else self._asm.vectors[node.type]
+
+    def _returned(self, outputs: Sequence[Node]) -> str:
+        return "void" if self._library.taped else f"{{{', '.join(map(self._type, outputs))}}}"
+
     def _node(self, node: Node) -> None:
-        asm = self._asm
-        if node.type != "record":
-            self._values[node] = asm.operation(node, [self._value(arg) for arg in node.args])
-            return
-        block = self._address(self._blocks[node]) if node.attr.has_uniforms else "null"
-        args = [f"ptr {self._address(self._records[node])}", f"ptr {block}"]
-        for parameter, arg in zip(node.attr.parameters, node.args, strict=True):
+        asm, values = self._asm, self._values
+        if node.type == "record":
+            self._call(node)
+        elif node.op is _FIELD:
+            values[node] = asm.let(
+                f"extractvalue {self._type(node.args[0])} {values[node.args[0]]}, {node.attr.place}"
+            )
+        else:
+            values[node] = asm.operation(node, [self._value(arg) for arg in node.args])
+
+    def _call(self, call: Node) -> None:
+        asm, library = self._asm, self._library
+        args = [f"ptr {self._address(self._blocks[call]) if call.attr.has_uniforms else 'null'}"]
+        for parameter, arg in zip(call.attr.parameters, call.args, strict=True):
             if arg.type == "record":
                 args.append(f"ptr {self._address(self._place(arg))}")
             elif not parameter.is_uniform:
                 args.append(f"{asm.vectors[arg.type]} {self._value(arg)}")
-        asm.do(f"call fastcc void {self._library.callee(node.attr, asm)}({', '.join(args)})")
+        text = f"call fastcc {self._type(call)} {library.callee(call.attr, asm)}({', '.join(args)}"
+        if library.taped:
+            asm.do(f"{text}, ptr {self._address(self._records[call])})")
+        else:
+            self._values[call] = asm.let(f"{text})")
 
     def jump(self, side: Side, escaping: Sequence[Node]) -> Iterator[None]:
         """Yields while the code for ``side`` is written. Off it, the ``escaping`` values are 0."""
         asm, onward = self._asm, self._asm.name()
         variables = {
-            node: asm.variable(asm.vectors[node.type], "zeroinitializer")
+            node: asm.variable(self._type(node), "zeroinitializer")
             for node in escaping
-            if node.op not in _VIEWS and node.type != "record"
+            if node.op not in self._views and not (node.type == "record" and self._library.taped)
         }
         holds = asm.let(f"extractelement {asm.vectors['bool']} {self._value(side[0])}, i32 0")
         asm.leave_if(asm.let(f"xor i1 {holds}, 1") if side[1] else holds, onward)
         yield
         for node, variable in variables.items():
-            asm.do(f"store {asm.vectors[node.type]} {self._value(node)}, ptr {variable}")
+            asm.do(f"store {self._type(node)} {self._value(node)}, ptr {variable}")
         asm.enter(onward)
         for node, variable in variables.items():
-            self._values[node] = asm.let(f"load {asm.vectors[node.type]}, ptr {variable}")
+            self._values[node] = asm.let(f"load {self._type(node)}, ptr {variable}")
 
 
 class _Jumps(NamedTuple):
@@ -240,7 +264,8 @@ class _FunctionWriter(Body):
         return {node: cell for cell, node in reversed(list(enumerate(self._layout.uniforms)))}
 
     def define(self, name: str) -> None:
-        asm, layout, heading = self._asm, self._layout, ["ptr noalias %record", "ptr noalias %uniforms"]
+        asm, layout, taped = self._asm, self._layout, self._library.taped
+        heading = ["ptr noalias %uniforms"]
         for index, node in enumerate(layout.parameters):
             if node.type == "record":
                 self._records[node] = Place(f"%a{index}", 0, asm.lanes)
@@ -249,7 +274,7 @@ class _FunctionWriter(Body):
                 self._values[node] = f"%a{index}"
                 heading.append(f"{asm.vectors[node.type]} %a{index}")
         places = defaultdict(list)
-        for index, node in enumerate(layout.outputs):
+        for index, node in enumerate(layout.outputs if taped else ()):
             places[node].append(Place("%record", index * asm.lanes, asm.lanes))
 
         def keep(node: Node) -> None:
@@ -259,11 +284,16 @@ class _FunctionWriter(Body):
         self._write([node for node in layout.schedule.order if node.args], set(layout.schedule.outputs), keep)
         for node in list(places):
             keep(node)
+        kind, result = self._returned(layout.outputs), "" if taped else "poison"
+        for index, node in enumerate(() if taped else layout.outputs):
+            result = asm.let(f"insertvalue {kind} {result}, {self._type(node)} {self._value(node)}, {index}")
         asm.enter("%done")
-        asm.define(f"fastcc void @{name}({', '.join(heading)}) noinline")
+        parameters = ", ".join(heading + ["ptr noalias %record"] * taped)
+        asm.define(f"fastcc {kind} @{name}({parameters}) noinline", f"ret {kind} {result}")
 
     def _recall(self, node: Node) -> str:
         return self._load(node, Place("%uniforms", self._uniforms[node], 1))
 
     def _end_block(self) -> None:
-        self._asm.leave_if(self._asm.let("icmp eq ptr %record, null"), "%done")
+        if self._library.taped:
+            self._asm.leave_if(self._asm.let("icmp eq ptr %record, null"), "%done")

@@ -1,5 +1,6 @@
 """A compiled shader with values bound to it, on a machine that runs kernels."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -17,9 +18,15 @@ from ...kernels.field import ProgramField
 from . import gradients
 from .autograd import Link, size_of, wanted_of
 from .gradients import Wanted
-from .kernel import SIGNATURES, Totals
+from .kernel import ALLOWANCE, SIGNATURES, Totals
 
 _CPU = torch.device("cpu")
+# Crossings for each sample that take about as long as five renders. Rows and columns share much of a small
+# shader's work, which crossings cannot do.
+_SMALL_SHADERS_SHARE, _LARGE_SHADERS_SHARE = 0.11, 0.2
+# Following all of them takes some hundredths of a second in a small shader's picture of up to this many
+# pixels, as does following this many in a large shader's.
+_SMALL_PICTURE, _FEWEST_CROSSINGS = 256 * 256, 8192
 _PICTURE = Program(color=[input("picture", channel) for channel in range(3)])
 
 
@@ -151,11 +158,21 @@ class KernelField(ProgramField):
     def _pull_edges(self, band: View, cotangent: Tensor, wanted: Wanted, totals: Totals) -> None:
         """Add the band's edges' part of the gradient of the picture times ``cotangent``."""
         inputs = self._inputs | _lattice(band)
-        signatures = gradients.evaluate(self._machine, self._programs.signature, inputs)["signature"]
+        signatures = gradients.evaluate(self._machine, self._programs.survey, inputs)["signature"]
         count, channels = cotangent.shape[:2]
-        inputs[SIGNATURES] = signatures.view(len(signatures), 1, 1, 1, -1)
+        inputs[SIGNATURES] = signatures.view(len(signatures), 1, signatures.shape[1], 1, -1)
         inputs["texels (cotangent)"] = cotangent.reshape(count, 1, channels, 1, -1)
+        inputs[ALLOWANCE.attr.group] = constants((self._allowance(band),), band.dtype, band.device)
         gradients.pull_edges(self._machine, self._programs, inputs, channels, wanted, totals)
+
+    def _allowance(self, view: View) -> float:
+        """The crossings for each sample beyond which the CPU's kernels take a sample of them."""
+        pixels = view.width * view.height
+        if view.dtype == torch.float64:
+            return math.inf
+        if not self._programs.is_large:
+            return math.inf if pixels <= _SMALL_PICTURE else _SMALL_SHADERS_SHARE
+        return max(_LARGE_SHADERS_SHARE, _FEWEST_CROSSINGS / (pixels * view.samples**2))
 
 
 def _whole(bands: Sequence[View]) -> View:

@@ -14,7 +14,7 @@ from ...ir.program import Program
 from ...ir.reverse import linearize_loops, pull_back, with_tapes
 from ...ir.rewrite import substitute
 from ...kernels.programs import Programs
-from .kernel import VALID, Form, Kernel, Machine, Totals
+from .kernel import VALID, WEIGHT, Form, Kernel, Machine, Totals
 
 # How many components of each uniform group a gradient is wanted for, in the order of the totals.
 Wanted = tuple[tuple[str, int], ...]
@@ -97,9 +97,12 @@ def pull_edges(
         # The gap is differentiated at a fixed point, which only then becomes the crossing.
         value = _differentiable(gap.outputs["gap"], wanted, form)
         gradient = _gradient(value, [input("seed")], wanted, form)
-        places = dict(zip((X, Y, *DIRECTION), at, strict=False)) | {input("seed"): select(VALID, seed, 0.0)}
+        places = dict(zip((X, Y, *DIRECTION), at, strict=False)) | {
+            input("seed"): select(VALID, seed * WEIGHT, 0.0)
+        }
         (onward,) = found["onward"]
-        return Kernel(form, _has_loops(programs.probe), totals=substitute(gradient, places), onward=onward)
+        totals, shaded = substitute(gradient, places), programs.is_large
+        return Kernel(form, _has_loops(programs.probe), totals=totals, onward=onward, shaded=shaded)
 
     form = machine.form(inputs)._replace(grid=False)
     machine.launch(_kernel(machine, cross, ("pull", channels, wanted), form, build), inputs, totals)

@@ -17,8 +17,10 @@ from .stages import Stages
 
 # False in the lanes past the end of a row, which must add nothing to a sum.
 VALID = input("valid", 0, "bool")
+# The most crossings that a kernel need follow for each sample, and how many each of those then stands for.
+ALLOWANCE, WEIGHT = input("uniform (allowance)"), input("(weight)")
 # The groups that a kernel makes for itself.
-OWN_GROUPS = ("valid", "pair", "resume")
+OWN_GROUPS = ("valid", "pair", "resume", "(weight)")
 SIGNATURES = "texels (signatures)"
 # Kernels give gradients for what is the same at every point: not for positions or texels.
 DIFFERENTIABLE = ("floats", "placement")
@@ -48,7 +50,7 @@ class Kernel:
 
     Both are averaged over the samples. With ``onward``, the points are not pixels but crossings: the kernel
     looks through ``SIGNATURES`` for pairs that differ, and takes each from ``RESUME`` to ``onward`` until
-    that is 0.
+    that is 0. If it is ``shaded``, a second channel there has each point's shade.
 
     Attributes:
         endless: Whether it has one of the shader's own loops, which may not end.
@@ -60,6 +62,7 @@ class Kernel:
     images: Mapping[str, Sequence[Node]] = field(default_factory=dict)
     totals: Sequence[Node] = ()
     onward: Node | None = None
+    shaded: bool = False
     built: dict[Hashable, Any] = field(default_factory=dict)
 
     def pointwise(self) -> list[Node]:
@@ -72,7 +75,7 @@ class Kernel:
         totals = [next(nodes) for _ in self.totals]
         images = {name: [next(nodes) for _ in channels] for name, channels in self.images.items()}
         kernel = replace(self, images=images, totals=totals, onward=next(nodes, None), built={})
-        return kernel, Stages(kernel.pointwise(), totals, grid=self.form.grid)
+        return kernel, Stages(kernel.pointwise(), totals, grid=self.form.grid, taped=self.form.taped)
 
     def new_images(self, like: Tensor, batch: int, height: int, width: int) -> dict[str, Tensor]:
         return {

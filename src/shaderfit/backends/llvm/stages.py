@@ -14,8 +14,6 @@ _STEPPED = (Op.FLOOR, Op.RAW_FTOI, Op.LT, Op.LE, Op.EQ)
 _MOST_HELD = 32
 _NEVER_HELD = frozenset({Op.INPUT, Op.LOOP, Op.RESULT, Op.SUM, Op.SCATTER, Op.CALL})
 _SUMS = frozenset({Op.SUM, Op.SCATTER})
-# These lie in memory already.
-_IN_RECORDS = frozenset({Op.CALL, Op.FIELD})
 
 
 class Stage(NamedTuple):
@@ -45,9 +43,10 @@ class Stages:
         slots: For each level below the pixel's, the place in scratch memory of each value that is passed on.
     """
 
-    def __init__(self, images: Sequence[Node], totals: Sequence[Node], *, grid: bool) -> None:
+    def __init__(self, images: Sequence[Node], totals: Sequence[Node], *, grid: bool, taped: bool) -> None:
         self.schedule = Schedule([*images, *totals])
         self._grid = grid
+        self._in_memory = {Op.CALL, Op.FIELD} if taped else set()
         self._assign(images, totals, self._find_steps() if grid else {})
         saved = sum(len(self.nodes[stage]) for stage in self.held)
         loaded = sum(bool(self.of[node].steps) for node in self.slots[COLUMN])
@@ -130,7 +129,7 @@ class Stages:
                 yield from self._operands(inner)
 
     def _read(self, node: Node, stage: Stage) -> None:
-        if self.of.get(node, stage) != stage and node.op not in _IN_RECORDS:
+        if self.of.get(node, stage) != stage and node.op not in self._in_memory:
             self._keep(node)
 
     def _keep(self, node: Node) -> None:

@@ -13,7 +13,7 @@ from ...ir.schedule import loop_number
 from .body import Body, Library, Place
 from .buffers import Buffers
 from .instructions import Assembly
-from .kernel import OWN_GROUPS, SIGNATURES, Kernel
+from .kernel import ALLOWANCE, OWN_GROUPS, SIGNATURES, Kernel
 from .stages import Stage, Stages
 
 # More parameters or sums than this lie in an array, through which a loop goes, so that each costs no code.
@@ -37,12 +37,11 @@ class Writer(Body, ABC):
         self, asm: Assembly, library: Library, kernel: Kernel, stages: Stages, take: Callable[[], str]
     ) -> None:
         super().__init__(asm, library)
-        self._kernel, self._stages, self._lanes = kernel, stages, asm.lanes
-        read = [*stages.schedule.groups(), *[SIGNATURES] * (kernel.onward is not None)]
+        self._kernel, self._stages = kernel, stages
+        read = [*stages.schedule.groups(), *[SIGNATURES, ALLOWANCE.attr.group] * (kernel.onward is not None)]
         self.groups = [group for group in dict.fromkeys(read) if group not in OWN_GROUPS]
         self._buffers = Buffers(asm, take, self.groups, kernel.images)
         self._sums: dict[Node, str] = {}
-        self._starts: dict[str, str] = {}
         self._iterations = asm.variable("i64")
         samples = asm.let(f"sitofp i64 {self._buffers.header['samples']} to double")
         self._share = asm.let(f"fdiv double 1.0, {samples}")
@@ -61,7 +60,7 @@ class Writer(Body, ABC):
         self._gathered: list[int] = []
         self.uniform_cells = len(kept)
         for call in blocks:
-            if stages.of.get(call) == Stage(UNIFORM):
+            if library.taped and stages.of.get(call) == Stage(UNIFORM):
                 self._records[call] = Place("%uniforms", self.uniform_cells, 1)
                 self.uniform_cells += library.layout(call.attr).size
         starts: dict[tuple[Node, ...], Place] = {}
@@ -76,6 +75,11 @@ class Writer(Body, ABC):
     def _add_total(self, index: str | int, value: str) -> None:
         """Add a double to one of the item's totals."""
 
+    def _array_of_sums(self, count: int) -> tuple[str, str] | None:
+        """The type whose size is the distance between its entries, and its address."""
+        vector = self._asm.vectors["float"]
+        return vector, self._asm.variable(f"[{count} x {vector}]")
+
     def _keep(self, node: Node) -> None:
         """Leave a value for a later stage."""
         self._store(node, self._cells[node])
@@ -87,9 +91,7 @@ class Writer(Body, ABC):
 
     def _sum_place(self, node: Node) -> str:
         if self._array and node in self._totalled:
-            return self._asm.offset(
-                self._asm.scalars["float"], self._array, self._totalled[node] * self._lanes
-            )
+            return self._asm.offset(*self._array, self._totalled[node])
         return self._sums[node]
 
     def _start_sums(self, nodes: Sequence[Node]) -> None:
@@ -126,11 +128,10 @@ class Writer(Body, ABC):
         self._totalled = {
             node: i for i, node in enumerate(node for node in sums if node.attr.target == UNIFORM)
         }
-        self._array = ""
-        if len(self._totalled) > _FEW and asm.lanes > 1:
-            self._array = asm.variable(f"[{len(self._totalled)} x {vector}]")
+        self._array = self._array_of_sums(len(self._totalled)) if len(self._totalled) > _FEW else None
+        if self._array:
             with asm.count(str(len(self._totalled))) as row:
-                asm.do(f"store {vector} zeroinitializer, ptr {asm.offset(vector, self._array, row)}")
+                asm.do(f"store {vector} zeroinitializer, ptr {asm.offset(*self._array, row)}")
         else:
             self._start_sums(list(self._totalled))
         if self._copied:
@@ -144,13 +145,13 @@ class Writer(Body, ABC):
     def _finish(self) -> None:
         """What comes after them."""
         asm, totals = self._asm, self._kernel.totals
-        real, vector = asm.scalars["float"], asm.vectors["float"]
+        real, array = asm.scalars["float"], self._array
         listed = {
-            i: self._totalled[node] for i, node in enumerate(totals) if self._array and node in self._totalled
+            i: self._totalled[node] for i, node in enumerate(totals) if array and node in self._totalled
         }
-        if self._array:
+        if array:
             with asm.count(str(len(self._totalled))) as row:
-                place = asm.offset(vector, self._array, row)
+                place = asm.offset(*array, row)
                 asm.do(f"store {real} {self._summed(place)}, ptr {place}")
         else:
             self._sums |= {
@@ -158,7 +159,8 @@ class Writer(Body, ABC):
             }
         with asm.one_lane():
             for _, index, row in self._each(list(listed), list(listed.values())):
-                self._add_lane(index, asm.load("float", asm.offset(vector, self._array, row), single=True), 0)
+                assert array
+                self._add_lane(index, asm.load("float", asm.offset(*array, row), single=True), 0)
             self._compute(Stage(UNIFORM, late=True), {}, skipped=self._totalled)
             for number, node in enumerate(totals):
                 if number not in listed and not node.equals(0):
@@ -212,7 +214,7 @@ class Writer(Body, ABC):
         elif op == Op.INPUT:
             values[node] = asm.load(node.type, self._input(node), single=True)
         elif op == Op.CALL:
-            if node not in self._records:
+            if self._library.taped and node not in self._records:
                 size = self._library.layout(node.attr).size
                 self._records[node] = Place(asm.variable(f"[{size} x {asm.vectors['float']}]"), 0, asm.lanes)
             super()._node(node)
@@ -228,9 +230,9 @@ class Writer(Body, ABC):
     def _input(self, node: Node) -> str:
         """The address of a uniform one, whose group is dense."""
         group, component = node.attr
-        if group not in self._starts:
-            self._starts[group] = self._buffers.address(input(group, 0, node.type))
-        return self._asm.offset(self._asm.scalars[node.type], self._starts[group], component)
+        start = self._buffers.groups[group]
+        first = self._asm.index((self._buffers.item, start.per_item), component)
+        return self._asm.offset(self._asm.scalars[node.type], start.address, first)
 
     def _loop(self, loop: Node) -> None:
         """Run until every lane has stopped; those that have keep their state."""

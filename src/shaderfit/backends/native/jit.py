@@ -12,6 +12,9 @@ _Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 # Makes the memory manager reserve a writable page. The linker puts its table of the C library's functions
 # there, without having asked for room.
 _WRITABLE = "@writable = global i64 1"
+# In a module of more lines than this, these passes take a sixth of the time and make nothing quicker.
+_LONG = 5000
+_IDLE_PASSES = "cgp", "copyprop", "lsr", "machine-cse", "machine-licm", "machine-sink", "ssc"
 
 
 class Processor(NamedTuple):
@@ -51,6 +54,14 @@ def prepare(text: str, processor: Processor) -> tuple[Any, Any]:
     return parse(text, machine), machine
 
 
+def _switch_passes(*, off: bool, long: bool) -> None:
+    """The switches are the whole process's."""
+    # LLVM's scheduler would pull interleaved chains apart again.
+    binding().set_option("shaderfit", f"-enable-misched={int(not off)}")
+    for name in _IDLE_PASSES if long else ():
+        binding().set_option("shaderfit", f"-disable-{name}={int(off)}")
+
+
 class Code:
     """A compiled ``kernel``, which lives as long as this does."""
 
@@ -58,12 +69,11 @@ class Code:
         module, machine = prepare(f"{_WRITABLE}\n{text}", host())
         # llvmlite's own memory manager keeps the code and its constants in one block, so that they are near.
         engine = binding().create_mcjit_compiler(module, machine, host().has_near_constants or None)
-        # LLVM's scheduler would pull interleaved chains apart again. The switch is the whole process's.
-        binding().set_option("shaderfit", "-enable-misched=false")
+        _switch_passes(off=True, long=text.count("\n") > _LONG)
         try:
             engine.finalize_object()
         finally:
-            binding().set_option("shaderfit", "-enable-misched=true")
+            _switch_passes(off=False, long=True)
         self.resources = engine, module
         self.address = self.address_of("kernel")
         self._entry = _Entry(self.address)

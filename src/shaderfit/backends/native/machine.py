@@ -64,7 +64,7 @@ def _build(kernel: Kernel, *, guarded: bool) -> _Built:
         linked.append(code)
         return cast(int | None, address)
 
-    library = Library(double=form.double, guarded=guarded, find=find)
+    library = Library(double=form.double, guarded=guarded, taped=True, find=find)
     source = write(kernel, max(2, jit.host().lanes >> form.double), library)
     code = jit.build(source.text)
     code.linked += linked

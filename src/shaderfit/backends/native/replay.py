@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import Tensor
 
-from ..llvm.kernel import Kernel, Totals
+from ..llvm.kernel import ALLOWANCE, Kernel, Totals
 from . import chain, jit
 from .machine import COUNT, CPU, SUMS, Call, Cpu, lay_out, start
 from .tasks import OWN
 
 # The groups that are the same in every run.
-_CONSTANT = ("x", "y", "resolution", "view")
+_CONSTANT = ("x", "y", "resolution", "view", ALLOWANCE.attr.group)
 
 
 class Replay(NamedTuple):
