@@ -11,13 +11,13 @@ import shaderfit as sf
 from shaderfit.fitting.corners import proportions
 from shaderfit.io.images import to_pil
 from shaderfit.workflow.excerpt import Excerpt
-from shaderfit.workflow.request import Request, as_maps
+from shaderfit.workflow.request import Request, named_maps
 
 SCENE = 400, 300
 
 
 def straightened(target, corners, mask=None):
-    request = Request.of(None, as_maps(target), mask=mask, corners=corners)
+    request = Request.of(None, named_maps(target), mask=mask, corners=corners)
     return Excerpt.of(request.maps, request.mask, request.options).target(request.options, "cpu")
 
 

@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_map,
         action="append",
         default=[],
-        help="fit a normal, normal_dx, roughness, metalness, arm or height map too",
+        help="fit a normal, height, roughness, gloss or metalness map too, or a pack such as orm",
     )
     add("--alpha", choices=("mask", "match"), help="the target's alpha weights it (default), or is fitted")
     add("--align", choices=("shift", "affine", "perspective"), help="also fit how the picture is placed")

@@ -11,28 +11,44 @@ import torch
 from torch import Tensor
 
 from ..core.errors import ShaderfitError, suggestion
-from ..io.images import Encoded, as_image, sets
+from ..io.images import Encoded, as_image, sets, snapshot
+from ..io.images import maps as pixels
 from .problem import Options
 from .target import MAP_OUTPUTS, Target, area_resize
 
-_MAPS = ("color", *MAP_OUTPUTS)
-# Keys that also say how a map is stored, for files whose names do not.
-_STORED_AS = {"normal_gl": "normal", "normal_dx": "normal", "arm": "roughness", "orm": "roughness"}
+_KEYS = [key for key, kind in sets.KINDS.items() if kind.maps]
+_CHANNELS = {"r": "red", "g": "green", "b": "blue", "a": "alpha"}
 
 
 def read_target(
     target: Any, mask: Any = None, device: torch.device | str = "cpu", options: Options | None = None
 ) -> Target:
     """Check and convert a picture, or a mapping of maps. A fit has cut it to its crop or corners already."""
-    given, options = named_maps(target), options or Options()
-    planes = {name: _read(name, key, value).to(device) for name, (key, value) in given.items()}
-    if "roughness" in given and "metalness" not in given and stored_as(*given["roughness"]) in ("arm", "orm"):
-        planes["metalness"] = _read("metalness", *given["roughness"]).to(device)
+    options, planes, readings = options or Options(), {}, {}
+    for key, value in named_maps(target).items():
+        for name, (plane, how) in _read(key, value).items():
+            if name not in planes:
+                planes[name], readings[name] = plane.to(device), (key, value, how)
     first = next(iter(planes))
     height, width = planes[first].shape[1:]
     maps = {
         name: resized_like(planes[name], width, height, f"{name} map") for name in planes if name != "color"
     }
+    if "normal" in maps:
+        key, value, how = readings["normal"]
+        others = [
+            maps.get("height"),
+            planes["color"][:3] if "color" in planes else None,
+            maps.get("roughness"),
+        ]
+        seen = pixels.green_is_down(maps["normal"], (other for other in others if other is not None))
+        if down := key == "normal_dx" if seen is None else seen:
+            maps["normal"] = maps["normal"] * maps["normal"].new_tensor([1, -1, 1]).view(3, 1, 1)
+        cause = (
+            "its pixels show" if seen is not None else "its name says" if key.endswith(("_dx", "_gl")) else ""
+        )
+        cause = f"as {cause}" if cause else "which is a guess; give it as normal_dx if green points down"
+        readings["normal"] = key, value, f"{how}green {'down' if down else 'up'}, {cause}"
     weight = None if mask is None else read_mask(mask, width, height).to(device)
     alpha, translucent = None, False
     if first == "color":
@@ -47,7 +63,8 @@ def read_target(
     else:
         image = 0.5 + 0.5 * maps["normal"] if first == "normal" else maps[first].repeat(3, 1, 1)
     whole = Target(image, weight, (width, height), alpha, maps, first == "color", translucent)
-    whole = _cleared(whole)
+    notes = [_note(name, *readings[name][1:]) for name in maps]
+    whole = replace(_cleared(whole), notes=dict(zip(maps, notes, strict=True)))
     if whole.weight is not None and not whole.weight.max() > 0:
         cause = "the target is fully transparent" if mask is None else "the mask hides every pixel"
         raise ShaderfitError(f"{cause}, so there is nothing to fit")
@@ -58,7 +75,7 @@ def read_target(
 
 
 def drawable(target: Target, outputs: Collection[str], shader: str) -> tuple[Target, list[str]]:
-    """The target for a shader with these outputs, and a note of what that leaves out."""
+    """The target for a shader with these outputs, and notes on how each map was read or why it was not."""
     maps = {name: planes for name, planes in target.maps.items() if MAP_OUTPUTS[name] in outputs}
     lacking = [name for name in target.maps if name not in maps]
     # Most sets have a metalness, and most shaders do not.
@@ -67,52 +84,111 @@ def drawable(target: Target, outputs: Collection[str], shader: str) -> tuple[Tar
             f"the target has a {lacking[0]} map, but {shader} has no output named "
             f"'{MAP_OUTPUTS[lacking[0]]}'; leave the map out, or use shaderfit material"
         )
-    notes = [f"The shader has no {n}, so that map was left out." for n in lacking if target.maps[n].any()]
+    notes = [note for name, note in target.notes.items() if name in maps]
+    notes += [f"The shader has no {n}, so that map was left out." for n in lacking if target.maps[n].any()]
     return replace(target, maps=maps) if lacking else target, notes
 
 
-def named_maps(target: Any) -> dict[str, tuple[str, Any]]:
-    """Each map by name, the colour first, with the key that it was given under."""
+def named_maps(target: Any) -> dict[str, Any]:
+    """The maps in the order of ``KINDS``, each under a key that is as exact as the name of its file."""
     if not isinstance(target, Mapping):
-        return {"color": ("color", target)}
-    found: dict[str, tuple[str, Any]] = {}
+        return {"color": target}
+    found: dict[str, Any] = {}
     for key, value in target.items():
-        name = _STORED_AS.get(key, key)
-        if name not in _MAPS:
-            known = suggestion(str(key), _MAPS) or f"; the maps are {', '.join(_MAPS)}"
+        if key not in _KEYS:
+            known = suggestion(str(key), _KEYS) or f"; the maps are {', '.join(_KEYS)}"
             raise ShaderfitError(f"a target has no map named {key!r}{known}")
-        if name in found:
-            raise ShaderfitError(f"the {name} map is given twice, as '{found[name][0]}' and as '{key}'")
-        if value is not None:
-            found[name] = key, value
+        if value is None:
+            continue
+        exact = stored_as(key, value) if len(target) > 1 or key != "color" else key
+        held = sets.KINDS[exact].maps.keys()
+        for rival in (
+            other
+            for other in found
+            if sets.KINDS[other].maps.keys() == held and not _is_same(found[other], value)
+        ):
+            raise ShaderfitError(f"the {next(iter(held))} map is given twice, as '{rival}' and as '{key}'")
+        found[exact] = value
     if not found:
-        raise ShaderfitError(f"the target holds no map; give any of {', '.join(_MAPS)}")
-    return {name: found[name] for name in _MAPS if name in found}
+        raise ShaderfitError(f"the target holds no map; give any of color, {', '.join(MAP_OUTPUTS)}")
+    if "color_height" in found:
+        # Apart at once, since the rest of a fit takes a colour's alpha for its opacity.
+        packed = snapshot(found.pop("color_height"), "target")
+        color, stored = (packed.raster().upright().plain(convert=convert) for convert in (True, False))
+        found.setdefault("color", replace(packed, content=color[..., : 3 if color.shape[2] > 2 else 1]))
+        if stored.shape[2] in (2, 4):
+            found.setdefault("height", replace(packed, content=stored[..., -1:]))
+    return {key: found[key] for key in _KEYS if key in found}
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    return first is second or (isinstance(first, str | PathLike) and first == second)
 
 
 def stored_as(key: str, image: Any) -> str:
     """The key of a map, made more exact if the name of its file tells a convention or a packing."""
     file = image.name if isinstance(image, Encoded) and isinstance(image.content, bytes) else image
-    role = sets.role(Path(file)) if isinstance(file, str | PathLike) else None
-    return role if role is not None and _STORED_AS.get(role) == key else key
+    kind = sets.kind_of(Path(file)) if isinstance(file, str | PathLike) else None
+    held = list(sets.KINDS[kind].maps) if kind else []
+    # A map in the alpha of a colour or of normals is not had without them.
+    return str(kind) if key in (held[:1] if held[:1] in (["color"], ["normal"]) else held) else key
 
 
-def _read(name: str, key: str, value: Any) -> Tensor:
-    if name == "color":
-        return _single(as_image(value), "target")
-    planes = _single(as_image(value, f"the {name} map", convert=False), f"{name} map")[:3]
-    stored = stored_as(key, value)
-    if name == "metalness":  # Blue in a pack, and the same in a grey picture.
-        return planes[2:].clone()
-    if name != "normal":
-        return planes[1:2].clone() if stored in ("arm", "orm") else planes.mean(0, keepdim=True)
-    # Floats may hold the vectors themselves, which no map from 0 to 1 can be mistaken for.
-    vectors = planes.clone() if planes.nan_to_num().min() < -0.05 else 2 * planes - 1
-    if stored == "normal_dx":
-        vectors[1] *= -1
-    if not vectors[2].cpu().nanmedian() > 0.1 or torch.equal(planes[0], planes[2]):
-        raise ShaderfitError("the normal map is not one: in tangent space, a flat surface is (128, 128, 255)")
-    return vectors / vectors.square().sum(0).sqrt().clamp(min=1e-6)
+def _read(key: str, value: Any) -> dict[str, tuple[Tensor, str]]:
+    """The maps in one picture, and how each was read. The green of normals is left as it is."""
+    if key == "color":
+        return {key: (_single(as_image(value), "target"), "")}
+    sources = dict(sets.KINDS[key].maps)
+    label = f"{next(iter(sources))} map"
+    image = _single(as_image(value, f"the {label}", convert=False), label)
+    if "grey" in sources.values() and pixels.looks_like_normals(image):
+        raise ShaderfitError(f"the {label} looks like a normal map; give it as that")
+    if key == "metalness" and pixels.varies(image[3]):
+        sources = dict(sets.KINDS["mask_map"].maps)  # Unity's tools often name it after the metal alone.
+    elif key == "normal_roughness" and image[3].min() == 1:
+        del sources["roughness"]
+    elif key in ("orm", "mask_map") and image[3].min() == 1 and pixels.is_grey(image):
+        # It is no pack, and the metal in rusty_metal_rough.png is the material's name.
+        sources = dict(sets.KINDS["roughness" if key == "orm" else "gloss"].maps)
+    found = {}
+    for name, source in sources.items():
+        if name == "normal":
+            vectors, is_pair = pixels.unit_normals(image if len(sources) == 1 else as_image(image[:3]))
+            found[name] = vectors, "two channels, " * is_pair
+            continue
+        channel = source.lstrip("-")
+        plane = _grey(image, label) if channel == "grey" else image["rgba".index(channel)][None].clone()
+        how = [f"its {_CHANNELS[channel]} channel"] if channel in _CHANNELS else []
+        if name == "height":
+            stored, plane = plane, pixels.levelled(plane)
+            if (plane - stored).nan_to_num().abs().mean() > 1e-3:
+                how.append(f"brought from {stored.min():.3g} to {stored.max():.3g} into 0 to 1")
+        if source.startswith("-"):
+            plane = 1 - plane
+            how.append(f"inverted, since it holds {'depth' if name == 'height' else 'smoothness'}")
+        found[name] = plane, ", ".join(how) or "as stored"
+    return found
+
+
+def _grey(image: Tensor, label: str) -> Tensor:
+    """The one map in a picture, which may be in red alone, as BC4 has it."""
+    if not image[1:3].any():
+        return image[:1].clone()
+    if not pixels.is_grey(image / image[:3].nan_to_num().abs().max().clamp(min=1)):
+        packs = ", ".join(
+            key for key, kind in sets.KINDS.items() if len(kind.maps) > 1 and "rgb" not in kind.maps.values()
+        )
+        raise ShaderfitError(
+            f"the {label} is coloured, so it packs several maps, and its name does not say how; "
+            f"give it as one of {packs} (orm is also glTF's packing)"
+        )
+    return image[:3].mean(0, keepdim=True)
+
+
+def _note(name: str, value: Any, how: str) -> str:
+    path = value.name if isinstance(value, Encoded) else value
+    file = f" from {Path(path).name}" if isinstance(path, str | PathLike) and Path(path).suffix else ""
+    return f"The {name} map was read{file}: {how}."
 
 
 def _cleared(target: Target) -> Target:

@@ -32,6 +32,7 @@ class Target:
             reduced copy has averaged it; and any of ``CHANNELS``, ``(1, H, W)``.
         colored: False if there are only maps. ``image`` then shows one of them, and is not to be matched.
         translucent: Whether the picture had an alpha below 1, matched or not.
+        notes: How each map was read, for the report. Copies do not keep them.
     """
 
     image: Tensor
@@ -41,6 +42,7 @@ class Target:
     maps: Mapping[str, Tensor] = field(default_factory=dict)
     colored: bool = True
     translucent: bool = False
+    notes: Mapping[str, str] = field(default_factory=dict)
     _copies: dict[int, "Target"] = field(default_factory=dict, init=False, repr=False)
 
     @property

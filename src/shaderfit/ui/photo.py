@@ -15,13 +15,13 @@ from torch.nn.functional import interpolate
 from ..core.errors import ShaderfitError
 from ..fitting.corners import Corners, check_corners, homography, straightened_size
 from ..fitting.problem import Options
-from ..fitting.reading import read_mask
+from ..fitting.reading import named_maps, read_mask
 from ..io.images import Encoded, as_image, snapshot
 from ..io.images.encoded import focal_length
 from ..io.images.thumbnails import Size, fitted_size, reduced
 from ..io.record import title_of
 from ..workflow.excerpt import Excerpt, region
-from ..workflow.request import as_maps, snapshots
+from ..workflow.request import snapshots
 
 Point = tuple[float, float]
 
@@ -68,7 +68,7 @@ class Photo:
     @classmethod
     def read(cls, source: Any, folder: Path | None = None, mask: Any = None, **framing: Any) -> "Photo":
         """Raises at once for a picture that cannot be read, or marks that do not lie in it."""
-        maps, options = snapshots(as_maps(source)), Options.of(framing)
+        maps, options = snapshots(named_maps(source)), Options.of(framing)
         mask = None if mask is None else snapshot(mask, "mask")
         image = as_image(first := next(iter(maps.values())))
         size, preview = (image.shape[2], image.shape[1]), reduced(image, _PREVIEW_SIDE)

@@ -12,6 +12,7 @@ from torch import Tensor
 from ..core.errors import ShaderfitError
 from ..fitting.monitor import Progress
 from ..fitting.problem import Loss, Penalty
+from ..fitting.reading import named_maps
 from ..io.files import StrPath, as_path
 from ..io.images import as_image
 from ..io.interrupts import never_lost
@@ -20,7 +21,7 @@ from ..kernels.values import Device
 from ..shader import Shader
 from ..shader.base import BaseShader
 from . import animation, loading, plots, report, saving
-from .request import Request, as_maps
+from .request import Request
 from .result import Result
 from .running import continued, run
 
@@ -222,7 +223,7 @@ def fit(
     keywords, began = dict(locals()), monotonic()
     for name in ("shader", "target", "callback", "progress"):
         del keywords[name]
-    request = Request.of(shader, as_maps(target), **keywords)
+    request = Request.of(shader, named_maps(target), **keywords)
     return Fit(run(request, callback, progress, spent=monotonic() - began))
 
 

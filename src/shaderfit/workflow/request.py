@@ -16,7 +16,7 @@ from ..core.library import MATERIAL
 from ..core.paramtext import format_value, lookup
 from ..fitting.model.space import Space
 from ..fitting.problem import Options
-from ..fitting.reading import named_maps, stored_as
+from ..fitting.reading import named_maps
 from ..io.images import Encoded, as_image, snapshot
 from ..io.record import Record, section
 from ..kernels.values import Device
@@ -166,18 +166,11 @@ class Request:
             )
 
 
-def as_maps(target: Any) -> dict[str, Any]:
-    """A target as a mapping of at least one map."""
-    return dict(named_maps(target).values())
-
-
 def snapshots(maps: Mapping[str, Any]) -> dict[str, Encoded]:
     """Each map as it is now, the colour first, under a key that says how it is stored."""
     return {
-        stored_as(key, value): snapshot(
-            value, "target" if name == "color" else f"the {name} map", convert=name == "color"
-        )
-        for name, (key, value) in (named_maps(maps) if maps else {}).items()
+        key: snapshot(value, "target" if key == "color" else f"the {key} map", convert=key == "color")
+        for key, value in (named_maps(maps) if maps else {}).items()
     }
 
 

@@ -12,9 +12,10 @@ from ..core.errors import ShaderfitError
 from ..core.host import ordinary_modes
 from ..fitting import arguments
 from ..fitting.losses.network import has_network
+from ..fitting.maps import settled
 from ..fitting.monitor import Monitor, Progress, Stop
 from ..fitting.problem import Problem, Solution, starting_values
-from ..fitting.reading import drawable
+from ..fitting.reading import drawable, named_maps
 from ..fitting.recipes import solve, solve_any
 from ..fitting.target import Target
 from ..io.interrupts import never_lost
@@ -22,7 +23,7 @@ from ..materials import can_refit, fit_material, refit_material
 from .excerpt import Excerpt
 from .judgement import judged
 from .report import stopping
-from .request import LOST, Request, as_maps, out_of_range
+from .request import LOST, Request, out_of_range
 from .result import STATUSES, Result
 
 # The share of a time budget that is kept for the comparison and the report.
@@ -103,7 +104,7 @@ def continued(earlier: Result, values: Mapping[str, Any], **keywords: Any) -> Re
     for name in before.lost:
         if name not in keywords:
             raise ShaderfitError(LOST[name])
-    maps = as_maps(keywords.pop("target")) if "target" in keywords else before.maps
+    maps = named_maps(keywords.pop("target")) if "target" in keywords else before.maps
     kept = {**before.options.keywords(), "fixed": before.fixed, "mask": before.mask, "device": before.device}
     if keywords.get("crop") is not None or keywords.get("corners") is not None:
         kept |= {"crop": None, "corners": None}
@@ -155,9 +156,11 @@ def _search(
     if request.shader is None:
         tried = solve_any(target, request.options, monitor, device)
         ranking += [(problem.shader.name, score) for problem, _, score in tried]
-        return tried[0][:2]
+        return settled(*tried[0][:2], monitor)
     problem = Problem(target, request.space(), request.options)
-    return problem, (refit_material if can_refit(problem) else solve)(problem, monitor)
+    if can_refit(problem):
+        return problem, refit_material(problem, monitor)
+    return settled(problem, solve(problem, monitor), monitor)
 
 
 def _is_worse(new: Result, old: Result) -> bool:

@@ -1,4 +1,4 @@
-"""The file names by which ambientCG, Poly Haven and texturing tools tell one material's maps apart."""
+"""The file names by which libraries and texturing tools tell one material's maps apart."""
 
 import re
 from collections import Counter
@@ -7,91 +7,177 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import ShaderfitError
+from .maps import appearance
 
-# What each word at the end of a name says that the file holds. Green points down in "normal_dx", and "arm"
-# packs occlusion, roughness and metalness. "other" is a map that no fit uses.
-_WORDS = {
-    "color": r"(?:color|colour|col|base.?colou?r|albedo|diff|diffuse)(?:_?\d{1,2})?",
-    "normal_dx": "(?:normals?|nor|nrm|norm).?(?:dx|directx)",
-    "normal": "(?:normals?|nor|nrm|norm)(?:.?(?:gl|ogl|opengl))?",
-    "roughness": "roughness|rough",
-    "arm": "arm|orm|occlusion.?roughness.?metallic",
-    "metalness": "metal|metallic|metalness",
-    "height": "height|displacement|disp",
-    "other": "ao|(?:ambient.?)?occlusion|mixed.?ao|rough.?ao|opacity|alpha|mask|"
-    "emission|emissive|spec|specular|spec.?ior|gloss|bump|translucent|scattering|preview|anisotropy.?[a-z]+",
+
+class Kind(NamedTuple):
+    """What a file may hold.
+
+    Attributes:
+        words: A pattern for the end of its name, in which a space stands for any separator or none.
+        maps: The channels that hold each map. A minus is one minus the channel, and "grey" is any of them.
+    """
+
+    words: str
+    maps: Mapping[str, str] = {}
+
+
+_COLOR = "(base )?colou?r|col|clr|albedo|alb|diff|diffuse|dif"
+_NORMAL = "normals?|nor|nrml?|norm|nml"
+_ROUGH, _SMOOTH, _METAL = "rough(ness)?|rgh", "gloss(iness)?|smooth(ness)?", "metal(lic|ness)?|mtl"
+_PACKED = {"roughness": "g", "metalness": "b"}
+# The keys of a target's maps. Where two files of a set hold one map, the earlier kind is taken.
+KINDS = {
+    "color": Kind(
+        rf"({_COLOR})( original| transparency| (var )?\d\d?)?|base(?= map)|main tex|bc|b|d", {"color": "rgb"}
+    ),
+    "color_height": Kind(f"({_COLOR}) (height|ht)", {"color": "rgb", "height": "a"}),
+    "height": Kind("height|displace(ment)?|disp|hgt|h", {"height": "grey"}),
+    "depth": Kind("depth", {"height": "-grey"}),
+    "normal_gl": Kind(f"({_NORMAL}) (o|open )?gl", {"normal": "rgb"}),
+    "normal": Kind(f"{_NORMAL}|n", {"normal": "rgb"}),
+    "normal_dx": Kind(f"({_NORMAL}) (dx|direct x)", {"normal": "rgb"}),
+    "roughness": Kind(f"{_ROUGH}|r", {"roughness": "grey"}),
+    "gloss": Kind(_SMOOTH, {"roughness": "-grey"}),
+    "metalness": Kind(f"{_METAL}|m", {"metalness": "grey"}),
+    "normal_roughness": Kind(f"({_NORMAL}) ({_ROUGH})", {"normal": "rgb", "roughness": "a"}),
+    "arm": Kind("arm", _PACKED),
+    "orm": Kind(f"orm|(occlusion|ao) ({_ROUGH}) ({_METAL})|({_METAL}) ({_ROUGH})", _PACKED),
+    "mask_map": Kind(f"mask map|({_METAL}) ({_SMOOTH})", {"roughness": "-a", "metalness": "r"}),
+    "specular_gloss": Kind(f"spec(ular)? ({_SMOOTH})", {"roughness": "-a"}),
+    "rma": Kind("rma|rmao", {"roughness": "r", "metalness": "g"}),
+    "mra": Kind("mra|mrao", {"roughness": "g", "metalness": "r"}),
+    "msao": Kind("msao", {"roughness": "-g", "metalness": "r"}),
+    "ord": Kind("ord|ordp", {"roughness": "g", "height": "b"}),
+    "other": Kind(
+        "(mixed |rough )?ao|(ambient )?occlusion|occ|cavity|curvature|edge|opacity|alpha(masked)?|mask|"
+        "emissi(on|ve)|spec(ular)?( ior| level| colou?r)?|refl(ection)?|(normal )?bump|transluc[a-z]+|"
+        "transmission|scattering|sss|fuzz|sheen|thickness|preview|anisotropy [a-z]+|e|s"
+    ),
 }
-_RESOLUTION = r"\d{1,2}k(?:-(?:jpg|png))?"
-_SIZED = re.compile(rf"(.+)[-_. ]{_RESOLUTION}", re.DOTALL)
-_NAME = re.compile(
-    r"(?:(?P<stem>.*?)[-_. ])??(?:"
-    + "|".join(f"(?P<{role}>{words})" for role, words in _WORDS.items())
-    + rf")(?P<size>[-_. ]{_RESOLUTION})?",
-    re.IGNORECASE | re.DOTALL,
+# The kinds whose pixels may show that the name misleads.
+_PLAIN = (None, "color", "height", "depth", "roughness", "gloss", "metalness", "other")
+_GAP = r"[-_.\x20]"
+# These may follow the word. A size, or the number of a UDIM tile, tells two sets apart.
+_SIZE = r"\d\d?k(?:-(?:jpg|png))?|\d{3,4}(?:x\d{3,4})?"
+_TAG = re.compile(
+    rf"{_GAP}+(?:({_SIZE})|var\d+|lod\d|\d+bits?|srgb|raw|linear|acescg|utility|texture)$", re.I
 )
-# For each map, the kinds of file that can supply it, the best first.
-_SOURCES: dict[str, tuple[str | None, ...]] = {
-    "color": ("color", None),
-    "normal": ("normal", "normal_dx"),
-    "roughness": ("roughness", "arm"),
-    "metalness": ("metalness",),
-    "height": ("height",),
+_WORKFLOW = re.compile(r"(?<=\dK)_(METALNESS|SPECULAR)$")
+# A word begins after a separator or, as in WallNormal, with a capital.
+_START = f"(?:^|(?<={_GAP})|(?-i:(?<=[a-z0-9])(?=[A-Z][a-z])))"
+_ENDINGS = {
+    name: re.compile(f"{_START}(?:{kind.words})(?: map|16)?$".replace(" ", f"{_GAP}?"), re.I)
+    for name, kind in KINDS.items()
 }
 
 
 class MapSet(NamedTuple):
-    """One material: its name, and the file of each of its maps."""
+    """One material: its name, and its files by their kinds, the colour first."""
 
     name: str
     maps: dict[str, Path]
 
 
-def role(path: Path) -> str | None:
-    """What a file's name says that it holds: a key of ``_WORDS``, or ``None``."""
-    return _split(path)[1]
+class _File(NamedTuple):
+    """``stem`` is the name of its set. A name with no word for its kind has ``None``."""
+
+    path: Path
+    stem: str
+    kind: str | None
+    is_initial: bool = False
+
+    @property
+    def key(self) -> tuple[Path, str]:
+        return self.path.parent, self.stem.casefold()
 
 
-def group(paths: Iterable[Path]) -> list[MapSet]:
-    """Gather files into sets. A name with no such word is a colour map, or a set's thumbnail."""
-    named = {path: _split(path) for path in paths}
-    stems = Counter((path.parent, stem.casefold()) for path, (stem, _) in named.items())
+def kind_of(path: Path) -> str | None:
+    """What a file's name says that it holds. A single letter says too little."""
+    file = _readings(path)[0]
+    return None if file.is_initial else file.kind
+
+
+def group(paths: Iterable[Path]) -> tuple[list[MapSet], dict[Path, str]]:
+    """Gather files into sets. Also returns those that were passed over, each with the reason."""
+    readings = [_readings(path) for path in paths]
+    # A word may be part of the material's name, as in rusty_metal_rough.jpg, so the commonest name is taken.
+    shared = Counter(key for options in readings for key in {file.key for file in options})
+    files = [max(options, key=lambda file: shared[file.key]) for options in readings]
+    looks = {file.path: appearance(file.path) for file in files if file.kind in _PLAIN or file.is_initial}
+    families: dict[tuple[Path, str], list[_File]] = {}
+    for file in files:
+        if looks.get(file.path) == "normal":
+            file = _File(file.path, file.stem if file.kind else _nearest(file, files), "normal")
+        families.setdefault(file.key, []).append(file)
     # ambientCG puts Bricks001.png, a lit sphere, beside Bricks001_1K-JPG_Color.jpg.
-    thumbnails = {(folder, found[1]) for folder, stem in stems if (found := _SIZED.fullmatch(stem))}
-    sets: dict[tuple[Path, str], tuple[str, dict[str | None, Path]]] = {}
-    for path, (stem, kind) in named.items():
-        key = path.parent, stem.casefold()
-        if kind in (None, "other", "metalness") and key in thumbnails:
-            continue
-        # The word may be part of the material's name: old_metal.jpg alone, or beside old_metal.normal.jpg.
-        if kind and (
-            (path.parent, path.stem.casefold()) in stems
-            or (kind in ("other", "metalness") and stems[key] == 1)
-        ):
-            stem, kind = path.stem, None
-        files = sets.setdefault((path.parent, stem.casefold()), (stem, {}))[1]
-        if kind not in files or (_is_lossy(files[kind]) and not _is_lossy(path)):
-            files[kind] = path
-    found_sets = [
-        MapSet(stem or folder.absolute().name, _maps(files)) for (folder, _), (stem, files) in sets.items()
-    ]
-    if not any(one.maps for one in found_sets):
+    previews = {(f.path.parent, _TAG.sub("", f.key[1])) for f in files if f.kind and _TAG.search(f.stem)}
+    sets: list[MapSet] = []
+    passed_over: dict[Path, str] = {}
+    for key, family in families.items():
+        if key in previews and len(family) == 1 and family[0].kind in (None, "other"):
+            passed_over[family[0].path] = "it is the preview of a set"
+        elif _are_pictures(family, looks):
+            sets += [MapSet(file.path.stem, {"color": file.path}) for file in family]
+        else:
+            maps = _chosen(family)
+            sets += [MapSet(family[0].stem or key[0].absolute().name, maps)] * bool(maps)
+            for file in (file for file in family if file.path not in maps.values()):
+                is_rival = maps and file.kind != "other"
+                passed_over[file.path] = "its set has that map already" if is_rival else "no fit uses it"
+    if not sets:
         raise ShaderfitError("no file is named as a colour, normal, roughness or height map")
-    return [one for one in found_sets if one.maps]
+    return sets, passed_over
 
 
-def _maps(files: Mapping[str | None, Path]) -> dict[str, Path]:
-    choices = {name: [files[kind] for kind in kinds if kind in files] for name, kinds in _SOURCES.items()}
-    maps = {name: paths[0] for name, paths in choices.items() if paths}
-    return {} if list(maps) == ["metalness"] else maps
+def _readings(path: Path) -> list[_File]:
+    """The ways to read a name, from the longest word at its end to none. Tags may follow the word."""
+    name, sizes = path.stem, ""
+    # Poliigon ends a name with the workflow, where Megascans has the kind: a_COL_2K_SPECULAR, a_2K_Specular.
+    if (plain := _WORKFLOW.sub("", name)) != name and kind_of(path.with_name(f"{plain}.png")):
+        name = plain
+    while not any(end.search(name) for end in _ENDINGS.values()) and (tag := _TAG.search(name)):
+        name, sizes = name[: tag.start()], (tag[0] if tag[1] else "") + sizes
+    found = [
+        _File(path, name[: match.start()].rstrip("-_. ") + sizes, kind, len(match[0]) == 1)
+        for kind, end in _ENDINGS.items()
+        if (match := end.search(name))
+    ]
+    return [*sorted(found, key=lambda file: len(file.stem)), _File(path, path.stem, None)]
 
 
-def _split(path: Path) -> tuple[str, str | None]:
-    match = _NAME.fullmatch(path.stem)
-    if match is None:
-        return path.stem, None
-    kind = next(name for name in _WORDS if match[name] is not None)
-    return (match["stem"] or "") + (match["size"] or ""), kind
+def _nearest(normal: _File, files: list[_File]) -> str:
+    """The set of a normal map whose word is not known: that of a colour map with one word less."""
+    own = set(re.split(_GAP, normal.key[1]))
+    for file in files:
+        words = set(re.split(_GAP, file.key[1]))
+        if (
+            file.key[0] == normal.key[0]
+            and file.kind in (None, "color")
+            and words < own
+            and len(own - words) == 1
+        ):
+            return file.stem
+    return normal.stem
 
 
-def _is_lossy(path: Path) -> bool:
-    return path.suffix.lower() in (".jpg", ".jpeg")
+def _are_pictures(family: list[_File], looks: Mapping[Path, str | None]) -> bool:
+    """Whether these are colour maps whose names only look like a set's, as rusty_metal and rusty_mask do."""
+    first = family[0]
+    if len(family) == 1 and (first.kind in (None, "other", "metalness") or first.is_initial):
+        return True
+    if any(file.kind == "color" and not file.is_initial for file in family):
+        return len(family) > 1 and all(file.kind in (None, "color") for file in family)
+    return all(file.kind in (None, "color") or looks.get(file.path) == "color" for file in family)
+
+
+def _chosen(family: list[_File]) -> dict[str, Path]:
+    """The best file for each map: by its kind, and then one that lost nothing to compression."""
+    order, maps, held = [*KINDS, None], {}, set[str]()
+    for file in sorted(
+        family, key=lambda f: (order.index(f.kind), f.path.suffix.lower() in (".jpg", ".jpeg"))
+    ):
+        if (own := KINDS[file.kind or "color"].maps.keys()) - held:
+            maps[file.kind or "color"] = file.path
+            held.update(own)
+    return {} if held == {"metalness"} else {kind: maps[kind] for kind in KINDS if kind in maps}

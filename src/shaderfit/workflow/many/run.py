@@ -80,7 +80,9 @@ def fit_many(
     paths = folders.find_images([as_path(image, "each image") for image in given], out, request.files)
     # Only an input that lies below ``out`` can be in the way of a result, and each write checks them all.
     inputs = [path for path in (*paths, *request.files) if is_within(path, out) or os.path.islink(path)]
-    targets = group(paths) if sets else [MapSet(path.stem, {"color": path}) for path in paths]
+    targets, unused = group(paths) if sets else ([MapSet(path.stem, {"color": path}) for path in paths], {})
+    for path, reason in unused.items():
+        warnings.warn(f"{path} is passed over: {reason}", stacklevel=2)
     settings = {name: getattr(request, name) for name in ("composes", "start", "fixed", "mask")}
     settings |= {**request.options.keywords(), "device": str(request.device)}
     items = folders.plan(targets, out, fingerprint(request.shader, settings))
