@@ -31,8 +31,8 @@ METHODS = {
 }
 # Gives each quad of pixels a jitter of its own. With one for all, the noise along an upright edge adds up.
 SCATTER = """
-#define sf_scatter fract(floor(gl_FragCoord.xy / 2.0) * mat2(.7549, .5698, .4142, .7321))
-#define sf_offset (fract(sf_offset + sf_scatter) - 0.5)
+vec2 sf_scatter() { return fract(floor(gl_FragCoord.xy / 2.0) * mat2(.7549, .5698, .4142, .7321)); }
+#define sf_offset (fract(sf_offset + sf_scatter()) - 0.5)
 """
 
 
@@ -50,7 +50,7 @@ class Row(NamedTuple):
 def gl_picture(shader, params, size, offsets):
     arrays = {name: value.numpy() for name, value in params.items()}
     source, uniforms = opengl.inputs(shader.engine.compiled, arrays, size, size)
-    before, declaration, after = source.partition("uniform vec2 sf_offset;")
+    before, declaration, after = source.partition("sf_offset;")
     assert declaration
     image = opengl.draw(before + declaration + SCATTER + after, uniforms, size, size, offsets.tolist())
     return torch.from_numpy(image[:3])

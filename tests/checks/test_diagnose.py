@@ -1,6 +1,7 @@
 """``diagnose`` names the parameter and the cause."""
 
 import math
+from importlib import import_module
 
 import pytest
 import torch
@@ -131,3 +132,19 @@ def test_detail_that_only_a_large_picture_shows_is_not_unused():
         void main() { c = vec4(grain * uv.x * clamp(u_resolution.y / 512.0 - 1.5, 0.0, 1.0)); }""")
     finding = sf.diagnose(shader)["grain"]
     assert finding.cause == "unverified" and "larger" in finding.message
+
+
+def test_a_large_shader_is_compared_in_windows_that_show_its_grain(monkeypatch):
+    monkeypatch.setattr(import_module("shaderfit.checks.diagnose"), "SMALL", 0)
+    shader = from_body(
+        """vec2 p = uv * scale * 300.0;
+        float grain = sin(p.x + 0.3 * p.y) * sin(p.y), cut = step(edge, fract(0.03 * (p.x - 0.7 * p.y)));
+        float hashed = fract(sin(floor(p.x / 9.0) + salt) * 43758.5) + 0.1 * salt * uv.y;
+        color = vec4(gain * grain, cut, fine * step(2000.0, u_resolution.y) + floor(steps), hashed);""",
+        """uniform vec2 u_resolution;
+        uniform float scale = 1.0, gain = 0.5, edge = 0.4, fine = 0.5, steps = 2.5, salt = 0.3;""",
+    )
+    found = causes(sf.diagnose(shader))
+    assert found.pop("salt") != "ok"
+    assert found == dict.fromkeys(("scale", "gain", "edge", "fine"), "ok") | {"steps": "stepped"}
+    assert sf.diagnose(shader, edge_gradients=False)["edge"].cause == "edge"

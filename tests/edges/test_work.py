@@ -6,7 +6,6 @@ import torch
 import shaderfit as sf
 from shaderfit.backends.llvm import field, gradients
 from shaderfit.backends.native import direct, machine
-from shaderfit.checks import trial
 from shaderfit.kernels.programs import Programs
 
 SIMPLEX = """
@@ -107,10 +106,3 @@ def test_a_mask_of_noise_is_left_to_its_samples_unless_an_upright_edge_makes_it_
     assert crossings("a + 30.0 * noise(9.0 * uv)") == 0
     assert crossings("900.0 * (uv.x - a) + noise(9.0 * uv)") == 3 * 128
     assert crossings("a + 3000.0 * (noise(9.0 * uv) - 0.3)") > 1000
-
-
-def test_diagnosing_a_costly_shader_searches_once_for_all_weights_and_outputs(monkeypatch):
-    monkeypatch.setattr(trial, "_COSTLY", 0)
-    fused, kept = counted(monkeypatch, gradients, "pull_edges"), counted(monkeypatch, field, "walk_edges")
-    assert {finding.cause for finding in sf.diagnose(sf.Shader(DISC)).values()} == {"ok"}
-    assert (len(fused), len(kept)) == (0, 1)

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from ..compiler.result import Compiled
 from . import opengl_worker
-from .opengl_canvas import Texture
+from .opengl_canvas import Refused, Texture
 
-__all__ = ["Texture", "describe", "draw", "inputs", "render", "render_at"]
+__all__ = ["Texture", "describe", "draw", "inputs", "render", "render_at", "source_of", "uniforms_of"]
 
 Offsets = Sequence[tuple[float, float]]
 
 # By identity, because a compiled shader is not hashable.
-_sources: dict[int, str] = {}
+_sources: dict[int, tuple[str, bool]] = {}
 
 
 def describe() -> str:
@@ -75,21 +75,45 @@ def render_at(
     return image[: len(compiled.outputs[output])]
 
 
+def source_of(compiled: Compiled) -> tuple[str, bool]:
+    """The text that the driver runs, and whether that is the author's own and not printed from our parse."""
+    from ..compiler import portable
+    from .opengl_source import own_source
+
+    if id(compiled) not in _sources:
+        own = own_source(compiled)
+        known = {name.partition("[")[0] for name in (*compiled.params, "sf_resolution", "sf_offset")}
+        try:
+            # Any other uniform is a host's, declared in a way that was not recognised.
+            read = opengl_worker.call("uniforms", own) if own else ()
+            own = own if known.issuperset(name.partition("[")[0] for name in read) else None
+        except Refused:
+            own = None
+        _sources[id(compiled)] = own or portable.standard_source(compiled), own is not None
+        weakref.finalize(compiled, _sources.pop, id(compiled))
+    return _sources[id(compiled)]
+
+
 def inputs(
     compiled: Compiled, values: Mapping[str, NDArray[Any]], width: int, height: int
 ) -> tuple[str, dict[str, Any]]:
     """The source and the uniforms with which ``draw`` renders a compiled shader."""
+    source, is_own = source_of(compiled)
+    return source, uniforms_of(compiled, values, width, height, own=is_own)
+
+
+def uniforms_of(
+    compiled: Compiled, values: Mapping[str, NDArray[Any]], width: int, height: int, *, own: bool = False
+) -> dict[str, Any]:
+    """By their names in the printed text, or in the author's ``own``."""
     from ..compiler import portable
 
-    if id(compiled) not in _sources:
-        _sources[id(compiled)] = portable.standard_source(compiled)
-        weakref.finalize(compiled, _sources.pop, id(compiled))
-    uniforms: dict[str, Any] = {"u_resolution": (width, height)}
+    uniforms: dict[str, Any] = {"sf_resolution" if own else "u_resolution": (width, height)}
     for name, param in compiled.params.items():
         value = (
             Texture(values[name], param.filter, param.wrap, param.mipmap)
             if param.kind == "sampler"
             else values[name]
         )
-        uniforms[portable.uniform_name(name)] = value
-    return _sources[id(compiled)], uniforms
+        uniforms[name if own else portable.uniform_name(name)] = value
+    return uniforms

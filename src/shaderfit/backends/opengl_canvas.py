@@ -21,6 +21,10 @@ _PROGRAMS_KEPT = 32
 _TILE = 2048
 
 
+class Refused(ShaderfitError):
+    """The driver would not compile a shader."""
+
+
 class Texture(NamedTuple):
     """A sampler's texels, as (4, H, W) with the top row first, and how they are read."""
 
@@ -82,6 +86,10 @@ class Canvas:
         info = self._context.info
         return f"{info['GL_RENDERER']}, OpenGL {info['GL_VERSION']}"
 
+    def uniforms(self, source: str) -> list[str]:
+        """The names of those that it reads, and of its blocks."""
+        return [name for name in self._triangle(source).program if name != "gl_VertexID"]
+
     def draw(
         self,
         source: str,
@@ -129,7 +137,7 @@ class Canvas:
                 program = self._context.program(vertex_shader=_VERTEX_SHADER, fragment_shader=source)
             except moderngl.Error as error:
                 log = str(error).rpartition("=\n")[2].strip()
-                raise ShaderfitError(f"the OpenGL driver refused the shader:\n{log}") from None
+                raise Refused(f"the OpenGL driver refused the shader:\n{log}") from None
             self._programs[source] = self._context.vertex_array(program, [])
             if len(self._programs) > _PROGRAMS_KEPT:
                 oldest = self._programs.popitem(last=False)[1]

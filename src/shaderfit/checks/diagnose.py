@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..io.files import StrPath
+from ..ir.inlining import SMALL
 from ..ir.schedule import Schedule
 from ..shader import Shader
 from ..shader.base import BaseShader, Params, taking
@@ -18,7 +19,8 @@ from . import tracing
 from .blanks import blank_warnings
 from .hashes import hash_warnings
 from .parity import as_shader, explicit, given_values
-from .trial import Outcome, Trial, is_costly
+from .trial import ENLARGED, Outcome, Trial
+from .windows import Windows
 
 Cause = Literal[
     "ok", "unverified", "integer", "stepped", "unused", "edge", "cut", "raw", "nonfinite", "mismatch"
@@ -27,8 +29,8 @@ Cause = Literal[
 _RANDOM_SETS = 5
 # A gradient is called wrong once it has differed at this many sets and agreed at none.
 _VERDICTS = 3
-# In a costly shader, one that arrives is left unverified once this many sets have all been unclear.
-_PATIENCE = 2
+# A large shader's windows are of a picture enlarged this much, set by set. The small pictures show all of it.
+_ZOOMS = (ENLARGED, ENLARGED, 1, ENLARGED, 8, 1, ENLARGED)
 
 
 @dataclass(frozen=True)
@@ -158,12 +160,18 @@ class _Examiner:
                 self._read[output] = {group.partition(" ")[2] for group in Schedule(nodes).groups()}
 
     def _trials_of(self, outputs: Sequence[str]) -> Iterator[Trial]:
-        # Drawn together, a costly shader's outputs share their kernels and their edges.
-        drawn: Sequence[Output] = [tuple(self._shader.outputs)] if is_costly(self._shader) else outputs
+        shader = self._shader
+        # A sampler's texels would need a copy for each window.
+        large = shader.engine.operations >= SMALL and len(shader.engine.layout.slots) == len(shader.params)
+        # Drawn together, a large shader's outputs share their kernels and their edges.
+        drawn: Sequence[Output] = [tuple(shader.outputs)] if large else outputs
         for index, values in enumerate(self._sets):
             for output in drawn:
                 if (index, output) not in self._trials:
-                    self._trials[index, output] = Trial(self._shader, values, output, self._backend)
+                    given = shader, values, output, self._backend
+                    self._trials[index, output] = (
+                        Windows(*given, _ZOOMS[index], index) if large else Trial(*given)
+                    )
                 yield self._trials[index, output]
 
     def examine(self, name: str) -> Finding:
@@ -197,9 +205,6 @@ class _Examiner:
                     )
                 if sum(one.verdict == "differs" for one in outcomes) == _VERDICTS:
                     break
-            unclear = len(outcomes) >= _PATIENCE and all(one.verdict == "unclear" for one in outcomes)
-            if unclear and outcome.reached and is_costly(self._shader):
-                break
         return self._explain(name, outputs, outcomes)
 
     def _explain(self, name: str, outputs: Sequence[str], outcomes: list[Outcome]) -> Finding:

@@ -36,11 +36,11 @@ def jitter(count: int, seed: int) -> Tensor:
 def best_step(sides: Callable[[float], Sequence[Tensor]], centre: Tensor, extent: float) -> float | None:
     """A step long enough to rise above the jitter's noise, over which the picture changes in a straight line.
 
-    ``sides(step)`` gives the (C, H, W) pictures either side of ``centre``, and ``extent`` is the size of the
-    parameter's range. ``None`` means that there is no such step: the picture jumps, or does not change.
+    ``sides(step)`` gives the (..., H, W) pictures either side of ``centre``, and ``extent`` is the size of
+    the parameter's range. ``None`` means that there is no such step: the picture jumps, or does not change.
     """
     bends = {}
-    for halvings in range(13):
+    for halvings in range(17):
         step = 0.08 * extent / 2**halvings
         above, below = sides(step)
         # The weights are smooth, so what happens within a few pixels does not matter.

@@ -153,22 +153,23 @@ def parity(
     names = (label, f"compiled {shader.name}" if compared is shader else compared.name)
     sets = list(_trials(shader, compared, params, whole("trials", trials, 1), seed))
 
+    outputs = [output for output in shader.outputs if output in compared.outputs]
+
     @torch.no_grad()
-    def report(values: dict[str, Tensor], output: str) -> Parity:
+    def reports(values: dict[str, Tensor]) -> Iterator[Parity]:
         plain = {
             name: value.tolist() for name, value in values.items() if shader.params[name].kind != "sampler"
         }
         shared = {name: value for name, value in values.items() if name in compared.params}
-        reference = draw(values, width=width, height=height, output=output)
-        image = compared.render(shared, width, height, output=output, backend=backend).cpu().float()
-        errors = _errors(reference, image)
-        differs = errors > TOLERANCE
-        found = _share(differs), errors.max().item(), len(sets), output, plain, reference, image, differs
-        return Parity(names, *found)
+        for output, drawn in compared.render(shared, width, height, output=outputs, backend=backend).items():
+            reference, image = draw(values, width=width, height=height, output=output), drawn.cpu().float()
+            errors = _errors(reference, image)
+            differs = errors > TOLERANCE
+            found = _share(differs), errors.max().item(), len(sets), output, plain, reference, image, differs
+            yield Parity(names, *found)
 
-    outputs = [output for output in shader.outputs if output in compared.outputs]
-    reports = (report(values, output) for values in sets for output in outputs)
-    return min(reports, key=lambda one: (one.agreement, -one.max_error))
+    every = (report for values in sets for report in reports(values))
+    return min(every, key=lambda one: (one.agreement, -one.max_error))
 
 
 def _reference(shader: Shader, needs_gl: bool) -> tuple[str, Callable[..., Tensor]]:
@@ -180,7 +181,8 @@ def _reference(shader: Shader, needs_gl: bool) -> tuple[str, Callable[..., Tenso
         if needs_gl:
             raise
         return f"compiled {shader.name} (there is no OpenGL)", shader.render
-    return f"OpenGL's {shader.name}", shader.render_gl
+    is_own = opengl.source_of(shader.engine.compiled)[1]
+    return f"OpenGL's {shader.name}{'' if is_own else ' (from printed code)'}", shader.render_gl
 
 
 def given_values(shader: BaseShader, params: Params) -> Mapping[str, Any]:

@@ -65,6 +65,13 @@ class Evaluator:
         if self._depth > 2 * limits.NESTING:
             raise token.error(f"calls and the code in them are nested more than {2 * limits.NESTING} deep")
 
+    def _unset(self, type: Type) -> Value:
+        """The value of what nothing has been assigned to."""
+        return type.zero
+
+    def _index(self, position: Node, length: int) -> Node:
+        return position
+
     def constant(self, expression: Expression) -> Value:
         self._at = expression.token
         return self.evaluate(expression)
@@ -120,7 +127,7 @@ class Evaluator:
             case tree.Unary():
                 return operators.unary(symbol, values[0])
             case tree.Index():
-                owner, (position,) = values
+                owner, position = values[0], self._index(values[1][0], operands[0].type.length)
                 if position.op != "const":
                     if expression.type.holds_sampler:
                         raise expression.token.error("the index of a sampler must be known when compiling")
@@ -180,7 +187,9 @@ class Evaluator:
             place.choices = [(when, [whole[i] for i in target.components]) for when, whole in place.choices]
         elif isinstance(target, tree.Index):
             length, size = target.operands[0].type.length, target.type.size
-            position = operators.clamp_index(self.evaluate(target.operands[1])[0], length)
+            position = operators.clamp_index(
+                self._index(self.evaluate(target.operands[1])[0], length), length
+            )
             indices = [position.attr] if position.op == "const" else range(length)
             self._step(len(indices) * len(place.choices))
             place.choices = [
@@ -223,7 +232,7 @@ class Evaluator:
                     continue
                 place = self._place(argument)
                 returns.append((index, place, argument.type))
-                passed.append(self._load(place) if direction == "inout" else types[index].zero)
+                passed.append(self._load(place) if direction == "inout" else self._unset(types[index]))
         if isinstance(function, Overload):
             result, passed = self._apply(function, passed)
         else:

@@ -16,7 +16,7 @@ from ..ir.inlining import is_small
 from ..ir.ops import LOOKUPS, Op
 from ..ir.schedule import Schedule
 from . import limits, tree
-from .datatypes import BOOL, STORED_AS, Value
+from .datatypes import BOOL, STORED_AS, Type, Value
 from .evaluation import Evaluator
 from .flow import FALSE, TRUE, Region
 from .tokens import Token
@@ -31,6 +31,7 @@ _UNROLLED_STEPS = 300, 12_000
 _WASTED_STEPS = 60_000
 # A call is inlined at once if it is this short, or takes this many numbers, or nests calls this deep.
 _SHORT, _MOST_PASSED, _DEEPEST_CALLS = 24, 128, 8
+_UNDEFINED = "(undefined)"
 # These stay with the caller, which may know an index, or that a difference is of an affine function.
 _WITH_THE_CALLER = LOOKUPS | {Op.DDX, Op.DDY}
 
@@ -91,14 +92,24 @@ def _outline(body: calls.Function, exponents: list[Sequence[Node]]) -> _Template
 
 def lower(program: Program) -> dict[str, Value]:
     """The graph of each output. That of a small shader has no calls."""
-    sites = Counter(callee for function in program.functions for _, callee in function.calls)
     with graph.building():
-        outputs = _Lowering(program.functions[-1].token, _Shared(sites)).program(program)
+        outputs = _Lowering.of(program)
         small = is_small(Schedule(node for nodes in outputs.values() for node in nodes))
         return {
             name: calls.flattened(nodes) if small or name == DEPTH_OUTPUT else nodes
             for name, nodes in outputs.items()
         }
+
+
+def is_defined(program: Program) -> bool:
+    """Whether its picture surely owes nothing to a variable that is not set, or to an index out of range."""
+    with graph.building(), limits.deep_stack():
+        try:
+            outputs = _Doubting.of(program)
+        except ShaderfitError:
+            return False
+        nodes = calls.flattened(node for output in outputs.values() for node in output)
+        return _UNDEFINED not in Schedule(nodes).groups()
 
 
 class _Lowering(Evaluator):
@@ -111,7 +122,12 @@ class _Lowering(Evaluator):
         # Global initialisers run outside any function, and have no jumps.
         self._exits = _Exits(DISCARDED, Region(0), lambda: None)
 
-    def program(self, program: Program) -> dict[str, Value]:
+    @classmethod
+    def of(cls, program: Program) -> dict[str, Value]:
+        sites = Counter(callee for function in program.functions for _, callee in function.calls)
+        return cls(program.functions[-1].token, _Shared(sites))._program(program)
+
+    def _program(self, program: Program) -> dict[str, Value]:
         flow = self.flow
         flow.write(tree.FRAG_COORD, (graph.X, graph.Y, const(0.5), const(1.0)))
         flow.write(tree.RESOLUTION, (graph.WIDTH, graph.HEIGHT))
@@ -177,9 +193,9 @@ class _Lowering(Evaluator):
         shared = self._shared
         variables = [*function.parameters, *shared.changing]
         types = [variable.type for variable in (function.result, *variables)]
-        if sum(type.size for type in types) > _MOST_PASSED or any(type.holds_sampler for type in types):
+        if sum(one.size for one in types) > _MOST_PASSED or any(one.holds_sampler for one in types):
             return None
-        inner = _Lowering(self._at, shared)
+        inner = type(self)(self._at, shared)
         inner.steps, inner._depth, inner._samplers = self.steps, self._depth, self._samplers
         inner._wasted_steps = self._wasted_steps
         zeros = [node for variable in variables for node in variable.type.zero]
@@ -209,7 +225,7 @@ class _Lowering(Evaluator):
         caller, at = self._exits, self._at
         for parameter, value in zip(function.parameters, passed, strict=True):
             flow.write(parameter, value)
-        flow.write(function.result, function.result.type.zero)
+        flow.write(function.result, self._unset(function.result.type))
         with flow.region() as region:
             self._exits = _Exits(function.result, region, lambda: flow.leave(region))
             self._run(function.body)
@@ -226,7 +242,9 @@ class _Lowering(Evaluator):
             case tree.Expression():
                 self.evaluate(statement)
             case tree.Declare(_, variable, value) if variable.value is None:
-                self.flow.write(variable, variable.type.zero if value is None else self.evaluate(value))
+                self.flow.write(
+                    variable, self._unset(variable.type) if value is None else self.evaluate(value)
+                )
             case tree.Block():
                 for inner in statement.statements:
                     self._run(inner)
@@ -385,3 +403,14 @@ class _Lowering(Evaluator):
             effects.update(inner)
         self._step(len(effects) // 16)
         return [effect for effect in effects if isinstance(effect, Variable)]
+
+
+class _Doubting(_Lowering):
+    """Lets an input stand for what GLSL leaves undefined."""
+
+    def _unset(self, type: Type) -> Value:
+        return tuple([graph.input(_UNDEFINED, 0, node.type) for node in type.zero])
+
+    def _index(self, position: Node, length: int) -> Node:
+        known = position.op == Op.CONST and position.attr in range(length)
+        return position if known else graph.input(_UNDEFINED, 0, "int")

@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..backends.choice import choose
+from ..backends.choice import choose, direct_numbers
 from ..backends.native.direct import Direct
 from ..compiler import Compiled, compile_shader
 from ..core.channels import DEPTH_OUTPUT
@@ -73,10 +73,7 @@ class GlslEngine(Engine):
     def direct(
         self, params: Params, view: tuple[int, int, int], output: Output, device: Device, backend: str
     ) -> Direct | None:
-        usual = backend in ("auto", "native") and isinstance(params, dict) and device in (None, "cpu")
-        if torch.compiler.is_compiling() or not usual:
-            return None
-        numbers = Direct.numbers(self.layout, params or {})
+        numbers = direct_numbers(backend, device, self.layout, params)
         if numbers is None:
             return None
         return Direct(self.catalogue.programs(output, placed=False), numbers, view)

@@ -8,14 +8,12 @@ from typing import Any
 import torch
 
 from ...core.errors import ShaderfitError
-from ...core.host import under_transform
 from ...edges.field import Field
 from ...kernels.field import inputs_of
 from ...kernels.values import Values
 from ..llvm.autograd import Link
 from ..llvm.field import KernelField, constants
 from ..llvm.kernel import KernelFailure
-from ..pytorch import TorchBackend
 from . import ptx, selfcheck
 from .driver import DriverError
 from .machine import Gpu, card_of
@@ -91,8 +89,8 @@ class CudaBackend:
         return reason
 
     def bind(self, token: str, values: Values, size: tuple[int, int], spacing: float) -> Field:
-        if under_transform() or isinstance(machine := _machine(values.floats.device), str):
-            return TorchBackend().bind(token, values, size, spacing)
+        machine = _machines[values.floats.device]
+        assert isinstance(machine, Gpu)
         link = Link(machine) if self._insists else _Yielding(machine)
         return KernelField(link, token, inputs_of(values, size, spacing, constants), spacing)
 

@@ -3,14 +3,12 @@
 import torch
 
 from ...core.errors import ShaderfitError
-from ...core.host import under_transform
 from ...edges.field import Field
 from ...kernels.field import inputs_of
 from ...kernels.values import Values
 from ..llvm import toolchain
 from ..llvm.autograd import Link
 from ..llvm.field import KernelField, constants
-from ..pytorch import TorchBackend
 from . import jit
 from .machine import CPU
 
@@ -28,8 +26,6 @@ class NativeBackend:
         return None if torch.compiler.is_compiling() else jit.why_not()
 
     def bind(self, token: str, values: Values, size: tuple[int, int], spacing: float) -> Field:
-        if under_transform():
-            return TorchBackend().bind(token, values, size, spacing)
         return KernelField(LINK, token, inputs_of(values, size, spacing, constants), spacing)
 
 

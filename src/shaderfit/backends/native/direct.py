@@ -14,14 +14,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.host import may_be_transformed
 from ...core.view import View
 from ...edges.field import Comparison
 from ...kernels.programs import Programs
-from ...kernels.values import Layout, Numbers
+from ...kernels.values import Numbers
 from ..llvm.autograd import Link, is_plain_backward, recomputed_gradients
 from ..llvm.field import KernelField, constants
-from . import jit
 from .machine import CPU
 from .replay import Recorder, Replay
 
@@ -54,14 +52,6 @@ class Direct:
     def __init__(self, programs: Programs, numbers: Numbers, view: tuple[int, int, int]) -> None:
         self._programs, self._numbers, self._view = programs, numbers, view
         self._floats, self._ints = array("f", numbers.floats), array("i", numbers.ints)
-
-    @staticmethod
-    def numbers(layout: Layout, params: Mapping[str, Any]) -> Numbers | None:
-        """The parameters' numbers, if the call can go this way."""
-        if may_be_transformed() or not torch.is_grad_enabled() or jit.why_not():
-            return None
-        numbers = layout.numbers(params)
-        return numbers if numbers is not None and numbers.leaves else None
 
     def render(self, edge_gradients: bool, general: General) -> Tensor:
         view, channels = self._view, self._programs.channels

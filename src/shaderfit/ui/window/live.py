@@ -95,7 +95,7 @@ class Live:
         if placed and scene.lighting is not None:
             gain = scene.lighting.apply(torch.ones(4, _GAIN_SIDE, _GAIN_SIDE))
         placement = np.array(scene.placement) if placed and scene.placement is not None else np.eye(3)
-        uniforms = opengl.inputs(shader.engine.compiled, arrays, *resolution)[1]
+        uniforms = opengl.uniforms_of(shader.engine.compiled, arrays, *resolution)
         return uniforms | {"sf_placement": placement.T, "sf_gain": opengl.Texture(gain.numpy(), wrap="clamp")}
 
     def _array(self, name: str, shader: Shader, value: Any) -> NDArray[Any]:
