@@ -100,3 +100,16 @@ def test_writers_at_once_do_not_take_each_others_files_for_edits(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(ResultFolder(tmp_path, listing).write, results))
     assert contents(tmp_path) in results
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_after_a_kill_between_two_moves_the_next_write_needs_no_force(tmp_path):
+    folder = ResultFolder(tmp_path, listing)
+    folder.write(result(a=b"1", b=b"1"))
+    if (child := os.fork()) == 0:
+        os.replace = lambda *paths: (os.rename(*paths), os._exit(9))
+        folder.write(result(a=b"2", b=b"2"))
+    os.waitpid(child, 0)
+    assert (contents(tmp_path)["a"], contents(tmp_path)["b"]) == (b"2", b"1")
+    folder.write(result(a=b"3", b=b"3"))
+    assert contents(tmp_path) == result(a=b"3", b=b"3")

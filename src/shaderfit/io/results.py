@@ -15,7 +15,7 @@ from typing import Any
 
 from ..core.errors import ShaderfitError
 from .files import Inputs, check_inputs, check_places, digest, drafting
-from .staging import exclusive
+from .staging import exclusive, leftovers
 
 # No file can hold its own digest, so it is taken with this in its place.
 OWN_DIGEST = hashlib.sha256(b"the file that holds this digest").hexdigest()
@@ -68,7 +68,7 @@ class ResultFolder:
         listed = {name: known for name, known in self.listing(self.path).items() if Path(name).name == name}
         ours = {name for name, known in listed.items() if is_unchanged(self.path / name, known)}
         theirs = [name for name in names if name not in ours and os.path.lexists(self.path / name)]
-        if theirs and not self.force:
+        if (theirs := _less_orphans(self.path, theirs)) and not self.force:
             reasons = ", ".join(f"{name} ({_reason(self.path / name, name in listed)})" for name in theirs)
             advice = "choose another folder, or use --force (force=True)"
             error = NotOurs(f"writing in {self.path} would replace {reasons}; {advice}")
@@ -116,6 +116,18 @@ def hidden_json(path: Path) -> dict[str, Any]:
         if not path.is_symlink() and isinstance(data := json.loads(path.read_bytes()), dict):
             return data
     return {}
+
+
+def _less_orphans(folder: Path, names: list[str]) -> list[str]:
+    """A writer that was killed between two moves left the list of its files among its drafts."""
+    for draft in leftovers(folder) if names else ():
+        with suppress(OSError):
+            if not draft.is_symlink() and draft.is_file() and draft.stat().st_size <= _MOST_TEXT_BYTES:
+                text = draft.read_bytes()
+                names = [
+                    name for name in names if f'"{name}": "{digest(folder / name)}"'.encode() not in text
+                ]
+    return names
 
 
 def _reason(path: Path, listed: bool) -> str:

@@ -70,12 +70,12 @@ def commit(drafts: Mapping[Path, Draft], find_stale: Callable[[], Iterable[Path]
     for final, draft in drafts.items():
         draft.flush(final)
     with postponed(), ExitStack() as held, ExitStack() as cleanup, ExitStack() as undo:
-        for folder in sorted({path.parent for path in drafts}):
+        for folder in (folders := sorted({path.parent for path in drafts})):
             _make(folder, undo)
             cleanup.enter_context(exclusive(folder))
-            _sweep(folder)
         # All that is slow or may fail comes first, so that the moves themselves take microseconds.
         stale = list(find_stale())
+        _sweep(path for folder in folders for path in leftovers(folder))
         paths = [*drafts, *stale]
         backups = {
             path: _backup(path, held, cleanup) for path in paths if len(paths) > 1 and os.path.lexists(path)
@@ -121,17 +121,22 @@ def exclusive(folder: Path) -> Iterator[None]:
         yield
 
 
-def _sweep(folder: Path) -> None:
-    """Remove the drafts of writers that were killed."""
+def leftovers(folder: Path) -> list[Path]:
+    """The hidden drafts and backups in a folder."""
     with suppress(OSError):
-        for name in filter(_HIDDEN.fullmatch, os.listdir(folder)):
-            with suppress(OSError):
-                abandoned = os.path.islink(folder / name)
-                if not abandoned and os.path.isfile(folder / name):
-                    with open(folder / name, "rb") as file:
-                        abandoned = _lock(file.fileno())
-                if abandoned:
-                    os.unlink(folder / name)
+        return [folder / name for name in os.listdir(folder) if _HIDDEN.fullmatch(name)]
+    return []
+
+
+def _sweep(paths: Iterable[Path]) -> None:
+    """Remove those of writers that were killed."""
+    for path in paths:
+        with suppress(OSError):
+            if not path.is_symlink() and path.is_file():
+                with open(path, "rb") as file:
+                    if not _lock(file.fileno()):
+                        continue
+            path.unlink()
 
 
 def _make(folder: Path, undo: ExitStack) -> None:
