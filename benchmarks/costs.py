@@ -1,10 +1,8 @@
 """Measures how compile time and a gradient grow with a shader, and counts the torch back end's operations."""
 
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -76,23 +74,18 @@ def arrays() -> None:
 
 
 def operations() -> None:
-    sys.path.append(str(Path(__file__).parents[1] / "tests"))
-    import second_device
-
-    print("\n| The torch back end at 256² | Operations | Launches: those that are not views | Waits |")
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    print(f"\n| The torch back end at 256², on {device} | Operations | Launches: not views | Waits |")
     print("|---|--:|--:|--:|")
-    wall, voronoi = sf.load("wall"), sf.load("voronoi")
+    wall, voronoi, options = sf.load("wall"), sf.load("voronoi"), {"backend": "torch", "device": device}
     floats = [name for name, param in wall.params.items() if param.kind == "float"]
-    _registration = second_device.register()
-    for device, where in ((second_device.NAME, "an emulated GPU"), ("cpu", "the CPU")):
-        options = {"backend": "torch", "device": device}
-        for name, work in {
-            "`wall`'s loss and gradient, with edge terms": gradient(wall, floats, 256, **options),
-            "A render of `voronoi`": partial(voronoi.render, width=256, **options),
-        }.items():
-            with Counter() as counted:
-                work()
-            print(f"| {name}, on {where} | {counted.operations:,} | {counted.kernels:,} | {counted.waits} |")
+    for name, work in {
+        "`wall`'s loss and gradient, with edge terms": gradient(wall, floats, 256, **options),
+        "A render of `voronoi`": partial(voronoi.render, width=256, **options),
+    }.items():
+        with Counter() as counted:
+            work()
+        print(f"| {name} | {counted.operations:,} | {counted.kernels:,} | {counted.waits} |")
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from costs import Counter
 from peers import PEERS
-from timing import flat, least, leaves, ours, seconds, smooth_target
-from workloads import WORKLOADS
+from timing import components, flat, least, ours, seconds, smooth_target
+from workloads import LARGE, WORKLOADS
 
 import shaderfit as sf
 from shaderfit.backends import cuda
@@ -36,6 +36,7 @@ class Row(NamedTuple):
 class Setup(NamedTuple):
     device: torch.device
     shaders: Sequence[str] = library.names()
+    large: Sequence[Path] = tuple(sorted(LARGE.glob("*.frag")))
     work: Sequence[str] = tuple(WORKLOADS)
     peers: Sequence[str] = tuple(SPEEDUPS)
     size: int = 2048  # For speed. The other checks are at an eighth of it.
@@ -46,8 +47,8 @@ def first_use(setup: Setup) -> Iterator[Row]:
 
 
 def parity(setup: Setup) -> Iterator[Row]:
-    for name in setup.shaders:
-        shader = sf.load(name)
+    for shader in map(sf.load, (*setup.shaders, *setup.large)):
+        name = shader.name
         found, expected = (
             shader.render(shader.sample(3), setup.size // 8, **options).cpu()
             for options in ({"device": setup.device, "backend": "cuda"}, {"backend": "native"})
@@ -57,16 +58,17 @@ def parity(setup: Setup) -> Iterator[Row]:
 
 
 def gradients(setup: Setup) -> Iterator[Row]:
-    target = smooth_target(setup.size // 8, "cpu")
     cases = [(name, {}) for name in setup.shaders]
     cases += [(_FITTED, options) for options in ({"samples": 2}, {"softness": 1.5}, {"fused": False})]
+    cases += [(path, {}) for path in setup.large]
     for name, options in cases:
-        shader = sf.load(name)
+        # In a picture of more pixels, the CPU would take a sample of a large shader's crossings.
+        shader, target = sf.load(name), smooth_target(10 if name in setup.large else setup.size // 8, "cpu")
         found = flat(ours(shader, target.to(setup.device), backend="cuda", **options)())
         expected = flat(ours(shader, target, backend="native", **options)())
         error = np.linalg.norm(found - expected) / np.linalg.norm(expected)
         label = "".join(f", {key}={value}" for key, value in options.items())
-        yield Row(f"`{name}`{label}: the gradient's error", f"{error:.1e}", "1e-3", bool(error < 1e-3))
+        yield Row(f"`{shader.name}`{label}: the gradient's error", f"{error:.1e}", "1e-3", bool(error < 1e-3))
 
 
 def fit(setup: Setup) -> Iterator[Row]:
@@ -80,12 +82,22 @@ def fit(setup: Setup) -> Iterator[Row]:
     yield Row(f"A fit of `{_FITTED}`", found, "exact", status == "exact" and device == setup.device)
 
 
+def material(setup: Setup) -> Iterator[Row]:
+    fits, photograph = [], Path(__file__).parents[1] / "assets/rock.jpg"
+    taken = seconds(lambda: fits.append(sf.fit("material", photograph, device=setup.device)))
+    status, device = fits[0].status, fits[0].image.device
+    passed = status != "failed" and device == setup.device
+    yield Row(
+        "A material composed for `rock.jpg`", f"{status}, on {device}, in {taken:.1f} s", "a likeness", passed
+    )
+
+
 def speed(setup: Setup) -> Iterator[Row]:
     target = smooth_target(setup.size, str(setup.device))
     for name in setup.work:
         source, port = WORKLOADS[name]
         shader = sf.Shader(source)
-        p = torch.cat([value.detach().flatten() for value in leaves(shader, str(setup.device)).values()])
+        p = components(shader, str(setup.device))
         steps = {peer: PEERS[peer](port, p, target) for peer in setup.peers}
         steps["mse"] = ours(shader, target, backend="cuda", edge_gradients=False)
         steps["edges"] = ours(shader, target, backend="cuda")
@@ -105,7 +117,7 @@ def speed(setup: Setup) -> Iterator[Row]:
         yield Row(f"{name}: waits, with edge terms", str(counted.waits), "1", counted.waits <= 1)
 
 
-CHECKS: tuple[Callable[[Setup], Iterator[Row]], ...] = first_use, parity, gradients, fit, speed
+CHECKS: tuple[Callable[[Setup], Iterator[Row]], ...] = first_use, parity, gradients, fit, material, speed
 
 
 def rows(setup: Setup, checks: Sequence[Callable[[Setup], Iterator[Row]]] = CHECKS) -> Iterator[Row]:

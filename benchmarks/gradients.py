@@ -5,6 +5,8 @@ parameter. Colours are left out: they are exact by any method, and would flatter
 the mean of two finite differences with different steps and jitter, and its own error is the distance between
 them. The table has the errors as measured. Exits with 1 if, for any shader, their median exceeds the
 reference's own by over 2%, or their worst by over 15%.
+
+With --sampling, it measures what taking a sample of the crossings adds to the error of a larger picture.
 """
 
 import argparse
@@ -15,12 +17,14 @@ from typing import NamedTuple
 
 import gradient_shaders
 import torch
+from workloads import large_sources
 
 import shaderfit as sf
 from shaderfit.backends import opengl
 from shaderfit.checks.differences import best_step, jitter, smooth_images, weigh
 from shaderfit.checks.parity import explicit
 from shaderfit.core import library
+from shaderfit.edges.terms import with_edge_gradients
 
 MEDIAN, WORST = 0.02, 0.15
 METHODS = {
@@ -131,6 +135,35 @@ def parameter_sets(shader, randoms):
     return [params | gradient_shaders.textures(shader) for params in sets]
 
 
+def sampling_errors(shader, size=512, draws=8):
+    """The gradient of ``mse`` against a picture of nearby parameters, in the unit cube.
+
+    Returns its RMS error relative to the one that follows every crossing, and that of plain autograd.
+    """
+    start = shader.to_unit(parameter_sets(shader, 0)[0])
+    moves = 0.002 * torch.randn(shader.dim, generator=torch.Generator().manual_seed(0))
+    target = shader.render(shader.from_unit(start + moves), size)[:3]
+    colors = torch.cat([torch.full((p.size,), p.color) for p in shader.params.values() if not p.fixed])
+
+    def gradient(loss, draw=0):
+        # The last bits of a colour choose another sample, and change nothing else.
+        unit = (start + colors * draw * 2e-7).requires_grad_()
+        return torch.autograd.grad(loss(shader.from_unit(unit)), unit)[0]
+
+    def unsampled(params):
+        image = with_edge_gradients(
+            *shader.engine.bind(shader.engine.pack(params), size, size, 1, "color", "auto")
+        )
+        return (image[0, :3] - target).square().mean()
+
+    whole = gradient(unsampled)
+    sampled = torch.stack(
+        [gradient(lambda params: shader.mse(params, target), draw) for draw in range(draws)]
+    )
+    plain = gradient(lambda params: shader.mse(params, target, edge_gradients=False))
+    return (sampled - whole).norm() / math.sqrt(draws) / whole.norm(), (plain - whole).norm() / whole.norm()
+
+
 def summary(rows, method):
     errors = [row.beyond(method) for row in rows]
     return statistics.median(errors), max(errors)
@@ -144,25 +177,38 @@ def line(name, rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="bundled shaders or constructs (default: all)")
+    parser.add_argument(
+        "names", nargs="*", help="constructs, bundled shaders or large workloads (default: all)"
+    )
     parser.add_argument(
         "--random", type=int, default=0, metavar="N", help="random sets, not one near the defaults"
     )
     parser.add_argument("--passes", type=int, default=128, help="jittered samples in each reference pixel")
     parser.add_argument("--backend", default="auto")
-    arguments = parser.parse_args()
+    parser.add_argument("--sampling", action="store_true")
+    arguments, large = parser.parse_args(), large_sources()
+    if arguments.sampling:
+        print("| shader | sampled crossings | plain autograd |\n|---|--:|--:|")
+        for name in arguments.names or [*large, "weave"]:
+            errors = sampling_errors(sf.Shader(large[name]) if name in large else sf.load(name))
+            print(f"| {name} | {errors[0]:.1%} | {errors[1]:.1%} |", flush=True)
+        return 0
     print(f"{opengl.describe()}; median / worst error\n")
     print(f"| shader | gradients | reference's own | {' | '.join(METHODS)} |\n{'|---' * (3 + len(METHODS))}|")
-    groups, misses = {"all constructs": [], "all bundled": []}, []
-    for name in arguments.names or [*gradient_shaders.EDGES, *library.names()]:
-        construct = name in gradient_shaders.EDGES
-        shader = gradient_shaders.shader(name) if construct else sf.load(name)
+    groups, misses = {"all constructs": [], "all bundled": [], "all large": []}, []
+    for name in arguments.names or dict.fromkeys([*gradient_shaders.EDGES, *library.names(), *large]):
+        if name in gradient_shaders.EDGES:
+            group, shader = "all constructs", gradient_shaders.shader(name)
+        elif name in library.names():
+            group, shader = "all bundled", sf.load(name)
+        else:
+            group, shader = "all large", sf.Shader(large[name])
         renderers = {
             method: (shader, options | {"backend": arguments.backend}) for method, options in METHODS.items()
         }
         sets = parameter_sets(shader, arguments.random)
         rows = [row for params in sets for row in compare(shader, params, renderers, passes=arguments.passes)]
-        groups["all constructs" if construct else "all bundled"] += rows
+        groups[group] += rows
         print(line(name, rows), flush=True)
         median, worst = summary(rows, "edge gradients")
         if median > MEDIAN or worst > WORST:

@@ -6,13 +6,15 @@ must equal ours before it is timed.
 
 import argparse
 import ctypes.util
+import gc
 import multiprocessing
 import os
 import platform
 import statistics
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +27,11 @@ if newer := ctypes.util.find_library("LLVM-19"):
 
 import numpy as np
 import torch
+from assembly import assembled
 from peers import PEERS, Step
-from timing import flat, least, leaves, ours, seconds, smooth_target, table, use_threads
-from workloads import WORKLOADS
+from timing import components, flat, least, leaves, ours, seconds, smooth_target, table, use_threads
+from translation import translated
+from workloads import LARGE, WORKLOADS, large_sources
 
 import shaderfit as sf
 from shaderfit.backends import native
@@ -55,6 +59,14 @@ def overheads(shader: sf.Shader, target: torch.Tensor) -> dict[str, Step]:
     }
 
 
+def verify(name: str, steps: Mapping[str, Step], labels: Iterable[str]) -> None:
+    expected = flat(steps["mse"]())
+    for label in labels:
+        error = np.linalg.norm(flat(steps[label]()) - expected) / np.linalg.norm(expected)
+        if not error < 2e-3:
+            sys.exit(f"{name}: the gradient of {label} differs from that of mse by {error:.2g}")
+
+
 def against_peers(args: argparse.Namespace) -> None:
     times, ratios, firsts, fixed = {}, {}, {}, {}
     target = smooth_target(SIZE, args.device)
@@ -74,15 +86,11 @@ def against_peers(args: argparse.Namespace) -> None:
             "forward": lambda shader=shader: shader.render(width=SIZE, device=args.device),
             "OpenGL": lambda shader=shader: shader.render_gl(width=SIZE),
         }
-        expected = flat(steps["mse"]())
-        p = torch.cat([value.detach().flatten() for value in leaves(shader, args.device).values()])
+        p = components(shader, args.device)
         for peer in args.peers:
             steps[peer] = PEERS[peer](port, p, target)
             first[peer] = seconds(steps[peer])
-        for label in ("render, backward", "render, loss, backward", "torch back end", *args.peers):
-            error = np.linalg.norm(flat(steps[label]()) - expected) / np.linalg.norm(expected)
-            if not error < 2e-3:
-                sys.exit(f"{name}: the gradient of {label} differs from that of mse by {error:.2g}")
+        verify(name, steps, ("render, backward", "render, loss, backward", "torch back end", *args.peers))
         parts = overheads(shader, target)
         taken = least(steps | parts, args.rounds)
         times[name], fixed[name] = ({label: taken[label] for label in group} for group in (steps, parts))
@@ -95,8 +103,64 @@ def against_peers(args: argparse.Namespace) -> None:
     table("Seconds for the first call", firsts)
 
 
-def peak_growth(name: str, size: int) -> float:
-    """How far one call of mse and its gradient raises the peak of a fresh process, in RGBA images."""
+def first_call(source: str, step_of: Callable[[sf.Shader], Step]) -> float:
+    """Seconds from the text to the end of a call, with nothing left of an earlier one."""
+    gc.collect()
+    return seconds(lambda: step_of(sf.Shader(source))())
+
+
+def in_renders(args: argparse.Namespace) -> None:
+    rows, target, tiny = {}, smooth_target(SIZE, args.device), smooth_target(8, args.device)
+    ours(sf.load("box"), tiny)()
+    for name, source in (
+        large_sources(args.folder) | {name: sf.load(name).source for name in library.names()}
+    ).items():
+        firsts = [
+            min(first_call(source, step_of) for _ in range(3))
+            for step_of in (
+                lambda shader: partial(shader.render, width=8, device=args.device),
+                partial(ours, target=tiny),
+            )
+        ]
+        shader = sf.Shader(source)
+        steps = {"plain": ours(shader, target, edge_gradients=False), "edges": ours(shader, target)}
+        taken = least(steps | {"render": partial(shader.render, width=SIZE, device=args.device)}, args.rounds)
+        rows[name] = {
+            "render, ms": taken["render"],
+            "gradient, in renders": taken["plain"] / taken["render"],
+            "with edge terms": taken["edges"] / taken["render"],
+            "text to first render, s": firsts[0],
+            "to first gradient with edge terms, s": firsts[1],
+            "in first renders": firsts[1] / firsts[0],
+        }
+        del shader, steps
+    table(f"mse and its gradient at {SIZE}², one thread", rows)
+
+
+def large_against_peers(args: argparse.Namespace) -> None:
+    target = smooth_target(SIZE, args.device)
+    for name, source in large_sources(args.folder).items():
+        shader = sf.Shader(source)
+        port = translated(shader, p := components(shader, args.device), SIZE)
+        # Eager torch's tape would take tens of gigabytes.
+        peers = [peer for peer in args.peers if peer != "torch eager"]
+        steps = {"mse": ours(shader, target, edge_gradients=False)}
+        steps |= {peer: PEERS[peer](port, p, target) for peer in peers}
+        first = {label: seconds(step) for label, step in steps.items()}
+        verify(name, steps, peers)
+        taken = least(steps, min(args.rounds, 3))
+        ratio = {"times the fastest peer": min(map(taken.__getitem__, peers)) / taken["mse"]}
+        table(f"{name} at {SIZE}², one thread, no edge terms", {"ms": taken | ratio, "first call, s": first})
+
+
+def ptxas(args: argparse.Namespace) -> None:
+    shaders = {name: sf.Shader(source) for name, source in large_sources(args.folder).items()}
+    rows = {f"{name}: {kernel}": row for name, shader in shaders.items() for kernel, row in assembled(shader)}
+    table("ptxas at its usual optimisation, for sm_90", rows)
+
+
+def memory(source: str, size: int) -> tuple[float, float]:
+    """The GB that a fresh process holds before one call of mse and its gradient, and at its peak."""
 
     def status(field: str) -> int:
         line = next(
@@ -104,13 +168,13 @@ def peak_growth(name: str, size: int) -> float:
         )
         return int(line.split()[1]) * 1024
 
-    shader = sf.Shader(WORKLOADS[name].source)
+    shader = sf.Shader(source)
     ours(shader, smooth_target(64, "cpu"))()
     step = ours(shader, smooth_target(size, "cpu"))
     Path("/proc/self/clear_refs").write_text("5")
     before = status("VmRSS")
     step()
-    return (status("VmHWM") - before) / (16 * size * size)
+    return before / 1e9, status("VmHWM") / 1e9
 
 
 def two_threads(args: argparse.Namespace) -> None:
@@ -138,11 +202,18 @@ def sizes(args: argparse.Namespace) -> None:
         for label, edges in (("time per pixel", False), ("with edge terms", True)):
             small, big = (ours(shader, target, edge_gradients=edges) for target in targets.values())
             row[label] = least({"": big}, 1)[""] / 64 / least({"": small}, args.rounds)[""]
-        if sys.platform == "linux":
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                row["extra images, with edge terms"] = pool.submit(peak_growth, name, large).result()
         rows[name] = row
     table(f"mse and its gradient at {large}², relative to {SIZE}²", rows)
+
+
+def memories(args: argparse.Namespace) -> None:
+    rows = {}
+    for name, source in large_sources(args.folder).items() if sys.platform == "linux" else ():
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            rows[name] = dict(
+                zip(("before", "peak"), pool.submit(memory, source, 8 * SIZE).result(), strict=True)
+            )
+    table(f"GB of the process for mse and its gradient at {8 * SIZE}², with edge terms", rows)
 
 
 def adam_steps(shader: sf.Shader, target: torch.Tensor) -> float:
@@ -185,6 +256,10 @@ def fits(args: argparse.Namespace) -> None:
 
 PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "peers": against_peers,
+    "renders": in_renders,
+    "large": large_against_peers,
+    "ptxas": ptxas,
+    "memory": memories,
     "threads": two_threads,
     "sizes": sizes,
     "fits": fits,
@@ -195,6 +270,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--folder", type=Path, default=LARGE, help="of the large workloads' .frag files")
     for option, choices in (("--parts", PARTS), ("--work", WORKLOADS), ("--peers", PEERS)):
         parser.add_argument(option, nargs="+", choices=choices, default=list(choices))
     args = parser.parse_args()

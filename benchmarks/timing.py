@@ -71,6 +71,11 @@ def leaves(shader: sf.Shader, device: str) -> dict[str, torch.Tensor]:
     }
 
 
+def components(shader: sf.Shader, device: str) -> torch.Tensor:
+    """Those of ``leaves``, as the peers take them."""
+    return torch.cat([value.detach().flatten() for value in leaves(shader, device).values()])
+
+
 def ours(shader: sf.Shader, target: torch.Tensor, *, fused: bool = True, **options: Any) -> Step:
     params = leaves(shader, str(target.device))
 

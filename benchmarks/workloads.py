@@ -1,11 +1,16 @@
 """The work of the speed benchmark: each shader in GLSL, and again over any array library for the peers.
 
 A port takes ``ops`` (see peers.py), the two coordinates, and the parameters' components in order. It returns
-three planes.
+three planes. The large workloads are files, whose ports are made by translation.py.
 """
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import shaderfit as sf
+
+LARGE = Path(__file__).parent / "large"
 
 
 class Workload(NamedTuple):
@@ -181,3 +186,10 @@ WORKLOADS = {
     "voronoi": workload(VORONOI, voronoi),
     "ripples": workload(RIPPLES, ripples),
 }
+
+
+def large_sources(folder: Path = LARGE) -> dict[str, str]:
+    """The text of each .frag file in the folder, and of ``wall``."""
+    return {path.stem: sf.load(path).source for path in sorted(folder.glob("*.frag"))} | {
+        "wall": sf.load("wall").source
+    }

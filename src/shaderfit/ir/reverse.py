@@ -22,6 +22,24 @@ def _elements(nodes: Sequence[Node], inputs: Sequence[Node]) -> list[Node]:
     return [node for node in nodes if node.op is element and node.attr.group in groups]
 
 
+class _Linearizer(Forward):
+    def iterate(self, loop: Node) -> None:
+        """A few states with many lanes each go through the body as one lane, and are multiplied out after."""
+        mapped, carried = self._mapped, self._schedule.carried[loop]
+        states = {state: mapped[state] for _, _, state, _ in carried if len(mapped[state]) > 1}
+        if len({key for lanes in states.values() for key in lanes}) - 1 <= 2 * len(states):
+            return super().iterate(loop)
+        mapped.update({state: {None: lanes[None], state: ONE} for state, lanes in states.items()})
+        super().iterate(loop)
+        steps = {step: dict(mapped[step]) for _, _, _, step in carried}
+        for lanes in steps.values():
+            for state in [state for state in states if state in lanes]:
+                slope = lanes.pop(state)
+                for key in filter(lambda key: key is not None, states[state]):
+                    lanes[key] = self.lane(lanes, key) + make(Op.CHAIN, states[state][key], slope)
+        mapped.update(states | steps)
+
+
 def linearize_loops(outputs: Sequence[Node], inputs: Sequence[Node]) -> tuple[Node, ...]:
     """The same values, with each loop's result written as a constant plus its slopes times ``inputs``."""
     schedule = Schedule(outputs)
@@ -38,7 +56,7 @@ def linearize_loops(outputs: Sequence[Node], inputs: Sequence[Node]) -> tuple[No
         elements = _elements(schedule.order, inputs)
     results = [node for node in schedule.blocks[None] if node.op == Op.RESULT]
     read = set(schedule.order)
-    forward = Forward({node: {node: ONE} for node in (*inputs, *elements) if node in read})
+    forward = _Linearizer({node: {node: ONE} for node in (*inputs, *elements) if node in read})
     linear = {}
     for result, lanes in zip(results, forward.run(Schedule(results)), strict=True):
         value = lanes.pop(None)

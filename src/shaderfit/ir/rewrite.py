@@ -73,6 +73,10 @@ class Pass:
             else:
                 mapped[node] = self.visit(node, [mapped[arg] for arg in node.args])
 
+    def iterate(self, loop: Node) -> None:
+        """Map a loop's body, once its states have been."""
+        self._block(loop_number(loop))
+
     def _try_loop(self, old: Node) -> bool:
         mapped, carried, threaded = self._mapped, self._schedule.carried[old], self.threaded
         _, first_running, running, next_running = carried[0]
@@ -93,7 +97,7 @@ class Pass:
         for _, start, state, _, key in variables:
             mapped[state][key] = loop.carry(self.lane(mapped[start], key))
         self.threaded = [loop.carry(value) for value in threaded]
-        self._block(loop_number(old))
+        self.iterate(old)
 
         if any(key not in self._keys[state] for _, _, state, step in carried for key in mapped[step]):
             for _, _, state, step in carried:

@@ -8,7 +8,7 @@ from cuda_standin import INVALID_PTX, StandIn
 from shaderfit.backends import choice
 from shaderfit.backends.cuda import selfcheck
 
-SETUP = gpu_check.Setup(torch.device("cpu"), ["box"], ["brick"], ["torch eager"], size=384)
+SETUP = gpu_check.Setup(torch.device("cpu"), ["box"], [], ["brick"], ["torch eager"], size=384)
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def standin(monkeypatch):
 
 
 def test_pictures_gradients_and_a_whole_fit_pass(standin):
-    rows = list(gpu_check.rows(SETUP, gpu_check.CHECKS[:-2]))
+    rows = list(gpu_check.rows(SETUP, gpu_check.CHECKS[:3]))
     before = standin.launches
     rows += gpu_check.rows(SETUP, [gpu_check.fit])
     assert len(rows) == 7 and all(row.passed for row in rows), rows

@@ -117,19 +117,23 @@ class Gpu(Machine):
             self.failure = str(error)
             raise KernelFailure(f"the cuda back end cannot be used: {error}") from None
 
-    @building()
     def _build(self, kernel: Kernel) -> _Built:
-        # Always guarded, since to learn that a gradient needed it would mean waiting for the device.
-        source = ThreadWriter(*kernel.lowered(guarded=True)).source()
-        text = ptx.compile_ptx(source.text, self.card.capability)
+        source = in_ptx(kernel, self.card.capability)
         with self._lock:
             if unused := [entry for entry in self._modules if entry[0]() is None]:
                 self._modules = [entry for entry in self._modules if entry not in unused]
                 self._driver.unload([module for _, module in unused])
-            module, function = self._driver.load(text)
+            module, function = self._driver.load(source.text)
             built = kernel.built["code"] = _Built(function, source._replace(text=""))
             self._modules.append((ref(built), module))
         return built
+
+
+@building()
+def in_ptx(kernel: Kernel, capability: int) -> Source:
+    # Always guarded, since to learn that a gradient needed it would mean waiting for the device.
+    source = ThreadWriter(*kernel.lowered(guarded=True)).source()
+    return source._replace(text=ptx.compile_ptx(source.text, capability))
 
 
 def _laid_out(group: str, tensor: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Rewrites the IR's primitives into those that are single vector instructions."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from ...ir.derivatives import inverse
 from ...ir.graph import Node, const, make, select
@@ -24,9 +25,11 @@ def _clamped(x: Node, high: float) -> Node:
     return select(make(Op.EQ, x, x), make(Op.MIN, make(Op.MAX, x, -(2.0**31)), high), 0.0)
 
 
-def _ftou(x: Node) -> Node:
+def _ftou(x: Node, double: bool) -> Node:
     x = _clamped(x, UINT_LIMIT)
-    return make(Op.RAW_FTOI, select(x < 2.0**31, x, make(Op.FLOOR, x) - 2.0**32))
+    # A float32 that large is whole already.
+    whole = select(x < 2.0**31, x, make(Op.FLOOR, x)) if double else x
+    return make(Op.RAW_FTOI, whole - select(x < 2.0**31, 0.0, 2.0**32))
 
 
 def _idiv(a: Node, b: Node) -> Node:
@@ -58,7 +61,6 @@ _RULES: dict[Op, Callable[..., Node | None]] = {
     Op.NUDGE: lambda x: const(0.0),
     Op.RAMP: _ramp,
     Op.FTOI: lambda x: make(Op.RAW_FTOI, _clamped(x, INT_LIMIT)),
-    Op.FTOU: _ftou,
     Op.IDIV: _idiv,
     Op.UDIV: _udiv,
     Op.IREM: lambda a, b: select(make(Op.EQ, b, 0), 0, a - _idiv(a, b) * b),
@@ -72,7 +74,7 @@ def lower(outputs: Sequence[Node], *, double: bool, guarded: bool) -> tuple[Node
     schedule = Schedule(outputs)
     inline = not double and sum(node.op in FUNCTIONS for node in schedule.order) <= _MOST_INLINED
     rules = _RULES | (FUNCTIONS if inline else {}) | ({Op.CHAIN: _guarded_chain} if guarded else {})
-    constant = Op.CONST
+    rules[Op.FTOU], constant = partial(_ftou, double=double), Op.CONST
 
     def rule(node: Node, args: list[Node]) -> Node | None:
         if node.op not in rules or all(arg.op is constant for arg in args):
