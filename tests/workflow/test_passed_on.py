@@ -66,7 +66,7 @@ def test_a_folder_holds_no_metadata_no_path_and_no_unused_pixel(paper, tmp_path,
     ramp = np.asarray(Image.open(save_ramp(Path("ramp.png"), 0.8)))
     maps = {
         "color": private("private.png", scene(ramp, mark == "alpha")),
-        "height": private("private-height.png", scene(np.linspace(198, 6, 16)[:, None, None])),
+        "height": private("height.png", scene(np.linspace(198, 6, 16)[:, None, None])),
     }
     # A mask that was cut from the photograph still has it under its transparent part.
     private("mask.png", scene(255, alpha=True))

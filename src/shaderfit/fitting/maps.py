@@ -60,14 +60,8 @@ def settled(problem: Problem, solution: Solution, monitor: Monitor) -> tuple[Pro
     (spread, mean), (own_spread, own_mean) = (
         maps.moments(h) for h in (drawn["height"], maps.wanted["height"])
     )
-    height = mean + (problem.target.maps["height"] - own_mean) * (spread / own_spread)
-    target = replace(problem.target, maps={**problem.target.maps, "height": height})
-    target = (
-        target
-        if target.colored or next(iter(target.maps)) != "height"
-        else replace(target, image=height.repeat(3, 1, 1))
-    )
-    problem = replace(problem, target=target)
+    scale = spread / own_spread, mean - own_mean * spread / own_spread
+    problem = replace(problem, target=(target := problem.target.with_height_scale(scale)))
     notes = (
         *solution.notes,
         f"The height map was moved and scaled by {spread / own_spread:.3g} to the shader's.",
@@ -85,7 +79,7 @@ def settled(problem: Problem, solution: Solution, monitor: Monitor) -> tuple[Pro
             polished = fit_pixels(nearby, monitor)
             if polished.mse < (1 - _SAME_SHAPE) * target.variance:
                 solution = polished
-    return problem, replace(solution, notes=notes)
+    return problem, replace(solution, notes=notes, height_scale=scale)
 
 
 class _Maps:

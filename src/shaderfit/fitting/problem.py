@@ -132,6 +132,7 @@ class Solution:
         mse: The pixel error as its stage measured it, perhaps on a reduced copy.
         placement: A ``(3, 3)`` homography from the picture's uv to the shader's.
         samples: The antialiasing that suits the target: n × n points in a pixel.
+        height_scale: The factor and the offset that put the target's height map in the shader's units.
         resembles: Whether it looks like the target although the pixels differ; ``None`` if not judged.
         errors: Further measures by name, such as ``"texture"``, for the report and fit.json.
         notes: Sentences for the report.
@@ -146,6 +147,7 @@ class Solution:
     placement: Array | None = _saved(None, np.ndarray.tolist, _placement)
     lighting: Light | None = _saved(None, Light.to_json, Light.from_json)
     samples: int = _saved(2, int, int)
+    height_scale: tuple[float, ...] | None = _saved(None, list, lambda pair: (float(pair[0]), float(pair[1])))
     resembles: bool | None = None
     errors: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()

@@ -105,6 +105,14 @@ class Target:
         size = image.shape[2], image.shape[1]
         return replace(self, image=image, weight=weight, size=size, alpha=alpha, maps=maps)
 
+    def with_height_scale(self, scale: tuple[float, ...] | None) -> "Target":
+        """With any height map multiplied by the first number, and raised by the second."""
+        if scale is None or "height" not in self.maps:
+            return self
+        height = scale[0] * self.maps["height"] + scale[1]
+        shown = self.image if self.colored or next(iter(self.maps)) != "height" else height.repeat(3, 1, 1)
+        return replace(self, image=shown, maps={**self.maps, "height": height})
+
     def plane(self, name: str) -> "Target":
         """One of ``maps`` as the picture that a file would hold, with normals from 0 to 1."""
         return Target(

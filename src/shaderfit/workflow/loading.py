@@ -44,7 +44,7 @@ def load(path: Path, shader: BaseShader | None = None) -> Result:
         result = _result(record, shader, seen)
     except ShaderfitError as error:
         raise ShaderfitError(f"{record.files[0]}: {error}") from None
-    except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
         raise ShaderfitError(f"{record.files[0]} is damaged: {error!r}") from None
     saved, fitted = record.data["shader"].get("fitted_sha256"), fitted_source(result)
     if is_edited(record) or (seen and saved and fitted and text_digest(fitted) != saved):
@@ -129,7 +129,7 @@ def _result(record: Record, shader: BaseShader, seen: dict[str, str | None]) -> 
     return Result(
         request,
         excerpt,
-        Problem(target, space, options),
+        Problem(target.with_height_scale(solution.height_scale), space, options),
         solution,
         settings,
         str(data.get("backend", "native")),

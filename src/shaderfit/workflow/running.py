@@ -122,7 +122,8 @@ def assess(request: Request, like: Result | None = None) -> Result:
         space, earlier = request.space(), request.options.earlier
         kept = {} if earlier is None else Solution.read(earlier.to_json())
         solution = Solution(space.shader, starting_values(space), math.nan, **kept)
-        result = judged(request, excerpt, Problem(target, space, request.options), solution, None, math.inf)
+        problem = Problem(target.with_height_scale(solution.height_scale), space, request.options)
+        result = judged(request, excerpt, problem, solution, None, math.inf)
     result.notes.append("These values were set by hand.")
     return result
 
@@ -181,5 +182,6 @@ def _is_worse(new: Result, old: Result) -> bool:
 def _with_answer_of(old: Result, new: Result) -> Result:
     kept = "Going on found nothing better, so this is the earlier answer."
     notes = [note for note in old.notes if note != kept and note not in stopping(old.stopped)]
-    how = {name: getattr(new, name) for name in ("request", "problem", "settings", "stopped", "allowance")}
+    how = {name: getattr(new, name) for name in ("request", "settings", "stopped", "allowance")}
+    how["problem"] = replace(new.problem, target=old.problem.target)
     return replace(old, notes=[*stopping(new.stopped), kept, *notes], files={}, **how)
