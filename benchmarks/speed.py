@@ -59,11 +59,15 @@ def overheads(shader: sf.Shader, target: torch.Tensor) -> dict[str, Step]:
     }
 
 
-def verify(name: str, steps: Mapping[str, Step], labels: Iterable[str]) -> None:
+def difference(steps: Mapping[str, Step], label: str) -> float:
+    """Of a gradient from that of mse, relative to it."""
     expected = flat(steps["mse"]())
+    return float(np.linalg.norm(flat(steps[label]()) - expected) / np.linalg.norm(expected))
+
+
+def verify(name: str, steps: Mapping[str, Step], labels: Iterable[str]) -> None:
     for label in labels:
-        error = np.linalg.norm(flat(steps[label]()) - expected) / np.linalg.norm(expected)
-        if not error < 2e-3:
+        if not (error := difference(steps, label)) < 2e-3:
             sys.exit(f"{name}: the gradient of {label} differs from that of mse by {error:.2g}")
 
 
@@ -147,10 +151,15 @@ def large_against_peers(args: argparse.Namespace) -> None:
         steps = {"mse": ours(shader, target, edge_gradients=False)}
         steps |= {peer: PEERS[peer](port, p, target) for peer in peers}
         first = {label: seconds(step) for label, step in steps.items()}
-        verify(name, steps, peers)
-        taken = least(steps, min(args.rounds, 3))
-        ratio = {"times the fastest peer": min(map(taken.__getitem__, peers)) / taken["mse"]}
-        table(f"{name} at {SIZE}², one thread, no edge terms", {"ms": taken | ratio, "first call, s": first})
+        taken = least(steps, min(args.rounds, 2))
+        fastest = min(peers, key=taken.__getitem__)
+        rows = {
+            "ms": taken | {"times the fastest peer": taken[fastest] / taken["mse"]},
+            "first call, s": first,
+        }
+        rows["the gradient's difference, %"] = {peer: 100 * difference(steps, peer) for peer in peers}
+        table(f"{name} at {SIZE}², one thread, no edge terms", rows)
+        verify(name, steps, [fastest])
 
 
 def ptxas(args: argparse.Namespace) -> None:

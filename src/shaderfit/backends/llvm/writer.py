@@ -18,7 +18,7 @@ from .stages import Stage, Stages
 
 # More parameters or sums than this lie in an array, through which a loop goes, so that each costs no code.
 _FEW = 24
-_OWN = frozenset({Op.LOOP, Op.RESULT, Op.INPUT, Op.CALL, Op.SUM, Op.SCATTER, *LOOKUPS})
+_OWN = frozenset({Op.LOOP, Op.RESULT, Op.INPUT, Op.SUM, Op.SCATTER, *LOOKUPS})
 
 
 class Writer(Body, ABC):
@@ -75,10 +75,9 @@ class Writer(Body, ABC):
     def _add_total(self, index: str | int, value: str) -> None:
         """Add a double to one of the item's totals."""
 
+    @abstractmethod
     def _array_of_sums(self, count: int) -> tuple[str, str] | None:
         """The type whose size is the distance between its entries, and its address."""
-        vector = self._asm.vectors["float"]
-        return vector, self._asm.variable(f"[{count} x {vector}]")
 
     def _keep(self, node: Node) -> None:
         """Leave a value for a later stage."""
@@ -213,11 +212,6 @@ class Writer(Body, ABC):
             super()._node(node)
         elif op == Op.INPUT:
             values[node] = asm.load(node.type, self._input(node), single=True)
-        elif op == Op.CALL:
-            if self._library.taped and node not in self._records:
-                size = self._library.layout(node.attr).size
-                self._records[node] = Place(asm.variable(f"[{size} x {asm.vectors['float']}]"), 0, asm.lanes)
-            super()._node(node)
         elif op == Op.LOOP:
             self._loop(node)
         elif op == Op.RESULT:

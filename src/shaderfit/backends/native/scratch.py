@@ -6,6 +6,7 @@ needs one pointer and reads its memory in order.
 
 from ...ir.graph import Node
 from ...ir.levels import COLUMN, ROW
+from ..llvm.body import Place
 from ..llvm.instructions import Assembly
 from ..llvm.stages import Stages
 
@@ -26,7 +27,7 @@ class Scratch:
         asm, slots = self._asm, self._stages.slots
         columns, rows = (len(slots[COLUMN]) * self.tile_width, len(slots[ROW]) * TILE_HEIGHT)
         size = (columns + rows + uniform_cells) * self._cell
-        self._memory = asm.call("ptr", "malloc", ("i64", asm.index(extra_bytes, size + 384)))
+        self._memory = asm.call("ptr", "malloc", ("i64", asm.index(extra_bytes, "%frame_bytes", size + 384)))
         asm.leave_if(asm.let(f"icmp eq ptr {self._memory}, null"), failure)
         address = asm.index(asm.let(f"ptrtoint ptr {self._memory} to i64"), 127)
         self.zeros = asm.let(f"inttoptr i64 {asm.let(f'and i64 {address}, -128')} to ptr")
@@ -34,11 +35,19 @@ class Scratch:
         start = asm.offset("i8", self.zeros, 128)
         self._areas = {COLUMN: start, ROW: asm.offset(self._real, start, columns)}
         asm.do(f"%uniforms = getelementptr {self._real}, ptr {start}, i64 {columns + rows}")
-        self.extra = asm.offset("i8", start, -(-size // 128) * 128)
+        asm.do(f"%frame = getelementptr i8, ptr {start}, i64 {-(-size // 128) * 128}")
+        self.extra, self._reserved = asm.offset("i8", "%frame", "%frame_bytes"), 0
         self._current: dict[int, str] = {}
         self._lane: str | None = None
 
+    def reserve(self, values: int) -> Place:
+        """Room for that many vectors. A large shader's tapes would overflow a thread's stack."""
+        place = Place("%frame", self._reserved, self._asm.lanes)
+        self._reserved += -(-values * self._asm.lanes // 32) * 32
+        return place
+
     def free(self) -> None:
+        self._asm.variables.append(f"%frame_bytes = add i64 {self._reserved * self._cell}, 0")
         self._asm.call("void", "free", ("ptr", self._memory))
 
     def move_to(self, level: int, at: str) -> None:

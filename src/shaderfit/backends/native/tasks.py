@@ -84,6 +84,14 @@ class TaskWriter(Writer):
         asm.leave_if(asm.let(f"icmp sge i64 {rest}, {header['batch']}"), "%done")
         self._totals = asm.offset("double", self._buffers.totals, asm.index((task, header["count"])))
 
+    def _array_of_sums(self, count: int) -> tuple[str, str]:
+        return self._asm.vectors["float"], self._address(self._scratch.reserve(count))
+
+    def _call(self, call: Node) -> None:
+        if call not in self._records:
+            self._records[call] = self._scratch.reserve(self._library.layout(call.attr).size)
+        super()._call(call)
+
     def _keep(self, node: Node) -> None:
         if node.level:
             self._scratch.keep(node, self._values[node])
