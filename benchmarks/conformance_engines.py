@@ -16,7 +16,7 @@ from shaderfit.core import library
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 from browser import chromium
-from engine_hosts import SHARE, Case, blender, changed, godot, hlsl, samples, three
+from engine_hosts import SHARE, Case, blender, changed, godot, hlsl, samples, shapes, three
 from support import ROOT
 
 # Bricks, pebbles, boards, paving and wicker need different functions of the composer.
@@ -38,7 +38,10 @@ def _pairs(shaders: list[sf.Shader]) -> list[Case]:
 
 
 def _language(folder: Path) -> list[Case]:
-    whole = [sf.Shader(getattr(samples, name), name=name.lower()) for name in ("INPUTS", "FLOW")]
+    whole = [
+        sf.Shader(getattr(samples, name), name=name.lower())
+        for name in ("INPUTS", "FLOW", "METAL", "FILTERED")
+    ]
     generated = [*samples.builtin_functions(), *samples.operators(), *map(samples.random_program, range(8))]
     textures = Case(sf.Shader(samples.TEXTURES, name="textures"), {}, samples.images(folder))
     return [*map(Case, whole + generated), textures]
@@ -65,17 +68,37 @@ def _cases(group: str, options: argparse.Namespace, folder: Path) -> list[Case]:
     return _pairs([sf.load(name) for name in (library.names() if group == "bundled" else [group])])
 
 
+def _shapes() -> None:
+    print(
+        "",
+        "| Shape | Host | Size within 3% | Courses level | Normals within 4° |",
+        "|---|---|--:|--:|--:|",
+        sep="\n",
+    )
+    sources = list(shapes.RULERS.values())
+    with tempfile.TemporaryDirectory() as scratch, chromium() as page:
+        folder = Path(scratch)
+        for host, drawn in (
+            ("three", shapes.in_three(sources, folder, page)),
+            ("blender", shapes.in_blender(sources, folder)),
+        ):
+            found = list(map(shapes.measures, drawn))
+            for name, shares in found[0].items():
+                lowest = (f"{min(each[name][key] for each in found):.1%}" for key in shares)
+                print(f"| {name} | {host} | {' | '.join(lowest)} |")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=list(HOSTS))
-    groups = ["bundled", "composed", "language"]
+    groups = ["bundled", "composed", "language", "shapes"]
     parser.add_argument("groups", nargs="*", default=groups, help=f"{', '.join(groups)}, or a shader")
     parser.add_argument("--time", type=float, help="the most seconds for composing each material")
     options = parser.parse_args()
     print("| Shaders | Host | Cases that match | Lowest share of pixels |", "|---|---|---|---|", sep="\n")
     met = True
     with tempfile.TemporaryDirectory() as scratch:
-        for group in options.groups:
+        for group in (group for group in options.groups if group != "shapes"):
             cases = _cases(group, options, Path(scratch))
             for host in options.hosts:
                 folder, lowest = Path(tempfile.mkdtemp(dir=scratch)), []
@@ -87,6 +110,8 @@ def main() -> int:
                 matched = sum(share >= SHARE for share in lowest)
                 print(f"| {group} | {host} | {matched} of {len(cases)} | {min(lowest):.2%} |", flush=True)
                 met &= matched == len(cases)
+    if "shapes" in options.groups:
+        _shapes()
     return 0 if met else 1
 
 

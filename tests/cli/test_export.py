@@ -28,6 +28,8 @@ def test_maps_keep_the_shape_of_a_fits_target(shaderfit):
         "roughness.png",
         "ao.png",
         "orm.png",
+        "mask_map.png",
+        "material.mtlx",
         "material.gltf",
     ]
     with Image.open("maps/normal_dx.png") as image:

@@ -1,5 +1,6 @@
 """The programs that exported materials are for, each drawing cases on a plane that faces the camera."""
 
+import itertools
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ import torch
 
 import shaderfit as sf
 from shaderfit.core.channels import CHANNELS
+from shaderfit.export.engines.footprint import filters_its_height
 from shaderfit.shader import controls
 
 SIZE = {"width": 96, "height": 64}
@@ -28,7 +30,23 @@ class Case:
         return self.shader.export(to, path, self.values, **SIZE)[0]
 
     def agreements(self, views: dict[str, torch.Tensor]) -> dict[str, float]:
-        return {view: agreement(views[view], self.expected[view]) for view in VIEWS if view in views}
+        shares = {view: agreement(views[view], self.expected[view]) for view in VIEWS if view in views}
+        if "normal" in shares and filters_its_height(self.shader.engine.compiled):
+            shares["normal"] = max(agreement(views["normal"], normals) for normals in self._by_derivatives())
+        return shares
+
+    def _by_derivatives(self):
+        """The normals of a height that is filtered, by each way in which a host may take its derivatives."""
+        values, (width, height) = self.values | self.changes, SIZE.values()
+        yield sf.normal_map(self.shader, values, **SIZE)
+        engine = self.shader.engine
+        scale = engine.depth(engine.pack(values), (width, height)) * height
+        quads = (self.shader.render(values, **SIZE, output="height")[0] * scale).view(height // 2, 2, -1, 2)
+        # Each row and column of a quad has its own difference, or one of them stands for both.
+        for rows, columns in itertools.product((slice(None), slice(1), slice(1, 2)), repeat=2):
+            slopes = -quads.diff(dim=3)[:, rows], quads.diff(dim=1)[..., columns], torch.ones(())
+            normal = torch.stack([slope.expand_as(quads).reshape(height, width) for slope in slopes])
+            yield 0.5 + 0.5 * normal / normal.norm(dim=0)
 
     @cached_property
     def expected(self) -> dict[str, torch.Tensor]:

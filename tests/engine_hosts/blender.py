@@ -20,8 +20,9 @@ def python() -> Path:
     return path
 
 
-def draw(cases: list[Case], folder: Path):
-    interpreter, jobs = python(), []
+def draw(cases: list[Case], folder: Path, slant: float = 0.0):
+    """``slant`` turns the planes about the vertical by so many degrees, and widens them to fill the view."""
+    jobs = []
     for index, case in enumerate(cases):
         changes = []
         for name, value in case.changes.items():
@@ -34,7 +35,16 @@ def draw(cases: list[Case], folder: Path):
                 value = [*value, 0][:3]
             changes.append((spellings(name), value))
         jobs.append({"file": str(case.export("osl", folder / f"case{index}.osl")), "changes": changes})
-    (folder / "jobs.json").write_text(json.dumps({"jobs": jobs, **SIZE}))
+    for (pixels,) in run({"jobs": jobs, "slant": slant, **SIZE}, folder):
+        strip = torch.from_numpy(pixels).permute(2, 0, 1)[:3].flip(1)
+        views = dict(zip(VIEWS, strip.chunk(len(VIEWS), 2), strict=True))
+        yield views | {"color": encoded(views["color"])}
+
+
+def run(request: dict, folder: Path):
+    """The pictures of each job of in_blender.py."""
+    interpreter = python()
+    (folder / "jobs.json").write_text(json.dumps(request))
     # Blender's Script node imports oslquery, which lies among the packages that bpy brings along.
     packages = next(interpreter.parents[1].glob("lib/*/site-packages/bpy/*/python/lib/*/site-packages"))
     done = subprocess.run(
@@ -43,8 +53,7 @@ def draw(cases: list[Case], folder: Path):
         capture_output=True,
         encoding="utf-8",
     )
-    for index in range(len(cases)):
-        assert (folder / f"case{index}.npy").exists(), (done.stdout + done.stderr)[-3000:]
-        strip = torch.from_numpy(np.load(folder / f"case{index}.npy")).permute(2, 0, 1)[:3].flip(1)
-        views = dict(zip(VIEWS, strip.chunk(len(VIEWS), 2), strict=True))
-        yield views | {"color": encoded(views["color"])}
+    for job in request["jobs"]:
+        result = Path(job["file"]).with_suffix(".npy")
+        assert result.exists(), (done.stdout + done.stderr)[-3000:]
+        yield np.load(result)

@@ -24,9 +24,14 @@ _BUILT_IN = """#version 300 es
 precision highp float;
 const float PI = 3.14, TAU = 6.28, E = 2.72;
 const bool OUTPUT_IS_SRGB = false;
+uniform mat4 MODEL_MATRIX, VIEW_MATRIX;
 out vec4 shown;
 """
-_IN_FRAGMENT = "vec2 UV; vec3 ALBEDO, NORMAL_MAP; float ALPHA, ROUGHNESS, METALLIC;"
+_IN_FRAGMENT = (
+    "vec2 UV; vec3 ALBEDO, NORMAL, NORMAL_MAP; vec4 COLOR; float ALPHA, ROUGHNESS, METALLIC;"
+    "bool FRONT_FACING;"
+)
+_IN_VERTEX = "vec3 VERTEX, NORMAL; mat3 MODEL_NORMAL_MATRIX;"
 
 
 def faults(shader: str) -> list[str]:
@@ -34,6 +39,8 @@ def faults(shader: str) -> list[str]:
     code = _UNIFORM.sub(lambda m: f"const {m[1]} = {m[2]};" if m[2] else f"uniform {m[1]};", code)
     code = re.sub(r"(\w+) (\w+)(\[\d+\]) = \{(.*)\};", r"\1 \2\3 = \1\3(\4);", _OTHERS.sub("", code))
     code = code.replace("void fragment() {", f"void main() {{ {_IN_FRAGMENT}")
+    varyings = re.findall(r"^varying \w+ (\w+);", code, re.MULTILINE)
+    code = code.replace("void vertex() {", f"void vertex() {{ {_IN_VERTEX}").replace("varying ", "")
     if errors := glslang_errors(_BUILT_IN + code):
         return [errors]
     names = Counter(re.findall(r"^\w\S* (\w+)\(", code, re.MULTILINE))
@@ -41,7 +48,9 @@ def faults(shader: str) -> list[str]:
     found += re.findall(r"\bmat[234]x[234]\b|\^\^", code)
     program = compile_shader(_BUILT_IN + code).program
     found += [
-        f"{g.variable.name} is a global variable" for g in program.globals if g.variable.storage == "plain"
+        f"{g.variable.name} is a global variable"
+        for g in program.globals
+        if g.variable.storage == "plain" and g.variable.name not in varyings
     ]
     outer = {
         *names,

@@ -244,3 +244,17 @@ void main() {
     fragColor = vec4(mix(vec3(0.5, 0.25, 0.1), vec3(0.9, 0.8, 0.6), metalness), 1.0);
 }
 """
+
+# It measures the pixel, fades a wave by that, and skips what has faded. Its colour shows the measure.
+FILTERED = """
+in vec2 uv; out vec4 fragColor; out float height;
+uniform float waves = 9.0;  // range(5, 12)
+mat2 footprint;
+void main() {
+    footprint = mat2(dFdx(uv), dFdy(uv));
+    float kept = 1.0 - smoothstep(0.1, 0.5, waves * max(length(footprint[0]), length(footprint[1])));
+    height = 0.5;
+    if (kept > 0.0) height += 0.4 * kept * sin(3.0 * waves * uv.x + 5.0 * atan(uv.y + 0.2, uv.x - 0.5));
+    fragColor = vec4(30.0 * length(footprint[0]), 30.0 * length(footprint[1]), height, 1.0);
+}
+"""

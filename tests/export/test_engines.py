@@ -30,7 +30,8 @@ def cases(tmp_path_factory):
         changed(sf.load("wall"), {"rows": 5, "seed": 3}),
         changed(inputs, {"flip": False, "light.power": 0.7}),
         changed(sf.Shader(samples.METAL, name="metal"), {"scale": 1.5}),
-        Case(flow),
+        Case(sf.Shader(samples.FILTERED, name="filtered")),
+        Case(sf.Shader(flow.source + "out float height;", name="flow")),
         Case(textures, {}, samples.images(tmp_path_factory.mktemp("images"))),
     ]
 

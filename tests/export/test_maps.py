@@ -92,7 +92,11 @@ def test_alpha_is_kept_only_where_some_pixel_needs_it(hills, tmp_path):
 
 def test_a_shader_with_only_colour_gives_only_that(tmp_path):
     shader = sf.Shader("in vec2 uv; void main() { gl_FragColor = vec4(uv.xyx, 1); }")
-    assert [file.name for file in shader.export("maps", tmp_path, width=8)] == ["color.png", "material.gltf"]
+    assert [file.name for file in shader.export("maps", tmp_path, width=8)] == [
+        "color.png",
+        "material.mtlx",
+        "material.gltf",
+    ]
     assert read(tmp_path / "color.png")[0, 0].tolist() == [16, 239, 16]
 
 

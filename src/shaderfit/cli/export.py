@@ -29,6 +29,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         help="the relief, over the picture's height (default: the shader's, or 0.02)",
     )
+    add(
+        "--size",
+        metavar="METRES",
+        type=float,
+        help="the picture's width in the world (default: a fit's, or 1)",
+    )
+    add(
+        "--mapping",
+        choices=("uv", "triplanar"),
+        help="the engines: on a mesh's UVs (default), or in the world",
+    )
     add("--square", action="store_true", default=None, help="maps: a square tile that repeats")
     options.add_force(parser)
     options.add_json(parser)

@@ -25,6 +25,14 @@ def parse(source: Source, expose: Sequence[str]) -> Program:
         raise
 
 
+def parse_functions(source: Source) -> list[Function]:
+    """The compiler's own code, which needs no ``main``, with the library's functions that it calls."""
+    parser = _Parser(source, ())
+    parser.declarations()
+    own = [function for overloads in parser.functions.values() for function in overloads]
+    return linking.reached([(function.token, function) for function in own[:-1]], own[-1])
+
+
 class _Parser(ParameterParser):
     def __init__(self, source: Source, expose: Sequence[str]) -> None:
         self._header = isf.header(source)
@@ -51,9 +59,7 @@ class _Parser(ParameterParser):
             if entry.token.text not in KEYWORDS and entry.token.text not in self.uniforms:
                 self.add(uniform, entry.options)
                 self.scopes.imply(entry.token.text, uniform.variable)
-        while self.token.kind != "end":
-            if not (self.accept(";") or self.skip_precision()):
-                self._declaration()
+        self.declarations()
         main = self._main()
         functions = linking.reached(self.calls, main)
         self.expose_unused()
@@ -74,6 +80,11 @@ class _Parser(ParameterParser):
             tuple(self.given_uniforms),
             tuple(self._guessed.values()),
         )
+
+    def declarations(self) -> None:
+        while self.token.kind != "end":
+            if not (self.accept(";") or self.skip_precision()):
+                self._declaration()
 
     def _results(self, functions: list[Function]) -> dict[str, Expression]:
         host = self.host

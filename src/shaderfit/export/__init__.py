@@ -26,7 +26,7 @@ class Format(NamedTuple):
     engine: bool = False
 
 
-_SURFACE = "width", "height", "depth"
+_SURFACE = "width", "height", "depth", "size", "mapping"
 
 FORMATS = {
     "glsl": Format("The shader as it was written, with these values as its defaults.", "-fitted.frag"),
@@ -35,9 +35,9 @@ FORMATS = {
     "isf": Format("An ISF generator, whose host shows a control for each parameter.", ".fs"),
     "html": Format("One self-contained page with sliders.", ".html", ("width", "height")),
     "maps": Format(
-        "A folder with colour, height, normal, roughness, metalness and occlusion maps, and a glTF material.",
+        "A folder of texture maps, with a glTF and a MaterialX material.",
         "-maps",
-        ("width", "height", "samples", "normals", "depth", "square"),
+        ("width", "height", "samples", "normals", "depth", "size", "square"),
     ),
     "godot": Format("A Godot 4 spatial shader.", ".gdshader", _SURFACE, engine=True),
     "three": Format("A JavaScript module with a three.js material.", ".js", _SURFACE, engine=True),
@@ -73,7 +73,7 @@ def export(
 
     check_options(to, options)
     path = as_path(path, "path")
-    job = replace(job_of(shader, path, params, aspect, record, keep), force=force)
+    job = replace(job_of(shader, path, params, aspect, record, keep, options.pop("size", None)), force=force)
     module = import_module(f".engines.{to}" if FORMATS[to].engine else f".{to}", __name__)
     if to == "maps":
         return list(module.write(job, **options))

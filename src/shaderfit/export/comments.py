@@ -16,6 +16,7 @@ def one_line(text: str) -> str:
 def heading(job: Job) -> str:
     aspect = job.aspect
     shape = f", for a picture {aspect:.4g} times as wide as it is high" if aspect not in (None, 1) else ""
+    shape += f", {job.size:g} m wide" if job.size else ""
     return f"{one_line(job.shader.name)}, exported by shaderfit{shape}."
 
 

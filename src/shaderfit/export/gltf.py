@@ -29,8 +29,10 @@ def listed_files(folder: Path) -> dict[str, object]:
     return {}
 
 
-def document(name: str, aspect: float, files: Mapping[str, str | None], transparent: bool) -> bytes:
-    """A rectangle one metre wide that faces +Z, with those of the maps that are among ``files``.
+def document(
+    name: str, metres: tuple[float, float], files: Mapping[str, str | None], transparent: bool
+) -> bytes:
+    """A rectangle of this width and height that faces +Z, with those of the maps that are among ``files``.
 
     It keeps their digests, by which a later export knows them from the user's own.
     """
@@ -61,7 +63,7 @@ def document(name: str, aspect: float, files: Mapping[str, str | None], transpar
         "textures": [{"source": index, "sampler": 0} for index in range(len(used))],
         "images": [{"uri": file} for file in used],
         "samplers": [{"wrapS": _REPEAT, "wrapT": _REPEAT}],
-        **_rectangle(0.5, struct.unpack("f", struct.pack("f", 0.5 / aspect))[0]),
+        **_rectangle(*struct.unpack("2f", struct.pack("2f", metres[0] / 2, metres[1] / 2))),
     }
     return sealed(json.dumps(content, indent=2) + "\n")
 

@@ -10,7 +10,7 @@ from typing import Any
 from ..compiler.tree import Program
 from ..core.errors import ShaderfitError
 from ..io.files import StrPath
-from ..io.record import Record, record_beside
+from ..io.record import Record, record_beside, section
 from ..shader import Shader
 from ..shader.saved import as_record
 from .values import plain_values
@@ -24,7 +24,8 @@ class Job:
         path: Where the export goes.
         values: As `plain_values` gives them.
         aspect: The width over the height of the picture that they were chosen for, if that is known.
-        size: That picture's width and height, if they are known too.
+        resolution: That picture's width and height in pixels, if they are known too.
+        size: Its width in metres, if that is known.
         samples: The antialiasing that suited it.
         title: What to call it.
         inputs: The files that were read, which no output may replace.
@@ -35,7 +36,8 @@ class Job:
     path: Path
     values: dict[str, Any]
     aspect: float | None
-    size: tuple[int, int] | None
+    resolution: tuple[int, int] | None
+    size: float | None
     samples: int | None
     title: str
     inputs: list[StrPath | None]
@@ -70,10 +72,9 @@ def job_of(
     aspect: float | None,
     record: Record | None,
     keep: Iterable[StrPath | None],
+    size: float | None,
 ) -> Job:
     """``params`` may be a mapping, a ``Fit`` or the path of a saved one."""
-    if aspect is not None and not (isinstance(aspect, int | float) and 0 < aspect < math.inf):
-        raise ShaderfitError(f"aspect must be a positive number, not {aspect!r}")
     # A fit's shader has its values as defaults, but its proportions and images are in the record beside it.
     given, beside = as_record(params, shader.params, shader.name), record_beside(shader.path)
     values = plain_values(shader, given.params if given else params)
@@ -81,12 +82,17 @@ def job_of(
     if beside is not None:
         values = {name: beside.params[name] for name in samplers if name in beside.params} | values
     records = [each for each in (record, given, beside) if each is not None]
-    size = next((each.size for each in records if each.size), None)
+    resolution = next((each.size for each in records if each.size), None)
+    stored = (each.data.get("size") or section(each.data, "settings").get("size") for each in records)
+    size = next(filter(None, stored), None) if size is None else size
+    for name, number in (("aspect", aspect), ("size", size)):
+        if number is not None and not (isinstance(number, int | float) and 0 < number < math.inf):
+            raise ShaderfitError(f"{name} must be a positive number, not {number!r}")
     samples = next((each.samples for each in records if each.samples), None)
-    if size is not None:
-        aspect = aspect or size[0] / size[1]
-        size = size if math.isclose(aspect, size[0] / size[1]) else None
+    if resolution is not None:
+        aspect = aspect or resolution[0] / resolution[1]
+        resolution = resolution if math.isclose(aspect, resolution[0] / resolution[1]) else None
     images = [values[name] for name in samplers if isinstance(values.get(name), str | PathLike)]
     read = [*shader.engine.compiled.files, *(file for each in records for file in each.inputs)]
     title = next((each.title for each in records if each.title), shader.name)
-    return Job(shader, path, values, aspect, size, samples, title, [*keep, *read, *images])
+    return Job(shader, path, values, aspect, resolution, size, samples, title, [*keep, *read, *images])

@@ -16,7 +16,7 @@ from ..io.files import digest
 from ..io.images.png import PngWriter
 from ..io.results import ResultFolder
 from ..shader import Shader
-from . import alpha, gltf, relief
+from . import alpha, gltf, materialx, relief
 from .job import Job
 from .size import picture_size, relief_depth
 from .square import square_tile
@@ -32,6 +32,7 @@ _FILES = {
     **{f"{name}.png": (1, 8) for name in CHANNELS if name != "height"},
     "ao.png": (1, 8),
     "orm.png": (3, 8),
+    "mask_map.png": (4, 8),
 }
 # Noise may push a few heights past 0 or 1. Clipping more than this share of them flattens something visible.
 _CLIPPED_SHARE = 0.005
@@ -56,25 +57,23 @@ def write(
     samples = shader.engine.check_view(1, 1, (job.samples or 2) if samples is None else samples, "color")[2]
     if normals not in tuple(_NORMAL_FILES):
         raise ShaderfitError(f"normals must be 'opengl' or 'directx', not {normals!r}")
-    depth = (
-        job.depth((round(size[1] * (job.aspect or 1)), size[1]) if square else size)
-        if depth is None
-        else relief_depth(depth)
-    )
-    wanted = {f"{name}.png" for name in shader.outputs} | (
-        {"orm.png"} if square or shader.outputs[1:] else set()
-    )
+    aspect = (job.aspect or 1.0) if square else size[0] / size[1]
+    depth = job.depth((round(size[1] * aspect), size[1])) if depth is None else relief_depth(depth)
+    wanted = {f"{name}.png" for name in shader.outputs}
+    if square or shader.outputs[1:]:
+        wanted |= {"orm.png", "mask_map.png"}
     if "height" in shader.outputs:
         # glTF takes normals in OpenGL's convention only.
         wanted |= {_NORMAL_FILES["opengl"], _NORMAL_FILES[normals], "ao.png"}
     names = [name for name in _FILES if name in wanted]
-    paths = [folder / name for name in (*names, gltf.FILE)]
+    paths = [folder / name for name in (*names, materialx.FILE, gltf.FILE)]
 
     guarded = ResultFolder(folder, gltf.listed_files, job.inputs, job.force)
     with guarded.writing([path.name for path in paths]) as drafts, torch.no_grad():
+        metres = (job.size or 1.0), (job.size or 1.0) / aspect
         if square:
-            values, scale = square_tile(shader, values, job.aspect or 1.0)
-            depth /= scale
+            values, scale = square_tile(shader, values, aspect)
+            depth, metres = depth / scale, (metres[1] * scale if job.size else 1.0,) * 2
         canvas = _Canvas(shader, values, size, samples)
         mean = None if job.is_opaque else canvas.opaque_mean()
         transparent = mean is not None
@@ -90,8 +89,9 @@ def write(
                     writers[name].add(band[name])
             for writer in writers.values():
                 writer.finish()
-        digests = {name: digest(drafts[folder / name]) for name in names}
-        drafts[paths[-1]].write_bytes(gltf.document(shader.name, size[0] / size[1], digests, transparent))
+        drafts[paths[-2]].write_bytes(materialx.document(job.title, names, transparent, depth * metres[1]))
+        digests = {path.name: digest(drafts[path]) for path in paths[:-1]}
+        drafts[paths[-1]].write_bytes(gltf.document(shader.name, metres, digests, transparent))
     return paths
 
 
@@ -176,4 +176,7 @@ def _surface_maps(drawn: Mapping[str, Tensor], margin: int, scale: float) -> dic
             "normal_dx.png": 0.5 + 0.5 * normals * torch.tensor([1, -1, 1]).view(3, 1, 1),
             "ao.png": relief.occlusion(height * scale, margin),
         }
-    return maps | {"orm.png": torch.cat([maps["ao.png"], maps["roughness.png"], maps["metalness.png"]])}
+    occlusion, roughness, metalness = (maps[f"{name}.png"] for name in ("ao", "roughness", "metalness"))
+    # Unity's blue is where a detail map may show.
+    mask = torch.cat([metalness, occlusion, torch.ones_like(occlusion), 1 - roughness])
+    return maps | {"orm.png": torch.cat([occlusion, roughness, metalness]), "mask_map.png": mask}

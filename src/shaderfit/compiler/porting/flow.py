@@ -15,8 +15,53 @@ def without_switches(module: Module) -> None:
     module.rewrite(expand=lambda node: [_as_ifs(node) if isinstance(node, tree.Switch) else node])
 
 
+def one_sided(module: Module) -> None:
+    """Leave no branch with two sides: no ``else``, and no early ``return`` outside a loop."""
+    for function in module.functions():
+        function.body = nodes.rewritten(_with_one_return(function), expand=_without_else)
+
+
+def _without_else(node: Statement) -> list[Statement]:
+    if not isinstance(node, tree.If) or node.no is None:
+        return [node]
+    holds = nodes.read(node.token, variable := Variable("holds", BOOL))
+    sides = nodes.when(holds, node.yes.statements), nodes.when(nodes.negation(holds), node.no.statements)
+    return [tree.Declare(node.token, variable, node.condition), *sides]
+
+
+def _with_one_return(function: Function) -> tree.Block:
+    at, result, done = function.token, Variable("result", function.result.type), Variable("done", BOOL)
+
+    def guarded(statements: list[Statement]) -> list[Statement]:
+        index = next((index for index, node in enumerate(statements) if _jumps(node, "return")), None)
+        if index is None:
+            return statements
+        before, node, rest = statements[:index], statements[index], statements[index + 1 :]
+        if isinstance(node, tree.Jump):
+            stored = [nodes.assign(nodes.read(at, result), node.value)] if node.value else []
+            return [*before, *stored, nodes.assign(nodes.read(at, done), tree.Number(at, BOOL, [], True))]
+        if isinstance(node, tree.If):
+            otherwise = guarded(node.no.statements) if node.no else None
+            node = nodes.when(node.condition, guarded(node.yes.statements), otherwise)
+        elif isinstance(node, tree.Block):
+            node = tree.Block(at, guarded(node.statements))
+        return [
+            *before,
+            node,
+            *[nodes.when(nodes.negation(nodes.read(at, done)), guarded(rest))] * bool(rest),
+        ]
+
+    block = body(function)
+    if all(jump is block.statements[-1] for jump in _jumps(block, "return")):
+        return block
+    declared = [result] * (result.type is not VOID)
+    start = [tree.Declare(at, variable, nodes.zero(at, variable.type)) for variable in (*declared, done)]
+    end = [tree.Jump(nodes.spelled(at, "return"), nodes.read(at, variable)) for variable in declared]
+    return tree.Block(at, [*start, *guarded(block.statements), *end])
+
+
 def _jumps(node: Statement | None, word: str) -> list[tree.Jump]:
-    """Each ``break`` or ``continue`` that belongs to no loop inside the node."""
+    """Each jump of this kind that lies in no loop inside the node."""
     if isinstance(node, tree.Jump):
         return [node] * (node.token.text == word)
     if node is None or isinstance(node, tree.Repeat | Expression):

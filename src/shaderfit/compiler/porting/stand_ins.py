@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from .. import compile_shader, tree
+from .. import limits, tree
 from ..datatypes import Type, vector
-from ..tokens import Token
+from ..parser import parse_functions
+from ..tokens import Source, Token
 from ..tree import Expression, Function, Overload, Variable
 from . import nodes
 from .module import Module, body, copied
@@ -71,18 +72,17 @@ _SINE = (
 
 
 def snippet(text: str) -> dict[str, Function]:
-    """The functions that ``main`` reaches in a piece of GLSL, by name."""
-    program = compile_shader(f"out vec4 sf_unused;\n{text}", name="<built-in>").program
-    return {function.name: function for function in copied(program.functions)}
+    """The functions of a piece of GLSL, by name."""
+    with limits.deep_stack():
+        functions = parse_functions(Source("<built-in>", text))
+    return {function.name: function for function in copied(functions)}
 
 
 def function_of(name: str, result: Type, parameters: Sequence[Variable], code: str) -> Function:
     declared = ", ".join(f"{p.storage} {p.type} {p.name}" for p in parameters)
-    arguments = "".join(f"{'uniform ' * p.type.holds_sampler}{p.type} sf_{p.name};" for p in parameters)
-    call = f"sf_function({', '.join(f'sf_{p.name}' for p in parameters)});"
-    function = snippet(f"{result} sf_function({declared}) {{ {code} }} {arguments} void main() {{ {call} }}")
-    function["sf_function"].token = nodes.spelled(function["sf_function"].token, name)
-    return function["sf_function"]
+    function = snippet(f"{result} sf_function({declared}) {{ {code} }}")["sf_function"]
+    function.token = nodes.spelled(function.token, name)
+    return function
 
 
 def replace_builtins(module: Module, define: Definition, within: list[Function] | None = None) -> None:

@@ -11,12 +11,12 @@ from ...compiler.porting import flow, nodes, stand_ins
 from ...compiler.porting.module import Module, identifier
 from ...compiler.porting.reserved import safe_name
 from ...compiler.porting.sequencing import is_compound, sequence
-from ...compiler.printer import Printer, scalar
+from ...compiler.printer import Printer, indent, scalar
 from ...compiler.tree import Expression, Statement
 from ...core.channels import CHANNELS
 from ..comments import heading
 from ..job import Job
-from .material import DEPTH_DOC, SIZE_DOC, Input, Material, material_of
+from .material import DEPTH_DOC, RESOLUTION_DOC, SIZE_DOC, Input, Material, material_of
 
 _KEYWORDS = re.compile(
     r"""shader_type|render_mode|stencil_mode|group_uniforms|global|instance|source_color|hint_\w+|filter_\w+
@@ -28,7 +28,17 @@ _KEYWORDS = re.compile(
     |BONE|DEPTH|CURRENT|RENDERER|Z)_[A-Z_]+""",
     re.VERBOSE,
 )
-_OWN = ("u_resolution", "relief_depth", "sf_color", *(f"sf_{name}" for name in CHANNELS), "sf_normal")
+_LOCALS = ("sf_position", "sf_facing", "sf_color", "sf_maps", "sf_normal")
+_OWN = ("u_resolution", "relief_depth", "world_size", "coverage_mask", *_LOCALS)
+_VERTEX = """\
+varying vec3 sf_position;
+varying vec3 sf_facing;
+
+void vertex() {
+    sf_position = (MODEL_MATRIX * vec4(VERTEX, 1.0)).xyz;
+    sf_facing = normalize(MODEL_NORMAL_MATRIX * NORMAL);
+}
+"""
 
 
 def text(job: Job, **options: Any) -> str:
@@ -37,6 +47,7 @@ def text(job: Job, **options: Any) -> str:
         lambda type, _: not type.is_matrix or type.rows == type.length,
         lookups=(stand_ins.plain_lookup, stand_ins.upside_down_lookup),
         keeps_srgb="OUTPUT_IS_SRGB",
+        paints=True,
         **options,
     )
     module = material.module
@@ -51,7 +62,7 @@ def text(job: Job, **options: Any) -> str:
     stand_ins.replace_operators(module, _is_uneven_matrix_operation)
     flow.without_switches(module)
     sequence(module, is_compound, everywhere=True)
-    flow.as_arguments(module, list(module.variables), material.shade)
+    flow.as_arguments(module, list(module.variables), module.entry)
     names = material.name_inputs(_legal, _OWN)
     printer, plain = _GodotPrinter(module, _OWN), Printer(module)
 
@@ -63,35 +74,52 @@ def text(job: Job, **options: Any) -> str:
             lines += [f"/** {each.doc.replace('*/', '* /').replace('/*', '/ *')} */"] * bool(each.doc)
             lines.append(_uniform(each, names[each.label], material, plain))
         lines += ["group_uniforms;"] * bool(path) + [""]
+    has_height, in_world = "height" in job.shader.outputs, material.size is not None
+    arguments = ["vec2(UV.x, 1.0 - UV.y)"]
+    if material.size is not None:
+        lines += [
+            f"/** {SIZE_DOC} */",
+            f"uniform float world_size = {scalar(material.size, 'float')};  // fixed",
+        ]
+        arguments = [
+            "sf_position",
+            "FRONT_FACING ? sf_facing : -sf_facing",
+            "MODEL_MATRIX[3].xyz",
+            "world_size",
+        ]
     lines += [
-        f"/** {SIZE_DOC} */",
-        "uniform vec2 u_resolution = vec2({}.0, {}.0);".format(*material.size),
+        f"/** {RESOLUTION_DOC} */",
+        "uniform vec2 u_resolution = vec2({}.0, {}.0);".format(*material.resolution),
     ]
-    if material.has_height:
+    if has_height:
         lines += [
             f"/** {DEPTH_DOC} */",
             f"uniform float relief_depth = {scalar(material.depth, 'float')};  // fixed",
         ]
-    depth = "relief_depth" if material.has_height else "0.0"
-    lines += [
-        "",
-        printer.structs() + printer.code(),
-        "void fragment() {",
-        "    vec4 sf_color;",
-        *(f"    float sf_{name};" for name in CHANNELS),
-        "    vec3 sf_normal;",
-        f"    {printer.names.given[module.entry]}(vec2(UV.x, 1.0 - UV.y), u_resolution, {depth}, "
-        f"{', '.join(_OWN[2:])});",
-        "    ALBEDO = sf_color.rgb;",
-        *["    ALPHA = sf_color.a;"] * (not job.is_opaque),
-        *(
-            f"    {each.godot} = sf_{name};"
-            for name, each in CHANNELS.items()
-            if each.godot and (each.default or name in job.shader.outputs)
-        ),
-        *["    NORMAL_MAP = 0.5 + 0.5 * sf_normal;"] * material.has_height,
+    arguments += ["u_resolution", "relief_depth" if has_height else "0.0"]
+    if material.is_painted:
+        lines += [
+            "/** It lies on the mesh's UVs. */",
+            "uniform sampler2D coverage_mask : hint_default_black;",
+        ]
+        arguments += ["COLOR", "texture(coverage_mask, UV)"]
+    normal = (
+        "NORMAL = (VIEW_MATRIX * vec4(sf_normal, 0.0)).xyz;"
+        if in_world
+        else "NORMAL_MAP = 0.5 + 0.5 * sf_normal;"
+    )
+    statements = [
+        *("vec4 sf_color;", "vec4 sf_maps;", "vec3 sf_normal;"),
+        f"{printer.names.given[module.entry]}({', '.join(arguments)}, sf_color, sf_maps, sf_normal);",
+        "ALBEDO = sf_color.rgb;",
+        *["ALPHA = sf_color.a;"] * (not job.is_opaque),
+        *[normal] * has_height,
     ]
-    return "\n".join([*lines, "}", ""])
+    for index, (name, channel) in enumerate(CHANNELS.items()):
+        if channel.godot and (channel.default or name in job.shader.outputs):
+            statements.append(f"{channel.godot} = sf_maps[{index}];")
+    lines += ["", printer.structs() + printer.code(), *[_VERTEX] * in_world, "void fragment() {"]
+    return "\n".join([*lines, *indent(statements), "}", ""])
 
 
 def _legal(name: str) -> str:

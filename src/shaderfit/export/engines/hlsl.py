@@ -10,9 +10,20 @@ from ...compiler.porting.reserved import safe_name
 from ...compiler.porting.sequencing import is_compound, sequence
 from ...compiler.printer import Printer, indent, scalar
 from ...compiler.tree import Expression, Function, Variable
+from ...core.channels import CHANNELS
 from ..comments import heading, one_line, reading
 from ..job import Job
-from .material import DEPTH_DOC, SIZE_DOC, Input, Material, material_of, symbol, with_linear_color
+from .material import (
+    DEPTH_DOC,
+    RESOLUTION_DOC,
+    SIZE_DOC,
+    Input,
+    Material,
+    is_coverage,
+    material_of,
+    symbol,
+    with_linear_color,
+)
 
 # The language's words, the intrinsics that the code calls, and those of the engines' macros that are likely.
 _KEYWORDS = re.compile(
@@ -41,25 +52,42 @@ _RENAMED = {
     "intBitsToFloat": "asfloat",
     "uintBitsToFloat": "asfloat",
 }
-_OUTPUTS = {
-    "Color": "float3",
-    "Alpha": "float",
-    "Height": "float",
-    "Roughness": "float",
-    "Normal": "float3",
-    "Metalness": "float",
-}
-_OWN = ("UV", *_OUTPUTS, "resolution", "relief_depth", "parameters", "sf_color")
+_OUTPUTS = [
+    "float3 Color",
+    "float Alpha",
+    "float Height",
+    "float Roughness",
+    "float3 Normal",
+    "float Metalness",
+]
+# The short form's, which are those of Shader Graph's master stack.
+_SHORT_OUTPUTS = ["float3 Color", "float3 Normal", "float Metalness", "float Smoothness"]
+_IN_THE_WORLD = ["float3 Position", "float3 WorldNormal", "float3 Origin"]
+_OWN = (
+    *(declared.split()[1] for declared in (*_OUTPUTS, *_SHORT_OUTPUTS, *_IN_THE_WORLD)),
+    *("UV", "resolution", "relief_depth", "world_size", "parameters", "sf_color", "sf_maps"),
+)
 
 _GUIDE = """\
 //
-// Unity: in a Custom Function node of single precision, name {name} for an input for each main parameter,
-//   or {name}_fitted for none. Connect UV, and give the node the outputs below, in their order.
+// Unity: in a Custom Function node of single precision, name {name}_short for a few inputs, {name} for each
+//   main parameter, or {name}_fitted for none. Give the node the function's arguments, in their order.
 // Unreal: in a Custom node, include this file, define SHADERFIT_V_DOWN, and call {name}_float, or
 //     {name}_Parameters p = {name}_defaults();
 //     // Copy the node's inputs into p here.
-//     {name}_evaluate(UV, p, {textures}Color, Alpha, Height, Roughness, Normal, Metalness);
-// Every function also comes without Metalness. Colours are linear, in and out. Normal is in tangent space."""
+//     {name}_evaluate({place}, p, {textures}Color, Alpha, Height, Roughness, Normal, Metalness);
+// A last argument Metalness may be left out. Colours are linear, in and out. Normal is in {space} space."""
+# Both engines are left-handed. Unreal has z up, and measures in centimetres.
+_SPACE = """\
+#ifndef SHADERFIT_AXES
+#ifdef SHADERFIT_V_DOWN
+#define SHADERFIT_AXES(v) (v).xzy
+#define SHADERFIT_METRES 0.01
+#else
+#define SHADERFIT_AXES(v) ((v) * float3(1.0, 1.0, -1.0))
+#define SHADERFIT_METRES 1.0
+#endif
+#endif"""
 
 
 def text(job: Job, **options: Any) -> str:
@@ -81,67 +109,97 @@ def text(job: Job, **options: Any) -> str:
     numbers = [each for each in material.inputs if not each.type.holds_sampler]
     module.names |= {each.variable: f"{name}_in.{names[each.label]}" for each in numbers}
     flow.as_arguments(module, [each.variable for each in textures])
-    own = [f"{name}_{end}" for end in ("in", "Parameters", "defaults", "evaluate", "float", "fitted_float")]
-    printer = _HlslPrinter(module, [*own, *(f"{names[t.label]}Sampler" for t in textures)], f"{name}_")
+    ends = ("in", "Parameters", "defaults", "evaluate", "float", "fitted_float", "short_float")
+    own = [*(f"{name}_{end}" for end in ends), *(f"{names[t.label]}Sampler" for t in textures)]
+    printer = _HlslPrinter(module, own, f"{name}_")
     printer.mipmapped = {names[each.label] for each in textures if each.param.mipmap}
 
-    declared = [f"Texture2D {names[t.label]}, SamplerState {names[t.label]}Sampler" for t in textures]
-    passed = "".join(f"{names[each.label]}, {names[each.label]}Sampler, " for each in textures)
-    outputs = ", ".join(f"out {type} {output}" for output, type in _OUTPUTS.items())
-    last = ", ".join([*declared, outputs])
-    main = [each for each in numbers if not each.param.advanced]
-    guide = [f"// {names[each.label]}: sRGB turned off; {reading(each.param)}." for each in textures]
+    images = [names[each.label] for each in textures]
+    passed = "".join(f"{image}, {image}Sampler, " for image in images)
+    place = ["float2 UV"] if material.size is None else _IN_THE_WORLD
+    evaluate = [f"{name}_in = parameters;", "float4 sf_color, sf_maps;"]
+    call = f"parameters.resolution, parameters.relief_depth, {f'sf_color, sf_maps, Normal, {passed}'[:-2]});"
+    if material.size is None:
+        flipped = "#ifdef SHADERFIT_V_DOWN\n    {};\n    #endif".format
+        call = f"{printer.names.given[module.entry]}(UV, {call}"
+        evaluate += [flipped("UV.y = 1.0 - UV.y"), call, flipped("Normal.y = -Normal.y")]
+    else:
+        position, origin = (f"SHADERFIT_METRES * SHADERFIT_AXES({point})" for point in ("Position", "Origin"))
+        evaluate += [
+            f"{printer.names.given[module.entry]}({position}, SHADERFIT_AXES(WorldNormal), {origin},",
+            f"    parameters.world_size, {call}",
+            "Normal = SHADERFIT_AXES(Normal);",
+        ]
+    evaluate += ["Color = sf_color.rgb;", "Alpha = sf_color.a;"]
+    evaluate += [f"{channel.title()} = sf_maps[{index}];" for index, channel in enumerate(CHANNELS)]
 
-    def without_metalness(head: str, arguments: list[str]) -> list[str]:
-        arguments = ", ".join([*arguments, *declared, outputs]).split(", ")[:-1]
-        call = f"{head}({', '.join(argument.split()[-1] for argument in arguments)}, Metalness);"
-        return ["", f"void {head}({', '.join(arguments)}) {{", *indent(["float Metalness;", call]), "}"]
-
-    def node(head: str, inputs: list[Input]) -> list[str]:
-        own = ["float2 UV", *(printer.declaration(i.type, names[i.label]) for i in inputs)]
-        arguments = [*own, *declared, outputs]
+    def node(head: str, inputs: list[Input], outputs: list[str]) -> list[str]:
         statements = [
             f"{name}_Parameters parameters = {name}_defaults();",
             *(f"parameters.{names[each.label]} = {names[each.label]};" for each in inputs),
-            f"{name}_evaluate(UV, parameters, {passed}{', '.join(_OUTPUTS)});",
+            *(f"{output};" for output in _OUTPUTS if output not in outputs),
+            f"{name}_evaluate({_names(place)}, parameters, {passed}{_names(_OUTPUTS)});",
+            *["Smoothness = 1.0 - Roughness;"] * (outputs is _SHORT_OUTPUTS),
         ]
-        return [
-            "",
-            f"void {head}(",
-            *indent(",\n".join(arguments).splitlines()),
-            ") {",
-            *indent(statements),
-            "}",
-            *without_metalness(head, own),
-        ]
+        arguments = [*place, *(printer.declaration(each.type, names[each.label]) for each in inputs)]
+        return _overloads(f"{name}_{head}", arguments, images, outputs, statements)
 
+    main = [each for each in numbers if not each.param.advanced]
+    few = [each for each in numbers if each.label in ("seed", "scale") or is_coverage(each.label, each.param)]
     lines = [
         f"// {heading(job)}",
-        _GUIDE.format(name=name, textures=passed),
-        *guide,
+        _GUIDE.format(
+            name=name,
+            place=_names(place),
+            textures=passed,
+            space="tangent" if material.size is None else "world",
+        ),
+        *(f"// {names[each.label]}: sRGB turned off; {reading(each.param)}." for each in textures),
         f"#ifndef SHADERFIT_HAS_{name}\n#define SHADERFIT_HAS_{name}",
         "#undef SHADERFIT_GAMMA\n#ifdef UNITY_COLORSPACE_GAMMA\n#define SHADERFIT_GAMMA true",
         "#else\n#define SHADERFIT_GAMMA false\n#endif",
+        *[_SPACE] * (material.size is not None),
         "",
         *_parameters(name, material, names, printer),
         "",
         f"static {name}_Parameters {name}_in;",
         *([_TEXTURES] if textures else []),
         printer.structs() + printer.code(),
-        f"void {name}_evaluate(float2 UV, {name}_Parameters parameters, {last}) {{",
-        f"    {name}_in = parameters;",
-        "#ifdef SHADERFIT_V_DOWN\n    UV.y = 1.0 - UV.y;\n#endif",
-        "    float4 sf_color;",
-        f"    {printer.names.given[module.entry]}(UV, parameters.resolution, parameters.relief_depth, "
-        f"{f'sf_color, Height, Roughness, Metalness, Normal, {passed}'[:-2]});",
-        "    Color = sf_color.rgb;\n    Alpha = sf_color.a;",
-        "#ifdef SHADERFIT_V_DOWN\n    Normal.y = -Normal.y;\n#endif",
-        "}",
-        *without_metalness(f"{name}_evaluate", ["float2 UV", f"{name}_Parameters parameters"]),
-        *node(f"{name}_float", main),
-        *node(f"{name}_fitted_float", []),
+        *_overloads(
+            f"{name}_evaluate", [*place, f"{name}_Parameters parameters"], images, _OUTPUTS, evaluate
+        ),
+        *node("short_float", few, _SHORT_OUTPUTS),
+        *node("float", main, _OUTPUTS),
+        *node("fitted_float", [], _OUTPUTS),
     ]
     return "\n".join([*lines, "#endif", ""])
+
+
+def _names(declarations: list[str]) -> str:
+    return ", ".join(declared.split()[-1] for declared in declarations)
+
+
+def _overloads(
+    head: str, inputs: list[str], images: list[str], outputs: list[str], body: list[str]
+) -> list[str]:
+    """A function, again without a last Metalness, and both again for Shader Graph's kind of texture."""
+
+    def function(kind: str, outputs: list[str], statements: list[str]) -> list[str]:
+        textures = [f"{kind}Texture2D {image}, {kind}SamplerState {image}Sampler" for image in images]
+        arguments = ",\n".join([*inputs, *textures, ", ".join(f"out {output}" for output in outputs)])
+        return [f"void {head}(", *indent(arguments.splitlines()), ") {", *indent(statements), "}", ""]
+
+    def forwarding(kind: str, kept: list[str], passed: str) -> list[str]:
+        arguments = ", ".join([_names(inputs), *(passed.format(image) for image in images), _names(outputs)])
+        return function(kind, kept, [*(f"{o};" for o in outputs[len(kept) :]), f"{head}({arguments});"])
+
+    forms = [outputs, *[outputs[:-1]] * (outputs is _OUTPUTS)]
+    lines = function("", outputs, body)
+    lines += [line for kept in forms[1:] for line in forwarding("", kept, "{0}, {0}Sampler")]
+    if images:
+        wrapped = (forwarding("Unity", kept, "{0}.tex, {0}Sampler.samplerstate") for kept in forms)
+        lines += ["#ifdef UNITY_TEXTURE_INCLUDED", *(line for form in wrapped for line in form), "#endif"]
+    return lines
 
 
 def _parameters(name: str, material: Material, names: dict[str, str], printer: Printer) -> list[str]:
@@ -156,17 +214,14 @@ def _parameters(name: str, material: Material, names: dict[str, str], printer: P
                 members += [f"/// {each.doc}"] * bool(each.doc)
                 members.append(f"{printer.declaration(each.type, own)};  // = {value} {each.hints}".rstrip())
                 defaults.append(f"parameters.{own} = {value};")
-    members += [
-        "",
-        f"/// {SIZE_DOC}",
-        "float2 resolution;",
-        f"/// {DEPTH_DOC}",
-        "float relief_depth;",
-    ]
+    members += ["", f"/// {RESOLUTION_DOC}", "float2 resolution;", f"/// {DEPTH_DOC}", "float relief_depth;"]
     defaults += [
-        "parameters.resolution = float2({}.0, {}.0);".format(*material.size),
+        "parameters.resolution = float2({}.0, {}.0);".format(*material.resolution),
         f"parameters.relief_depth = {scalar(material.depth, 'float')};",
     ]
+    if material.size is not None:
+        members += [f"/// {SIZE_DOC}", "float world_size;"]
+        defaults.append(f"parameters.world_size = {scalar(material.size, 'float')};")
     return [
         f"struct {name}_Parameters {{",
         *indent(members),

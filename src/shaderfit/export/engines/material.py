@@ -1,71 +1,33 @@
-"""What the engines' formats share: one function from a mesh's UV to the colour, each channel and the normal.
+"""What the engines' formats share: a shader and its inputs, inside the function of surface.glsl."""
 
-    void surface(vec2 uv, vec2 size, float depth, out vec4 color, out float height, out float roughness,
-                 out float metalness, out vec3 normal)
-
-``uv`` has y up, ``size`` is the picture's size in pixels, ``color`` is linear, and ``normal`` is in tangent
-space with y up.
-"""
-
+import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
-from string import Template
+from importlib.resources import files
 from typing import Any
 
 from ...compiler import tree, uniforms
-from ...compiler.datatypes import FLOAT, VEC3, VEC4, Type
+from ...compiler.datatypes import FLOAT, INT, VEC3, VEC4, Type
 from ...compiler.porting import flow, nodes, samplers, stand_ins
 from ...compiler.porting.module import Module, body, free_name, identifier, module_of
 from ...compiler.printer import scalar
 from ...compiler.tree import Expression, Function, Uniform, Variable
 from ...core.channels import CHANNELS, DEPTH, DEPTH_OUTPUT
+from ...core.errors import ShaderfitError
 from ...core.params import Param
 from ...shader import controls
 from ..comments import one_line
 from ..job import Job
 from ..size import picture_size, relief_depth
+from . import footprint
 
-SIZE_DOC = "The size in pixels of the picture that fills UV from 0 to 1. It sets the pattern's proportions."
+RESOLUTION_DOC = "The picture's size in pixels. It sets the pattern's proportions."
 DEPTH_DOC = "How far a height of 1 stands above a height of 0, as a share of the picture's height."
+SIZE_DOC = "The picture's width in metres."
 # Every input is a control in the engine's editor, and Godot has room for 1,024 on mobile devices.
 _MOST_INPUTS = 1000
-
-# A host may define `keeps_srgb`, for where it lights in sRGB and so converts no colours.
-_KEPT = "if (keeps_srgb) return color;"
-_COLORS = """
-vec3 to_srgb(vec3 color) {
-    if (keeps_srgb) return color;
-    return mix(12.92 * color, 1.055 * pow(max(color, 0.0), vec3(1.0 / 2.4)) - 0.055, step(0.0031308, color));
-}
-vec3 to_linear(vec3 color) {
-    if (keeps_srgb) return color;
-    return mix(color / 12.92, pow((color + 0.055) / 1.055, vec3(2.4)), step(0.04045, color));
-}
-"""
-_FLAT = """
-    color = shade(uv * size, size, $maps, stated);
-    normal = vec3(0.0, 0.0, 1.0);
-"""
-# Differences over one pixel see a cliff, as those of the normal map do. A loop keeps the compiled code short.
-_RELIEF = """
-    vec3 heights;
-    for (int tap = 2; tap >= 0; tap--) {
-        color = shade(uv * size + vec2(tap == 1, tap == 2), size, $maps, stated);
-        heights = vec3(height, heights.xy);
-    }
-    normal = normalize(vec3((heights.x - heights.yz) * $depth * size.y, 1.0));
-"""
-_SURFACE = """
-vec4 shade(vec2 position, vec2 size, $outputs, out float stated) { return vec4(0.0); }
-void surface(vec2 uv, vec2 size, float depth, out vec4 color, $outputs, out vec3 normal) {
-    float stated;
-    %s
-    color = clamp(color, 0.0, 1.0);
-    color = vec4(to_linear(color.rgb), color.a);
-    $clamps
-}
-void main() { vec4 c; float h, $maps; vec3 n; surface(to_srgb(n).xy, n.xy, h, c, $maps, n); }
-"""
+# Where a coverage may come from, in the order that `painted` has them.
+_SOURCES = ("value", *(f"{source}_{letter}" for source in ("vertex", "mask") for letter in "rgba"))
 
 
 @dataclass(frozen=True)
@@ -105,14 +67,21 @@ class Input:
 
 @dataclass(frozen=True)
 class Material:
-    """``module.entry`` is the surface function, and ``shade`` the one that runs the shader once."""
+    """``module.entry`` is the surface function.
+
+    Attributes:
+        size: The picture's width in metres if it is mapped in the world, and ``None`` if on a mesh's UVs.
+        is_painted: Whether the surface function takes a vertex colour and a mask.
+        is_looped: Whether it runs the shader inside a loop.
+    """
 
     module: Module
-    shade: Function
     inputs: list[Input]
-    size: tuple[int, int]
+    resolution: tuple[int, int]
     depth: float
-    has_height: bool
+    size: float | None
+    is_painted: bool
+    is_looped: bool
 
     def sections(self) -> dict[tuple[str | None, bool], list[Input]]:
         """The inputs under each group, and whether they are advanced."""
@@ -131,7 +100,11 @@ class Material:
         return names
 
     def value(self, each: Input) -> Expression:
-        return nodes.constant(self.shade.token, each.type, each.numbers)
+        return nodes.constant(self.module.entry.token, each.type, each.numbers)
+
+
+def is_coverage(name: str, param: Param) -> bool:
+    return param.kind == "float" and not param.shape and re.fullmatch(r"(\w*_)?coverage", name) is not None
 
 
 def material_of(
@@ -140,9 +113,12 @@ def material_of(
     *,
     lookups: Collection[stand_ins.Definition] = (),
     keeps_srgb: str | None = None,
+    paints: bool = False,
+    facet: bool = False,
     width: int | None = None,
     height: int | None = None,
     depth: float | None = None,
+    mapping: str = "uv",
 ) -> Material:
     """The shader as a surface function.
 
@@ -150,44 +126,63 @@ def material_of(
         takes: Whether an input may have this type, given whether it is a colour. Others are split up.
         lookups: Stand-ins, one after another, for the texture functions that the host lacks.
         keeps_srgb: The host's name for a boolean that says when it converts no colours.
+        paints: Whether each coverage needs an input for its source, since the host has no sockets.
+        facet: Whether the host gives a face's own normal, in the place of derivatives of the smooth one.
     """
-    fitted = job.size if width is None and height is None else None
-    size = fitted or picture_size(width, height, job.aspect, 1024)
+    if mapping not in ("uv", "triplanar"):
+        raise ShaderfitError(f"mapping must be 'uv' or 'triplanar', not {mapping!r}")
+    fitted = job.resolution if width is None and height is None else None
+    resolution = fitted or picture_size(width, height, job.aspect, 1024)
+    # The host's depth is that at the exported values, and a depth that the shader states scales it.
+    follows = depth is None and DEPTH_OUTPUT in job.program.outputs
+    depth = job.depth(resolution) or DEPTH if depth is None else relief_depth(depth)
+    macros = {
+        "SHEET": mapping == "uv",
+        "HEIGHT": "height" in job.shader.outputs,
+        "FILTERED": footprint.filters_its_height(job.shader.engine.compiled),
+        f"STATED {scalar(depth, 'float')}": follows,
+        "PAINTED": (is_painted := paints and any(is_coverage(*item) for item in job.shader.params.items())),
+        "KEEPS_SRGB": keeps_srgb is not None,
+        "IN_STEP": footprint.needs_neighbours(job.program),
+        "FACET": facet,
+    }
+    code = files(__package__).joinpath("surface.glsl").read_text("utf-8")
+    functions = stand_ins.snippet("".join(f"#define {name}\n" for name, on in macros.items() if on) + code)
+
     module = module_of(job.program)
     for definition in lookups:
         stand_ins.replace_builtins(module, definition)
     samplers.as_uniforms(module)
-    shade, has_height = module.entry, "height" in module.maps
+    if mapping != "uv":
+        footprint.by_steps(module, job.program, functions["step_to"])
+    shade = module.entry
     _return_maps(module)
     flow.without_discard(module)
-
-    colors = f"uniform bool keeps_srgb; {_COLORS}" if keeps_srgb else _COLORS.replace(_KEPT, "")
-    # The host's depth is that at the exported values, and a depth that the shader states scales it.
-    follows = depth is None and DEPTH_OUTPUT in job.program.outputs
-    depth = job.depth(size) or DEPTH if depth is None else relief_depth(depth)
-    surface = Template(_SURFACE % (_RELIEF if has_height else _FLAT)).substitute(
-        maps=", ".join(CHANNELS),
-        outputs=", ".join(f"out float {name}" for name in CHANNELS),
-        clamps="".join(f"{name} = clamp({name}, 0.0, 1.0);" for name in CHANNELS if name != "height"),
-        depth=f"(depth * stated / {scalar(depth, 'float')})" if follows else "depth",
+    inputs = _take_inputs(
+        module, job, takes, functions["to_srgb"], functions["painted"] if is_painted else None
     )
-    functions = stand_ins.snippet(colors + surface)
-    for variable in nodes.variables(functions["to_srgb"].body):
-        if variable.storage == "uniform" and keeps_srgb:
-            module.names[variable] = keeps_srgb
-    inputs = _take_inputs(module, job, takes, functions["to_srgb"])
 
     def calling_the_shader(value: Expression) -> Expression:
         is_stub = isinstance(value, tree.Call) and value.function is functions["shade"]
         return nodes.call(value.token, shade, value.operands) if is_stub else value
 
+    for function in functions.values():
+        function.body = nodes.rewritten(body(function), nodes.bottom_up(calling_the_shader))
     module.entry = functions["surface"]
-    module.entry.body = nodes.rewritten(body(module.entry), nodes.bottom_up(calling_the_shader))
+    used = {node.variable for node in module.walk() if isinstance(node, tree.Read)}
+    for name in ("to_srgb", "step_to", "painted"):
+        for variable in nodes.variables(functions[name].body):
+            if variable.storage == "uniform" and keeps_srgb:
+                module.names[variable] = keeps_srgb
+            elif variable.storage == "plain" and variable in used:
+                module.variables.append(variable)
     # Two materials may share a program, so no global keeps a name without its material's prefix.
     for thing in (shade, *shade.parameters, tree.FRAG_COORD, tree.RESOLUTION):
         module.names.pop(thing, None)
     _rename(module, {tree.FRAG_COORD: "frag_coord", tree.RESOLUTION: "resolution"})
-    return Material(module, shade, inputs, size, depth, has_height)
+    size = None if macros["SHEET"] else job.size or 1.0
+    is_looped = size is not None or (macros["HEIGHT"] and not macros["FILTERED"])
+    return Material(module, inputs, resolution, depth, size, is_painted, is_looped)
 
 
 def _rename(module: Module, names: dict[Variable, str]) -> None:
@@ -203,17 +198,21 @@ def _rename(module: Module, names: dict[Variable, str]) -> None:
 
 
 def _return_maps(module: Module) -> None:
-    """The entry gives each channel and the depth through ``out`` parameters."""
-    at, statements = module.entry.token, body(module.entry).statements
-    for name, default in (*((name, each.default) for name, each in CHANNELS.items()), (DEPTH_OUTPUT, DEPTH)):
-        module.entry.parameters.append(parameter := Variable(f"{name}_out", FLOAT, "out"))
-        value = module.maps.get(name) or nodes.constant(at, FLOAT, [default])
-        statements.insert(-1, nodes.assign(nodes.read(at, parameter), value))
+    """The entry gives the channels and the depth through one ``out`` parameter."""
+    at, defaults = (
+        module.entry.token,
+        {name: each.default for name, each in CHANNELS.items()} | {DEPTH_OUTPUT: DEPTH},
+    )
+    module.entry.parameters.append(maps := Variable("maps", VEC4, "out"))
+    values = [module.maps.get(name) or nodes.constant(at, FLOAT, [value]) for name, value in defaults.items()]
+    body(module.entry).statements.insert(
+        -1, nodes.assign(nodes.read(at, maps), tree.Construct(at, VEC4, values))
+    )
     module.maps = {}
 
 
 def _take_inputs(
-    module: Module, job: Job, takes: Callable[[Type, bool], bool], to_srgb: Function
+    module: Module, job: Job, takes: Callable[[Type, bool], bool], to_srgb: Function, painted: Function | None
 ) -> list[Input]:
     """Make the inputs the module's uniforms. A uniform that is not simply one input is built from them."""
     inputs: list[Input] = []
@@ -229,12 +228,18 @@ def _take_inputs(
         own = list(_leaves(uniform, label, whole.type, numbers, takes, None))
         if len(inputs) + len(own) > _MOST_INPUTS:
             raise at.error(f"with '{whole.name}', the material would have over {_MOST_INPUTS:,} inputs")
-        if own[0].type is whole.type and not own[0].is_color:
+        value = _assembled(uniform, whole.type, own[::-1], to_srgb)
+        if painted is not None and is_coverage(label, param := own[0].param):
+            doc = f"Whether {label} is its value, or a channel of the vertex colour or of the mask."
+            source = Param(
+                0, kind="int", choices=_SOURCES, fixed=True, advanced=True, group=param.group, doc=doc
+            )
+            own.append(Input(f"{label}_source", Variable(f"{label}_source", INT, "uniform"), source, [0]))
+            value = nodes.call(at, painted, [value, nodes.read(at, own[1].variable)])
+        if isinstance(value, tree.Read):
             own = [replace(own[0], variable=whole)]
         elif whole in used:
-            built.append(
-                nodes.assign(nodes.read(at, whole), _assembled(uniform, whole.type, own[::-1], to_srgb))
-            )
+            built.append(nodes.assign(nodes.read(at, whole), value))
             module.variables.append(whole)
             renamed[whole] = f"{whole.name.rstrip('_')}_{'srgb' if own[0].is_color else 'whole'}"
         inputs += own

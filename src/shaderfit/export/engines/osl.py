@@ -1,7 +1,6 @@
 """An Open Shading Language shader, for a Script node in Blender's Cycles."""
 
 import json
-import re
 from typing import Any
 
 from ...compiler import builtins, tree
@@ -14,37 +13,57 @@ from ...core.channels import CHANNELS
 from ..comments import heading, one_line
 from ..job import Job
 from . import osl_builtins
-from .material import DEPTH_DOC, SIZE_DOC, Input, material_of, symbol, with_linear_color
+from .material import DEPTH_DOC, RESOLUTION_DOC, SIZE_DOC, Input, material_of, symbol, with_linear_color
 from .osl_printer import OslPrinter, legal
 
 _LACKING = (
     *("modf", "asinh", "acosh", "atanh", "mix", "length", "distance", "normalize", "cross", "faceforward"),
     *("reflect", "refract", "outerProduct", "determinant", "inverse", *builtins.PACKING),
 )
-_OWN = ("UV", "Resolution", "Depth", "Color", "Alpha", *map(str.title, CHANNELS), "Normal")
+_OWN = ("UV", "Size", "Resolution", "Depth", "Color", "Alpha", *map(str.title, CHANNELS), "Normal")
 
 _DERIVATIVES = """\
-// Cycles's Dx and Dy are a pixel long but point anywhere, so they are turned to run along u and v.
-float sf_side = sign(Dx(UV[0]) * Dy(UV[1]) - Dx(UV[1]) * Dy(UV[0]));
-vector sf_v = normalize(vector(Dx(UV[1]), Dy(UV[1]), 0));
-float sf_dFdx(float x) { return sf_side * (sf_v[1] * Dx(x) - sf_v[0] * Dy(x)); }
-float sf_dFdy(float x) { return sf_v[0] * Dx(x) + sf_v[1] * Dy(x); }
-float sf_fwidth(float x) { return abs(sf_dFdx(x)) + abs(sf_dFdy(x)); }
+// The steps on the surface to the next pixels. Cycles's Dx and Dy point anywhere, and are not drawn out where
+// the surface is seen at a slant, so they are turned to run along the picture's axes, and then stretched.
+vector sf_first = cross(Dy(P), Ng), sf_second = cross(Ng, Dx(P));
+float sf_area = dot(Dx(P), sf_first);
+vector sf_gradient(float x) {{ return (Dx(x) * sf_first + Dy(x) * sf_second) / sf_area; }}
+vector sf_step(vector along) {{
+    float facing = max(abs(dot(I, Ng)), 0.01);
+    vector away = I - Ng * dot(I, Ng);
+    return min(length(Dx(P)), length(Dy(P))) * (along + away * dot(away, along) / (facing + facing * facing));
+}}
+vector sf_upwards = normalize({up});
+vector sf_sideways = cross(sf_upwards, Ng);
+vector sf_step_x = sf_step({right}), sf_step_y = sf_step(sf_upwards);
+float sf_dFdx(float x) {{ return dot(sf_gradient(x), sf_step_x); }}
+float sf_dFdy(float x) {{ return dot(sf_gradient(x), sf_step_y); }}
+float sf_fwidth(float x) {{ return abs(sf_dFdx(x)) + abs(sf_dFdy(x)); }}
 """
+_ON_UVS = {
+    "up": "sf_gradient(UV[1])",
+    "right": "sf_sideways * sign(dot(sf_sideways, sf_gradient(UV[0])))",
+    "place": "UV[0], UV[1]",
+    "normal": """\
+// The tangents follow from how the UVs change over the surface.
+vector sf_right = cross(sf_gradient(UV[1]), N), sf_up = cross(N, sf_gradient(UV[0]));
+float sf_turn = sign(dot(sf_right, sf_gradient(UV[0])));
+Normal = normalize(sf_turn * (sf_x * normalize(sf_right) + sf_y * normalize(sf_up)) + sf_z * N);""",
+}
+# Blender has z up.
+_IN_THE_WORLD = {
+    "up": "Dy(P)",
+    "right": "sf_sideways",
+    "place": "".join(f"{v}[0], {v}[2], -{v}[1], " for v in ("P", "N", "sf_origin", "Ng")) + "Size",
+    "normal": "Normal = normal(sf_x, -sf_z, sf_y);",
+}
 _END = """\
-float sf_r, sf_g, sf_b, sf_x, sf_y, sf_z;
-{}(UV[0], UV[1], Resolution[0], Resolution[1], Depth,
-    sf_r, sf_g, sf_b, Alpha, Height, Roughness, Metalness, sf_x, sf_y, sf_z);
+float sf_r, sf_g, sf_b, sf_depth, sf_x, sf_y, sf_z;
+point sf_origin = transform("object", "world", point(0));
+{entry}({place}, Resolution[0], Resolution[1], Depth,
+    sf_r, sf_g, sf_b, Alpha, Height, Roughness, Metalness, sf_depth, sf_x, sf_y, sf_z);
 Color = color(sf_r, sf_g, sf_b);
-
-// The tangents follow from how the UVs change on the screen.
-vector sf_a = Dx(UV), sf_c = Dy(UV);
-float sf_turn = sign(sf_a[0] * sf_c[1] - sf_a[1] * sf_c[0]);
-vector sf_right = sf_turn * (Dx(P) * sf_c[1] - Dy(P) * sf_a[1]);
-vector sf_up = sf_turn * (Dy(P) * sf_a[0] - Dx(P) * sf_c[0]);
-sf_right = normalize(sf_right - N * dot(N, sf_right));
-sf_up = normalize(sf_up - N * dot(N, sf_up));
-Normal = normalize(sf_x * sf_right + sf_y * sf_up + sf_z * N);"""
+{normal}"""
 
 
 def text(job: Job, **options: Any) -> str:
@@ -56,6 +75,7 @@ def text(job: Job, **options: Any) -> str:
         job,
         lambda type, _: type in (VEC2, VEC3),
         lookups=(stand_ins.plain_lookup, stand_ins.lookup_by_position),
+        facet=True,
         **options,
     )
     module = material.module
@@ -64,19 +84,20 @@ def text(job: Job, **options: Any) -> str:
     sequence(module, _is_lacking, everywhere=True)
     names = material.name_inputs(legal, _OWN)
     printer = OslPrinter(module, _OWN, {each.variable: each.param for each in material.inputs})
-    code = printer.code()
-    if any(re.search(r"\bsf_(dFd[xy]|fwidth)\(", line) for line in code):
-        code = _DERIVATIVES.splitlines() + code
+    mapped = _ON_UVS if material.size is None else _IN_THE_WORLD
+    code = [*_DERIVATIVES.format(**mapped).splitlines(), *printer.code()]
 
     sockets = ['vector UV = 0 [[ string widget = "null", string defaultgeomprop = "UV0" ]],']
+    if material.size is not None:
+        sockets = [f"// {SIZE_DOC}", f"float Size = {scalar(material.size, 'float')},"]
     for (group, advanced), inputs in material.sections().items():
         page = ".".join([group or ""] * bool(group) + ["Advanced"] * advanced)
         sockets += ["", f"// {one_line(page)}"] * bool(page)
         sockets += [_socket(with_linear_color(each), names[each.label], page) for each in inputs]
     sockets += [
         "",
-        f"// {SIZE_DOC}",
-        "vector Resolution = vector({}, {}, 0),".format(*material.size),
+        f"// {RESOLUTION_DOC}",
+        "vector Resolution = vector({}, {}, 0),".format(*material.resolution),
         f"// {DEPTH_DOC}",
         f"float Depth = {scalar(material.depth, 'float')},",
         "output color Color = 0,",
@@ -93,7 +114,7 @@ def text(job: Job, **options: Any) -> str:
         f"shader {symbol(job)}_material(",
         *indent(sockets),
         ") {",
-        *indent([*code, "", *_END.format(printer.names.given[module.entry]).splitlines()]),
+        *indent([*code, "", *_END.format(entry=printer.names.given[module.entry], **mapped).splitlines()]),
     ]
     return "\n".join([*lines, "}", ""])
 

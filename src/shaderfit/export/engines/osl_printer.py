@@ -502,7 +502,7 @@ class OslPrinter:
         if symbol := (builtins.RELATIONS | {"matrixCompMult": "*", "dot": "*"}).get(name):
             terms = [self._operation(symbol, first.base, *pair) for pair in rows]
             return [_joined("+", terms)] if name == "dot" else terms
-        name = "atan2" if name == "atan" and operands[1:] else NAMES.get((name, first.base), name)
+        name = "sf_atan2" if name == "atan" and operands[1:] else NAMES.get((name, first.base), name)
         return [_applied(name, *row) for row in rows]
 
     def _lookup(self, call: tree.Call) -> list[Term]:

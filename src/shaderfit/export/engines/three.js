@@ -3,18 +3,96 @@
 //   const material = new $name({ /* values by name */ }, { /* MeshStandardMaterial's options */ });
 //   material.uniforms[name].value = ...;  // at any time
 //
-// It needs WebGLRenderer, and a mesh with UV coordinates. `parameters` describes each one, for building controls.
+// It needs WebGLRenderer. `parameters` describes each one, for building controls.
 import * as THREE from "three";
 
 export const parameters = {
 $parameters
 };
 
-const code = /* glsl */ `
+// The picture's width in metres if it is mapped in the world, and null if it lies on the mesh's UVs.
+const size = $size;
+const isPainted = $painted;
+
+const shared = /* glsl */ `
+$${size ? "#define SF_WORLD" : ""}
+$${isPainted ? "#define SF_PAINTED" : ""}
 varying vec2 sf_uv;
+#ifdef SF_WORLD
+varying vec3 sf_position, sf_facing;
+flat varying vec3 sf_origin;
+#endif
+#ifdef SF_PAINTED
+varying vec4 sf_paint;
+#endif
+`;
+
+// The colours are read whether or not the material's vertexColors also tints the surface with them.
+const colorAttribute = /* glsl */ `
+#if defined(SF_PAINTED) && !defined(USE_COLOR) && !defined(USE_COLOR_ALPHA)
+attribute vec4 color;
+#endif
+#ifdef SF_PAINTED
+vec4 sf_rgba(vec3 rgb) { return vec4(rgb, 1.0); }
+vec4 sf_rgba(vec4 rgba) { return rgba; }
+#endif
+`;
+
+const vertex = /* glsl */ `
+sf_uv = uv;
+#ifdef SF_PAINTED
+sf_paint = sf_rgba(color);
+#endif
+#ifdef SF_WORLD
+mat4 sf_world = modelMatrix;
+#ifdef USE_BATCHING
+sf_world *= batchingMatrix;
+#endif
+#ifdef USE_INSTANCING
+sf_world *= instanceMatrix;
+#endif
+sf_position = (sf_world * vec4(transformed, 1.0)).xyz;
+sf_origin = sf_world[3].xyz;
+sf_facing = normalize(transformedNormal * mat3(viewMatrix));
+#endif
+`;
+
+const fragment = /* glsl */ `
+vec4 sf_color, sf_maps;
+vec3 sf_normal;
+sf_surface(
+#ifndef SF_WORLD
+    sf_uv,
+#else
+    sf_position, sf_front(sf_facing), sf_origin, sf_size,
+#endif
+    sf_resolution, sf_depth,
+#ifdef SF_PAINTED
+    sf_paint, texture(sf_mask, sf_uv),
+#endif
+    sf_color, sf_maps, sf_normal);
+diffuseColor *= sf_color;
+`;
+
+const code = /* glsl */ `
 uniform vec2 sf_resolution;
-uniform float sf_depth;
+uniform float sf_depth, sf_size;
+uniform sampler2D sf_mask;
 $code
+#ifdef SF_WORLD
+vec3 sf_front(vec3 facing) {
+#ifdef FLAT_SHADED
+    // The face's own normal is noisy, so the mesh's is taken where the two agree.
+    vec3 face = cross(dFdx(sf_position), dFdy(sf_position));
+    if (!(length(fwidth(facing)) < 1e-5 && abs(dot(normalize(face), normalize(facing))) > 0.999)) return face;
+#endif
+#ifdef DOUBLE_SIDED
+    if (!gl_FrontFacing) return -facing;
+#endif
+    return facing;
+}
+#endif
+
 // Tilts the mesh's normal by one in tangent space. The tangents follow from how the UVs change on the screen.
 vec3 sf_tilted(vec3 normal, vec3 position, vec3 bump) {
     vec2 a = dFdx(sf_uv), b = dFdy(sf_uv);
@@ -46,8 +124,9 @@ export const ready = Promise.all(
     .map(async (parameter) => textures.set(parameter, await textureOf(parameter))),
 );
 
-// Colours are sRGB as a list or a CSS string, or else a THREE.Color.
-function converted({ type }, value) {
+// Colours are sRGB as a list or a CSS string, or else a THREE.Color. A choice may be given by its name.
+function converted({ type, choices }, value) {
+  if (typeof value === "string" && choices?.includes(value)) return choices.indexOf(value);
   if (type === "color") {
     return Array.isArray(value) ? new THREE.Color().setRGB(...value, THREE.SRGBColorSpace) : new THREE.Color(value);
   }
@@ -74,30 +153,29 @@ export class $name extends THREE.MeshStandardMaterial {
         return [name, uniform];
       }),
     );
-    /** The size in pixels of the picture that fills UV from 0 to 1. It sets the pattern's proportions. */
+    /** The picture's size in pixels. It sets the pattern's proportions. */
     this.resolution = { value: new THREE.Vector2($width, $height) };
     /** How far a height of 1 stands above a height of 0, as a share of the picture's height. */
     this.reliefDepth = { value: $depth };
+    /** The picture's width in metres, where it is mapped in the world. */
+    this.worldSize = { value: size };
+    /** A texture on the mesh's UVs, from which a coverage may be read. */
+    this.coverageMask = { value: null };
   }
 
   onBeforeCompile(shader) {
     for (const [name, { uniform }] of Object.entries(parameters)) shader.uniforms[uniform] = this.uniforms[name];
     Object.assign(shader.uniforms, { sf_resolution: this.resolution, sf_depth: this.reliefDepth });
-    shader.vertexShader = insert(shader.vertexShader, "void main() {", "varying vec2 sf_uv;\n@\nsf_uv = uv;");
+    Object.assign(shader.uniforms, { sf_size: this.worldSize, sf_mask: this.coverageMask });
+    shader.vertexShader = insert(shader.vertexShader, "void main() {", `$${shared}$${colorAttribute}@`);
+    shader.vertexShader = insert(shader.vertexShader, "#include <project_vertex>", `@$${vertex}`);
+    const normal = size ? "mat3(viewMatrix) * sf_normal" : "sf_tilted(normal, -vViewPosition, sf_normal)";
     for (const [anchor, text] of [
-      ["void main() {", `$${code}\n@`],
-      [
-        "#include <map_fragment>",
-        `vec4 sf_color;
-        float sf_height, sf_roughness, sf_metalness;
-        vec3 sf_normal;
-        sf_surface(sf_uv, sf_resolution, sf_depth, sf_color, sf_height, sf_roughness, sf_metalness, sf_normal);
-        diffuseColor *= sf_color;
-        @`,
-      ],
-      ["#include <roughnessmap_fragment>", "@\nroughnessFactor *= sf_roughness;"],
-      ["#include <metalnessmap_fragment>", $metalness ? "@\nmetalnessFactor *= sf_metalness;" : "@"],
-      ["#include <normal_fragment_maps>", "@\nnormal = sf_tilted(normal, -vViewPosition, sf_normal);"],
+      ["void main() {", `$${shared}$${code}\n@`],
+      ["#include <map_fragment>", `$${fragment}@`],
+      ["#include <roughnessmap_fragment>", "@\nroughnessFactor *= sf_maps.y;"],
+      ["#include <metalnessmap_fragment>", $metalness ? "@\nmetalnessFactor *= sf_maps.z;" : "@"],
+      ["#include <normal_fragment_maps>", `@\nnormal = $${normal};`],
     ]) {
       shader.fragmentShader = insert(shader.fragmentShader, anchor, text);
     }
@@ -105,7 +183,7 @@ export class $name extends THREE.MeshStandardMaterial {
 
   // Every export has the same onBeforeCompile, by which three.js would take them for one program.
   customProgramCacheKey() {
-    return code;
+    return shared + code;
   }
 
   copy(source) {
@@ -114,7 +192,7 @@ export class $name extends THREE.MeshStandardMaterial {
       this.uniforms[name].value = converted(parameter, source.uniforms[name].value);
     }
     this.resolution.value.copy(source.resolution.value);
-    this.reliefDepth.value = source.reliefDepth.value;
+    for (const name of ["reliefDepth", "worldSize", "coverageMask"]) this[name].value = source[name].value;
     return this;
   }
 }

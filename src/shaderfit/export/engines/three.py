@@ -6,10 +6,11 @@ from string import Template
 from typing import Any
 
 from ...compiler.datatypes import VEC4
-from ...compiler.porting import stand_ins, webgl
+from ...compiler.porting import flow, stand_ins, webgl
 from ...compiler.porting.reserved import safe_name
 from ...compiler.porting.sequencing import sequence
 from ...compiler.printer import Printer
+from ...compiler.tree import Conditional
 from ...core.params import BLANKS
 from ...shader import controls
 from ..comments import heading
@@ -21,11 +22,22 @@ from .material import Input, material_of, symbol
 def text(job: Job, **options: Any) -> str:
     # A THREE.Color has no alpha.
     material = material_of(
-        job, lambda type, is_color: not (type.is_matrix or (is_color and type is VEC4)), **options
+        job,
+        lambda type, is_color: not (type.is_matrix or (is_color and type is VEC4)),
+        paints=True,
+        **options,
     )
     module = material.module
     stand_ins.exact_rotations(module)
-    sequence(module, webgl.is_lacking, everywhere=False)
+    if not material.is_looped:
+        sequence(module, webgl.is_lacking, everywhere=False)
+    else:
+        # In a loop, each branch with two sides doubles the time that Chromium's software WebGL takes to
+        # compile, and a few dozen of them hang it.
+        sequence(
+            module, lambda value: webgl.is_lacking(value) or isinstance(value, Conditional), everywhere=False
+        )
+        flow.one_sided(module)
     webgl.check(module)
     module.names[module.entry] = "sf_surface"
     printer = _ThreePrinter(module, prefix="m_")
@@ -40,10 +52,12 @@ def text(job: Job, **options: Any) -> str:
         heading=heading(job),
         name=f"{symbol(job)}Material",
         parameters="\n".join(entries),
-        width=material.size[0],
-        height=material.size[1],
+        width=material.resolution[0],
+        height=material.resolution[1],
         depth=material.depth,
         metalness=int("metalness" in job.shader.outputs),
+        size=json.dumps(material.size),
+        painted=json.dumps(material.is_painted),
         transparent=json.dumps(not job.is_opaque),
         code=printer.structs() + "\n".join([*declarations, printer.code()]),
     )

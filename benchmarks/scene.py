@@ -1,0 +1,157 @@
+"""Exported materials in three.js, in Chromium's software WebGL: the figures and picture of docs/engines.md.
+
+    python benchmarks/scene.py wall FIT [FIT ...] [--against OLD.js ...]
+    python benchmarks/scene.py room WALL FLOOR PILLAR BALL ROCK --out scene.png
+
+A material is a fit's folder, a shader's file or a bundled name. `wall` runs each into the distance, moves the
+camera a little, and compares the change of its pixels with that of its own baked maps. `--against` gives
+for each a module that another version exported with `--to three`, which is drawn and timed in the same run.
+"""
+
+import argparse
+import base64
+import io
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from selenium import webdriver
+
+import shaderfit as sf
+
+MOST_SHIMMER, MOST_TIME = 1.5, 1 / 3
+_PAGE = """<link rel="icon" href="data:,">
+<script type="importmap">{"imports": {"three": "./three.module.js"}}</script>"""
+_CALL = """const [name, given, done] = arguments;
+import("./scene.js").then((module) => module[name](given))
+  .then(done, (error) => done({ error: String(error) }));"""
+
+
+class _Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *arguments) -> None:
+        pass
+
+
+@contextmanager
+def _stage() -> Iterator[tuple[Path, object]]:
+    """A folder that is served to Chromium, and a function that calls one of scene.js."""
+    build = Path(os.environ.get("SHADERFIT_THREE") or Path(sys.prefix, "node_modules", "three"), "build")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    flags = "headless=new use-angle=swiftshader enable-unsafe-swiftshader disable-dev-shm-usage"
+    flags += " disable-gpu-watchdog disable-background-networking disable-component-update no-proxy-server"
+    for flag in flags.split() + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as server,
+        webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as page,
+    ):
+        for file in (build / "three.module.js", build / "three.core.js", Path(__file__).with_suffix(".js")):
+            shutil.copy(file, folder)
+        Path(folder, "index.html").write_text(_PAGE)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page.command_executor.client_config.timeout = 900
+        page.set_script_timeout(900)
+        page.get(f"http://127.0.0.1:{server.server_port}/")
+
+        def call(name: str, **given):
+            if "error" in (answer := page.execute_async_script(_CALL, name, given)):
+                raise RuntimeError(answer["error"])
+            return answer
+
+        try:
+            yield Path(folder), call
+        finally:
+            server.shutdown()
+
+
+def _pixels(url: str) -> np.ndarray:
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB"), float)
+
+
+def _shimmer(frames: list[np.ndarray], columns: slice) -> float:
+    """The mean change from frame to frame, in 8-bit levels, of the pixels that show the wall throughout."""
+    stack = np.stack(frames)[:, :, columns]
+    on_wall = (stack != (255, 0, 255)).any(-1).all(0)
+    return float(np.abs(np.diff(stack, axis=0))[:, on_wall].mean())
+
+
+def wall(options: argparse.Namespace) -> int:
+    print("| Material | Drawn as | Change | Times its maps' | Beyond 8 m | Frame, ms | Times the other's |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    met, sheet = True, []
+    with _stage() as (folder, call):
+        for index, name in enumerate(options.materials):
+            shader = sf.load(name)
+            shader.export("maps", folder / f"maps{index}", width=1024)
+            shader.export("three", folder / f"live{index}.js", size=options.size, mapping=options.mapping)
+            kinds = {"maps": f"maps{index}", "live": f"live{index}.js"}
+            if options.against:
+                kinds["other"] = Path(shutil.copy(options.against[index], folder / f"other{index}.js")).name
+            has = [file.name for file in (folder / kinds["maps"]).iterdir()]
+            found = call("wall", files=kinds, maps=has, size=options.size, anisotropy=options.anisotropy)
+            frames = {kind: list(map(_pixels, found[kind]["frames"])) for kind in kinds}
+            parts = slice(None), slice(found["far"], None)
+            changes = {kind: [_shimmer(frames[kind], part) for part in parts] for kind in kinds}
+            times = {kind: statistics.median(found[kind]["times"]) for kind in kinds}
+            for kind in kinds:
+                whole, far = (own / maps for own, maps in zip(changes[kind], changes["maps"], strict=True))
+                share = times[kind] / times["other"] if options.against else float("nan")
+                print(
+                    f"| {Path(name).stem} | {kind} | {changes[kind][0]:.2f} | {whole:.2f} | {far:.2f} "
+                    f"| {times[kind]:.0f} | {share:.2f} |",
+                    flush=True,
+                )
+                met &= kind != "live" or not (max(whole, far) > MOST_SHIMMER or share > MOST_TIME)
+            sheet.append(np.concatenate([frames[kind][0] for kind in kinds], 1))
+    if options.out:
+        Image.fromarray(np.concatenate(sheet).astype(np.uint8)).save(options.out)
+    return 0 if met else 1
+
+
+def room(options: argparse.Namespace) -> int:
+    with _stage() as (folder, call):
+        files = [f"material{index}.js" for index in range(5)]
+        for name, file, size in zip(options.materials, files, options.sizes or [None] * 5, strict=True):
+            sf.load(name).export("three", folder / file, mapping="triplanar", size=size)
+        views = call("room", files=files, width=options.width)["views"]
+    Image.fromarray(np.concatenate(list(map(_pixels, views)), 1).astype(np.uint8)).save(options.out)
+    return 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    commands = parser.add_subparsers(dest="command")
+    add = commands.add_parser("wall").add_argument
+    add("materials", nargs="*", default=[str(Path(__file__).with_name("filtered_wall.frag"))])
+    add("--against", nargs="+", metavar="FILE", help="another version's three.js module for each material")
+    add("--size", type=float, default=2.0, help="the picture's width in metres")
+    add("--mapping", choices=("uv", "triplanar"), default="uv")
+    add("--anisotropy", type=int, default=1, help="of the maps; 1 is three.js's default")
+    add("--out", type=Path, help="a picture of each first frame")
+    add = commands.add_parser("room").add_argument
+    add("materials", nargs=5, metavar="MATERIAL", help="for the wall, the floor, a pillar, a ball and a rock")
+    add("--sizes", nargs=5, type=float, metavar="METRES", help="by default each fit's own, or 1")
+    add("--width", type=int, default=800, help="of each of the two views")
+    add("--out", type=Path, required=True)
+    options = parser.parse_args(sys.argv[1:] or ["wall"])
+    if options.command == "wall" and options.against and len(options.against) != len(options.materials):
+        parser.error("--against needs one file for each material")
+    return (wall if options.command == "wall" else room)(options)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
