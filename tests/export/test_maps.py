@@ -134,15 +134,30 @@ def test_a_cut_out_has_straight_alpha_and_no_dark_fringe(tmp_path, monkeypatch):
     ).all()
 
 
-def test_a_height_that_is_clipped_is_flat_in_the_normals_too_and_warned_of(tmp_path):
-    source = (
-        "in vec2 uv; out vec4 o; out float height; void main() { o = vec4(1); height = sin(6.2832 * uv.x); }"
+def test_a_height_beyond_0_to_1_is_scaled_into_its_map_and_keeps_its_slopes(tmp_path):
+    source = "in vec2 uv; out vec4 o; out float height; void main() {{ o = vec4(1); height = {}; }}".format
+    with pytest.warns(UserWarning, match=r"heights from -0.99\d to 1 as 0 to 1"):
+        sf.Shader(source("sin(6.2832 * uv.x)")).export("maps", tmp_path / "a", width=64, depth=0.1)
+    sf.Shader(source("0.5 + 0.5 * sin(6.2832 * uv.x)")).export("maps", tmp_path / "b", width=64, depth=0.2)
+    for name, step in (("height.png", 257), ("normal_gl.png", 1), ("ao.png", 1)):
+        assert np.abs(read(tmp_path / "a" / name).astype(int) - read(tmp_path / "b" / name)).max() <= step
+
+
+@pytest.mark.parametrize(
+    ("place", "width"),
+    [
+        ("gl_FragCoord.x / 9.0", 48),
+        ("(gl_FragCoord.x - 0.5 * u_resolution.x) / 9.0", 48),
+        ("5.0 * uv.x", 2048),
+    ],
+)
+def test_a_shader_that_counts_pixels_has_as_many_as_its_fit(tmp_path, place, width):
+    shader = sf.Shader(
+        "in vec2 uv; out vec4 o; uniform vec2 u_resolution; uniform float gain = 1.0;"
+        f"void main() {{ o = vec4(vec3(gain * fract({place})), 1); }}"
     )
-    with pytest.warns(UserWarning, match=r"height runs from -0.99\d to 1, .* 50% of it is clipped flat"):
-        sf.Shader(source).export("maps", tmp_path, width=64, depth=0.2)
-    assert (read(tmp_path / "height.png")[:, 32:] == 0).all()
-    red = read(tmp_path / "normal_gl.png")[..., 0]
-    assert (red[:, 34:62] == 128).all() and (red[:, 1:8] < 64).all()
+    sf.fit(shader, shader.render(width=48, height=3), search=False).export("maps", tmp_path)
+    assert read(tmp_path / "color.png").shape[1] == width
 
 
 def test_a_groove_is_occluded_and_orm_packs_it_with_the_roughness(tmp_path):

@@ -10,13 +10,12 @@ from ..core.params import BLANKS
 from ..shader import Shader, controls
 from . import lit, webgl2
 from .job import Job
-from .size import picture_size
 from .values import png_data_url
 
 
 def text(job: Job, width: int | None = None, height: int | None = None) -> str:
     shader, values = job.shader, job.values
-    width, height = picture_size(width, height, job.aspect, 1536)
+    width, height = job.picture_size(width, height, 1536)
     types = controls.glsl_types(shader)
     data = {
         "name": job.title,

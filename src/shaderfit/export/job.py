@@ -13,6 +13,7 @@ from ..io.files import StrPath
 from ..io.record import Record, record_beside, section
 from ..shader import Shader
 from ..shader.saved import as_record
+from .size import picture_size
 from .values import plain_values
 
 
@@ -57,6 +58,19 @@ class Job:
         """That of the shader's height, in a picture of this size."""
         engine = self.shader.engine
         return float(str(engine.depth(engine.pack(self.values, "cpu"), size).numpy()[0]))
+
+    def picture_size(self, width: int | None, height: int | None, longer: int) -> tuple[int, int]:
+        """That which was asked for. By default, a shader that counts pixels has as many as its fit had."""
+        if width is None and height is None and self.resolution and self._counts_pixels(self.resolution):
+            return self.resolution
+        return picture_size(width, height, self.aspect, longer)
+
+    def _counts_pixels(self, size: tuple[int, int]) -> bool:
+        # The sizes are close, so that detail which fades with the pixel is much the same in both.
+        engine, larger = self.shader.engine, (round(1.25 * size[0]), round(1.25 * size[1]))
+        values = engine.pack(self.values, "cpu")
+        first, second = (engine.rescaled(values, each, (47, 47), 1, "torch") for each in (size, larger))
+        return float(((first - second).abs() > 0.1).float().mean()) > 0.1
 
     @property
     def is_opaque(self) -> bool:

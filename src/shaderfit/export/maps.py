@@ -34,7 +34,7 @@ _FILES = {
     "orm.png": (3, 8),
     "mask_map.png": (4, 8),
 }
-# Noise may push a few heights past 0 or 1. Clipping more than this share of them flattens something visible.
+# Noise may push a few heights past 0 or 1. Clipping more than this share of them would flatten something.
 _CLIPPED_SHARE = 0.005
 # Clear texels this near to the picture take the nearest value, in whichever band that lies.
 _BLEED = 16
@@ -51,7 +51,7 @@ def write(
 ) -> list[Path]:
     """``depth`` is how far a height of 1 stands above a height of 0, as a share of the picture's height."""
     shader, values, folder = job.shader, job.values, job.path
-    size = picture_size(width, height, 1.0 if square else job.aspect, 2048)
+    size = picture_size(width, height, 1.0, 2048) if square else job.picture_size(width, height, 2048)
     if square and size[0] != size[1]:
         raise ShaderfitError(f"a square tile cannot be {size[0]} × {size[1]}; give only its width")
     samples = shader.engine.check_view(1, 1, (job.samples or 2) if samples is None else samples, "color")[2]
@@ -76,7 +76,7 @@ def write(
             depth, metres = depth / scale, (metres[1] * scale if job.size else 1.0,) * 2
         canvas = _Canvas(shader, values, size, samples)
         mean = None if job.is_opaque else canvas.opaque_mean()
-        transparent = mean is not None
+        transparent, (low, span) = mean is not None, canvas.height_range()
         with ExitStack() as stack:
             writers = {}
             for name in names:
@@ -84,12 +84,13 @@ def write(
                 writers[name] = PngWriter(
                     stack.enter_context(drafts[folder / name].open("wb")), size, channels, bits
                 )
-            for band in canvas.maps(mean, depth):
+            for band in canvas.maps(mean, depth, low, span):
                 for name in band.keys() & writers.keys():
                     writers[name].add(band[name])
             for writer in writers.values():
                 writer.finish()
-        drafts[paths[-2]].write_bytes(materialx.document(job.title, names, transparent, depth * metres[1]))
+        rise = depth * span * metres[1]
+        drafts[paths[-2]].write_bytes(materialx.document(job.title, names, transparent, rise))
         digests = {path.name: digest(drafts[path]) for path in paths[:-1]}
         drafts[paths[-1]].write_bytes(gltf.document(shader.name, metres, digests, transparent))
     return paths
@@ -124,15 +125,27 @@ class _Canvas:
             translucent |= alpha.is_translucent(band)
         return total / max(weight, 1e-9) if translucent else None
 
-    def maps(self, mean: Tensor | None, depth: float) -> Iterator[dict[str, Tensor]]:
+    def height_range(self) -> tuple[float, float]:
+        """The height that height.png stores as 0, and how far above it is the one stored as 1."""
+        if "height" not in self._outputs:
+            return 0.0, 1.0
+        coarse = min(self._size[0], 251), min(self._size[1], 251)
+        heights = self._engine.rescaled(self._values, self._size, coarse, 1, output="height")[0, 0]
+        heights = heights.nan_to_num(0, 0, 0)
+        if ((heights < 0) | (heights > 1)).float().mean() <= _CLIPPED_SHARE:
+            return 0.0, 1.0
+        low, high = min(0.0, float(heights.min())), max(1.0, float(heights.max()))
+        warnings.warn(f"height.png holds heights from {low:.3g} to {high:.3g} as 0 to 1", stacklevel=2)
+        return low, high - low
+
+    def maps(self, mean: Tensor | None, depth: float, low: float, span: float) -> Iterator[dict[str, Tensor]]:
         """The next rows of each file. With the ``mean`` of a translucent picture, what is clear is filled."""
-        width, height = self._size
+        height = self._size[1]
         # The margin is the shader carried on past the border, so a tileable one's maps have no seam.
         reach = relief.reach(height) if "height" in self._outputs else 0
         spare = 0 if mean is None else _BLEED
         margin = reach + spare
         top, waiting = -margin, []
-        clipped, lowest, highest = 0, 0.0, 1.0
         for band in self._bands(margin, mean is not None):
             top += band.shape[1]
             waiting.append(band.nan_to_num())
@@ -145,18 +158,9 @@ class _Canvas:
                 rows if mean is None else _within(alpha.bled(rows, mean), spare), self._outputs
             )
             if "height" in planes:
-                own = _within(planes["height"], reach)
-                clipped += int(((own < 0) | (own > 1)).sum())
-                lowest, highest = min(lowest, float(own.min())), max(highest, float(own.max()))
+                planes["height"] = (planes["height"] - low) / span
             color = _within(planes["color"][: 3 if mean is None else 4], reach)
-            yield {"color.png": color} | _surface_maps(planes, reach, depth * height)
-        if clipped > _CLIPPED_SHARE * width * height:
-            warnings.warn(
-                f"the height runs from {lowest:.3g} to {highest:.3g}, but a map holds 0 to 1, so "
-                f"{clipped / (width * height):.0%} of it is clipped flat, in the normals too; "
-                "scale it in the shader",
-                stacklevel=2,
-            )
+            yield {"color.png": color} | _surface_maps(planes, reach, depth * span * height)
 
 
 def _within(rows: Tensor, border: int) -> Tensor:
