@@ -34,18 +34,12 @@ def test_the_bottom_of_a_cone_at_45_degrees_sees_half_of_the_sky():
     assert relief.occlusion(-cone, 20).item() == 1
 
 
-@pytest.mark.parametrize("view", ["plane", "sphere"])
-def test_the_glsl_lights_as_torch_does(view):
-    wall = Surface.of(sf.load("wall"), {"rows": 4, "columns": 2, "grain": 0, "ragged": 0}, 96, 96)
-    maps = wall.maps | {"color": wall.color, "metalness": torch.linspace(0, 1, 96).expand(1, 96, -1)}
-    wall = Surface(depth=0.03, **maps)
-    call = "vec4(lit_plane(uv, light), 1)" if view == "plane" else "lit_sphere(2 * uv - 1, light, 96.0)"
+def test_the_glsl_finds_the_normals_and_occlusion_that_the_maps_hold():
+    wall = Surface.of(sf.load("wall"), {"rows": 4, "columns": 2}, 96, 96)
     shader = sf.Shader(
-        lit.glsl(list(maps), "0.03").replace("_map;", "_map; // clamp")
-        + f"in vec2 uv; void main() {{ vec2 light = vec2(0.7, -0.4); gl_FragColor = {call}; }}"
+        lit.glsl(["color", "height"], "0.02").replace("_map;", "_map; // clamp")
+        + "in vec2 uv; void main() { gl_FragColor = vec4(normal_at(uv), occlusion_at(uv)); }"
     )
-    maps = {f"{name}_map": map for name, map in maps.items()}
-    ours = wall.plane((0.7, -0.4)) if view == "plane" else wall.sphere((0.7, -0.4), 96)
-    errors = (shader.render(maps, width=96, backend="torch")[: len(ours)] - ours).abs()
-    # On the sphere, torch resamples the normals where the GLSL resamples the height.
-    assert errors.max() < 1 / 255 if view == "plane" else errors.mean() < 0.5 / 255
+    maps = {"color_map": wall.color, "height_map": wall.maps["height"]}
+    found = shader.render(maps, width=96, backend="torch")
+    assert (found - torch.cat([wall.normals, wall.occlusion])).abs().max() < 1 / 255

@@ -1,9 +1,19 @@
-// The lighting of lit.py, for GLSL 3.30 and ES 3.00. Colours are sRGB, and uv has y up.
+// One light and an even sky, for GLSL 3.30 and ES 3.00. Colours are sRGB, and uv has y up.
 // lit.py puts before this the functions that read the maps. Outside the picture, each repeats its border.
 // relief_at is the height times the depth, so in heights of the picture.
 
-const float SUN = 1.1, SKY = 0.27, LOWEST = 0.15, EYE = 1.2;
-const float REFLECTANCE = 0.04, SMOOTHEST = 0.12, PENUMBRA = 0.35, OCCLUSION_REACH = 0.025;
+// With these, a flat matt plane under the default light shows about its own colour.
+const float SUN = 1.1, SKY = 0.27;
+// The light never sinks below this sine of its elevation, where a plane would go black.
+const float LOWEST = 0.15;
+// What a dielectric reflects when seen head on.
+const float REFLECTANCE = 0.04;
+// Below this roughness, the highlight of a point light is smaller than a pixel.
+const float SMOOTHEST = 0.12;
+// The softness of cast shadows, as a range of the horizon's tangent.
+const float PENUMBRA = 0.35;
+// As in lit.py and relief.py.
+const float EYE = 1.2, OCCLUSION_REACH = 0.025;
 
 vec3 normal_at(vec2 uv) {
     vec2 pixel = 1.0 / map_size();
@@ -24,12 +34,16 @@ float horizon_at(vec2 uv, float angle) {
 }
 
 float occlusion_at(vec2 uv) {
+#ifdef KNOWN_OCCLUSION
+    return KNOWN_OCCLUSION(uv);
+#else
     float light = 0.0;
     for (int turn = 0; turn < 8; turn++) {
         float rise = max(horizon_at(uv, radians(45.0 * float(turn))), 0.0);
         light += 0.125 / (1.0 + rise * rise);
     }
     return light;
+#endif
 }
 
 vec3 light_direction(vec2 light) {
@@ -37,6 +51,7 @@ vec3 light_direction(vec2 light) {
     return vec3(light, sqrt(1.0 - dot(light, light)));
 }
 
+// Lambert's diffuse term and a GGX highlight, as engines light a colour, roughness and metalness.
 vec3 lit_point(vec2 uv, vec3 normal, float sky, float sunlit, vec3 light, vec3 eye) {
     vec3 color = clamp(color_at(uv), 0.0, 1.0);
     vec3 albedo = mix(color / 12.92, pow((color + 0.055) / 1.055, vec3(2.4)), step(0.04045, color));
@@ -68,10 +83,12 @@ vec3 lit_plane(vec2 uv, vec2 light) { return lit_plane(uv, light, EYE); }
 // `disc` runs from -1 to 1 across the sphere, which is `size` pixels wide. Alpha is straight.
 vec4 lit_sphere(vec2 disc, vec2 light, float size) {
     vec3 p = normalize(vec3(disc, sqrt(max(1.0 - dot(disc, disc), 1e-4))));
+    // A stereographic projection keeps shapes, has no poles, and lays one picture over the visible half.
     vec2 mapped = p.xy / (1.0 + p.z);
     vec2 uv = 0.5 + 0.5 * mapped * min(map_size().x, map_size().y) / map_size();
     vec3 right = vec3(vec2(1.0, 0.0) - p.x * mapped, -p.x), up = vec3(vec2(0.0, 1.0) - p.y * mapped, -p.y);
     vec3 normal = normalize(mat3(right, up, p) * normal_at(uv)), towards = light_direction(light);
+    // Bumps on the far side of the sphere are in its shadow, whichever way they face.
     float sunlit = clamp(0.5 + dot(p, towards) / PENUMBRA, 0.0, 1.0);
     float sky = occlusion_at(uv) * (0.7 + 0.3 * normal.y);
     float alpha = clamp((1.0 - length(disc)) * 0.5 * size, 0.0, 1.0);

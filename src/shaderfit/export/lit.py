@@ -4,37 +4,35 @@ Maps are ``(C, H, W)`` with the top row first, as `Shader.render` gives them, an
 ``(x, y)`` from -1 to 1 with y up: the point of the sphere's disc that faces it, so a pointer can drag it.
 """
 
-import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import grid_sample, normalize
 
 from ..core.channels import CHANNELS, DEPTH
+from ..shader import Shader
 from ..shader.base import BaseShader
 from . import relief
 
 LIGHT = (-0.55, 0.5)
-# With these, a flat matt plane under the default light shows about its own colour.
-_SUN, _SKY = 1.1, 0.27
-# The light never sinks below this sine of its elevation, where a plane would go black.
-_LOWEST = 0.15
 # The eye's distance, in picture heights. From infinity, a highlight would cover all of a plane or none.
 _EYE = 1.2
-# What a dielectric reflects when seen head on.
-_REFLECTANCE = 0.04
-# Below this roughness, the highlight of a point light is smaller than a pixel.
-_SMOOTHEST = 0.12
-# The softness of cast shadows, as a range of the horizon's tangent.
-_PENUMBRA = 0.35
+_MAIN = """
+uniform float depth, eye;
+uniform vec2 light, u_resolution;
+uniform sampler2D occlusion_map;
+#define KNOWN_OCCLUSION(uv) textureLod(occlusion_map, uv, 0.0).r
+{}
+in vec2 uv;
+void main() {{ gl_FragColor = {}; }}
+"""
 
 
 def glsl(outputs: Sequence[str], depth: str) -> str:
-    """The same lighting as GLSL functions, which read each output from a sampler such as ``color_map``.
+    """The lighting as GLSL functions, which read each output from a sampler such as ``color_map``.
 
     ``depth`` is an expression, which may use ``uv``.
     """
@@ -66,10 +64,7 @@ class Surface:
             else flat + each.default
             for name, each in CHANNELS.items()
         }
-        self._material = _shown(torch.cat([self.color, self.maps["roughness"], self.maps["metalness"]]))
-        rows = self.color.shape[1]
-        self._margin = relief.reach(rows)
-        self._pixels = self.maps["height"] * depth * rows
+        self._depth, self._pixels = depth, self.maps["height"] * depth * self.color.shape[1]
 
     @classmethod
     def of(
@@ -88,82 +83,28 @@ class Surface:
     @cached_property
     def occlusion(self) -> Tensor:
         """``(1, H, W)``: 1 in the open, and less in a hollow."""
-        return relief.occlusion(relief.extended(self._pixels, self._margin), self._margin)
+        margin = relief.reach(self.color.shape[1])
+        return relief.occlusion(relief.extended(self._pixels, margin), margin)
 
     def plane(self, light: tuple[float, float] = LIGHT, eye: float = _EYE) -> Tensor:
         """The lit plane, face on from ``eye`` picture heights away: sRGB ``(3, H, W)``."""
-        towards = _direction(light)
         rows, columns = self.color.shape[1:]
-        x, y = _grid(columns, rows)
-        to_eye = normalize(torch.stack([-x * columns / rows, -y, torch.full_like(x, 2 * eye)]), dim=0)
-        right, up, out = towards.flatten().tolist()
-        horizon = relief.horizon(
-            relief.extended(self._pixels, self._margin), self._margin, math.atan2(up, right)
-        )
-        sunlit = (0.5 + (out / max(math.hypot(right, up), 1e-6) - horizon) / _PENUMBRA).clamp(0, 1)
-        return _shade(self._material, self.normals, self.occlusion, sunlit, towards, to_eye)
+        return self._drawn("vec4(lit_plane(uv, light, eye), 1.0)", columns, rows, light=light, eye=eye)[:3]
 
     def sphere(self, light: tuple[float, float] = LIGHT, size: int = 384) -> Tensor:
         """The lit sphere: sRGB with straight alpha, ``(4, size, size)``, transparent outside the disc."""
-        x, y = _grid(size, size)
-        radius = torch.hypot(x, y)
-        outward = normalize(torch.stack([x, y, (1 - radius**2).clamp(min=1e-4).sqrt()]), dim=0)
-        x, y, z = outward
-        # A stereographic projection keeps shapes, has no poles, and lays one picture over the visible half.
-        rows, columns = self.color.shape[1:]
-        where = torch.stack([x / columns, -y / rows], -1) * min(rows, columns) / (1 + z[..., None])
-        maps = torch.cat([self._material, self.normals, self.occlusion])
-        seen = grid_sample(maps[None], where[None], padding_mode="border", align_corners=False)[0]
-        material, bumps, occlusion = seen.split([5, 3, 1])
-        right = torch.stack([1 - x * x / (1 + z), -x * y / (1 + z), -x])
-        up = torch.stack([-x * y / (1 + z), 1 - y * y / (1 + z), -y])
-        normals = normalize(bumps[0] * right + bumps[1] * up + bumps[2] * outward, dim=0)
-        towards = _direction(light)
-        # Bumps on the far side of the sphere are in its shadow, whichever way they face.
-        sunlit = (0.5 + _dot(outward, towards) / _PENUMBRA).clamp(0, 1)
-        sky = occlusion * (0.7 + 0.3 * normals[1:2])
-        eye = torch.tensor([0.0, 0.0, 1.0]).view(3, 1, 1)
-        alpha = ((1 - radius) * size / 2).clamp(0, 1)
-        return torch.cat([_shade(material, normals, sky, sunlit, towards, eye), alpha[None]])
+        return self._drawn("lit_sphere(2.0 * uv - 1.0, light, u_resolution.y)", size, size, light=light)
+
+    def _drawn(self, call: str, width: int, height: int, **values: Any) -> Tensor:
+        maps = self.maps | {"color": self.color, "occlusion": self.occlusion}
+        values |= {f"{name}_map": map for name, map in maps.items()} | {"depth": self._depth}
+        return _shader(call).render(values, width, height, device="cpu")
 
 
-def _shade(
-    material: Tensor, normals: Tensor, sky: Tensor, sunlit: Tensor, light: Tensor, eye: Tensor
-) -> Tensor:
-    """Lambert's diffuse term and a GGX highlight, as engines light a colour, roughness and metalness."""
-    color, roughness, metalness = material.split([3, 1, 1])
-    albedo = torch.where(color <= 0.04045, color / 12.92, ((color + 0.055) / 1.055) ** 2.4)
-    half = normalize(light + eye, dim=0)
-    to_light, to_eye = _dot(normals, light).clamp(min=0), _dot(normals, eye).clamp(min=1e-3)
-    alpha = roughness.clamp(min=_SMOOTHEST) ** 2
-    distribution = (alpha / (_dot(normals, half).clamp(min=0) ** 2 * (alpha**2 - 1) + 1)) ** 2
-    visibility = 0.5 / torch.lerp(2 * to_light * to_eye, to_light + to_eye, alpha)
-    head_on, diffuse = _REFLECTANCE + metalness * (albedo - _REFLECTANCE), (1 - metalness) * albedo
-    fresnel = head_on + (1 - head_on) * (1 - _dot(half, eye)) ** 5
-    sheen = (1 - metalness) * _REFLECTANCE * (1 - roughness) * (1 + 4 * (1 - to_eye) ** 4)
-    linear = _SUN * sunlit * to_light * (diffuse + distribution * visibility * fresnel) + _SKY * sky * (
-        albedo + sheen
-    )
-    linear = linear.clamp(0, 1)
-    return torch.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+@cache
+def _shader(call: str) -> Shader:
+    return Shader(_MAIN.format(glsl(["color", *CHANNELS], "depth"), call).replace("_map;", "_map; // clamp"))
 
 
 def _shown(values: Tensor) -> Tensor:
     return values.detach().to("cpu", torch.float32).nan_to_num().clamp(0, 1)
-
-
-def _dot(a: Tensor, b: Tensor) -> Tensor:
-    return (a * b).sum(0, keepdim=True)
-
-
-def _direction(light: tuple[float, float]) -> Tensor:
-    x, y = light
-    shrink = max(1.0, math.hypot(x, y) / math.sqrt(1 - _LOWEST**2))
-    x, y = x / shrink, y / shrink
-    return torch.tensor([x, y, math.sqrt(1 - x * x - y * y)]).view(3, 1, 1)
-
-
-def _grid(columns: int, rows: int) -> tuple[Tensor, Tensor]:
-    """Pixel centres from -1 to 1, y up."""
-    x, y = ((2 * torch.arange(count) + 1) / count - 1 for count in (columns, rows))
-    return x.expand(rows, -1), -y[:, None].expand(-1, columns)
