@@ -4,11 +4,13 @@ import math
 
 import pytest
 import torch
+from composing import picture_of
 
-from shaderfit.materials.candidates import Scout
+from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.layouts import located
+from shaderfit.materials.mixing import mixed
 from shaderfit.materials.objective import Objective
-from shaderfit.materials.picture import Picture
+from shaderfit.materials.outlines import measure_shapes
 
 SIDE = 192
 Y, X = torch.meshgrid(torch.arange(SIDE) + 0.5, torch.arange(SIDE) + 0.5, indexing="ij")
@@ -16,7 +18,7 @@ Y, X = torch.meshgrid(torch.arange(SIDE) + 0.5, torch.arange(SIDE) + 0.5, indexi
 
 def photo(light):
     noise = torch.rand(3, SIDE, SIDE, generator=torch.Generator().manual_seed(0))
-    return Picture(0.15 + 0.6 * light.float() + 0.1 * noise)
+    return picture_of(0.15 + 0.6 * light.float() + 0.1 * noise)
 
 
 def faces(number):
@@ -25,11 +27,11 @@ def faces(number):
 
 
 def sketched(light):
-    """The likeliest design, and the share of pixels on which it agrees with the pattern."""
+    """The likeliest design's pieces, and the share of pixels on which it agrees with the pattern."""
     picture = photo(light)
-    trainer = Scout(picture, Objective(picture, None), 0).sketch()
-    drawn = trainer.design.layers(trainer.fields, trainer.which).color.mean(0) > 0.5
-    return trainer.design, float((drawn == light).float().mean())
+    design = Candidates(Objective(picture, None), 0).sketch()
+    drawn = mixed(design.material, picture.sheet(0)).maps.color.mean(0) > 0.5
+    return design.pieces, float((drawn == light).float().mean())
 
 
 def bricks():
@@ -45,20 +47,20 @@ def test_a_motif_gives_its_lattice_and_noise_gives_none():
     noise = torch.rand(3, SIDE, SIDE, generator=torch.Generator().manual_seed(0))
     wave = torch.cos(2 * torch.pi * torch.arange(SIDE) / 24)
     dots = 0.2 * noise + 0.6 * (wave + wave[:, None] > 1)
-    sizes = [found.size for found in located(Picture(dots)) if found.kind == "lattice"]
-    assert sizes == [pytest.approx((24, 24), rel=0.01)] and not located(Picture(noise))
+    sizes = [found.size for found in located(picture_of(dots)) if found.kind == "lattice"]
+    assert sizes == [pytest.approx((24, 24), rel=0.01)] and not located(picture_of(noise))
 
 
 def test_a_chequerboard_is_tiles_that_take_turns():
-    design, agreement = sketched((X // 24 + Y // 24) % 2 > 0)
-    assert design.structure.size == pytest.approx((24, 24), rel=0.03) and agreement > 0.95
+    pieces, agreement = sketched((X // 24 + Y // 24) % 2 > 0)
+    assert pieces.layout.size == pytest.approx((24, 24), rel=0.03) and agreement > 0.95
 
 
 def test_hexagons_are_cells_with_joints():
     steps = torch.tensor([[32.0, 0.0], [16.0, 16 * math.sqrt(3)]])
     centres = torch.cartesian_prod(torch.arange(-5.0, 9), torch.arange(-1.0, 9)) @ steps
-    design, agreement = sketched(faces(torch.cdist(torch.stack([X, Y], -1), centres[None]).argmin(-1)))
-    assert design.structure.kind == "lattice" and design.look.joint is not None and agreement > 0.93
+    pieces, agreement = sketched(faces(torch.cdist(torch.stack([X, Y], -1), centres[None]).argmin(-1)))
+    assert pieces.layout.kind == "lattice" and pieces.joints is not None and agreement > 0.93
 
 
 @pytest.mark.parametrize("pattern", ["herringbone", "mirrored", "basket"])
@@ -70,8 +72,8 @@ def test_pavers_with_no_grain_are_parquet(pattern):
     else:
         place = (column - row) % 4
         number = 100 * (row - (place == 2).long()) + column - (place == 1).long()
-    design, agreement = sketched(faces(number.flip(1) if pattern == "mirrored" else number))
-    assert design.structure.kind == "parquet" and design.structure.size == pytest.approx((32, 16), rel=0.03)
+    pieces, agreement = sketched(faces(number.flip(1) if pattern == "mirrored" else number))
+    assert pieces.layout.kind == "parquet" and pieces.layout.size == pytest.approx((32, 16), rel=0.03)
     assert agreement > 0.93
 
 
@@ -86,7 +88,30 @@ def test_squares_of_grain_that_turn_are_not_herringbone():
     streaks = torch.rand(1, SIDE, SIDE // 16, generator=torch.Generator().manual_seed(1))
     level = torch.nn.functional.interpolate(streaks, SIDE, mode="linear")[0]
     found = located(photo(torch.where((X // 24 + Y // 24) % 2 > 0, level, level.T)))[-1]
-    turns = found.found["turn"][0, 12::24, 12::24]
+    turns = found.found["tones"][3, 12::24, 12::24].sign()
     assert found.kind == "parquet" and found.size[0] == pytest.approx(24, rel=0.03)
     assert (turns[1:] == -turns[:-1]).all() and (turns[:, 1:] == -turns[:, :-1]).all()
-    assert found.found["turn"][0, 3:21, 3:21].std() == 0
+    assert found.found["tones"][3, 3:21, 3:21].sign().std() == 0
+
+
+def test_a_weave_that_bends_is_a_lattice_with_a_wobble():
+    x, y = X + 4 * torch.sin(Y / 17), Y + 3 * torch.sin(X / 21 + 1)
+    weave = torch.cos(math.tau * x / 12) + torch.cos(math.tau * y / 12) > 0.8
+    best = max(located(photo(weave)), key=lambda layout: layout.evidence)
+    assert best.size == pytest.approx((12, 12), rel=0.04) and best.evidence > 0.4
+    assert best.straightened is not None and best.structure.pieces.warp["n1.yz"] > 0.002
+
+
+@pytest.mark.parametrize(("length", "width"), [(9, 9), (16, 6)])
+def test_loose_pieces_are_measured(length, width):
+    generator, light = torch.Generator().manual_seed(0), torch.zeros(SIDE, SIDE)
+    for x, y, turn, tone in torch.rand(300, 4, generator=generator) * torch.tensor([SIDE, SIDE, 3.14, 0.7]):
+        along, across = (
+            (X - x) * turn.cos() + (Y - y) * turn.sin(),
+            (Y - y) * turn.cos() - (X - x) * turn.sin(),
+        )
+        reach = torch.hypot(along / length, across / width)
+        light = torch.where(reach < 1, (0.3 + tone) * (reach < 0.9), light)
+    shapes = measure_shapes(light.expand(3, -1, -1).numpy(), torch.ones(SIDE, SIDE, dtype=torch.bool).numpy())
+    assert shapes.width == pytest.approx(math.sqrt(math.pi * length * width), rel=0.3)
+    assert shapes.cover > 0.1 and shapes.aligned < 0.4 and (shapes.slender > 1.7) == (length > width)

@@ -1,19 +1,16 @@
 """A composed shader is what was trained, and its controls do what they say."""
 
-from functools import partial
+import json
 
 import pytest
 import torch
+from composing import grain, mean_tilt, picture_of
 from fit_cases import load, picture
 
 import shaderfit as sf
 from shaderfit.fitting.losses import weights
-from shaderfit.fitting.losses.network import load_network
-from shaderfit.materials import writer
-from shaderfit.materials.candidates import Scout
+from shaderfit.materials import model, writer
 from shaderfit.materials.layouts import located
-from shaderfit.materials.objective import Objective, subject_distance
-from shaderfit.materials.picture import Picture
 
 SIDE = 192
 BRICKS = {
@@ -28,8 +25,7 @@ BRICKS = {
 
 @pytest.fixture(scope="module")
 def photo():
-    grain = torch.randn(1, SIDE, SIDE, generator=torch.Generator().manual_seed(0))
-    return (picture(load("brick"), BRICKS, SIDE) * (1 + 0.06 * grain)).clamp(0, 1)
+    return (picture(load("brick"), BRICKS, SIDE) * (1 + 0.06 * grain(SIDE))).clamp(0, 1)
 
 
 @pytest.fixture(scope="module")
@@ -55,14 +51,60 @@ def test_it_counts_the_bricks_and_looks_like_them(fit, photo):
     assert fit.params["rows"] == pytest.approx(9, rel=0.03)
     assert fit.params["columns"] == pytest.approx(4, rel=0.03)
     assert fit.status == "likeness" and (is_mortar(fit.image) == is_mortar(photo)).float().mean() > 0.9
-    assert "The height and the roughness are a guess" in str(fit)
+    assert "A guess: the height, the roughness, the metalness." in str(fit)
 
 
 def test_the_text_is_plain_and_short_with_few_controls_in_groups(fit):
     source, params = fit.shader.source, fit.shader.params.values()
     assert len(source) < 25_000 and "sampler" not in source
-    assert source.index("// Structure") < source.index("// Fields") < source.index("// Layers")
-    assert sum(not param.advanced for param in params) <= 30 and all(param.group for param in params)
+    assert source.index("void lay_out") < source.index("base_substance()") < source.index("void main")
+    assert sum(not param.advanced for param in params) <= 25 and all(param.group for param in params)
+
+
+def test_the_saved_model_prints_the_shader(fit):
+    saved = json.loads(json.dumps(fit.to_json()))["material"]
+    assert writer.write(model.from_json(saved)) == fit.shader.source
+
+
+def test_every_shown_control_has_a_visible_effect(fit):
+    def maps(values):
+        return torch.cat(list(fit.shader.render(values, SIDE, output=fit.shader.outputs).values()))
+
+    for name, param in fit.shader.params.items():
+        if not param.advanced:
+            other = {"seed": 3, "tileable": True}.get(name, [0.1, 0.9, 0.1] if param.color else None)
+            far = other or max((param.low, param.high), key=lambda end: abs(end - fit.params[name]))
+            assert ((maps({name: far}) - maps({})).abs().amax(0) > 0.015).float().mean() > 0.02, name
+
+
+def test_the_surfaces_controls_do_what_they_say(fit):
+    red, green, blue = draw(fit).mean((1, 2)).tolist()
+    assert draw(fit, hue=120.0).mean((1, 2)).tolist() == pytest.approx([blue, red, green], abs=0.005)
+    assert draw(fit, saturation=0.0).std(0).max() < 1e-5
+    assert torch.allclose((2 * draw(fit, brightness=0.5)).clamp(max=1), draw(fit), atol=1e-4)
+    assert draw(fit, wetness=1.0).mean() < 0.8 * draw(fit).mean()
+    assert draw(fit, output="roughness", wetness=1.0).max() < 0.2 < draw(fit, output="roughness").min()
+    metal = draw(fit, output="metalness", base_metalness=1.0)[0]
+    assert metal[~is_mortar(draw(fit))].mean() > 0.9 and draw(fit, output="metalness").max() == 0
+
+
+def test_slopes_stay_when_the_scale_or_the_counts_change(fit):
+    def tilt(width, **changes):
+        return mean_tilt(sf.normal_map(fit.shader, changes, width=width))
+
+    denser = {name: 2 * fit.params[name] for name in ("rows", "columns")}
+    assert [tilt(4 * SIDE, scale=4.0), tilt(2 * SIDE, **denser)] == pytest.approx(
+        [tilt(SIDE), tilt(2 * SIDE)], rel=0.2
+    )
+    assert tilt(SIDE, relief=0.0) < 1e-3 and tilt(SIDE, relief=2.0) > 1.5 * tilt(SIDE)
+
+
+@pytest.mark.parametrize("factor", [8, 48])
+def test_far_away_it_is_its_own_average(fit, factor):
+    averaged = torch.nn.functional.avg_pool2d(draw(fit, 4 * SIDE, scale=4.0), factor)
+    far = draw(fit, 4 * SIDE // factor, scale=4.0)
+    assert (far - averaged).square().mean().sqrt() < 0.12 * draw(fit).std((1, 2)).mean() + 5 / 255
+    assert torch.allclose(far.mean((1, 2)), averaged.mean((1, 2)), atol=2 / 255)
 
 
 def test_the_structures_controls_do_what_they_say(fit):
@@ -71,17 +113,6 @@ def test_the_structures_controls_do_what_they_say(fit):
     assert is_mortar(wider).float().mean() > is_mortar(draw(fit)).float().mean() + 0.1
     blue = draw(fit, joint_color=[0.0, 0.0, 1.0])[:, is_mortar(draw(fit))].mean(1)
     assert blue[2] > 2 * blue[0]
-
-
-def test_a_layers_coverage_runs_from_nothing_to_all(fit):
-    layer = [name for name in fit.params if name.endswith("_coverage")][-1].removesuffix("_coverage")
-
-    def painted(coverage):
-        values = {f"{layer}_coverage": coverage, f"{layer}_opacity": 1.0, "mottling": 0.0}
-        green, black = (draw(fit, **values, **{f"{layer}_color": [0.0, level, 0.0]}) for level in (0.5, 0.0))
-        return float((green - black)[1].mean()) / 0.5
-
-    assert [painted(coverage) for coverage in (0.0, 0.3, 1.0)] == pytest.approx([0, 0.3, 1], abs=0.15)
 
 
 def test_joints_lie_low_and_are_rough(fit):
@@ -113,24 +144,9 @@ def test_opengl_draws_the_same(fit, gl):
     assert (gaps <= 2 / 255).float().mean() > 0.995
 
 
-def test_the_shader_draws_what_was_trained():
-    blobs = torch.rand(1, 3, 12, 12, generator=torch.Generator().manual_seed(1))
-    target = Picture(torch.nn.functional.interpolate(0.2 + 0.6 * blobs, 96, mode="bicubic")[0])
-    scout = Scout(target, Objective(target, None), 0)
-    trainer = next(scout.entrants(lambda: True))
-    for step in range(4):
-        trainer.step(step / 4)
-    trainer.prune(1.0)
-    design, which = trainer.design, trainer.which
-    fields = design.layers.draw_fields(design.canvas(5), which)
-    drawn = sf.Shader(writer.write(design, fields, which)).render({"seed": 5}, 96, samples=1)[:3]
-    # The weights are written with two digits.
-    assert (drawn - design.layers(fields, which).color).abs().mean() < 0.05 * drawn.std()
-
-
 @pytest.mark.parametrize("turn", [0, 1])
 def test_courses_are_found_level_or_upright(photo, turn):
-    best = max(located(Picture(photo.rot90(turn, (1, 2)))), key=lambda found: found.kind == "courses")
+    best = max(located(picture_of(photo.rot90(turn, (1, 2)))), key=lambda found: found.kind == "courses")
     assert best.kind == "courses" and best.size == pytest.approx((SIDE / 4, SIDE / 9), rel=0.03)
 
 
@@ -147,12 +163,3 @@ def test_without_weights_it_says_so_once_and_still_composes(photo, tmp_path, mon
     assert str(fit).count("Composed by the texture loss") == 1 and "height" in fit.shader.outputs
     with pytest.raises(sf.ShaderfitError, match="set SHADERFIT_WEIGHTS"):
         sf.fit("material", photo, loss="perceptual")
-
-
-def test_stains_in_the_colours_of_bricks_are_another_subject(photo):
-    stains = torch.nn.functional.interpolate(photo[None, :, ::13, ::11], SIDE, mode="bicubic")[0].clamp(0, 1)
-    shown = torch.ones(1, SIDE, SIDE)
-    distance = partial(subject_distance, load_network(photo.device))
-    assert distance(stains, photo, shown) > 0.3 > 3 * distance(photo.roll((7, 20), (1, 2)), photo, shown)
-    shown[:, :, 96:] = 0
-    assert distance(photo, torch.lerp(stains, photo, shown), shown) == pytest.approx(0, abs=1e-4)

@@ -7,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
+from composing import blotches, mean_tilt
 from fit_cases import load, picture
 from PIL import Image
 from support import module
 
 import shaderfit as sf
 from shaderfit import cli
-from shaderfit.materials import composer
+from shaderfit.materials import composer, refitting
 
 SIDE = 96
 RUST, GREEN = torch.tensor([0.6, 0.3, 0.15]), torch.tensor([0.0, 1.0, 0.0])
@@ -25,13 +26,8 @@ def few_steps():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(composer, "STEPS", 8)
         patch.setattr(composer, "TRIAL", 2)
+        patch.setattr(refitting, "STEPS", 10)
         yield
-
-
-def blotches(seed=0, side=SIDE):
-    """Smooth noise from about 0 to 1, ``(1, side, side)``."""
-    coarse = torch.rand(1, 1, side // 6, side // 6, generator=torch.Generator().manual_seed(seed))
-    return torch.nn.functional.interpolate(coarse, (side, side), mode="bicubic")[0].clamp(0, 1)
 
 
 def rust(side=SIDE):
@@ -58,7 +54,9 @@ def fit():
 def test_it_is_a_likeness_by_the_public_loss(fit):
     assert fit.status == "likeness" and is_rust(fit.image)
     assert fit.loss == pytest.approx(float(sf.losses.perceptual(fit.image, fit.target)), rel=1e-4)
-    assert set(fit.shader.outputs) == {"color", "height", "roughness"} and fit.params["seed"] == 0
+    assert (
+        set(fit.shader.outputs) == {"color", "height", "roughness", "metalness"} and fit.params["seed"] == 0
+    )
 
 
 def test_a_saved_one_opens_draws_the_same_and_goes_on(fit, tmp_path):
@@ -131,7 +129,7 @@ def test_align_keeps_the_turn_out_of_the_material():
 @pytest.mark.parametrize("how", ["time", "callback", "interrupt"])
 def test_one_that_is_cut_short_is_still_a_whole_material(how, tmp_path):
     def press(progress):
-        if progress.stage == "layers":
+        if progress.stage == "substances":
             signal.raise_signal(signal.SIGINT)
 
     stops = {
@@ -146,8 +144,8 @@ def test_one_that_is_cut_short_is_still_a_whole_material(how, tmp_path):
 
 def write_sets(folder):
     """One material as ambientCG names it, and as Poly Haven does: green down, and roughness packed."""
-    height = blotches()
-    up, right = torch.gradient(-height[0])
+    height = blotches(0, SIDE)
+    up, right = torch.gradient(-3 * height[0])
     normal = torch.nn.functional.normalize(torch.stack([right, -up, torch.ones_like(up)]), dim=0)
     roughness = 0.2 + 0.2 * height
     files = {
@@ -172,20 +170,42 @@ def test_sets_in_either_convention_give_the_scans_relief_and_roughness(tmp_path,
     assert run(f"material scans/rust_diff_1k.png {maps} --loss texture --out one") == 0
     assert sf.load("one").source == sf.load(folders[1]).source
     assert run("fit --resume one") == 0
-    drawn = sf.load("one").render(width=SIDE, output=("color", "height", "roughness"))
-    rise = torch.stack(torch.gradient(0.02 * SIDE * drawn["height"][0])).norm(dim=0)
-    assert float(rise.atan().mean()) == pytest.approx(tilt, rel=0.25)
-    assert float(drawn["roughness"].mean()) == pytest.approx(0.3, abs=0.04)
+    for folder in (folders[0], "one"):
+        shader = sf.load(folder)
+        assert mean_tilt(sf.normal_map(shader, width=SIDE)) == pytest.approx(tilt, rel=0.25), folder
+        assert float(shader.render(width=SIDE, output="roughness").mean()) == pytest.approx(0.3, abs=0.04)
     first, second = (sf.load_fit(folder).result.target.maps for folder in folders)
     torch.testing.assert_close(dict(first), dict(second), rtol=0, atol=1e-4)
 
 
-def test_a_tilt_that_the_heights_cannot_reach_makes_no_cliffs():
-    up, right = torch.gradient(-40 * blotches()[0])
+def test_steep_normals_get_the_depth_that_they_need():
+    up, right = torch.gradient(-40 * blotches(0, SIDE)[0])
     normal = torch.nn.functional.normalize(torch.stack([right, -up, torch.ones_like(up)]), dim=0)
     fit = sf.fit("material", {"color": rust(), "normal": 0.5 + 0.5 * normal}, loss="texture")
     height = fit.shader.render(width=SIDE, output="height")
-    assert height.std() > 0.1 and ((height <= 0) | (height >= 1)).float().mean() < 0.2
+    assert height.std() > 0.1 and ((height <= 0) | (height >= 1)).float().mean() < 0.01
+    assert mean_tilt(sf.normal_map(fit.shader, width=SIDE)) == pytest.approx(
+        float(normal[2].acos().mean()), rel=0.25
+    )
+
+
+def test_a_metalness_map_makes_one_substance_metal():
+    bare = blotches(1, SIDE, 16) > 0.55
+    fit = sf.fit(
+        "material", {"color": torch.where(bare, 0.6, rust()), "metalness": bare.float()}, loss="texture"
+    )
+    drawn = fit.shader.render({"scale": 4.0}, 2 * SIDE, output=("color", "metalness"))
+    grey, metal = drawn["color"][2] > 0.5, drawn["metalness"][0]
+    assert metal[grey].mean() > 0.85 and metal[drawn["color"][2] < 0.2].mean() < 0.15
+    assert "the metalness from its map" in str(fit)
+
+
+def test_going_on_moves_the_structure():
+    wall = picture(load("brick"), {"brick_scale": 6, "mortar_scale": 0.9}, SIDE)
+    fit = sf.fit(
+        "material", picture(load("brick"), {"brick_scale": 6, "mortar_scale": 0.78}, SIDE), loss="texture"
+    )
+    assert fit.refine(target=wall).params["joint_width"] < 0.85 * fit.params["joint_width"]
 
 
 def test_a_folder_is_composed_on_dask_and_not_again(tmp_path):

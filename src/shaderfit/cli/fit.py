@@ -64,6 +64,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: auto, pixels and then statistics)",
     )
     add("--tileable", action="store_true", default=None, help="make the result repeat without a seam")
+    add("--light", metavar="auto|flash|none", help="of a material's photograph; none for a colour map")
+    add("--size", metavar="METRES", type=float, help="how wide the surface in the picture is, for exports")
     add("--time", metavar="SECONDS", type=_seconds, help="a budget for each image")
     add("--seed", metavar="N", type=int, help="of the search (default: 0)")
     add("--device", help="a torch device, such as cuda (default: cpu)")

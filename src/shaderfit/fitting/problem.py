@@ -66,6 +66,8 @@ class Options:
     crop: tuple[int, ...] | None = _option(None, arguments.rectangle)
     corners: Corners | None = _option(None, lambda _, value: check_corners(value))
     alpha: str = _option("mask", one_of("mask", "match"))
+    light: str = _option("auto", one_of("auto", "flash", "none"))
+    size: float | None = _option(None, arguments.positive("metres"))
     earlier: "Solution | None" = field(default=None, compare=False)
 
     @classmethod
@@ -133,12 +135,13 @@ class Solution:
         placement: A ``(3, 3)`` homography from the picture's uv to the shader's.
         samples: The antialiasing that suits the target: n × n points in a pixel.
         height_scale: The factor and the offset that put the target's height map in the shader's units.
+        material: The model that a composed shader was printed from.
         resembles: Whether it looks like the target although the pixels differ; ``None`` if not judged.
         errors: Further measures by name, such as ``"texture"``, for the report and fit.json.
         notes: Sentences for the report.
         unpenalised: With a penalty, the answer that came closest to the pixels.
         layout: The parameters that lay a pattern on a photograph, which a loss by statistics must not move.
-        preview: A flat render ``(4, h, w)`` of a draft, which ``image`` resizes so as to compile nothing.
+        preview: A draft ``(4, h, w)`` before its exposure, which ``image`` resizes so as to compile nothing.
     """
 
     shader: BaseShader
@@ -148,6 +151,7 @@ class Solution:
     lighting: Light | None = _saved(None, Light.to_json, Light.from_json)
     samples: int = _saved(2, int, int)
     height_scale: tuple[float, ...] | None = _saved(None, list, lambda pair: (float(pair[0]), float(pair[1])))
+    material: dict[str, Any] | None = _saved(None, dict, dict)
     resembles: bool | None = None
     errors: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -185,7 +189,10 @@ class Solution:
             if self.preview is not None:
                 flat = self.preview[None]
                 image = functional.interpolate(flat, (height, width), mode="bilinear", antialias=True)[0]
-            elif (width, height) == size:
+            elif self.lighting is not None and self.lighting.shades:
+                return self.lighting.draw(engine, self.values(problem.space), (width, height))
+            elif (width, height) == size or self.material is not None:
+                size = width, height
                 image = engine.render(self.values(problem.space), *size, self.samples, edge_gradients=False)[
                     0
                 ]

@@ -139,7 +139,9 @@ def rewrite(outputs: Iterable[Node] | Schedule, rule: Rule) -> tuple[Node, ...]:
     schedule = outputs if isinstance(outputs, Schedule) else Schedule(outputs)
     if schedule.carried:
         return tuple(lanes[None] for lanes in _Rewrite(rule).run(schedule))
-    return rewritten(schedule, rule, {})
+    results = rewritten(schedule, rule, {})
+    verified([node for node in results if not node.loops])
+    return results
 
 
 def rewritten(schedule: Schedule, rule: Rule, known: Mapping[Node, Node]) -> tuple[Node, ...]:
@@ -149,9 +151,7 @@ def rewritten(schedule: Schedule, rule: Rule, known: Mapping[Node, Node]) -> tup
         args = [mapped[arg] for arg in node.args]
         new = rule(node, args)
         mapped[node] = rebuild(node, args) if new is None else new
-    results = tuple([mapped[node] for node in schedule.outputs])
-    verified([node for node in results if not node.loops])
-    return results
+    return tuple([mapped[node] for node in schedule.outputs])
 
 
 def substitute(outputs: Iterable[Node], replacements: Mapping[Node, Node]) -> tuple[Node, ...]:

@@ -1,36 +1,43 @@
 """Composing a material: a race between designs, the training of the winner, and its shader."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 
+import numpy as np
 import torch
-from torch import Tensor
 
 from ..fitting.losses.network import quickest_dtype
+from ..fitting.model.lighting import Light
 from ..fitting.model.space import Space
 from ..fitting.monitor import Monitor, Stop
+from ..fitting.photo.lighting import estimate_light
 from ..fitting.problem import Options, Problem, Solution, starting_values
 from ..fitting.target import Target
 from ..shader import Shader
-from . import surface, writer
-from .candidates import Scout
+from . import writer
+from .candidates import Candidates
+from .findings import findings
+from .finishing import finished
 from .objective import Objective, chosen_network
 from .preparation import prepare
 from .training import Trainer
 
 # The steps of training, which take most of the time, and their share on a CPU that lacks bfloat16.
-STEPS, _IN_FLOAT32 = 420, 0.7
+STEPS, _IN_FLOAT32 = 400, 0.75
 # The steps that each design gets before the best goes on alone.
-TRIAL = 16
+TRIAL = 12
+# When, as shares of the training, the material is pruned, and from when it is trained as written.
+_PRUNINGS, _WRITTEN_FROM = np.linspace(0.15, 0.55, 5).tolist(), 0.62
+# Building the shader's gradient takes about as long as this many steps, so fewer are not worth it.
+_BUILD_STEPS = 35
 # Under a time budget, the shares of it by which the race and the training end.
-_RACE_ENDS, _TRAINING_ENDS = 0.4, 0.85
+_RACE_ENDS, _TRAINING_ENDS = 0.35, 0.8
 _REPORT_EVERY = 30
 # Where plain matter is this many times worse than a layout, loose stones are not tried.
-_HOPELESS = 1.4
+_HOPELESS = 1.3
 # The factor on a structure's loss in the race, and how fast the evidence for its layout lowers that.
-_HANDICAP, _FAVOUR = 1.05, 0.6
-# A draft is shown from its fields. Compiling each would take a quarter of the time, so this stands for it.
+_HANDICAP, _FAVOUR = 1.08, 1.0
+# A draft is shown from its planes. Compiling each would take too long, so this stands for it.
 _DRAFT = """#version 330 core
 out vec4 fragColor;
 uniform vec3 mean_color = vec3({:.3f}, {:.3f}, {:.3f}); // color
@@ -55,12 +62,12 @@ def fit_material(
 
 
 def _handicap(trainer: Trainer) -> float:
-    """More fields lower the loss a little even where there are no pieces, so stones must win clearly.
+    """More planes lower the loss a little even where there are no pieces, so stones must win clearly.
 
     A layout that was seen in the picture is favoured: the network sees too little of a long, straight joint.
     """
-    structure = trainer.design.structure
-    return 1.0 if structure is None else _HANDICAP * math.exp(-_FAVOUR * structure.evidence)
+    pieces = trainer.design.pieces
+    return 1.0 if pieces is None else _HANDICAP * math.exp(-_FAVOUR * pieces.layout.evidence)
 
 
 class _Composer:
@@ -74,29 +81,33 @@ class _Composer:
         network, self._notes = chosen_network(options.loss, device)
         self._objective = Objective(self._picture, network)
         slow = device.type == "cpu" and quickest_dtype(device) == torch.float32
-        self._steps = round(STEPS * (_IN_FLOAT32 if slow else 1))
-        self._draft = Shader(_DRAFT.format(*self._picture.pixels.mean(1).tolist()), name="material")
+        self._steps, self._pruned = round(STEPS * (_IN_FLOAT32 if slow else 1)), 0
+        mean = self._picture.even[:, self._picture.shown].mean(1)
+        self._draft = Shader(_DRAFT.format(*mean.tolist()), name="material")
         self.leader: Trainer | None = None
 
     def race(self) -> None:
-        """Give each design a trial. They take turns, since each holds a few hundred megabytes of fields."""
-        scout = Scout(self._picture, self._objective, self._options.seed)
-        self._report(scout.sketch())
+        """Give each design a trial. They take turns, since each holds a few hundred megabytes of planes."""
+        seed = self._options.seed
+        candidates = Candidates(self._objective, seed)
+        self._report(Trainer(candidates.sketch(), self._objective, seed))
         self._monitor.stage("structure", 0.05)
         least = math.inf
-        for trainer in scout.entrants(self._has_time_to_race):
+        for design in candidates.entrants(self._has_time_to_race):
+            trainer = Trainer(design, self._objective, seed)
             while trainer.steps < TRIAL and self._has_time_to_race():
                 trainer.step(trainer.steps / self._steps)
-            loss = trainer.loss(2) * _handicap(trainer) + trainer.strangeness()
+            subject = self._objective.glance(trainer.overview(), trainer.light)[1]
+            loss = trainer.loss(2) * _handicap(trainer) + subject
             if loss < least:
                 least = loss
                 self._report(trainer)
-            elif trainer.design.structure is None and loss > _HOPELESS * least:
+            elif design.pieces is None and loss > _HOPELESS * least:
                 return
             del trainer
 
     def train(self) -> None:
-        trainer = self.leader
+        trainer, written = self.leader, False
         assert trainer is not None
         began, first = self._spent(), trainer.steps / self._steps
         while True:
@@ -105,7 +116,17 @@ class _Composer:
             if progress >= 1:
                 self._monitor.hurried |= trainer.steps < self._steps
                 return
-            self._monitor.stage("layers", 0.2 + 0.75 * progress)
+            self._monitor.stage("substances", 0.2 + 0.75 * progress)
+            self._prune(trainer, progress)
+            # A build that the clock counts would otherwise use up the steps that it is for.
+            left = trainer.steps * (1 - progress) / max(progress, 0.01)
+            if (
+                progress >= _WRITTEN_FROM
+                and not written
+                and left > _BUILD_STEPS * (1 + (by_clock >= progress))
+            ):
+                trainer.write()
+                written = True
             trainer.step(progress)
             if trainer.steps % _REPORT_EVERY == 0:
                 self._report(trainer)
@@ -113,16 +134,18 @@ class _Composer:
     @torch.no_grad()
     def finish(self, trainer: Trainer) -> tuple[Problem, Solution]:
         """Write the shader, and make it the monitor's answer."""
-        trainer.prune(1.0)
-        design, fields, which = trainer.design, trainer.fields, trainer.which
-        painted = design.layers(fields, which)
-        surface.complete(design, fields, which)
-        shader = Shader(writer.write(design, fields, which), name="material")
-        problem, solution = self._answer(shader, painted.color)
-        name, loss = self._objective.name, trainer.loss(2)
-        notes = (*self._notes, *self._guesses())
-        self._monitor.best = problem, replace(solution, resembles=None, errors={name: loss}, notes=notes)
-        return problem, replace(self._monitor.best[1], preview=None)
+        self._prune(trainer, 1.0)
+        material = finished(trainer.material, self._picture, trainer.design.octaves)
+        problem, solution = self._answer(Shader(writer.write(material), name="material"), trainer)
+        notes = (*self._notes, *findings(self._prepared, trainer.light, self._target.colored))
+        solution = replace(solution, material=asdict(material), resembles=None, notes=notes)
+        self._monitor.best = problem, solution
+        return problem, replace(solution, preview=None)
+
+    def _prune(self, trainer: Trainer, progress: float) -> None:
+        if (due := sum(progress >= share for share in _PRUNINGS)) > self._pruned:
+            trainer.prune(due / len(_PRUNINGS))
+            self._pruned = due
 
     def _spent(self) -> float:
         """The share of the time budget that is gone."""
@@ -134,36 +157,29 @@ class _Composer:
         self._monitor.hurried |= late
         return not late
 
-    @torch.no_grad()
     def _report(self, trainer: Trainer) -> None:
         self.leader = trainer
-        color = trainer.design.layers(trainer.fields, trainer.which).color
-        problem, solution = self._answer(self._draft, color)
-        recent = trainer.losses[-_REPORT_EVERY // 3 :]
-        errors = {self._objective.name: sum(recent) / len(recent)} if recent else {}
-        self._monitor.report(problem, replace(solution, errors=errors))
+        self._monitor.report(*self._answer(self._draft, trainer))
 
-    def _answer(self, shader: Shader, color: Tensor) -> tuple[Problem, Solution]:
-        space, prepared = Space(shader, device=self._device), self._prepared
+    @torch.no_grad()
+    def _answer(self, shader: Shader, trainer: Trainer) -> tuple[Problem, Solution]:
+        space, light, photo = Space(shader, device=self._device), trainer.light, self._picture.photo
+        image = light.evenly().photograph(trainer.overview()).clamp(0, 1)
+        seen = photo.halved().target()
+        if light.flash:
+            # The flash was first fitted to a level surface, which reflects it otherwise.
+            more = estimate_light(seen, image).exposure
+            light = replace(light, exposure=tuple(a + b for a, b in zip(light.exposure, more, strict=True)))
+        recent = trainer.losses[-_REPORT_EVERY // 3 :]
         solution = Solution(
             shader,
             starting_values(space),
-            float(Target(self._picture.color, self._picture.weight, self._target.size).mse(color)),
-            prepared.placement,
-            prepared.lighting,
+            float(seen.mse(image)),
+            self._prepared.placement,
+            None if light == Light() else light,
             samples=1,
             resembles=False,
-            preview=torch.cat([color, torch.ones_like(color[:1])]),
+            errors={self._objective.name: float(np.mean(recent)) if recent else math.nan},
+            preview=torch.cat([image, torch.ones_like(image[:1])]),
         )
         return Problem(self._target, space, self._options), solution
-
-    def _guesses(self) -> Iterable[str]:
-        picture = self._picture
-        known = {
-            "colour": self._target.colored,
-            "height": picture.height is not None,
-            "roughness": picture.roughness is not None,
-        }
-        if missing := [name for name, given in known.items() if not given]:
-            verb = "is" if len(missing) == 1 else "are"
-            yield f"The {' and the '.join(missing)} {verb} a guess, since the target has no such map."

@@ -1,27 +1,17 @@
-"""The random fields from which a material's layers are mixed."""
+"""The random fields that a picture's material may be made of, leaning as the picture does."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from .expressions import (
-    POSITION,
-    Expression,
-    Variable,
-    builtin,
-    call,
-    let,
-    matrix,
-    sawtooth,
-    vector,
-    weighted,
-)
+from .model import Field
 from .spectrum import Array, Grain, turn
 
-# The spacing of each octave of noise, in pixels of the photograph.
-_OCTAVES = (192.0, 96.0, 48.0, 24.0, 12.0, 6.0, 3.0, 1.5)
-# Streaks: the width and the length in pixels, and whether they run across the grain.
+# Sizes are in pixels at the working size. The spacing of each octave of noise:
+OCTAVES = (192.0, 96.0, 48.0, 24.0, 12.0, 6.0, 3.0, 1.5, 0.75, 0.375, 0.19, 0.094)
+# Streaks: the width and the length, and whether they run across the grain.
 _STREAKS = (
     (20.0, 260.0, False),
     (6.0, 110.0, False),
@@ -29,214 +19,184 @@ _STREAKS = (
     (9.0, 120.0, True),
     (2.2, 24.0, True),
 )
-# Swirls: their spacings, and how many pixels some octaves push them about.
-_SWIRLS, _KNEADING = (36.0, 13.0), ((0, 40.0), (1, 14.0), (3, 1.5))
+# Where the grain turns by more than this many radians, it follows a flow of this size.
+_SWINGING, _FLOW = 0.1, 420.0
+_SWIRLS = (36.0, 13.0)
 _CRACKS = (90.0, 36.0, 14.0)
-# Piles: the name, the spacing in pixels, the half length and half width in spacings, and the roundness.
-_PILES = (
-    ("stones", 40.0, (0.72, 0.52), 0.2),
-    ("pebbles", 15.0, (0.72, 0.52), 0.3),
-    ("grit", 6.5, (0.7, 0.55), 0.4),
-    ("chips", 13.0, (0.34, 0.22), 0.2),
-    ("stalks", 17.0, (0.95, 0.09), 0.8),
-    ("leaves", 46.0, (0.9, 0.17), 0.8),
-)
-# A lattice of equilateral triangles, and the way back from it.
+# Litter: the spacing, how much longer than wide its cells are, and its inputs.
+_LITTER: dict[str, tuple[float, float, dict[str, Any]]] = {
+    "stones": (46.0, 1.0, {"density": 0.7, "roundness": 0.15, "slender": 1.4}),
+    "pebbles": (18.0, 1.0, {"density": 0.9, "roundness": 0.3, "slender": 1.3}),
+    "grit": (7.0, 1.0, {"density": 0.9, "roundness": 0.4, "slender": 1.2}),
+    "chips": (12.0, 1.0, {"density": 0.25, "roundness": 0.2, "slender": 1.5}),
+    "stalks": (22.0, 1.3, {"density": 1.1, "roundness": 0.8, "slender": 7.0, "curl": 0.2}),
+    "twigs": (64.0, 1.3, {"density": 0.8, "roundness": 0.6, "slender": 9.0, "curl": 0.3}),
+}
+# A lattice of equilateral triangles.
 SKEW = np.array([[1.0, 0.577], [0.0, 1.155]])
-UNSKEW = np.array([[1.0, -0.5], [0.0, 0.866]])
 
 
-@dataclass(frozen=True, eq=False)
-class Field:
-    """A number at each point.
-
-    Attributes:
-        kind: What it looks like, in the word that names a layer made of it.
-        size: The size of its features, in pixels.
-        group: The fields of one group are independent, and together can have any spectrum.
-    """
-
-    value: Expression
-    kind: str
-    size: float
-    group: str = ""
+def flat(matrix: Array) -> tuple[float, ...]:
+    """By columns, as GLSL has a matrix."""
+    return tuple(np.asarray(matrix, float).T.ravel().tolist())
 
 
-class Matter:
-    """Noise, streaks, veins, cracks and piles, with the grain of one picture.
+class Catalogue:
+    """Noise, streaks, rings, swirls, veins, cracks and litter.
 
     Args:
-        height: The picture's height in pixels.
-        inner: The position for what starts anew in each piece of a structure.
+        rows: The picture's height in pixels.
+        inner: The position of all but the octaves, which may start anew in each piece of a structure.
         angle: The direction of the grain in that position.
-        octaves: The noises of another matter of this grain, to be shared.
+        zoom: How much finer than the working size the photograph is read.
     """
 
     def __init__(
-        self,
-        grain: Grain,
-        height: int,
-        inner: Expression = POSITION,
-        angle: float | None = None,
-        octaves: list[Variable] | None = None,
+        self, grain: Grain, rows: int, inner: str = "p", angle: float | None = None, zoom: float = 1.0
     ) -> None:
-        self._grain, self._height, self._salt = grain, height, 10
+        self._grain, self._rows, self._inner = grain, rows, inner
         self._angle = grain.angle if angle is None else angle
-        self._inner = inner
-        self.octaves = octaves or [
-            self._source("vec4", f"n{index}", "noise", POSITION, self.shape(spacing, index))
-            for index, spacing in enumerate(_OCTAVES, 1)
-        ]
-        self._salt = 10 + 2 * len(_OCTAVES)
-        self.fields = [
-            Field(octave[channel], "patches" if size > 10 else "speckle", size, channel)
-            for octave, size in zip(self.octaves, _OCTAVES, strict=True)
-            for channel in "xyz"
-        ]
-        self.fields += [
-            Field(builtin("abs", octave["w"]), "lumps", size / 2)
-            for octave, size in list(zip(self.octaves, _OCTAVES, strict=True))[2:7]
-        ]
-        self.fields += self._along_grain() + self._swirls() + self._veins() + self._cracks() + self._piles()
-
-    def within(self, inner: Expression) -> "Matter":
-        """The same matter, with all but its noise starting anew in each piece."""
-        return Matter(self._grain, self._height, inner, self._angle, self.octaves)
-
-    def bend(self, size: float, amount: float = 1.0) -> Expression:
-        """An offset that takes the straightness out of features of that size."""
-        first = int(np.argmin(np.abs(np.log(np.array(_OCTAVES) / (0.7 * size)))))
-        bends = zip(self.octaves[first:-1], _OCTAVES[first:], (0.07, 0.07, 0.08), strict=False)
-        terms = [(amount * share * spacing / self._height, octave["zw"]) for octave, spacing, share in bends]
-        return weighted(terms)
-
-    def _along_grain(self) -> list[Field]:
-        flowing = self._let("vec2", "flowing", weighted([(1.0, self._inner), *self._flow()]))
-        fields, streaks = [], []
-        for index, (width, length, across) in enumerate(_STREAKS, 1):
-            shape = self._stretched(width, length, self._angle + across * math.pi / 2)
-            streaks.append(self._source("vec4", f"streaks{index}", "noise", flowing, shape))
-            fields += [Field(streaks[-1][channel], "streaks", width, channel) for channel in "xy"]
-
-        # Growth rings are parallel lines, moved about by a field that is drawn out along them.
-        period = self._grain.period()
-        swell = self._source("vec4", "swell", "noise", self._inner, self._stretched(90.0, 520.0, self._angle))
-        fields += [Field(swell[channel], "bands", 70.0, group) for channel, group in ("yx", "zy", "wz")]
-        for index, (spacing, bend) in enumerate(((period, 5.0), (2.2 * period, 16.0)), 1):
-            count = call("lines", self._inner, vector(*(self._height / spacing * turn(self._angle)[1])))
-            bends = (
-                (bend, swell["x"]),
-                (1.6, streaks[0]["z"]),
-                (0.35, streaks[1]["z"]),
-                (0.15, self.octaves[4]["w"]),
+        self.fields: list[Field] = []
+        for index, spacing in enumerate(OCTAVES, 1):
+            self._add(
+                f"n{index}",
+                "noise",
+                spacing,
+                {"shape": self.shape(max(spacing, 1.5), index) * max(1.5 / spacing, 1)},
+                at="p",
             )
-            level = weighted([(1.0, count), *((amount / spacing, field) for amount, field in bends)])
-            rings = self._let("float", f"rings{index}", sawtooth(level, min(0.5, 2.2 / spacing)))
-            fields.append(Field(rings, "rings", spacing))
-
-        level = weighted([(3.0, streaks[1]["w"]), (0.6, self.octaves[4]["w"]), (0.4, self.octaves[5]["w"])])
-        fields.append(Field(self._let("float", "fibres", _ridge(level)), "fibres", 3.0))
-        for index, spacing in enumerate((1.5 * period, 4.0 * period), 1):
-            shape = SKEW @ self._stretched(spacing, 6 * spacing, self._angle)
-            at = flowing + self.bend(2.5 * spacing, 0.6)
-            fields += self._cells(
-                f"furrows{index}", "furrows", at, shape, spacing, 0.3 * math.sqrt(6 * spacing)
-            )
-        return fields
-
-    def _stretched(self, width: float, length: float, angle: float) -> Array:
-        # Turning the lattice back keeps it from collapsing when a tile rounds it.
-        return np.asarray(self._height * turn(0.3 - angle) @ np.diag([1 / length, 1 / width]) @ turn(angle))
-
-    def _cells(
-        self, name: str, kind: str, at: Expression, shape: Array, size: float, crack: float
-    ) -> list[Field]:
-        cells = self._source("Piece", name, "cells", at, shape, matrix(UNSKEW), vector(0, 0), 1.0)
-        number = name[0] + name[-1]
-        cracks = self._let("float", f"gap_{number}", builtin("exp", -self._height / crack * cells["edge"]))
-        facing = cells["up" if kind == "cracks" or abs(math.cos(self._angle)) > 0.5 else "right"]
-        return [
-            Field(cracks, kind, 2.0),
-            Field(cells["bulge"], "plates", size / 2),
-            Field(cells["tone"], "plates", size),
-            Field(self._let("float", f"face_{number}", facing * (1.0 - cracks)), "facets", size / 2),
-        ]
-
-    def _flow(self) -> list[tuple[float, Expression]]:
-        """Streaks wander only as far as the picture's own do, which is less the longer they are."""
-        ratio = np.divide(*np.linalg.eigvalsh(self._grain.lean(6.0)))
-        amount = min(1.0, 0.15 + 1.5 * ratio) / self._height
-        return [(2.5 * amount, self.octaves[1]["zw"]), (0.6 * amount, self.octaves[3]["zw"])]
-
-    def _swirls(self) -> list[Field]:
-        """Noise in a space that is kneaded, so that its grain turns and tightens from place to place."""
-        push = [(amount / self._height, self.octaves[index]["zw"]) for index, amount in _KNEADING]
-        kneaded, fields = self._let("vec2", "kneaded", weighted([(1.0, self._inner), *push])), []
-        for index, spacing in enumerate(_SWIRLS, 1):
-            swirls = self._source("vec4", f"swirls{index}", "noise", kneaded, self.shape(spacing, index + 2))
-            fields += [Field(swirls[channel], "swirls", spacing / 2) for channel in "xy"]
-            level = weighted([(0.3 * spacing, swirls["z"]), (0.8, self.octaves[5]["w"])])
-            fields.append(Field(self._let("float", f"creases{index}", _ridge(level)), "creases", 3.0))
-        return fields
-
-    def _veins(self) -> list[Field]:
-        fields = []
-        for index, first in enumerate((1, 2, 3), 1):
-            terms = [(0.52**k, octave["w"]) for k, octave in enumerate(self.octaves[first:7])]
-            level = self._let("float", f"level{index}", weighted(terms))
-            size = _OCTAVES[first]
-            fields.append(
-                Field(self._let("float", f"veins{index}", _ridge(1.1 * size**0.5 * level)), "veins", 3.0)
-            )
-            if index > 1:
-                ledges = self._let("float", f"ledges{index - 1}", sawtooth(0.45 * level, 3.5 / size))
-                fields.append(Field(ledges, "ledges", size / 3))
-        return fields
-
-    def _cracks(self) -> list[Field]:
-        fields = []
+        if grain.swing > _SWINGING:
+            self._add("flow", "noise", _FLOW, {"shape": self.shape(_FLOW, 0)}, at="p")
+        self._along_grain()
+        self._swirls()
+        self._veins()
         for index, size in enumerate(_CRACKS, 1):
-            shape = SKEW @ self.shape(size, index, size / 4)
-            fields += self._cells(
-                f"cells{index}",
-                "cracks",
-                self._inner + self.bend(size),
-                shape,
-                size,
-                0.6 + size / 120,
+            inputs = {"shape": SKEW @ self.shape(size, index, size / 4), "width": (0.6 + size / 120) / size}
+            self._add(f"cracks{index}", "cracks", size, inputs | {"split": 0.5}, self.bend(size))
+        for index, (name, (spacing, stretch, inputs)) in enumerate(_LITTER.items()):
+            self._litter(name, spacing, stretch, inputs, index)
+        if zoom > 1:
+            self._litter("sand", 6.0 / zoom, 1.0, _LITTER["grit"][2], 1)
+            self._add(
+                "streaks6",
+                "noise",
+                1.8 / zoom,
+                {"shape": self._stretched(1.8 / zoom, 24 / zoom, self._angle)},
+                self._flow(),
             )
-        return fields
-
-    def _piles(self) -> list[Field]:
-        fields = []
-        for index, (name, spacing, size, roundness) in enumerate(_PILES):
-            position = self._inner + self.bend(spacing, 0.6)
-            shape = self.shape(spacing, index, spacing / 2)
-            pile = self._source("Piece", name, "pile", position, shape, vector(*size), roundness)
-            width = spacing * size[1]
-            cover = self._let(
-                "float", f"on_{name}", builtin("clamp", 0.5 + 0.8 * width * pile["bulge"], 0.0, 1.0)
-            )
-            fields += [Field(cover, name, width), Field(cover * pile["tone"], name, width)]
-            if size[1] > 0.4:
-                fields += [Field(pile["edge"], name, width / 2), Field(cover * pile["up"], name, width / 2)]
-        return fields
 
     def shape(self, spacing: float, index: int, leaning_like: float | None = None) -> Array:
         # Each lattice is turned another way, so that their axes do not add up to a visible grid.
         angle = (index * 0.618 % 1 - 0.5) * math.pi / 3
-        return self._height / spacing * turn(angle) @ self._grain.lean(leaning_like or spacing)
+        return self._rows / spacing * turn(angle) @ self._grain.lean(leaning_like or spacing)
 
-    def _source(
-        self, kind: str, name: str, function: str, at: Expression, shape: Array, *more: Expression | float
-    ) -> Variable:
-        self._salt += 2
-        return self._let(kind, name, call(function, at, matrix(shape, 3), *more, self._salt))
+    def bend(self, size: float, amount: float = 1.0) -> dict[str, float]:
+        """A domain warp that takes the straightness out of features of that size."""
+        first = int(np.argmin(np.abs(np.log(np.array(OCTAVES) / (0.7 * size)))))
+        octaves = zip(range(first, 7), (0.07, 0.07, 0.08), strict=False)
+        return {f"n{index + 1}.yz": amount * share * OCTAVES[index] / self._rows for index, share in octaves}
 
-    @staticmethod
-    def _let(kind: str, name: str, value: Expression) -> Variable:
-        return let(kind, name, value, "Fields")
+    def _along_grain(self) -> None:
+        flow = self._flow()
+        for index, (width, length, across) in enumerate(_STREAKS, 1):
+            shape = self._stretched(width, length, self._angle + across * math.pi / 2)
+            self._add(f"streaks{index}", "noise", width, {"shape": shape}, flow)
+        # Growth rings are parallel lines, moved about by fields that are drawn out along them.
+        period = self._grain.period()
+        self._add("swell", "noise", 70.0, {"shape": self._stretched(90.0, 520.0, self._angle)})
+        for index, (spacing, bend) in enumerate(((period, 5.0), (2.2 * period, 16.0)), 1):
+            count = tuple((self._rows / spacing * turn(self._angle)[1]).tolist())
+            warp = {"swell.yz": bend, "streaks1.yz": 1.6, "streaks2.yz": 0.35, "n5.yz": 0.15}
+            warp = {pair: amount / self._rows for pair, amount in warp.items()} | flow
+            self._add(
+                f"rings{index}", "rings", spacing, {"across": count, "drop": min(0.5, 2.2 / spacing)}, warp
+            )
+        self._add(
+            "fibres",
+            "veins",
+            6.0,
+            self._contours(6.0, 0.45),
+            {"streaks2.yz": 1.0, "n5.yz": 0.2, "n6.yz": 0.13},
+            "",
+        )
+        for index, spacing in enumerate((1.5 * period, 4.0 * period), 1):
+            inputs = {"shape": SKEW @ self._stretched(spacing, 6 * spacing, self._angle), "split": 0.0}
+            inputs["width"] = 0.3 / math.sqrt(spacing)
+            self._add(f"furrows{index}", "cracks", spacing, inputs, self.bend(2.5 * spacing, 0.6) | flow)
+        shape = self._stretched(9.0, 60.0, self._angle)
+        inputs = {
+            "shape": shape,
+            "density": 1.1,
+            "turning": 0.08,
+            "slender": 3.0,
+            "roundness": 0.9,
+            "curl": 0.2,
+        }
+        self._add("strands", "litter", 4.0, inputs, flow)
 
+    def _stretched(self, width: float, length: float, angle: float) -> Array:
+        # Turning the lattice back keeps it from collapsing when a tile rounds it.
+        return np.asarray(self._rows * turn(0.3 - angle) @ np.diag([1 / length, 1 / width]) @ turn(angle))
 
-def _ridge(level: Expression) -> Expression:
-    return builtin("exp", -builtin("abs", level))
+    def _flow(self) -> dict[str, float]:
+        """Streaks turn from place to place as far as the picture's own do."""
+        ratio = np.divide(*np.linalg.eigvalsh(self._grain.lean(6.0)))
+        amount = min(1.0, 0.15 + 1.5 * ratio) / self._rows
+        flow = {"n2.yz": 2.5 * amount, "n4.yz": 0.6 * amount}
+        if self._grain.swing > _SWINGING:
+            flow["flow.yz"] = 0.3 * _FLOW * self._grain.swing / self._rows
+        return flow
+
+    def _swirls(self) -> None:
+        """Noise under a strong domain warp, so that its grain turns and tightens from place to place."""
+        warp = {pair: amount / self._rows for pair, amount in (("n1.yz", 40), ("n2.yz", 14), ("n4.yz", 1.5))}
+        for index, spacing in enumerate(_SWIRLS, 1):
+            self._add(f"swirls{index}", "noise", spacing / 2, {"shape": self.shape(spacing, index + 2)}, warp)
+        level = {"swirls1.yz": 1.0, "swirls2.yz": 0.25, "n6.yz": 0.07}
+        self._add("creases", "veins", 18.0, self._contours(18.0, 0.17), level, "")
+
+    def _veins(self) -> None:
+        for index, first in enumerate((1, 2, 3), 1):
+            level = {
+                f"n{octave + 1}.zy": 0.52 ** (octave - first) for octave in range(first, min(first + 5, 7))
+            }
+            size = OCTAVES[first]
+            self._add(f"veins{index}", "veins", size / 4, self._contours(size, 1.3 / size**0.5), level, "")
+
+    def _contours(self, size: float, width: float) -> dict[str, Any]:
+        return {"size": size / self._rows, "width": width, "steps": 0.45}
+
+    def _litter(
+        self, name: str, spacing: float, stretch: float, inputs: Mapping[str, Any], index: int
+    ) -> None:
+        shape = np.diag([1 / stretch, stretch]) @ self.shape(spacing, index, spacing / 2)
+        self._add(
+            name,
+            "litter",
+            spacing / 2 / inputs["slender"],
+            {"shape": shape, **inputs},
+            self.bend(spacing, 0.5),
+        )
+
+    def _add(
+        self,
+        name: str,
+        kind: str,
+        size: float,
+        inputs: Mapping[str, Any],
+        warp: Mapping[str, float] | None = None,
+        at: str | None = None,
+    ) -> None:
+        values = {key: flat(value) if key == "shape" else value for key, value in inputs.items()}
+        salt = 20 + 4 * len(self.fields)
+        self.fields.append(
+            Field(
+                name,
+                kind,
+                size / self._rows,
+                values,
+                salt,
+                self._inner if at is None else at,
+                dict(warp or {}),
+            )
+        )

@@ -1,32 +1,31 @@
 """The layouts that can be seen in a picture, each as GLSL and as it lies on the picture."""
 
 import math
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..fitting.photo.courses import Courses, find_courses
-from .expressions import (
-    POSITION,
-    Expression,
-    Variable,
-    builtin,
-    call,
-    control,
-    matrix,
-    vector,
-)
+from .fields import OCTAVES, flat
+from .flattening import flattened
 from .lattice import Peaks, reduce_basis
 from .matching import TRUER, Cell, Outlines, found_at, pixel_centres
+from .model import Field, Structure
 from .parquet import by_grain, by_joints
 from .picture import Picture
-from .spectrum import Array, turn
-from .structures import GROUP, Structure, advanced, count_controls, counted, named
+from .spectrum import Array
+from .structures import Layout, counted
 
 # Joints that explain less of a picture's edges than this are found in marble and rock too.
-_FAINTEST_COURSES = 0.1
+_FAINTEST_COURSES = 0.04
+# Courses that are traced freely at any angle also explain this much of stains and of leaves.
+_BY_CHANCE = 0.1
+# Chance seldom lays several courses within this angle of level or upright, so those count for more.
+_LEVEL, _LEVEL_FAVOUR = math.radians(6), 2.0
+# With less evidence, boards with no ends are also tried as bricks of this length, whose ends were missed.
+_CLEAR_BOARDS, _BRICK_LENGTH = 0.3, 2.4
 # The share of the variance that the peaks of a lattice must hold.
 _FAINTEST_LATTICE = 0.015
 # Courses that are turned further from level or upright than this cannot be made to tile.
@@ -36,10 +35,28 @@ _LARGE_PIECE = 100.0
 # Courses are traced freely, so they also follow part of a herringbone. Pavers need only explain this share
 # of what courses do.
 _LAID = 0.7
+# With this much evidence for a layout, the picture is not also tried as a pattern that bends.
+_STRAIGHT_ENOUGH = 0.55
 
 
-def located(picture: Picture) -> list[Structure]:
-    """The structures that can be seen in the picture."""
+def located(picture: Picture) -> list[Layout]:
+    """The structures that can be seen in the picture, as it is or with a bent pattern straightened."""
+    layouts = _straight(picture)
+
+    def best(found: list[Layout]) -> float:
+        return max((layout.evidence for layout in found if layout.kind != "parquet"), default=0.0)
+
+    if best(layouts) > _STRAIGHT_ENOUGH or (bent := flattened(picture)) is None:
+        return layouts
+    others = _straight(bent[0])
+    if best(others) <= TRUER * best(layouts):
+        return layouts
+    # The broadest noise changes by this much from pixel to pixel.
+    warp = {"n1.yz": bent[1] * OCTAVES[0] / 2.6 / picture.rows}
+    return [replace(layout.warped(warp), straightened=bent[0]) for layout in others]
+
+
+def _straight(picture: Picture) -> list[Layout]:
     outlines = Outlines(picture)
     peaks = Peaks(np.stack([outlines.main, outlines.edges]), outlines.shown)
     courses = _courses(picture, find_courses(outlines.planes, outlines.shown))
@@ -50,84 +67,88 @@ def located(picture: Picture) -> list[Structure]:
         courses, lattice, parquet = None, None, paving
     if courses and lattice and lattice.repeats(courses) and outlines.explained(lattice) > TRUER * by_courses:
         courses = None
-    return [structure for structure in (courses, lattice, parquet) if structure is not None]
+    bricks = None
+    if courses and math.isinf(courses.size[0]) and courses.evidence < _CLEAR_BOARDS:
+        bricks = _with_ends(picture, courses)
+    return [layout for layout in (courses, bricks, lattice, parquet) if layout is not None]
 
 
-def _courses(picture: Picture, courses: Courses | None) -> Structure | None:
-    if courses is None or courses.explained < _FAINTEST_COURSES:
+def _with_ends(picture: Picture, boards: Layout) -> Layout:
+    structure, length = boards.structure, _BRICK_LENGTH * boards.size[1]
+    inputs = {**structure.pieces.inputs, "ends": 1.0, "shift": 0.5, "period": 2.0, "stagger": 0.2}
+    inputs["uneven"] = 0.5, inputs["uneven"][1]
+    count = (
+        {"rows": picture.rows / length} if inputs["shape"][0] == 0 else {"columns": picture.columns / length}
+    )
+    structure = replace(structure, pieces=replace(structure.pieces, inputs=inputs), aspect=_BRICK_LENGTH)
+    return replace(boards, structure=replace(structure, **count), size=(length, boards.size[1]))  # type: ignore[arg-type]
+
+
+def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
+    if courses is None:
         return None
     height, width = picture.rows, picture.columns
     upright = abs(math.sin(courses.angle)) > math.sqrt(0.5)
     rotation = courses.angle - upright * math.pi / 2
-    if picture.tileable and abs(rotation) > _NEARLY_SQUARE:
+    level = abs(rotation) < _LEVEL and len(courses.beds) > 2
+    evidence = courses.explained - _BY_CHANCE * (not level) * max(0.0, 1 - courses.explained)
+    if evidence < _FAINTEST_COURSES or (picture.tileable and abs(rotation) > _NEARLY_SQUARE):
         return None
     ends = math.isfinite(courses.length)
     counts = list(courses.counts(width, height))
     if ends:
         counts[not upright] = max(counts[not upright], 1.05)
-    rows, columns = count_controls(picture, counts[0], counts[1])
-    per_unit = columns * (height / width) if width != height else columns
-    along, across = (rows, per_unit) if upright else (per_unit, rows)
+    rows, columns = (float(max(1, round(count)) if picture.tileable else count) for count in counts)
+    shape = [[0, 1], [-height / width, 0]] if upright else [[height / width, 0], [0, 1]]
 
     phase, shift, period, stagger = courses.bond() if ends else (0.0, 0.0, 1, 0.0)
     # A uniform stray of each joint by half of this gives the sizes that deviation.
-    uneven = [min(0.9, max(2.45 * spread - 0.05, 0.0)) for spread in courses.unevenness()]
+    uneven = tuple(min(0.9, max(2.45 * spread - 0.05, 0.0)) for spread in courses.unevenness())
     first_bed = float(np.mean(courses.beds / courses.thickness - np.arange(len(courses.beds))))
-    degrees = 0.0 if picture.tileable else math.degrees(rotation)
-    turned = builtin(
-        "radians", advanced("rotation", degrees, "range(-45, 45) tiled(0)", "Anticlockwise, in degrees.")
+    inputs = {
+        "shape": flat(np.array(shape)),
+        "rotation": 0.0 if picture.tileable else math.degrees(rotation),
+        "offset": (-phase % 1, -first_bed % period),
+        "period": float(period),
+        "uneven": uneven,
+        "ends": float(ends),
+    }
+    if ends:
+        # Lines inside the pieces of an even layout are grain or a motif, not cuts.
+        rubble = uneven[1] > 0.3 and courses.length < 3 * courses.thickness
+        inputs |= {"shift": shift, "stagger": stagger, "split": 0.7 * courses.split * rubble}
+    pieces = Field("piece", "courses", width / height / columns if upright else 1 / rows, inputs, 1)
+    structure = Structure(pieces, rows, columns, min(courses.length / courses.thickness, 200.0))
+    large = ends and courses.thickness > _LARGE_PIECE
+    evidence *= max(
+        2 * courses.thickness / _LARGE_PIECE * large,
+        _LEVEL_FAVOUR if level and len(courses.beds) > 3 else 1.0,
     )
-    cosine, sine = builtin("cos", turned), builtin("sin", turned)
-    bond = vector(
-        control("float", "shift", shift, f"range(0, 1) {GROUP}", "From each course to the next, in pieces."),
-        period,
-        advanced("stagger", stagger, "range(0, 0.5)", "A random shift of each course, in pieces."),
-    )
-    # Lines inside the pieces of an even layout are grain or a motif, not cuts.
-    split = 0.7 * courses.split if uneven[1] > 0.3 and courses.length < 3 * courses.thickness else 0.0
-    piece = call(
-        "courses",
-        POSITION,
-        vector(along, across),
-        vector(-sine, cosine) if upright else vector(cosine, sine),
-        advanced(
-            "offset",
-            [-phase % 1, -first_bed % period],
-            f"range(0, {period})",
-            "Where the pieces lie, in pieces.",
-        ),
-        bond if ends else vector(0, 1, 0),
-        advanced(
-            "uneven", uneven, "range(0, 0.9)", "Random change in the pieces' length and in their width."
-        ),
-        advanced("split", split, "range(0, 1)", "The chance of a piece being cut in two.") if ends else 0.0,
-        builtin("bool", builtin("max", (rows if upright else columns) - 1.0, 0.0)) if not ends else True,
-        1,
-    )
-    size = (courses.length, courses.thickness)
-    evidence = courses.explained
-    if ends and courses.thickness > _LARGE_PIECE:
-        evidence *= 2 * courses.thickness / _LARGE_PIECE
-    placed, found = named(piece), _found_courses(picture, courses)
-    return Structure("courses", placed, size, found | {"turn": picture.canvas(0)(placed)["turn"]}, evidence)
+    found = _found_courses(picture, courses)
+    found["tones"] = picture.sheet(0).call(structure.field(), part=1)
+    layout = Layout("courses", structure, (courses.length, courses.thickness), found, evidence)
+    # Pieces of uneven lengths were laid by hand, and not quite straight.
+    wobble = min(uneven[0] + uneven[1], 1.0) * ends * (0.01 * courses.thickness + 0.3) / height
+    return layout.warped({"n3.yz": wobble, "n5.yz": 0.4 * wobble}) if ends and sum(uneven) > 0.25 else layout
 
 
 def _found_courses(picture: Picture, courses: Courses) -> dict[str, Tensor]:
+    """As the GLSL gives them, but with no random numbers."""
     middle, size, number = courses.locate(*pixel_centres(picture))
-    gap = size / 2 - np.abs(middle)
-    side = np.tensordot(turn(courses.angle).T, np.sign(middle) * (gap == gap.min(0)), 1)
-    members = {
-        "edge": gap.min(0)[None] / picture.rows,
-        "bulge": 2 * gap.min(0)[None] / size.min(0),
-        "right": side[:1],
-        "up": side[1:],
-        "place": middle / size,
-        "number": np.unique(number, return_inverse=True)[1].reshape(1, *number.shape),
+    gap, none = (size / 2 - np.abs(middle)) / courses.thickness, np.zeros(number.shape)
+    parts = {
+        "outline": [gap.min(0), none + 1 / courses.thickness, none, none + courses.thickness / picture.rows],
+        "form": [*(middle / size), none, np.exp(-5 * gap.sum(0))],
+        "positions": [*(middle / size), none, none],
     }
-    return {name: torch.from_numpy(value).float().to(picture.color.device) for name, value in members.items()}
+    device = picture.even.device
+    found = {name: torch.from_numpy(np.stack(planes)).float().to(device) for name, planes in parts.items()}
+    return found | {
+        "number": torch.from_numpy(np.unique(number, return_inverse=True)[1]).view(number.shape).to(device)
+    }
 
 
-def _lattice(picture: Picture, peaks: Peaks, edges: Array) -> Structure | None:
+def _lattice(picture: Picture, peaks: Peaks, edges: Array) -> Layout | None:
     reciprocal = peaks.lattice()
     if reciprocal is None or peaks.shares.sum() < _FAINTEST_LATTICE:
         return None
@@ -137,18 +158,17 @@ def _lattice(picture: Picture, peaks: Peaks, edges: Array) -> Structure | None:
         key=lambda step: abs(step[1]) / np.hypot(*step),
     )
     basis = np.stack([steps[0] * np.sign(steps[0][0]), steps[1] * np.sign(steps[1][1])], 1)
-    shape, lean = picture.rows * np.linalg.inv(basis), matrix(basis / abs(np.linalg.det(basis)) ** 0.5)
-
-    def piece(shape: Expression, offset: Any) -> Variable:
-        return named(call("cells", POSITION, shape, lean, offset, 0.0, 1))
-
-    cell = Cell(picture, shape)
-    outline = torch.exp(-cell.draw(piece(matrix(shape), vector(0, 0)))["edge"] * picture.rows / 2)
-    offset, _ = cell.match(edges[None], outline)
-    placed = piece(
-        counted(picture, shape),
-        advanced("offset", offset, "range(0, 1)", "Where the pieces lie, in pieces."),
+    shape, area = picture.rows * np.linalg.inv(basis), abs(np.linalg.det(basis))
+    inputs = {"lean": flat(basis / area**0.5), "irregular": 0.0}
+    cell, pieces = Cell(picture, shape), Field("piece", "cells", 0.0, inputs | {"shape": flat(shape)}, 1)
+    offset, _ = cell.match(edges[None], torch.exp(-cell.draw(pieces)["outline"][:1] * area**0.5 / 2))
+    structure = counted(picture, "cells", shape, lean=inputs["lean"], offset=tuple(offset))
+    size = np.hypot(*basis).tolist()
+    structure = replace(structure, aspect=size[0] / size[1])
+    return Layout(
+        "lattice",
+        structure,
+        (size[0], size[1]),
+        found_at(picture, structure.field()),
+        float(peaks.shares.sum()),
     )
-    size = sorted(np.hypot(*basis), reverse=True)
-    found = found_at(picture, piece(matrix(shape), vector(*offset)))
-    return Structure("lattice", placed, (size[0], size[1]), found, float(peaks.shares.sum()))

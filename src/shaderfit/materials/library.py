@@ -1,103 +1,111 @@
-"""The GLSL functions that materials are made of, as text and as compiled shaders that draw one call."""
+"""The GLSL that materials are made of: one file for each kind of field or structure, and what they share.
+
+A kind's file defines the function of its name, which takes a position, its inputs and a salt. After the line
+``// Inputs. Cost: N`` it declares those inputs in order, as uniforms with hints, which are not printed. N is
+what a call costs, in calls of ``noise``. An input that has a range and is not ``fixed`` is trained, and one
+in the group ``Structure`` is a control where the kind is a material's structure. ``mean`` is measured.
+"""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from ..core.params import Param
 from ..shader import Shader
 
-# Each file, in the order in which they are written, with the files that it needs.
-_NEEDS = {
-    "grid": (),
-    "noise": ("grid",),
-    "lines": ("grid",),
-    "piece": (),
-    "slab": ("piece",),
-    "courses": ("grid", "piece", "slab"),
-    "parquet": ("grid", "piece", "slab"),
-    "cells": ("grid", "piece"),
-    "pile": ("grid", "piece"),
-    "wave": (),
-    "sawtooth": (),
-    "cover": (),
+_INCLUDE = re.compile(r'^#include "(\w+)\.glsl"\n', re.MULTILINE)
+# Comments that start with three slashes are for the library's readers, and would make a shader too long.
+_DETAILS = re.compile(r"^/// .*\n", re.MULTILINE)
+_INPUTS = "\n// Inputs. Cost: "
+# A piece is drawn four numbers at a time.
+PIECE_PARTS = {
+    "outline": "vec4(value.edge, value.blur, value.bare, value.size)",
+    "tones": "value.tones",
+    "form": "value.form",
+    "positions": "vec4(value.place, value.grain)",
 }
-# A piece is drawn four numbers at a time. Most fields need only the first four.
-_PARTS = (("edge", "bulge", "tone", "up"), ("right", "hue", "place"), ("luck", "turn", "grain"))
-_PAIRS = ("place", "grain")
-_SHARED = ("seed", "scale", "tileable")
+_PROBE = """#version 330 core
+out vec4 fragColor;
+uniform vec2 probe_resolution;
+uniform int seed, salt, part;
+uniform float pixel;
+uniform bool tileable;
+#define scale 1.0
+#define u_resolution probe_resolution
+{text}
+{inputs}
+void main() {{
+    footprint = mat2(pixel);
+    {type} value = {name}(gl_FragCoord.xy, {arguments}, salt);
+    fragColor = {result};
+}}
+"""
 
 
-def text(functions: Iterable[str]) -> str:
-    """The GLSL of the functions and of all that they need."""
-    needed = {other for name in functions for other in (name, *_NEEDS[name])}
-    return "\n".join(_read(name) for name in _NEEDS if name in needed)
+def text(names: Iterable[str]) -> str:
+    """The functions of these files and of all that they include."""
+    order: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        source = _read(name).partition(_INPUTS)[0]
+        for other in _INCLUDE.findall(source):
+            add(other)
+        order.setdefault(name, _DETAILS.sub("", _INCLUDE.sub("", source)))
+
+    for name in names:
+        add(name)
+    return "\n".join(order.values())
 
 
-class Piece:
-    """The members of GLSL's ``Piece`` over a picture, each drawn when it is first read."""
+@dataclass(frozen=True)
+class Kind:
+    """A function that gives four fields with a mean of 0, or a ``Piece``."""
 
-    def __init__(self, draw_part: Callable[[int], Tensor]) -> None:
-        self._part = cache(draw_part)
+    name: str
+    cost: float
+    declarations: str
 
-    def __getitem__(self, member: str) -> Tensor:
-        index = next(index for index, part in enumerate(_PARTS) if member in part)
-        start = _PARTS[index].index(member)
-        return self._part(index)[start : start + 1 + (member in _PAIRS)]
+    @cached_property
+    def inputs(self) -> dict[str, Param]:
+        """In the order of the function's arguments."""
+        source = (
+            f"#version 330 core\nout vec4 color;\n{self.declarations}\nvoid main() {{ color = vec4(1.0); }}"
+        )
+        return dict(Shader(source).params)
+
+    @cached_property
+    def _probe(self) -> Shader:
+        piece = f"\nPiece {self.name}(" in _read(self.name)
+        parts = "".join(f"part == {index} ? {part} : " for index, part in enumerate(PIECE_PARTS.values()))
+        source = _PROBE.format(
+            text=text([self.name]),
+            inputs=self.declarations,
+            type="Piece" if piece else "vec4",
+            name=self.name,
+            arguments=", ".join(self.inputs),
+            result=f"{parts}vec4(0.0)" if piece else "value",
+        )
+        return Shader(source, name=self.name)
+
+    @torch.no_grad()
+    def draw(self, points: Tensor, values: Mapping[str, Any]) -> Tensor:
+        """``(4, H, W)`` at the points ``(2, H, W)``. ``values`` has the inputs and the probe's uniforms."""
+        engine = self._probe.engine
+        return engine.shade(engine.pack(values, points.device), points[0], points[1], (1, 1))[0]
 
 
-def draw(name: str, arguments: Sequence[Tensor], settings: Mapping[str, Any]) -> Tensor | Piece:
-    """Call a function at the points ``(2, H, W)`` that are its first argument. The others are uniform."""
-    shader, result, names = _probe(name)
-    points = arguments[0]
-    params = {key: settings[key] for key in _SHARED if key in settings}
-    params["points"] = torch.cat([points, points])
-    for key, value in zip(names, arguments[1:], strict=True):
-        param = shader.params[key]
-        plain = (value.T if value.dim() == 2 else value).reshape(param.shape).tolist()
-        params[key] = {"int": int, "bool": bool}.get(param.kind, lambda same: same)(plain)
-
-    def render(**more: int) -> Tensor:
-        height, width = points.shape[1:]
-        return shader.render(params | more, width, height, edge_gradients=False, device=points.device)
-
-    return (
-        Piece(lambda part: render(part=part))
-        if result == "Piece"
-        else render()[: 1 if result == "float" else 4]
-    )
+@cache
+def kind(name: str) -> Kind:
+    cost, _, declarations = _read(name).partition(_INPUTS)[2].partition("\n")
+    return Kind(name, float(cost), declarations)
 
 
 @cache
 def _read(name: str) -> str:
-    return (Path(__file__).parent / "glsl" / f"{name}.glsl").read_text()
-
-
-@cache
-def _probe(name: str) -> tuple[Shader, str, list[str]]:
-    """A shader that calls the function, the type that it returns, and the uniforms for its arguments."""
-    signature = re.search(rf"^(\w+) {name}\(vec2 p, (.*)\) {{", _read(name), re.MULTILINE)
-    assert signature is not None
-    arguments = [argument.split() for argument in signature[2].split(", ")]
-    names = [f"given_{argument}" for _, argument in arguments]
-    uniforms = "".join(f"uniform {kind} given_{argument};\n" for kind, argument in arguments)
-    parts = [f"vec4({', '.join(f'value.{member}' for member in part)})" for part in _PARTS]
-    piece = f"part == 0 ? {parts[0]} : part == 1 ? {parts[1]} : {parts[2]}"
-    source = f"""#version 330 core
-out vec4 fragColor;
-uniform vec2 u_resolution;
-uniform sampler2D points;
-uniform int seed, part;
-uniform float scale = 1.0;
-uniform bool tileable;
-{uniforms}{text([name])}
-void main() {{
-    {signature[1]} value = {name}(texelFetch(points, ivec2(gl_FragCoord.xy), 0).xy, {", ".join(names)});
-    fragColor = {piece if signature[1] == "Piece" else "vec4(value)"};
-}}
-"""
-    return Shader(source, name=name), signature[1], names
+    return files(__package__).joinpath("glsl", f"{name}.glsl").read_text("utf-8")

@@ -1,6 +1,6 @@
 """Laying a regular pattern over a picture, and measuring how well its joints lie on the picture's."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -8,11 +8,11 @@ from scipy import ndimage
 from torch import Tensor
 
 from ..fitting.photo.courses import by_distance, principal
-from .expressions import POSITION, Canvas, Variable
 from .lattice import fold
+from .model import Field
 from .picture import Picture
 from .spectrum import Array
-from .structures import Structure
+from .structures import Layout
 
 # A pattern is truer than a simpler one if its joints explain this many times as much of the edges.
 TRUER = 1.25
@@ -29,7 +29,7 @@ class Outlines:
     """
 
     def __init__(self, picture: Picture) -> None:
-        self._rows, self.shown = picture.rows, picture.shown.cpu().numpy()
+        self.shown = picture.shown.cpu().numpy()
         self.planes = planes = picture.evidence()
         self.slopes = np.stack(
             [ndimage.gaussian_filter(planes, (0, 1, 1), order) for order in ((0, 0, 1), (0, 1, 0))]
@@ -37,11 +37,11 @@ class Outlines:
         self.edges = np.square(self.slopes).sum((0, 1)) ** 0.25
         self.main = principal(planes, np.ones(self.shown.shape))
 
-    def explained(self, structure: Structure | None) -> float:
+    def explained(self, layout: Layout | None) -> float:
         """The share of the edges' variance that the distance to the pieces' joints explains."""
-        if structure is None or structure.found is None:
+        if layout is None or layout.found is None:
             return 0.0
-        distance = structure.found["edge"][0].cpu().numpy()[self.shown] * self._rows
+        distance = layout.distance().cpu().numpy()[self.shown]
         edges = self.edges[self.shown]
         return by_distance(edges, np.ones_like(edges), distance) / float(edges.size * (edges.var() + 1e-12))
 
@@ -54,10 +54,10 @@ class Cell:
         lengths = picture.rows * np.hypot(*np.linalg.inv(shape))
         self._size = int(np.clip(lengths[0], 4, 96)), int(np.clip(lengths[1], 4, 96))
 
-    def draw(self, piece: Variable) -> Any:
+    def draw(self, pieces: Field) -> dict[str, Tensor]:
         place = np.stack(np.meshgrid(*((np.arange(count) + 0.01) / count for count in self._size)))
         points = torch.from_numpy(np.tensordot(np.linalg.inv(self._shape), place, 1)).float()
-        return Canvas(*self._size, points.device, known={POSITION: points})(piece)
+        return replace(self._picture.sheet(0), tileable=False).pieces(pieces, points)
 
     def match(self, planes: Array, template: Tensor) -> tuple[list[float], float]:
         """The offset at which the template correlates best with the planes, and the mean correlation."""
@@ -80,11 +80,13 @@ class Cell:
         return offset, float(correlation.max())
 
 
-def found_at(picture: Picture, piece: Variable) -> dict[str, Tensor]:
-    drawn = Canvas(picture.columns, picture.rows, picture.color.device)(piece)
-    members = {name: drawn[name] for name in ("edge", "bulge", "right", "up", "place", "turn")}
-    marks = (drawn["tone"] * 127.5).round() * 256 + (drawn["hue"] * 127.5).round()
-    return members | {"number": marks.cpu().unique(return_inverse=True)[1].to(marks)}
+def found_at(picture: Picture, pieces: Field, at: Tensor | None = None) -> dict[str, Tensor]:
+    """The parts of regular pieces as they lie on the picture, at its own pixels or at these positions."""
+    sheet = replace(picture.sheet(0), tileable=False)
+    at = sheet.points() if at is None else at
+    tones = replace(sheet, pixel=1e-9).call(pieces, at, part=1)
+    marks = (tones[0] * 127.5).round() * 256 + (tones[1] * 127.5).round()
+    return sheet.pieces(pieces, at) | {"number": marks.cpu().unique(return_inverse=True)[1].to(at.device)}
 
 
 def pixel_centres(picture: Picture) -> Array:

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ..fitting import losses
-from ..fitting.losses.network import load_network
+from ..fitting.losses.network import Network, load_network
 from ..fitting.model import channels
 from ..fitting.problem import Problem, Solution
-from .objective import subject_distance
+from ..fitting.target import area_resize
+from .picture import halved
 from .preparation import SIDE
 
 # A map counts for less than the colour, which is what the eye judges first.
@@ -39,10 +41,11 @@ def measured(problem: Problem, solution: Solution) -> Solution:
     wanted = channels.planes(target)
     if not target.colored:
         wanted[0] = target.plane(next(iter(maps))).image.expand_as(target.image)
-    image = channels.render(solution.shader, solution.values(problem.space), target, 1)[0]
+    if target.maps:
+        image = channels.render(solution.shader, solution.values(problem.space), target, 1)[0]
+    else:
+        image = solution.image(problem, target.width, target.height)[:3]
     drawn = list(image.nan_to_num().split([len(planes) for planes in wanted]))
-    if solution.lighting is not None:
-        drawn[0] = solution.lighting.apply(drawn[0])
     shown = torch.ones_like(image[:1]) if target.weight is None else target.weight / target.weight.max()
 
     def loss(pictures: list[Tensor], name: str) -> float:
@@ -68,3 +71,11 @@ def measured(problem: Problem, solution: Solution) -> Solution:
         flat = [target.average(planes)[:, None, None] for planes in wanted]
         solution = replace(solution, resembles=loss(drawn, "texture") <= _LIKENESS * loss(flat, "texture"))
     return replace(solution, errors={name: color if len(drawn) == 1 else loss(drawn, name)})
+
+
+def subject_distance(network: Network, image: Tensor, target: Tensor, shown: Tensor) -> float:
+    """How far apart two pictures are in what they show, by the mean of the network's last stage."""
+    both = torch.stack([image, image + shown * (target - image)]).float()
+    features = network(halved(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
+    means = (features * area_resize(shown, features.shape[3], features.shape[2])).sum((2, 3))
+    return 1 - float(functional.cosine_similarity(means[0], means[1], 0)) if means.any() else 0.0

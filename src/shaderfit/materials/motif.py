@@ -1,18 +1,17 @@
 """What every piece has in common, as a few Fourier terms under a logistic function."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from .adam import Adam
-from .expressions import Canvas, Expression, builtin, let, vector, wave, weighted
 from .lattice import fold
+from .model import Motif
+from .planes import HALF_SPAN, mirrored
 from .spectrum import Array
 
 # The most terms in the first and the second colour of a motif.
-_MOST_TERMS = (220, 60)
+_MOST_TERMS = (150, 40)
 # A term is kept if it repeats from piece to piece this many deviations above chance.
 _SIGNIFICANT = 3.0
 # The share of the picture's variance below which a motif is not worth a layer.
@@ -23,42 +22,28 @@ _CHANCE = 0.6
 _BOLD = 0.7
 _STEPS = 150
 # Only a motif that needs more terms than this gains from being mirrored.
-_INTRICATE = 100
+_INTRICATE = 70
 # A motif is mirrored where it correlates this well with its own reflection.
 _SYMMETRIC = 0.8
-# Half a piece is drawn from this much of the waves' period. Its two ends differ, and meet in the rest.
-_HALF_SPAN = 0.9
-
-
-@dataclass(frozen=True)
-class Motif:
-    """A colour that is painted where ``level + bias`` is high."""
-
-    color: Tensor
-    bias: float
-    level: Expression
 
 
 def find_motifs(
     color: Tensor,
     weight: Tensor,
-    canvas: Canvas,
-    place: Expression,
+    place: Tensor,
     number: Tensor,
     size: tuple[float, float],
     most_terms: tuple[int, ...] = _MOST_TERMS,
-    may_mirror: bool = True,
-) -> tuple[Tensor, list[Motif]]:
-    """The ground colour and up to two motifs over it, from the pixels ``(3, H, W)`` that have weight.
-
-    ``canvas`` draws ``place`` as it is on the picture.
-    """
-    planes, weights, places = (item.cpu().double().numpy() for item in (color, weight[0], canvas(place)))
+    mirrors: tuple[float | None, ...] | None = None,
+) -> list[Motif]:
+    """Up to two motifs, from the pixels ``(3, H, W)`` that have weight and their ``place`` in a piece."""
+    at = mirrored(place, mirrors or (None, None))
+    planes, weights, places = (item.cpu().double().numpy() for item in (color, weight, at))
     cell = (int(np.clip(2 * size[0], 6, 96)) if np.isfinite(size[0]) else 1, int(np.clip(2 * size[1], 6, 96)))
     mean = np.average(planes, (1, 2), np.broadcast_to(weights + 1e-12, planes.shape), keepdims=True)
     variance = np.average(np.square(planes - mean).sum(0), weights=weights + 1e-12)
     # What is in both halves of the pieces is the motif, and what differs between them is noise.
-    half = np.random.default_rng(0).permutation(int(number.max()) + 1)[number[0].long().cpu().numpy()] % 2
+    half = np.random.default_rng(0).permutation(int(number.max()) + 1)[number.cpu().numpy()] % 2
     halves = [fold(planes - mean, weights * (half == k), places, cell) for k in (0, 1)]
     first, second = (np.fft.fft2(means * counts) / max(counts.sum(), 1e-9) for means, counts in halves)
     shared = np.einsum("ayx,byx->ab", first, second.conj()).real
@@ -72,44 +57,31 @@ def find_motifs(
             frequencies = frequencies[:allowed]
             chosen += [(axis, frequencies)] if len(frequencies) else []
     if not chosen:
-        return color.new_tensor(mean.ravel()), []
+        return []
     means, counts = fold(planes, weights, places, cell)
-    if intricate and may_mirror and (halved := _mirrored(place, means, counts, size)):
-        return find_motifs(color, weight, canvas, halved[0], number, halved[1], may_mirror=False)
-    colors, motifs = _refine(means, counts, chosen)
-    return colors[0].to(color), [
-        Motif(
-            paint.to(color),
-            bias,
-            weighted((height, wave(place, x, y, phase)) for x, y, height, phase in terms),
-        )
-        for paint, (bias, terms) in zip(colors[1:], motifs, strict=True)
+    if intricate and mirrors is None and (found := _mirrors(means, counts)) != (None, None):
+        sides = [side if at is None else side / (2 * HALF_SPAN) for side, at in zip(size, found, strict=True)]
+        return find_motifs(color, weight, place, number, (sides[0], sides[1]), most_terms, found)
+    return [
+        Motif("", waves, bias, mirrors or (None, None))
+        for bias, waves in _refine(means, counts, chosen)
+        if waves
     ]
 
 
-def _mirrored(
-    place: Expression, means: Array, counts: Array, size: tuple[float, float]
-) -> tuple[Expression, tuple[float, float]] | None:
-    """The place within a half or a quarter of a symmetric piece, and its size: the same terms go further."""
+def _mirrors(means: Array, counts: Array) -> tuple[float | None, ...]:
+    """Where a symmetric piece is mirrored, along and across: the same terms then go further."""
     centred = means - np.average(means, (1, 2), np.broadcast_to(counts + 1e-9, means.shape), keepdims=True)
     centred = centred * (counts > 0.1 * counts.mean())
-    parts, sizes = [place["x"], place["y"]], list(size)
-    for index, axis in enumerate((2, 1)):
+    mirrors = []
+    for axis in (2, 1):
         count = means.shape[axis]
         # A row convolved with itself peaks at twice the place of its mirror.
         spectrum = np.moveaxis(np.fft.rfft(centred, axis=axis) ** 2, axis, 0).sum((1, 2))
         agreement = 8 * np.fft.irfft(spectrum, 8 * count) / np.square(centred).sum()
-        if count > 1 and agreement.max() > _SYMMETRIC:
-            mirror = float(agreement.argmax()) / (16 * count)
-            parts[index] = (
-                2 * _HALF_SPAN * builtin("abs", builtin("fract", parts[index] + (0.5 - mirror)) - 0.5)
-            )
-            sizes[index] /= 2 * _HALF_SPAN
-    return (
-        None
-        if sizes == list(size)
-        else (let("vec2", "fold", vector(*parts), "Structure"), (sizes[0], sizes[1]))
-    )
+        symmetric = count > 1 and agreement.max() > _SYMMETRIC
+        mirrors.append(float(agreement.argmax()) / (16 * count) if symmetric else None)
+    return tuple(mirrors)
 
 
 def _frequencies(first: Array, second: Array, size: tuple[float, float]) -> Array:
@@ -131,7 +103,7 @@ def _frequencies(first: Array, second: Array, size: tuple[float, float]) -> Arra
 
 def _refine(
     means: Array, counts: Array, chosen: list[tuple[Array, Array]]
-) -> tuple[Tensor, list[tuple[float, tuple[tuple[int, int, float, float], ...]]]]:
+) -> list[tuple[float, tuple[tuple[float, ...], ...]]]:
     """Fit the mean piece. The logistic function draws outlines far sharper than the waves alone could."""
     wanted, weight = (
         torch.from_numpy(means).flatten(1).float(),
@@ -164,7 +136,7 @@ def _refine(
         ((drawn - wanted).square().sum(0) @ weight + 2e-5 * torch.cat(amplitudes).square().sum()).backward()
         optimizer.step(0.06 * (1 - step / _STEPS))
         paints.data = ((paints.data * unit + mean).clamp(0, 1) - mean) / unit
-    motifs = []
+    motifs: list[tuple[float, tuple[tuple[float, ...], ...]]] = []
     for (_, frequencies), amplitude, bias in zip(chosen, amplitudes, biases, strict=True):
         waves = torch.complex(*amplitude.detach().view(2, -1)).conj().resolve_conj().numpy()
         each = zip(
@@ -174,6 +146,13 @@ def _refine(
             strict=True,
         )
         motifs.append(
-            (bias.item(), tuple((x, y, size, phase) for (x, y), size, phase in each if size > 0.004))
+            (
+                bias.item(),
+                tuple(
+                    (x, y, round(phase % 1, 2), float(f"{size:.2g}"))
+                    for (x, y), size, phase in each
+                    if size > 0.004
+                ),
+            )
         )
-    return paints.detach() * unit + mean, motifs
+    return motifs

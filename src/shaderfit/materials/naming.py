@@ -1,52 +1,119 @@
-"""Names for layers, from what they paint and where."""
+"""Names for substances, from their colour and the form of their outlines."""
 
 import colorsys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from torch import Tensor
-
-from .fields import Field
+from .model import Material, Substance, source
 
 # Where each hue ends, in degrees.
 _HUES = (
-    (14, "red"),
-    (45, "brown"),
-    (62, "yellow"),
-    (170, "green"),
-    (260, "blue"),
+    (12, "red"),
+    (42, "orange"),
+    (64, "yellow"),
+    (155, "green"),
+    (195, "teal"),
+    (255, "blue"),
     (335, "purple"),
     (360, "red"),
 )
-# A layer is named by its hue where that differs from the ground by this share of the whole difference.
-_COLOURFUL = 0.4
-# Below this difference between its largest and its smallest channel, a colour is grey.
-_GREY = 0.07
-# What a mask shows that is on where a field of thin lines is off.
-_BETWEEN = {"cracks": "plates", "furrows": "ridges", "veins": "patches", "fibres": "streaks"}
+# What a substance looks like whose level mostly follows a field, by the field's name or the plane's.
+_FORMS = {
+    **dict.fromkeys(("streaks", "fibres", "swell", "strands"), "streaks"),
+    **dict.fromkeys(("veins", "creases"), "veins"),
+    **dict.fromkeys(("cracks.x", "furrows.x"), "cracks"),
+    **dict.fromkeys(("cracks", "furrows"), "flakes"),
+    **dict.fromkeys(("grit", "sand", "chips"), "specks"),
+    **dict.fromkeys(("stones", "pebbles"), "chips"),
+    **dict.fromkeys(("stalks", "twigs"), "strands"),
+    **dict.fromkeys(("rings",), "bands"),
+    **dict.fromkeys(("bevel", "form"), "edges"),
+    "motif": "pattern",
+}
+_PIECES = {"courses": "bricks", "parquet": "boards", "cells": "stones", "scatter": "pieces"}
+# Noise finer than this many of the photograph's pixels makes specks.
+_SPECK = 10.0
 
 
-def kind_of(fields: Sequence[Field], weights: Sequence[float]) -> str:
-    """The kind of field that has the most say in a mask."""
-    shares: Counter[str] = Counter()
-    for field, weight in zip(fields, weights, strict=True):
-        shares[_BETWEEN.get(field.kind, field.kind) if weight < 0 else field.kind] += weight**2  # type: ignore[assignment]
-    return shares.most_common(1)[0][0]
+def names_of(material: Material, deviations: Mapping[str, float]) -> list[str]:
+    """For each substance. ``deviations`` are those of the planes."""
+    base, names = material.substances[0], ["base"]
+    for each in material.substances[1:]:
+        form, word = _form(material, each, deviations), _color_word(each.color)
+        name = _matter(each, base, form) or f"{word}_{form}"
+        if name in names or (word == _color_word(base.color) and name.startswith(word)):
+            like = material.substances[names.index(name)] if name in names else base
+            shade = "light" if sum(each.color) > sum(like.color) else "dark"
+            name = f"{shade}_{name if name in names else form}"
+        names.append(name if name not in names else f"{name}_{len(names)}")
+    return names
 
 
-def shade_of(color: Tensor, ground: Tensor) -> str:
-    """A word for how a colour differs from the ground."""
-    change = color - ground
-    if (change - change.mean()).norm() < _COLOURFUL * change.norm():
-        return "light" if change.mean() > 0 else "dark"
-    if color.max() - color.min() < _GREY:
-        return "grey"
-    degrees = 360 * colorsys.rgb_to_hsv(*color.clamp(0, 1).tolist())[0]
-    return next(word for end, word in _HUES if degrees <= end)
+def _matter(each: Substance, base: Substance, form: str) -> str | None:
+    """The few things that their colour, their form and what they lie on give away."""
+    (hue, saturation, value), (base_hue, base_saturation, _) = _hsv(each.color), _hsv(base.color)
+    if each.metalness > 0.5 > base.metalness:
+        return "metal"
+    if form not in ("patches", "specks", "flakes", "streaks", "edges"):
+        return None
+    greyish = base_saturation < 0.5 * saturation
+    if (
+        8 < hue < 34
+        and saturation > 0.45
+        and value < 0.8
+        and (greyish or not -15 < (base_hue + 60) % 360 - 60 < 48)
+    ):
+        return "rust"
+    if 55 < hue < 130 and saturation > 0.35 and value < 0.6 and (greyish or base_hue < 48):
+        return "moss"
+    return "plaster" if each.over_joints and saturation < 0.35 and value > 0.5 else None
 
 
-def distinct(names: Sequence[str]) -> list[str]:
-    """The names, with a number after each that came before."""
-    return [
-        name + (f"_{count + 1}" if (count := names[:at].count(name)) else "") for at, name in enumerate(names)
-    ]
+def _form(material: Material, each: Substance, deviations: Mapping[str, float]) -> str:
+    sizes, shares = {item.name: item.size for item in material.fields}, Counter[str]()
+    for plane, weight in (each.level.terms if each.level else {}).items():
+        stem = source(plane).rstrip("0123456789")
+        if stem == "tones":
+            form = _piece_word(material)
+        elif stem in ("n", "swirls", "flow"):
+            form = "specks" if sizes[source(plane)] < _SPECK * material.pixel else "patches"
+        else:
+            # Where thin lines are missing, what is left lies in patches.
+            form = _FORMS.get(f"{stem}.{plane[-1]}", _FORMS[stem])
+            form = "patches" if weight < 0 and form in ("veins", "cracks", "strands") else form
+        shares[form] += (weight * deviations[plane]) ** 2  # type: ignore[assignment]
+    return shares.most_common(1)[0][0] if shares else "patches"
+
+
+def _piece_word(material: Material) -> str:
+    assert material.structure is not None
+    kind, aspect = material.structure.pieces.kind, material.structure.aspect
+    if (
+        kind == "courses"
+        and material.structure.pieces.size
+        < 20 * material.pixel
+        < aspect * material.structure.pieces.size / 10
+    ):
+        return "stripes"
+    if kind == "courses" and not 1.3 < aspect < 6:
+        return "tiles" if aspect < 6 else "boards"
+    return (
+        "tiles" if kind == "cells" and "irregular" not in material.structure.pieces.inputs else _PIECES[kind]
+    )
+
+
+def _hsv(color: Sequence[float]) -> tuple[float, float, float]:
+    hue, saturation, value = colorsys.rgb_to_hsv(*(min(max(channel, 0.0), 1.0) for channel in color))
+    return 360 * hue, saturation, value
+
+
+def _color_word(color: Sequence[float]) -> str:
+    hue, saturation, value = _hsv(color)
+    if saturation < 0.14 or saturation * value < 0.05:
+        return "white" if value > 0.75 else "black" if value < 0.2 else "grey"
+    word = next(word for end, word in _HUES if hue <= end)
+    if word == "orange" and (value < 0.65 or saturation < 0.45):
+        return "brown" if value < 0.65 else "beige"
+    if word == "yellow" and (value < 0.55 or saturation < 0.35):
+        return "olive" if value < 0.55 else "beige"
+    return "pink" if word == "red" and saturation < 0.45 and value > 0.65 else word

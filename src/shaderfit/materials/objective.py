@@ -1,35 +1,36 @@
-"""What a material's pictures are compared with: the statistics of the target, whole, close up and lit."""
+"""What a material's windows are compared with: the statistics of the photograph, under its light."""
 
-import itertools
-import math
-from dataclasses import dataclass
-from enum import Enum
+from functools import cached_property
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from ..core.errors import ShaderfitError
 from ..fitting.losses import PATCH_SHARE
-from ..fitting.losses.moments import Moments
 from ..fitting.losses.network import Network, load_network, quickest_dtype
-from ..fitting.losses.patches import Patches, Slicing
+from ..fitting.losses.patches import Patches
 from ..fitting.losses.weights import NoWeightsError
+from ..fitting.model.lighting import Light, Maps, slopes
 from ..fitting.problem import Loss
-from ..fitting.target import area_resize
-from .picture import Picture, halved, slopes
-
-# The side of the windows that are compared, in pixels. The time of a step grows with their area.
-WINDOW = 192
-# The whole view is also compared at half its size, with this weight, so that broad patches stay broad.
-_FAR = 0.7
-# Beside a network, patches only hold the colours, and can be measured coarsely.
-_COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
-# The relief is lit from above and the left, with this much contrast whatever its own steepness.
-_LIGHT, _LIT_CONTRAST = (0.8, -0.6), 0.22
+from .picture import Picture, halved
+from .shading import mean_tilt, unshaded
+from .views import COARSE, View, patches_of
 
 LOSSES = ("auto", "texture", "perceptual")
+# The side of the windows that the network sees, in pixels. The time of a step grows with their area.
+_WINDOW, _FINE_WINDOW = 176, 160
+# The far view is also compared at half its size, with this weight, so that broad patches stay broad.
+_BROADEST = 0.7
+# Until this share of the training, the far view is drawn at half size, which is quicker than halving it.
+_EXACT_FROM = 0.6
+# A set of maps is also compared under a low sun from two sides, in paler colours that show its relief.
+_RAKING = tuple(Light(sun=0.75, sky=0.25, azimuth=azimuth, elevation=35.0) for azimuth in (135.0, 250.0))
+# The weights of the logs of the errors in the tilt, where it is given and where it is estimated; in the tilt
+# at a quarter of the size; and in the albedo's contrast.
+_GIVEN_TILT, _TILT, _BROAD_TILT, _PAINT = 0.8, 0.35, 0.3, 0.3
+# The costs of colours that a screen cannot show, and of a height that is unlike the lightness with no light.
+_EXCESS, _DARK_IS_LOW = 30.0, 0.05
 
 
 def chosen_network(loss: str | Loss, device: torch.device) -> tuple[Network | None, tuple[str, ...]]:
@@ -47,125 +48,103 @@ def chosen_network(loss: str | Loss, device: torch.device) -> tuple[Network | No
         return None, (f"Composed by the texture loss, which is less faithful, because {error}.",)
 
 
-@torch.no_grad()
-def subject_distance(network: Network, image: Tensor, target: Tensor, shown: Tensor) -> float:
-    """How far apart two pictures are in what they show, by the mean of the network's last stage.
-
-    It tells stones from stains, which the loss may not. Descending on it gains nothing.
-    """
-    both = torch.stack([image, image + shown * (target - image)]).float()
-    features = network(halved(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
-    means = (features * area_resize(shown, features.shape[3], features.shape[2])).sum((2, 3))
-    return 1 - float(functional.cosine_similarity(means[0], means[1], 0)) if means.any() else 0.0
-
-
-class View(Enum):
-    """At half the target's size, at its own, or at its own under a raking light."""
-
-    WHOLE = "whole"
-    CLOSE = "close"
-    LIT = "lit"
-
-
-@dataclass(frozen=True)
-class _Wanted:
-    window: tuple[int, int]
-    patches: Patches
-    maps: Patches | None
-    moments: tuple[Moments, ...]
-
-
 class Objective:
-    """The loss of a material's window: colour, with height and roughness if the target is ``mapped``.
+    """The views that training takes in turn, and what holds the split between paint and shading.
 
     With no network, it compares patches alone.
+
+    Attributes:
+        quick: The far view, drawn at half size.
+        overview: All of the picture at half size.
     """
 
     def __init__(self, picture: Picture, network: Network | None) -> None:
-        self.network, self._picture = network, picture
-        self.views = [View.WHOLE, View.CLOSE] + [View.LIT] * (picture.height is not None)
-        self.mapped = picture.height is not None or picture.roughness is not None
-        flat = torch.zeros_like(picture.color[:1])
-        maps = (flat if map is None else map for map in (picture.height, picture.roughness))
-        self._planes = torch.cat([picture.color, *maps])
-        self._slope = float(slopes(self._planes[3:4])[:, picture.shown].std()) + 1e-7
-        self._spreads = self._planes[:, picture.shown].std(1) + 1e-4
-        self._wanted: dict[View, _Wanted] = {}
+        self.network, self.picture = network, picture
+        photo = picture.photo
+        half = photo.halved()
+        self.far = View(picture, network, 2 * _WINDOW, (0.0, 1.0, _BROADEST), photo)
+        self.quick = View(picture, network, _WINDOW, (1.0, _BROADEST), half)
+        self.near = View(picture, network, _WINDOW, (1.0,), photo)
+        self.overview = View(picture, network, half.color.numel(), (1.0,), half)
+        self._views = [self.far, self.near]
+        if "height" in picture.given:
+            self._views.append(View(picture, network, 2 * _WINDOW - 64, (0.0, 1.0), _RAKING[0]))
+            self._views.append(View(picture, network, _WINDOW, (1.0,), _RAKING[1]))
+        if picture.large is not None:
+            self._views.append(View(picture, network, _FINE_WINDOW, (1.0,), picture.large))
 
     @property
     def name(self) -> str:
         return "texture" if self.network is None else "perceptual"
 
-    def window(self, view: View) -> tuple[int, int]:
-        """The rows and columns of the pictures that are compared."""
-        return self._target(view).window
+    def view(self, step: int, progress: float) -> tuple[View, int]:
+        """The view for a step, and how often it has had its turn."""
+        turn, index = divmod(step, len(self._views))
+        return self.quick if index == 0 and progress < _EXACT_FROM else self._views[index], turn
 
-    def residuals(self, planes: Tensor, view: View) -> Tensor:
-        """How the network's statistics differ from the target's."""
-        parts, image = [planes.new_zeros(0)], self._seen(planes, view)[None]
-        for level, moments in enumerate(self._target(view).moments):
-            assert self.network is not None
-            found = Moments.of(self.network, halved(image) if level else image)
-            parts.append(_FAR**level * found.residuals(moments)[0])
+    def errors(
+        self, maps: Maps, light: Light, view: View, turn: int, joint: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Residuals, and a loss that is added to their squares. ``joint`` is the joints' share."""
+        residuals, loss = view.compare(view.image(maps, light, view.places[turn % len(view.places)]))
+        # A clamp would hide such colours from training.
+        loss = loss + _EXCESS * (maps.color - maps.color.detach().clamp(0, 1)).square().mean()
+        if view.zoom == 1 and "roughness" in self.picture.given:
+            found = Patches.of(self._beside(maps)[None], COARSE).distance(self._wanted_maps)[0]
+            loss = loss + found * (1.0 if self.network is None else PATCH_SHARE)
+        if view.zoom >= 1 and not light.shades and "height" not in self.picture.given:
+            loss = loss + _DARK_IS_LOW * self._unlike_lightness(maps, joint)
+        return torch.cat([residuals, self._priors(maps, view)]), loss
+
+    def glance(self, maps: Maps, light: Light) -> tuple[float, float]:
+        """Of maps over the whole picture at half its size."""
+        return self.overview.glance(self.overview.image(maps, light, self.overview.places[0]))
+
+    def _priors(self, maps: Maps, view: View) -> Tensor:
+        """Residuals that keep the tilt and the albedo's contrast near what the evidence says."""
+        picture, parts = self.picture, [maps.color.new_zeros(())]
+        if view.zoom == 1:
+            height = maps.height * picture.rows
+            weight = _GIVEN_TILT if "height" in picture.given else _TILT
+            parts.append(weight * ((mean_tilt(height) + 0.01) / (picture.tilt + 0.01)).log())
+            # Without this, the slopes would go where the light shows them least: into broad waves, or static.
+            parts.append(_BROAD_TILT * ((_broad_tilt(height) + 0.01) / (self._broad_tilt + 0.01)).log())
+        if picture.light.shades and view.zoom <= 1:
+            contrast = (maps.color.mean(0).var() + 1e-8).sqrt()
+            parts.append(_PAINT * ((contrast + 0.003) / (picture.paint * view.contrast + 0.003)).log())
+        return torch.stack(parts)
+
+    @cached_property
+    def _broad_tilt(self) -> float:
+        return float(_broad_tilt(self.picture.maps.height * self.picture.rows))
+
+    def _unlike_lightness(self, maps: Maps, joint: Tensor | None) -> Tensor:
+        """Where no light shows the height, what is dark is taken to lie low, away from the joints."""
+        lightness = (maps.color.detach().mean(0).clamp(min=0) + 0.1).log()
+        rises = slopes(maps.height), slopes(unshaded(lightness, Light(), self.picture.tilt)[None])
+        weight = torch.zeros_like(lightness)
+        weight[3:-3, 3:-3] = (
+            1 if joint is None else 1 - functional.avg_pool2d(3 * joint.detach()[None], 7, 1)[0].clamp(max=1)
+        )
+        own, wanted = (functional.normalize((rise * weight).flatten(), dim=0, eps=1e-6) for rise in rises)
+        return 1 - own @ wanted
+
+    def _beside(self, maps: Maps) -> Tensor:
+        """The roughness beside the lightness and the slopes, so that patches also compare how they agree."""
+        wanted = self.picture.maps
+        parts = [maps.color.mean(0, keepdim=True) / (wanted.color.std() + 1e-3)]
+        parts.append(maps.roughness / wanted.roughness.std().clamp(min=0.01))
+        if "height" in self.picture.given:
+            parts.append(slopes(maps.height * self.picture.rows) / (self.picture.tilt + 0.01))
         return torch.cat(parts)
 
-    def patch_loss(self, planes: Tensor, view: View) -> Tensor:
-        wanted = self._target(view)
-        loss = Patches.of(self._seen(planes, view)[None], wanted.patches.slicing).distance(wanted.patches)[0]
-        if wanted.maps is not None:
-            loss = loss + Patches.of(self._maps(planes)[None], _COARSE).distance(wanted.maps)[0]
-        return loss if self.network is None else PATCH_SHARE * loss
-
-    def _seen(self, planes: Tensor, view: View) -> Tensor:
-        if view is not View.LIT:
-            return planes[:3]
-        right, up = slopes(planes[3:4]) / self._slope
-        facing = torch.tanh(0.5 * (_LIGHT[0] * right + _LIGHT[1] * up))
-        return (0.15 + 0.7 * planes[:3]) * (1 + 2 * _LIT_CONTRAST * facing)
-
-    def _maps(self, planes: Tensor) -> Tensor:
-        """The lightness beside the maps that the target has, so that patches also compare how they agree."""
-        parts = [planes[:3].mean(0, keepdim=True) / self._spreads[:3].mean()]
-        if self._picture.height is not None:
-            parts += [planes[3:4] / self._spreads[3], slopes(planes[3:4]) / self._slope]
-        if self._picture.roughness is not None:
-            parts.append(planes[4:] / self._spreads[4].clamp(min=0.01))
-        return torch.cat(parts)
-
-    def _target(self, view: View) -> _Wanted:
-        if view not in self._wanted:
-            with torch.no_grad():
-                self._wanted[view] = self._measure(view)
-        return self._wanted[view]
-
-    def _measure(self, view: View) -> _Wanted:
-        picture, factor = self._picture, 2 if view is View.WHOLE else 1
-        planes = functional.avg_pool2d(self._planes, factor)
-        weight = None if picture.weight is None else functional.avg_pool2d(picture.weight[None], factor)
-        color, (rows, columns) = self._seen(planes, view)[None], planes.shape[1:]
-        down = min(rows, max(WINDOW, WINDOW**2 // columns))
-        window = down, min(columns, WINDOW**2 // down)
-        patches = _patches(color, _FINE if self.network is None else _COARSE, weight)
-        maps = _patches(self._maps(planes)[None], _COARSE, weight) if self.mapped else None
-        if self.network is None:
-            return _Wanted(window, patches, maps, ())
-        # The target is seen through the same windows, since a network's features change near a border.
-        starts = [
-            np.linspace(0, n - w, math.ceil(n / w)).astype(int)
-            for n, w in zip((rows, columns), window, strict=True)
-        ]
-        moments = []
-        for level in range(1 + (view is View.WHOLE)):
-            parts, shares = [], []
-            for top, left in itertools.product(*starts):
-                region = ..., slice(top, top + window[0]), slice(left, left + window[1])
-                shown = None if weight is None else weight[region]
-                parts.append(Moments.of(self.network, functional.avg_pool2d(color[region], 2**level), shown))
-                shares.append(1.0 if shown is None else float(shown.mean()) ** 2 + 1e-9)
-            moments.append(Moments.pooled(parts, shares))
-        return _Wanted(window, patches, maps, tuple(moments))
+    @cached_property
+    def _wanted_maps(self) -> Patches:
+        weight = self.picture.photo.weight
+        return patches_of(
+            self._beside(self.picture.maps)[None], COARSE, None if weight is None else weight[None]
+        )
 
 
-def _patches(images: Tensor, slicing: Slicing, weight: Tensor | None) -> Patches:
-    """The target's patches are measured at more places, since that is done once."""
-    return Patches(Patches.of(images, Slicing(slicing.directions, 8192), weight).quantiles, slicing)
+def _broad_tilt(height: Tensor) -> Tensor:
+    return mean_tilt(halved(halved(height)) / 4)

@@ -3,25 +3,19 @@
 import itertools
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from scipy import ndimage
 
-from .expressions import (
-    POSITION,
-    Expression,
-    Variable,
-    call,
-    matrix,
-    vector,
-)
+from .fields import flat
 from .lattice import Peaks
 from .matching import TRUER, Cell, Outlines, found_at
+from .model import Field
 from .picture import Picture
 from .spectrum import Array
-from .structures import Structure, advanced, counted, named
+from .structures import Layout, counted
 
 # The correlation with the picture's mean repeat that a parquet needs.
 _FAINTEST = 0.3
@@ -47,11 +41,17 @@ class _Pattern:
         axes = np.array([[-self.wave[1], self.wave[0]], self.wave])
         return np.asarray(rows * axes * [[1 if self.squares else self.ratio], [1]])
 
-    def piece(self, shape: Expression, offset: Expression) -> Variable:
-        return named(call("parquet", POSITION, shape, offset, float(self.ratio), self.squares, 1))
+    def pieces(self, rows: int, offset: tuple[float, ...] = (0.0, 0.0)) -> Field:
+        inputs = {
+            "shape": flat(self.shape(rows)),
+            "offset": offset,
+            "ratio": self.ratio,
+            "squares": self.squares,
+        }
+        return Field("piece", "parquet", self.width / rows, inputs, 1)
 
 
-def by_grain(picture: Picture, outlines: Outlines) -> Structure | None:
+def by_grain(picture: Picture, outlines: Outlines) -> Layout | None:
     """Boards that lie two ways show as bands or squares in the direction of the picture's edges."""
     right, up = outlines.slopes[0], -outlines.slopes[1]
     tensor = ndimage.gaussian_filter((right + 1j * up) ** 2, (0, 2, 2)).sum(0)
@@ -70,7 +70,7 @@ def by_grain(picture: Picture, outlines: Outlines) -> Structure | None:
     return _best(picture, np.stack([outlines.edges, along]), patterns, angle)
 
 
-def by_joints(picture: Picture, outlines: Outlines, peaks: Peaks) -> Structure | None:
+def by_joints(picture: Picture, outlines: Outlines, peaks: Peaks) -> Layout | None:
     """Pavers have no grain, but their joints lie on a square grid, which gives two peaks at right angles."""
     for first, second in itertools.combinations(sorted(peaks.found[:6], key=np.linalg.norm), 2):
         if _at_right_angles(first, second):
@@ -92,24 +92,24 @@ def _at_right_angles(first: Array, second: Array) -> bool:
     return bool(min(np.hypot(*(second - sign * turned)) for sign in (1, -1)) < 0.03 * np.hypot(*first))
 
 
-def _best(picture: Picture, planes: Array, patterns: Iterable[_Pattern], angle: float) -> Structure | None:
+def _best(picture: Picture, planes: Array, patterns: Iterable[_Pattern], angle: float) -> Layout | None:
     """``planes`` are the edges and, if the boards have a grain, how much it runs at ``angle``."""
     options = []
     for pattern in (pattern for pattern in patterns if pattern.width > _NARROWEST):
-        shape, ratio = pattern.shape(picture.rows), pattern.ratio
-        cell = Cell(picture, shape)
-        piece = cell.draw(pattern.piece(matrix(shape), vector(0, 0)))
-        facing = ((piece["right"] + 1j * piece["up"]) ** 2 * np.exp(-2j * angle)).real
-        at_ends = piece["place"][:1].abs() * ratio > ratio / 2 - 0.5 + piece["place"][1:].abs()
-        joints = torch.exp(-piece["edge"] * picture.rows / 1.5)
-        template = torch.cat([joints, facing * torch.where(at_ends, -1, 1)])
+        cell = Cell(picture, pattern.shape(picture.rows))
+        parts = cell.draw(pattern.pieces(picture.rows))
+        joints = torch.exp(-parts["outline"][0] * pattern.width / 1.5)
+        # The boards that do not take the odd turn run half a right angle from the pattern's first axis.
+        lying = math.atan2(pattern.wave[0], -pattern.wave[1]) + math.pi / 4
+        template = torch.stack([joints, parts["tones"][3].sign() * math.cos(2 * (lying - angle))])
         options.append((*cell.match(planes, template[: len(planes)]), pattern))
     if not options or (best := max(options, key=lambda option: option[1]))[1] < _FAINTEST:
         return None
     offset, evidence, pattern = best
-    shape = pattern.shape(picture.rows)
+    shape, pieces = pattern.shape(picture.rows), pattern.pieces(picture.rows, tuple(offset))
     boards = shape * [[pattern.ratio if pattern.squares else 1], [1]]
-    where = advanced("offset", offset, "range(0, 1)", "Where the pattern lies, in repeats.")
-    found = found_at(picture, pattern.piece(matrix(shape), vector(*offset)))
+    others = {name: value for name, value in pieces.inputs.items() if name != "shape"}
+    structure = counted(picture, "parquet", shape, boards, **others)
+    structure = replace(structure, pieces=replace(structure.pieces, size=pieces.size), aspect=pattern.ratio)
     size = pattern.ratio * pattern.width, pattern.width
-    return Structure("parquet", pattern.piece(counted(picture, shape, boards), where), size, found, evidence)
+    return Layout("parquet", structure, size, found_at(picture, pieces), evidence)

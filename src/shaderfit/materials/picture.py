@@ -1,77 +1,101 @@
 """The target as the composer sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .expressions import Canvas
+from ..fitting.model.lighting import Light, Maps
+from ..fitting.target import Target
+from .planes import Sheet
 from .spectrum import Array, Bands
+
+# The pixels between the points of a sparse sheet: no whole number, so that they fall in step with no pattern.
+_STRIDE = 11.31
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A colour ``(3, H, W)`` with the mean where it is hidden, and a weight ``(1, H, W)`` if any is."""
+
+    color: Tensor
+    weight: Tensor | None = None
+
+    def halved(self) -> "Photo":
+        return Photo(halved(self.color), None if self.weight is None else halved(self.weight))
+
+    def target(self) -> Target:
+        return Target(self.color, self.weight, (self.color.shape[2], self.color.shape[1]))
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """A level, evenly lit copy of the target at the working size.
+    """A level copy of the target at the working size, with the camera's uneven exposure taken out.
 
     Attributes:
-        color: ``(3, H, W)``, with the mean colour where it is hidden.
-        weight: ``(1, H, W)``, or ``None`` where all pixels count.
-        height, roughness: ``(1, H, W)`` as a shader would give them, if they are known.
-        tilt: The mean angle of the normals from upright, in radians, if it is known.
+        maps: As the target gives them, or else as its shading suggests.
+        given: The names of the maps that the target has, besides a photograph's colour.
+        light: What the photograph was taken under. It does not shade if the colour is an albedo.
+        even: The photograph without the flash's fall-off and highlight, in which structure is looked for.
+        tilt: The mean angle of the normals from upright, in radians.
+        paint: The albedo's contrast, as a share of that of ``even``.
+        large: The photograph at its own size, if that has much more detail.
     """
 
-    color: Tensor
-    weight: Tensor | None = None
+    photo: Photo
+    maps: Maps
+    given: frozenset[str]
+    light: Light
+    even: Tensor
+    tilt: float
+    paint: float
     tileable: bool = False
-    height: Tensor | None = None
-    roughness: Tensor | None = None
-    tilt: float | None = None
+    large: Photo | None = None
 
     @property
     def rows(self) -> int:
-        return self.color.shape[1]
+        return self.even.shape[1]
 
     @property
     def columns(self) -> int:
-        return self.color.shape[2]
+        return self.even.shape[2]
+
+    @property
+    def zoom(self) -> float:
+        """How many times finer than the working size the photograph is read."""
+        return 1.0 if self.large is None else self.large.color.shape[1] / self.rows
 
     @cached_property
     def shown(self) -> Tensor:
         """``(H, W)``, true where a pixel counts."""
-        if self.weight is None:
-            return torch.ones_like(self.color[0], dtype=torch.bool)
-        return self.weight[0] >= 0.5 * self.weight.max()
-
-    @cached_property
-    def pixels(self) -> Tensor:
-        """The colours that count, ``(3, N)``."""
-        return self.color[:, self.shown]
+        if (weight := self.photo.weight) is None:
+            return torch.ones_like(self.even[0], dtype=torch.bool)
+        return weight[0] >= 0.5 * weight.max()
 
     @cached_property
     def bands(self) -> Bands:
         return Bands(self.columns, self.rows)
 
     def evidence(self) -> Array:
-        """The planes in which a structure may show: the colour, and the height with as much contrast."""
-        planes = self.color
-        if self.height is not None:
-            fine = self.height - functional.avg_pool2d(self.height, 65, 1, 32, count_include_pad=False)
-            planes = torch.cat(
-                [planes, fine * (self.pixels.var(1).sum().sqrt() / fine.std().clamp(min=1e-6))]
-            )
+        """The planes in which a structure may show: the colour, and a given height with as much contrast."""
+        planes, height = self.even, self.maps.height
+        if "height" in self.given:
+            fine = height - functional.avg_pool2d(height, 65, 1, 32, count_include_pad=False)
+            contrast = planes[:, self.shown].var(1).sum().sqrt()
+            planes = torch.cat([planes, fine * (contrast / fine.std().clamp(min=1e-9))])
         return planes.cpu().double().numpy()
 
-    def canvas(self, seed: int, **settings: float) -> Canvas:
-        shared = {"seed": seed, "tileable": self.tileable}
-        return Canvas(self.columns, self.rows, self.color.device, shared | settings)
+    def sheet(self, seed: int, size: tuple[int, int] | None = None, zoom: float = 1.0) -> Sheet:
+        """By default it covers the picture. ``zoom`` makes its pixels smaller."""
+        width, height = size or (self.columns, self.rows)
+        pixel, aspect = 1 / (zoom * self.rows), self.columns / self.rows
+        return Sheet(width, height, pixel, aspect, seed, self.tileable, self.even.device)
 
-
-def slopes(image: Tensor) -> Tensor:
-    """The rise of ``(C, H, W)`` over one pixel to the right and up, ``(2 C, H, W)``."""
-    down, right = torch.gradient(image, dim=(1, 2))
-    return torch.cat([right, -down])
+    def sparse_sheet(self, side: int, pixels: float = 1.0) -> Sheet:
+        """Points far apart, for means over much of the surface, each of which covers so many pixels."""
+        return replace(self.sheet(1, (side, side), 1 / pixels), stride=_STRIDE / pixels, tileable=False)
 
 
 def halved(planes: Tensor) -> Tensor:

@@ -1,16 +1,17 @@
-"""What a structure's pieces look like: their joints, their rims, their motif and their random tones."""
+"""What a layout's pieces are like in the picture: their joints, and the motifs that they have in common."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from .expressions import Canvas, Control, Expression, builtin, control, let
-from .fields import Field
-from .motif import Motif, find_motifs
+from .model import Motif, Structure
+from .motif import find_motifs
 from .picture import Picture
-from .structures import Structure
+from .planes import motif_level
+from .structures import Layout
 
 # Joints get a width, and are no motif, if the distance to them explains this share of what repeats.
 _JOINTED = 0.5
@@ -21,224 +22,158 @@ _BORDER, _PATTERNED = 0.15, 0.75
 # Pieces take turns if that gives these shares of the variance between them and of the picture's, and there
 # are so many that it is no chance.
 _IN_TURN, _PLAIN_TURNS, _FEWEST_TURNS = 0.7, 0.1, 6
-# How far a loose stone's shadow reaches, as a share of the stones' spacing and at most in pixels.
-_SHADOW, _SOFTEST = 0.08, 5.0
-# The most Fourier terms in the shape that all pieces have in a height map.
+# A substance hides the joints if they have less than this share of the contrast there that they have
+# elsewhere.
+_HIDDEN = 0.4
+# The most Fourier terms in the shape that all pieces have in the height.
 _PROFILE_TERMS = (32,)
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
-    """The start of a structure's part in a material.
-
-    Attributes:
-        fields: The structure's own, by name.
-        joint: The control for the joints' width, and their colour; ``None`` where there are none.
-        ground: The colour of the pieces.
-        softness: The width in pixels over which a joint fades out.
-        shading: The relative change in lightness for a unit of each field.
-        tones: The change in colour from piece to piece for a unit of three random numbers, as columns.
-        rest: The picture with all of this taken out, ``(3, H, W)``.
+class Pieces:
+    """Attributes:
+    structure: With its joints' width and its motifs, but not yet their substance.
+    joints, faces: ``(H, W)``, the picture's pixels that show each. ``joints`` is ``None`` if it has none.
     """
 
-    fields: dict[str, Field]
-    joint: tuple[Control, Tensor] | None
-    ground: Tensor
-    tones: Tensor
-    rest: Tensor
-    shading: dict[str, float] = field(default_factory=dict)
-    motifs: tuple[Motif, ...] = ()
-    softness: float = 1.0
+    layout: Layout
+    structure: Structure
+    joints: Tensor | None
+    faces: Tensor
 
 
-def look_of(picture: Picture, structure: Structure) -> Look:
-    return _guessed(picture, structure) if structure.found is None else _measured(picture, structure)
-
-
-def _fields(picture: Picture, structure: Structure, width: float) -> tuple[Control, dict[str, Field]]:
-    piece, short = structure.piece, structure.size[1]
-    doc = "As a share of a piece's shorter side in the photograph."
-    share = control("float", "joint_width", width / short, "range(0, 0.6) group(Structure)", doc)
-    inside = _let("inside", picture.rows * piece["edge"] - 0.5 * short * share)
-    depth = builtin("max", inside, 0.0)
-    narrow = min(1.2 + short / 80, short / 5)
-    rim, slope = (
-        _let("rim", builtin("exp", -1 / narrow * depth)),
-        _let("slope", builtin("exp", -8 / short * depth)),
+def pieces_of(picture: Picture, layout: Layout) -> Pieces:
+    width, joints, faces, motifs = (_guessed if layout.found is None else _measured)(picture, layout)
+    size = layout.structure.pieces.size * picture.rows
+    rim = min(1.2 / size + 1 / 80, 0.2)
+    structure = replace(
+        layout.structure,
+        joint_width=min(width / size, 0.6),
+        softness=0.5 / size,
+        bevel_widths=(rim, max(0.1, 2 * rim), max(0.3, 4 * rim)),
+        motifs=tuple(replace(motif, name=f"motif{index}") for index, motif in enumerate(motifs, 1)),
     )
-    values = {
-        "inside": inside,
-        "rim": rim,
-        "rim up": rim * piece["up"],
-        "rim right": rim * piece["right"],
-        "rim ends": rim * builtin("abs", piece["right"]),
-        "slope": slope,
-        "slope up": slope * piece["up"],
-        "slope right": slope * piece["right"],
-        "bulge": piece["bulge"],
-        "along": piece["place"]["x"],
-        "across": piece["place"]["y"],
-    }
-    if structure.kind == "pile":
-        values |= {"slope up": piece["up"], "slope right": piece["right"]}
-    if math.isinf(structure.size[0]):
-        del values["along"], values["rim ends"]
-    fields = {
-        name: Field(value, "edges", narrow if "rim" in name else short / 4) for name, value in values.items()
-    }
-    fields |= {name: Field(piece[name], "odd_pieces", short) for name in ("tone", "hue", "luck")}
-    return share, fields
+    return Pieces(layout, structure, joints, faces)
 
 
-def _guessed(picture: Picture, structure: Structure) -> Look:
+def _guessed(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, Tensor, list[Motif]]:
     """For pieces that were not located: joints at one end of the picture's range of lightness."""
-    pixels, loose = picture.pixels, structure.kind == "pile"
-    # What lies between loose stones is their shadow.
-    softness = min(max(1.0, _SHADOW * structure.size[1]), _SOFTEST) if loose else 1.0
-    share, fields = _fields(picture, structure, softness if loose else 1.5 + structure.size[1] / 30)
-    order = pixels.mean(0).argsort(descending=structure.light_joints)
-    joint = pixels[:, order[: max(1, len(order) // 12)]].mean(1)
-    faces = pixels[:, order[len(order) // 6 :]]
-    contrast = float(pixels.mean(0).std(correction=0) / pixels.mean().clamp(min=0.05))
-    shading = {"slope": -1.6 * contrast, "slope up": 0.5 * contrast, "luck": 0.5 * contrast} if loose else {}
-    if not loose and not structure.light_joints:
-        shading = {"slope": -1.2 * contrast, "slope up": 0.6 * contrast}
-    return Look(
-        fields, (share, joint), faces.mean(1), _root(faces, None), picture.color, shading, (), softness
-    )
+    lightness = picture.even.mean(0) * (-1 if layout.light_joints else 1)
+    low, high = lightness[picture.shown][::5].cpu().quantile(torch.tensor([0.1, 0.14], device="cpu")).tolist()
+    width = 1.0 if layout.kind == "pile" else 1.5 + layout.size[1] / 30
+    return width, picture.shown & (lightness <= low), picture.shown & (lightness >= high), []
 
 
-def _measured(picture: Picture, structure: Structure) -> Look:
-    assert structure.found is not None
-    found, color = structure.found, picture.color
-    shown, number = picture.shown[None].float(), found["number"][0].long()
-    distance = found["edge"] * picture.rows
-    width, joint_color, by_joints = _joint(color, shown, distance, structure.size[1])
-    canvas = picture.canvas(0)
-    canvas.known[structure.piece] = found
-    place = let("vec2", "place", structure.piece["place"], "Structure")
+def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, Tensor, list[Motif]]:
+    assert layout.found is not None
+    color, shown, short = picture.even, picture.shown, min(layout.size)
+    distance, place, number = layout.distance(), layout.found["positions"][:2], layout.found["number"]
+    width, by_joints = _joint(color, shown.float(), distance, short)
 
-    def shared(weight: Tensor) -> tuple[Tensor, list[Motif]]:
-        return _by_turns(color, weight, structure) or find_motifs(
-            color, weight, canvas, place, found["number"], structure.size
-        )
+    def motifs_of(planes: Tensor, where: Tensor, *most: tuple[int, ...]) -> list[Motif]:
+        return find_motifs(planes, where.float(), place, number, layout.size, *most)
 
-    ground, motifs = shared(shown)
-    plain = _painted(canvas, ground, motifs)
+    turns = takes_turns(picture, layout)
+    motifs = [] if turns else motifs_of(color, shown)
+    plain = _painted(color, shown, place, motifs)
     jointed = (
         by_joints > _JOINTED * float(plain.var((1, 2)).sum())
-        and width < _WIDEST * structure.size[1]
+        and width < _WIDEST * short
         and not (
-            width > _BORDER * structure.size[1]
-            and _is_border(color, plain, shown * (distance < width / 4), distance)
+            width > _BORDER * short and _is_border(color, plain, shown * (distance < width / 4), distance)
         )
     )
-    face = shown * (distance > width / 2 + 0.5)
-    if jointed and face.any():
-        ground, motifs = shared(face)
-        plain = _painted(canvas, ground, motifs)
+    faces = shown & (distance > width / 2 + 0.5)
+    if jointed and faces.any():
+        motifs = [] if turns else motifs_of(color, faces)
     else:
-        face, width = shown, 1.0
-    share, fields = _fields(picture, structure, width)
-
-    names = [name for name in fields if name not in ("inside", "tone", "hue", "luck")]
-    design = torch.cat([canvas(fields[name].value) for name in names])
-    design = design - (design * face).sum((1, 2), keepdim=True) / face.sum()
-    rest = color - plain
-    tones, counts = _piece_means(rest, face, number)
-    ratio = (rest - tones[:, number]).mean(0) / plain.mean().clamp(min=0.05)
-    weighted = (design * face).flatten(1) / face.sum()
-    normal = (weighted @ design.flatten(1).T).cpu()
-    # Rims and slopes overlap, and without the ridge they would cancel each other with large weights.
-    weights = torch.linalg.solve(
-        normal + (0.03 * normal.diag() + 1e-6).diag(), (weighted @ ratio.flatten()).cpu()
-    )
-    rest = rest - tones[:, number] - plain * torch.einsum("f,fyx->yx", weights.to(design), design)
-    rest = rest * face / face.mean().sqrt() + (plain * face).sum((1, 2), keepdim=True) / face.sum()
-
-    for index, motif in enumerate(motifs, 1):
-        fields[f"motif{index}"] = Field(_let(f"motif{index}", motif.level), "motif", structure.size[1] / 4)
-    if picture.height is not None:
-        relief = (
-            0.5 + 0.15 * (picture.height - picture.height.mean()) / picture.height.std().clamp(min=1e-6)
-        ).expand(3, -1, -1)
-        for motif in find_motifs(
-            relief, shown, canvas, place, found["number"], structure.size, _PROFILE_TERMS
-        )[1]:
-            profile = 1.0 / (1.0 + builtin("exp", -motif.bias - motif.level))
-            fields["profile"] = Field(_let("profile", profile), "profile", structure.size[1] / 4)
-    joint = (share, joint_color) if structure.kind != "lattice" or jointed else None
-    shading = dict(zip(names, weights.tolist(), strict=True))
-    return Look(fields, joint, ground, 1.73 * _root(tones, counts), rest, shading, tuple(motifs))
+        faces, width = shown, 1.0
+    if "height" in picture.given or (picture.light.sun > 0.3 and not jointed):
+        height = picture.maps.height
+        relief = 0.5 + 0.15 * (height - height.mean()) / height.std().clamp(min=1e-9)
+        motifs += motifs_of(relief.expand(3, -1, -1), shown, _PROFILE_TERMS)
+    covers = (float((motif_level(each, place, (0.0, 0.0)) + each.bias).sigmoid().mean()) for each in motifs)
+    motifs = [replace(motif, cover=cover) for motif, cover in zip(motifs, covers, strict=True)]
+    joints = shown & (distance <= max(width / 2 - 0.5, float(distance[shown].min()) + 0.5))
+    return width, joints if layout.kind != "lattice" or jointed else None, faces, motifs
 
 
-def _joint(color: Tensor, shown: Tensor, distance: Tensor, short: float) -> tuple[float, Tensor, float]:
-    """The joints' width in pixels and their colour, and the variance that the distance to them explains."""
-    count = max(2, math.ceil(0.3 * short))
-    means, counts = _piece_means(color, shown, distance[0].clamp(0, count).long())
-    face = (
-        means[:, len(counts) // 2 :]
-        @ counts[len(counts) // 2 :]
-        / counts[len(counts) // 2 :].sum().clamp(min=1)
-    )
-    contrast = ((means[:, 0] - face) @ (means - face[:, None])) / (means[:, 0] - face).square().sum().clamp(
-        min=1e-12
-    )
+def _joint(color: Tensor, shown: Tensor, distance: Tensor, short: float) -> tuple[float, float]:
+    """The joints' width in pixels, and the variance that the distance to them explains."""
+    means, counts = piece_means(color, shown, distance.clamp(0, max(2, math.ceil(0.3 * short))).long())
+    half = len(counts) // 2
+    face = means[:, half:] @ counts[half:] / counts[half:].sum().clamp(min=1)
+    change = means[:, 0] - face
+    contrast = (change @ (means - face[:, None])) / change.square().sum().clamp(min=1e-12)
     beyond = int((torch.cat([contrast, contrast.new_zeros(1)])[1:] < 0.5).int().argmax()) + 1
     before, after = float(contrast[beyond - 1]), float(contrast[beyond]) if beyond < len(contrast) else 0.0
     width = 2 * (beyond - 0.5 + (before - 0.5) / max(before - after, 1e-6))
     overall = means @ counts / counts.sum()
     explained = float((means - overall[:, None]).square().sum(0) @ counts / counts.sum())
-    return min(max(width, 1.0), 0.5 * short), means[:, : max(1, beyond // 2)].mean(1), explained
+    return min(max(width, 1.0), 0.5 * short), explained
 
 
-def _piece_means(color: Tensor, weight: Tensor, number: Tensor) -> tuple[Tensor, Tensor]:
-    totals = color.new_zeros(4, int(number.max()) + 1)
-    totals.index_add_(1, number.flatten(), torch.cat([color * weight, weight]).flatten(1))
-    return totals[:3] / totals[3].clamp(min=1e-6), totals[3]
+def piece_means(planes: Tensor, weight: Tensor, number: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean of ``(C, H, W)`` for each number, and the weight behind it."""
+    totals = planes.new_zeros(len(planes) + 1, int(number.max()) + 1)
+    totals.index_add_(1, number.flatten(), torch.cat([planes * weight, weight[None]]).flatten(1))
+    return totals[:-1] / totals[-1].clamp(min=1e-6), totals[-1]
 
 
 def _is_border(color: Tensor, plain: Tensor, band: Tensor, distance: Tensor) -> bool:
     """Whether a band between the pieces has a pattern along it, which the motif draws and a joint cannot."""
-    steps = distance[0].long()
+    steps = distance.long()
     as_joint, as_motif = (
         ((color - drawn).square() * band).sum()
-        for drawn in (_piece_means(color, band, steps)[0][:, steps], plain)
+        for drawn in (piece_means(color, band.float(), steps)[0][:, steps], plain)
     )
     return bool(as_motif < _PATTERNED * as_joint)
 
 
-def takes_turns(picture: Picture, structure: Structure) -> bool:
-    return _by_turns(picture.color, picture.shown[None].float(), structure) is not None
-
-
-def _by_turns(color: Tensor, weight: Tensor, structure: Structure) -> tuple[Tensor, list[Motif]] | None:
-    """The two colours of a chequerboard, of stripes, or of boards that catch the light two ways."""
-    assert structure.found is not None
-    number, odd = structure.found["number"][0].long(), (structure.found["turn"][0] > 0).long()
-    (tones, sizes), (two, counts) = (_piece_means(color, weight, labels) for labels in (number, odd))
+def takes_turns(picture: Picture, layout: Layout) -> bool:
+    """Whether the pieces have two colours by turns: a chequerboard, stripes, or boards that lie two ways."""
+    assert layout.found is not None
+    color, weight = picture.even, picture.shown.float()
+    labels = layout.found["number"], (layout.found["tones"][3] > 0).long()
+    (tones, sizes), (two, counts) = (piece_means(color, weight, each) for each in labels)
     if len(counts) < 2 or counts.min() <= 0 or sizes.sum() ** 2 < _FEWEST_TURNS * sizes.square().sum():
-        return None
-    by_turns, by_pieces = _root(two, counts).square().sum(), _root(tones, sizes).square().sum()
-    if by_turns < max(_IN_TURN * by_pieces, _PLAIN_TURNS * color.var((1, 2)).sum()):
-        return None
-    return two[:, 0], [Motif(two[:, 1], 0.0, 6.0 * structure.piece["turn"])]
+        return False
+    by_turns, by_pieces = (
+        torch.cov(means.cpu(), correction=0, aweights=shares.cpu() + 1e-9).trace()
+        for means, shares in ((two, counts), (tones, sizes))
+    )
+    return bool(by_turns >= max(_IN_TURN * by_pieces, _PLAIN_TURNS * color.var((1, 2)).sum().cpu()))
 
 
-def _painted(canvas: Canvas, ground: Tensor, motifs: list[Motif]) -> Tensor:
-    plain = ground[:, None, None].expand(-1, canvas.height, canvas.width)
-    for motif in motifs:
-        plain = torch.lerp(plain, motif.color[:, None, None], torch.sigmoid(canvas(motif.level) + motif.bias))
-    return plain
+def hides_joints(picture: Picture, pieces: Pieces, region: Tensor) -> bool:
+    """Whether the located joints have lost their contrast within a substance's region."""
+    joints, even, others = pieces.joints, picture.even, pieces.faces & ~region
+    if joints is None or pieces.layout.found is None or not others.any():
+        return False
+    side = 2 * round(min(pieces.layout.size) / 16) + 3
+    around = functional.avg_pool2d(
+        torch.stack([*(even * region), region.float(), pieces.faces.float()]), 4, ceil_mode=True
+    )
+    around = functional.avg_pool2d(functional.pad(around, (side // 2,) * 4), side, 1)
+    around = around.repeat_interleave(4, 1).repeat_interleave(4, 2)[:, : picture.rows, : picture.columns]
+    within = around[3] > 0.8 * around[4] + 1e-6
+    if min((joints & within).sum(), (joints & ~within).sum()) < 0.1 * joints.sum():
+        return False
+    gap = (even - around[:3] / around[3].clamp(min=1e-6))[:, joints & within].mean(1).norm()
+    return bool(gap < _HIDDEN * (even[:, joints & ~within].mean(1) - even[:, others].mean(1)).norm())
 
 
-def _root(colors: Tensor, counts: Tensor | None) -> Tensor:
-    """The principal axes of colours ``(3, N)``, scaled by their deviations, as columns, the largest first."""
-    weights = None if counts is None else counts.cpu() + 1e-9
-    spread, axes = torch.linalg.eigh(torch.cov(colors.cpu(), correction=0, aweights=weights))
-    root: Tensor = (axes * spread.clamp(min=0).sqrt()).flip(1).to(colors)
-    return root
+def _painted(color: Tensor, shown: Tensor, place: Tensor, motifs: list[Motif]) -> Tensor:
+    """The part of the colour that the motifs explain."""
+    covers = [(motif_level(each, place, (0.0, 0.0)) + each.bias).sigmoid() for each in motifs]
+    design = torch.stack([torch.ones_like(color[0]), *covers])
+    weights = regression(design[:, shown], color[:, shown], 1e-6)
+    return torch.einsum("fc,fyx->cyx", weights, design)
 
 
-def _let(name: str, value: Expression) -> Expression:
-    return let("float", name, value, "Structure")
+def regression(design: Tensor, wanted: Tensor, ridge: float) -> Tensor:
+    """The weights ``(F, C)`` with which the rows of ``design`` give those of ``wanted``."""
+    normal = (design @ design.T / design.shape[1]).cpu()
+    moments = (design @ wanted.T / design.shape[1]).cpu()
+    weights: Tensor = torch.linalg.solve(normal + (ridge * normal.diag() + 1e-7).diag(), moments).to(design)
+    return weights

@@ -1,4 +1,4 @@
-"""From the user's target to the picture that the composer works on."""
+"""From the user's target to the picture that the composer works on, with its light."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,17 +11,21 @@ from torch.nn import functional
 from ..core.channels import DEPTH
 from ..core.errors import ShaderfitError
 from ..fitting.losses import fill_hidden
-from ..fitting.model.lighting import Light
+from ..fitting.model.lighting import Light, Maps, Window, to_linear, to_srgb
 from ..fitting.model.placement import Placer
+from ..fitting.photo.flash import Flash, fit_flash
 from ..fitting.photo.lighting import estimate_light, evenly_lit
 from ..fitting.photo.straighten import find_tilt, straightened
 from ..fitting.problem import Options
 from ..fitting.target import Target
-from .picture import Picture
+from .picture import Photo, Picture, halved
+from .shading import Evidence, evidence_of, height_from, mean_tilt, with_tilt
 from .spectrum import Array
 
 # The working size, as the side of a square of the same area. The fields' sizes are chosen for it.
 SIDE = 512
+# A photograph this many times as large is also read at its own size, up to the second many pixels across.
+_MUCH_LARGER, _LARGEST = 1.5, 2048
 # A smaller side is enlarged to this, so that the network's last stage has something to average.
 _SMALLEST = 64
 _THINNEST = 64
@@ -29,49 +33,150 @@ _THINNEST = 64
 _UNEVEN = 0.05
 # Normals that lie flatter than this are noise in a scan, and their slopes would swamp the rest.
 _LOWEST_NORMAL = 0.2
-# Heights run from 0 to 1, so broad hills are left out until the deviation is under this.
-_WIDEST_HEIGHT = 0.2
+# The curvature of a sharp picture is as great as that of its half, and a blurred one's tends to a quarter of
+# it.
+_BLURRED = 0.42
+# A highlight wider than that of this roughness cannot be told from the flash's fall-off.
+_WIDEST_HIGHLIGHT = 0.85
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """The picture, and the placement and lighting that take a material back to the target."""
+    """Attributes:
+    placement: What takes a material back to the target.
+    highlight: Whether a flash's highlight shows the roughness.
+    blurred: Whether the picture is smaller than the working size because the target has no finer detail.
+    """
 
     picture: Picture
     placement: Array | None
-    lighting: Light | None
+    highlight: bool
+    blurred: bool
 
 
-def prepare(target: Target, options: Options) -> Prepared:
-    small, placement, lighting = _sized(target), None, None
-    height, tilt = _height(small), _tilt(target.reduced(SIDE))
-    planes = {"height": height, "roughness": small.maps.get("roughness")}
-    maps = {name: plane for name, plane in planes.items() if plane is not None}
+def prepare(target: Target, options: Options, known: Light | None = None) -> Prepared:
+    """``known`` is the light that an earlier fit found."""
+    sized, placement, align, depth = _sized(target), None, options.align, DEPTH
+    light = "none" if (options.light == "auto" and target.maps) or not target.colored else options.light
+    small = sized if target.maps else _sharp(sized)
+    large = target.reduced(round(_LARGEST * math.sqrt(min(target.size) / max(target.size))))
+    if small is sized and large.height >= _MUCH_LARGER * small.height and target.colored:
+        large = _sharp(large, small.height)
+    else:
+        large = small
     if not small.colored:
-        # A grey stand-in lets the same training find the structure and the layers.
-        shown = next(iter(maps.values()))
-        small = replace(small, image=(0.5 + 0.12 * _standard(shown)).expand(3, -1, -1))
-    if options.align in ("affine", "perspective"):
-        centred = find_tilt(small, options.align == "perspective").matrix()
-        maps = {name: straightened(replace(small, image=map), centred).image for name, map in maps.items()}
-        small = straightened(small, centred)
+        # A grey stand-in lets the same training find the structure and the marks.
+        shown = _height(small, depth) if "normal" in small.maps else next(iter(small.maps.values()))
+        grey = 0.5 + 0.12 * (shown - shown.mean()) / shown.std().clamp(min=1e-6)
+        small = replace(small, image=grey.expand(3, -1, -1))
+    flash = None if light == "none" else fit_flash(small)
+    flash = flash if flash is not None and (flash.seen or light == "flash") else None
+    lighting = Light() if flash is None else flash.light
+    if (
+        flash is None
+        and light != "none"
+        and (uneven := estimate_light(small)).gain(small.image).std() > _UNEVEN
+    ):
+        lighting = uneven
+    lighting = lighting if known is None else known
+    copies = [small, *[large] * (large.height >= _MUCH_LARGER * small.height)]
+    copies = [evenly_lit(copy, lighting) if any(lighting.exposure) else copy for copy in copies]
+    given = {"height": _height(small, depth)} if small.maps.keys() & {"normal", "height"} else {}
+    given |= {name: small.maps[name] for name in ("roughness", "metalness") if name in small.maps}
+    if align in ("affine", "perspective"):
+        centred = find_tilt(small, align == "perspective").matrix()
+        given = {name: straightened(replace(small, image=map), centred).image for name, map in given.items()}
+        copies = [straightened(copy, centred) for copy in copies]
         matrices = Placer(target.size[0] / target.size[1], base=centred).matrices(np.zeros((1, 0)))
         placement = None if matrices is None else matrices[0]
-    if not maps:
-        light = estimate_light(_sized(target))
-        if light.gain(small.image).std() > _UNEVEN:
-            lighting, small = light, evenly_lit(_sized(target), light)
-            small = small if placement is None else straightened(small, centred)
 
-    weight = None if small.weight is None or small.weight.min() >= small.weight.max() else small.weight
-    color = small.image.nan_to_num().clamp(0, 1)
-    if weight is not None:
-        color, maps = (
-            fill_hidden(color, weight),
-            {name: fill_hidden(map, weight) for name, map in maps.items()},
-        )
-    picture = Picture(color, weight, options.tileable, maps.get("height"), maps.get("roughness"), tilt)
-    return Prepared(picture, placement, lighting)
+    photo, *larger = map(_photo, copies)
+    if photo.weight is not None:
+        given = {name: fill_hidden(map, photo.weight) for name, map in given.items()}
+    picture = _read(photo, given, light != "none", lighting, flash)
+    picture = replace(
+        picture, light=known or picture.light, tileable=options.tileable, large=larger[0] if larger else None
+    )
+    highlight = flash is not None and flash.roughness < _WIDEST_HIGHLIGHT
+    return Prepared(picture, placement, highlight, small is not sized)
+
+
+def _read(photo: Photo, given: dict[str, Tensor], lit: bool, light: Light, flash: Flash | None) -> Picture:
+    """Estimate the maps that are not given, and the sun."""
+    even, rows = photo.color, photo.color.shape[1]
+    blank = torch.zeros_like(even[:1])
+    if flash is not None:
+        even = _without_flash(even, flash)
+    evidence = evidence_of(even)
+    if flash is not None or not lit:
+        evidence = replace(evidence, side=0.3 * evidence.side, lopsided=0.0)
+    elif lit:
+        light = replace(evidence.daylight(), exposure=light.exposure)
+    tilt = float(mean_tilt(given["height"] * rows)) if "height" in given else evidence.tilt
+    if flash is not None and "height" not in given:
+        # Steeper slopes would have spread the highlight further.
+        tilt = min(tilt, 2.5 * flash.roughness**3.5 + 0.005)
+    height = given["height"] if "height" in given else height_from(even, light, tilt) / rows
+    roughness = given.get("roughness", blank + _roughness(evidence, flash, tilt))
+    maps = Maps(even, height, roughness, given.get("metalness", blank))
+    paint = 1.0
+    if lit:
+        light = _dimmed(light, photo.color, float(roughness.mean())) if flash is None else light
+        albedo = _albedo(maps, light if flash is None else Light(sky=1.0, glare=0.0))
+        maps = maps._replace(color=albedo)
+        paint = evidence.paint
+    return Picture(photo, maps, frozenset(given), light, even, tilt, paint)
+
+
+def _dimmed(light: Light, color: Tensor, roughness: float) -> Light:
+    """With no more glare than the darkest channel has room for. Cameras deepen the blacks."""
+    blank = torch.zeros(1, 2, 2, device="cpu")
+    veil = float(light.radiance(Maps(blank, blank, blank + roughness, blank), Window(2, 2)).mean())
+    darkest = float(to_linear(color.amin(0).flatten()[::7].cpu().quantile(0.1)))
+    return replace(light, glare=min(1.0, 0.6 * darkest / veil))
+
+
+def _without_flash(color: Tensor, flash: Flash) -> Tensor:
+    """Where the highlight hides the surface, the mean colour stands in."""
+    blank, window = torch.zeros_like(color[:1]), Window(color.shape[2], color.shape[1])
+    black, white = (
+        flash.light.radiance(Maps(blank + grey, blank, blank + flash.roughness, blank), window)
+        for grey in (0, 1)
+    )
+    mean = to_linear(color.new_tensor(flash.albedo))[:, None, None]
+    albedo = (to_linear(color) - black).clamp(min=0.15 * mean) / (white - black)
+    trust = 1 / (1 + (black / (3 * mean.mean() * (white - black))) ** 4)
+    trust = trust * (1 - (color.amax(0) > 0.97) * (black > 0.1).float())
+    return to_srgb(torch.lerp(mean, albedo, trust)).clamp(0, 1)
+
+
+def _albedo(maps: Maps, light: Light) -> Tensor:
+    """The colour with the estimated shading and the light's reflection taken out."""
+    window, blank = Window(maps.color.shape[2], maps.color.shape[1]), torch.zeros_like(maps.height)
+    black, white = (
+        light.radiance(maps._replace(color=blank + grey, metalness=blank), window) for grey in (0, 1)
+    )
+    seen = to_linear(maps.color)
+    # The estimated height follows the paint too, so only part of its shading is believed.
+    shade = (white - black).mean() * ((white - black) / (white - black).mean()) ** 0.5
+    return to_srgb((seen - black.mean()).clamp(min=0.3 * seen) / shade).clamp(0, 1)
+
+
+def _roughness(evidence: Evidence, flash: Flash | None, tilt: float) -> float:
+    """Without a highlight it is a guess: a surface that is calm somewhere is more often polished."""
+    if flash is None:
+        return min(max(0.98 + 0.085 * math.log(evidence.calm + 0.001), 0.45), 0.75)
+    # Slopes that the height has widen the highlight too.
+    slopes = min(1.3 * tilt**2, 0.5 * flash.roughness**4)
+    return min(float((flash.roughness**4 - slopes) ** 0.25), _WIDEST_HIGHLIGHT)
+
+
+def _photo(target: Target) -> Photo:
+    color, weight = target.image.nan_to_num().clamp(min=0), target.weight
+    color = color if target.clipped else color.clamp(max=2.0)
+    if weight is None or weight.min() >= weight.max():
+        return Photo(color)
+    return Photo(fill_hidden(color, weight), weight)
 
 
 def _sized(target: Target) -> Target:
@@ -90,37 +195,33 @@ def _sized(target: Target) -> Target:
     )
 
 
-def _tilt(target: Target) -> float | None:
-    if (normal := target.maps.get("normal")) is None:
-        return None
-    return float(target.average(torch.atan2(normal[:2].norm(dim=0), normal[2].abs())))
-
-
-def _height(target: Target) -> Tensor | None:
-    """The height whose slopes are the normals', by least squares. A height map supplies the broad shapes."""
-    normal, stored = target.maps.get("normal"), target.maps.get("height")
-    if normal is None:
-        return stored
-    rise = (-normal[:2] / normal[2:].clamp(min=_LOWEST_NORMAL)).cpu() / (DEPTH * target.height)
-    x = 2 * math.pi * torch.fft.rfftfreq(target.width, device="cpu")
-    y = -2 * math.pi * torch.fft.fftfreq(target.height, device="cpu")[:, None]
-    right, up = torch.fft.rfft2(rise)
-    divergence, power = -1j * (x * right + y * up), x * x + y * y
-    broad = torch.zeros_like(divergence)
-    if stored is not None:
-        broad = torch.fft.rfft2((stored[0] - stored.mean()).cpu())
-        broad = (
-            broad * (broad.conj() * divergence).real.sum() / ((broad.abs().square() * power).sum() + 1e-12)
-        )
-    for cycles in (1.5, 3, 6, 12, 24):
-        damping = (2 * math.pi * cycles / max(rise.shape)) ** 2
-        spectrum = (divergence + (cycles < 2) * damping * broad) / (power + damping)
-        height = torch.fft.irfft2(spectrum, rise.shape[1:])[None]
-        if height.std() < _WIDEST_HEIGHT:
+def _sharp(target: Target, least: int = _SMALLEST) -> Target:
+    """Halved for as long as its finest octave is empty, so that a blur is not taken for the material."""
+    while min(target.width, target.height) >= 2 * _SMALLEST and target.height >= 2 * least:
+        grey = target.image.mean(0, keepdim=True)
+        finest, second = (_curvature(plane) for plane in (grey, halved(grey)))
+        if finest > _BLURRED * second:
             break
-    heights: Tensor = (0.5 + height).to(normal)
-    return heights
+        target = target.resized(target.width // 2, target.height // 2)
+    return target
 
 
-def _standard(plane: Tensor) -> Tensor:
-    return (plane - plane.mean()) / plane.std().clamp(min=1e-6)
+def _curvature(plane: Tensor) -> float:
+    return math.sqrt(sum(float(plane.diff(n=2, dim=axis).square().mean()) for axis in (1, 2)))
+
+
+def _height(target: Target, depth: float) -> Tensor:
+    """In heights of the picture. From normals it is the one with their slopes and their mean tilt."""
+    normal = target.maps.get("normal")
+    if normal is None:
+        return depth * (target.maps["height"] - target.maps["height"].mean())
+    rise = (-normal[:2] / normal[2:].clamp(min=_LOWEST_NORMAL)).cpu()
+    x = math.tau * torch.fft.rfftfreq(target.width, device="cpu")
+    y = -math.tau * torch.fft.fftfreq(target.height, device="cpu")[:, None]
+    right, up = torch.fft.rfft2(rise)
+    # Hills as broad as the picture are left out, since they would use up the height's range.
+    damping = (math.tau * 2 / max(rise.shape)) ** 2 + 0.15 * (x * x + y * y)
+    spectrum = -1j * (x.sin() * right + y.sin() * up) / (x.sin() ** 2 + y.sin() ** 2 + damping)
+    height = torch.fft.irfft2(spectrum, rise.shape[1:])[None].to(normal)
+    tilt = float(target.average(torch.atan2(normal[:2].norm(dim=0), normal[2].abs())))
+    return with_tilt(height, tilt) / target.height

@@ -1,77 +1,97 @@
-"""Cuts a design down, in the course of training, to a shader that is short and quick."""
+"""Cuts a material down, in the course of training, to a shader that is short and quick."""
 
-import torch
-from torch import Tensor
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
-from .expressions import Expression, walk
-from .start import Design
+from . import library, writer
+from .model import Material, Sum, source, sums, with_sums
 
-# The terms that are kept in all the sums together, and how many more for each map of the target.
-_MOST_TERMS, _TERMS_PER_MAP = 170, 24
-# What a call costs in OpenGL, in calls of `noise`, and what a material may spend besides on its structure.
-_COSTS = {"noise": 1.0, "cells": 3.0, "pile": 4.0}
-_MOST_COST = 26.0
-# These two functions are a fifth of the text, so each must hold this share of the saliency to stay in it.
-_LONG, _WORTH_ITS_TEXT = ("pile", "cells"), 0.05
-# What each term of a motif takes from that.
-_WAVE_COST = 0.06
-# When, as shares of the training, calls and then terms are pruned.
-CALLS, TERMS = (0.15, 0.4), (0.4, 0.75)
+# The terms that are kept in all the sums together. Four times as many fit no better.
+_MOST_TERMS, _FEWEST_TERMS = 200, 130
+# What a material's fields may cost besides its structure, in calls of `noise`, and what a motif's wave takes
+# of it.
+_MOST_COST, _WAVE_COST = 23.0, 0.06
+# The shader's length in bytes, less what finishing adds to it, and to each substance; and a term's length.
+_MOST_TEXT, _SUBSTANCE_TEXT, _TERM_TEXT = 23_400, 420, 16.5
 
 
 class Pruner:
-    def __init__(self, design: Design) -> None:
-        self._layers = design.layers
-        self._structural = set(walk([design.structure.piece])) if design.structure else set()
-        self._calls = [
-            {item for item in walk([field.value]) if item.function in _COSTS} - self._structural
-            for field in design.layers.fields
-        ]
-        maps = sum(map is not None for map in (design.picture.height, design.picture.roughness))
-        self._most_terms = _MOST_TERMS + maps * _TERMS_PER_MAP
-        waves = sum(item.function == "wave" for item in walk(field.value for field in design.layers.fields))
+    def __init__(self, material: Material) -> None:
+        structure = material.structure
+        waves = 0 if structure is None else sum(len(motif.waves) for motif in structure.motifs)
         self._most_cost = max(_MOST_COST - _WAVE_COST * waves, _MOST_COST / 2)
-        self._first_cost, self._first_terms = self._cost(), 0
+        self._kinds = {each.name: each.kind for each in material.fields}
+        self._first_cost = self._cost(self._kinds)
+        self._first_terms = sum(len(each.terms) for each in sums(material))
 
-    def prune(self, progress: float, saliency: Tensor) -> None:
-        """``saliency`` is how much the loss would mind losing each weight."""
-        kept = self._layers.kept
-        budget = self._first_cost + _share(progress, CALLS) * (self._most_cost - self._first_cost)
-        while self._cost() > budget:
-            self._drop_call((saliency * kept).sum(0).cpu())
-        if progress >= TERMS[0]:
-            if not self._first_terms:
-                self._drop_functions((saliency * kept).sum(0).cpu())
-                self._first_terms = int(kept.sum())
-            count = round(
-                self._first_terms * (self._most_terms / self._first_terms) ** _share(progress, TERMS)
-            )
-            if count < kept.sum():
-                best = ((saliency + 1e-30) * kept).flatten().topk(count).indices
-                kept.copy_(torch.zeros_like(kept).flatten().scatter_(0, best, 1.0).view_as(kept))
-
-    def _cost(self) -> float:
-        calls = {call for index in self._layers.alive() for call in self._calls[index]}
-        return sum(_COSTS[call.function or ""] for call in calls)
-
-    def _drop_functions(self, worth: Tensor) -> None:
-        for function in (name for name in _LONG if all(item.function != name for item in self._structural)):
-            users = [
-                i for i, calls in enumerate(self._calls) if any(call.function == function for call in calls)
-            ]
-            if worth[users].sum() < _WORTH_ITS_TEXT * worth.sum():
-                self._layers.kept[:, users] = 0
-
-    def _drop_call(self, worth: Tensor) -> None:
-        users: dict[Expression, list[int]] = {}
-        for index in self._layers.alive():
-            for call in self._calls[index]:
-                users.setdefault(call, []).append(index)
-        cheapest = min(
-            users, key=lambda call: (float(worth[users[call]].sum()) / _COSTS[call.function or ""], call.text)
+    def prune(self, material: Material, worth: Mapping[tuple[int, str], float], share: float) -> Material:
+        """Go that share of the way. ``worth`` is how much the loss would mind losing each term."""
+        terms = {key: value for key, value in worth.items() if key[0] >= 0 and key[1]}
+        sources: dict[str, float] = {}
+        for (_, plane), value in terms.items():
+            sources[source(plane)] = sources.get(source(plane), 0.0) + value
+        self._drop_calls(
+            material, sources, self._first_cost + min(1.0, 1.5 * share) * (self._most_cost - self._first_cost)
         )
-        self._layers.kept[:, users[cheapest]] = 0
+        most = min(_MOST_TERMS, self._drop_kinds(material, sources) if share > 0.5 else _MOST_TERMS)
+        ranked = sorted((key for key in terms if source(key[1]) in sources), key=lambda key: -terms[key])
+        kept, rows = (
+            ranked[: round(self._first_terms * min(1.0, most / self._first_terms) ** share)],
+            itertools.count(),
+        )
 
+        def pruned(each: Sum, _: object) -> Sum:
+            row = next(rows)
+            return Sum({plane: each.terms[plane] for at, plane in kept if at == row}, each.constant)
 
-def _share(progress: float, span: tuple[float, float]) -> float:
-    return min(max((progress - span[0]) / (span[1] - span[0]), 0.0), 1.0)
+        return with_sums(material, pruned)
+
+    def _cost(self, names: Iterable[str]) -> float:
+        return math.fsum(library.kind(self._kinds[name]).cost for name in names if name in self._kinds)
+
+    def _drop_calls(self, material: Material, sources: dict[str, float], budget: float) -> None:
+        """A field goes with all that it warps. What warps the structure stays."""
+        fixed = material.needed(set())
+        needs = {name: material.needed({name}) - fixed for name in sources}
+
+        def cost(names: Iterable[str]) -> float:
+            return self._cost(fixed.union(*(needs[name] for name in names)))
+
+        while (before := cost(sources)) > budget:
+            options = []
+            for name in set[str]().union(*(needs[name] for name in sources)):
+                lost = [other for other in sources if name in needs[other]]
+                if saved := before - cost(sources.keys() - lost):
+                    options.append((sum(sources[other] for other in lost) / saved, lost))
+            if not options:
+                return
+            for name in min(options)[1]:
+                del sources[name]
+
+    def _drop_kinds(self, material: Material, sources: dict[str, float]) -> int:
+        """Where the functions leave too little text for terms, those go that give least for theirs.
+
+        Returns how many terms there is room for.
+        """
+        bare = with_sums(material, lambda each, _: Sum({}, each.constant))
+
+        def room(names: Iterable[str]) -> float:
+            needed = material.needed(set(names))
+            text = writer.write(
+                replace(bare, fields=tuple(each for each in bare.fields if each.name in needed))
+            )
+            return (_MOST_TEXT - _SUBSTANCE_TEXT * len(material.substances) - len(text)) / _TERM_TEXT
+
+        while (before := room(sources)) < _FEWEST_TERMS:
+            kinds = {self._kinds.get(name, "noise") for name in sources} - {"noise"}
+            groups = [[name for name in sources if self._kinds.get(name) == kind] for kind in kinds]
+            if not groups:
+                break
+            for name in min(
+                (sum(map(sources.__getitem__, lost)) / (room(sources.keys() - lost) - before), lost)
+                for lost in groups
+            )[1]:
+                del sources[name]
+        return max(round(before), _FEWEST_TERMS // 2)

@@ -61,7 +61,7 @@ class Grain:
     """The directions in which a picture ``(1, H, W)`` is drawn out."""
 
     def __init__(self, bands: Bands, image: Tensor) -> None:
-        self._bands, self._power = bands, bands.power(image)
+        self._bands, self._power, self._image = bands, bands.power(image), image[0].cpu().numpy()
 
     def lean(self, spacing: float) -> Array:
         """The symmetric matrix that stretches features ``spacing`` pixels apart as the picture's are."""
@@ -89,6 +89,18 @@ class Grain:
         angle = math.radians(int((totals / counts.clip(1e-9)).argmax()) - 90)
         square = round(angle / (math.pi / 2)) * math.pi / 2
         return square if abs(angle - square) <= _SQUARE else angle
+
+    @cached_property
+    def swing(self) -> float:
+        """How far the grain turns from place to place, in radians, or 0 where there is none."""
+        right, down = (
+            ndimage.gaussian_filter(self._image, 1.0, order)[::2, ::2] for order in ((0, 1), (1, 0))
+        )
+        doubled = (right - 1j * down) ** 2
+        local = ndimage.gaussian_filter(doubled / (np.abs(doubled) + 0.3 * np.abs(doubled).mean() + 1e-12), 8)
+        strength = float(np.abs(local).mean())
+        spread = math.sqrt(max(-2 * math.log(abs(local.mean()) / (strength + 1e-9) + 1e-9), 0.0)) / 2
+        return min(spread, 0.8) * min(max((strength - 0.15) / 0.15, 0.0), 1.0)
 
     def period(self) -> float:
         """The spacing in pixels of the strongest lines along the grain."""

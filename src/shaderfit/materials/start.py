@@ -1,239 +1,289 @@
-"""The closed form from which training starts: the structure's look, patches of colour, and noise."""
+"""Where training starts, in closed form: each map as the located pieces, their random tones, and noise."""
 
-import dataclasses
+import itertools
 import math
-from dataclasses import dataclass
-from statistics import NormalDist
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .expressions import Canvas, Expression
-from .fields import Field, Matter
-from .layers import BASE, SHADING, STEEPNESS, UNREST, Layers
+from ..fitting.model.lighting import slopes
+from .design import Design, floors_of, opened, unit_sizes
+from .fields import Catalogue
+from .mixing import basis, lay_bevels, mixed
+from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum, source, with_sums
 from .picture import Picture
-from .pieces import Look
-from .structures import Structure
+from .pieces import Pieces, hides_joints
+from .planes import BEVELS, Sheet
+from .regions import regions
+from .regressing import UNIFORM, Noises, Parts, Splitter
+from .shading import mean_tilt
+from .spectrum import Grain
+from .unknowns import Units
+from .writer import MICRO
 
-_LAYER_COUNT = 8
-# The layers that start as a hint of something: the kind of field in the mask, and light or dark.
+# The marks of all the substances together.
+_MARKS = 8
+# What marks start as a hint of: the plane in their level, and whether they are light or dark.
+_PIECE_HINTS = (("tones.z", -1), ("bevel.x", 1))
 _HINTS = (
-    ("cracks", -1),
-    ("chips", 1),
-    ("veins", -1),
-    ("creases", -1),
-    ("pebbles", 1),
-    ("furrows", -1),
+    ("cracks2.x", -1),
+    ("chips.x", 1),
+    ("veins2.x", -1),
+    ("creases.x", -1),
+    ("pebbles.x", 1),
+    ("stalks.x", 1),
+    ("furrows1.x", -1),
 )
-# The deviation of the random weights that let gradients find which fields help.
-_JITTER = 0.05
-# The weight of a hint's own field, and of the broad noises that leave some parts calm.
-_HINT, _UNREST_START = 0.35, 0.25
-# Noise finer than this many pixels also lies on the joints.
-_FINE = 14.0
-
-
-@dataclass(frozen=True, eq=False)
-class Design:
-    """A material: what it is made of, its weights, the seed of its first sample, and its moved controls."""
-
-    picture: Picture
-    structure: Structure | None
-    look: Look | None
-    layers: Layers
-    seed: int
-    settings: dict[str, float] = dataclasses.field(default_factory=dict)
-
-    def canvas(self, seed: int) -> Canvas:
-        return self.picture.canvas(seed, **self.settings)
+# The deviations of a mark's level that come from its hint and from each random weight, which lets gradients
+# find the planes that help; and the deviation of a substance's level.
+_HINT, _JITTER, _CRISP = 1.4, 0.2, 6.0
+# Noise broader than this many pixels goes into the ground, and noise finer than that lies on the joints too.
+_BROAD, _FINE = 20.0, 14.0
+# The relief of pieces that are laid, of rough ones, and of a pile, in units of their depth.
+_LAID = {"bevel.x": -0.5, "bevel.y": -0.25}
+_ROUGH = {"bevel.x": -0.25, "bevel.y": -0.6, "form.z": 0.7, "tones.z": 0.15}
+_PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
+# The factors on the noise in the height among which the start looks for the picture's tilt.
+_GAINS = (0.25, 0.35, 0.5, 0.65, 0.8, 1.0, 1.3, 1.7)
+# Light and dark alike lie low in some materials, so a height starts only this much like the lightness.
+_DARK_IS_LOW = 0.6
 
 
 class Starter:
-    """Starts designs that share their matter, whose fields are therefore drawn and measured once."""
+    """Starts materials for one picture with one division into pieces, or none. ``like`` lends its fields."""
 
     def __init__(
-        self,
-        picture: Picture,
-        matter: Matter,
-        rest: Tensor,
-        canvas: Canvas,
-        settings: dict[str, float] | None = None,
+        self, picture: Picture, pieces: Pieces | None, seed: int, like: "Starter | None" = None
     ) -> None:
-        self._seed, self._settings = canvas.settings["seed"], settings or {}
-        self.picture, self.matter, self.canvas = picture, matter, canvas
-        self._noises = {group: [field for field in matter.fields if field.group == group] for group in "xyz"}
-        # The fields of each group are other channels of the same noises, and have the same spectra.
-        drawn = [canvas(field.value) for field in self._noises["x"]]
-        self._spectra = np.stack([picture.bands(value / value.std()) for value in drawn])
-        self._wanted = picture.bands(rest.mean(0, keepdim=True))
-        self._rest = rest
-        self._patches = _patches(rest, picture.shown)
+        self._picture, self._pieces, self._seed = picture, pieces, seed
+        self._faces = picture.shown if pieces is None else pieces.faces
+        self._located = pieces is not None and pieces.layout.found is not None
+        self._albedo, self._split = picture.maps.color, Splitter(picture, pieces)
+        metal = [picture.maps.metalness] * ("metalness" in picture.given)
+        found = regions(self._albedo, self._faces, metal, picture.light.sun > 0.6)
+        hidden = [pieces is not None and hides_joints(picture, pieces, region) for region in found]
+        order = sorted(range(len(found)), key=hidden.__getitem__)
+        self._regions, self._hidden = [found[i] for i in order], [hidden[i] and i != order[0] for i in order]
+        lightness = self._albedo.mean(0)
+        poster = sum((region * lightness[region].mean() for region in found), ~self._faces * 1.0) + 0.01
+        self._tone = self._split(lightness / poster - 1, self._faces)
+        self._noises: Noises = like._noises if like else Noises(picture, pieces, self._catalogue(poster))
+        self.catalogue = self._noises.catalogue
 
-    def forget(self) -> None:
-        """Free the fields that were drawn, but for the octaves."""
-        self.canvas.known = {octave: self.canvas(octave) for octave in self.matter.octaves}
-
-    def within(self, inner: Expression, settings: dict[str, float]) -> "Starter":
-        """One whose matter starts anew in each piece, with these values for the structure's controls."""
-        canvas = self.picture.canvas(self._seed, **settings)
-        canvas.known |= {octave: self.canvas(octave) for octave in self.matter.octaves}
-        return Starter(self.picture, self.matter.within(inner), self._rest, canvas, settings)
-
-    def start(
-        self, structure: Structure | None, look: Look | None, generator: torch.Generator | None
-    ) -> tuple[Design, Tensor]:
-        """The design and a sample of its standardised fields. With no generator, the matter is only noise."""
-        picture, motifs = self.picture, look.motifs if look else ()
-        matter = [field for field in self.matter.fields if generator is not None or field.group]
-        for field in matter:
-            self.canvas(field.value)
-        # What only this design needs is forgotten with it.
-        canvas = dataclasses.replace(self.canvas, known=dict(self.canvas.known))
-        jointed = look is not None and look.joint is not None
-        patches = self._patches[: 1 if look else 2]
-        # Patches start in a shade of the ground, which would spatter a motif if they lay on it.
-        roles = [""] * len(patches) + ["motif"] * len(motifs)
-        if generator is not None:
-            roles += [""] * (_LAYER_COUNT - 1 - len(roles) - jointed)
-        roles += ["joint"] * jointed + [""] * (generator is not None)
-        layers = Layers([*(look.fields.values() if look else ()), *matter], roles, picture.pixels, canvas)
-        columns = {field: index for index, field in enumerate(layers.fields)}
-        ground = layers.mean if look is None else look.ground
-        layers.set_color(0, ground)
-        layers.opacities.data[:] = -9.0
-        if structure is not None and look is not None:
-            _lay_pieces(layers, structure, look, columns)
-        # Only now, since the pieces set the units of the distance to a joint.
-        fields = layers.draw_fields(canvas)
-        located = structure is not None and structure.found is not None
-        with torch.no_grad():
-            before = layers(fields).color.mean(0, keepdim=True) if located else 0.0
-            free = [index for index, role in enumerate(roles) if not role]
-            for layer, (change, share, mask) in zip(free, patches, strict=False):
-                self._lay_patch(layers, layer, "yz"[layer % 2], ground + change, share, mask, columns)
-            layers.set_color(0, ground - sum(change * share for change, share, _ in patches))
-            spent = picture.bands(layers(fields).color.mean(0, keepdim=True) - before)
-            self._lay_noise(layers, np.maximum(self._wanted - spent, 0.15 * self._wanted), columns)
-            if generator is not None:
-                # Calm parts change the statistics only to second order, so no gradient would begin them.
-                broad = [columns[field] for field in self._noises["z"][1:4]]
-                layers.weights[UNREST, broad] = _UNREST_START * (0.4 if look else 1.0)
-            kinds = ([("odd_pieces", -1), ("edges", 1)] if look else []) + list(_HINTS)
-            for layer, (kind, sign) in zip(free[len(patches) :], kinds, strict=False):
-                if generator is not None:
-                    _lay_hint(layers, layer, kind, sign, ground, generator)
-            # The hints move the mean colour, and a fit that is cut short would keep that.
-            gain = (layers.mean + 0.01) / (layers(fields[:, ::3, ::3]).color.mean((1, 2)) + 0.01)
-            for index, color in enumerate(layers.colors()):
-                layers.set_color(index, gain * color)
-        return Design(picture, structure, look, layers, self._seed, dict(self._settings)), fields
-
-    def _mix(self, group: str, wanted: np.ndarray, columns: dict[Field, int], like: Tensor) -> Tensor:
-        """A row of weights that gives a group of noises the wanted spectrum."""
-        noises, row = self._noises[group], like.new_zeros(len(columns))
-        by_source = {
-            field.value.operands[0]: spectrum
-            for field, spectrum in zip(self._noises["x"], self._spectra, strict=True)
-        }
-        parts = np.stack([by_source[field.value.operands[0]] for field in noises])
-        row[[columns[field] for field in noises]] = like.new_tensor(
-            self.picture.bands.strengths(parts, wanted)
+    def start(self, sketch: bool = False) -> Design:
+        """A sketch has only noise, and no marks."""
+        picture, pieces, offered = self._picture, self._pieces, self.catalogue.fields
+        fields = [f for f in offered if f.name not in MICRO or f.size * picture.rows * picture.zoom > 1.1]
+        fields = [f for f in fields if not sketch or (f.kind == "noise" and not f.name.startswith("swirls"))]
+        # Means are measured over several photographs' worth of surface, and slopes from pixel to pixel.
+        self._wide, close = picture.sparse_sheet(128), picture.sheet(self._seed, (160, 160))
+        material = Material(
+            1 / picture.rows,
+            tuple(fields),
+            (),
+            pieces.structure if pieces else None,
+            tileable=picture.tileable,
         )
-        return row
-
-    def _lay_patch(
-        self,
-        layers: Layers,
-        layer: int,
-        group: str,
-        color: Tensor,
-        share: float,
-        mask: Tensor,
-        columns: dict[Field, int],
-    ) -> None:
-        row = self._mix(group, self.picture.bands(mask), columns, color)
-        layers.weights[layers.mask_row(layer)] = functional.normalize(row, dim=0)
-        layers.biases[layer] = 1.09 * NormalDist().inv_cdf(min(max(share, 0.01), 0.6))
-        layers.opacities[layer] = 1.2
-        layers.set_color(1 + layer, color)
-
-    def _lay_noise(self, layers: Layers, wanted: np.ndarray, columns: dict[Field, int]) -> None:
-        level = float(layers.mean.mean().clamp(min=0.05))
-        row = self._mix("x", wanted, columns, layers.mean) / (level * layers.contrast)
-        layers.weights[SHADING] += row
-        if "joint" in layers.roles:
-            fine = row.new_tensor([field.size < _FINE and field.kind != "streaks" for field in layers.fields])
-            layers.weights[layers.shade_row(layers.joint)] = row * fine
-        hues = torch.linalg.solve(layers.root.cpu(), self._rest.flatten(1).cpu()).view_as(self._rest)
-        for index, group in ((1, "z"), (2, "y")):
-            layers.weights[index] += 0.5 * self._mix(
-                group, self.picture.bands(hues[index, None]), columns, row
+        material = self._wide.centred(material)[0]
+        close.draw(material)
+        planes, structure = [plane for each in fields for plane in each.planes], material.structure
+        if structure is not None:
+            structure = replace(
+                structure, bevel_mean=tuple(lay_bevels(structure, self._wide)[1].mean(1).tolist())
             )
+            for sheet in (self._wide, close):
+                lay_bevels(structure, sheet)
+            planes += [*(f"{name}.{channel}" for name in ("tones", "form") for channel in CHANNELS), *BEVELS]
+            planes += [f"{motif.name}.{channel}" for motif in structure.motifs for channel in "xy"]
+        self._deviations = _by_plane(planes, self._wide.stack(planes).square().mean((1, 2)))
+        steepness = _by_plane(planes, slopes(close.stack(planes)).square().mean((1, 2)).view(2, -1).sum(0))
 
-
-def _lay_pieces(layers: Layers, structure: Structure, look: Look, columns: dict[Field, int]) -> None:
-    weights = layers.weights.data
-    column = {name: columns[field] for name, field in look.fields.items()}
-    for name, weight in look.shading.items():
-        weights[SHADING, column[name]] = weight * layers.deviations[column[name]] / layers.contrast
-    # Lightness goes into the shading, where it also falls on motifs and patches, and the rest into the base.
-    relative = look.tones / layers.mean.clamp(min=0.08)[:, None]
-    random = [column[name] for name in ("tone", "hue", "luck")]
-    weights[SHADING, random] += relative.mean(0) * layers.deviations[random] / layers.contrast
-    hues = torch.linalg.solve(layers.base_axes().cpu(), (relative - relative.mean(0)).cpu()).to(weights)
-    weights[BASE, random] = hues * layers.deviations[random]
-
-    def mask(layer: int, name: str, gain: float, bias: float, color: Tensor) -> None:
-        weights[layers.mask_row(layer), column[name]] = gain * layers.deviations[column[name]] / STEEPNESS
-        layers.biases.data[layer] = (bias + gain * layers.means[column[name]]) / STEEPNESS
-        layers.opacities.data[layer] = 2.0
-        layers.set_color(1 + layer, color)
-
-    for index, motif in enumerate(look.motifs):
-        layer = layers.roles.index("motif") + index
-        mask(layer, f"motif{index + 1}", 1.0, motif.bias, motif.color)
-        # Fine noise would turn the motif's lines into speckle.
-        layers.kept[layers.mask_row(layer)] = weights.new_tensor(
-            [field.size > _FINE / 2 or field.kind in ("motif", "edges") for field in layers.fields]
+        relief, ground, bumps = self._heights()
+        substances, where = tuple(self._substances(bumps, sketch)), list(self._regions)
+        if structure is not None and pieces is not None:
+            structure = replace(structure, relief=relief)
+            if pieces.joints is not None:
+                structure = replace(structure, joint=self._joint(pieces.joints, substances[0]))
+                where.append(pieces.joints)
+        # Calm parts change the statistics only to second order, so no gradient would begin them.
+        calm = Sum({f"n{octave}.z": 0.2 if structure else 0.5 for octave in (2, 3, 4) if not sketch})
+        material = replace(material, substances=substances, structure=structure, ground=ground, contrast=calm)
+        material = self._levelled(material, close)
+        sizes = [float(region.sum()) for region in self._regions]
+        return Design(
+            material if sketch else opened(material, picture, self._deviations),
+            Units(unit_sizes(material, picture), self._deviations, steepness),
+            tuple(size / below for size, below in zip(sizes, itertools.accumulate(sizes), strict=True))[1:],
+            tuple(self._albedo[:, region].T[:: max(1, int(region.sum()) // 400)] for region in where),
+            pieces,
+            floors_of(material, picture),
+            tuple(each for each in offered if each.name in MICRO),
         )
-    layers.kept[:, column["inside"]] = 0
-    if look.joint is not None:
-        # In this unit, a step of training moves a joint's outline by little.
-        layers.means[column["inside"]], layers.deviations[column["inside"]] = 0.0, look.softness
-        layers.kept[layers.mask_row(layers.joint), column["inside"]] = 1
-        mask(layers.joint, "inside", -2.5 / look.softness, 0.0, look.joint[1])
+
+    def _catalogue(self, poster: Tensor) -> Catalogue:
+        picture, kind = self._picture, None if self._pieces is None else self._pieces.layout.kind
+        rest = self._tone.rest + 0.5 * self._split(picture.even.mean(0) / poster - 1, self._faces).rest
+        # The boards of a parquet lie two ways, and their grain runs along each.
+        inner, angle = GRAIN if kind in ("courses", "parquet") else "p", 0.0 if kind == "parquet" else None
+        return Catalogue(Grain(picture.bands, rest[None]), picture.rows, inner, angle, picture.zoom)
+
+    def _like(self, parts: Parts, channel: str, by_piece: float) -> Sum:
+        """Where pieces were not located, ``by_piece`` of the variance is taken to be theirs."""
+        spread, rest = parts.spread, parts.rest
+        if self._pieces is None:
+            return self._noises.like(rest, channel)
+        if not self._located:
+            spread, rest = float(rest.std()) * by_piece**0.5, rest * (1 - by_piece) ** 0.5
+        return parts.follows + self._noises.like(rest, channel) + Sum({f"tones.{channel}": UNIFORM * spread})
+
+    def _sized(self, each: Sum, low: float, high: float) -> Sum:
+        """Its terms of noise whose size in pixels lies between these."""
+        sizes = self._noises.sizes
+        return Sum(
+            {plane: w for plane, w in each.terms.items() if low < sizes.get(source(plane), low) <= high}
+        )
+
+    def _heights(self) -> tuple[Sum, Sum, Sum]:
+        """The pieces' relief, the ground, and the substances' own bumps."""
+        picture, pieces, given = self._picture, self._pieces, "height" in self._picture.given
+        parts, like = self._split(100 * picture.maps.height[0], picture.shown), _DARK_IS_LOW
+        if given:
+            like = float(functional.cosine_similarity(_fine(parts.rest), _fine(self._tone.rest), 0))
+        noise = self._noises.like(parts.rest, "x")
+        other = Sum({f"{source(plane)}.y": weight for plane, weight in noise.terms.items()})
+        noise = noise * like + other * math.sqrt(max(1 - like**2, 0.0))
+        relief = parts.follows + Sum({"tones.z": UNIFORM * parts.spread * (1.0 if given else 0.2)})
+        if pieces is not None and pieces.joints is not None and not (given and self._located):
+            # Joints lie low whatever their colour, which shading alone may take the wrong way.
+            shapes = _PILE if pieces.layout.kind == "pile" else _LAID if self._located else _ROUGH
+            relief = (
+                Sum({p: w for p, w in relief.terms.items() if p not in BEVELS}) + Sum(shapes) * self._depth()
+            )
+        return relief, self._sized(noise, _BROAD, math.inf), self._sized(noise, 0.0, _BROAD)
+
+    def _depth(self) -> float:
+        """A guess at how far pieces stand over their joints, in hundredths of the picture's height."""
+        assert self._pieces is not None
+        picture, structure = self._picture, self._pieces.structure
+        depth = structure.width * max(0.4 * picture.tilt, min(0.6 * structure.joint_width, 0.08), 0.02)
+        if self._located:
+            depth = min(depth, structure.width * structure.joint_width + 2.5 / picture.rows)
+        return 100 * depth
+
+    def _substances(self, bumps: Sum, sketch: bool) -> Iterator[Substance]:
+        maps, generator = self._picture.maps, np.random.default_rng(self._seed)
+        tone, usual = (
+            self._like(self._tone, "x", 0.4),
+            float(self._tone.rest.std()) + self._tone.spread + 1e-4,
+        )
+        hints = itertools.cycle(_PIECE_HINTS * (self._pieces is not None) + _HINTS)
+        roots, gloss = [math.sqrt(float(region.sum())) for region in self._regions], Sum()
+        if "roughness" in self._picture.given:
+            gloss = self._like(self._split(maps.roughness[0], self._faces), "z", 0.2)
+        for index, region in enumerate(self._regions):
+            pixels = self._albedo[:, region]
+            contrast = float(pixels.mean(0).std(correction=0) / (pixels.mean() + 0.01))
+            substance = Substance(
+                "base" if index == 0 else f"substance{index}",
+                tuple(pixels.mean(1).clamp(min=0.01).tolist()),
+                # Marks will give the rest of the contrast.
+                tone=tone * min(1.0 if self._located else 0.8, 1.2 * contrast / usual),
+                height=bumps,
+                roughness=gloss + Sum({}, float(maps.roughness[0, region].mean())),
+                metalness=float(maps.metalness[0, region].mean()),
+                level=self._level(index) if index else None,
+                over_joints=self._hidden[index],
+            )
+            if not sketch:
+                more = itertools.islice(hints, max(0, round(_MARKS * roots[index] / sum(roots)) - 1))
+                marks = [
+                    self._hue_mark(substance, index),
+                    *(self._hint(*hint, contrast, generator) for hint in more),
+                ]
+                substance = replace(substance, marks=tuple(marks))
+            yield substance
+
+    def _level(self, index: int) -> Sum:
+        region, below = self._regions[index], torch.stack(self._regions[: index + 1]).any(0)
+        loose = self._pieces is not None and self._pieces.layout.kind == "pile"
+        # The third shares the first one's channel, and lies where that is low.
+        level = self._like(self._split(region.float(), below), "yzy"[index - 1], 0.85 if loose else 0.2)
+        level = level * (-1 if index == 3 and not self._located else 1)
+        drawn = self._wide.total(level).flatten().cpu()
+        threshold = float(drawn.quantile(1 - float(region.sum() / below.sum())))
+        return (level + Sum({}, -threshold)) * (_CRISP / (float(drawn.std()) + 1e-6))
+
+    def _hue_mark(self, substance: Substance, index: int) -> Mark:
+        """A soft one, towards the rarer end of the region's range of hues."""
+        region = self._regions[index]
+        relative = torch.einsum(
+            "ab,byx->ayx", basis(substance.color).inverse().to(self._albedo), self._albedo
+        )
+        pixels = relative[:, region]
+        axis = torch.linalg.eigh(torch.cov(pixels[1:].cpu(), correction=0))[1][:, -1].to(pixels)
+        along = torch.einsum("c,cyx->yx", axis, relative[1:])
+        along = along * (along[region] ** 3).mean().add(1e-12).sign()
+        level = self._like(self._split(along, region), "zy"[index % 2], 0.4)
+        level = level * (2.0 / (float(self._wide.total(level).std()) + 1e-6)) + Sum({}, -1.5)
+        far = pixels[:, along[region] >= float(along[region][::3].cpu().quantile(0.9))].mean(1)
+        return Mark(level, tuple(far.tolist()), 0.7)
+
+    def _hint(self, plane: str, sign: int, contrast: float, generator: np.random.Generator) -> Mark:
+        terms = {
+            name: _JITTER * generator.normal() / size
+            for name, size in self._deviations.items()
+            if size > 0.02
+        }
+        terms[plane] = _HINT / max(self._deviations[plane], 0.02)
+        step = 100 * self._picture.tilt / self._picture.rows
+        return Mark(
+            Sum(terms, -3.6), (1 + 2.0 * sign * min(contrast, 0.35), 0.0, 0.0), 0.5, height=sign * step
+        )
+
+    def _joint(self, joints: Tensor, base: Substance) -> Substance:
+        maps = self._picture.maps
+        roughness = float(maps.roughness[0, joints].mean())
+        return Substance(
+            "joint",
+            tuple(self._albedo[:, joints].mean(1).clamp(min=0.01).tolist()),
+            tone=self._sized(base.tone, 0.0, _FINE),
+            rise=-0.4 * self._depth(),
+            height=self._sized(base.height, 0.0, _FINE),
+            roughness=Sum({}, roughness if "roughness" in self._picture.given else max(roughness, 0.8)),
+            metalness=float(maps.metalness[0, joints].mean()),
+        )
+
+    def _levelled(self, material: Material, close: Sheet) -> Material:
+        """With the picture's tilt and mean colour, which a fit that is cut short would keep."""
+
+        def scaled(gain: float) -> Material:
+            return with_sums(material, lambda each, step: each * gain if step.unit == "height" else each)
+
+        picture = self._picture
+        fixed, whole = (mixed(scaled(gain), close).maps.height * picture.rows for gain in (0.0, 1.0))
+        material = scaled(
+            min(_GAINS, key=lambda g: abs(float(mean_tilt(torch.lerp(fixed, whole, g))) - picture.tilt))
+        )
+        wanted, drawn = (
+            self._albedo[:, picture.shown].mean(1),
+            mixed(material, self._wide).maps.color.mean((1, 2)),
+        )
+        ratio = (wanted + 0.01) / (drawn + 0.01)
+        return material.with_substances(
+            [
+                replace(each, color=tuple((ratio * ratio.new_tensor(each.color)).clamp(max=1).tolist()))
+                for each in material.all_substances()
+            ]
+        )
 
 
-def _lay_hint(
-    layers: Layers, layer: int, kind: str, sign: int, ground: Tensor, generator: torch.Generator
-) -> None:
-    noise = torch.randn(len(layers.fields), generator=generator).to(ground)
-    row = _JITTER * noise
-    own = [index for index, field in enumerate(layers.fields) if field.kind == kind]
-    row[own[1 if kind in ("cracks", "veins", "edges") else -1 if kind == "odd_pieces" else 0]] = _HINT
-    layers.weights[layers.mask_row(layer)] = row
-    layers.biases[layer], layers.opacities[layer] = -0.9, 0.0
-    layers.set_color(1 + layer, ground * (1 + 2.0 * sign * min(layers.contrast, 0.35)))
+def _by_plane(planes: Sequence[str], variances: Tensor) -> dict[str, float]:
+    return dict(zip(planes, variances.sqrt().clamp(min=1e-4).tolist(), strict=True))
 
 
-def _patches(rest: Tensor, shown: Tensor) -> list[tuple[Tensor, float, Tensor]]:
-    """By k-means, the two rarer of three colours: the change from the commonest, the share, and where."""
-    smooth = functional.avg_pool2d(rest, 3, 1, 1, count_include_pad=False)
-    # Hue tells one matter from another better than lightness does, which noise can give.
-    points = (smooth - 0.6 * smooth.mean(0)).flatten(1)
-    sample = points[:, shown.flatten()][:, ::13].cpu()
-    along = torch.linalg.eigh(torch.cov(sample, correction=0))[1][:, -1] @ sample
-    centres = torch.stack([sample[:, part].mean(1) for part in along.argsort().tensor_split(3)]).nan_to_num()
-    for _ in range(12):
-        member = functional.one_hot(torch.cdist(sample.T, centres).argmin(1), 3).float()
-        centres = (member.T @ sample.T + 1e-6 * centres) / (member.sum(0)[:, None] + 1e-6)
-    nearest = (points[None] - centres.to(points)[..., None]).square().sum(1).argmin(0).view_as(shown)
-    masks = sorted(((nearest == k) & shown for k in range(3)), key=lambda mask: -int(mask.sum()))
-    colors = [smooth[:, mask].mean(1) if mask.any() else smooth.mean((1, 2)) for mask in masks]
-    found = [
-        (color - colors[0], float(mask.sum() / shown.sum()), mask[None].float())
-        for color, mask in zip(colors, masks, strict=True)
-    ]
-    return sorted(found[1:], key=lambda patch: -float(patch[0].norm()) * math.sqrt(patch[1]))
+def _fine(plane: Tensor) -> Tensor:
+    return (plane - functional.avg_pool2d(plane[None], 9, 1, 4, count_include_pad=False)[0]).flatten()

@@ -1,153 +1,172 @@
-"""Gradient descent on a design's weights."""
+"""Trains a material and its sun: first on planes that are drawn beforehand, and then as written."""
 
 import math
+from collections import Counter
+from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from . import pruning
-from .adam import Adam
-from .objective import Objective, View, subject_distance
-from .picture import halved
-from .start import Design
+from ..fitting.model.lighting import Light, Maps
+from .descent import Descent
+from .design import Design
+from .mixing import basis
+from .model import Material
+from .objective import Objective
+from .pruning import Pruner
+from .unknowns import Unknowns
+from .views import View
+from .windows import Drawn, Written
 
-# Adam's largest steps, for the weights of standardised fields and for all else.
-_RATE, _COLOR_RATE = 0.05, 0.06
-# The share of earlier windows in the error that is descended. With none, a window's chance difference from
-# the target would count against the material, and broad patches would be trained away.
-_MEMORY = 0.6
-# From this share of the training on, the half-size view is a true reduction of the full-size picture.
-_EXACT_FROM = 0.8
-# The share of a step by which every weight is drawn to 0, so that fields of no use do not add speckle.
+# The share of a step by which every weight is drawn to 0, so that planes of no use do not add speckle.
 _SHRINK = 0.1
-# The samples of the fields that training alternates between, so that the weights suit any seed.
-_SAMPLES = 3
+# How far a mark's colour may be from those of its substance's region, which may be darker or lighter.
+_OFF_PALETTE, _DARKER, _LIGHTER = 0.015, 0.4, 1.5
+# The units of the numbers that only the shader as written can train. It does not show its masks, so their
+# thresholds rest.
+_AS_WRITTEN = {"field": 1.0, "warp": 2.0, "lattice": 0.3, "coverage": 0.0}
+# That of the rows and columns, where the pieces were not located.
+_COUNT = 0.2
+# The units and the ranges of the sun's share and of its azimuth.
+_SUN = ((0.25, 0.02, 0.85), (36.0, -math.inf, math.inf))
+# The weight of the error in the sun's share, for each unit of that share.
+_SUN_HELD = 1.3
+# The weight of the error in the root of a substance's share.
+_COVERAGE = 1.2
 
 
 class Trainer:
-    """Trains one design, a step at a time, on windows of random samples of its fields.
+    """One design, a step at a time."""
 
-    Attributes:
-        which: The fields that are still drawn.
-    """
-
-    def __init__(self, design: Design, fields: Tensor, objective: Objective, seed: int) -> None:
-        self.design, self._objective = design, objective
-        self._layers = layers = design.layers
-        self._generator = torch.Generator().manual_seed(seed)
-        self._next_seed = 1000 + 100 * (seed % 10000)
-        self._samples = [(fields, halved(fields))]
-        self.which = list(range(len(layers.fields)))
-        others = [layers.biases, layers.opacities, layers.paints, layers.tint, layers.outlines, layers.levels]
-        self._of_weights, self._of_others = Adam([layers.weights]), Adam(others)
-        self._pruner = pruning.Pruner(design)
-        self._recent: dict[View, Tensor] = {}
+    def __init__(self, design: Design, objective: Objective, seed: int) -> None:
+        self.design, self._objective, self._picture = design, objective, objective.picture
+        self._generator = np.random.default_rng(seed)
+        self._pruner = Pruner(design.material)
         self.steps = 0
         self.losses: list[float] = []
+        self._take(design.material, self._picture.light, {})
+        self._windows: Drawn | Written = Drawn(self._unknowns, self._picture, 1000 + 100 * (seed % 10000))
 
     @property
-    def fields(self) -> Tensor:
-        """One sample of the fields ``which``."""
-        return self._samples[0][0]
+    def material(self) -> Material:
+        return self._unknowns.filled(self._descent.x.tolist())
+
+    @property
+    def light(self) -> Light:
+        return self._lit(*self._descent.x[-2:].tolist())
 
     def step(self, progress: float) -> None:
         """One step, ``progress`` of the way through the training."""
-        self.prune(progress)
-        if progress >= pruning.TERMS[0] and len(self._samples) < _SAMPLES:
-            self._redraw()
-        views = self._objective.views
-        view = views[self.steps % len(views)]
-        planes = self._window(view, progress >= _EXACT_FROM)
-        residuals, patches = self._objective.residuals(planes, view), self._objective.patch_loss(planes, view)
-        now = residuals.detach()
-        self._recent[view] = torch.lerp(now, self._recent.get(view, now), _MEMORY)
-        (2 * self._recent[view] @ residuals + patches).backward()
-        torch.nn.utils.clip_grad_norm_(self._layers.parameters(), 1.0, foreach=True)
-        pace = min(1.0, (self.steps + 1) / 6) * (0.02 + 0.49 * (1 + math.cos(math.pi * progress)))
-        self._of_weights.step(_RATE * pace)
-        self._of_others.step(_COLOR_RATE * pace)
-        self._layers.weights.data = functional.softshrink(self._layers.weights.data, _SHRINK * _RATE * pace)
-        self._layers.confine()
+        view, turn = self._objective.view(self.steps, progress)
+        errors = partial(self._errors, view=view, turn=turn, generator=self._generator)
+        self.losses.append(self._descent.step(errors, view, progress, self._shrink))
+        self._confine()
         self.steps += 1
-        self.losses.append(float(now @ now + patches.detach()))
 
-    @torch.no_grad()
-    def reshape(self, settings: dict[str, float]) -> None:
-        """Set the controls of a sketch's structure, and draw its fields again."""
-        assert self.design.look is not None
-        self.design.settings.clear()
-        self.design.settings.update(settings)
-        own = list(range(len(self.design.look.fields)))
-        full, half = self._samples[0]
-        full[own] = self._layers.draw_fields(self.design.canvas(self.design.seed), own)
-        half[own] = halved(full[own])
+    def prune(self, share: float) -> None:
+        """Go that share of the way to the shader's size, by how much the loss would mind losing each term."""
+        descent = self._descent
+        worth = (descent.x / descent.units).square() * (descent.moments[1] + 1e-12)
+        worth[self._floored] = math.inf
+        worths = dict(zip(self._unknowns.keys, worth.tolist(), strict=False))
+        self._retake(self._pruner.prune(self.material, worths, share), {})
+        assert isinstance(self._windows, Drawn)
+        self._windows.take(self._unknowns)
 
-    def prune(self, progress: float) -> None:
-        """By how much the loss would mind losing each weight, going by the size of its recent gradients."""
-        weights = self._layers.weights
-        squares = self._of_weights.squares[0] if self.steps else 1.0
-        self._pruner.prune(progress, weights.detach().square() * squares)
+    def write(self) -> None:
+        """Go on with the shader as written, in which the fields' own shapes are trained too."""
+        located = self.design.pieces is not None and self.design.pieces.layout.found is not None
+        self._retake(self.material.trimmed(), _AS_WRITTEN | {"count": _COUNT * (not located)})
+        self._descent.recent.clear()
+        self._windows = Written(self._unknowns)
 
     @torch.no_grad()
     def loss(self, windows: int = 1) -> float:
-        """The mean loss over the views, on windows that are the same for every design."""
-        generator, self._generator = self._generator, torch.Generator().manual_seed(0)
-        total = 0.0
-        for view in self._objective.views:
-            planes = [self._window(view, False) for _ in range(windows)]
-            residuals = torch.stack([self._objective.residuals(item, view) for item in planes]).mean(0)
-            total += float(residuals @ residuals + self._objective.patch_loss(torch.cat(planes, 2), view))
-        self._generator = generator
-        return total / len(self._objective.views)
+        """The mean loss far and near, on windows that are the same for every design."""
+        generator, total = np.random.default_rng(0), 0.0
+        for view in (self._objective.quick, self._objective.near):
+            errors = [self._errors(self._descent.x, view, 3 * turn, generator) for turn in range(windows)]
+            residuals, others = (torch.stack(part).mean(0) for part in zip(*errors, strict=True))
+            total += float(residuals @ residuals + others) / 2
+        return total
 
     @torch.no_grad()
-    def strangeness(self) -> float:
-        """The distance from the target's subject, which choices between designs add to the loss."""
-        network, picture = self._objective.network, self.design.picture
-        if network is None:
-            return 0.0
-        color = self._layers(self.fields, self.which).color
-        return subject_distance(network, color, picture.color, picture.shown[None].float())
+    def overview(self) -> Maps:
+        """The maps over the whole picture, at half its size."""
+        return self._windows.window(self._descent.x, self._objective.overview, np.random.default_rng(0)).maps
 
-    def _redraw(self) -> None:
-        """Draw the fields that are left, for more seeds, with joints as wide as training has made them."""
-        self._settle_joints()
-        look = self.design.look
-        which, samples = sorted({*self._layers.alive(), *range(len(look.fields) if look else 0)}), []
-        for _ in range(_SAMPLES):
-            self._next_seed += 1
-            fields = self._layers.draw_fields(self.design.canvas(self._next_seed), which)
-            samples.append((fields, halved(fields)))
-        self.which, self._samples = which, samples
+    def _lit(self, sun: Tensor | float, azimuth: Tensor | float) -> Light:
+        light = self._picture.light
+        return replace(light, sun=sun, sky=1 - sun, azimuth=azimuth) if light.sun > 0 else light
 
-    @torch.no_grad()
-    def _settle_joints(self) -> None:
-        design, layers = self.design, self._layers
-        if design.structure is None or design.look is None or design.look.joint is None:
-            return
-        share, short = design.look.joint[0], design.structure.size[1]
-        gain = -float(
-            layers.weights[layers.mask_row(layers.joint), layers.fields.index(design.look.fields["inside"])]
+    def _errors(
+        self, x: Tensor, view: View, turn: int, generator: np.random.Generator
+    ) -> tuple[Tensor, Tensor]:
+        window = self._windows.window(x, view, generator)
+        residuals, others = self._objective.errors(window.maps, self._lit(*x[-2:]), view, turn, window.joint)
+        shares = zip(window.masks, self.design.shares if view.is_far else (), strict=False)
+        held = [_COVERAGE * ((mask.mean() + 1e-4).sqrt() - math.sqrt(share))[None] for mask, share in shares]
+        # A weaker sun on steeper slopes gives much the same picture, so both are held to the evidence.
+        sun = float(self._picture.light.sun)
+        return torch.cat([residuals, *held, _SUN_HELD * sun * (x[-2:-1] - sun)]), others
+
+    def _retake(self, material: Material, more: dict[str, float]) -> None:
+        """Each number keeps what Adam knows of it."""
+        before, known = self._descent, dict(zip(self._keys, self._descent.moments.T.tolist(), strict=True))
+        self._take(material, self.light, more, known)
+        self._descent.recent = before.recent
+
+    def _take(
+        self,
+        material: Material,
+        light: Light,
+        more: dict[str, float],
+        known: dict[tuple[int, str, int], list[float]] | None = None,
+    ) -> None:
+        units = replace(self.design.units, sizes={**self.design.units.sizes, **more})
+        self._unknowns = unknowns = Unknowns(material, units)
+        seen, self._keys = Counter[tuple[int, str]](), []
+        for key in [*unknowns.keys, (-1, "sun"), (-1, "sun")]:
+            self._keys.append((*key, seen[key]))
+            seen[key] += 1
+        new = self._picture.even.new_tensor
+        self._descent = Descent(
+            new([*unknowns.values, light.sun, light.azimuth]),
+            new([*unknowns.steps, *(unit for unit, *_ in _SUN)]),
+            new([*unknowns.bounds, *(ends for _, *ends in _SUN)]).T,
+            [(known or {}).get(key, [0.0] * 3) for key in self._keys],
         )
-        if gain > 0.1:
-            gain /= design.look.softness
-            width = min(max(share.default + 2 * float(layers.biases[layers.joint]) / gain / short, 0.0), 0.6)
-            layers.biases[layers.joint] -= (width - share.default) * short / 2 * gain
-            design.settings[share.text] = width
+        self._shrink = _SHRINK * new([row >= 0 and name != "" for row, name, _ in self._keys])
+        places = unknowns.filled(range(len(unknowns.keys)))
+        self._colors = [
+            (
+                new([each.ground, *(mark.color for mark in each.marks)]).long(),
+                basis(each.color).inverse(),
+                basis(each.color),
+            )
+            for each in places.all_substances()
+        ]
+        self._floored: list[int] = []
+        if (structure := places.structure) is not None and structure.joint is not None:
+            floors = [
+                (int(structure.relief.terms[plane]), floor)
+                for plane, floor in self.design.floors.terms.items()
+            ]
+            self._floored = [index for index, _ in floors]
+            for index, floor in [*floors, (structure.joint.rise, min(self.design.floors.constant, -1e-9))]:
+                self._descent.bounds[int(floor < 0), index] = floor
 
-    def _window(self, view: View, exact: bool) -> Tensor:
-        """A random window. Painting fields of half the size is quicker than halving the painted picture."""
-        full, half = self._samples[self._random(len(self._samples))]
-        factor = 2 if exact and view is View.WHOLE else 1
-        fields = half if view is View.WHOLE and not exact else full
-        size = [factor * length for length in self._objective.window(view)]
-        top, left = (
-            self._random(whole - part + 1) for whole, part in zip(fields.shape[1:], size, strict=True)
-        )
-        painted = self._layers(fields[:, top : top + size[0], left : left + size[1]], self.which)
-        planes = torch.cat([painted.color, painted.surface]) if self._objective.mapped else painted.color
-        return planes if factor == 1 else halved(planes)
-
-    def _random(self, count: int) -> int:
-        return int(torch.randint(count, (), generator=self._generator))
+    def _confine(self) -> None:
+        """Bring each colour back to its substance's own, so that no hue is invented."""
+        x = self._descent.x
+        for (places, relative, absolute), palette in zip(self._colors, self.design.palettes, strict=True):
+            colors = x[places] @ absolute.to(x).T
+            scales = (colors @ palette.T / palette.square().sum(1).clamp(min=1e-6)).clamp(_DARKER, _LIGHTER)
+            scales = torch.minimum(scales, 1 / palette.amax(1).clamp(min=1e-3))
+            gaps = colors[:, None] - scales[..., None] * palette
+            distance, nearest = gaps.norm(dim=2).min(1)
+            excess = 1 - _OFF_PALETTE / distance.clamp(min=_OFF_PALETTE)
+            gap = gaps.gather(1, nearest[:, None, None].expand(-1, 1, 3))[:, 0]
+            x[places] = (colors - excess[:, None] * gap) @ relative.to(x).T

@@ -1,303 +1,335 @@
-"""A trained design as GLSL: controls, the library's functions, and then structure, fields and layers."""
+"""A material as GLSL: controls, the library, the fields, a function for each substance, and main."""
 
 import math
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from . import library, naming
-from .expressions import (
-    POSITION,
-    Control,
-    Expression,
-    Variable,
-    call,
-    control,
-    literal,
-    matrix,
-    rounded,
-    walk,
-    weighted,
-)
-from .layers import HEIGHT, ROUGHNESS, SHADING, STEEPNESS, UNREST
-from .spectrum import turn
-from .start import Design
+from ..core.params import Param
+from ..shader.controls import flatten, hints
+from . import library
+from .model import Field, Material, Motif, Structure, Substance, Sum, source
+from .planes import HALF_SPAN, motif_blur
 
 # The second line of every composed shader, by which a later fit knows it.
 MARK = "// A material composed by shaderfit."
-# A layer that covers less than this share, counting its opacity, is left out.
-_SLIGHTEST = 2e-4
-# The spacing of the noise that carries on where the photograph ends, in the photograph's pixels.
-_MICRO = 0.55
-# Fields finer than this many pixels set the strength of that noise.
-_FINEST = 4.0
-# How far that noise moves a mask's level.
-_FRAYING = 0.4
-# A layer's height or roughness is left out, or is a control, from these shares of the map's usual deviation.
-_UNSEEN, _MARKED, _ROUGHNESS_SPREAD = 0.05, 0.7, 0.1
-_WIDTH = 120
+# The octaves of noise that are finer than the working size, which `micro_detail` scales.
+MICRO = ("n9", "n10", "n11", "n12")
+# While a shader is trained, it is this much darker, so that its clamp hides no colour that is too bright.
+DIMMED = 0.5
+_WIDTH = 124
+_SURFACE = {
+    "seed": Param(0, kind="int", fixed=True, doc="Another number gives another piece of the same material."),
+    "scale": Param(
+        1.0, 0.25, 8, log=True, doc="How much of the surface is shown, in heights of the photograph."
+    ),
+    "tileable": Param(
+        False, kind="bool", fixed=True, tiled=1, doc="Makes the picture repeat without a seam."
+    ),
+    "hue": Param(0.0, -180, 180, doc="Turns every colour, in degrees."),
+    "saturation": Param(1.0, 0, 2),
+    "brightness": Param(1.0, 0, 2),
+    "mottling": Param(1.0, 0, 2, doc="How much lightness and hue vary within each substance."),
+    "relief": Param(1.0, 0, 3, doc="How high and low the surface goes."),
+    "wetness": Param(0.0, 0, 1),
+    "micro_detail": Param(1.0, 0, 3, advanced=True, doc="The finest grain, which shows in large renders."),
+}
 
 
-@dataclass(frozen=True)
-class _Layer:
-    index: int
-    name: str
-    coverage: float
-    spread: float
+def write(material: Material) -> str:
+    return _Writer(material, None).source()
 
 
-def write(design: Design, fields: Tensor, which: list[int]) -> str:
-    """The shader. ``fields`` is a sample of the standardised fields ``which``, to measure coverage on."""
-    with torch.no_grad():
-        return _Writer(design, fields[:, ::3, ::3].flatten(1), which).source()
+def write_trainable(material: Material, count: int) -> str:
+    """The same code with no controls, of a material whose trained numbers read ``x[0]`` to ``x[count - 1]``.
+
+    Its alpha is the joints' share.
+    """
+    return _Writer(material, count).source()
+
+
+def literal(value: Any, digits: int = 3) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool | int):
+        return str(value).lower()
+    return np.format_float_positional(float(f"{value:.{digits}g}") if abs(value) > 1e-6 else 0.0, trim="0")
 
 
 class _Writer:
-    def __init__(self, design: Design, sample: Tensor, which: list[int]) -> None:
-        self._design, self._layers = design, design.layers
-        self._weights = self._layers.scaled_weights()
-        self._sums = self._weights[:, which] @ sample
-        self._used: list[Expression] = [POSITION]
-        self._controls: list[Control] = []
+    def __init__(self, material: Material, unknowns: int | None) -> None:
+        self._material, self._unknowns = material, unknowns
+        self._controls: dict[str, tuple[Param, Any]] = {}
 
     def source(self) -> str:
-        self._surface_controls()
-        layers = self._visible()
-        body = [*self._micro(), *self._color(layers), *self._surface()]
-        if self._design.structure is not None:
-            self._used.insert(1, self._design.structure.piece)
-        needed = list(walk(self._used))
-        controls = [item for item in needed if isinstance(item, Control)] + self._controls
-        functions = {item.function for item in needed if item.function} | {"cover"}
-        # The structure comes as early as the noise that bends it allows.
-        early = [item for item in needed if isinstance(item, Variable) and item.section != "Fields"]
-        first = {item: "Structure" for item in walk(early) if isinstance(item, Variable)}
-        variables = first | {
-            item: "Fields" for item in needed if isinstance(item, Variable) and item not in first
-        }
-        groups = list(map(_group_of, controls))
-        return "\n".join(
-            [
-                "#version 330 core",
-                f"{MARK} main() reads from top to bottom: structure, fields, layers.",
-                "in vec2 uv;\nout vec4 fragColor;\nout float height;\nout float roughness;",
-                "uniform vec2 u_resolution;\n",
-                *map(self._declaration, sorted(controls, key=lambda item: groups.index(_group_of(item)))),
-                "",
-                library.text(functions),
-                "void main() {",
-                *map(_wrapped, [*_definitions(variables), *body]),
-                "}\n",
-            ]
-        ).replace(" " * 4, "\t")
+        material, structure = self._material, self._material.structure
+        surface = {name: replace(param, group="Surface") for name, param in _SURFACE.items()}
+        values = {name: param.default for name, param in surface.items()} | {"tileable": material.tileable}
+        if self._unknowns is not None:
+            values["brightness"] = DIMMED
+        self._controls = {name: (param, values[name]) for name, param in surface.items()}
+        body = [
+            *self._lay_out(),
+            *(line for each in material.all_substances() for line in self._substance(each)),
+        ]
+        body += self._main()
+        files = [each.kind for each in material.fields] + ["substance"]
+        files += ["coverage"] * any(each.thresholds for each in material.substances)
+        if structure is not None:
+            files += [structure.pieces.kind, "joints", *["wave"] * bool(structure.motifs)]
+        lines = [
+            "#version 330 core",
+            f"{MARK} After the controls and the functions come its fields, its substances and main().",
+            "in vec2 uv;\nout vec4 fragColor;",
+            *(f"out float {name};" for name in ("height", "roughness", "metalness", "height_depth")),
+            "uniform vec2 u_resolution;\n",
+            *([f"uniform float x[{self._unknowns}];"] if self._unknowns else []),
+            *(self._declaration(name, *control) for name, control in self._controls.items()),
+            "",
+            library.text(files),
+            *map(_wrapped, body),
+        ]
+        return "\n".join(lines).replace(" " * 4, "\t") + "\n"
 
-    def _declaration(self, item: Control) -> str:
-        value = self._design.settings.get(item.text, item.default)
-        if item.type in ("int", "bool"):
-            text = str(value).lower()
-        else:
-            text = literal(value) if item.type == "float" else _vector(value)
-        doc = f"/// {item.doc}\n" if item.doc else ""
-        return f"{doc}uniform {item.type} {item.text} = {text}; // {item.hints}"
-
-    def _control(self, name: str, default: object, hints: str, doc: str = "", group: str = "Surface") -> str:
-        kind = {bool: "bool", int: "int", float: "float", list: "vec3"}[type(default)]
-        self._controls.append(control(kind, name, default, f"{hints} group({group})", doc))
+    def _control(self, name: str, value: Any, param: Param, group: str) -> str:
+        if self._unknowns is not None:
+            return _constant(value, param, 4)
+        self._controls[name] = replace(param, group=group), value
         return name
 
-    def _surface_controls(self) -> None:
-        ground = self._layers.colors()[0].clamp(0, 1).tolist()
-        roughness = float((self._layers.middles + self._layers.levels * self._layers.level_units)[1, 0])
-        for arguments in (
-            ("seed", 0, "fixed", "Another number gives another piece of the same material."),
-            (
-                "scale",
-                1.0,
-                "range(0.25, 8) log",
-                "How much of the surface is shown, in heights of the photograph.",
-            ),
-            (
-                "tileable",
-                self._design.picture.tileable,
-                "fixed tiled(1)",
-                "Makes the picture repeat without a seam.",
-            ),
-            ("base_color", ground, "color", "The colour under all the layers."),
-            ("mottling", 1.0, "range(0, 2)", "How much lightness and hue vary within each colour."),
-            ("relief", 1.0, "range(0, 3)", "How high and low the surface goes."),
-            (
-                "base_roughness",
-                min(max(roughness, 0.0), 1.0),
-                "range(0, 1)",
-                "The roughness under all the layers.",
-            ),
-            (
-                "micro_detail",
-                1.0,
-                "range(0, 3) advanced",
-                "Grain finer than the photograph, for larger renders.",
-            ),
+    def _declaration(self, name: str, param: Param, value: Any) -> str:
+        declared = f"{_type(param)} {name} = {_constant(value, param, 3 if param.color else 4)};"
+        if self._unknowns is not None and name != "seed":
+            return f"const {declared}"
+        param = replace(param, advanced=param.advanced or name in self._material.folded)
+        return f"/// {param.doc}\n" * bool(param.doc) + f"uniform {declared} // {hints(param)}"
+
+    def _lay_out(self) -> Iterator[str]:
+        material, structure = self._material, self._material.structure
+        yield "// Random fields, each with a mean of 0. n1, n2 and so on are noise, from coarse to fine."
+        if material.fields:
+            yield f"vec4 {', '.join(each.name for each in material.fields)};"
+        yield "float contrast; // Leaves some parts calm."
+        if structure is not None:
+            yield "Piece piece;\nvec4 tones, form;\nvec3 bevel;\nfloat reach; // Half the width of the joint."
+            yield from (f"vec2 {motif.name};" for motif in structure.motifs)
+        yield "\nvoid lay_out(vec2 p) {"
+        early = material.before_pieces()
+        yield from (self._field(each) for each in material.fields if each.name in early)
+        if structure is not None:
+            yield f"    piece = {self._pieces(structure)};"
+        yield from (self._field(each) for each in material.fields if each.name not in early)
+        if structure is not None:
+            yield from self._profiles(structure)
+        yield f"    contrast = 2.0 * logistic({_sum(material.contrast)});"
+        yield "}"
+
+    def _field(self, item: Field) -> str:
+        factor = "micro_detail * " * (item.name in MICRO)
+        return f"    {item.name} = {factor}{_call(item, _position(item), {})};"
+
+    def _pieces(self, structure: Structure) -> str:
+        pieces, given = structure.pieces, {}
+        counts = {}
+        for name, value, side in (
+            ("rows", structure.rows, "height"),
+            ("columns", structure.columns, "width"),
         ):
-            self._control(*arguments)
-
-    def _visible(self) -> list[_Layer]:
-        layers, found, names = self._layers, [], []
-        for index, role in enumerate(layers.roles):
-            level = STEEPNESS * (self._sums[layers.mask_row(index)] + layers.biases[index])
-            coverage = float(level.sigmoid().mean())
-            if role or coverage * layers.opacity()[index] > _SLIGHTEST:
-                coverage = rounded(min(max(coverage, 1e-4), 0.99), 2)
-                found.append((index, coverage, _spread(level, coverage)))
-                kind = naming.kind_of(layers.fields, self._weights[layers.mask_row(index)].tolist())
-                names.append(role or f"{naming.shade_of(layers.colors()[1 + index], layers.mean)}_{kind}")
-        return [
-            _Layer(index, name, *rest)
-            for (index, *rest), name in zip(found, naming.distinct(names), strict=True)
-        ]
-
-    def _sum(self, row: int, gain: float = 1.0, constant: float = 0.0) -> str:
-        """A row of weights as a sum of the fields themselves, the largest term first."""
-        layers, weights = self._layers, gain * self._weights[row]
-        order = weights.abs().argsort(descending=True, stable=True)[: int((weights != 0).sum())].tolist()
-        raw = [rounded(weight, 2) for weight in (weights / layers.deviations)[order].tolist()]
-        constant -= sum(weight * mean for weight, mean in zip(raw, layers.means[order].tolist(), strict=True))
-        total = weighted(zip(raw, (layers.fields[index].value for index in order), strict=True), constant)
-        self._used.append(total)
-        return total.text
-
-    def _micro(self) -> list[str]:
-        rows = self._design.picture.rows
-        noise = call("noise", POSITION, matrix(rows / _MICRO * turn(0.4)), 9)
-        self._used.append(noise)
-        fade = f"clamp(u_resolution.y / ({rows}.0 * scale) - 1.5, 0.0, 1.0)"
-        return [
-            "// Grain that fades in as the render grows larger than the photograph.",
-            f"vec4 micro = {_FRAYING} * micro_detail * {fade} * {noise.text};",
-        ]
-
-    def _fine(self, row: int) -> float:
-        """The strength of the finest fields in a sum."""
-        fine = self._weights.new_tensor([field.size < _FINEST for field in self._layers.fields])
-        return float((self._weights[row] * fine).norm())
-
-    def _color(self, visible: list[_Layer]) -> list[str]:
-        layers = self._layers
-        hues = [
-            f"{_vector((axis / axis.norm()).tolist())} * ({self._sum(row, float(axis.norm()))})"
-            for row, axis in enumerate(layers.base_axes().T)
-            if self._weights[row].any()
-        ]
-        lines = [
-            "",
-            "// Layers",
-            f"float mask, mottle = 2.0 * mottling * cover({self._sum(UNREST, 2.0)}, 0.5, 0.0);",
-            "vec3 color = base_color" + (f" * (1.0 + mottle * ({' + '.join(hues)}));" if hues else ";"),
-            "vec2 surface = vec2(0.0); // Height and roughness.",
-        ]
-        for layer in (layer for layer in visible if layer.index < layers.joint):
-            lines += self._paint(layer)
-        tint = _vector((layers.shading_axis() / layers.contrast).tolist())
-        lines += ["", f"color *= 1.0 + mottle * {tint} * ({self._sum(SHADING, layers.contrast)});"]
-        for layer in (layer for layer in visible if layer.index >= layers.joint):
-            lines += self._paint(layer)
-        grain = layers.contrast * (0.04 + 0.6 * math.hypot(self._fine(0), self._fine(SHADING))) / _FRAYING
-        return [
-            *lines,
-            "",
-            f"fragColor = vec4(clamp(color * (1.0 + {literal(grain, 2)}*micro.x), 0.0, 1.0), 1.0);",
-        ]
-
-    def _paint(self, layer: _Layer) -> list[str]:
-        layers, index, name = self._layers, layer.index, layer.name
-        group = _group(name)
-        color = layers.colors()[1 + index].clamp(0, 1).tolist()
-        paint = self._control(f"{name}_color", color, "color", group=group)
-        constant, coverage, spread = STEEPNESS * float(layers.biases[index]), "0.5", 0.0
-        if layers.roles[index] != "joint":
-            coverage = self._control(f"{name}_coverage", layer.coverage, "range(0, 1)", group=group)
-            spread = layer.spread
-            constant -= spread * math.log(layer.coverage / (1 - layer.coverage))
-        opacity = rounded(float(layers.opacity()[index]), 2)
-        alpha = self._control(f"{name}_opacity", opacity, "range(0, 1) advanced", group=group)
-        level = f"{self._sum(layers.mask_row(index), STEEPNESS, constant)} + micro.{'yzw'[index % 3]}"
-        rim = literal(round(float(layers.outline_shades()[index]), 2))
-        shade = self._sum(layers.shade_row(index), layers.contrast)
-        return [
-            "",
-            f"mask = cover({level}, {coverage}, {literal(spread)});",
-            f"color = paint(color, mask, {paint}, {alpha}, {rim}, {shade});",
-            *self._raise(layer),
-        ]
-
-    def _raise(self, layer: _Layer) -> list[str]:
-        """What a layer adds to the height and the roughness. Where that is marked, it is a control."""
-        levels = (self._layers.levels * self._layers.level_units)[:, 1 + layer.index].tolist()
-        units, parts = (float(self._sums[HEIGHT].std()), _ROUGHNESS_SPREAD), []
-        for word, level, unit in zip(("height", "roughness"), levels, units, strict=True):
-            if abs(level) > _MARKED * unit or layer.name == "joint":
-                most = math.ceil(abs(level) + 1e-6)
-                hints = f"range({-most}, {most}) advanced"
-                parts.append(
-                    self._control(f"{layer.name}_{word}", rounded(level, 2), hints, group=_group(layer.name))
+            low, high = (1, 8) if isinstance(value, str) else (min(1.0, value), math.ceil(max(4 * value, 8)))
+            param = Param(low, low, high, log=True, doc=f"Pieces over the {side} of the photograph.")
+            counts[name] = self._control(name, value, param, "Structure")
+        shape = _constant(pieces.inputs["shape"], library.kind(pieces.kind).inputs["shape"], 5)
+        given["shape"] = f"{shape} * mat2({counts['columns']}, 0.0, 0.0, {counts['rows']})"
+        for name, param in library.kind(pieces.kind).inputs.items():
+            if param.group and name in pieces.inputs:
+                given[name] = self._control(
+                    name, pieces.inputs[name], replace(param, fixed=False), param.group
                 )
-            else:
-                parts.append(literal(level if abs(level) > _UNSEEN * unit else 0.0, 2))
-        return [] if parts == ["0.0", "0.0"] else [f"surface += mask * vec2({', '.join(parts)});"]
+        at = pieces.at
+        if pieces.warp:
+            wobble = self._control(
+                "wobble", 1.0, Param(1.0, 0, 3, doc="How much the outlines bend."), "Structure"
+            )
+            at += f" + {wobble} * ({_sum(Sum(pieces.warp))})"
+        return _call(pieces, at, given)
 
-    def _surface(self) -> list[str]:
-        layers = self._layers
-        height = self._sum(HEIGHT, constant=float((layers.levels * layers.level_units)[0, 0]))
-        height += f" + {literal((0.1 * self._fine(HEIGHT) + 2e-5) / _FRAYING, 2)}*micro.x"
-        return [
-            f"surface += vec2({height}, {self._sum(ROUGHNESS)});",
-            f"height = clamp({literal(float(layers.middles[0]))} + relief * surface.x, 0.0, 1.0);",
-            "roughness = clamp(base_roughness + surface.y, 0.0, 1.0);",
-        ]
+    def _joint_width(self, structure: Structure) -> str:
+        if structure.joint is None:
+            return "0.0"
+        param = Param(0.0, 0, 0.6, doc="As a share of a piece's width.")
+        return self._control("joint_width", structure.joint_width, param, "Structure")
+
+    def _profiles(self, structure: Structure) -> Iterator[str]:
+        yield "    tones = piece.tones;"
+        yield f"    form = shown(piece.blur) * (piece.form - {_vector(structure.form_mean)});"
+        width, chipping = self._joint_width(structure), _sum(structure.chipping)
+        yield f"    reach = {width} * max(0.5 + {chipping}, 0.0);"
+        widths, mean = _vector(structure.bevel_widths), _vector(structure.bevel_mean)
+        yield f"    bevel = bevels(piece, reach, {widths}, {mean});"
+        for motif in structure.motifs:
+            yield from _motif(motif, structure.aspect)
+
+    def _substance(self, each: Substance) -> Iterator[str]:
+        name, group = each.name, each.name.replace("_", " ").capitalize()
+        joint, base = name == "joint", name == "base"
+        group = "Structure" if joint else group
+        color = self._control(f"{name}_color", each.color, Param((0.5,) * 3, color=True), group)
+        if each.thresholds:
+            self._control(f"{name}_coverage", each.coverage, Param(0.5, 0, 1), group)
+        share = Param(0.5, 0, 1, advanced=joint)
+        roughness = self._control(f"{name}_roughness", each.roughness.constant, share, group)
+        metalness = self._control(f"{name}_metalness", each.metalness, share, group)
+        rise = literal(each.rise)
+        if not base:
+            most = (
+                1
+                if isinstance(each.rise, str)
+                else float(f"{abs(each.rise) + 25 * self._material.depth:.2g}")
+            )
+            param = Param(0.0, -most, most, advanced=joint, doc="In hundredths of the photograph's height.")
+            rise = self._control(f"{name}_height", each.rise, param, group)
+        if joint:
+            rise += " * growth"
+        varied = f" + {_sum(Sum(each.roughness.terms))}" * bool(each.roughness.terms)
+        yield f"\nSubstance {name}_substance({'float growth' * joint}) {{"
+        yield f"    float bumps = {_sum(each.height)};"
+        surface = f"vec3({rise} + contrast * bumps, {roughness}{varied}, {metalness})"
+        yield f"    Substance s = Substance({_vector(each.ground)}, {surface});"
+        for mark in each.marks:
+            yield f"    // {_described(each, mark.color, mark.level, self._material)}"
+            where = f"mask({_sum(mark.level)}, {_vector(mark.widening, 2)})"
+            paint = f"{literal(mark.opacity, 2)}, {_vector(mark.color)}, {_sum(mark.grain)}"
+            yield f"    mark(s, {where}, {paint}, {_vector((mark.height, mark.roughness), 2)});"
+        yield f"    return tinted(s, {color}, contrast * ({_sum(each.tone)}), {literal(each.dust, 2)});"
+        yield "}"
+
+    def _main(self) -> Iterator[str]:
+        material, structure = self._material, self._material.structure
+        base, *others = material.substances
+        yield "\nvoid main() {"
+        yield "    footprint = mat2(dFdx(uv) * extent(), dFdy(uv) * extent());"
+        yield f"    float octaves = 0.5 * log2(blur2(mat2({literal(1 / material.pixel, 4)})) + 1e-9);"
+        yield "    distance_steps = clamp(0.631 * octaves - vec4(0.0, 1.0, 2.0, 3.0), 0.0, 1.0);"
+        yield "    closeness = clamp(-0.5 * octaves, 0.0, 1.0);"
+        yield "    lay_out(uv * extent());"
+        yield f"    float ground = {_sum(material.ground)};"
+        ground = "ground"
+        if structure is not None:
+            yield f"    float growth = piece.size / {literal(structure.pieces.size)};"
+            yield f"    float raised = growth * ({_sum(structure.relief)});"
+            ground = "(ground + raised)"
+        if any(each.thresholds for each in others):
+            asked = [f"{each.name}_coverage" for each in others] + ["0.0"] * (3 - len(others))
+            yield f"    vec3 share = shares(vec3({', '.join(asked)}));"
+        yield f"    Substance s = {base.name}_substance();"
+
+        def coats(over_joints: bool) -> Iterator[str]:
+            for each, channel in zip(others, "xyz", strict=False):
+                if each.over_joints == over_joints and each.level is not None:
+                    level = f"{_sum(each.level)} + {literal(each.follows, 2)} * {ground}"
+                    if each.thresholds:
+                        level += (
+                            f" + threshold(share.{channel}, mat3({', '.join(map(literal, each.thresholds))}))"
+                        )
+                    where = f"mask({level}, {_vector(each.widening, 2)})"
+                    yield f"    s = over(s, {each.name}_substance(), {where});"
+
+        yield from coats(False)
+        if structure is not None and structure.joint is not None:
+            left = f"exp(-{literal(structure.perimeter)} * {self._joint_width(structure)})"
+            mean = f"1.0 - {literal(1 - structure.bare)} * {left}"
+            yield f"    float joint = joint_share(piece, reach, {literal(structure.softness, 2)}, {mean});"
+            yield "    s = over(s, joint_substance(growth), joint);"
+        if structure is not None:
+            yield "    s.surface.x += raised;"
+        yield from coats(True)
+        yield "    s.surface.x += ground;"
+        yield "    // Far away it keeps its mean colour, and the slopes that have faded make it rougher."
+        drift = ", ".join(literal(round(number, 3)) for number in material.drift)
+        yield f"    s.color *= 1.0 + mat3({drift}) * distance_steps.yzw;"
+        slopes = f"dot({_vector(material.lost_slopes, 2)}, distance_steps.xyz)"
+        yield f"    finish(s, {slopes}, {literal(material.middle)}, {literal(material.depth)});"
+        if self._unknowns is not None:
+            yield f"    fragColor.a = {'0.0' if structure is None or structure.joint is None else 'joint'};"
+        yield "}"
 
 
-def _spread(level: Tensor, coverage: float) -> float:
-    """How far a mask's level must move to change the log odds of its coverage by 1, on the way to half."""
-    odds = math.log(coverage / (1 - coverage))
-    change = math.copysign(max(1.0, abs(odds) / 2), -odds)
-    low, high = 0.0, 200.0
-    for _ in range(16):
-        middle = (low + high) / 2
-        reached = torch.logit((level + middle * change).sigmoid().mean(), 1e-6) - odds
-        low, high = (middle, high) if reached / change < 1 else (low, middle)
-    return rounded(max(high, 1.0), 3)
+def _motif(motif: Motif, aspect: float) -> Iterator[str]:
+    place = [
+        f"piece.place.{axis}"
+        if mirror is None
+        else f"{2 * HALF_SPAN} * abs(fract(piece.place.{axis} + {literal(0.5 - mirror)}) - 0.5)"
+        for axis, mirror in zip("xy", motif.mirrors, strict=True)
+    ]
+    squares = [width**2 for width in motif_blur(motif, (1 / aspect, 1.0))]
+    waves = {f"wave(p, {x:.0f}, {y:.0f}, {literal(phase, 2)})": height for x, y, phase, height in motif.waves}
+    yield f"    p = vec2({', '.join(place)});"
+    yield f"    motif_blur = blur2(mat2(1.0 / piece.size)) * {_vector(squares)};"
+    yield f"    {motif.name}.x = {_sum(Sum(waves))};"
+    logistic = f"logistic({motif.name}.x + {literal(motif.bias)})"
+    yield f"    {motif.name}.y = shown(3.0 * piece.blur) * ({logistic} - {literal(motif.cover)});"
 
 
-def _definitions(sections: dict[Variable, str]) -> list[str]:
-    lines, section = [], ""
-    for variable in sections:
-        if variable is not POSITION and sections[variable] != section:
-            section = sections[variable]
-            lines += [
-                "",
-                f"// {section}" + ". n1 to n8 are noise, from coarse to fine." * (section == "Fields"),
-            ]
-        lines.append(f"{variable.type} {variable.text} = {variable.operands[0].text};")
-    return lines
+def _position(item: Field) -> str:
+    parts = [item.at] * bool(item.at) + [_sum(Sum(item.warp))] * bool(item.warp)
+    return " + ".join(parts)
 
 
-def _group(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+def _call(item: Field, at: str, given: Mapping[str, str]) -> str:
+    inputs = library.kind(item.kind).inputs
+    values = [
+        given.get(name) or _constant(item.inputs.get(name, flatten(param.default)), param)
+        for name, param in inputs.items()
+    ]
+    return f"{item.kind}({at}, {', '.join(values)}, {item.salt})"
 
 
-def _group_of(item: Control) -> str:
-    return item.hints.partition("group(")[2].partition(")")[0]
+def _sum(each: Sum) -> str:
+    terms = [f"{literal(weight, 2)}*{name}" for name, weight in each.terms.items()]
+    if isinstance(each.constant, str) or abs(each.constant) > 1e-4 or not terms:
+        terms.append(literal(each.constant))
+    return " + ".join(terms)
 
 
-def _vector(values: Any) -> str:
-    return f"vec{len(values)}({', '.join(literal(value, 3) for value in values)})"
+def _described(substance: Substance, color: tuple[Any, ...], level: Sum, material: Material) -> str:
+    """In a word or two, for the reader."""
+    if isinstance(color[0], str) or not level.terms:
+        return "Marks"
+    name = source(next(iter(level.terms)))
+    size = next((each.size for each in material.fields if each.name == name), 0.0)
+    words = {
+        "n": "patches" if size > 10 * material.pixel else "specks",
+        "tones": "pieces",
+        "bevel": "edges",
+        "form": "pieces",
+    }
+    stem = name.rstrip("0123456789")
+    return f"{'Light' if color[0] > substance.ground[0] else 'Dark'} {words.get(stem, stem)}"
+
+
+def _type(param: Param) -> str:
+    return param.kind if not param.shape else f"{'vec' if len(param.shape) == 1 else 'mat'}{param.shape[0]}"
+
+
+def _constant(value: Any, param: Param, digits: int = 3) -> str:
+    numbers = list(value) if isinstance(value, tuple | list) else [value]
+    if param.kind == "float":
+        numbers = [number if isinstance(number, str) else float(number) for number in numbers]
+    listed = ", ".join(literal(number, digits) for number in numbers)
+    return f"{_type(param)}({listed})" if param.shape else listed
+
+
+def _vector(values: Any, digits: int = 3) -> str:
+    parts = [literal(value if isinstance(value, str) else float(value), digits) for value in values]
+    return f"vec{len(parts)}({', '.join(parts if len(set(parts)) > 1 else parts[:1])})"
 
 
 def _wrapped(line: str) -> str:
+    line = line.replace("+ -", "- ")
+    if len(line) <= _WIDTH or "\n" in line:
+        return line
     glued = line.replace(" * ", "\0*\0").replace(" + ", " +\0").replace(" - ", " -\0")
-    wrapped = textwrap.fill(
-        glued, _WIDTH, initial_indent=" " * 4, subsequent_indent=" " * 8, break_long_words=False
-    )
-    return wrapped.replace("\0", " ")
+    return textwrap.fill(glued, _WIDTH, subsequent_indent=" " * 8, break_long_words=False).replace("\0", " ")

@@ -190,6 +190,8 @@ def fit(
     crop: tuple[int, int, int, int] | None = None,
     corners: Sequence[Sequence[float]] | None = None,
     alpha: str = "mask",
+    light: str = "auto",
+    size: float | None = None,
     progress: bool | None = None,
 ) -> Fit:
     """Find the parameters with which a shader draws a picture. No starting guess is needed.
@@ -218,6 +220,9 @@ def fit(
         corners: Four points ``(x, y)`` in pixels, clockwise from the top left corner of a surface that was
             photographed at an angle. The fit sees the rectangle that they bound, straightened.
         alpha: ``"mask"``, where the target's alpha weights its pixels, or ``"match"``, which fits it too.
+        light: What a material's photograph was taken under. ``"auto"`` finds that out, ``"flash"`` says so,
+            and ``"none"`` takes the picture for a colour map, as in a set of maps.
+        size: How many metres wide the surface in the picture is, which exports remember.
         progress: Whether to draw a bar on standard error; by default, if that is a terminal or a notebook.
     """
     keywords, began = dict(locals()), monotonic()

@@ -61,7 +61,7 @@ def judged(
     name = next((name for name in (*NAMED, "texture") if name in others), "mse")
     loss = others.get(name, mean)
 
-    verdict = _verdict(problem, solution, errors["color"]) if "color" in errors else None
+    verdict = _verdict(problem, solution, errors["color"], material) if "color" in errors else None
     alike = _is_partly_matched(verdict, varied) if solution.resembles is None else solution.resembles
     faults: list[Shortcoming] = []
     if verdict is not None and not verdict.flat and not verdict.degraded and verdict.explained < CLOSE:
@@ -137,9 +137,9 @@ def _is_matched(error: Error) -> bool:
     return error.mse <= _LEVEL_MATCH if error.flat else error.explained >= EXACT
 
 
-def _verdict(problem: Problem, solution: Solution, error: Error) -> Verdict:
+def _verdict(problem: Problem, solution: Solution, error: Error, material: bool) -> Verdict:
     """What kind of error is left is told from patches. What those have missed counts as pattern."""
-    if error.flat or error.explained >= EXACT:
+    if error.flat or error.explained >= EXACT or material:
         return Verdict(error.flat, error.explained, 0.0, 0.0, 0.0, 0.0)
     patches = judge(problem, solution)
     unseen = max(0.0, patches.explained - error.explained)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..export import alpha, relief
-from ..fitting.model.lighting import centres
+from ..fitting.model.lighting import Window
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import MAP_OUTPUTS, Target, area_resize
 from ..fitting.verdict import FLAT
@@ -81,15 +81,22 @@ class Pictures:
         pixels, most = math.prod(problem.target.size), solution.samples
         if seconds == math.inf or pixels * most**2 <= _BAND_SAMPLES:
             return cls(problem, solution)
-        values = solution.values(problem.space)
-        field, view = solution.shader.engine.bind(values, *problem.target.size, most, "color", "auto")
+        values, shaded = (
+            solution.values(problem.space),
+            solution.lighting is not None and solution.lighting.shades,
+        )
+        output = solution.shader.outputs if shaded else "color"
+        field, view = solution.shader.engine.bind(values, *problem.target.size, most, output, "auto")
         bands = view.bands(_PROBE_SAMPLES)
         probe, took = bands[len(bands) // 2], []
         for _ in range(2):  # The first may compile.
             began = time.monotonic()
             field.shade(*probe.positions()).cpu()
             took.append(time.monotonic() - began)
-        each, rest = min(took) * view.rows / probe.rows / most**2, _SECONDS_PER_MEGAPIXEL * pixels / 1e6
+        each, rest = (
+            min(took) * view.rows / probe.rows / most**2,
+            _SECONDS_PER_MEGAPIXEL * (1 + 2 * shaded) * pixels / 1e6,
+        )
         if each + rest > seconds and pixels > _BAND_SAMPLES:
             # A mask may leave so little that few bands would meet it.
             weight = problem.target.weight
@@ -151,10 +158,21 @@ class Pictures:
         return file.getvalue()
 
     def _lit_bands(self, straight: bool = False) -> Iterator[tuple[int, Tensor]]:
-        light, (x, y) = self.solution.lighting, centres(self._target.image)
+        light, (width, height) = self.solution.lighting, self._target.size
+        if light is not None and light.shades:
+            rows = max(1, (_BAND_SAMPLES if self.stride == 1 else _PROBE_SAMPLES // 4) // width)
+            for top in range(0, height, rows * self.stride):
+                with torch.no_grad():
+                    band = light.draw(
+                        self.solution.shader.engine,
+                        self._values,
+                        (width, height),
+                        range(top, min(top + rows, height)),
+                    )
+                yield top, band
+            return
         for top, band in self._bands("color", straight=straight):
-            gain = 1.0 if light is None else light.at(x, y[top : top + band.shape[1]])
-            yield top, torch.cat([band[:3] * gain, band[3:]])
+            yield top, band if light is None else light.apply(band, Window(width, height, 0, top))
 
     def _map(self, name: str) -> Iterator[tuple[int, Tensor]]:
         for top, band in self._bands(MAP_OUTPUTS[name], margin=int(name == "normal")):

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from ..core.channels import CHANNELS
 from ..core.errors import ShaderfitError
 from ..core.host import ordinary_modes
 from ..fitting import arguments
@@ -135,10 +136,9 @@ def _read(request: Request, earlier: Result | None) -> tuple[Request, Excerpt, T
         # For any other shader, a file of floats may hold the very values that it drew.
         request = replace(request, maps={**request.maps, "color": request.maps["color"].in_srgb()})
     excerpt = Excerpt.of(request.maps, request.mask, options)
-    # The outputs of the bundled shaders, and of composed ones.
-    outputs, name = (
-        (shader.outputs, shader.name) if shader else (("color", "height", "roughness"), "the material")
-    )
+    # The outputs of composed shaders, and of the bundled ones.
+    outputs = ("color", *CHANNELS) if request.composes else ("color", "height", "roughness")
+    outputs, name = (shader.outputs, shader.name) if shader else (outputs, "the material")
     target, unused = drawable(excerpt.target(options, request.torch_device()), outputs, name)
     if earlier is not None:
         answer = earlier.solution

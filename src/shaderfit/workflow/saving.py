@@ -148,6 +148,7 @@ def to_json(result: Result) -> dict[str, Any]:
         "params": result.solution.params,
         "changes": [asdict(change) for change in result.changed.values()],
         "target": {"width": width, "height": height},
+        "size": result.request.options.size,
         "inputs": {
             "maps": {key: entries[_role(key)] for key in (excerpt.maps if excerpt else ())},
             "mask": entries.get("mask"),

@@ -1,4 +1,9 @@
-"""compare.png: the target, the fit and their difference, with a row for each map and a lit view."""
+"""compare.png: the target, the fit and their difference, with a row for each map and a lit view.
+
+A material that was fitted under a light is shown under that and another, and then as its maps.
+"""
+
+import math
 
 import torch
 from torch import Tensor
@@ -6,6 +11,7 @@ from torch.nn import functional
 
 from ..export import relief
 from ..export.lit import Surface
+from ..fitting.model.lighting import Light
 from ..fitting.target import MAP_OUTPUTS, Target
 from .pictures import normal_map
 from .result import Result
@@ -28,7 +34,13 @@ def comparison_sheet(result: Result, lit: bool) -> Tensor:
     size = target.width, target.height
     lit = lit and has_lit_view(result)
     drawn = _outputs(result, size) if lit or target.maps else {}
-    rows = []
+    rows, light = [], result.solution.lighting
+    if lit and light is not None and light.shades and not target.maps:
+        return _grid(
+            _as_photographed(
+                target, pictures.like(target), Surface(depth=pictures.depth, **drawn), light, drawn
+            )
+        )
     if target.colored:
         rows.append(_panels(target, pictures.like(target)))
     for name in target.maps:
@@ -41,6 +53,20 @@ def comparison_sheet(result: Result, lit: bool) -> Tensor:
         rows.append(_panels(plane, plane.shown(image)))
     if lit:
         rows[0].append(Surface(depth=pictures.depth, **drawn).plane())
+    return _grid(rows)
+
+
+def _as_photographed(
+    target: Target, image: Tensor, surface: Surface, light: Light, drawn: dict[str, Tensor]
+) -> list[list[Tensor]]:
+    """The photograph, the fit under its light and under one from another side, and then the fit's maps."""
+    turn = math.radians(light.azimuth + 120)
+    relit = surface.plane((0.75 * math.cos(turn), 0.75 * math.sin(turn)))
+    maps = [drawn["height"], 0.5 + 0.5 * surface.normals, drawn["roughness"], drawn["metalness"]]
+    return [[*_panels(target, image)[:2], relit, drawn["color"][:3]], maps]
+
+
+def _grid(rows: list[list[Tensor]]) -> Tensor:
     strips = [_joined([panel.cpu().expand(3, -1, -1) for panel in row], 2) for row in rows]
     width = strips[0].shape[2]
     return _joined([functional.pad(strip, (0, width - strip.shape[2]), value=1.0) for strip in strips], 1)
@@ -49,6 +75,8 @@ def comparison_sheet(result: Result, lit: bool) -> Tensor:
 def _outputs(result: Result, size: tuple[int, int]) -> dict[str, Tensor]:
     solution, shader = result.solution, result.solution.shader
     values, resolution = solution.values(result.problem.space), result.problem.target.size
+    # A composed material filters itself, and is the same picture at any size.
+    resolution = resolution if solution.material is None else size
     with torch.no_grad():
         image = shader.engine.rescaled(
             values, resolution, size, min(solution.samples, 2), "auto", shader.outputs

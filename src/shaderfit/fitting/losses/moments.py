@@ -30,8 +30,12 @@ class Moments:
     @classmethod
     def of(cls, network: Network, images: Tensor, weight: Tensor | None = None) -> "Moments":
         """Of ``(B, 3, H, W)``, over the places that ``weight``, ``(B, 1, H, W)``, shows."""
+        return cls.of_features(network(images), weight)
+
+    @classmethod
+    def of_features(cls, layers: Sequence[Tensor], weight: Tensor | None = None) -> "Moments":
         means, products = [], []
-        for features in network(images):
+        for features in layers:
             flat = (features.flatten(2).mT + _FLOOR).sqrt()
             if weight is None:
                 mean, product = _Plain.apply(flat)  # type: ignore[no-untyped-call]

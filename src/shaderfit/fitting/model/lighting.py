@@ -1,49 +1,242 @@
-"""Uneven light over a photograph."""
+"""The light in a photograph: sun, sky and flash on a surface with relief, and the camera's uneven exposure.
 
-from dataclasses import dataclass
-from typing import Any
+Maps are ``(C, H, W)`` with the top row first. The surface is seen from straight above, and all of it is
+differentiable, so that a photograph's shading can train a height.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
+
+from ...core.channels import CHANNELS
+from ...kernels.values import Values
+from ...shader.engine import Engine
 
 _TERMS = ("constant", "x", "y", "xx", "xy", "yy")
+# How far shadows and occlusion reach, and the height over which a shadow deepens, in heights of the picture.
+_REACH, _PENUMBRA = 0.035, 0.0012
+# At 1, hollows lose as much sky as tracing their horizons finds. Real crevices are deeper than a height
+# shows.
+_OCCLUSION = 2.0
+# What a dielectric reflects when seen head on. The photographer hides about half of the sky that it mirrors.
+REFLECTANCE, _MIRRORED = 0.04, 0.5
+# Below this roughness, a highlight is as wide as its lamp.
+SMOOTHEST = 0.12
+
+
+class Maps(NamedTuple):
+    """An sRGB albedo, a height in heights of the picture, a roughness and a metalness."""
+
+    color: Tensor
+    height: Tensor
+    roughness: Tensor
+    metalness: Tensor
+
+    @classmethod
+    def of(cls, outputs: Mapping[str, Tensor], depth: Tensor | float) -> "Maps":
+        """From a shader's outputs by name, and the depth of its height."""
+        color = outputs["color"][:3]
+        planes = {
+            name: outputs.get(name, torch.full_like(color[:1], each.default))
+            for name, each in CHANNELS.items()
+        }
+        return cls(color, **planes | {"height": (planes["height"] - 0.5) * depth})
+
+
+@dataclass(frozen=True)
+class Window:
+    """Where some maps lie in a picture of ``width`` × ``height`` pixels."""
+
+    width: int
+    height: int
+    left: int = 0
+    top: int = 0
+
+    def centres(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """The x of each column, ``(1, W)``, and the y of each row, ``(H, 1)``: from -1 to 1, with y up."""
+        rows, columns = (torch.arange(length).to(image) + 0.5 for length in image.shape[-2:])
+        x, y = (self.left + columns[None]) / self.width, (self.top + rows[:, None]) / self.height
+        return 2 * x - 1, 1 - 2 * y
 
 
 @dataclass(frozen=True)
 class Light:
-    """A grey gain on sRGB values: e to a quadratic in x and y, which run from -1 to 1 with y up."""
+    """With no sun, sky or flash, a surface shows its albedo times the exposure.
 
-    coefficients: tuple[float, ...]
+    Attributes:
+        exposure: A gain on sRGB values is e to a quadratic in x and y, which run from -1 to 1 with y up.
+        sun, sky, flash: What each gives a level surface, in the mean over the picture.
+        azimuth, elevation: Of the sun, in degrees, anticlockwise from the right.
+        flash_x, flash_y: The point under the flash and the lens, which are a longer side's length away.
+        glare: A factor on reflections, which a camera's exposure and tone curve change.
+    """
+
+    exposure: tuple[float, ...] = (0.0,) * len(_TERMS)
+    sun: Any = 0.0
+    sky: Any = 0.0
+    flash: float = 0.0
+    azimuth: Any = 90.0
+    elevation: float = 45.0
+    flash_x: float = 0.0
+    flash_y: float = 0.0
+    glare: float = 1.0
+
+    @property
+    def shades(self) -> bool:
+        """Whether it shows a surface's relief and gloss."""
+        return bool(self.sun + self.sky + self.flash > 0)
+
+    def gain(self, image: Tensor, window: Window | None = None) -> Tensor:
+        """The exposure at each pixel, ``(H, W)``."""
+        return self.at(*(window or _whole(image)).centres(image))
 
     def at(self, x: Tensor, y: Tensor) -> Tensor:
-        """The gain at positions that broadcast."""
+        """The exposure at positions that broadcast."""
         exponent = torch.zeros_like(x + y)
-        for coefficient, term in zip(self.coefficients, terms(x, y), strict=True):
+        for coefficient, term in zip(self.exposure, terms(x, y), strict=True):
             exponent += coefficient * term
         return exponent.exp_()
 
-    def gain(self, image: Tensor) -> Tensor:
-        """The gain at each pixel of a picture, ``(H, W)``."""
-        return self.at(*centres(image))
+    def evenly(self) -> "Light":
+        """With an exposure of 1."""
+        return replace(self, exposure=Light.exposure)
 
-    def apply(self, image: Tensor) -> Tensor:
-        """Light a flat render ``(..., 3 or 4, H, W)`` of any size."""
-        return torch.cat([image[..., :3, :, :] * self.gain(image), image[..., 3:, :, :]], -3)
+    def apply(self, image: Tensor, window: Window | None = None) -> Tensor:
+        """A render ``(..., 3 or 4, H, W)`` of any size, times the exposure."""
+        return torch.cat([image[..., :3, :, :] * self.gain(image, window), image[..., 3:, :, :]], -3)
+
+    def draw(
+        self, engine: Engine, values: Values, size: tuple[int, int], rows: range | None = None
+    ) -> Tensor:
+        """Some rows of a shader's picture as photographed, ``(4, rows, W)``, at one sample to a pixel."""
+        (width, height), outputs = size, tuple(engine.channels)
+        rows = rows or range(height)
+        # The surface goes on beyond the picture, and casts shadows into it.
+        more = min(margin(height), len(rows))
+        x = torch.arange(-more, width + more).to(values.floats) + 0.5
+        y = height - 0.5 - torch.arange(rows.start - more, rows.stop + more).to(values.floats)[:, None]
+        drawn = engine.split(engine.shade(values, x, y, size, output=outputs)[0], outputs)
+        image = self.photograph(
+            Maps.of(drawn, engine.depth(values, size)), Window(*size, -more, rows.start - more)
+        )
+        return torch.cat([image.clamp(0, 1), drawn["color"][3:]])[:, more:-more, more:-more]
+
+    def photograph(self, maps: Maps, window: Window | None = None) -> Tensor:
+        """The sRGB picture, not clipped. Within ``margin`` of the maps' border, shadows are incomplete."""
+        window = window or _whole(maps.color)
+        image = to_srgb(self.radiance(maps, window)) if self.shades else maps.color
+        return image * self.gain(image, window) if any(self.exposure) else image
+
+    def radiance(self, maps: Maps, window: Window) -> Tensor:
+        """Lambert's diffuse term and a GGX highlight, in linear light."""
+        height = maps.height * window.height
+        right, up = slopes(height).split(1)
+        facing = (1 + right * right + up * up).rsqrt()
+        alpha = maps.roughness.clamp(SMOOTHEST, 1).square().square()
+        diffuse = self.sky * _sky_seen(height, margin(window.height)) * (0.5 + 0.5 * facing)
+        # Metals mirror the sky in their own colour, which is all that they show under it.
+        coloured, mirrored, direct = diffuse, _MIRRORED * diffuse, 0.0
+        if self.sun > 0:
+            turn, rise = torch.deg2rad(torch.as_tensor(self.azimuth)), math.radians(self.elevation)
+            towards = turn.cos() * right + turn.sin() * up
+            cosine = functional.softplus(facing * (math.sin(rise) - math.cos(rise) * towards), 16)
+            halfway = facing * (math.cos(half := math.pi / 4 - rise / 2) - math.sin(half) * towards)
+            sunlit = _sunlit(height, window.height, float(turn.detach()), math.tan(rise))
+            direct = (self.sun / math.sin(rise)) * sunlit * cosine
+            highlight = direct * _ggx(alpha, halfway) / (4 * math.sin(rise))
+        if self.flash > 0:
+            across, down, nearness = self._towards_flash(height, window)
+            cosine = (facing * (nearness - across * right - down * up)).clamp(min=0.02)
+            flashed = self.flash / self._mean_flash(window) * nearness.square() * cosine
+            glint = flashed * _ggx(alpha, cosine) / (4 * cosine.square().clamp(min=0.25))
+            direct, highlight = direct + flashed, highlight + glint if self.sun > 0 else glint
+        if isinstance(direct, Tensor):
+            coloured = coloured + torch.lerp(direct, highlight, maps.metalness)
+            mirrored = mirrored + highlight
+        return torch.addcmul(
+            self.glare * REFLECTANCE * (1 - maps.metalness) * mirrored, to_linear(maps.color), coloured
+        )
+
+    def _towards_flash(self, image: Tensor, window: Window) -> tuple[Tensor, Tensor, Tensor]:
+        """The unit vector from each pixel."""
+        x, y = window.centres(image)
+        longer = 2 * max(window.width, window.height)
+        x, y = (self.flash_x - x) * (window.width / longer), (self.flash_y - y) * (window.height / longer)
+        z = (1 + x * x + y * y).rsqrt()
+        return x * z, y * z, z
+
+    def _mean_flash(self, window: Window) -> float:
+        """The mean of cos³ over the picture, to second order."""
+        return 1 / (1 + (1 + (min(window.width, window.height) / max(window.width, window.height)) ** 2) / 8)
+
+    def to_json(self) -> dict[str, float]:
+        values = asdict(self)
+        exposure = dict(zip(_TERMS, values.pop("exposure"), strict=True))
+        return {name: round(float(value), 6) for name, value in (exposure | values).items()}
 
     @classmethod
-    def from_json(cls, data: Any) -> "Light":
-        return cls(tuple(float(data[name]) for name in _TERMS))
-
-    def to_json(self) -> Any:
-        return {name: round(value, 6) for name, value in zip(_TERMS, self.coefficients, strict=True)}
-
-
-def centres(image: Tensor) -> tuple[Tensor, Tensor]:
-    """The x of each column of a picture, ``(1, W)``, and the y of each row, ``(H, 1)``."""
-    height, width = image.shape[-2:]
-    x = (2 * torch.arange(width).to(image)[None] + 1) / width - 1
-    return x, 1 - (2 * torch.arange(height).to(image)[:, None] + 1) / height
+    def from_json(cls, data: Mapping[str, Any]) -> "Light":
+        others = {name: float(value) for name, value in data.items() if name not in _TERMS}
+        return cls(tuple(float(data[term]) for term in _TERMS), **others)
 
 
 def terms(x: Tensor, y: Tensor) -> tuple[Tensor, ...]:
     return torch.ones_like(x), x, y, x * x, x * y, y * y
+
+
+def margin(rows: int) -> int:
+    """How many pixels away a height still casts a shadow, in a picture of so many rows."""
+    return 1 << max(1, round(math.log2(_REACH * rows)))
+
+
+def slopes(image: Tensor) -> Tensor:
+    """The rise of ``(C, H, W)`` over one pixel to the right and up, as normal maps have it."""
+    padded = functional.pad(image / 2, (1, 1, 1, 1), "replicate")
+    return torch.cat([padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2], padded[:, :-2, 1:-1] - padded[:, 2:, 1:-1]])
+
+
+def to_linear(color: Tensor) -> Tensor:
+    """A power that follows sRGB's curve to within two levels, has no corner, and goes on past 1."""
+    return ((color.clamp(min=0) + 0.045) * (1 / 1.045)).log().mul(2.35).exp()
+
+
+def to_srgb(light: Tensor) -> Tensor:
+    return (light + 1e-6).log().mul(1 / 2.35).exp() * 1.045 - 0.045
+
+
+def _whole(image: Tensor) -> Window:
+    return Window(image.shape[-1], image.shape[-2])
+
+
+def _ggx(alpha_squared: Tensor, cosine: Tensor) -> Tensor:
+    """The distribution of normals, times π."""
+    return alpha_squared / (cosine.square() * (alpha_squared - 1) + 1).square()
+
+
+def _sky_seen(height: Tensor, reach: int) -> Tensor:
+    """The share of the sky that a point sees, from how far it lies below ever wider surroundings."""
+    around, hidden, radius = height, height.new_ones(()), 1
+    while 2 * radius <= reach:
+        padded = functional.pad(around, (radius,) * 4, "replicate")
+        rows = padded[:, : -2 * radius] + padded[:, 2 * radius :] + padded[:, radius:-radius]
+        around = (rows[..., : -2 * radius] + rows[..., 2 * radius :] + rows[..., radius:-radius]) / 9
+        below = (around - height).relu()
+        hidden = torch.addcmul(hidden, below, below, value=_OCCLUSION / radius**2)
+        radius *= 2
+    return 1 / hidden
+
+
+def _sunlit(height: Tensor, rows: int, azimuth: float, tangent: float) -> Tensor:
+    """1 in the sun and 0 in shadow. Each pass doubles the distance from which a shadow can fall."""
+    shadow, distance, (down, across) = height, 1, height.shape[1:]
+    while distance < margin(rows):
+        right, up = round(distance * math.cos(azimuth)), round(distance * math.sin(azimuth))
+        padded = functional.pad(shadow, (-right, right, up, -up), value=-1e4)[:, :down, :across]
+        shadow = shadow + (padded - tangent * math.hypot(right, up) - shadow).relu()
+        distance *= 2
+    return 1 / (1 + ((shadow - height) / (_PENUMBRA * rows)).square())

@@ -5,12 +5,9 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..model.lighting import Light, centres, terms
+from ..model.lighting import Light, Window, terms
 from ..target import Target, area_resize
 from .filters import lightness
-
-# Pickles of a fit name ``Light`` here.
-__all__ = ["Light", "estimate_light", "evenly_lit"]
 
 # How firmly each term is held at zero. Curvature is more often the material's own than a ramp is.
 _STIFFNESS = (0.0, 1e-3, 1e-3, 6e-3, 6e-3, 6e-3)
@@ -38,7 +35,7 @@ def estimate_light(target: Target, flat: Tensor | None = None) -> Light:
     dark = _DARK * share + 1e-12
     ratio = ((seen.clamp(min=0) + dark) / (expected.clamp(min=0) + dark)).log().flatten()
     trust = (share * (expected / share.clamp(min=1e-12) + _DARK).clamp(_DARK, 1)).flatten()
-    design = torch.stack([term.expand_as(seen).flatten() for term in terms(*centres(seen))], 1)
+    design = torch.stack([term.expand_as(seen).flatten() for term in terms(*Window(*size).centres(seen))], 1)
     stiffness = torch.diag(design.new_tensor(_STIFFNESS))
     weights = trust / trust.sum()
     for _ in range(3):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..model.lighting import Light
 from ..model.space import Array
 from ..monitor import Monitor
 from ..problem import Problem, Solution
@@ -16,7 +17,7 @@ from ..verdict import EXACT
 from .appearance import Appearance
 from .colours import Palette, fit_profile
 from .effort import BRIEF, THOROUGH, Effort
-from .lighting import Light, estimate_light, evenly_lit
+from .lighting import estimate_light, evenly_lit
 from .polish import match_pixels
 from .roles import plain
 from .scene import Scene

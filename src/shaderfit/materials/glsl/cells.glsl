@@ -1,26 +1,47 @@
-// Stones that fit together: the Voronoi cells of a lattice whose points stray by `irregular`.
-// `lean` takes the lattice to the space in which distances are measured.
-Piece cells(vec2 p, mat2 shape, mat2 lean, vec2 offset, float irregular, int salt) {
+#include "tile.glsl"
+// Stones or tiles that fit together: the Voronoi cells of a lattice whose points stray by `irregular`.
+/// `lean` takes the lattice to the space in which distances are measured. Cuts across a cell meet its outline in a T.
+Piece cells(vec2 p, mat2 shape, mat2 lean, vec2 offset, float irregular, float split, int salt) {
     Grid g = grid(shape, vec2(1.0));
+    mat2 metric = lean * g.cells;
+    float size = inversesqrt(abs(determinant(g.cells)));
     vec2 at = g.cells * p + offset, home = floor(at + 0.5), place = vec2(0.0), cell = home;
     vec3 sites[9], nearest = vec3(0.0, 0.0, 1e9);
     for (int i = 0; i < 9; i++) {
         vec2 other = home + vec2(i % 3 - 1, i / 3 - 1);
         vec4 r = irregular * random(other, g, salt);
         vec2 from = at - other - 0.42 * r.xy, d = lean * from;
-        sites[i] = vec3(d, dot(d, d) + 0.1 * r.z);
+        sites[i] = vec3(size * d * metric, dot(d, d) + 0.15 * r.z);
         if (sites[i].z < nearest.z) { nearest = sites[i]; place = from; cell = other; }
     }
     // The sum of inverse fourth powers is a minimum with round corners.
-    vec3 sum = vec3(0.0, 0.0, 1e-6);
+    float sum = 1e-6;
     for (int i = 0; i < 9; i++) {
         vec3 gap = nearest - sites[i];
         float closeness = 4.0 * dot(gap.xy, gap.xy) / (gap.z * gap.z + 1e-8);
-        sum += closeness * closeness * vec3(gap.xy, 1.0);
+        sum += closeness * closeness;
     }
-    float edge = inversesqrt(sqrt(sum.z));
-    vec2 side = sum.xy / sum.z;
     vec4 r = random(cell, g, salt + 1);
-    float size = inversesqrt(abs(determinant(lean * g.cells)));
-    return Piece(size * edge, 2.5 * edge, r.x, r.y, r.z, 0.0, side.x, side.y, place, inverse(g.cells) * place + 3.0 * r.zw);
+    vec2 from = lean * place, across = r.xy;
+    for (int i = 0; i < 2; i++) {
+        across = normalize(vec2(-across.y, across.x) + 0.4 * r.yx + 1e-3);
+        float side = dot(from, across) - 0.12 * r.z, closeness = size * length(across * metric) / (abs(side) + 1e-4);
+        if (r.w < 2.0 * split - 1.0) {
+            sum += closeness * closeness * closeness * closeness;
+            from -= 0.22 * sign(side) * across;
+            r = shuffled(r + 0.37 * sign(side));
+        }
+    }
+    float blur = sqrt(blur2(mat2(1.0 / size)));
+    return tile(inversesqrt(sqrt(sum)), blur, size, r, 0.0, place, dot(from, from), inverse(g.cells) * place);
 }
+
+// Inputs. Cost: 3.5
+uniform mat2 shape;
+uniform mat2 lean = mat2(1.0, 0.0, -0.5, 0.866);
+/// Where the pieces lie, in pieces.
+uniform vec2 offset; // range(0, 1) fixed group(Structure) advanced
+/// How much the stones differ.
+uniform float irregular; // range(0, 1) fixed group(Structure)
+/// The chance of a stone being broken in two.
+uniform float split; // range(0, 1) fixed group(Structure) advanced

@@ -1,5 +1,6 @@
+#include "slab.glsl"
 // Boards `ratio` times as long as they are wide, in herringbone or in squares that turn by turns.
-// `shape` takes a position to the repeats of the pattern, which run along the boards' diagonals.
+/// `shape` takes a position to the repeats of the pattern, which run along the boards' diagonals.
 Piece parquet(vec2 p, mat2 shape, vec2 offset, float ratio, bool squares, int salt) {
     Grid g = grid(shape, vec2(1.0));
     float pitch = squares ? ratio : 1.0;
@@ -15,5 +16,12 @@ Piece parquet(vec2 p, mat2 shape, vec2 offset, float ratio, bool squares, int sa
     float width = inversesqrt(abs(determinant(boards * g.cells)));
     vec2 from = at - corner, axis = normalize(inverse(boards * g.cells) * (upright ? vec2(0.0, 1.0) : vec2(1.0, 0.0)));
     from = width * ((upright ? vec2(from.y, 1.0 - from.x) : from) - 0.5 * vec2(ratio, 1.0));
-    return slab(from, width * vec2(ratio, 1.0), axis, r, upright, from);
+    return slab(from, width * vec2(ratio, 1.0), width, axis, 1.0, r, upright, from);
 }
+
+// Inputs. Cost: 2
+uniform mat2 shape;
+/// Where the pattern lies, in repeats.
+uniform vec2 offset; // range(0, 1) fixed group(Structure) advanced
+uniform float ratio = 2.0;
+uniform bool squares;

@@ -1,10 +1,14 @@
-// One brick, board or stone.
+#include "grid.glsl"
+// One brick, board, stone or leaf.
 struct Piece {
-    float edge; // The distance to the nearest joint.
-    float bulge; // From 0 at the outline to about 1 in the middle.
-    float tone, hue, luck; // Random numbers.
-    float turn; // 1 and -1 by turns.
-    float right, up; // Which way the nearest side faces.
-    vec2 place; // From the middle, where the piece is 1 across.
+    float edge, blur; // The distance to its outline, and the pixel's width, where a piece is 1 across.
+    float bare; // 1 where there is no piece.
+    float size; // How wide a piece is on the surface.
+    vec4 tones; // Three random numbers, and 1 and -1 by turns.
+    vec4 form; // Shapes for its relief.
+    vec2 place; // From its middle.
     vec2 grain; // A position that starts anew in each piece.
 };
+
+// How much of a pattern shows, in a pixel that is `blur` pieces wide.
+float shown(float blur) { return clamp(1.9 - 1.3 * blur, 0.0, 1.0); }

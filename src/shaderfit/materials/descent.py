@@ -1,0 +1,54 @@
+"""Adam on a vector of numbers, down the objective's views in turn."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .views import View
+
+# The largest step, in each number's own unit, and Adam's memories, which are short to suit a few hundred
+# steps.
+_RATE, _BETAS = 0.055, (0.8, 0.95)
+# The share of earlier windows in the error that is descended. With none, a window's chance difference from
+# the target would count against the material, and broad patches would be trained away.
+_MEMORY = 0.6
+_WARM_UP = 6
+
+# From the numbers to residuals, and to a loss that is added to their squares.
+Errors = Callable[[Tensor], tuple[Tensor, Tensor]]
+
+
+class Descent:
+    """Attributes:
+    units: How far a step of 1 moves each number.
+    bounds: Their lowest and their highest values, ``(2, N)``.
+    moments: For each, the running means of its gradient and of the square, and the steps that it has had.
+    """
+
+    def __init__(self, x: Tensor, units: Tensor, bounds: Tensor, moments: Any = None) -> None:
+        self.x, self.units, self.bounds = x, units, bounds
+        self.moments = x.new_zeros(3, len(x)) if moments is None else x.new_tensor(moments).T.contiguous()
+        self.recent: dict[View, Tensor] = {}
+
+    def step(self, errors: Errors, view: View, progress: float, shrink: Tensor | float = 0.0) -> float:
+        """``shrink`` is the share of a step by which each number is drawn to 0. Returns the loss."""
+        with torch.enable_grad():
+            x = self.x.clone().requires_grad_()
+            residuals, others = errors(x)
+            now = residuals.detach()
+            self.recent[view] = torch.lerp(now, self.recent.get(view, now), _MEMORY)
+            (gradient,) = torch.autograd.grad(2 * self.recent[view] @ residuals + others, x)
+        gradient = (gradient * self.units).nan_to_num(0, 0, 0)
+        gradient = gradient / gradient.norm().clamp(min=1.0)
+        mean, square, age = self.moments
+        age += 1
+        mean.lerp_(gradient, 1 - _BETAS[0])
+        square.lerp_(gradient.square(), 1 - _BETAS[1])
+        pace = (age / _WARM_UP).clamp(max=1) * (0.02 + 0.49 * (1 + math.cos(math.pi * progress)))
+        size = _RATE * pace * self.units
+        x = self.x - size * mean / (1 - _BETAS[0] ** age) / ((square / (1 - _BETAS[1] ** age)).sqrt() + 1e-8)
+        self.x = (x - x.clamp(-shrink * size, shrink * size)).clamp(*self.bounds)
+        return float(now @ now + others.detach())

@@ -1,0 +1,95 @@
+"""A material as training takes it: open to every plane, with the units of its numbers and what holds it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from torch import Tensor
+
+from .model import Field, Material, Substance, Sum, source
+from .picture import Picture
+from .pieces import Pieces
+from .planes import BEVELS
+from .unknowns import Units
+
+# Where no map shows it, training keeps at least this share of the pieces' first relief.
+_KEPT = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Attributes:
+    shares: The mean that each substance's mask should have, but for the base's.
+    palettes: Colours ``(N, 3)`` of each substance's own region, which its marks keep to.
+    floors: The least relief that the pieces keep, with the least depth of their joints as its constant.
+    octaves: The noises that are finer than the working size.
+    """
+
+    material: Material
+    units: Units
+    shares: tuple[float, ...]
+    palettes: tuple[Tensor, ...]
+    pieces: Pieces | None
+    floors: Sum
+    octaves: tuple[Field, ...]
+
+
+def opened(material: Material, picture: Picture, deviations: Mapping[str, float]) -> Material:
+    """With a term for every plane that varies, in every sum that may use it."""
+    planes, structure = [plane for plane, size in deviations.items() if size > 0.01], material.structure
+    fields = {each.name for each in material.fields}
+    matter = Sum({plane: 0.0 for plane in planes if source(plane) in fields})
+    shapes = Sum({plane: 0.0 for plane in planes if source(plane) not in fields})
+    both = matter + shapes
+    if picture.light.shades and structure is not None and structure.pieces.kind == "scatter":
+        # In the colour, a piece's depth in the pile would stand for the shadow that it lies in.
+        both = Sum({plane: 0.0 for plane in both.terms if plane not in ("form.w", "bevel.y", "bevel.z")})
+
+    def open_one(each: Substance) -> Substance:
+        return replace(
+            each,
+            tone=each.tone + both,
+            height=each.height + matter,
+            roughness=each.roughness + both if "roughness" in picture.given else each.roughness,
+            marks=tuple(replace(mark, level=mark.level + both, grain=both) for mark in each.marks),
+            level=None if each.level is None else each.level + both,
+        )
+
+    material = material.with_substances([open_one(each) for each in material.all_substances()])
+    if (structure := material.structure) is not None:
+        chipping = Sum({plane: 0.0 for plane in both.terms if plane not in BEVELS and structure.joint})
+        structure = replace(structure, relief=structure.relief + shapes, chipping=chipping)
+    return replace(
+        material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
+    )
+
+
+def floors_of(material: Material, picture: Picture) -> Sum:
+    """Under soft light, paint would otherwise take the place of the pieces' relief."""
+    structure = material.structure
+    if structure is None or structure.joint is None or "height" in picture.given:
+        return Sum()
+    planes = ("form.w",) if structure.pieces.kind == "scatter" else BEVELS
+    kept = {plane: weight for plane, weight in structure.relief.terms.items() if weight and plane in planes}
+    return Sum(kept, structure.joint.rise) * _KEPT
+
+
+def unit_sizes(material: Material, picture: Picture) -> dict[str, float]:
+    """For each unit that the model names, a change that is about as visible as any other's."""
+    pixels = picture.maps.color[:, picture.shown]
+    grey = float(pixels.mean()) + 0.02
+    contrast = (float(pixels.mean(0).std(correction=0)) + 0.002) / grey
+    of_one_hue = pixels.mean(0) * (pixels.mean(1) / pixels.mean().clamp(min=1e-3))[:, None]
+    chroma = (float((pixels - of_one_hue).std(1, correction=0).mean()) + 0.001) / grey
+    slope, mapped = 100 * (picture.tilt + 0.002) / picture.rows, "roughness" in picture.given
+    sizes = dict.fromkeys(("level", "outline", "coverage"), 4.0) | {"contrast": 2.0, "share": 1.0}
+    sizes |= {"tone": contrast, "color": 2.4 * contrast, "chroma": 2.4 * chroma}
+    sizes |= {"height": slope, "relief": slope, "step": 4 * slope, "follows": 0.3 / slope}
+    sizes |= {
+        "gloss": 0.1 * (mapped or picture.light.flash > 0),
+        "roughness": 0.1,
+        "mean roughness": 0.1 * mapped,
+    }
+    if material.structure is not None:
+        width = material.structure.pieces.size * picture.rows
+        sizes |= {"joint": 0.02 + 2.0 / width, "chipping": 0.4, "relative": 1.0}
+    return sizes

@@ -1,0 +1,170 @@
+"""What a photograph's shading says about its light and its relief.
+
+Paint can imitate any shading, so this goes by evidence: shading is grey, it has a side, and it leaves no part
+of a rough surface calm. The maps that come of it are where training starts, and what holds its split.
+"""
+
+import cmath
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+
+from ..fitting.model.lighting import Light, slopes
+from .spectrum import Array
+
+_WEDGES = 24
+# A spectrum whose ridges stand this far out, as a log, owes half of its direction to the material's own
+# grain.
+_GRAINY = 0.6
+# With this share of directional shading the sun is taken to be out, and gives the second share of the light.
+_SUNNY, _SUN = 0.35, 0.7
+# Even under cloud, more of the sky lies above a wall than below it.
+_LEAST_SUN = 0.15
+_STEEPEST = 0.5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Attributes:
+    side: The share of the fine contrast that runs one way, as sunlight's does and grain's does not.
+    towards: That way, or its opposite, in degrees from 0 to 180.
+    lopsided: How much more abruptly the picture brightens one way than the other.
+    fine: The contrast in the three finest octaves, as a deviation of the log of lightness.
+    calm: That of the third octave, where the picture is calmest.
+    pigment: The share of the broad contrast that comes with a change of hue.
+    """
+
+    side: float
+    towards: float
+    lopsided: float
+    fine: float
+    calm: float
+    pigment: float
+
+    @property
+    def tilt(self) -> float:
+        """The likeliest mean angle of the normals, in radians: a regression on scans under random lights."""
+        logs = 0.34 * math.log(self.calm + 0.001) + 0.49 * math.log(self.fine + 0.001)
+        return min(max(math.exp(1.29 + logs - 1.19 * self.pigment + 0.96 * self.side) - 0.01, 0.0), _STEEPEST)
+
+    @property
+    def sunniness(self) -> float:
+        return min(1.0, max(self.side / _SUNNY, self.lopsided / 0.12))
+
+    @property
+    def paint(self) -> float:
+        """The share of the picture's contrast that is the albedo's, by the same regression."""
+        return math.exp(-0.45 * self.side - 0.15 * math.log(1 + self.lopsided / 0.02) + 0.1)
+
+    def daylight(self) -> Light:
+        sun = _LEAST_SUN + (_SUN - _LEAST_SUN) * self.sunniness**2
+        return Light(sun=sun, sky=1 - sun, azimuth=90 + (self.towards - 90) * min(1.0, 2 * self.sunniness))
+
+
+def evidence_of(color: Tensor) -> Evidence:
+    """Of an evenly lit picture ``(3, H, W)``."""
+    lightness, chroma = _opponents(color)
+    (stretch, ridges, fine), hue_stretch = _direction(lightness[None]), _direction(chroma)[0]
+    stretch -= 0.5 * hue_stretch
+    side = math.tanh(abs(stretch)) / (1 + (ridges / _GRAINY) ** 2)
+    skews, levels = [], [(lightness, chroma)]
+    for _ in range(3):
+        levels.append((_halved(levels[-1][0]), _halved(levels[-1][1])))
+    for plane, _ in levels[:2]:
+        rise = ndimage.gaussian_filter(plane, 0.8, (0, 1)) - 1j * ndimage.gaussian_filter(plane, 0.8, (1, 0))
+        skews.append((rise * abs(rise)).mean() / (np.mean(abs(rise) ** 2) + 1e-8))
+    skew = complex(np.mean(skews))
+    doubled = side * stretch / (abs(stretch) + 1e-9) + 3 * skew**2 / (abs(skew) + 1e-9)
+    calm = np.percentile(ndimage.uniform_filter(abs(_band(levels[2][0])), 9), 20)
+    broad, hues = map(_band, levels[3])
+    pigment = _by_hue(broad, hues).std() / (broad.std() + 1e-4)
+    towards = math.degrees(cmath.phase(doubled)) / 2 % 180
+    return Evidence(side, towards, abs(skew), fine, float(calm), float(pigment))
+
+
+def height_from(color: Tensor, light: Light, tilt: float) -> Tensor:
+    """The height in pixels, with this mean tilt, whose shading is most like the picture's grey."""
+    lightness, chroma = _opponents(color)
+    bands = (plane - ndimage.gaussian_filter(plane, 12, axes=(-2, -1)) for plane in (lightness, chroma))
+    detail, hues = bands
+    grey = torch.from_numpy(detail - 0.7 * _by_hue(detail, hues)).to(color)
+    return with_tilt(unshaded(grey, light, tilt)[None], tilt)
+
+
+def unshaded(lightness: Tensor, light: Light, tilt: float) -> Tensor:
+    """Shape from shading, to first order: sunlight shows a slope, and the sky a hollow."""
+    rows, columns = lightness.shape
+    x = math.tau * torch.fft.rfftfreq(columns, device="cpu")
+    y = -math.tau * torch.fft.fftfreq(rows, device="cpu")[:, None]
+    radius, turn = torch.hypot(x, y), math.radians(float(light.azimuth))
+    sun = float(light.sun) * max(0.0, 1 - _LEAST_SUN / max(float(light.sun), 1e-6))
+    # The relief of a smooth surface is mostly its finest grain.
+    response = 0.25 * (radius + 0.04) ** min(0.35 + 2 * tilt, 1.0) - 1j * sun * (
+        math.cos(turn) * x.sin() + math.sin(turn) * y.sin()
+    )
+    gain = response.conj() / (response.abs().square() + (0.3 * sun * radius) ** 2) * radius / (radius + 0.04)
+    height: Tensor = torch.fft.irfft2(torch.fft.rfft2(lightness.cpu()) * gain, (rows, columns))
+    return height.to(lightness)
+
+
+def mean_tilt(height: Tensor) -> Tensor:
+    """Of a height ``(1, H, W)`` in pixels, in radians."""
+    return (slopes(height).square().sum(0) + 1e-10).sqrt().atan().mean()
+
+
+def with_tilt(height: Tensor, tilt: float) -> Tensor:
+    for _ in range(3):
+        height = height * (tilt / float(mean_tilt(height) + 1e-6))
+    return height
+
+
+def _opponents(color: Tensor) -> tuple[Array, Array]:
+    logs = np.log(color.detach().cpu().numpy().clip(0) + 0.04)
+    return logs.mean(0), np.stack([logs[0] - logs[2], logs[1] - (logs[0] + logs[2]) / 2])
+
+
+def _halved(planes: Array) -> Array:
+    rows, columns = (max(1, length // 2) for length in planes.shape[-2:])
+    return np.asarray(ndimage.uniform_filter(planes, 2, axes=(-2, -1))[..., 1::2, 1::2][..., :rows, :columns])
+
+
+def _band(planes: Array) -> Array:
+    near, far = (ndimage.gaussian_filter(planes, blur, axes=(-2, -1)) for blur in (0.5, 2.0))
+    return np.asarray(near - far)
+
+
+def _by_hue(lightness: Array, chroma: Array) -> Array:
+    """The part of the lightness that the hue predicts."""
+    hues = chroma.reshape(2, -1)
+    weights = np.linalg.solve(
+        hues @ hues.T / hues.shape[1] + 1e-6 * np.eye(2), hues @ lightness.ravel() / hues.shape[1]
+    )
+    return np.tensordot(weights, chroma, 1)
+
+
+def _direction(planes: Array) -> tuple[complex, float, float]:
+    """Of the three finest octaves: the second harmonic of the log of the power by angle, how far ridges stand
+    out from that, and the deviation in an octave."""
+    rows, columns = planes.shape[1:]
+    window = np.outer(np.hanning(rows), np.hanning(columns)) ** 0.5
+    x, y = np.meshgrid(np.fft.rfftfreq(columns), -np.fft.fftfreq(rows))
+    radius = np.hypot(x, y)
+    octave = np.floor(np.log2(0.45 / (radius + 1e-9))).astype(int)
+    used = (octave >= 0) & (octave < 3)
+    index = (octave * _WEDGES + np.round(np.arctan2(y, x) / math.pi * _WEDGES).astype(int) % _WEDGES)[used]
+    spectra = np.fft.rfft2((planes - planes.mean((1, 2), keepdims=True)) * window)
+    power = (abs(spectra) ** 2).sum(0) / (window**2).sum() * radius**2 * math.tau * math.log(2)
+    sums, counts = (np.bincount(index, weights, 3 * _WEDGES) for weights in (power[used], None))
+    profile = (sums / counts.clip(1)).reshape(3, _WEDGES) + 1e-8
+    logs = np.log(profile).mean(0)
+    angles = np.arange(_WEDGES) * math.tau / _WEDGES
+    design, trust = np.stack([np.ones(_WEDGES), np.cos(angles), np.sin(angles)], 1), np.ones(_WEDGES)
+    for _ in range(6):
+        fitted = np.linalg.lstsq(design * trust[:, None], logs * trust)[0]
+        ridges = (logs - design @ fitted).clip(0)
+        trust = 1 / (1 + (ridges / 0.08) ** 2)
+    return complex(*fitted[1:]), float(np.sqrt(np.mean(ridges**2))), float(np.sqrt(profile.mean()))

@@ -1,0 +1,73 @@
+"""Layouts for pieces that lie in no regular way: piles of stones or leaves, stones that fit, and rubble."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .fields import SKEW, Catalogue
+from .model import Field, Structure
+from .outlines import Shapes, measure_shapes
+from .picture import Picture
+from .structures import Layout, counted
+
+# Where the pieces that can be measured cover this share of the picture, they are tried at about their size.
+_MEASURED, _FACTORS = 0.055, (0.85, 1.25, 1.9)
+# Otherwise they are tried at these widths, in pixels. Smaller ones are among the fields of every design.
+_WIDTHS = (32.0, 60.0, 110.0, 190.0)
+_UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
+_BROKEN_STONES = {"density": 1.0, "roundness": 0.4, "pointed": 0.1, "lobes": 0.02, "curl": 0.05}
+# Pebbles, leaves, blades and lobed leaves.
+_OUTLINES = (
+    {"roundness": 0.9},
+    {"roundness": 1.0, "pointed": 0.6, "slender": 1.6},
+    {"roundness": 1.0, "pointed": 0.6, "slender": 4.0, "curl": 0.15},
+    {"roundness": 1.0, "lobes": 1.2, "slender": 1.0},
+)
+_RUBBLE = {"uneven": (0.8, 0.7), "stagger": 0.5, "split": 0.45, "ends": 1.0}
+
+
+class Stones:
+    kinds = ("pile", "stones", "rubble")
+
+    def __init__(self, picture: Picture, catalogue: Catalogue) -> None:
+        self._picture, self._catalogue = picture, catalogue
+        shapes = measure_shapes(picture.even.cpu().numpy(), picture.shown.cpu().numpy())
+        self._shapes = shapes if shapes is not None and shapes.cover > _MEASURED else _UNMEASURED
+
+    def sizes(self, kind: str) -> Iterator[Layout]:
+        widths = [factor * self._shapes.width for factor in _FACTORS] if self._shapes.cover else _WIDTHS
+        fitting = min(self._picture.rows, self._picture.columns) / 2
+        return (self._layout(kind, width) for width in widths if width < fitting)
+
+    def variants(self, layout: Layout) -> list[Layout]:
+        """With other outlines, or with light joints."""
+        if layout.kind == "pile":
+            return [self._layout("pile", layout.size[0], **inputs) for inputs in _OUTLINES]
+        return [self._layout(layout.kind, layout.size[0], light=True)]
+
+    def _layout(self, kind: str, width: float, light: float = False, **inputs: float) -> Layout:
+        picture, shapes = self._picture, self._shapes
+        shape, wobble = self._catalogue.shape(width, 0, width / 3), 0.5
+        if kind == "pile":
+            # As far as the pieces are parallel, their length is in the lattice's lean already.
+            inputs = _BROKEN_STONES | {"slender": shapes.slender ** (0.6 * (1 - shapes.aligned))} | inputs
+            shape = shape / (1.4 * inputs["slender"] ** 0.5)
+            structure = counted(
+                picture,
+                "scatter",
+                shape,
+                None,
+                turning=1 - shapes.aligned,
+                mixed=min(shapes.mixed, 1.3),
+                **inputs,
+            )
+        elif kind == "stones":
+            structure = counted(picture, "cells", SKEW @ shape / 1.15, irregular=1.0, split=0.35)
+        else:
+            along, across = np.linalg.norm(shape, axis=0)
+            aspect, wide = float(np.clip(1.3 * across / along, 1.2, 3.0)), picture.columns / picture.rows
+            rows, wobble = picture.rows / width * aspect**0.5 / 1.2, 0.3
+            pieces = Field("piece", "courses", 1 / rows, {"shape": (1 / wide, 0.0, 0.0, 1.0), **_RUBBLE}, 1)
+            structure = Structure(pieces, rows, rows / aspect * wide, aspect)
+        layout = Layout(kind, structure, (width, width), None, shapes.cover, bool(light))
+        return layout.warped(self._catalogue.bend(width / 2, wobble))

@@ -1,0 +1,167 @@
+"""A way of looking at the target: windows of one size under one light, and its statistics through them."""
+
+import itertools
+import math
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..fitting.losses import PATCH_SHARE
+from ..fitting.losses.moments import Moments
+from ..fitting.losses.network import Network
+from ..fitting.losses.patches import Patches, Slicing
+from ..fitting.model.lighting import Light, Maps, Window
+from ..fitting.target import area_resize
+from .picture import Photo, Picture, halved
+
+# Beside a network, patches only hold the colours, and can be measured coarsely.
+COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
+
+
+class View:
+    """Args:
+        levels: The weight of a window at its own size, halved, and halved again.
+        source: The photograph at some size, or a light under which the target's maps are seen.
+
+    Attributes:
+        zoom: How many times finer than the working size its pixels are.
+    """
+
+    def __init__(
+        self,
+        picture: Picture,
+        network: Network | None,
+        side: int,
+        levels: tuple[float, ...],
+        source: Photo | Light,
+    ) -> None:
+        self._picture, self._network, self._levels = picture, network, levels
+        self._raking = source if isinstance(source, Light) else None
+        if isinstance(source, Light):
+            source = Photo(source.photograph(_paler(picture.maps)).clamp(0, 1), picture.photo.weight)
+        self._photo = source
+        self.rows, self.columns = source.color.shape[1:]
+        self.zoom, self.is_far = self.rows / picture.rows, len(levels) > 1 and self._raking is None
+        down = min(self.rows, max(side, side**2 // self.columns))
+        self.size = min(self.columns, side**2 // down), down
+        # The target is seen through the same windows, since a network's features change near a border.
+        starts = [
+            np.linspace(0, whole - part, min(math.ceil(whole / part), 4)).astype(int).tolist()
+            for whole, part in zip((self.columns, self.rows), self.size, strict=True)
+        ]
+        self.places = [Window(self.columns, self.rows, *start) for start in itertools.product(*starts)]
+
+    def image(self, maps: Maps, light: Light, place: Window) -> Tensor:
+        """As the target is seen: without the uneven exposure, and without a flash's glow."""
+        if self._raking is not None:
+            return self._raking.photograph(_paler(maps), place).clamp(max=1)
+        if not light.shades:
+            return maps.color
+        image = torch.minimum(light.evenly().photograph(maps, place), self._crop(self._ceiling, place))
+        return image / self._crop(self._glow, place) if light.flash else image
+
+    def compare(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """How the network's statistics differ from the target's, and the loss of the patches."""
+        (moments, patches), scaled = self._wanted, self._scaled(image[None])
+        parts = [image.new_zeros(0)]
+        for (weight, picture), wanted in zip(scaled, moments, strict=False):
+            assert self._network is not None
+            parts.append(weight * Moments.of(self._network, picture).residuals(wanted)[0])
+        loss = Patches.of(scaled[0][1], patches.slicing).distance(patches)[0]
+        return torch.cat(parts), loss if self._network is None else PATCH_SHARE * loss
+
+    @torch.no_grad()
+    def glance(self, image: Tensor) -> tuple[float, float]:
+        """A rough loss, and the distance from the target's subject, from one pass of the network."""
+        if self._network is None:
+            return float(self.compare(image)[1]), 0.0
+        *features, last = self._network(image[None], stages=4)
+        residuals = Moments.of_features(features).residuals(self._wanted[0][0])
+        return float(residuals.square().sum()), 1 - float(
+            functional.cosine_similarity(last.mean((2, 3)), self._subject)
+        )
+
+    @cached_property
+    def contrast(self) -> float:
+        """The deviation of the evenly lit picture's lightness within a window."""
+        even = self._picture.even.mean(0)
+        even, shown = (
+            halved(plane) if self.zoom < 1 else plane for plane in (even, self._picture.shown.float())
+        )
+        parts = [self._crop(even, place)[self._crop(shown, place) > 0.5] for place in self.places]
+        return float(
+            np.average(
+                [float(part.std(correction=0).nan_to_num()) for part in parts],
+                weights=[len(part) + 1e-9 for part in parts],
+            )
+        )
+
+    def _crop(self, planes: Tensor, place: Window) -> Tensor:
+        return planes[..., place.top : place.top + self.size[1], place.left : place.left + self.size[0]]
+
+    def _scaled(self, images: Tensor) -> list[tuple[float, Tensor]]:
+        scaled = []
+        for level, weight in enumerate(self._levels):
+            images = halved(images) if level else images
+            scaled += [(weight, images)] * bool(weight)
+        return scaled
+
+    @cached_property
+    def _glow(self) -> Tensor:
+        """The flash's fall-off and highlight. Both sides are divided by it, so that all windows are alike."""
+        color, maps, light = self._photo.color, self._picture.maps, self._picture.light
+        if self._raking is not None or not light.flash:
+            return torch.ones_like(color[:1, :1, :1])
+        blank = torch.zeros_like(color[:1])
+        roughness = (maps.roughness.mean() ** 4 + self._picture.tilt**2 / 2) ** 0.25
+        mean = Maps(
+            maps.color.mean((1, 2), keepdim=True) + blank,
+            blank,
+            blank + roughness,
+            blank + maps.metalness.mean(),
+        )
+        glow = light.evenly().photograph(mean).clamp(0.02, 1)
+        return glow / glow.mean((1, 2), keepdim=True)
+
+    @cached_property
+    def _ceiling(self) -> Tensor:
+        """Where the camera clipped."""
+        return 1 / self._picture.light.gain(self._photo.color)[None]
+
+    @cached_property
+    def _subject(self) -> Tensor:
+        assert self._network is not None
+        last = self._network((self._photo.color / self._glow)[None], stages=4)[-1]
+        weight = self._photo.weight
+        return (last * (1.0 if weight is None else area_resize(weight, *last.shape[:1:-1]) ** 2 + 1e-6)).mean(
+            (2, 3)
+        )
+
+    @cached_property
+    def _wanted(self) -> tuple[list[Moments], Patches]:
+        color, weight = (self._photo.color / self._glow)[None], self._photo.weight
+        shown = None if weight is None else self._scaled(weight[None])[0][1]
+        patches = patches_of(self._scaled(color)[0][1], _FINE if self._network is None else COARSE, shown)
+        if self._network is None:
+            return [], patches
+        parts, shares = [], []
+        for place in self.places:
+            shown = None if weight is None else self._crop(weight[None], place)
+            parts.append(
+                [Moments.of(self._network, part, shown) for _, part in self._scaled(self._crop(color, place))]
+            )
+            shares.append(1.0 if shown is None else float(shown.mean()) ** 2 + 1e-9)
+        return [Moments.pooled(level, shares) for level in zip(*parts, strict=True)], patches
+
+
+def _paler(maps: Maps) -> Maps:
+    one = torch.ones_like(maps.height[:, :1, :1])
+    return Maps(0.35 + 0.45 * maps.color, maps.height, one, 0 * one)
+
+
+def patches_of(images: Tensor, slicing: Slicing, weight: Tensor | None) -> Patches:
+    """The target's patches are measured at more places, since that is done once."""
+    return Patches(Patches.of(images, Slicing(slicing.directions, 8192), weight).quantiles, slicing)

@@ -1,0 +1,29 @@
+"""Pictures for the composer, and its stages one at a time."""
+
+import torch
+
+from shaderfit.fitting.problem import Options
+from shaderfit.fitting.target import Target
+from shaderfit.materials.preparation import prepare
+
+
+def prepared(color, **options):
+    return prepare(Target(color, None, (color.shape[2], color.shape[1])), Options(**options))
+
+
+def picture_of(color, light="none"):
+    return prepared(color, light=light).picture
+
+
+def blotches(seed, side, size=6):
+    """Smooth noise from about 0 to 1, ``(1, side, side)``."""
+    coarse = torch.rand(1, 1, side // size, side // size, generator=torch.Generator().manual_seed(seed))
+    return torch.nn.functional.interpolate(coarse, (side, side), mode="bicubic")[0].clamp(0, 1)
+
+
+def grain(side, seed=0):
+    return torch.randn(1, side, side, generator=torch.Generator().manual_seed(seed))
+
+
+def mean_tilt(normal_map):
+    return float((2 * normal_map[2] - 1).clamp(max=1).acos().mean())

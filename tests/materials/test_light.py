@@ -1,0 +1,114 @@
+"""The light is found with the material, and stays out of its colour."""
+
+import math
+
+import pytest
+import torch
+from composing import blotches, grain, mean_tilt, prepared
+from PIL import Image
+
+import shaderfit as sf
+from shaderfit.fitting.model.lighting import Light, Maps
+from shaderfit.io.images import as_image
+from shaderfit.materials.shading import with_tilt
+
+SIDE = 128
+CLAY = torch.tensor([0.6, 0.45, 0.35])[:, None, None]
+
+
+def clay(tilt=0.25, roughness=0.8, color=CLAY):
+    height = with_tilt(3 * blotches(0, SIDE, 8) + blotches(1, SIDE, 4) + 0.1 * grain(SIDE), tilt) / SIDE
+    return Maps(
+        color * (1 + 0.01 * grain(SIDE, 1)),
+        height,
+        torch.full_like(height, roughness),
+        torch.zeros_like(height),
+    )
+
+
+@pytest.fixture(scope="module")
+def sunlit():
+    return sf.fit("material", Light(sun=0.7, sky=0.3, azimuth=135.0).photograph(clay()).clamp(0, 1))
+
+
+def test_a_wall_casts_its_shadow_away_from_the_sun_and_darkens_its_foot():
+    height = torch.zeros(1, 256, 256)
+    height[..., 120:136] = 6 / 256
+    maps = Maps(torch.full((3, 256, 256), 0.5), height, torch.ones_like(height), torch.zeros_like(height))
+    row = Light(sun=1.0, azimuth=0.0, glare=0.0).photograph(maps)[0, 128]
+    assert row[117] < 0.1 and row[[100, 128, 139]].tolist() == pytest.approx([0.5] * 3, abs=0.01)
+    row = Light(sky=1.0, glare=0.0).photograph(maps)[0, 128]
+    assert row[118] == pytest.approx(row[137]) and row[118] < 0.45 and row[60] == pytest.approx(0.5, abs=1e-3)
+
+
+def test_shading_becomes_relief_and_not_paint(sunlit):
+    color = sunlit.shader.render(width=SIDE)[:3]
+    assert color.mean(0).std() < 0.75 * sunlit.target[:3].mean(0).std()
+    assert float(sunlit.image[:3].mean(0).std()) == pytest.approx(
+        float(sunlit.target[:3].mean(0).std()), rel=0.25
+    )
+    assert abs(math.log(mean_tilt(sf.normal_map(sunlit.shader, width=SIDE)) / 0.25)) < math.log(1.5)
+    assert "from the top left" in str(sunlit) and "the height from the shading" in str(sunlit)
+
+
+def test_the_saved_comparison_shows_two_lights_and_the_maps(sunlit, tmp_path):
+    sunlit.save(tmp_path)
+    sheet = sf.load_image(tmp_path / "compare.png")[:3]
+    panels = [
+        sheet[:, top : top + SIDE, left : left + SIDE]
+        for top in (0, SIDE + 8)
+        for left in range(0, 4 * SIDE, SIDE + 8)
+    ]
+    maps = sunlit.shader.render(width=SIDE, output=("color", "height", "roughness"))
+    for index, wanted in (
+        (0, sunlit.target),
+        (1, sunlit.image),
+        (3, maps["color"]),
+        (4, maps["height"]),
+        (6, maps["roughness"]),
+    ):
+        assert (panels[index] - wanted[:3]).abs().max() < 0.01, index
+    assert (panels[2] - panels[1]).abs().mean() > 0.03
+
+
+def test_a_large_picture_is_lit_in_bands_that_meet(sunlit):
+    solution, size = sunlit.result.solution, (SIDE, SIDE)
+    draw = solution.shader.engine, solution.values(sunlit.result.problem.space), size
+    bands = [solution.lighting.draw(*draw, range(top, top + 32)) for top in range(0, SIDE, 32)]
+    assert torch.allclose(torch.cat(bands, 1), sunlit.image, atol=1e-4)
+
+
+@pytest.mark.parametrize("roughness", [0.2, 0.45])
+def test_a_flashs_highlight_gives_the_roughness_and_stays_out_of_the_colour(roughness):
+    photo = Light(flash=0.8, sky=0.2, flash_x=0.1).photograph(clay(0.02, roughness, 0.5 * CLAY)).clamp(0, 1)
+    found = prepared(photo)
+    picture = found.picture
+    assert found.highlight and float(picture.maps.roughness.mean()) == pytest.approx(roughness, abs=0.06)
+    assert picture.light.flash_x == pytest.approx(0.1, abs=0.05)
+    assert picture.maps.color.mean(0).std() < 0.2 * photo.mean(0).std()
+    assert picture.maps.color.mean((1, 2)).tolist() == pytest.approx(
+        (0.5 * CLAY).flatten().tolist(), abs=0.04
+    )
+    assert not prepared(photo, light="none").picture.light.shades
+
+
+def test_a_stain_is_no_flash_unless_the_user_says_so():
+    photo = CLAY * (0.7 + 0.4 * blotches(5, SIDE, 32))
+    assert not prepared(photo).picture.light.flash and prepared(photo, light="flash").picture.light.flash
+    with pytest.raises(sf.ShaderfitError, match="light must be"):
+        sf.fit("material", photo, light="sun")
+
+
+def test_a_flat_picture_gives_a_flat_material():
+    fit = sf.fit("material", (CLAY + 0.002 * grain(64)), loss="texture")
+    assert mean_tilt(sf.normal_map(fit.shader, width=64)) < 0.02
+
+
+def test_a_photograph_is_read_as_finely_as_it_is_sharp():
+    def enlarged(side):
+        small = Image.fromarray((255 * (0.5 + 0.1 * grain(side)[0]).clamp(0, 1)).byte().numpy())
+        return prepared(as_image(small.resize((1024, 1024), Image.Resampling.BICUBIC))[:3], light="none")
+
+    sharp, blurred = enlarged(1024), enlarged(128)
+    assert (sharp.picture.rows, sharp.picture.zoom, sharp.blurred) == (512, 2, False)
+    assert blurred.picture.rows <= 256 and blurred.picture.zoom == 1 and blurred.blurred
