@@ -1,8 +1,8 @@
 """Rendering with the machine's OpenGL driver: the ground truth for the other back ends."""
 
-import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,7 @@ __all__ = ["Texture", "describe", "draw", "inputs", "render", "render_at", "sour
 
 Offsets = Sequence[tuple[float, float]]
 
-# By identity, because a compiled shader is not hashable.
-_sources: dict[int, tuple[str, bool]] = {}
+_sources: WeakKeyDictionary[Compiled, tuple[str, bool]] = WeakKeyDictionary()
 
 
 def describe() -> str:
@@ -80,7 +79,7 @@ def source_of(compiled: Compiled) -> tuple[str, bool]:
     from ..compiler import portable
     from .opengl_source import own_source
 
-    if id(compiled) not in _sources:
+    if compiled not in _sources:
         own = own_source(compiled)
         known = {name.partition("[")[0] for name in (*compiled.params, "sf_resolution", "sf_offset")}
         try:
@@ -89,9 +88,8 @@ def source_of(compiled: Compiled) -> tuple[str, bool]:
             own = own if known.issuperset(name.partition("[")[0] for name in read) else None
         except Refused:
             own = None
-        _sources[id(compiled)] = own or portable.standard_source(compiled), own is not None
-        weakref.finalize(compiled, _sources.pop, id(compiled))
-    return _sources[id(compiled)]
+        _sources[compiled] = own or portable.standard_source(compiled), own is not None
+    return _sources[compiled]
 
 
 def inputs(

@@ -64,12 +64,17 @@ def _create_context() -> Any:
     raise ShaderfitError(f"OpenGL 3.3 is not available ({'; '.join(failures)}){advice}")
 
 
-def _uniform_bytes(uniform: Any, value: Any) -> bytes:
+def _set_numbers(program: Any, name: str, value: NDArray[Any]) -> None:
+    # To the driver, an array of arrays is one uniform for each innermost array.
+    if value.ndim > 1 and any(other.startswith(f"{name}[") for other in program):
+        for index, row in enumerate(value):
+            _set_numbers(program, f"{name}[{index}]", row)
+    if (uniform := program.get(name, None)) is None:
+        return
     # The driver trims an array after the last element that the shader reads.
-    components = np.asarray(value).reshape(-1)[: uniform.array_length * uniform.dimension]
-    if uniform.fmt.endswith("f"):
-        return components.astype(np.float32).tobytes()
-    return components.astype(np.int64).astype(np.int32).tobytes()
+    components = value.reshape(-1)[: uniform.array_length * uniform.dimension]
+    is_float = uniform.fmt.endswith("f")
+    uniform.write(components.astype(np.float32) if is_float else components.astype(np.int64).astype(np.int32))
 
 
 class Canvas:
@@ -162,8 +167,7 @@ class Canvas:
         units: dict[str, dict[int, int]] = {}
         for name, value in uniforms.items():
             if not isinstance(value, Texture):
-                if (uniform := program.get(name, None)) is not None:
-                    uniform.write(_uniform_bytes(uniform, value))
+                _set_numbers(program, name, np.asarray(value))
                 continue
             # The elements of an array of samplers come one by one, as "layers[2]".
             array, _, index = name[:-1].rpartition("[") if name.endswith("]") else (name, "", "0")

@@ -8,7 +8,7 @@ from ..ir.graph import Node
 from .tree import Program
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Compiled:
     """A shader as a graph, with what the other back ends and the exporters need of its text.
 

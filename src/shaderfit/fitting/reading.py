@@ -52,12 +52,12 @@ def read_target(
     weight = None if mask is None else read_mask(mask, width, height).to(device)
     alpha, translucent = None, False
     if first == "color":
-        image, opacity = planes["color"][:3], planes["color"][3:].clamp(0, 1)
+        image, opacity = planes["color"][:3], planes["color"][3:]
         translucent = bool(opacity.min() < 1)
         if options.alpha == "match":
-            alpha = opacity
+            alpha = opacity.clamp(0, 1)
         elif translucent:
-            weight = opacity if weight is None else weight * opacity
+            weight = opacity.clamp(0, 1) * (1 if weight is None else weight)
     elif options.alpha == "match":
         raise ShaderfitError("alpha='match' fits the alpha of the colour map, but there is none")
     else:

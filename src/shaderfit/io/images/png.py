@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from PIL import PngImagePlugin
 from torch import Tensor
 
+from .raster import STRIP_PIXELS
+
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 _COLOR_TYPES = {1: 0, 3: 2, 4: 6}
@@ -67,6 +69,12 @@ class PngWriter:
 
     def add_levels(self, pixels: NDArray[Any]) -> None:
         """Rows ``(rows, W, C)`` of unsigned integers."""
+        # In strips, because filtering makes several copies of what it is given.
+        step = max(1, STRIP_PIXELS // pixels.shape[1])
+        for top in range(0, len(pixels), step):
+            self._add_strip(pixels[top : top + step])
+
+    def _add_strip(self, pixels: NDArray[Any]) -> None:
         rows = (
             np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">"))
             .view(np.uint8)
