@@ -25,12 +25,17 @@ from .tree import DISCARDED, Function, Program, Statement, Variable
 # Unrolling lets the back ends fold and hoist, but their compile time grows with the nodes. So one loop may
 # unroll into the larger number while the shader is small, and into the smaller once it has grown.
 _UNROLLED_OPERATIONS = 300, 1500
+# Each of its operations counts for this much if it cannot end early, since it would then save no work by
+# staying a loop, and would keep the shader's kernels from sharing their code.
+_WITHOUT_EXITS = 0.45
 _SMALL_SHADER = 9000
 # Likewise the steps of one attempt, which are few once failed attempts have wasted many.
 _UNROLLED_STEPS = 300, 12_000
 _WASTED_STEPS = 60_000
 # A call is inlined at once if it is this short, or takes this many numbers, or nests calls this deep.
 _SHORT, _MOST_PASSED, _DEEPEST_CALLS = 24, 128, 8
+# So is any, in a shader whose globals that can change hold this many numbers.
+_MOST_CHANGING = 4096
 _UNDEFINED = "(undefined)"
 # These stay with the caller, which may know an index, or that a difference is of an affine function.
 _WITH_THE_CALLER = LOOKUPS | {Op.DDX, Op.DDY}
@@ -53,13 +58,19 @@ class _Exits:
 
 @dataclass(frozen=True)
 class _Template:
-    """A function's graph, from its arguments and the globals that can change to its results and those.
+    """A function's graph, from its arguments and the ``globals`` that it uses to its results and those.
 
     A ``pow`` is another function for some constant exponents. ``exponents`` has the parameters of each.
     """
 
     recipe: calls.Function
+    globals: list[Variable]
     exponents: list[list[int]]
+
+
+# The parameters that may count the turns of a function's loops. With those constant, it may have none.
+_Counts = list[Variable]
+_Known = tuple[tuple[Variable, Value], ...]
 
 
 @dataclass
@@ -69,25 +80,26 @@ class _Shared:
     sites: Counter[Function]
     fixed: dict[Variable, Value] = field(default_factory=dict)
     changing: list[Variable] = field(default_factory=list)
-    templates: dict[Function, _Template | None] = field(default_factory=dict)
+    templates: dict[tuple[Function, _Known], _Template | _Counts] = field(default_factory=dict)
 
 
-def _outline(body: calls.Function, exponents: list[Sequence[Node]]) -> _Template | None:
-    if body.schedule.carried:
-        return None
-    order, parameters = body.schedule.order, set(body.parameters)
+def _size(variables: Sequence[Variable]) -> int:
+    return sum(variable.type.size for variable in variables)
+
+
+def _outline(body: calls.Function, used: list[Variable], exponents: list[Sequence[Node]]) -> _Template:
+    order, parameters = body.schedule.order, {node: place for place, node in enumerate(body.parameters)}
     inside = set(parameters)
     for node in order:
         if not inside.isdisjoint(node.args):
             inside.add(node)
     left = set(Schedule(node for node in order if node.op in _WITH_THE_CALLER).order)
     inside -= left | {node for node in inside if node.op == Op.FIELD and node.args[0] in left}
-    if len(inside - parameters) > _SHORT and body.depth <= _DEEPEST_CALLS:
+    if len(inside.difference(parameters)) > _SHORT and body.depth <= _DEEPEST_CALLS:
         body = calls.Function(body.parameters, calls.outlined(body.outputs, inside.__contains__, plain=True))
     read = ([node for node in Schedule(power).order if node.op == Op.INPUT] for power in exponents)
-    return _Template(
-        body, [[node.attr.component for node in own] for own in read if own and parameters.issuperset(own)]
-    )
+    places = [[parameters[node] for node in own] for own in read if own and parameters.keys() >= set(own)]
+    return _Template(body, used, places)
 
 
 def lower(program: Program) -> dict[str, Value]:
@@ -167,12 +179,16 @@ class _Lowering(Evaluator):
     def _invoke(self, token: Token, function: Function, passed: list[Value]) -> tuple[Value, list[Value]]:
         shared, flow = self._shared, self.flow
         repeated = shared.fixed and (shared.sites[function] > 1 or self._loop_depth)
-        if repeated and function not in shared.templates:
-            shared.templates[function] = self._template(function)
-        template = shared.templates.get(function)
-        if template is None:
+        template = self._template(function, ()) if repeated else []
+        if isinstance(template, list) and template:
+            known = tuple(
+                pair for pair in zip(function.parameters, passed, strict=True) if pair[0] in template
+            )
+            if all(node.op == Op.CONST for _, value in known for node in value):
+                template = self._template(function, known)
+        if isinstance(template, list):
             return self._inline(function, passed)
-        before = [flow.read(variable) for variable in shared.changing]
+        before = [flow.read(variable) for variable in template.globals]
         args = [node for value in (*passed, *before) for node in value]
         if any(all(args[i].op == Op.CONST for i in places) for places in template.exponents):
             return self._inline(function, passed)
@@ -181,20 +197,28 @@ class _Lowering(Evaluator):
         results = iter(template.recipe.inlined(args))
         result, *after = (
             tuple([next(results) for _ in range(variable.type.size)])
-            for variable in (function.result, *function.parameters, *shared.changing)
+            for variable in (function.result, *function.parameters, *template.globals)
         )
-        for variable, old, new in zip(shared.changing, before, after[len(passed) :], strict=True):
+        for variable, old, new in zip(template.globals, before, after[len(passed) :], strict=True):
             if new != old:
                 flow.write(variable, new)
         self.spend(tuple([node for value in after for node in value]))
         return result, after[: len(passed)]
 
-    def _template(self, function: Function) -> _Template | None:
+    def _template(self, function: Function, known: _Known) -> _Template | _Counts:
+        templates = self._shared.templates
+        if (function, known) not in templates:
+            templates[function, known] = self._new_template(function, dict(known))
+        return templates[function, known]
+
+    def _new_template(self, function: Function, known: dict[Variable, Value]) -> _Template | _Counts:
         shared = self._shared
         variables = [*function.parameters, *shared.changing]
-        types = [variable.type for variable in (function.result, *variables)]
-        if sum(one.size for one in types) > _MOST_PASSED or any(one.holds_sampler for one in types):
-            return None
+        own = [function.result, *function.parameters]
+        if _size(own) > _MOST_PASSED or _size(shared.changing) > _MOST_CHANGING:
+            return []
+        if any(variable.type.holds_sampler for variable in (*own, *shared.changing)):
+            return []
         inner = type(self)(self._at, shared)
         inner.steps, inner._depth, inner._samplers = self.steps, self._depth, self._samplers
         inner._wasted_steps = self._wasted_steps
@@ -209,16 +233,30 @@ class _Lowering(Evaluator):
         ).items():
             inner.flow.write(variable, value)
         try:
-            result, after = inner._inline(function, [given[variable] for variable in function.parameters])
+            result, after = inner._inline(
+                function, [known.get(one, given[one]) for one in function.parameters]
+            )
         except ShaderfitError:
             # With its arguments known it may do; if not, the error comes again.
-            return None
+            return []
         finally:
             self.steps, self._wasted_steps = inner.steps, inner._wasted_steps
-        outputs = [
-            node for value in (result, *after, *map(inner.flow.read, shared.changing)) for node in value
-        ]
-        return _outline(calls.Function(parameters, outputs), inner.exponents)
+        left = {variable: inner.flow.read(variable) for variable in shared.changing}
+        changed = [value for variable, value in left.items() if value != given[variable]]
+        schedule = Schedule(node for value in (result, *after, *changed) for node in value)
+        read = set(schedule.order)
+        used = [one for one in left if left[one] != given[one] or not read.isdisjoint(given[one])]
+        if schedule.carried or _size([*own, *used]) > _MOST_PASSED:
+            tests = (node for node in schedule.order if node.loops and node.type == "bool")
+            bounds = Schedule(
+                arg for test in tests for arg in test.args if arg.type == "int" and not arg.loops
+            )
+            return [one for one in function.parameters if not set(given[one]).isdisjoint(bounds.order)]
+        body = calls.Function(
+            (node for variable in (*function.parameters, *used) for node in given[variable]),
+            (node for value in (result, *after, *map(left.__getitem__, used)) for node in value),
+        )
+        return _outline(body, used, inner.exponents)
 
     def _inline(self, function: Function, passed: list[Value]) -> tuple[Value, list[Value]]:
         flow = self.flow
@@ -346,11 +384,10 @@ class _Lowering(Evaluator):
         try:
             with self.flow.region() as region:
                 while (again := self._iterate(loop, replace(exits, breaks=region))) is not FALSE:
-                    grown = self.operations - operations
-                    # Calls cost little to build. But a loop that can end early saves their work by staying
-                    # one.
+                    grown: float = self.operations - operations
+                    # Calls cost little to build, so there they count as one each.
                     if not (region.exits or exits.function.exits[returned:] or grown > _SMALL_SHADER):
-                        grown = min(grown, len(self._seen) - written)
+                        grown = _WITHOUT_EXITS * min(grown, len(self._seen) - written)
                     if again is not TRUE or grown > allowed or self.steps - steps > patience:
                         raise _KeepRolled
         except _KeepRolled:
