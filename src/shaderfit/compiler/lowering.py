@@ -25,9 +25,6 @@ from .tree import DISCARDED, Function, Program, Statement, Variable
 # Unrolling lets the back ends fold and hoist, but their compile time grows with the nodes. So one loop may
 # unroll into the larger number while the shader is small, and into the smaller once it has grown.
 _UNROLLED_OPERATIONS = 300, 1500
-# Each of its operations counts for this much if it cannot end early, since it would then save no work by
-# staying a loop, and would keep the shader's kernels from sharing their code.
-_WITHOUT_EXITS = 0.45
 _SMALL_SHADER = 9000
 # Likewise the steps of one attempt, which are few once failed attempts have wasted many.
 _UNROLLED_STEPS = 300, 12_000
@@ -384,10 +381,11 @@ class _Lowering(Evaluator):
         try:
             with self.flow.region() as region:
                 while (again := self._iterate(loop, replace(exits, breaks=region))) is not FALSE:
-                    grown: float = self.operations - operations
-                    # Calls cost little to build, so there they count as one each.
+                    grown = self.operations - operations
+                    # Calls cost little to build. But a loop that can end early saves their work by staying
+                    # one.
                     if not (region.exits or exits.function.exits[returned:] or grown > _SMALL_SHADER):
-                        grown = _WITHOUT_EXITS * min(grown, len(self._seen) - written)
+                        grown = min(grown, len(self._seen) - written)
                     if again is not TRUE or grown > allowed or self.steps - steps > patience:
                         raise _KeepRolled
         except _KeepRolled:

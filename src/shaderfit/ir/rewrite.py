@@ -139,9 +139,7 @@ def rewrite(outputs: Iterable[Node] | Schedule, rule: Rule) -> tuple[Node, ...]:
     schedule = outputs if isinstance(outputs, Schedule) else Schedule(outputs)
     if schedule.carried:
         return tuple(lanes[None] for lanes in _Rewrite(rule).run(schedule))
-    results = rewritten(schedule, rule, {})
-    verified([node for node in results if not node.loops])
-    return results
+    return rewritten(schedule, rule, {})
 
 
 def rewritten(schedule: Schedule, rule: Rule, known: Mapping[Node, Node]) -> tuple[Node, ...]:
@@ -151,7 +149,9 @@ def rewritten(schedule: Schedule, rule: Rule, known: Mapping[Node, Node]) -> tup
         args = [mapped[arg] for arg in node.args]
         new = rule(node, args)
         mapped[node] = rebuild(node, args) if new is None else new
-    return tuple([mapped[node] for node in schedule.outputs])
+    results = tuple([mapped[node] for node in schedule.outputs])
+    verified([node for node in results if not node.loops])
+    return results
 
 
 def substitute(outputs: Iterable[Node], replacements: Mapping[Node, Node]) -> tuple[Node, ...]:
