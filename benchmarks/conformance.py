@@ -1,4 +1,4 @@
-"""Measures the compiler on public shaders, and prints the tables of docs/glsl-support.md and hosts.md.
+"""Measures the compiler on public shaders, and prints its tables in docs/benchmarks.md.
 
 Exits with 1 if a share falls below its target.
 """

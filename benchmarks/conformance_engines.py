@@ -1,4 +1,4 @@
-"""Compares exported materials in their hosts with shaderfit's render: the table of docs/engines.md.
+"""Compares exported materials in their hosts with shaderfit's render: a table of docs/benchmarks.md.
 
 Exits with 1 if a view of any case has under 99% of its pixels within 2/255.
 """

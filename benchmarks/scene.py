@@ -1,4 +1,4 @@
-"""Exported materials in three.js, in Chromium's software WebGL: the figures and picture of docs/engines.md.
+"""Exported materials in three.js, in Chromium's software WebGL: figures for docs/benchmarks.md.
 
     python benchmarks/scene.py wall FIT [FIT ...] [--against OLD.js ...]
     python benchmarks/scene.py room WALL FLOOR PILLAR BALL ROCK --out scene.png

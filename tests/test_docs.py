@@ -88,6 +88,20 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in prose(PAGES[0])] == []
 
 
+def test_the_manual_stays_short():
+    assert len(PAGES[1:]) <= 12
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) <= 22_000
+
+
+def test_pages_that_are_named_outside_the_manual_exist():
+    folders = ("src", "benchmarks", "scripts", "examples", "notebooks")
+    files = [
+        path for name in folders for path in (ROOT / name).rglob("*") if path.suffix in (".py", ".ipynb")
+    ]
+    named = {page for path in files for page in re.findall(r"docs/[\w-]+\.md", path.read_text("utf-8"))}
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
+
+
 def test_the_reference_has_every_public_name_and_flag():
     reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     wanted = [f"sf.{name}" for name in sf.__all__] + [f"shaderfit {name}" for name in cli.COMMANDS]
