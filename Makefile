@@ -13,13 +13,10 @@ FOR_TESTS = $(OPENGL) $(BLENDER) xvfb xdotool glslang-tools spirv-cross chromium
 FOR_BENCHMARKS = $(OPENGL) libllvm19 g++ xvfb xdotool
 SYSTEM = sh scripts/system_packages.sh
 
-# Every script in benchmarks/ runs under one of three targets. `make benchmark BENCHMARKS=speed` runs one.
-SCRIPTS = $(basename $(notdir $(shell grep -l '^if __name__ == "__main__"' benchmarks/*.py)))
+# Every benchmark runs under one of three targets. `make benchmark BENCHMARKS=speed` runs one.
+SCRIPTS = $(basename $(notdir $(shell grep -l '^def main' benchmarks/*.py)))
 CONFORMANCE = $(filter conformance%,$(SCRIPTS))
 BENCHMARKS = $(filter-out conformance% gpu_check,$(SCRIPTS))
-RUN_EACH = missed=""; for name in $(1); do \
-		echo "== benchmarks/$$name.py"; $(BIN)/python benchmarks/$$name.py $(ARGS) || missed="$$missed $$name"; \
-	done; test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 
 .PHONY: help demo test lint check-install benchmark conformance gpu-check assets
 
@@ -51,14 +48,14 @@ check-install: $(VENV)/.base ## install a wheel and a git URL elsewhere, and use
 
 benchmark: $(VENV)/.benchmark ## measure the figures in the docs (slow)
 	@$(SYSTEM) $(FOR_BENCHMARKS)
-	@$(call RUN_EACH,$(BENCHMARKS))
+	$(BIN)/python -m benchmarks $(BENCHMARKS) $(ARGS)
 
 conformance: $(VENV)/.engines ## compare the compiler with OpenGL, and exports with their hosts (slow)
 	@$(SYSTEM) $(FOR_TESTS)
-	@$(call RUN_EACH,$(CONFORMANCE))
+	$(BIN)/python -m benchmarks $(CONFORMANCE) $(ARGS)
 
 gpu-check: $(VENV)/.base ## check and time the CUDA back end on an NVIDIA GPU; writes out/gpu-check.md
-	$(BIN)/python benchmarks/gpu_check.py $(ARGS)
+	$(BIN)/python -m benchmarks gpu_check $(ARGS)
 
 assets: $(VENV)/.all ## render the sample targets and the docs' pictures again
 	@$(SYSTEM) $(FOR_TESTS)

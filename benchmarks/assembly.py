@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from timing import seconds
 
 import shaderfit as sf
+from harness.timing import seconds
 from shaderfit.backends.cuda.machine import in_ptx
 from shaderfit.backends.llvm.autograd import Link
 from shaderfit.backends.llvm.field import KernelField, constants

@@ -7,13 +7,14 @@ import argparse
 import random
 import sys
 
-import conformance_hosts as hosts
-import conformance_piglit as piglit
-import conformance_shaders as shaders
-from conformance_corpora import Unobtainable
 from tqdm import tqdm
 
+from harness import piglit
+from harness import public_shaders as shaders
+from harness.corpora import Unobtainable
 from shaderfit.backends import opengl
+
+from . import conformance_hosts as hosts
 
 PASS_TARGETS = {piglit.BUILTINS: 0.995, piglit.OTHERS: 0.97}
 RUN_TARGET, MATCH_TARGET = 0.98, 0.90
@@ -72,13 +73,14 @@ def measure_hosts(options: argparse.Namespace) -> bool:
     return all(share >= 0.99 for _, _, share in outcomes)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", choices=["piglit", "shaders", "hosts"])
     parser.add_argument("--match", default="", help="only the tests with this text in their names")
     parser.add_argument("--sample", type=int, default=0, help="a seeded sample of this many from each corpus")
     parser.add_argument("--backends", nargs="+", choices=["torch", "native"], default=["torch", "native"])
-    options = parser.parse_args()
+
+
+def main(options: argparse.Namespace) -> int:
     print(opengl.describe(), end="\n\n")
     parts = {"piglit": measure_piglit, "shaders": measure_shaders, "hosts": measure_hosts}
     try:
@@ -86,7 +88,3 @@ def main() -> int:
     except Unobtainable as error:
         sys.exit(f"cannot download a corpus: {error}")
     return 0 if all(met) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())

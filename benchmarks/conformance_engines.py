@@ -4,20 +4,16 @@ Exits with 1 if a view of any case has under 99% of its pixels within 2/255.
 """
 
 import argparse
-import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 import shaderfit as sf
+from harness import DATA
+from harness.browser import chromium
+from harness.engine_hosts import SHARE, Case, blender, changed, godot, hlsl, samples, shapes, three
 from shaderfit.core import library
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-
-from browser import chromium
-from engine_hosts import SHARE, Case, blender, changed, godot, hlsl, samples, shapes, three
-from support import ROOT
 
 # Bricks, pebbles, boards, paving and wicker need different functions of the composer.
 PICTURES = ("Bricks008", "Rocks006", "WoodFloor012", "PavingStones069", "Wicker001")
@@ -49,7 +45,7 @@ def _language(folder: Path) -> list[Case]:
 
 def _composed(seconds: float | None) -> list[sf.Shader]:
     """For the sample photographs or, where those are absent, for renders of bundled shaders."""
-    folder = Path(os.environ.get("SHADERFIT_DATA") or ROOT.parent / "shared", "materials")
+    folder = DATA / "materials"
     if folder.is_dir():
         pictures = {name: folder / f"{name}.jpg" for name in PICTURES}
     else:
@@ -88,13 +84,14 @@ def _shapes() -> None:
                 print(f"| {name} | {host} | {' | '.join(lowest)} |")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=list(HOSTS))
     groups = ["bundled", "composed", "language", "shapes"]
     parser.add_argument("groups", nargs="*", default=groups, help=f"{', '.join(groups)}, or a shader")
     parser.add_argument("--time", type=float, help="the most seconds for composing each material")
-    options = parser.parse_args()
+
+
+def main(options: argparse.Namespace) -> int:
     print("| Shaders | Host | Cases that match | Lowest share of pixels |", "|---|---|---|---|", sep="\n")
     met = True
     with tempfile.TemporaryDirectory() as scratch:
@@ -113,7 +110,3 @@ def main() -> int:
     if "shapes" in options.groups:
         _shapes()
     return 0 if met else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())

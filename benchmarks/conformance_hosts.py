@@ -8,7 +8,6 @@ import base64
 import functools
 import io
 import re
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -16,16 +15,14 @@ from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import conformance_corpora
 import numpy as np
 import torch
-from conformance_shaders import agreement, picture
 from PIL import Image
 
 import shaderfit as sf
+from harness import corpora
+from harness.public_shaders import agreement, picture
 from shaderfit.backends import opengl
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 WIDTH, HEIGHT = 128, 64
 Outcome = tuple[str, str, float]
@@ -210,7 +207,7 @@ def _worst(source: str, texture: torch.Tensor | None, reference: np.ndarray, bac
 
 def in_chromium(backends: list[str], match: str = "") -> Iterator[Outcome]:
     """The share of pixels on which the worst back end agrees with each library, for each shader."""
-    from browser import chromium
+    from harness.browser import chromium
 
     levels = (torch.cat([picture(1), picture(2)], 2) * 255).round().byte()
     png = io.BytesIO()
@@ -221,7 +218,7 @@ def in_chromium(backends: list[str], match: str = "") -> Iterator[Outcome]:
             if match not in host:
                 continue
             (folder := Path(scratch, str(index))).mkdir()
-            for file in conformance_corpora.npm(package, files).iterdir():
+            for file in corpora.npm(package, files).iterdir():
                 (folder / file.name).write_bytes(file.read_bytes())
             tag = "" if "import(" in script else f'<script src="{Path(files[0]).name}"></script>'
             page = (
@@ -240,9 +237,7 @@ def in_chromium(backends: list[str], match: str = "") -> Iterator[Outcome]:
 
 def noises(backends: list[str]) -> Iterator[Outcome]:
     """twigl's noise against the driver's reading of the glsl-noise package, which has the same source."""
-    folder = conformance_corpora.npm(
-        "glsl-noise@0.0.0", ("simplex/2d.glsl", "simplex/3d.glsl", "simplex/4d.glsl")
-    )
+    folder = corpora.npm("glsl-noise@0.0.0", ("simplex/2d.glsl", "simplex/3d.glsl", "simplex/4d.glsl"))
     for size, rest in ((2, ""), (3, ", 1.37"), (4, ", 1.37, -4.81")):
         point = f"vec{size}(gl_FragCoord.xy * 0.1713 - 5.01{rest})"
         definition = re.sub(r"#pragma.*", "", (folder / f"{size}d.glsl").read_text("utf-8"))

@@ -1,31 +1,17 @@
 """Measures how compile time and a gradient grow with a shader, and counts the torch back end's operations."""
 
+import argparse
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
 import shaderfit as sf
+from harness.counting import Counter, gradient
 
 _HEAD = "#version 330 core\nin vec2 uv;\nout vec4 fragColor;\nuniform float k = 0.5; // range(0, 1)\n"
-_WAITING = ("_local_scalar_dense", "nonzero", "masked_select")
-
-
-class Counter(TorchDispatchMode):
-    """Counts torch's operations, those that would be kernels on a GPU, and those that would wait for it."""
-
-    operations = kernels = waits = 0
-
-    def __torch_dispatch__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        name = function.overloadpacket.__name__
-        self.operations += 1
-        self.waits += name in _WAITING
-        idle = function.is_view or "empty" in name or name in ("_local_scalar_dense", "_unsafe_view")
-        self.kernels += not idle
-        return function(*args, **(kwargs or {}))
 
 
 def sines(count: int) -> str:
@@ -42,12 +28,6 @@ def cpu_seconds(work: Callable[[], Any]) -> float:
     start = time.process_time()
     work()
     return time.process_time() - start
-
-
-def gradient(shader: sf.Shader, names: list[str], size: int, **options: Any) -> Callable[[], Any]:
-    leaves = {name: torch.tensor(shader.params[name].default, requires_grad=True) for name in names}
-    target = torch.full((3, size, size), 0.5)
-    return lambda: torch.autograd.grad(shader.mse(leaves, target, **options), leaves)
 
 
 def compile_times() -> None:
@@ -88,7 +68,7 @@ def operations() -> None:
         print(f"| {name} | {counted.operations:,} | {counted.kernels:,} | {counted.waits} |")
 
 
-if __name__ == "__main__":
+def main(options: argparse.Namespace) -> None:
     torch.set_num_threads(1)
     compile_times()
     arrays()

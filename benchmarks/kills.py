@@ -1,6 +1,6 @@
 """Kill and interrupt commands at random moments, and look at what they leave.
 
-    python benchmarks/kills.py [--trials 200] [--seed 0]
+    python -m benchmarks kills [--trials 200] [--seed 0]
 
 A fit, a run over a folder and an export of maps each replace an earlier result. They get SIGKILL or SIGINT:
 half at any moment, and half in the last fifth of their time, where most of the writing is. Each is forked
@@ -15,7 +15,6 @@ import random
 import select
 import shutil
 import signal
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -125,11 +124,12 @@ def faults(name: str, out: Path, old: dict, new: dict, shader: "sf.Shader") -> I
         yield "the command could not be repeated"
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+
+
+def main(arguments: argparse.Namespace) -> int:
     rng, found, statuses = random.Random(arguments.seed), Counter(), Counter()
     shader = sf.Shader(STRIPES, name="stripes")
     with tempfile.TemporaryDirectory() as scratch:
@@ -172,7 +172,3 @@ def main() -> int:
     print(", ".join(f"{count} {what}" for what, count in statuses.most_common()))
     print("\n".join(f"MISS {fault}: {count}" for fault, count in found.items()) or "ok   nothing was lost")
     return int(bool(found))
-
-
-if __name__ == "__main__":
-    sys.exit(main())

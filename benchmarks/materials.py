@@ -1,6 +1,6 @@
 """Measure composed materials, with default settings and another seed for the render.
 
-    python benchmarks/materials.py [PART ...] [--set held-out|tuning|all] [--only TEXT ...] [--sheets FOLDER]
+    python -m benchmarks materials [PART ...] [--set held-out|tuning|all] [--only TEXT ...] [--sheets FOLDER]
 
 The pictures, the judge and the prototype are read from the folder SHADERFIT_DATA, by default ../shared. Each
 fit has a process of its own and one thread. It exits with 1 if a part misses its goal.
@@ -98,7 +98,8 @@ class Run:
             environment = os.environ | {"OMP_NUM_THREADS": "1"}
             if method == "release":
                 environment["PYTHONPATH"] = str(self._release())
-            command = [sys.executable, __file__, "--fit", method, json.dumps(target, default=str), str(out)]
+            command = [sys.executable, "-m", "benchmarks", "materials", "--fit", method]
+            command += [json.dumps(target, default=str), str(out)]
             subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
         return sf.load(out.with_suffix(".frag")), json.loads(out.with_suffix(".json").read_text("utf-8"))
 
@@ -283,10 +284,7 @@ PARTS: dict[str, Callable[[Run], Lines]] = {
 }
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--set", choices=("held-out", "tuning", "all"), default="all")
     parser.add_argument("--only", nargs="+", default=[""], help="the pictures whose names hold one of these")
@@ -296,12 +294,14 @@ def main() -> int:
     parser.add_argument("--sheets", type=Path, help="a folder for each photograph beside its fit")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the fits, so that a run can go on")
     parser.add_argument("--fit", nargs=3, help=argparse.SUPPRESS)
-    options = parser.parse_args()
+
+
+def main(options: argparse.Namespace) -> int:
     if options.fit:
         fit_here(options.fit[0], json.loads(options.fit[1]), Path(options.fit[2]))
         return 0
     if unknown := set(options.parts) - set(PARTS):
-        parser.error(f"no part is named {', '.join(sorted(unknown))}")
+        sys.exit(f"no part is named {', '.join(sorted(unknown))}")
     if not (DATA / "materials").is_dir():
         print(f"Skipped: there is no {DATA / 'materials'}. Set SHADERFIT_DATA to the folder that holds it.")
         return 0
@@ -322,7 +322,3 @@ def main() -> int:
         if options.sheets:
             save_sheets(run, options.sheets)
     return int(missed)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

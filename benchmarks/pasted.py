@@ -1,7 +1,7 @@
 """How often a default fit recovers other people's shaders, and shaders with hundreds of parameters.
 
-    python benchmarks/pasted.py                                     all three parts
-    python benchmarks/pasted.py inline --only plasma --targets 3
+    python -m benchmarks pasted                                     all three parts
+    python -m benchmarks pasted inline --only plasma --targets 3
 
 The public shaders are downloaded as for the conformance benchmark. Each target is an OpenGL render at
 384 × 216. Times are CPU seconds on one thread, with compiling. The exit status is 1 if a goal is missed.
@@ -11,18 +11,16 @@ import argparse
 import io
 import math
 import statistics
-import sys
 import time
 import zlib
 from dataclasses import dataclass
 
-import conformance_corpora
-import conformance_shaders
 import numpy as np
 import torch
 from PIL import Image
 
 import shaderfit as sf
+from harness import corpora, public_shaders
 from shaderfit.io.images import as_image, to_pil
 
 SIZE, JPEG_QUALITY = (384, 216), 75
@@ -106,7 +104,7 @@ def variant(shader, random, timed):
 
 def inline(arguments):
     """Shadertoy shaders that read no texture, with no edit and no flag."""
-    for case in conformance_shaders.shadertoys():
+    for case in public_shaders.shadertoys():
         if not any(word in case.name for word in arguments.only):
             continue
         try:
@@ -135,9 +133,9 @@ def pictures():
 
 def ranged_shaders():
     """ISF shaders with their own ranges, and transitions with half to double their declared defaults."""
-    for case in conformance_shaders.isf_shaders():
-        yield case.name, case.source, {}, {"TIME": conformance_shaders.TIME}
-    for case in conformance_shaders.transitions():
+    for case in public_shaders.isf_shaders():
+        yield case.name, case.source, {}, {"TIME": public_shaders.TIME}
+    for case in public_shaders.transitions():
         ranges = {"progress": (0.15, 0.85)}
         for name, value in case.defaults.items():
             flat = np.ravel(value)
@@ -254,10 +252,7 @@ def report(part, arguments):
     return met and statistics.median(seconds) <= 10 and ratio <= 2
 
 
-def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("part", nargs="?", choices=PARTS, help="run this part only")
     parser.add_argument(
         "--only", nargs="+", default=[""], help="use the shaders whose name contains one of these"
@@ -267,19 +262,16 @@ def main():
         "--timed", action="store_true", help="take inline targets at a random time up to 10 s"
     )
     parser.add_argument("--seed", type=int, default=0, help="draw other targets")
-    arguments = parser.parse_args()
+
+
+def main(arguments: argparse.Namespace) -> int:
     torch.set_num_threads(1)
-    sys.stdout.reconfigure(line_buffering=True)
     try:
         missed = [
             part for part in ([arguments.part] if arguments.part else PARTS) if not report(part, arguments)
         ]
-    except conformance_corpora.Unobtainable as reason:
+    except corpora.Unobtainable as reason:
         print(f"Skipped: {reason}")
         return 0
     print(f"\nMissed: {', '.join(missed)}" if missed else "\nEvery goal was met.")
     return int(bool(missed))
-
-
-if __name__ == "__main__":
-    sys.exit(main())

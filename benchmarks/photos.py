@@ -1,6 +1,6 @@
 """Measure fits to photographs, with default settings.
 
-    python benchmarks/photos.py [PART ...] [--only TEXT] [--loss texture] [--sheets FOLDER]
+    python -m benchmarks photos [PART ...] [--only TEXT] [--loss texture] [--sheets FOLDER]
 
 The pictures are read from photos/ and materials/ in the folder SHADERFIT_DATA, by default ../shared. The part
 "unseen" has the third of materials/ that nothing may be tuned on.
@@ -8,14 +8,11 @@ It exits with 1 if a part misses its goal.
 """
 
 import argparse
-import csv
 import math
-import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -23,8 +20,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import shaderfit as sf
+from harness.photographs import PHOTOS, Photo, cropped, read_photos, read_unseen, snapshot, walls
 
-DATA = Path(os.environ.get("SHADERFIT_DATA", Path(__file__).resolve().parents[2] / "shared")) / "photos"
 # The shaders that count as the right choice for each kind of photograph.
 KINDS = {
     "brick": ("wall", "brick"),
@@ -40,92 +37,6 @@ KINDS = {
 }
 
 load = cache(sf.load)
-
-
-@dataclass(frozen=True)
-class Photo:
-    name: str
-    kind: str
-    image: Image.Image
-    rows: float | None
-    columns: float | None
-    regular: bool
-    mask: Image.Image | None = None
-
-
-def read_photos(only: str = "") -> list[Photo]:
-    with (DATA / "photos.csv").open(encoding="utf-8") as file:
-        return [
-            Photo(
-                Path(row["file"]).stem,
-                row["kind"],
-                Image.open(DATA / row["file"]).convert("RGB"),
-                *(float(row[count]) if row[count] else None for count in ("rows", "columns")),
-                row["regular"] == "regular",
-            )
-            for row in csv.DictReader(file)
-            if only in row["file"]
-        ]
-
-
-def read_unseen(only: str = "") -> list[Photo]:
-    """Those that have counts. The columns of brick and stone walls are approximate."""
-    folder = DATA.parent / "materials"
-    with (folder / "materials.csv").open(encoding="utf-8") as file:
-        rows = sorted(csv.DictReader(file), key=lambda row: (row["kind"], row["file"]))
-    return [
-        Photo(
-            Path(row["file"]).stem,
-            row["kind"],
-            Image.open(folder / row["file"]).convert("RGB"),
-            float(row["rows"]),
-            float(row["columns"]) if row["columns"] else None,
-            row["kind"] not in ("brick", "stonewall"),
-        )
-        for row in rows[1::3]
-        if row["rows"] and only in row["file"]
-    ]
-
-
-def walls(photos: list[Photo]) -> list[Photo]:
-    return [photo for photo in photos if photo.kind in ("brick", "tile") and photo.rows]
-
-
-def cropped(photo: Photo, rng: np.random.Generator) -> Photo:
-    """A random part, 60% to 85% of each side, so that its counts are not whole."""
-    full = np.array(photo.image.size)
-    size = (full * rng.uniform(0.6, 0.85, 2)).astype(int)
-    corner = (rng.random(2) * (full - size)).astype(int)
-    across, up = size / full
-    image = photo.image.crop((*corner, *(corner + size)))
-    rows, columns = photo.rows and photo.rows * up, photo.columns and photo.columns * across
-    return replace(photo, image=image, rows=rows, columns=columns)
-
-
-def snapshot(photo: Photo, rng: np.random.Generator) -> Photo:
-    """As a phone might take it: turned by 10°, in perspective, lit by a ramp, with something in the way."""
-    width, height = photo.image.size
-    zoom, angle = 0.75, math.radians(10) * rng.choice([-1, 1])
-    keystone = rng.uniform(0.08, 0.2, 2) * rng.choice([-1, 1], 2) / max(width, height)
-    cosine, sine = zoom * math.cos(angle), zoom * math.sin(angle)
-    centre = np.array([[1, 0, width / 2], [0, 1, height / 2], [0, 0, 1]])
-    matrix = (
-        centre @ np.array([[cosine, -sine, 0], [sine, cosine, 0], [*keystone, 1]]) @ np.linalg.inv(centre)
-    )
-    coefficients = tuple((matrix / matrix[2, 2]).flat)[:8]
-    image, mask = (
-        layer.transform((width, height), Image.Transform.PERSPECTIVE, coefficients, Image.Resampling.BICUBIC)
-        for layer in (photo.image, Image.new("L", (width, height), 255))
-    )
-    y, x = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
-    towards = rng.uniform(0, 2 * math.pi)
-    ramp = 1 + 0.2 * (x * math.cos(towards) + y * math.sin(towards))
-    image = Image.fromarray((np.asarray(image) * ramp[..., None]).clip(0, 255).round().astype(np.uint8))
-    left, top = rng.uniform(0.05, 0.6, 2)
-    box = left * width, top * height, (left + 0.3) * width, (top + 0.35) * height
-    ImageDraw.Draw(image).ellipse(box, fill=(30, 140, 40))
-    ImageDraw.Draw(mask).ellipse(box, fill=0)
-    return replace(photo, image=image, mask=mask, rows=photo.rows * zoom, columns=None)
 
 
 def octave_contrast(image: np.ndarray) -> np.ndarray:
@@ -276,20 +187,20 @@ class Benchmark:
 PARTS = ("counts", "unseen", "crops", "phone", "tileable", "choice")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--only", default="", help="use the photographs whose file name contains this")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the crops and the phone pictures")
     parser.add_argument("--loss", default="auto", help="texture skips the search by pixels, and is quicker")
     parser.add_argument("--sheets", type=Path, help="a folder for sheets of each photograph beside its fit")
-    arguments = parser.parse_args()
+
+
+def main(arguments: argparse.Namespace) -> int:
     if unknown := set(arguments.parts) - set(PARTS):
-        parser.error(f"no part is named {unknown.pop()!r}")
-    if not (DATA / "photos.csv").is_file():
-        print(f"Skipped: there is no {DATA / 'photos.csv'}. SHADERFIT_DATA names the folder above it.")
+        sys.exit(f"no part is named {unknown.pop()!r}")
+    if not (PHOTOS / "photos.csv").is_file():
+        print(f"Skipped: there is no {PHOTOS / 'photos.csv'}. SHADERFIT_DATA names the folder above it.")
         return 0
-    sys.stdout.reconfigure(line_buffering=True)
     benchmark, missed = Benchmark(arguments.only, arguments.seed, arguments.loss), False
     for part in arguments.parts or PARTS:
         print(part)
@@ -303,7 +214,3 @@ def main() -> int:
         benchmark.pairs.clear()
         benchmark.seconds.clear()
     return int(missed)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

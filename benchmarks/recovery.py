@@ -1,7 +1,7 @@
 """How often a default fit recovers a random render, beside Adam and differential evolution.
 
-    python benchmarks/recovery.py      the library, unseen shaders and damaged targets
-    python benchmarks/recovery.py library --shaders brick box --targets 5 --peers 0 --verbose
+    python -m benchmarks recovery      the library, unseen shaders and damaged targets
+    python -m benchmarks recovery library --shaders brick box --targets 5 --peers 0 --verbose
 
 A target is a 256² OpenGL render with 4 × 4 samples, saved as an 8-bit PNG. It is recovered when the OpenGL
 render of the fitted parameters explains 99% of its variance. The exit status is 1 if a goal is missed.
@@ -236,10 +236,7 @@ def damaged(arguments):
 PARTS = {"library": bundled, "unseen": unseen, "damaged": damaged, "practice": practice}
 
 
-def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("part", nargs="?", choices=PARTS, help="run this part only")
     parser.add_argument("--shaders", nargs="+", help="names or paths, in place of a part's own")
     parser.add_argument("--targets", type=int, default=20, help="for each shader")
@@ -247,13 +244,11 @@ def main():
     parser.add_argument("--peer-seconds", type=float, help="for each target, in place of the fit's own time")
     parser.add_argument("--seed", type=int, default=0, help="draw other targets")
     parser.add_argument("--verbose", action="store_true", help="print every fit")
-    arguments = parser.parse_args()
+
+
+def main(arguments: argparse.Namespace) -> int:
     torch.set_num_threads(1)
     chosen = [arguments.part] if arguments.part else ["library", "unseen", "damaged"]
     missed = [name for name in chosen if not PARTS[name](arguments)]
     print(f"\nMissed: {', '.join(missed)}" if missed else "\nEvery goal was met.")
     return int(bool(missed))
-
-
-if __name__ == "__main__":
-    sys.exit(main())

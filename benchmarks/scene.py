@@ -1,7 +1,7 @@
 """Exported materials in three.js, in Chromium's software WebGL: figures for docs/benchmarks.md.
 
-    python benchmarks/scene.py wall FIT [FIT ...] [--against OLD.js ...]
-    python benchmarks/scene.py room WALL FLOOR PILLAR BALL ROCK --out scene.png
+    python -m benchmarks scene wall FIT [FIT ...] [--against OLD.js ...]
+    python -m benchmarks scene room WALL FLOOR PILLAR BALL ROCK --out scene.png
 
 A material is a fit's folder, a shader's file or a bundled name. `wall` runs each into the distance, moves the
 camera a little, and compares the change of its pixels with that of its own baked maps. `--against` gives
@@ -130,28 +130,24 @@ def room(options: argparse.Namespace) -> int:
     return 0
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(dest="command")
-    add = commands.add_parser("wall").add_argument
+    add = (default := commands.add_parser("wall")).add_argument
     add("materials", nargs="*", default=[str(Path(__file__).with_name("filtered_wall.frag"))])
     add("--against", nargs="+", metavar="FILE", help="another version's three.js module for each material")
     add("--size", type=float, default=2.0, help="the picture's width in metres")
     add("--mapping", choices=("uv", "triplanar"), default="uv")
     add("--anisotropy", type=int, default=1, help="of the maps; 1 is three.js's default")
     add("--out", type=Path, help="a picture of each first frame")
+    parser.set_defaults(**vars(default.parse_args([])))
     add = commands.add_parser("room").add_argument
     add("materials", nargs=5, metavar="MATERIAL", help="for the wall, the floor, a pillar, a ball and a rock")
     add("--sizes", nargs=5, type=float, metavar="METRES", help="by default each fit's own, or 1")
     add("--width", type=int, default=800, help="of each of the two views")
     add("--out", type=Path, required=True)
-    options = parser.parse_args(sys.argv[1:] or ["wall"])
-    if options.command == "wall" and options.against and len(options.against) != len(options.materials):
-        parser.error("--against needs one file for each material")
-    return (wall if options.command == "wall" else room)(options)
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def main(options: argparse.Namespace) -> int:
+    if options.command != "room" and options.against and len(options.against) != len(options.materials):
+        sys.exit("--against needs one file for each material")
+    return (room if options.command == "room" else wall)(options)

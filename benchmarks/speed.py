@@ -27,15 +27,16 @@ if newer := ctypes.util.find_library("LLVM-19"):
 
 import numpy as np
 import torch
-from assembly import assembled
-from peers import PEERS, Step
-from timing import components, flat, least, leaves, ours, seconds, smooth_target, table, use_threads
-from translation import translated
-from workloads import LARGE, WORKLOADS, large_sources
 
 import shaderfit as sf
+from harness.peers import PEERS, Step
+from harness.timing import components, flat, least, leaves, ours, seconds, smooth_target, table, use_threads
+from harness.workloads import LARGE, WORKLOADS, large_sources
 from shaderfit.backends import native
 from shaderfit.core import library
+
+from .assembly import assembled
+from .translation import translated
 
 SIZE = 512
 
@@ -275,19 +276,16 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--folder", type=Path, default=LARGE, help="of the large workloads' .frag files")
     for option, choices in (("--parts", PARTS), ("--work", WORKLOADS), ("--peers", PEERS)):
         parser.add_argument(option, nargs="+", choices=choices, default=list(choices))
-    args = parser.parse_args()
+
+
+def main(args: argparse.Namespace) -> None:
     use_threads(1)
     print(f"{platform.machine()}; {native.describe()}; torch {torch.__version__}; device {args.device}")
     for part in args.parts:
         PARTS[part](args)
-
-
-if __name__ == "__main__":
-    main()

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
-from peers import TORCH, coordinates
 
 import shaderfit as sf
+from harness.peers import TORCH, coordinates
 from shaderfit.ir.graph import HEIGHT, WIDTH, Node, X, Y, const, input
 from shaderfit.ir.rewrite import substitute
 from shaderfit.ir.schedule import Schedule, loop_number

@@ -5,17 +5,13 @@ is Mesa's software driver, on the same cores as the fit.
 """
 
 import argparse
-import sys
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT / "tests"))
-
-from desktop import Preview, screen  # noqa: E402
+from harness import ROOT
+from harness.desktop import Preview, screen
 
 LIMIT_SECONDS = 0.1
 QUANTILE = 0.95
@@ -33,10 +29,12 @@ def delays(window: Preview, seconds: float, *, fitting: bool) -> list[float]:
     return found
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seconds", type=float, default=60, help="the most to spend on each fit")
-    seconds, missed = parser.parse_args().seconds, False
+
+
+def main(options: argparse.Namespace) -> int:
+    seconds, missed = options.seconds, False
     print("| While | Moves | Median, ms | 95%, ms | Slowest, ms |\n|---|--:|--:|--:|--:|")
     for shader, doing in (("wall", "fitting `wall`"), ("material", "composing a material")):
         with (
@@ -55,7 +53,3 @@ def main() -> int:
             print(f"| {name} | {len(found)} | {middle:.0f} | {high:.0f} | {most:.0f} |", flush=True)
             missed |= high > 1000 * LIMIT_SECONDS
     return int(missed)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -67,8 +67,8 @@ def fitting(path: Path) -> None:
 @contextmanager
 def marked_wall() -> Iterator[Any]:
     """The real window, with corners on the photograph of a wall."""
-    sys.path.insert(0, str(ROOT / "tests"))
-    from desktop import Preview, screen
+    sys.path.insert(0, str(ROOT))
+    from harness.desktop import Preview, screen
 
     arguments = "--target", ASSETS / "real_wall.png", "--corners", CORNERS
     with (

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 import torch
-from support import ROOT, unavailable
 
+from harness import DATA
+from harness.programs import unavailable
 from shaderfit import ShaderfitError
 
 # Every pass over a graph then checks its result.
@@ -39,7 +40,7 @@ def gl() -> str:
 @pytest.fixture(scope="session")
 def shared() -> Path:
     """The folder that holds photos/ and image-formats/, which are not part of the project."""
-    folder = Path(os.environ.get("SHADERFIT_DATA") or ROOT.parent / "shared")
+    folder = DATA
     if not (folder / "photos").is_dir() and not (folder / "image-formats").is_dir():
         pytest.skip(f"no test photographs or format files in {folder}; set SHADERFIT_DATA to their folder")
     return folder

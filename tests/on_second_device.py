@@ -1,6 +1,5 @@
 """The public API on an emulated GPU. test_second_device.py runs this file in a process of its own."""
 
-import costs
 import pytest
 import second_device
 import torch
@@ -9,6 +8,7 @@ from support import RAMP, save_ramp
 from torch.nn import functional
 
 import shaderfit as sf
+from harness import counting
 from shaderfit.materials import composer
 
 KEPT = second_device.register()
@@ -63,8 +63,8 @@ def test_renders_losses_and_gradients_agree_with_the_cpu():
 def test_walls_loss_and_gradient_take_under_thirty_thousand_operations_and_seven_waits():
     wall = load("wall")
     floats = [name for name, param in wall.params.items() if param.kind == "float"]
-    with costs.Counter() as counted:
-        costs.gradient(wall, floats, 32, device=DEVICE)()
+    with counting.Counter() as counted:
+        counting.gradient(wall, floats, 32, device=DEVICE)()
     assert counted.operations <= 30_000 and counted.waits <= 7
 
 

@@ -3,9 +3,8 @@
 import functools
 import runpy
 
-from support import ROOT
-
 import shaderfit as sf
+from harness import ROOT
 
 EXAMPLE = runpy.run_path(str(ROOT / "examples" / "brick_by_hand.py"))
 BRICK_PORT = sf.TorchShader(EXAMPLE["brick"], EXAMPLE["PARAMS"])

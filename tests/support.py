@@ -1,19 +1,13 @@
 """Helpers for tests in any folder."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
 
 import numpy as np
-import pytest
 from PIL import Image
-
-ROOT = Path(__file__).resolve().parents[1]
 
 # A shader that is fitted in a moment, for tests of everything around a fit.
 RAMP = """#version 330 core
@@ -48,34 +42,10 @@ def die_once(marker: Path, _progress) -> None:
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def unavailable(reason: str) -> NoReturn:
-    """Skip for want of something, except under `make test`, which has installed everything: there, fail."""
-    if os.environ.get("SHADERFIT_TEST_ALL"):
-        pytest.fail(reason, pytrace=False)
-    pytest.skip(reason)
-
-
 def run_python(*arguments, **options) -> subprocess.CompletedProcess:
     """Run this interpreter in a new process, and capture its output as text."""
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
-
-
-def glslang_errors(source: str, vulkan: bool = False) -> str:
-    """What Khronos's compiler has against a fragment shader, if anything."""
-    if not shutil.which("glslangValidator"):
-        unavailable("glslangValidator is not installed")
-    command = ["glslangValidator", "--stdin", "-S", "frag", *["-V", "-o", os.devnull] * vulkan]
-    result = subprocess.run(command, input=source, capture_output=True, encoding="utf-8")
-    return result.stdout if result.returncode else ""
-
-
-def module(name: str):
-    """Import an optional package that a test needs."""
-    try:
-        return import_module(name)
-    except ImportError:
-        unavailable(f"{name} is not installed")
 
 
 def hide_module(monkeypatch, name: str) -> None:

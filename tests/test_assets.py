@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from support import ROOT
 
 import shaderfit as sf
+from harness import ROOT
 
 
 @pytest.mark.parametrize("truth", sorted(ROOT.glob("assets/*.json")), ids=lambda path: path.stem)

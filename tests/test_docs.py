@@ -13,9 +13,10 @@ import textwrap
 
 import pytest
 from PIL import Image
-from support import RAMP, ROOT
+from support import RAMP
 
 import shaderfit as sf
+from harness import ROOT
 from shaderfit import cli
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -3,7 +3,8 @@
 import runpy
 
 import pytest
-from support import ROOT
+
+from harness import ROOT
 
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 from ports import bundled
-from support import ROOT
 
 import shaderfit as sf
+from harness import ROOT
 from shaderfit.core import library
 
 NAMES = library.names()

@@ -7,9 +7,10 @@ import interface
 import pytest
 import torch
 from ports import bundled
-from support import RAMP, ROOT
+from support import RAMP
 
 import shaderfit as sf
+from harness import ROOT
 from shaderfit import glsl
 from shaderfit.cli import main
 from shaderfit.ui.opening import prepared

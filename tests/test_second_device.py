@@ -1,4 +1,6 @@
-from support import ROOT, run_python
+from support import run_python
+
+from harness import ROOT
 
 
 def test_the_public_api_works_on_an_emulated_gpu():

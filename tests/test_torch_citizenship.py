@@ -4,11 +4,11 @@ import functools
 
 import pytest
 import torch
-from costs import Counter
 from ports import BRICK_PORT, bundled, from_body
 from torch.autograd import forward_ad
 
 import shaderfit as sf
+from harness.counting import Counter
 from shaderfit import glsl
 
 # torch warns of its own use of torch.jit when it first loads its forward-mode rules.

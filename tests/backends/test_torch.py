@@ -1,15 +1,15 @@
 """The torch back end's plans: batched ones give the same values, and in fewer operations."""
 
-import costs
 import pytest
 import torch
 from ports import bundled, from_body
 
+from harness import counting
 from shaderfit.backends.pytorch import field
 
 
 def render(shader, params):
-    with costs.Counter() as counted:
+    with counting.Counter() as counted:
         return shader.render(params, 9, 7, samples=2, backend="torch"), counted.kernels
 
 
@@ -30,6 +30,6 @@ def test_a_stack_may_mix_constants_and_values_with_and_without_a_batch():
 
 
 def test_a_render_of_voronoi_takes_under_two_thousand_operations():
-    with costs.Counter() as counted:
+    with counting.Counter() as counted:
         bundled("voronoi").render(width=128, backend="torch")
     assert counted.operations <= 2000 and counted.waits == 1

@@ -5,8 +5,9 @@ from importlib import metadata
 import torch
 from cuda_standin import NOT_INITIALIZED, StandIn
 from packaging.requirements import Requirement
-from support import ROOT, run_python
+from support import run_python
 
+from harness import ROOT
 from shaderfit.backends import cuda
 
 

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from support import RAMP, ROOT, save_ramp
+from support import RAMP, save_ramp
 
 import shaderfit as sf
+from harness import ROOT
 from shaderfit.cli import command_parser
 
 FIT = "fit ramp.png --shader ramp.frag --out out"

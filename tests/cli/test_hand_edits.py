@@ -6,9 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import RAMP, ROOT, save_ramp, tree
+from support import RAMP, save_ramp, tree
 
 import shaderfit as sf
+from harness import ROOT
 from shaderfit.fitting.monitor import Monitor
 
 FIT = "fit ramp.png --shader ramp.frag --no-search --out"

@@ -1,6 +1,6 @@
 import json
 
-from support import ROOT
+from harness import ROOT
 
 
 def test_every_bundled_shader_is_listed_with_a_summary(shaderfit):

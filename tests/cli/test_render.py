@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import RAMP, ROOT
+from support import RAMP
 
 import shaderfit as sf
+from harness import ROOT
 
 SAMPLER = """#version 330 core
 in vec2 uv; out vec4 color; uniform sampler2D photo;

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from conformance_shaders import ISF, SHADERTOY
 from fragments import SIZE, assert_draws, assert_matches_driver, constant_color, refusal
 from fuzz_glsl import SAMPLES
 
 import shaderfit as sf
+from harness.public_shaders import ISF, SHADERTOY
 from shaderfit import Param
 from shaderfit.backends import opengl
 

@@ -2,7 +2,8 @@
 
 import fuzz_glsl
 import pytest
-import random_glsl
+
+from harness import random_glsl
 
 
 @pytest.mark.parametrize("seed", range(12))

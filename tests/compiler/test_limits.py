@@ -4,9 +4,9 @@ import re
 
 import pytest
 from fragments import constant_color, fragment, refusal
-from support import ROOT
 
 import shaderfit as sf
+from harness import ROOT
 from shaderfit.compiler import compile_shader, limits, portable
 from shaderfit.ir.program import MOST_ITERATIONS
 

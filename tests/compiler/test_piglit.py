@@ -2,10 +2,11 @@
 
 import random
 
-import conformance_piglit as piglit
 import pytest
-from conformance_corpora import Unobtainable
-from support import ROOT, unavailable
+
+from harness import ROOT, piglit
+from harness.corpora import Unobtainable
+from harness.programs import unavailable
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,11 @@
 """Gradients against finite differences of OpenGL's render: a quick form of benchmarks/gradients.py."""
 
-import gradient_shaders
-import gradients
 import pytest
 import torch
 from ports import BRICK_PORT, bundled, from_body
 
+from harness import gradient_shaders
+from harness import reference_gradients as gradients
 from shaderfit.checks.differences import jitter, smooth_images, weigh
 
 pytestmark = pytest.mark.usefixtures("gl")

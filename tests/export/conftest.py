@@ -2,9 +2,9 @@ import functools
 
 import pytest
 import torch
-from browser import chromium
 
 import shaderfit as sf
+from harness.browser import chromium
 
 # Every kind of uniform, and names that one host or another has taken.
 EVERYTHING = """

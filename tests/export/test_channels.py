@@ -5,10 +5,10 @@ import math
 
 import pytest
 import torch
-from engine_hosts.samples import METAL
-from support import glslang_errors
 
 import shaderfit as sf
+from harness.engine_hosts.samples import METAL
+from harness.programs import glslang_errors
 from shaderfit.export.lit import Surface
 
 SHADER = sf.Shader(METAL, name="metal")

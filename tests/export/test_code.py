@@ -5,10 +5,10 @@ import warnings
 
 import pytest
 import torch
-from engine_hosts.web import as_hosts_compile_it, isf_header
-from support import glslang_errors
 
 import shaderfit as sf
+from harness.engine_hosts.web import as_hosts_compile_it, isf_header
+from harness.programs import glslang_errors
 from shaderfit.core import library
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*ISF's web renderer")

@@ -6,10 +6,10 @@ from functools import partial
 
 import pytest
 import torch
-from engine_hosts import SHARE, SIZE, Case, blender, changed, encoded, godot, hlsl, samples, three
-from engine_hosts.godot_language import faults
 
 import shaderfit as sf
+from harness.engine_hosts import SHARE, SIZE, Case, blender, changed, encoded, godot, hlsl, samples, three
+from harness.engine_hosts.godot_language import faults
 
 ENGINES = ("godot", "three", "hlsl", "osl")
 CONTROLS = """

@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from browser import canvas_image
-from desktop import until
-from support import module
 
 import shaderfit as sf
+from harness.browser import canvas_image
+from harness.desktop import until
+from harness.programs import module
 from shaderfit.core import library
 from shaderfit.export.lit import Surface
 

@@ -2,11 +2,11 @@
 
 import pytest
 import torch
-from browser import canvas_image
-from engine_hosts import agreement, samples
-from engine_hosts.web import as_hosts_compile_it
 
 import shaderfit as sf
+from harness.browser import canvas_image
+from harness.engine_hosts import agreement, samples
+from harness.engine_hosts.web import as_hosts_compile_it
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*ISF's web renderer")
 

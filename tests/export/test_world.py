@@ -5,12 +5,12 @@ import re
 
 import pytest
 import torch
-from browser import canvas_image
-from engine_hosts import SHARE, Case, blender, encoded, hlsl, samples, shapes, three
-from engine_hosts.godot_language import faults
-from support import module
 
 import shaderfit as sf
+from harness.browser import canvas_image
+from harness.engine_hosts import SHARE, Case, blender, encoded, hlsl, samples, shapes, three
+from harness.engine_hosts.godot_language import faults
+from harness.programs import module
 from shaderfit.backends import opengl
 
 FILTERED = sf.Shader(samples.FILTERED)

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from corners import magenta, photographed, shot
 from fit_cases import BRICK, clutter, load, picture
 from PIL import ExifTags, Image
 
 import shaderfit as sf
+from harness.shots import magenta, photographed, shot
 from shaderfit.fitting.corners import proportions
 from shaderfit.io.images import to_pil
 from shaderfit.workflow.excerpt import Excerpt

@@ -3,9 +3,9 @@
 import pytest
 import torch
 from fit_cases import BOX, assert_near, clutter, load, picture, shader
-from support import unavailable
 
 import shaderfit as sf
+from harness.programs import unavailable
 from shaderfit.fitting.losses import weights
 
 WALL = {"rows": 6.3, "columns": 2.4, "grain": 0.3, "rim": 0.0, "color_brick": [0.3, 0.4, 0.5], "seed": 4}

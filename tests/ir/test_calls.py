@@ -1,12 +1,12 @@
 """A shader whose functions stay functions gives what it gives with them inlined."""
 
 import pytest
-import random_glsl
 import torch
 from cuda_standin import StandIn
 from ports import from_body
 
 import shaderfit as sf
+from harness import random_glsl
 from shaderfit.backends.cuda import selfcheck, threads
 from shaderfit.backends.native import jit
 from shaderfit.compiler import lowering

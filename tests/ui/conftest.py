@@ -2,10 +2,11 @@ import json
 
 import pytest
 import torch
-from desktop import missing_tools, screen
-from support import ROOT, module, unavailable
 
 import shaderfit as sf
+from harness import ROOT
+from harness.desktop import missing_tools, screen
+from harness.programs import module, unavailable
 
 INK = """
 in vec2 uv;

@@ -12,11 +12,12 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 import street
-from browser import chromium
-from desktop import PATIENCE, end, until
-from support import ROOT, module
 
 import shaderfit as sf
+from harness import ROOT
+from harness.browser import chromium
+from harness.desktop import PATIENCE, end, until
+from harness.programs import module
 
 
 @pytest.fixture(autouse=True)

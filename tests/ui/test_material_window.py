@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import street
 import torch
-from desktop import Preview
 from PIL import Image
 
 import shaderfit as sf
+from harness.desktop import Preview
 from shaderfit.export.lit import Surface
 
 

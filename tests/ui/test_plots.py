@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from PIL import Image
-from support import module
 
 import shaderfit as sf
+from harness.programs import module
 
 
 @pytest.fixture

@@ -5,11 +5,12 @@ from io import BytesIO
 
 import pytest
 import torch
-from desktop import PATIENCE
 from PIL import Image
-from support import hide_module, module
+from support import hide_module
 
 import shaderfit as sf
+from harness.desktop import PATIENCE
+from harness.programs import module
 from shaderfit.export.lit import Surface
 from shaderfit.io.images import as_image
 from shaderfit.ui import workbench

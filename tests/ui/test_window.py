@@ -5,10 +5,11 @@ import json
 import numpy as np
 import pytest
 import torch
-from desktop import Preview, environment
-from support import ROOT, run_python
+from support import run_python
 
 import shaderfit as sf
+from harness import ROOT
+from harness.desktop import Preview, environment
 
 SHADER = """#version 330 core
 #include "tone.glsl"

@@ -7,9 +7,10 @@ import pytest
 import street
 import torch
 from PIL import Image
-from support import RAMP, ROOT, tree
+from support import RAMP, tree
 
 import shaderfit as sf
+from harness import ROOT
 from shaderfit.ui.documents import Documents, Export
 from shaderfit.ui.opening import prepared
 from shaderfit.ui.photo import Photo

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch
 from fit_cases import BRICK, clutter, load, picture, shader
-from support import RAMP, module
+from support import RAMP
 
 import shaderfit as sf
+from harness.programs import module
 from shaderfit.io.images import to_pil
 
 DISC = "c = vec3(step(length(uv - 0.5), radius));", "float radius = 0.1; // range(0.02, 0.4)"

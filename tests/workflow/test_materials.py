@@ -10,9 +10,9 @@ import torch
 from composing import blotches, mean_tilt
 from fit_cases import load, picture
 from PIL import Image
-from support import module
 
 import shaderfit as sf
+from harness.programs import module
 from shaderfit import cli
 from shaderfit.materials import composer, refitting
 

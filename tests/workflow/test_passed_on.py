@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageCms
-from support import RAMP, ROOT, save_ramp, tree
+from support import RAMP, save_ramp, tree
 
 import shaderfit as sf
+from harness import ROOT
 from shaderfit.cli import main
 
 PAPER = RAMP.replace("out vec4", "uniform sampler2D paper;\nout float height;\nout vec4").replace(

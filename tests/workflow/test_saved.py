@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 import torch
 from fit_cases import clutter, picture, shader
-from support import RAMP, ROOT, save_ramp, tree
+from support import RAMP, save_ramp, tree
 
 import shaderfit as sf
+from harness import ROOT
 from shaderfit.workflow import result
 
 RELEASED = ROOT / "tests/data/format-1"

@@ -5,11 +5,11 @@ import warnings
 
 import pytest
 import torch
-from costs import Counter
 from cuda_standin import INVALID_PTX, OUT_OF_MEMORY, OUT_OF_RESOURCES, StandIn
 from ports import bundled, from_body
 
 import shaderfit as sf
+from harness.counting import Counter
 from shaderfit.backends import choice, cuda
 from shaderfit.backends.cuda import machine, selfcheck
 

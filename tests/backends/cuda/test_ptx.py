@@ -8,9 +8,10 @@ import pytest
 import torch
 from cuda_standin import StandIn
 from ports import bundled, from_body
-from support import ROOT, module
 
 import shaderfit as sf
+from harness import ROOT
+from harness.programs import module
 from shaderfit.backends.cuda import driver, selfcheck
 from shaderfit.core import library
 
@@ -63,7 +64,7 @@ def test_loops_lookups_and_called_functions_assemble(standin, tmp_path):
 
 
 def test_a_composed_materials_kernels_assemble_as_the_driver_would_optimise_them(standin, tmp_path):
-    shader = sf.load(ROOT / "benchmarks/large/bricks.frag")
+    shader = sf.load(ROOT / "harness/large/bricks.frag")
     shader.render(width=2, backend="cuda")
     shader.mse(
         shader.from_unit(shader.to_unit()[None].requires_grad_()), torch.zeros(3, 2, 2), backend="cuda"

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 from fit_cases import assert_near, clutter, load, picture, shader
-from photos import read_photos, snapshot
 from PIL import Image
 
 import shaderfit as sf
+from harness.photographs import read_photos, snapshot
 
 WALL = {
     "rows": 9.4,

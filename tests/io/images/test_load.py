@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, PngImagePlugin
-from support import hide_module, module
+from support import hide_module
 
 import shaderfit as sf
+from harness.programs import module
 from shaderfit.io.images import as_image
 
 RNG = np.random.default_rng(0)

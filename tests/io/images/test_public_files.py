@@ -5,9 +5,9 @@ from io import BytesIO
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
-from support import module
 
 import shaderfit as sf
+from harness.programs import module
 
 FOLDERS = {"bmp", "exif", "exr", "hdr", "icc", "jpeg", "pngsuite", "tga", "tiff", "webp"}
 

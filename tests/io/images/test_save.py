@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from support import module
 
 import shaderfit as sf
+from harness.programs import module
 from shaderfit.io.images import encode_png, to_pil
 
 IMAGE = torch.rand(4, 6, 10, generator=torch.Generator().manual_seed(0))

@@ -4,12 +4,12 @@ import math
 import pickle
 from dataclasses import replace
 
-import gradient_shaders
 import pytest
 import torch
 from ports import BRICK_PORT, bundled
 
 import shaderfit as sf
+from harness import gradient_shaders
 from shaderfit import glsl
 from shaderfit.checks.differences import smooth_images, weigh
 
@@ -26,7 +26,7 @@ def y(p):
     return p[..., 1:]
 
 
-# Ports of the shaders of these names in benchmarks/gradient_shaders.py.
+# Ports of the shaders of these names in harness/gradient_shaders.py.
 PORTS = {
     "step": lambda p, level: tint(glsl.step(3 * level, glsl.length(p))),
     "ceil of max": lambda p, level: tint(glsl.ceil(glsl.max(level - 0.3 * glsl.length(p), 0))),

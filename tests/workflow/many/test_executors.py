@@ -8,9 +8,10 @@ from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, 
 from functools import partial
 
 import pytest
-from support import RAMP, die_once, hide_module, module, save_ramp
+from support import RAMP, die_once, hide_module, save_ramp
 
 import shaderfit as sf
+from harness.programs import module
 from shaderfit import cli
 from shaderfit.workflow.many import executors
 

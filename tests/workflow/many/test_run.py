@@ -6,9 +6,10 @@ from functools import partial
 import pytest
 import torch
 from PIL import Image
-from support import RAMP, ROOT, save_ramp, tree
+from support import RAMP, save_ramp, tree
 
 import shaderfit as sf
+from harness import ROOT
 from shaderfit.fitting.model.space import Space
 from shaderfit.fitting.problem import Problem, Solution, starting_values
 from shaderfit.workflow import running

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from peers import Step
 
 import shaderfit as sf
+from harness.peers import Step
 
 # A turn is long enough for the caches to hold the engine's own data again.
 _FEWEST_CALLS, _SHORTEST_TURN = 2, 0.02

@@ -3,10 +3,10 @@
 import itertools
 from pathlib import Path
 
-import random_glsl
 import torch
 
 import shaderfit as sf
+from harness import random_glsl
 from shaderfit.compiler import builtins, checks
 from shaderfit.compiler.datatypes import NAMED
 

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-import conformance_corpora
 import numpy as np
 import torch
 
 import shaderfit as sf
+from harness import corpora
 from shaderfit.backends import opengl
 from shaderfit.io.text import read_text
 
@@ -79,7 +79,7 @@ class Outcome:
 
 
 def transitions() -> Iterator[Case]:
-    folder = conformance_corpora.npm("gl-transitions@1.71.0")
+    folder = corpora.npm("gl-transitions@1.71.0")
     for entry in json.loads(read_text(folder / "gl-transitions.json")):
         source = _TRANSITION % entry["glsl"]
         defaults = {name: value for name, value in entry["defaultParams"].items() if value is not None}
@@ -89,7 +89,7 @@ def transitions() -> Iterator[Case]:
 
 def shadertoys() -> Iterator[Case]:
     for package in ("kodi-screensaver-shadertoy", "kodi-visualization-shadertoy-data"):
-        for path in sorted(conformance_corpora.debian(package, "*.glsl").rglob("*.glsl")):
+        for path in sorted(corpora.debian(package, "*.glsl").rglob("*.glsl")):
             source = read_text(path)
             if "mainImage" in source and not path.name.startswith("main_"):
                 given = {"iTime": TIME, "iGlobalTime": TIME}
@@ -98,7 +98,7 @@ def shadertoys() -> Iterator[Case]:
 
 def isf_shaders() -> Iterator[Case]:
     """Those with one pass, no vertex shader of their own and no audio. The others are refused."""
-    for path in sorted(conformance_corpora.npm("interactive-shader-format@2.9.0").glob("*.fs")):
+    for path in sorted(corpora.npm("interactive-shader-format@2.9.0").glob("*.fs")):
         source = read_text(path)
         try:
             header = json.loads(source[source.index("/*") + 2 : source.index("*/")])

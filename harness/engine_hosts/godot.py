@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from browser import canvas_image
 
 import shaderfit as sf
+from harness.browser import canvas_image
 
 from . import SIZE, VIEWS, Case, spellings
 from .godot_language import faults

@@ -7,8 +7,7 @@ which has no implicit conversions either, and the rules here check the rest.
 import re
 from collections import Counter
 
-from support import glslang_errors
-
+from harness.programs import glslang_errors
 from shaderfit.compiler import compile_shader, tree
 from shaderfit.compiler.porting import nodes
 

@@ -1,6 +1,6 @@
 """Seeded, well-typed random programs, for comparing the back ends with OpenGL.
 
-``python tests/random_glsl.py FIRST LAST`` runs more seeds than the tests do, and prints those that differ.
+``python harness/random_glsl.py FIRST LAST`` runs more seeds than the tests do, and prints those that differ.
 """
 
 import random

@@ -5,10 +5,10 @@ import shutil
 from contextlib import contextmanager
 from io import BytesIO
 
-from desktop import PATIENCE
 from PIL import Image
-from support import module, unavailable
 
+from harness.desktop import PATIENCE
+from harness.programs import module, unavailable
 from shaderfit.io.images import as_image
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import conformance_corpora
 import numpy as np
 
 import shaderfit as sf
+from harness import corpora
 
 BUILTINS, OTHERS = "piglit, generated built-in function tests", "piglit, other fragment execution tests"
 _PASSTHROUGH = re.compile(
@@ -64,7 +64,7 @@ def read(path: Path) -> Test | None:
 
 
 def tests() -> list[Test]:
-    folder = conformance_corpora.debian("piglit", "*/spec/glsl-1.[123]0/*")
+    folder = corpora.debian("piglit", "*/spec/glsl-1.[123]0/*")
     paths = sorted(path for path in folder.rglob("*.shader_test") if "execution" in path.parts)
     return [test for test in map(read, paths) if test is not None]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from support import unavailable
 
 import shaderfit as sf
+from harness.programs import unavailable
 from shaderfit.backends import opengl
 
 from . import SIZE, VIEWS, Case, decoded, encoded, spellings

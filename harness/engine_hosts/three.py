@@ -10,8 +10,8 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from browser import canvas_image
-from support import unavailable
+from harness.browser import canvas_image
+from harness.programs import unavailable
 
 from . import SIZE, VIEWS, Case
 
