@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .workflow.api import Fit, fit, load_fit
     from .workflow.many import Outcome, fit_many
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Now, since a parent may fork without having used anything else of the package.
 _make_forks_safe()

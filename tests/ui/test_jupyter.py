@@ -57,7 +57,7 @@ def number(label, shown):
 def test_the_first_fit_finds_the_true_values(tmp_path):
     shown = execute("1-first-fit", tmp_path)
     assert number("true  11.300   fitted", shown) == pytest.approx(11.3, abs=0.05)
-    assert shown.count("<Figure") == 3 and "progress.gif" in shown
+    assert shown.count("<Figure") == 4 and "progress.gif" in shown
 
 
 def test_edge_gradients_agree_with_calculus_where_autograd_gives_nothing(tmp_path):

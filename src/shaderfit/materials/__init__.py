@@ -1,4 +1,4 @@
-"""Composes a GLSL material for a picture: a structure, random fields, and layers that are trained."""
+"""Composes a GLSL material for a picture: a structure, random fields, and substances that are trained."""
 
 from .composer import fit_material
 from .measuring import measured
