@@ -95,7 +95,7 @@ def test_the_manual_stays_short():
 
 
 def test_pages_that_are_named_outside_the_manual_exist():
-    folders = ("src", "benchmarks", "scripts", "examples", "notebooks")
+    folders = ("src", "benchmarks", "harness", "scripts", "examples", "notebooks")
     files = [
         path for name in folders for path in (ROOT / name).rglob("*") if path.suffix in (".py", ".ipynb")
     ]
