@@ -11,6 +11,20 @@ import shaderfit as sf
 from harness import corpora
 
 BUILTINS, OTHERS = "piglit, generated built-in function tests", "piglit, other fragment execution tests"
+# The tests that are known to fail, by cause.
+MISSES = {
+    "fixed-function state": ("gl_lightsource_indirect", "glsl-fs-normalmatrix", "glsl-fs-statevar-call"),
+    "separate mipmaps": (
+        "fs-textureGrad-miplevels",
+        "fs-textureLod-miplevels",
+        "fs-textureLod-miplevels-biased",
+    ),
+    "no colour output": ("glsl-fs-discard-03", "glsl-fs-multiple-builtins"),
+    "two linked fragment shaders": ("glsl-fs-implicit-array-size-01", "glsl-override-builtin-2"),
+    "an array declared again": ("glsl-fs-array-redeclaration",),
+    "an undefined function in a dead branch": ("glsl-const-folding-01",),
+    "denormals that are to become zero": ("fs-underflow-mul-compare-zero", "fs-underflow-pow-compare-zero"),
+}
 _PASSTHROUGH = re.compile(
     r"((in|attribute)vec4\w+;)?voidmain\((void)?\)\{gl_Position="
     r"((gl_ModelViewProjectionMatrix\*)?(gl_Vertex|piglit_vertex|vertex)|ftransform\(\));\}"

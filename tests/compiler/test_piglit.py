@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from harness import ROOT, piglit
+from harness import piglit
 from harness.corpora import Unobtainable
 from harness.programs import unavailable
 
@@ -19,9 +19,9 @@ def corpus():
 
 @pytest.mark.parametrize("group", [piglit.BUILTINS, piglit.OTHERS])
 def test_a_sample_draws_the_colours_that_piglit_expects_but_for_the_listed_misses(corpus, group):
-    page = (ROOT / "docs" / "glsl-support.md").read_text("utf-8")
+    known = {name for names in piglit.MISSES.values() for name in names}
     drawn = random.Random(0).sample([test for test in corpus if test.group == group], 30)
-    sample = [test for test in drawn if f"`{test.name.rpartition('/')[2]}`" not in page]
+    sample = [test for test in drawn if test.name.rpartition("/")[2] not in known]
     assert len(sample) >= 27
     failures = {test.name: piglit.run(test, ["torch", "native"]) for test in sample}
     assert {name: found for name, found in failures.items() if any(found.values())} == {}
