@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .ui.widget import explore
     from .ui.window import preview
     from .workflow.api import Fit, fit, load_fit
+    from .workflow.blending import blend
     from .workflow.many import Outcome, fit_many
 
 __version__ = "0.2.0"
@@ -32,6 +33,7 @@ _LAZY = {
     "fit": ".workflow.api",
     "Fit": ".workflow.api",
     "load_fit": ".workflow.api",
+    "blend": ".workflow.blending",
     "fit_many": ".workflow.many",
     "Outcome": ".workflow.many",
     "Progress": ".fitting.monitor",
@@ -57,6 +59,7 @@ __all__ = [
     "Shader",
     "ShaderfitError",
     "TorchShader",
+    "blend",
     "diagnose",
     "explore",
     "fit",

@@ -24,6 +24,7 @@ COMMANDS = {
     "render": "render a shader to an image file",
     "check": "check a shader against OpenGL, and its gradients against finite differences",
     "preview": "open a window with sliders, a live picture and a fit button",
+    "blend": "lay one material over another, as one shader",
     "export": "write a shader for another program, or texture maps",
     "list": "list the bundled shaders, or one shader's parameters",
     "doctor": "show what this machine offers",
