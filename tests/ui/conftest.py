@@ -7,6 +7,7 @@ import shaderfit as sf
 from harness import ROOT
 from harness.desktop import missing_tools, screen
 from harness.programs import module, unavailable
+from shaderfit.fitting.model.lighting import Light
 
 INK = """
 in vec2 uv;
@@ -39,6 +40,31 @@ void main() {
     color = vec4(clay * (0.6 + 0.4 * height), 1.0);
 }
 """
+# Two substances, as a composed material names them.
+RUSTY = """
+in vec2 uv;
+out vec4 color;
+out float height;
+uniform vec3 base_color = vec3(0.4);           // color fixed group(Base)
+uniform float base_roughness = 0.5;            // range(0, 1) fixed group(Base)
+uniform vec3 rust_color = vec3(0.6, 0.2, 0.0); // color fixed group(Rust)
+uniform float rust_coverage = 0.75;            // range(0, 1) group(Rust)
+void main() {
+    color = vec4(uv.x < rust_coverage ? rust_color : base_color, 1.0);
+    height = 0.5 + 0.5 * sin(40.0 * uv.y);
+}
+"""
+
+
+@pytest.fixture(scope="session")
+def sunlit(tmp_path_factory):
+    """A saved fit of two substances, whose photograph was taken in the sun."""
+    folder, shader = tmp_path_factory.mktemp("sunlit"), sf.Shader(RUSTY, name="rusty")
+    sf.fit(shader, shader.render(width=64), search=False, loss="mse").save(folder)
+    record = json.loads((folder / "fit.json").read_text())
+    record["lighting"] = Light(sun=0.8, sky=0.2, elevation=30.0).to_json()
+    (folder / "fit.json").write_text(json.dumps(record))
+    return folder
 
 
 @pytest.fixture(scope="session")

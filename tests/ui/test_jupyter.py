@@ -239,6 +239,17 @@ def test_in_jupyterlab_a_slider_and_the_fit_button_change_the_picture(lab):
     # What the sliders send back as the fit moves them is no edit.
     notebook.holds("explorer.params == explorer.fit.params")
 
+    substance = "uniform vec3 moss_color = vec3(0, 1, 0); uniform float moss_coverage;\nvoid main"
+    notebook.run(
+        CELL.replace("void main", substance).replace("red, gl_FragCoord.x > 7.0, blue", "moss_color")
+    )
+    notebook.wait(MIDDLE, [0, 255, 0])
+    for name, color in (("moss_coverage", [240, 51, 140]), ("red", [0, 255, 0])):
+        label = notebook.find(f"div[contains(@title, '{name}:')]")
+        module("selenium.webdriver").ActionChains(page, duration=0).move_to_element(label).perform()
+        notebook.wait(MIDDLE, color)
+    notebook.holds("explorer.params['moss_color'] == [0, 1, 0]")
+
 
 HELD = """
 import dataclasses, time

@@ -9,6 +9,7 @@ from PIL import Image
 import shaderfit as sf
 from harness.desktop import Preview
 from shaderfit.export.lit import Surface
+from shaderfit.ui.state import MARKER
 
 
 def test_from_a_photograph_to_a_saved_and_exported_material(display, tmp_path):
@@ -166,3 +167,28 @@ def test_a_material_is_drawn_for_its_zoom_has_one_tileable_and_asks_before_an_ed
         window.click("Replace")
         window.expect(message=lambda text: text.startswith("Wrote"))
         assert sf.load_fit(tmp_path / "rock").params["tileable"] and window.quit() == 0
+
+
+def test_a_sunlit_fit_shows_where_a_substance_is_and_takes_a_second_fit(display, sunlit, placed, tmp_path):
+    def shows(u, test):
+        """What a column of the picture has, ``(H, 3)``."""
+        window.until(lambda: test(window.pixels()[40:-40, round(u * window.state["picture"][2])]), "a colour")
+
+    with Preview(display, tmp_path, sunlit) as window:
+        window.resize(900, 520)
+        shows(0.9, lambda column: column.std(0).min() > 0.03)
+        window.click("Colour")
+        values = window.state["values"]
+        window.point(*window.place("rust_coverage"))
+        shows(0.2, lambda column: np.allclose(column, MARKER, atol=0.01))
+        window.point(*window.place("fold group Base"))
+        shows(0.9, lambda column: np.allclose(column, MARKER, atol=0.01))
+        window.expect(values=values, unsaved=False)
+        # Whoever changes a control wants to see what that does.
+        window.drag(window.place("rust_coverage", 0.6), window.place("rust_coverage", 0.5))
+        shows(0.2, lambda column: np.allclose(column, (0.6, 0.2, 0), atol=0.01))
+
+        window.drop(placed)
+        window.expect(shader="blend", view="Colour", message=lambda text: text.startswith("Blended"))
+        window.place("coverage")
+        assert window.quit(discard=True) == 0 and not window.log

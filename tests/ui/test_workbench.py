@@ -91,6 +91,37 @@ def test_a_composed_material_is_refitted_around_its_locks(tmp_path):
     assert sf.load_fit(tmp_path / "fit").status == "failed"
 
 
+def test_a_fit_is_shown_under_its_photographs_sun(sunlit):
+    workbench, fit = opened(sunlit)[0], sf.load_fit(sunlit)
+    assert (fit.image - fit.shader.render(fit.params, 64)).abs().mean() > 0.02
+    assert torch.allclose(workbench.scene((64, 64)).as_photographed((64, 64)), fit.image, atol=1e-5)
+
+
+def test_a_second_fit_is_blended_over_the_first_which_undo_brings_back(sunlit, placed, tmp_path):
+    workbench, documents = opened()
+    documents.drop(placed)
+    workbench.set({"brick_scale": 3.0})
+    first = workbench.state
+    documents.drop(sunlit)
+    state = workbench.state
+    assert state.shader.params["under_brick_scale"].default == 3 and "over_rust_color" in state.params
+    assert (state.resolution, state.photo, documents.folder) == (
+        (96, 64),
+        None,
+        None,
+    ) and workbench.is_unsaved()
+    assert state.substance_of("over_rust_coverage") == "over_rust" and state.substance_of("coverage") is None
+    documents.save(tmp_path / "both")
+    documents.finish()
+    documents.drop(tmp_path / "both")
+    assert {"under_coverage", "over_coverage"} <= workbench.state.params.keys()
+    workbench.undo()
+    workbench.undo()
+    assert workbench.state is first
+    documents.open(sunlit)
+    assert workbench.state.shader.name == "rusty"
+
+
 def test_a_label_leaves_out_its_groups_title():
     source = """
     uniform float dark_veins_width, dark_veins, dark_veins_, dark_spots;  // group(Dark veins)

@@ -17,12 +17,13 @@ from ..export import alpha, export
 from ..io.files import check_outputs
 from ..io.images import encode_png, snapshot
 from ..io.images.thumbnails import fitted_size
-from ..io.record import FITTED, RECORD, RENDER, VALUES, Record, is_copy
+from ..io.record import FITTED, RECORD, RENDER, VALUES, Record, is_copy, is_fit
 from ..io.results import NotOurs, ResultFolder, hidden_listing, with_listing
 from ..shader import Shader, load
 from ..shader.base import BaseShader
 from ..shader.glsl import with_inline_numbers
 from ..workflow.api import Fit
+from ..workflow.blending import BLEND
 from ..workflow.request import Request
 from ..workflow.running import assess
 from ..workflow.saving import copy_name
@@ -124,6 +125,18 @@ class Documents:
             workbench.set_target(path)
             self.folder = None
         self.message = f"Opened {path.name}", True
+
+    def drop(self, path: Path) -> None:
+        """Open it, or if it is a second fit, blend it over the fit or the blend that is shown."""
+        workbench, state = self._workbench, self._workbench.state
+        is_shown = state.fit is not None or (state.shader is not None and state.shader.name == BLEND)
+        if not (is_shown and not workbench.drafting and is_saved(path)):
+            self.open(path)
+            return
+        title = workbench.title
+        workbench.blend(path / FITTED if path.is_dir() and not is_fit(path) else path)
+        self.folder = None
+        self.message = f"Blended {path.name} over {title}. To see a fit by itself, use Open", True
 
     def choose(self, name: str) -> None:
         """Take a bundled shader, or with ``"material"`` none, so that the next fit composes one."""

@@ -16,6 +16,7 @@ from ..io.images.thumbnails import Size, fitted_size, reduced
 from ..shader import Shader
 from .photo import Photo
 from .scene import Scene
+from .state import MARKER
 
 # From negative through zero to positive: blue and orange stay apart for colour-blind eyes.
 HEAT = np.array([(190, 230, 255), (45, 125, 215), (24, 24, 28), (225, 110, 30), (255, 235, 170)]) / 255
@@ -25,8 +26,8 @@ _FINEST = 4 / 255
 _HOTTEST, _WORST = 0.95, 0.999
 # Parity and gradients are measured on true pixels, up to this many a side.
 _MEASURED_SIDE = 1024
-# What is painted out shows through this colour, which few materials have.
-_VEIL = 240, 50, 140, 150
+# What is painted out shows through this.
+_VEIL = *(round(255 * channel) for channel in MARKER), 150
 
 Light = tuple[float, float]
 

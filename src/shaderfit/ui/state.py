@@ -17,6 +17,8 @@ from ..workflow.api import Fit
 from .photo import Photo
 
 TILEABLE = "tileable"
+# What shows where something is: few materials have this colour.
+MARKER = 0.94, 0.2, 0.55
 # A brush stroke keeps a mask of up to a megabyte, so this also bounds the memory.
 _MOST_STEPS = 200
 
@@ -103,6 +105,19 @@ class State:
         if fit is None or fit.shader is not self.shader or self.photo is not self.fitted_to:
             return False
         return all(self.values[name] == value for name, value in fit.params.items())
+
+    def substance_of(self, *names: str) -> str | None:
+        """The one that these controls all belong to. It has a ``NAME_color``, and a roughness or coverage."""
+        params = self.params
+        stems = (name.removesuffix("_color") for name in params if name.endswith("_color"))
+        found = [
+            stem
+            for stem in stems
+            if all(name.startswith(f"{stem}_") for name in names)
+            and params[f"{stem}_color"].shape == (3,)
+            and (f"{stem}_roughness" in params or f"{stem}_coverage" in params)
+        ]
+        return max(found, key=len, default=None)
 
     def with_values(self, values: Mapping[str, Any]) -> "State":
         params = self.params

@@ -32,6 +32,8 @@ VIEWS = {
 # These are for whoever writes a shader, and stand apart in a menu.
 FOR_AUTHORS = ("Torch", "Parity", "Gradient")
 LIT = ("Lit", "Sphere")
+# These show where the substance is whose controls are pointed at.
+MARKING = ("Split", "Colour", *LIT)
 
 
 def obstacle(view: str, workbench: Workbench) -> str | None:

@@ -13,12 +13,15 @@ from ..fitting.monitor import Progress
 from ..fitting.problem import OPTIONS, Options, Solution
 from ..io.images import as_image
 from ..io.images.thumbnails import Size
+from ..io.record import Record
+from ..shader import Shader
 from ..shader.base import BaseShader
 from ..shader.saved import as_record
 from ..workflow.api import Fit, fit
+from ..workflow.blending import Blendable, blended, material_of
 from .photo import Photo
 from .scene import Scene
-from .state import TILEABLE, History, State, locks_of
+from .state import MARKER, TILEABLE, History, State, locks_of
 
 ALIGNMENTS = (None, "shift", "affine", "perspective")
 OPTION_HINTS = {
@@ -54,6 +57,7 @@ class Workbench:
         progress: The latest report of the running fit.
         failure: Why the last fit gave no result.
         saved: The state as it was last opened or saved.
+        marked: The substance whose controls are pointed at, until one of them is changed.
         on_change: Called from the fit's thread after it has changed any of these.
     """
 
@@ -63,10 +67,12 @@ class Workbench:
         self.progress: Progress | None = None
         self.failure: str | None = None
         self.saved = State()
+        self.marked: str | None = None
         self.on_change: Callable[[], None] = lambda: None
         # For the first target, whenever that comes.
         self._marks = {name: self.options.pop(name) for name in _MARKS if name in self.options}
         self._history = History(self.saved)
+        self._pointed: str | None = None
         self._mutex = threading.RLock()
         self._job: FitThread | None = None
         self._jobs: list[FitThread] = []
@@ -101,7 +107,9 @@ class Workbench:
     @property
     def draft(self) -> Progress | None:
         """The running fit's best, if only the fit can draw it."""
-        return self._improved if self.drafting or self.options.get("align") else None
+        best = self._improved
+        is_lit = best is not None and best.solution.lighting is not None
+        return best if is_lit or self.drafting or self.options.get("align") else None
 
     @property
     def has_seed(self) -> bool:
@@ -141,17 +149,27 @@ class Workbench:
         verdict = {"exact": "Exact match", "likeness": "A likeness", "failed": "No match"}[state.fit.status]
         return "{}: {} {:.2g}".format("Stopped" if state.fit.stopped else verdict, *_final_error(state.fit))
 
-    def scene(self, size: Size) -> Scene | None:
-        """The same object while the picture is the same. ``size`` serves where nothing else gives one."""
+    def scene(self, size: Size, *, marking: bool = False) -> Scene | None:
+        """The same object while the picture is the same. ``size`` serves where nothing else gives one.
+
+        With ``marking``, the ``marked`` substance has the marker's colour.
+        """
         state = self.state
         if state.shader is None or self.drafting:
             return None
-        resolution, last = state.resolution or size, None if self.fitting else state.fit
-        parts, kept = (state.shader, state.edits, last), self._scene
+        resolution = state.resolution or size
+        last = None if self.fitting and not state.is_material else state.fit
+        marked = self.marked if marking and f"{self.marked}_color" in state.params else None
+        parts, kept = (state.shader, state.edits, last, marked), self._scene
         if kept is None or kept[1].resolution != resolution or list(map(id, parts)) != list(map(id, kept[0])):
             found = (None, None) if last is None else (last.placement, last.result.solution.lighting)
-            kept = self._scene = parts, Scene(state.shader, state.values, resolution, *found)
+            values = {**state.values, f"{marked}_color": MARKER} if marked else state.values
+            kept = self._scene = parts, Scene(state.shader, values, resolution, *found)
         return kept[1]
+
+    def point_at(self, substance: str | None) -> None:
+        if substance != self._pointed:
+            self.marked = self._pointed = substance
 
     def is_unsaved(self, *, values_are_kept: bool = False) -> bool:
         """Whether closing would lose work. ``values_are_kept`` exempts the saved shader's values."""
@@ -263,6 +281,18 @@ class Workbench:
         """Go on from values that were saved with no target."""
         self._open(State(shader).with_values(plain_values(shader, values)))
 
+    def blend(self, over: Blendable) -> None:
+        """Lay a material over the present one. The blend keeps its size, but is a fit of no photograph."""
+        state, discards = self.state, self._discards
+        if not isinstance(state.shader, Shader):
+            raise ShaderfitError("only a GLSL shader can be blended")
+        both = {"under": (state.shader, Record(dict(state.values))), "over": material_of(over, "over")}
+        shader = blended(*both.values())
+        # As edits, they make it work that is not saved yet, and they hold the samplers' images.
+        given = {f"{role}_{name}": one for role in both for name, one in both[role][1].params.items()}
+        values = plain_values(shader, {name: given[name] for name in given.keys() & shader.params})
+        self._change(lambda _: State(shader, size=state.resolution, discards=discards).with_values(values))
+
     def undo(self) -> None:
         self._travel(self._history.undo)
 
@@ -333,6 +363,7 @@ class Workbench:
         """A change by hand ends a running fit, which would otherwise undo it."""
         with self._mutex:
             self.abandon()
+            self.marked = None
             self._history.advance(change(self.state), gesture)
             if self.state.fit is None:
                 self.losses = []

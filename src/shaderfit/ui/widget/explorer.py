@@ -40,6 +40,7 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         self._files = Files(workbench, self._documents, act)
         self._groups = Groups(workbench, act, self._mutex)
         self._view.canvas.on_press = self._pressed
+        self._view.canvas.on_point = self._pointed
         self._status = widgets.HTML()
         self._bar = widgets.FloatProgress(max=1, layout={"width": "auto", "height": "10px"})
         actions: dict[str, tuple[str, Callable[[], object]]] = {
@@ -137,6 +138,10 @@ class Explorer(widgets.Box):  # type: ignore[misc]
         if slider and self._workbench.fitting:
             self._act(self._workbench.abandon)
         self._workbench.end_gesture()
+
+    def _pointed(self, substance: str | None) -> None:
+        self._workbench.point_at(substance)
+        self._refresh()
 
     def _reset(self) -> None:
         params = self._workbench.state.params

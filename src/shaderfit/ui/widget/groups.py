@@ -59,7 +59,8 @@ class Groups:
         fold, box = self._fold((section.title, False), section.title, lambda: parts)
         fold.style.font_weight = "bold"
         fold.click()
-        return [widgets.HBox([self._lock(section.names).widget, fold], layout={"flex": "0 0 auto"}), box]
+        heading = widgets.HBox([self._lock(section.names).widget, fold], layout={"flex": "0 0 auto"})
+        return [self._tagged(heading, *section.names), box]
 
     def _fold(self, key: tuple[str | None, bool], label: str, contents: Callable[[], list[Any]]) -> Any:
         box = widgets.VBox(layout={"display": "none", "flex": "0 0 auto"})
@@ -80,7 +81,12 @@ class Groups:
     def _rows(self, names: list[str]) -> list[Any]:
         for name in names:
             self.rows[name] = Row(self._workbench, name, self._lock([name]), self._act, self._mutex)
-        return [self.rows[name].widget for name in names]
+        return [self._tagged(self.rows[name].widget, name) for name in names]
+
+    def _tagged(self, line: Any, *names: str) -> Any:
+        """With a class by which picture.js knows the substance under the pointer."""
+        substance = self._state.substance_of(*names)
+        return line.add_class(f"shaderfit-substance-{substance}") if substance else line
 
     def _lock(self, names: list[str]) -> Lock:
         free = {name for name in names if lockable(self._state.params[name])}

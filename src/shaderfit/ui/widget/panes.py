@@ -12,7 +12,8 @@ from ...io.images.thumbnails import Size, fitted_size, reduced
 from .. import pictures
 from ..photo import BRUSH, TOOLS, Photo, Point
 from ..pictures import Picture, Studio
-from ..views import FOR_AUTHORS, LIT, VIEWS, obstacle
+from ..scene import Scene
+from ..views import FOR_AUTHORS, LIT, MARKING, VIEWS, obstacle
 from ..workbench import Workbench
 from .parts import Act, button, line, menu
 from .picture import PictureBox
@@ -100,12 +101,13 @@ class ViewPane:
         self.tiled.disabled, self.view.tooltip = view in ("Sphere", "Split"), VIEWS[view].hint
         size, tiled = fitted_size(workbench.aspect, self._side), self.tiled.value and not self.tiled.disabled
         reason, draft = obstacle(view, workbench), workbench.draft
-        subject = workbench.scene(size), workbench.state.photo, draft and draft.elapsed
+        scene = workbench.scene(size, marking=view in MARKING)
+        subject = scene, workbench.state.photo, draft and draft.elapsed
         key = view, reason, subject, size, tiled, self._light, self._split
         if key == self._shown:
             return
         self._shown, self.caption = key, ""
-        picture = None if reason else self._picture(view, size)
+        picture = None if reason else self._picture(view, size, scene)
         with canvas.hold_sync():
             canvas.placeholder = reason or "Waiting for the first picture..."
             canvas.size = (self._side, self._side) if view == "Sphere" else size
@@ -114,9 +116,8 @@ class ViewPane:
             canvas.point = (self._split, 0.5) if view == "Split" else ((1 + x) / 2, (1 - y) / 2)
             canvas.show(*[] if picture is None else [pictures.tiled(picture) if tiled else picture])
 
-    def _picture(self, view: str, size: Size) -> Picture | None:
-        workbench = self._workbench
-        scene, draft, photo = workbench.scene(size), workbench.draft, workbench.state.photo
+    def _picture(self, view: str, size: Size, scene: Scene | None) -> Picture | None:
+        draft, photo = self._workbench.draft, self._workbench.state.photo
         if draft is not None and (scene is None or view == "Split"):
             image = draft.render(size[0]).cpu()
         elif scene is None:

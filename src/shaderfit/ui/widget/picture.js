@@ -155,7 +155,21 @@ function render({ model, el }) {
     }
   }
 
+  // It also reports the substance whose controls the pointer rests on, and not each one that it crosses.
+  let [substance, resting] = [null, 0];
+  function pointed({ type, target, buttons }) {
+    if (buttons || model.get("role") !== "render") return;
+    const within = type === "pointerover" && el.closest(".shaderfit-explorer")?.contains(target);
+    const line = within ? target.closest("[class*=shaderfit-substance-]") : null;
+    const name = line?.className.match(/shaderfit-substance-(\S+)/)[1] ?? null;
+    clearTimeout(resting);
+    if (name !== substance) resting = setTimeout(() => model.send({ kind: "substance", name: (substance = name) }), 100);
+  }
+
   const listening = new AbortController();
+  for (const name of ["pointerover", "pointerout"]) {
+    window.addEventListener(name, pointed, { capture: true, signal: listening.signal });
+  }
   for (const name of ["pointerdown", "keydown"]) {
     window.addEventListener(name, pressed, { capture: true, signal: listening.signal });
   }

@@ -21,6 +21,7 @@ class PictureBox(anywidget.AnyWidget):
         point: Where the light or the split is.
         placeholder: What it says while it has no picture.
         on_press: Told of each press of a button or a key anywhere in the widget, and if it is on a slider.
+        on_point: Told of the substance whose controls the pointer has come to, or ``None``.
     """
 
     _esm = Path(__file__).with_suffix(".js").read_text("utf-8")
@@ -42,6 +43,7 @@ class PictureBox(anywidget.AnyWidget):
         super().__init__(role=role)
         self._on_drag, self._on_file = on_drag, on_file
         self.on_press: Callable[[bool], None] = lambda _: None
+        self.on_point: Callable[[str | None], None] = lambda _: None
         self._upload = BytesIO()
         self.on_msg(self._received)
 
@@ -58,6 +60,9 @@ class PictureBox(anywidget.AnyWidget):
     def _received(self, _: Any, message: dict[str, Any], buffers: list[memoryview]) -> None:
         if message["kind"] == "press":
             self.on_press(message["slider"])
+            return
+        if message["kind"] == "substance":
+            self.on_point(message["name"])
             return
         if message["kind"] != "file":
             try:

@@ -265,18 +265,18 @@ class App:
         self.workbench.start_fit(search=search)
         self._show("Split" if self.stage.view == "Photo" else self.stage.view)
 
-    def _open(self, path: Path) -> None:
+    def _open(self, path: Path, *, dropped: bool = False) -> None:
         before = self.workbench.state
-        self.documents.open(path)
+        (self.documents.drop if dropped else self.documents.open)(path)
         after, self.browsing = self.workbench.state, False
         if after.photo is not before.photo:
             self.stage.home()
-            self._show("Split" if after.fit is not None else "Photo")
+            self._show("Photo" if after.fit is None and after.photo is not None else "Split")
 
     def _open_dropped(self) -> None:
         # Values belong to a shader that may have been dropped with them.
         for path in sorted(self.window.dropped, key=lambda path: path.suffix.lower() == ".json"):
-            self._try(partial(self._open, path))
+            self._try(partial(self._open, path, dropped=True))
         self.window.dropped.clear()
 
     def _try(self, action: Callable[[], None]) -> None:

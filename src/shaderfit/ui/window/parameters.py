@@ -1,7 +1,8 @@
 """A row of controls for each parameter."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -47,9 +48,10 @@ class Parameters:
         self._toggled: set[Hashable] = set()
         self._state = workbench.state
         self._column = self._width = 0.0
+        self._pointed: list[str] = []
 
     def draw(self) -> None:
-        self.picture_wanted, self._state = None, self._workbench.state
+        self.picture_wanted, self._state, self._pointed = None, self._workbench.state, []
         params = self._state.params
         if not params:
             imgui.text_disabled("This shader has no parameters.")
@@ -62,17 +64,31 @@ class Parameters:
                 self._rows(section.plain)
                 if section.advanced and self._advanced(section):
                     self._rows(section.advanced)
+        if not imgui.is_any_item_active():
+            self._workbench.point_at(self._state.substance_of(*self._pointed) if self._pointed else None)
+
+    @contextmanager
+    def _line(self, identity: str, names: list[str]) -> Iterator[None]:
+        """Draws controls of these parameters, and notes whether the pointer is on them."""
+        top = imgui.get_cursor_screen_pos()[1]
+        imgui.push_id(identity)
+        yield
+        imgui.pop_id()
+        if (
+            imgui.is_window_hovered()
+            and top <= imgui.get_io().mouse_pos[1] < imgui.get_cursor_screen_pos()[1]
+        ):
+            self._pointed = names
 
     def _heading(self, section: Section) -> bool:
         """Returns whether the group is open."""
         key = "group", section.title
-        imgui.push_id(f"group {section.title}")
-        imgui.dummy((0, 0))
-        self._lock(section.names, "Lock the whole group, so that a fit leaves it alone")
-        imgui.same_line(spacing=px(6))
-        if theme.fold("fold", section.title or "", key not in self._toggled, strong=True):
-            self._toggled ^= {key}
-        imgui.pop_id()
+        with self._line(f"group {section.title}", section.names):
+            imgui.dummy((0, 0))
+            self._lock(section.names, "Lock the whole group, so that a fit leaves it alone")
+            imgui.same_line(spacing=px(6))
+            if theme.fold("fold", section.title or "", key not in self._toggled, strong=True):
+                self._toggled ^= {key}
         return key not in self._toggled
 
     def _advanced(self, section: Section) -> bool:
@@ -92,9 +108,8 @@ class Parameters:
             if not param.shape and not imgui.is_rect_visible(line) and not imgui.is_any_item_focused():
                 imgui.dummy(line)
                 continue
-            imgui.push_id(name)
-            self._row(name, param, self._state.values.get(name))
-            imgui.pop_id()
+            with self._line(name, [name]):
+                self._row(name, param, self._state.values.get(name))
 
     def _row(self, name: str, param: Param, value: Any) -> None:
         workbench, width = self._workbench, self._width

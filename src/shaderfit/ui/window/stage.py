@@ -14,7 +14,7 @@ from .. import pictures
 from ..photo import TOOLS, Photo
 from ..pictures import Picture, Studio
 from ..scene import Scene
-from ..views import LIT, VIEWS, obstacle
+from ..views import LIT, MARKING, VIEWS, obstacle
 from ..workbench import Workbench
 from . import theme
 from .live import Live, Part
@@ -27,6 +27,8 @@ from .viewport import Rect, Viewport
 _CHECKER = 20
 # What torch draws has this many pixels along its longer side.
 _COMPUTED_SIDE = 512
+# A fit under its photograph's sun or flash has the photograph's pixels, up to these. More would lag a slider.
+_SHADED_SIDE = 1024
 # These do not show the flat material, so each has a zoom of its own and is never tiled.
 _APART = ("Photo", "Sphere")
 
@@ -104,7 +106,8 @@ class Stage:
 
     def draw(self, area: Rect, touched: tuple[str, int] | None) -> None:
         hovered, draw = self._interact(area), imgui.get_window_draw_list()
-        photo, scene = self._workbench.state.photo, self._workbench.scene(self._screen_size(area))
+        photo = self._workbench.state.photo
+        scene = self._workbench.scene(self._screen_size(area), marking=self.view in MARKING)
         draw.push_clip_rect(area.start, area.end, True)
         for tile in self._tiles(area) if self.view != "Sphere" else ():
             squares = tile.width / px(_CHECKER), tile.height / px(_CHECKER)
@@ -211,6 +214,9 @@ class Stage:
             self.caption = "Waiting for the first picture..."
             for tile in self._tiles(area):
                 imgui.get_window_draw_list().add_rect_filled(tile.start, tile.end, theme.packed(theme.PANEL))
+        elif view == "Split" and scene.is_shaded:
+            size = fitted_size(self._workbench.aspect, min(max(scene.resolution), _SHADED_SIDE))
+            self._computed(area, scene, lambda: pictures.plain(scene.as_photographed(size)))
         elif isinstance(scene.shader, Shader):
             self._draw_live(area, scene)
         else:

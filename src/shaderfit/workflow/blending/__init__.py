@@ -23,6 +23,8 @@ from .part import Part, part_of
 
 Blendable = Fit | BaseShader | str | PathLike[str]
 
+# What every blend is called.
+BLEND = "blend"
 # Which way each place follows the lower material's height.
 _PLACES = {"hollows": 1, "peaks": -1, "patches": 0}
 # What the height may count for beside the patches, where both have a deviation of 1. With more, moss would
@@ -103,7 +105,7 @@ def blended(
         # Hills that gave way at the mask's edge would leave a cliff there.
         mixed = "mix(under_hills, over_hills, coverage) + mix(under_rise, over_rise, share)"
         results["height"] = f"0.5 + ({mixed}) / height_depth"
-    return Shader(_source(parts, results, fields | _measured(weight * rises + patches)), name="blend")
+    return Shader(_source(parts, results, fields | _measured(weight * rises + patches)), name=BLEND)
 
 
 def _weight(sign: int, rises: Tensor, patches: Tensor) -> float:
