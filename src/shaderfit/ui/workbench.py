@@ -287,7 +287,7 @@ class Workbench:
         if not isinstance(state.shader, Shader):
             raise ShaderfitError("only a GLSL shader can be blended")
         both = {"under": (state.shader, Record(dict(state.values))), "over": material_of(over, "over")}
-        shader = blended(*both.values())
+        shader = blended(both["under"], both["over"])
         # As edits, they make it work that is not saved yet, and they hold the samplers' images.
         given = {f"{role}_{name}": one for role in both for name, one in both[role][1].params.items()}
         values = plain_values(shader, {name: given[name] for name in given.keys() & shader.params})
