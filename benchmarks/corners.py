@@ -1,6 +1,6 @@
 """Measure fits to walls that were photographed at an angle and marked by their corners.
 
-    python -m benchmarks corners [--only TEXT] [--loss texture]
+    python -m benchmarks corners [--only TEXT] [--loss statistics]
 
 Each wall of photos.py is set into a magenta scene, and seen through a lens of 24 to 50 mm from up to 45° to
 the side and 15° above or below. Its corners are marked to within a pixel, and the file has no EXIF.
@@ -19,7 +19,9 @@ from shaderfit.fitting.corners import proportions
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", default="", help="use the photographs whose file name contains this")
-    parser.add_argument("--loss", default="auto", help="texture skips the search by pixels, and is quicker")
+    parser.add_argument(
+        "--loss", default="auto", help="statistics skips the search by pixels, and is quicker"
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -1,6 +1,6 @@
 """Measure fits to photographs, with default settings.
 
-    python -m benchmarks photos [PART ...] [--only TEXT] [--loss texture] [--sheets FOLDER]
+    python -m benchmarks photos [PART ...] [--only TEXT] [--loss statistics] [--sheets FOLDER]
 
 The pictures are read from photos/ and materials/ in the folder SHADERFIT_DATA, by default ../shared. The part
 "unseen" has the third of materials/ that nothing may be tuned on.
@@ -191,7 +191,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--only", default="", help="use the photographs whose file name contains this")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the crops and the phone pictures")
-    parser.add_argument("--loss", default="auto", help="texture skips the search by pixels, and is quicker")
+    parser.add_argument(
+        "--loss", default="auto", help="statistics skips the search by pixels, and is quicker"
+    )
     parser.add_argument("--sheets", type=Path, help="a folder for sheets of each photograph beside its fit")
 
 

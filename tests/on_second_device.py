@@ -111,7 +111,7 @@ def test_a_fit_follows_a_module_that_is_its_shader():
     assert fit.image.device.type == DEVICE and fit.params["gain"] == pytest.approx(0.7, abs=1e-3)
 
 
-@pytest.mark.parametrize(("shader", "loss"), [("brick", "texture"), ("material", "perceptual")])
+@pytest.mark.parametrize(("shader", "loss"), [("brick", "statistics"), ("material", "perceptual")])
 def test_a_photograph_is_fitted_there(shader, loss, monkeypatch):
     monkeypatch.setattr(composer, "STEPS", 3)
     monkeypatch.setattr(composer, "TRIAL", 1)

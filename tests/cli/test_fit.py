@@ -139,7 +139,7 @@ def test_the_output_is_checked_before_the_fit_starts(shaderfit, monkeypatch, lin
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 2), (200, 1), (1, 200)])
-@pytest.mark.parametrize("flags", ["", "--loss texture", "--align perspective --tileable"])
+@pytest.mark.parametrize("flags", ["", "--loss statistics", "--align perspective --tileable"])
 def test_a_grey_strip_or_speck_of_noise_gets_a_result_of_its_size(shaderfit, size, flags):
     Image.fromarray(np.random.default_rng(0).integers(0, 256, size[::-1], np.uint8)).save("ramp.png")
     assert shaderfit(f"{FIT} {flags}").status == (saved()["status"] == "failed")

@@ -1,10 +1,13 @@
-"""``loss="perceptual"`` with shaders that were not composed."""
+"""The losses of ``sf.losses``, by name, with shaders that were not composed."""
+
+import json
 
 import pytest
 import torch
 from fit_cases import BOX, assert_near, clutter, load, picture, shader
 
 import shaderfit as sf
+from harness import ROOT
 from harness.programs import unavailable
 from shaderfit.fitting.losses import weights
 
@@ -21,7 +24,7 @@ def network():
 
 def test_the_loss_is_lowered_and_reported_while_the_layout_stays(network):
     target = picture(load("wall"), WALL, 80)
-    before = sf.fit(load("wall"), target, loss="texture")
+    before = sf.fit(load("wall"), target, loss="statistics")
     fit = sf.fit(load("wall"), target, loss="perceptual")
     assert (fit.status, fit.to_json()["loss"]["name"]) == ("likeness", "perceptual")
     assert fit.loss == pytest.approx(float(sf.losses.perceptual(fit.image, target)), rel=0.02)
@@ -30,7 +33,8 @@ def test_the_loss_is_lowered_and_reported_while_the_layout_stays(network):
     assert fit.params["rim"] == pytest.approx(0, abs=1e-6)
 
 
-def test_the_strength_of_other_random_values_is_found_by_descent_alone(network):
+@pytest.mark.parametrize("loss", ["texture", "perceptual"])
+def test_the_strength_of_other_random_values_is_found_by_descent_alone(network, loss):
     speckled = shader(
         "uint h = (uint(gl_FragCoord.x) + 977u * uint(gl_FragCoord.y) + uint(seed)) * 2654435761u;"
         "h = (h ^ (h >> 15)) * 2246822519u;"
@@ -40,10 +44,11 @@ def test_the_strength_of_other_random_values_is_found_by_descent_alone(network):
         "int seed = 0; // fixed",
     )
     target = picture(speckled, {"grey": 0.55, "grain": 0.4, "seed": 123456}, 64)
-    fit = sf.fit(speckled, target, loss="perceptual", search=False)
+    fit = sf.fit(speckled, target, loss=loss, search=False)
+    assert fit.loss == pytest.approx(float(getattr(sf.losses, loss)(fit.image, target)), rel=0.02)
     assert_near(fit.params, {"grey": 0.55, "grain": 0.4}, 0.03)
     assert fit.status == "likeness"
-    assert sf.fit(speckled, clutter(64), loss="perceptual", search=False).status == "failed"
+    assert sf.fit(speckled, clutter(64), loss=loss, search=False).status == "failed"
 
 
 def test_a_render_is_still_recovered_exactly(network):
@@ -58,3 +63,19 @@ def test_without_weights_it_is_an_error_before_any_search(name, monkeypatch, tmp
     with pytest.raises(sf.ShaderfitError, match=f"put {weights.RESNET.file} from"):
         sf.fit(name, torch.rand(3, 32, 32), loss="perceptual", callback=seen.append)
     assert not seen
+
+
+@pytest.mark.parametrize("loss", ["mse", "statistics", lambda image, target: (image - target).abs().mean()])
+def test_a_loss_that_cannot_compose_is_refused_with_those_that_can(loss):
+    with pytest.raises(sf.ShaderfitError, match="composed by loss='texture' or 'perceptual'"):
+        sf.fit("material", clutter(64), loss=loss)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_fit_by_statistics_keeps_its_loss_under_its_present_name(version):
+    stored = json.loads(
+        (folder := ROOT / f"tests/data/format-{version}/placed").joinpath("fit.json").read_bytes()
+    )
+    result = sf.load_fit(folder).result
+    assert (result.loss_name, result.loss) == ("statistics", stored["errors"]["texture"])
+    assert result.request.options.loss != "texture" and "texture" not in result.errors

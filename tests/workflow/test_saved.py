@@ -193,7 +193,9 @@ def test_a_damaged_fit_is_explained(saved, change, words):
 @pytest.mark.parametrize("name", ["1/plain", "1/placed", "2/placed", "2/maps", "2/material"])
 def test_a_fit_that_a_release_saved_opens_whole_and_is_saved_in_format_3(name, tmp_path):
     folder = ROOT / f"tests/data/format-{name}"
-    old = json.loads((folder / "fit.json").read_text())
+    text = (folder / "fit.json").read_text()
+    # The one migration of a value: the summary statistics have a name of their own.
+    old = json.loads(text if "material" in name else text.replace('"texture"', '"statistics"'))
     (first := sf.load_fit(folder)).save(tmp_path)
     for fit in (first, sf.load_fit(tmp_path)):
         new = fit.to_json()

@@ -60,8 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--loss",
         metavar="NAME",
-        help="mse for pixels, texture for statistics, or perceptual for a network's statistics "
-        "(default: auto, pixels and then statistics)",
+        help="mse, statistics, texture or perceptual (default: auto, pixels and then statistics)",
     )
     add("--tileable", action="store_true", default=None, help="make the result repeat without a seam")
     add("--light", metavar="auto|flash|none", help="of a material's photograph; none for a colour map")

@@ -8,18 +8,13 @@ import torch
 from torch import Tensor
 
 from ..core.errors import EndlessLoop, ShaderfitError
-from .losses import NAMED
+from .losses import Loss
 from .model import channels
 from .model.space import Array, Space
-from .problem import Loss, Options, Problem
+from .problem import Problem
 
 # The search and the descent read a larger target from a copy of this many pixels a side.
 SIDE = 512
-
-
-def own_loss(options: Options) -> Loss | None:
-    """The function of image and target that decides the answer, if the pixels and statistics do not."""
-    return options.loss if callable(options.loss) else NAMED.get(options.loss)
 
 
 class Goal:
@@ -51,14 +46,6 @@ class Goal:
         with torch.no_grad():
             value = float(self._at(torch.from_numpy(x)))
         return value if np.isfinite(value) else np.inf
-
-    def blank(self) -> float:
-        """The loss of the target's mean colour."""
-        target = self.target
-        if self._loss is None:
-            return target.variance
-        flat = replace(target, image=target.mean[:, None, None].expand_as(target.image))
-        return float(self._loss(flat.rgba(), target.rgba()))
 
     def values(self, tick: Callable[[], None]) -> Callable[[Array], Array]:
         """The same for many points, as a ``Cost``."""

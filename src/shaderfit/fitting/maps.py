@@ -40,7 +40,7 @@ def settled(problem: Problem, solution: Solution, monitor: Monitor) -> tuple[Pro
     drawn = maps.draw(x)
     if all(maps.explained(name, drawn[name]) >= EXACT for name in drawn):
         return problem, solution
-    if problem.options.loss != "mse" and problem.target.colored and len(axes := maps.own_axes(x)):
+    if problem.options.method.statistics and problem.target.colored and len(axes := maps.own_axes(x)):
         # Pixels come first, since a map shows that it lies in place only once its parameters are near.
         x = maps.descend(x, axes, set(maps.fitted))
         drawn = maps.draw(x)

@@ -9,17 +9,18 @@ from dataclasses import replace
 import numpy as np
 
 from .goal import Goal
+from .losses import Loss
 from .model.sampling import lattice, scanlines, visible_box
 from .model.space import Array
 from .monitor import Monitor
-from .problem import Loss, Problem, Solution
+from .problem import Problem, Solution
 from .search.gradients import has_many
 from .search.objectives import PixelError
 from .solvers.descent import adam, bfgs
 from .solvers.least_squares import LevenbergMarquardt
 from .solvers.scans import along, best_of
 from .solvers.sparsity import revert
-from .verdict import LOSS_LIKENESS, judge
+from .verdict import judge
 
 # Random points that the loss is also offered, in case it wants something other than a likeness.
 _RIVALS = 32
@@ -28,7 +29,7 @@ _LEVELS, _WHOLE_NUMBERS = 12, 8
 # Adam's steps. Each moves an axis by at most the rate, and changes the picture by at most the share of its
 # variance, so that a count does not leave its basin.
 _STEPS, _RATE, _SHARE = 60, 0.03, 0.02
-# A named loss runs a network, and starts from an answer by statistics, so it takes fewer steps.
+# A named loss starts from an answer by statistics, so it takes fewer steps.
 _NAMED_STEPS = 24
 # However sharply an axis acts, it keeps this share of the rate.
 _LEAST_RATE = 0.02
@@ -52,14 +53,11 @@ def minimise(problem: Problem, monitor: Monitor, loss: Loss, offers: list[Soluti
     goal, x, lowest, best = goals[index], points[index], values[index], offers[index]
     space, cost, box = goal.space, goal.values(monitor.tick), visible_box(problem.target)
     whole = PixelError(space, lattice(problem.target, box, best.samples))
-    judged, blank = best.resembles, goal.blank() if name else -np.inf
 
     def accept(point: Array, value: float) -> None:
         nonlocal x, lowest, best
         x, lowest, mse = point, value, float(whole.losses(point[None])[0])
         best = replace(best, params=space.params(point), mse=mse, errors={name: value} if name else {})
-        if judged is None and value < (1 - LOSS_LIKENESS) * blank:
-            best = replace(best, resembles=True)
         monitor.report(problem, best)
 
     def visit(point: Array, value: float) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,12 +16,11 @@ from ..shader.base import BaseShader
 from . import arguments
 from .arguments import one_of
 from .corners import Corners, check_corners
-from .losses import NAMED
+from .losses import LOSSES, Loss, Method, method_of
 from .model.lighting import Light
 from .model.space import Array, Space
 from .target import Target
 
-Loss = Callable[[Tensor, Tensor], Tensor]
 Penalty = Callable[[dict[str, Tensor]], Tensor | float]
 
 
@@ -53,10 +52,7 @@ class Options:
 
     search: bool = _option(True, arguments.flag)
     loss: str | Loss = _option(
-        "auto",
-        one_of(
-            "auto", "mse", "texture", *NAMED, otherwise=", or a function of image and target", functions=True
-        ),
+        "auto", one_of(*LOSSES, otherwise=", or a function of image and target", functions=True)
     )
     align: str | None = _option(None, one_of("shift", "affine", "perspective", otherwise=", or None"))
     tileable: bool = _option(False, arguments.flag)
@@ -87,6 +83,10 @@ class Options:
 
     def keywords(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in OPTIONS}
+
+    @property
+    def method(self) -> Method:
+        return method_of(self.loss)
 
     @property
     def placement(self) -> Array | None:
@@ -125,6 +125,20 @@ class Problem:
         return torch.as_tensor(value).to(self.space.device).reshape(())
 
 
+class Match(NamedTuple):
+    """How a shader's picture compares with a photograph.
+
+    Attributes:
+        distance: Between their summary statistics.
+        agreement: The correlation of their edges.
+        regular: The shader draws a pattern that can slide, and not a random field.
+    """
+
+    distance: float
+    agreement: float
+    regular: bool
+
+
 @dataclass(frozen=True)
 class Solution:
     """An answer, in physical values, so that it means the same in any space.
@@ -136,7 +150,7 @@ class Solution:
         samples: The antialiasing that suits the target: n × n points in a pixel.
         height_scale: The factor and the offset that put the target's height map in the shader's units.
         material: The model that a composed shader was printed from.
-        resembles: Whether it looks like the target although the pixels differ; ``None`` if not judged.
+        match: What a fit by statistics found, if there was one.
         errors: Further measures by name, such as ``"texture"``, for the report and fit.json.
         notes: Sentences for the report.
         unpenalised: With a penalty, the answer that came closest to the pixels.
@@ -152,7 +166,7 @@ class Solution:
     samples: int = _saved(2, int, int)
     height_scale: tuple[float, ...] | None = _saved(None, list, lambda pair: (float(pair[0]), float(pair[1])))
     material: dict[str, Any] | None = _saved(None, dict, dict)
-    resembles: bool | None = None
+    match: Match | None = None
     errors: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     unpenalised: "Solution | None" = None

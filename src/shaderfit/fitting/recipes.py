@@ -6,7 +6,7 @@ import torch
 
 from ..checks.hashes import has_sine_hash
 from ..shader import Shader
-from .goal import SIDE, Goal, own_loss
+from .goal import SIDE, Goal
 from .monitor import Monitor, Stop
 from .origin import looks_rendered
 from .own_loss import minimise
@@ -15,7 +15,7 @@ from .problem import Options, Problem, Solution
 from .search import fit_pixels, starting_solution
 from .search.gradients import has_many
 from .target import Target
-from .verdict import CLOSE, EXACT, judge
+from .verdict import CLOSE, EXACT, is_alike, judge
 
 # A picture narrower than this, in pixels, has no statistics to fit.
 _SLIVER = 8
@@ -31,7 +31,7 @@ _BY_STATISTICS = " The pixels did not match, so it was matched by statistics."
 
 def solve(problem: Problem, monitor: Monitor) -> Solution:
     """Fit one shader, by the loss that was asked for."""
-    loss = own_loss(problem.options)
+    loss = problem.options.method.function
     hashed = isinstance(problem.shader, Shader) and has_sine_hash(problem.shader)
     if loss is None:
         solution = _answers(problem, monitor, hashed)[0]
@@ -56,7 +56,7 @@ def solve(problem: Problem, monitor: Monitor) -> Solution:
 
 def solve_any(target: Target, options: Options, monitor: Monitor, device: torch.device) -> Ranking:
     """Rank the bundled shaders, and let any loss that was asked for finish the best."""
-    loss = own_loss(options)
+    loss = options.method.function
     if loss is not None:
         picture = target.reduced(SIDE).rgba()
         loss(picture, picture)  # As in ``solve``, a fault shows at once.
@@ -68,15 +68,15 @@ def solve_any(target: Target, options: Options, monitor: Monitor, device: torch.
 
 def _answers(problem: Problem, monitor: Monitor, hashed: bool) -> list[Solution]:
     """By pixels, and then as a photograph if that is asked for or called for. The better comes first."""
-    options, space, first = problem.options, problem.space, None
+    options, method, space, first = problem.options, problem.options.method, problem.space, None
     placed = options.align is not None or options.tileable
     rendered = looks_rendered(problem.target)
     most = _HASHED if hashed else _RENDERED
     # An earlier answer that was placed or lit was a photograph's, and its pixels will not match now either.
-    resumed = (options.placement is not None or options.lighting is not None) and options.loss != "mse"
-    if options.loss == "texture" or resumed or options.placement is not None:
+    resumed = (options.placement is not None or options.lighting is not None) and method.statistics
+    if not method.pixels or resumed or options.placement is not None:
         monitor.report(problem, starting_solution(problem))
-    elif (options.loss == "mse" or min(problem.target.size) < _SLIVER) and not placed:
+    elif (not method.statistics or min(problem.target.size) < _SLIVER) and not placed:
         return [fit_pixels(problem, monitor, _RENDERED if rendered else 1.0, _RENDERED)]
     elif placed:
         with monitor.part(0.0, 0.4):
@@ -97,11 +97,11 @@ def _answers(problem: Problem, monitor: Monitor, hashed: bool) -> list[Solution]
         second = fit_photo(problem, monitor, first)
         if first is None or placed:
             return [second]
-        explained = judge(problem, first).explained
-        if (explained < CLOSE) if hashed else (not rendered or second.resembles is not False):
+        unlike = second.match is not None and not is_alike(problem, second.match)
+        if judge(problem, first).explained < CLOSE if hashed else not (rendered and unlike):
             return [second, first]
         # Statistics found no likeness either, so the closest pixels are the more useful answer.
-        first = replace(first, resembles=explained >= CLOSE)
+        first = replace(first, match=second.match)
         monitor.report(problem, first)
         return [first, second]
     raise Stop

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .model.channels import first_only
 from .model.sampling import patches, visible_box
-from .problem import Problem, Solution
+from .problem import Match, Problem, Solution
 
 # The share of the target's variance that an exact fit explains.
 EXACT = 0.99
 # The share that makes it a likeness, whatever else is true of it.
 CLOSE = 0.9
-# By another loss, a likeness goes this share of the way from a flat colour to the target itself.
-LOSS_LIKENESS = 0.5
+# Edges that correlate this well with the photograph's lie on them; a search finds less in any picture.
+PINNED = 0.25
+# The distance in statistics below which pictures look alike, with and without such a pattern.
+_ALIKE_PINNED, _ALIKE = 1.5, 0.25
 # The variance of a picture whose pixels stray by a third of an 8-bit level: nothing but rounding.
 FLAT = 1.7e-6
 # Noise, JPEG and resampling damage the finest detail, while a pattern that is nearly right errs in its
@@ -92,6 +95,12 @@ def judge(problem: Problem, solution: Solution) -> Verdict:
     outlines = explained(blur(_OUTLINE_BLUR) * (1 - blur(broad)) ** 2)
     whole, finest = 1 - error / max(variance, 1e-20), explained(radius > 0.25**2)
     return Verdict(False, whole, denoised, explained(blur(_DAMAGE_BLUR)), outlines, finest)
+
+
+def is_alike(problem: Problem, match: Match) -> bool:
+    """A pattern that can slide must lie on the picture; a random field can match only in its statistics."""
+    pinned, textured = match.agreement >= PINNED, first_only(problem.target).reduced(256).variance > 255**-2
+    return textured and match.distance < (_ALIKE_PINNED if pinned else 0.0 if match.regular else _ALIKE)
 
 
 def _power(image: Tensor) -> Tensor:

@@ -201,6 +201,13 @@ def _migrated(data: dict[str, Any], version: int) -> dict[str, Any]:
         for entry in stored_images(data):
             if isinstance(entry, dict):
                 entry["original"] = entry.get("sha256")
+        if not (settings := section(data, "settings")).get("composed"):
+            # For a shader that was not composed, "texture" meant the summary statistics.
+            for part, key in ((settings, "loss"), (section(data, "loss"), "name")):
+                if part.get(key) == "texture":
+                    part[key] = "statistics"
+            if "texture" in (errors := section(data, "errors")):
+                errors["statistics"] = errors.pop("texture")
         # This note ended with its cause, which could hold a path.
         offline = "Composed by the texture loss, which is less faithful"
         if isinstance(notes := data.get("notes"), list):

@@ -1,7 +1,6 @@
 """Composes a GLSL material for a picture: a structure, random fields, and substances that are trained."""
 
 from .composer import fit_material
-from .measuring import measured
 from .refitting import can_refit, refit_material
 
-__all__ = ["can_refit", "fit_material", "measured", "refit_material"]
+__all__ = ["can_refit", "fit_material", "refit_material"]

@@ -138,7 +138,7 @@ class _Composer:
         material = finished(trainer.material, self._picture, trainer.design.octaves)
         problem, solution = self._answer(Shader(writer.write(material), name="material"), trainer)
         notes = (*self._notes, *findings(self._prepared, trainer.light, self._target.colored))
-        solution = replace(solution, material=asdict(material), resembles=None, notes=notes)
+        solution = replace(solution, material=asdict(material), notes=notes)
         self._monitor.best = problem, solution
         return problem, replace(solution, preview=None)
 
@@ -178,7 +178,6 @@ class _Composer:
             self._prepared.placement,
             None if light == Light() else light,
             samples=1,
-            resembles=False,
             errors={self._objective.name: float(np.mean(recent)) if recent else math.nan},
             preview=torch.cat([image, torch.ones_like(image[:1])]),
         )

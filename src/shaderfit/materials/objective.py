@@ -7,17 +7,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.errors import ShaderfitError
-from ..fitting.losses import PATCH_SHARE
+from ..fitting.losses import LOSSES, PATCH_SHARE, Loss, method_of
 from ..fitting.losses.network import Network, load_network, quickest_dtype
 from ..fitting.losses.patches import Patches
 from ..fitting.losses.weights import NoWeightsError
 from ..fitting.model.lighting import Light, Maps, slopes
-from ..fitting.problem import Loss
 from .picture import Picture, halved
 from .shading import mean_tilt, unshaded
 from .views import COARSE, View, patches_of
 
-LOSSES = ("auto", "texture", "perceptual")
 # The side of the windows that the network sees, in pixels. The time of a step grows with their area.
 _WINDOW, _FINE_WINDOW = 176, 160
 # The far view is also compared at half its size, with this weight, so that broad patches stay broad.
@@ -35,15 +33,15 @@ _EXCESS, _DARK_IS_LOW = 30.0, 0.05
 
 def chosen_network(loss: str | Loss, device: torch.device) -> tuple[Network | None, tuple[str, ...]]:
     """The network that a fit's ``loss`` asks for, and a note if the fit has to do without it."""
-    if loss not in LOSSES:
+    if not (method := method_of(loss)).composes:
+        known = " or ".join(repr(name) for name, one in LOSSES.items() if one.composes and one.function)
         raise ShaderfitError(
-            "a material is composed by loss='perceptual' or 'texture'; "
-            "for another loss, compose it first and then refine it"
+            f"a material is composed by loss={known}; for another loss, compose it first and then refine it"
         )
     try:
-        return None if loss == "texture" else load_network(device, quickest_dtype(device)), ()
+        return None if method.network is False else load_network(device, quickest_dtype(device)), ()
     except NoWeightsError as error:
-        if loss == "perceptual":
+        if method.network:
             raise
         return None, (f"Composed by the texture loss, which is less faithful, because {error}.",)
 

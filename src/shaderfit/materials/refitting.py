@@ -16,7 +16,7 @@ from ..fitting.problem import Problem, Solution
 from ..shader import Shader
 from .descent import Descent
 from .findings import findings
-from .objective import LOSSES, Objective, chosen_network
+from .objective import Objective, chosen_network
 from .preparation import prepare
 from .views import View
 from .windows import window_of
@@ -34,7 +34,7 @@ _UNITS = {"color": 0.3, "rows": 0.1, "columns": 0.1, "joint_width": 0.15} | dict
 def can_refit(problem: Problem) -> bool:
     """Whether the shader is a composed one, and the loss is one that composes."""
     shader = problem.shader
-    return isinstance(shader, Shader) and MARK in shader.source and problem.options.loss in LOSSES
+    return isinstance(shader, Shader) and MARK in shader.source and problem.options.method.composes
 
 
 def refit_material(problem: Problem, monitor: Monitor) -> Solution:

@@ -10,8 +10,9 @@ from typing import Any
 from torch import Tensor
 
 from ..core.errors import ShaderfitError
+from ..fitting.losses import Loss
 from ..fitting.monitor import Progress
-from ..fitting.problem import Loss, Penalty
+from ..fitting.problem import Penalty
 from ..fitting.reading import named_maps
 from ..io.files import StrPath, as_path
 from ..io.images import as_image
@@ -206,9 +207,9 @@ def fit(
         init: Starting values, or a fit or the path of one. They join the search's own starts.
         fixed: Names that keep their starting values, or a mapping of names to values.
         search: ``False`` only refines the starting values.
-        loss: ``"mse"``; ``"texture"`` for statistics; ``"perceptual"`` for those of a network; ``"auto"``,
-            which goes on to statistics where no parameters match the pixels; or a function of image and
-            target, both ``(4, H, W)``.
+        loss: ``"mse"``; ``"statistics"`` of edges, contrast and colour; ``"auto"``, which goes on to those
+            where no parameters match the pixels; ``"texture"`` or ``"perceptual"``, as in ``sf.losses``; or a
+            function of image and target, both ``(4, H, W)``.
         mask: Weights for the pixels, in any form that a target takes: white counts and black does not.
         align: ``"shift"``, ``"affine"`` or ``"perspective"``: fit a placement of ``uv`` too.
         tileable: Make the material repeat without a seam.

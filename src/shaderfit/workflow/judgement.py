@@ -8,14 +8,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..fitting.losses import NAMED
-from ..fitting.losses.resemblance import Shortcoming, shortcomings
-from ..fitting.problem import Loss, Problem, Solution, starting_values
+from ..fitting.losses import LOSSES, Loss
+from ..fitting.problem import Problem, Solution, starting_values
 from ..fitting.target import Target
-from ..fitting.verdict import CLOSE, EXACT, LOSS_LIKENESS, Verdict, judge
-from ..materials import can_refit, measured
+from ..fitting.verdict import EXACT, Verdict, judge
+from ..materials import can_refit
 from . import notes
 from .excerpt import Excerpt
+from .likeness import LIKENESS, measure, resemblance
 from .pictures import Error, Pictures
 from .request import Request
 from .result import Result
@@ -26,11 +26,6 @@ _PICTURE_GRACE = 1.0
 _LOSS_SIDE = 1448
 # A map that has no variance to explain is matched if its error is within two 8-bit levels.
 _LEVEL_MATCH = (2 / 255) ** 2
-# The share that shows a search to have found part of the pattern: of the pixels and the outlines alike or,
-# where there is no colour to judge by, of a map.
-_PARTLY = 0.25
-# Looks are compared at this many pixels a side.
-_LOOK_SIDE = 512
 
 
 def judged(
@@ -41,11 +36,13 @@ def judged(
     stopped: str | None,
     seconds: float,
 ) -> Result:
-    """``seconds`` are left of the budget. A stage's own ``resembles`` is one piece of the evidence."""
+    """``seconds`` are left of the budget."""
     # As fit.json holds it, so that a saved fit draws the very same picture.
     solution = replace(solution, preview=None, **Solution.read(solution.to_json()))
-    if material := can_refit(problem):
-        solution = measured(problem, solution)
+    material, measured = can_refit(problem), None
+    # A named loss that was descended with no fit by statistics before it has only itself to be judged by.
+    if material or (solution.errors and solution.match is None):
+        solution, measured = measure(problem, solution, material)
     more = [*request.notes, *solution.notes]
     pictures = Pictures.within(max(seconds, _PICTURE_GRACE), problem, solution)
     if pictures.stride > 1:
@@ -58,22 +55,17 @@ def judged(
     errors, others = comparison.errors, dict(solution.errors)
     varied = [error.explained for error in errors.values() if not error.flat]
     mean = fmean(error.mse for error in errors.values())
-    name = next((name for name in (*NAMED, "texture") if name in others), "mse")
+    name = next((name for name in LOSSES if name in others), "mse")
     loss = others.get(name, mean)
 
     verdict = _verdict(problem, solution, errors["color"], material) if "color" in errors else None
-    alike = _is_partly_matched(verdict, varied) if solution.resembles is None else solution.resembles
-    faults: list[Shortcoming] = []
-    if verdict is not None and not verdict.flat and not verdict.degraded and verdict.explained < CLOSE:
-        faults = _shortcomings(problem, solution, pictures) if name != "mse" or not alike else []
-        alike = alike if name == "mse" else solution.resembles is not False and faults[0].size < 1
-    alike = alike or (verdict is not None and verdict.exact)
+    alike, faults = resemblance(problem, pictures, verdict, varied, measured)
     for map, error in errors.items() if problem.target.maps else ():
         others |= {f"{map}_mse": error.mse, f"{map}_explained": error.explained}
     if callable(function := problem.options.loss):
         name, (loss, share) = "function", _by_function(function, problem, pictures)
         if share is not None:
-            others["loss_explained"], alike = share, share >= LOSS_LIKENESS or (alike and share > 0)
+            others["loss_explained"], alike = share, share >= LIKENESS or (alike and share > 0)
     if problem.options.penalty is not None:
         others["penalty"] = float(problem.penalty(problem.space.encode(solution.params)).detach())
     status = (
@@ -115,22 +107,6 @@ def _settings(problem: Problem, masked: bool, composed: bool) -> dict[str, Any]:
         "device": str(space.device),
         "composed": composed,
     }
-
-
-def _is_partly_matched(verdict: Verdict | None, explained: list[float]) -> bool:
-    if verdict is None or verdict.flat:
-        return max(explained, default=0.0) >= _PARTLY
-    return (
-        verdict.degraded or verdict.explained >= CLOSE or min(verdict.explained, verdict.outlines) >= _PARTLY
-    )
-
-
-def _shortcomings(problem: Problem, solution: Solution, pictures: Pictures) -> list[Shortcoming]:
-    target = problem.target.reduced(_LOOK_SIDE)
-    image = (
-        pictures.image if target is problem.target else solution.image(problem, target.width, target.height)
-    )
-    return shortcomings(image[:3], target.image, target.weight)
 
 
 def _is_matched(error: Error) -> bool:

@@ -119,7 +119,7 @@ def _result(record: Record, shader: BaseShader, seen: dict[str, str | None]) -> 
     errors = {str(name): _number(value) for name, value in section(data, "errors").items()}
     mse, explained = errors.pop("mse", math.nan), errors.pop("explained", math.nan)
     # Format 1 gave the value of no loss of the user's own.
-    name = "function" if lost["loss"] else "texture" if "texture" in errors else "mse"
+    name = "function" if lost["loss"] else "statistics" if "statistics" in errors else "mse"
     loss = section(data, "loss") or {"name": name, "value": None if lost["loss"] else errors.get(name, mse)}
     samples = shader.engine.check_view(*record.size, record.samples or 1, "color")[2]
     solution = Solution(

@@ -29,7 +29,7 @@ class Result:
     Attributes:
         excerpt: ``None`` for a fit of format 1 whose target is lost. ``sheet`` is then its compare.png.
         settings: How the fit was run, as fit.json has it.
-        loss_name: ``"mse"``, ``"texture"``, ``"perceptual"`` or ``"function"``.
+        loss_name: A name in ``LOSSES``, or ``"function"``.
         errors: Further measures by name, such as ``"edges"`` or ``"normal_mse"``.
         trace: Each answer that was in its turn the best. A saved fit keeps only their errors, in ``history``.
         undetermined: ``None`` until ``examine`` has run.

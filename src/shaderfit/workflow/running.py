@@ -54,8 +54,8 @@ def run(
     if callback is not None:
         arguments.function("callback", callback)
     # Before the clock starts, since the weights may have to be downloaded.
-    loss = request.options.loss
-    wants_network = loss == "perceptual" or (request.is_material and loss == "auto")
+    network = request.options.method.network
+    wants_network = request.is_material if network is None else network
     without_weights = wants_network and not has_network(device)
     began = time.monotonic() - spent
     with never_lost(), ordinary_modes(device.type):

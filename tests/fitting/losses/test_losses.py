@@ -116,5 +116,5 @@ def test_what_is_missing_is_named(image, words):
 
 
 def test_a_shader_that_cannot_look_like_the_picture_fails_and_says_why():
-    fit = sf.fit("checker", noise(0, (64, 4), 128), loss="texture", search=False)
+    fit = sf.fit("checker", noise(0, (64, 4), 128), loss="statistics", search=False)
     assert fit.status == "failed" and "Beside the target, the fit has " in str(fit)

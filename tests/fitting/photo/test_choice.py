@@ -14,7 +14,7 @@ from shaderfit.fitting.reading import read_target
 
 def test_the_whole_library_is_ranked_with_the_right_shader_first():
     target = picture(load("hexagons"), {"count": 6.3, "seed": 4, "variation": 0.4, "grain": 0.3}, 80)
-    fit = sf.fit(None, target, loss="texture")
+    fit = sf.fit(None, target, loss="statistics")
     names, scores = zip(*fit.ranking, strict=True)
     assert fit.shader.name == names[0] == "hexagons"
     assert sorted(names) == library.names() and list(scores) == sorted(scores)

@@ -1,7 +1,8 @@
-"""Losses between textures, which compare statistics and not pixels."""
+"""Losses between textures, which compare statistics and not pixels, and the table of a fit's losses."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -81,8 +82,38 @@ class _Pair:
         return Patches(found[self.image_index], slicing).distance(Patches(wanted[self.target_index], slicing))
 
 
-# The losses that a fit accepts by name and descends by their gradient. Each compares statistics.
-NAMED = {"perceptual": perceptual}
+Loss = Callable[[Tensor, Tensor], Tensor]
+
+
+class Method(NamedTuple):
+    """What a fit does for one value of its ``loss``.
+
+    Attributes:
+        pixels: It searches for an exact match.
+        statistics: Failing that, it reads the layout from the edges, and the rest from summary statistics.
+        function: What it then descends by the renderer's gradients, and reports.
+        composes: It can train a material.
+        network: It compares a network's features. ``None`` does so for a material, if the weights can be had.
+    """
+
+    pixels: bool = True
+    statistics: bool = True
+    function: Loss | None = None
+    composes: bool = False
+    network: bool | None = False
+
+
+LOSSES = {
+    "auto": Method(composes=True, network=None),
+    "mse": Method(statistics=False),
+    "statistics": Method(pixels=False),
+    "texture": Method(pixels=False, function=texture, composes=True),
+    "perceptual": Method(function=perceptual, composes=True, network=True),
+}
+
+
+def method_of(loss: str | Loss) -> Method:
+    return LOSSES[loss] if isinstance(loss, str) else Method(function=loss)
 
 
 def fill_hidden(images: Tensor, weight: Tensor) -> Tensor:

@@ -32,7 +32,7 @@ _LEAST_GAIN = 0.03
 
 
 class Appearance:
-    """The texture loss of a scene, with that of any maps.
+    """The distance in statistics of a scene, with that of any maps.
 
     Args:
         layout: A point whose pattern lies on the target's, to be kept there; ``None`` if there is none.

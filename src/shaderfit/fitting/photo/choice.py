@@ -16,7 +16,7 @@ from ..search import fit_pixels, starting_solution
 from ..target import MAP_OUTPUTS, Target
 from ..verdict import FLAT, judge
 from .effort import BRIEF, THOROUGH
-from .pipeline import complete, fit_photo, verdict
+from .pipeline import complete, concluded, fit_photo
 from .slivers import fit_sliver, is_sliver
 from .statistics import CHANCE
 from .study import Study
@@ -107,15 +107,15 @@ def choose(target: Target, options: Options, monitor: Monitor, device: torch.dev
         scores |= _close_scores(scores)
     best, *others = sorted(studies, key=scores.__getitem__)
     best.report()
-    solution = verdict(best)
+    solution = concluded(best)
     with monitor.part(0.9, 1.0):
         solution = complete(best, monitor, sketched=True)
     return [(best.problem, solution, scores[best]), *(_entry(study, scores[study]) for study in others)]
 
 
 def score(study: Study) -> float:
-    """The texture loss, plus what the edges leave unexplained, plus a little for what makes it unlikely."""
-    misfit = min(study.texture, _WORST_LOSS) ** 0.5 + 1 - max(study.agreement, CHANCE)
+    """The distance in statistics, what the edges leave unexplained, and a little for being unlikely."""
+    misfit = min(study.distance, _WORST_LOSS) ** 0.5 + 1 - max(study.agreement, CHANCE)
     unpinned = study.regular and not study.pinned
     prior = _UNPINNED_COST * unpinned + _ATYPICAL_COST * (1 - typicality(study.problem))
     return float(misfit + prior + _EACH_NUMBER * study.problem.space.dim)
@@ -142,7 +142,7 @@ def _leaders(studies: list[Study], count: int, margin: float) -> list[Study]:
 
 def _search_pixels(studies: list[Study], monitor: Monitor) -> tuple[Study, Solution] | None:
     for index, study in enumerate(studies):
-        if study.problem.options.loss == "texture":
+        if not study.problem.options.method.pixels:
             break
         with monitor.part(index / len(studies), (index + 1) / len(studies), muted=True):
             effort = _RENDERED_EFFORT if looks_rendered(study.problem.target) else _LEAST_EFFORT
@@ -176,9 +176,9 @@ def _close_scores(scores: dict[Study, float]) -> dict[Study, float]:
     rivals = [study for study in leaders if scores[study] < lowest + _TIE_MARGIN]
     if len(rivals) < 2:
         return {}
-    close = [scores[study] + study.close_texture() ** 0.5 - study.texture**0.5 for study in rivals]
+    close = [scores[study] + study.close_distance() ** 0.5 - study.distance**0.5 for study in rivals]
     return {study: lowest + value - min(close) for study, value in zip(rivals, close, strict=True)}
 
 
 def _entry(study: Study, points: float) -> tuple[Problem, Solution, float]:
-    return study.problem, verdict(study, advise=False), points
+    return study.problem, concluded(study, advise=False), points

@@ -1,10 +1,10 @@
-"""A whole fit of one shader to a photograph, and the verdict on it."""
+"""A whole fit of one shader to a photograph."""
 
 import math
 from dataclasses import replace
 
 from ..monitor import Monitor
-from ..problem import Problem, Solution
+from ..problem import Match, Problem, Solution
 from ..verdict import EXACT
 from .effort import THOROUGH
 from .slivers import fit_sliver, is_sliver
@@ -17,8 +17,6 @@ from .views import Views
 _NEAR = 0.15
 # One that leaves less than this share has found some of the pattern.
 _PARTLY = 0.7
-# The texture loss below which pictures look alike, with and without a pattern that lies on the target's.
-_ALIKE_PINNED, _ALIKE = 1.5, 0.25
 # Edges that correlate this well need no advice to align. Below the second, a turn may be what they lack.
 _LEVEL, _ASKEW = 0.7, 0.45
 # The least perspective and turn that are worth that advice.
@@ -54,9 +52,9 @@ def fit_photo(problem: Problem, monitor: Monitor, first: Solution | None = None)
 def complete(
     study: Study, monitor: Monitor, first: Solution | None = None, sketched: bool = False
 ) -> Solution:
-    """Carry a study on from its layout to a verdict."""
+    """Carry a study on from its layout to its answer."""
     options = study.problem.options
-    by_pixels, either = options.loss == "mse", options.loss not in ("mse", "texture")
+    by_pixels, either = not options.method.statistics, options.method.statistics and options.method.pixels
     with monitor.part(0.5, 0.6):
         unexplained = first is None or options.align is not None
         if by_pixels or (either and study.unexplained() < _NEAR and unexplained):
@@ -75,13 +73,13 @@ def complete(
             study.finish(pin=not options.tileable)
         elif options.tileable:
             study.match_pixels(forced=not either)
-    solution = verdict(study, by_pixels)
+    solution = concluded(study, by_pixels)
     monitor.report(study.problem, solution)
     return solution
 
 
-def verdict(study: Study, by_pixels: bool = False, advise: bool = True) -> Solution:
-    """The study's solution, judged and with advice."""
+def concluded(study: Study, by_pixels: bool = False, advise: bool = True) -> Solution:
+    """The study's solution, with its match and any advice."""
     solution, problem = study.solution(), study.problem
     notes = _advice(study) if advise else []
     if advise and problem.options.tileable and not tiles(problem.space, solution.params, study.views.aspect):
@@ -89,13 +87,11 @@ def verdict(study: Study, by_pixels: bool = False, advise: bool = True) -> Solut
             "The result does not tile. Mark the shader's counts with the hint 'repeats', give its rotation "
             "the hint 'tiled(0)', and wrap its hashes; a fixed value may also be in the way."
         )
-    if by_pixels or not math.isfinite(study.texture):
+    if by_pixels or not math.isfinite(study.distance):
         return replace(solution, notes=tuple(notes))
-    # A pattern that can slide must lie on the picture; a random field can match only in its statistics.
-    limit = _ALIKE_PINNED if study.pinned else _ALIKE
-    alike = study.texture < limit and (study.pinned or not study.regular)
-    errors = {"texture": study.texture, "edges": min(1.0, study.layout.spatial)}
-    return replace(solution, resembles=alike and study.views.textured, errors=errors, notes=tuple(notes))
+    errors = {"statistics": study.distance, "edges": min(1.0, study.layout.spatial)}
+    match = Match(study.distance, study.agreement, study.regular)
+    return replace(solution, match=match, errors=errors, notes=tuple(notes))
 
 
 def _advice(study: Study) -> list[str]:

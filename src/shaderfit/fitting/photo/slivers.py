@@ -20,14 +20,14 @@ def is_sliver(target: Target) -> bool:
 def fit_sliver(problem: Problem, monitor: Monitor, effort: float = 1.0) -> Solution:
     """Fit by pixels, and say which options that leaves out."""
     options, (width, height) = problem.options, problem.target.size
-    if options.loss == "texture":
+    if not options.method.pixels:
         problem = replace(problem, options=replace(options, loss="mse"))
     solution = fit_pixels(problem, monitor, effort)
     if options.tileable:
         held = snap(problem.space, solution.params, width / height, None)
         space = problem.space.holding(held, solution.params | held)
         solution = fit_pixels(replace(problem, space=space), monitor, 0.0)
-    if options.loss != "texture" and options.align is None:
+    if options.method.pixels and options.align is None:
         return solution
     note = f"A target of {width} × {height} is too thin for statistics or align, so it was fitted by pixels."
     return replace(solution, notes=(*solution.notes, note))

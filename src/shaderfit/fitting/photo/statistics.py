@@ -1,4 +1,4 @@
-"""The ``texture`` loss: statistics that two samples of one material share although their pixels differ."""
+"""Summary statistics that two samples of one material share although their pixels differ."""
 
 import math
 from collections import defaultdict

@@ -13,7 +13,7 @@ from ..model.space import Array
 from ..monitor import Monitor
 from ..problem import Problem, Solution
 from ..search.objectives import PixelError
-from ..verdict import EXACT
+from ..verdict import EXACT, PINNED
 from .appearance import Appearance
 from .colours import Palette, fit_profile
 from .effort import BRIEF, THOROUGH, Effort
@@ -25,8 +25,6 @@ from .structure import Structure, StructureSearch
 from .tiling import Params, close_seams, level_values, snap, tiles
 from .views import Views
 
-# Edges that correlate this well with the photograph's lie on them; a search finds less in any picture.
-PINNED = 0.25
 # The share of the variance below which a descent on coarse pixels may end in an exact fit.
 _NEARLY_EXACT = 0.04
 # The side of the copy, and the samples in its pixels, for each job: the smallest that shows what is fitted.
@@ -49,9 +47,9 @@ _SPECTRUM_MARGIN, _PLACED_MARGIN, _FRAME_MARGIN, _REFINED_MARGIN = 0.12, 0.1, 0.
 _DENSITY_COST = 0.05
 # The statistics of a brief sketch vary by about this much by luck, which must not overrule the edges.
 _LEADER_FAVOUR = 0.05
-# Widths that the pixels chose are more likely to look right, and may have this many times the texture loss.
+# Widths that the pixels chose are more likely to look right, and may have this many times the distance.
 _PROFILE_FAVOUR = 1.3
-# How much of the edges' correlation is worth giving up for a lower texture loss.
+# How much of the edges' correlation is worth giving up for closer statistics.
 _HOLD = 0.3
 # The same for random detail once it has been fitted: enough to keep joints from going crooked afterwards.
 _DETAIL_HOLD = 10.0
@@ -95,7 +93,7 @@ class Study:
         self.x = self.space.start
         self.layout = Structure(self.search.start, 1.0, 1.0)
         self.light: Light | None = problem.options.lighting
-        self.texture = math.inf
+        self.distance = math.inf
         self._matched = False
 
     @property
@@ -159,7 +157,7 @@ class Study:
         light = self._light(scene)
         scene = replace(scene, target=evenly_lit(scene.target, light))
         appearance = Appearance(scene, roles, self.x if self.pinned else None, self._hold())
-        x = appearance.coloured(self.x) if searching and not math.isfinite(self.texture) else self.x
+        x = appearance.coloured(self.x) if searching and not math.isfinite(self.distance) else self.x
         if searching and not self.pinned:
             x = appearance.coloured(appearance.scan(x, roles.sharp | roles.whole, _FIRST_SCAN))
         x = appearance.refine(x, iterations)
@@ -176,7 +174,7 @@ class Study:
         if searching and thorough and not self.pinned:
             moved = appearance.scan(x, roles.sharp | roles.whole | roles.linked | roles.shape, _SECOND_SCAN)
             x = x if moved is x else min(x, appearance.refine(moved, _RESCAN_ITERATIONS), key=appearance.loss)
-        self.x, self.texture = x, Appearance(scene, roles, None).loss(x)
+        self.x, self.distance = x, Appearance(scene, roles, None).loss(x)
         self.light = self._light(self.scene(*_LIGHT))
         self.report()
 
@@ -184,7 +182,7 @@ class Study:
         """Only guess the colours, to rank a shader that cannot win."""
         appearance = Appearance(self.search.scene, self.search.roles, None)
         self.x = appearance.coloured(self.x)
-        self.texture = appearance.loss(self.x)
+        self.distance = appearance.loss(self.x)
 
     def finish(self, pin: bool = True) -> None:
         """Fit the finest detail, in the picture's own frame and light."""
@@ -213,8 +211,8 @@ class Study:
         self.x = appearance.refine(x, _GRAIN_ITERATIONS, final=True)
         self.report()
 
-    def close_texture(self) -> float:
-        """The texture loss that can be reached at a size that shows the grain."""
+    def close_distance(self) -> float:
+        """The distance in statistics that can be reached at a size that shows the grain."""
         scene, roles = self._lit(self.scene(*_GRAIN)), self.search.roles
         x = Appearance(scene, roles, self.x if self.pinned else None, self._hold()).refine(
             self.x, _GRAIN_ITERATIONS
@@ -226,7 +224,7 @@ class Study:
         placing = self.space.placing
         amounts = self.x[placing]
         if other is not None:
-            amounts, self.light, self.texture = other.x[other.space.placing], other.light, other.texture
+            amounts, self.light, self.distance = other.x[other.space.placing], other.light, other.distance
             if other.frame is not self.frame:
                 self.frame, self.search = other.frame, self._searcher(other.frame)
         self.x = np.concatenate([self.problem.space.encode(params), amounts])
@@ -350,7 +348,7 @@ class Study:
         with self._monitor.part(0.0, 1.0, muted=True):
             other.follow(trial)
             other.sketch(BRIEF)
-        return other.texture
+        return other.distance
 
     def _adopt(self, layout: Structure) -> None:
         roles, scene = self.search.roles, self.search.scene

@@ -16,7 +16,6 @@ from .straighten import Tilt, find_tilt, straightened
 _SIDES = (128, 160, 192, 256)
 # The search uses the smallest of those sides that gives the finest repeat this many pixels.
 _PIXELS_PER_REPEAT = 5.5
-_FLAT = 1 / 255
 # Joints that explain less of a picture's edges than this are found in marble and rock too.
 _FAINTEST_JOINTS = 0.15
 # The side of the copy from which the others are made, and on which joints are counted.
@@ -47,11 +46,6 @@ class Views:
         if options.align in (None, "shift") or (earlier and not options.search):
             return earlier or [None]
         return [*earlier, self.tilt.matrix(0), self.tilt.matrix(1)]
-
-    @cached_property
-    def textured(self) -> bool:
-        """Whether there is any pattern to match, beyond a flat colour."""
-        return self.target.reduced(256).variance > _FLAT**2
 
     def straight(self, frame: Array | None, side: int | None = None) -> Target:
         """The picture in one of the frames, at about ``side``² pixels or else at the search's size."""

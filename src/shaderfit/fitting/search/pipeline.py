@@ -227,7 +227,7 @@ class _Run:
         problem, descent, samples = self.problem, self.search.full, self.closest.samples
         plain, space = problem.options.penalty is None, problem.space
         # Compiling the gradient of a pasted shader costs more than the last digits of its numbers are worth.
-        if plain and (self._inline or (self._unexplained() > _FAR and problem.options.loss != "mse")):
+        if plain and (self._inline or (self._unexplained() > _FAR and problem.options.method.statistics)):
             return
         self.monitor.stage("descending", 0.0)
         goal, whole = Goal(problem, samples), self.polisher.whole(samples)

@@ -1,4 +1,4 @@
-"""One measure for a composed material, whether it was just composed, refitted or set by hand."""
+"""Whether a fit whose pixels differ looks like its target. The stages only hand over evidence."""
 
 import math
 from dataclasses import replace
@@ -9,16 +9,22 @@ from torch.nn import functional
 
 from ..fitting import losses
 from ..fitting.losses.network import Network, load_network
+from ..fitting.losses.resemblance import Shortcoming, shortcomings
 from ..fitting.model import channels
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import area_resize
-from .picture import halved
-from .preparation import SIDE
+from ..fitting.verdict import CLOSE, Verdict, is_alike
+from ..materials.picture import halved
+from ..materials.preparation import SIDE
+from .pictures import Pictures
 
 # A map counts for less than the colour, which is what the eye judges first.
 _MAP_WEIGHT = 0.5
-# A likeness leaves at most this share of the texture loss of a flat colour.
-_LIKENESS = 0.5
+# A likeness goes at least this share of the way from a flat colour's loss to the target's own.
+LIKENESS = 0.5
+# The share that shows a search to have found part of the pattern: of the pixels and the outlines alike or,
+# where there is no colour to judge by, of a map.
+_PARTLY = 0.25
 # The perceptual loss of a likeness, without and with a layout, whose crisp repeats the network sees keenly.
 # Two pieces of one material also differ by chance, at the working size by this much and more when smaller.
 _SYSTEMATIC, _BY_CHANCE = (0.3, 0.7), 0.08
@@ -27,9 +33,36 @@ _OTHER_SUBJECT = 0.16
 _LACKS = "The material lacks shapes that the photograph shows, as happens with leaves or a few large stones."
 
 
+def resemblance(
+    problem: Problem, pictures: Pictures, verdict: Verdict | None, shares: list[float], measured: bool | None
+) -> tuple[bool, list[Shortcoming]]:
+    """Whether it is a likeness, and what it lacks.
+
+    Args:
+        verdict: On the colour, if there is one.
+        shares: Of each map's variance, how much is explained.
+        measured: What ``measure`` said, if it was asked.
+    """
+    solution, target = pictures.solution, problem.target.reduced(SIDE)
+    alike = measured if measured is not None or solution.match is None else is_alike(problem, solution.match)
+    if verdict is None or verdict.flat:
+        return max(shares, default=0.0) >= _PARTLY if alike is None else alike, []
+    if verdict.degraded or verdict.explained >= CLOSE:
+        return verdict.exact or measured is not False, []
+    if not solution.errors:  # It was fitted by pixels, or by the user's own loss.
+        alike = min(verdict.explained, verdict.outlines) >= _PARTLY if alike is None else alike
+        if alike:
+            return True, []
+    image = (
+        pictures.image if target is problem.target else solution.image(problem, target.width, target.height)
+    )
+    faults = shortcomings(image[:3], target.image, target.weight)
+    return alike is not False and faults[0].size < 1, faults
+
+
 @torch.no_grad()
-def measured(problem: Problem, solution: Solution) -> Solution:
-    """With the public loss of the shader's own picture, plus the texture loss of each further map.
+def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solution, bool]:
+    """With the public loss of its picture plus the texture loss of each further map, and whether that is low.
 
     Training sees other windows at each stage, so its own figures cannot be compared from fit to fit.
     """
@@ -58,7 +91,7 @@ def measured(problem: Problem, solution: Solution) -> Solution:
 
     name = "perceptual" if "perceptual" in solution.errors else "texture"
     color = loss(drawn[:1], name)
-    if name == "perceptual":
+    if name == "perceptual" and material:
         chance = max(1.0, SIDE**2 / float(shown.sum()))
         picture, photo = (planes.clamp(0, 1).expand_as(target.image) for planes in (drawn[0], wanted[0]))
         other = subject_distance(
@@ -66,11 +99,11 @@ def measured(problem: Problem, solution: Solution) -> Solution:
         ) > _OTHER_SUBJECT * math.sqrt(chance)
         limit = _SYSTEMATIC["offset" in solution.shader.params] + _BY_CHANCE * chance
         notes = (*(note for note in solution.notes if note != _LACKS), *[_LACKS] * other)
-        solution = replace(solution, resembles=color <= limit and not other, notes=notes)
-    elif solution.resembles is None:
+        solution, alike = replace(solution, notes=notes), color <= limit and not other
+    else:
         flat = [target.average(planes)[:, None, None] for planes in wanted]
-        solution = replace(solution, resembles=loss(drawn, "texture") <= _LIKENESS * loss(flat, "texture"))
-    return replace(solution, errors={name: color if len(drawn) == 1 else loss(drawn, name)})
+        alike = loss(drawn, "texture") <= (1 - LIKENESS) * loss(flat, "texture")
+    return replace(solution, errors={name: color if len(drawn) == 1 else loss(drawn, name)}), alike
 
 
 def subject_distance(network: Network, image: Tensor, target: Tensor, shown: Tensor) -> float:
