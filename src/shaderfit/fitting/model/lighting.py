@@ -177,7 +177,8 @@ class Light:
     def to_json(self) -> dict[str, float]:
         values = asdict(self)
         exposure = dict(zip(_TERMS, values.pop("exposure"), strict=True))
-        return {name: round(float(value), 6) for name, value in (exposure | values).items()}
+        kept = exposure | values if self.shades else exposure
+        return {name: round(float(value), 6) for name, value in kept.items()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Light":
