@@ -7,8 +7,9 @@ from .calls import Function
 from .derivatives import ONE, ZERO, Forward, by_lane, with_tangents
 from .graph import HEIGHT, WIDTH, Node, X, Y, const, input, make, select
 from .guards import guards, within
+from .inlining import feeding, is_small
 from .ops import Op
-from .records import STAIRS, Probe, Records, Stairs
+from .records import STAIRS, WAVY, WAVY_LOGISTIC, Noise, Probe, Records, Stairs
 from .rewrite import Lanes
 from .schedule import Schedule
 from .seams import Seams
@@ -20,6 +21,7 @@ DIRECTION = input("direction", 0), input("direction", 1)
 # An equality can hold over an area, as `min(a, b) == a` does. Its gap then has a slope on the other side.
 _COMPARISONS = (Op.LT, Op.LE, Op.EQ)
 _CELLS = (Op.FLOOR, Op.FTOI, Op.FTOU)
+_RAMPS = (Op.RAMP, Op.EXP2, Op.MIN, Op.MAX)
 _MAGNIFIES = 10.0
 # Beyond this power of two either way, a logistic curve is within a thousandth of its limit.
 _LOGISTIC = 10.0
@@ -33,26 +35,32 @@ class _Traits(NamedTuple):
     """What is known of a value that crosses into or out of a function."""
 
     noisy: bool  # It depends on lattice noise.
-    shaped: bool  # It depends on a discontinuity that is recorded.
+    shaped: bool  # It depends on a recorded discontinuity that is more than a contour of noise.
     stepped: bool  # Its only slopes are those that dense cells give it.
 
 
 class _Recorder(Forward):
     """Carries slopes along x and y, since only an argument that varies over the picture can draw an edge.
 
-    ``hard`` is a uniform boolean: see ``probe``. ``traits`` are those of the parameters, if the graph is a
-    function's.
+    ``hard`` is a uniform boolean: see ``probe``. ``compared`` has each ``abs`` on which a comparison or a
+    ramp may depend. ``traits`` are those of the parameters, if the graph is a function's.
     """
 
     def __init__(
-        self, seams: Seams, hard: Node, seeds: Mapping[Node, Lanes], traits: Mapping[Node, _Traits]
+        self,
+        seams: Seams,
+        hard: Node,
+        compared: frozenset[Node],
+        seeds: Mapping[Node, Lanes],
+        traits: Mapping[Node, _Traits],
     ) -> None:
         super().__init__(seeds)
         schedule = seams.schedule
         self._hard = hard
         self._seams = seams
-        # A function's caller may compare its results.
-        self._compared = _feeding_thresholds(schedule, schedule.outputs if traits else ())
+        # Only a large shader keeps its functions.
+        self._is_large = bool(traits) or not is_small(schedule)
+        self._compared = compared
         self._unhashed = _unhashed(schedule)
         self._guards = guards(schedule.order, set(schedule.outputs))
         self._noisy = {node for node, known in traits.items() if known.noisy}
@@ -92,7 +100,9 @@ class _Recorder(Forward):
         if moving and node.op in self._handlers and (not stepped or node in self._unhashed):
             records = self._records()
             lanes = self._handlers[node.op](records, node, args, lanes)
-            if records.state[1] is not self.threaded[1] and node.op not in (Op.RAMP, Op.EXP2, Op.MIN, Op.MAX):
+            jumps = records.state[1] is not self.threaded[1] and node.op not in _RAMPS
+            # The contours of noise alone are as wavy as it is.
+            if jumps and not all(slope.equals(0) for arg in moving for slope in self._regular(arg)):
                 self._shaped.add(node)
             self._thread(records, node)
         return lanes
@@ -121,10 +131,8 @@ class _Recorder(Forward):
     def call(self, node: Node, args: list[Lanes]) -> dict[Hashable, Any]:
         # Both axes or neither, so that most calls of a function share one form of it.
         function, pattern = node.attr, tuple([_AXES * (len(arg) > 1) for arg in args])
-        given = self.traits(node.args)
-        recipe, returned = function.derive(
-            ("records", self._hard, pattern, given), lambda: _recorded(function, self._hard, pattern, given)
-        )
+        key = self._hard, self._compared & _folds_in(function), pattern, self.traits(node.args)
+        recipe, returned = function.derive(("records", *key), lambda: _recorded(function, *key))
         slopes = [self.lane(arg, axis) for arg, axes in zip(args, pattern, strict=True) for axis in axes]
         results = recipe.inlined([*(arg[None] for arg in args), *slopes])
         self._returned[node], records = returned, self._records()
@@ -247,8 +255,11 @@ class _Recorder(Forward):
             for key in (None, "x", "y")
         )
         width, slopes = end[None] - start[None], (slope_x, slope_y)
-        wavy = node.op == Op.EXP2 and node in self._noisy
-        stairs = records.stairs(gap, width, slopes, self._regular(argument) if wavy else None)
+        wavy = node in self._noisy and (node.op == Op.EXP2 or self._is_large)
+        noise = (
+            Noise(self._regular(argument), WAVY_LOGISTIC if node.op == Op.EXP2 else WAVY) if wavy else None
+        )
+        stairs = records.stairs(gap, width, slopes, noise)
         # Where it is not steep it has a state of its own, so that a gentle ramp costs no crossing. But noise
         # is steep in patches, even far from the ramp, and their outlines would outnumber the true edges.
         gentle = select(gap > 0.0, float(STAIRS), 0.0) if node in self._noisy and not wavy else -1.0
@@ -290,13 +301,14 @@ def _whole(cell: Node) -> Node:
     return make(Op.BITS, cell + 1.5 * 2**23)
 
 
-def _feeding_thresholds(schedule: Schedule, compared: Sequence[Node]) -> set[Node]:
-    """The nodes on which some comparison or ramp may depend."""
-    feeding, thresholds = set(compared), {Op.RAMP, Op.CALL, *_COMPARISONS}
-    for node in reversed(schedule.order):
-        if node in feeding or node.op in thresholds:
-            feeding.update(schedule.operands(node))
-    return feeding
+def _folds_in(function: Function) -> frozenset[Node]:
+    """Each ``abs`` in it, and in what it calls."""
+
+    def find() -> frozenset[Node]:
+        own = frozenset(node for node in function.schedule.order if node.op == Op.ABS)
+        return own.union(*(_folds_in(call.attr) for call in function.calls))
+
+    return function.derive("folds", find)
 
 
 def _unhashed(schedule: Schedule) -> set[Node]:
@@ -309,14 +321,20 @@ def _unhashed(schedule: Schedule) -> set[Node]:
 
 
 def _recorded(
-    function: Function, hard: Node, pattern: Sequence[Sequence[str]], given: Sequence[_Traits]
+    function: Function,
+    hard: Node,
+    compared: frozenset[Node],
+    pattern: Sequence[Sequence[str]],
+    given: Sequence[_Traits],
 ) -> tuple[Function, Sequence[_Traits]]:
     """The recipe for a call that keeps records of its own, and the traits of its outputs."""
     seams = function.derive("seams", lambda: Seams(function.schedule))
     recorders = []
 
     def start(seeds: dict[Node, Lanes]) -> Forward:
-        recorders.append(_Recorder(seams, hard, seeds, dict(zip(function.parameters, given, strict=True))))
+        recorders.append(
+            _Recorder(seams, hard, compared, seeds, dict(zip(function.parameters, given, strict=True)))
+        )
         return recorders[0]
 
     return with_tangents(function, pattern, _AXES, start), recorders[0].traits(function.outputs)
@@ -328,7 +346,10 @@ def probe(seams: Seams, hard: Node) -> Probe:
     Unless it is ``hard``, the colour is as written, but without the slopes that edge terms replace: those of
     steep ramps and dense cells.
     """
-    recorder = _Recorder(seams, hard, {X: {"x": ONE}, Y: {"y": ONE}}, {})
+    compared = frozenset(
+        node for node in feeding(seams.schedule, (Op.RAMP, *_COMPARISONS)) if node.op == Op.ABS
+    )
+    recorder = _Recorder(seams, hard, compared, {X: {"x": ONE}, Y: {"y": ONE}}, {})
     color = [lanes[None] for lanes in recorder.run(seams.schedule)]
     signature, distance, gap, slope_x, slope_y = recorder.threaded
     return Probe(signature, distance, gap, slope_x, slope_y, color)

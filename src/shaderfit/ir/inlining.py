@@ -1,7 +1,7 @@
 """Decides which calls a kernel makes, and trims them to what it needs at each point."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -18,6 +18,8 @@ SMALL = 3000
 _WORTH_A_FUNCTION = 150
 # Unless this share of them could be done once for each row or column, which only inlined work is.
 _SEPARABLE = 0.3
+# A node, and the function that it is in.
+_Placed = tuple[Function | None, Node]
 
 
 def is_small(schedule: Schedule) -> bool:
@@ -153,11 +155,19 @@ def needed(outputs: Sequence[Node]) -> set[Node]:
     return {node for owner, node in _used(Schedule(outputs)) if owner is None}
 
 
-def _used(schedule: Schedule) -> set[tuple[Function | None, Node]]:
-    """The nodes that are needed, each with the function that it is in."""
-    used: set[tuple[Function | None, Node]] = set()
-    sites: dict[Function | None, list[tuple[Function | None, Node]]] = defaultdict(list)
-    pending: list[tuple[Function | None, Node]] = [(None, node) for node in schedule.outputs]
+def feeding(schedule: Schedule, ops: Collection[Op]) -> set[Node]:
+    """The nodes on which some of these operations may depend, in the graph and in its functions."""
+    bodies = {None: schedule} | {function: function.schedule for function in _reached(calls_in(schedule))}
+    wanted = {*ops, Op.CALL}
+    roots = [(owner, node) for owner, body in bodies.items() for node in body.order if node.op in wanted]
+    return {node for _, node in _used(schedule, roots)}
+
+
+def _used(schedule: Schedule, roots: Sequence[_Placed] | None = None) -> set[_Placed]:
+    """The nodes that the ``roots`` need, or else the outputs."""
+    used: set[_Placed] = set()
+    sites: dict[Function | None, list[_Placed]] = defaultdict(list)
+    pending: list[_Placed] = [(None, node) for node in schedule.outputs] if roots is None else list(roots)
     while pending:
         owner, node = entry = pending.pop()
         if entry in used:

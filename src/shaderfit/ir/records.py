@@ -14,7 +14,9 @@ STEEP, STEEP_SHARE, STAIRS = 4.0, 1 / 32, 3
 NARROW = 1.5
 # Along an edge that noise draws, or one that is oblique, they cancel. So a logistic mask of noise is stairs
 # only under this many samples, or where the rest of its argument is steep and within this tangent of an axis.
-WAVY, UPRIGHT = 1.0, 0.15
+# So is any ramp of noise in a large shader, since a sample of its many crossings would be the noisier
+# estimate.
+WAVY_LOGISTIC, WAVY, UPRIGHT = 1.0, 0.5, 0.15
 # Under this many, a bisection could not tell its stairs apart, so it is one step, and its width has no slope.
 SHEER = 1 / 16
 # With more cells than this to a sample, the picture shows a floor's average, and no single edge of it.
@@ -59,6 +61,13 @@ class Stairs(NamedTuple):
         return self.tread / STAIRS
 
 
+class Noise(NamedTuple):
+    """Of a ramp that noise helps to draw: the slopes of the rest, and under how many samples it is stairs."""
+
+    regular: tuple[Any, Any]
+    width: float
+
+
 class Records:
     """Accumulates the first five fields of a ``Probe`` in ``state``, in fixed memory.
 
@@ -84,23 +93,23 @@ class Records:
         self._apply, self._direction, self._spacing, self._size = apply, direction, spacing, size
         self.state = list(state)
 
-    def stairs(self, gap: Any, width: Any, slopes: tuple[Any, Any], regular: Any = None) -> Stairs:
-        """A ramp as stairs, from the gap to its midpoint and that gap's slopes.
-
-        If noise has a part in those, the ``regular`` ones are the rest.
-        """
+    def stairs(self, gap: Any, width: Any, slopes: tuple[Any, Any], noise: Noise | None = None) -> Stairs:
+        """A ramp as stairs, from the gap to its midpoint and that gap's slopes."""
         apply, spacing, span = self._apply, self._spacing, abs(width)
 
         def is_under(reach: Any, along: tuple[Any, Any]) -> Any:
             return span * span < (along[0] * along[0] + along[1] * along[1]) * (reach * reach)
 
-        along = slopes if regular is None else regular
+        def is_upright(along: tuple[Any, Any], tangent: float) -> Any:
+            sizes = abs(along[0]), abs(along[1])
+            return apply(Op.MIN, *sizes) < tangent * apply(Op.MAX, *sizes)
+
+        along = slopes if noise is None else noise.regular
         slight = is_under(STEEP * spacing, along) & is_under(STEEP_SHARE * self._size, along)
         steep, sheer = slight | is_under(NARROW * spacing, along), is_under(SHEER * spacing, slopes)
-        if regular is not None:
-            sizes = abs(regular[0]), abs(regular[1])
-            upright = apply(Op.MIN, *sizes) < UPRIGHT * apply(Op.MAX, *sizes)
-            steep = (steep & upright) | is_under(WAVY * spacing, slopes)
+        if noise is not None:
+            upright = is_upright(along, UPRIGHT) & is_upright(slopes, 2 * UPRIGHT)
+            steep = (steep & upright) | is_under(noise.width * spacing, slopes)
         # The nearest whole numbers to this are the treads, and the risers are halfway between them.
         climbed = apply(Op.DETACH, gap) * (STAIRS / apply(Op.DETACH, span)) + 0.5 * STAIRS
         climbed = apply(Op.MIN, apply(Op.MAX, climbed, 0.0), STAIRS - 0.25)

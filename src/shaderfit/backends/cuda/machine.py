@@ -56,7 +56,7 @@ class _Built:
 
 
 class Gpu(Machine):
-    has_tiles = has_tapes = False
+    has_tiles = has_tapes = samples_crossings = False
 
     def __init__(self, card: Card) -> None:
         self.card, self.device = card, card.device

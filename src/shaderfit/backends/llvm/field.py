@@ -23,7 +23,7 @@ from .kernel import ALLOWANCE, SIGNATURES, Totals
 _CPU = torch.device("cpu")
 # Crossings for each sample that take about as long as five renders. Rows and columns share much of a small
 # shader's work, which crossings cannot do.
-_SMALL_SHADERS_SHARE, _LARGE_SHADERS_SHARE = 0.11, 0.2
+_SMALL_SHADERS_SHARE, _LARGE_SHADERS_SHARE = 0.11, 0.125
 # Following all of them takes some hundredths of a second in a small shader's picture of up to this many
 # pixels, as does following this many in a large shader's.
 _SMALL_PICTURE, _FEWEST_CROSSINGS = 256 * 256, 8192
@@ -158,9 +158,7 @@ class KernelField(ProgramField):
     def _pull_edges(self, band: View, cotangent: Tensor, wanted: Wanted, totals: Totals) -> None:
         """Add the band's edges' part of the gradient of the picture times ``cotangent``."""
         inputs = self._inputs | _lattice(band)
-        signatures = gradients.evaluate(self._machine, self._programs.survey, inputs)["signature"]
         count, channels = cotangent.shape[:2]
-        inputs[SIGNATURES] = signatures.view(len(signatures), 1, signatures.shape[1], 1, -1)
         inputs["texels (cotangent)"] = cotangent.reshape(count, 1, channels, 1, -1)
         inputs[ALLOWANCE.attr.group] = constants((self._allowance(band),), band.dtype, band.device)
         gradients.pull_edges(self._machine, self._programs, inputs, channels, wanted, totals)

@@ -14,7 +14,7 @@ from ...ir.program import Program
 from ...ir.reverse import linearize_loops, pull_back, with_tapes
 from ...ir.rewrite import substitute
 from ...kernels.programs import Programs
-from .kernel import VALID, WEIGHT, Form, Kernel, Machine, Totals
+from .kernel import SIGNATURES, VALID, WEIGHT, Form, Kernel, Machine, Totals
 
 # How many components of each uniform group a gradient is wanted for, in the order of the totals.
 Wanted = tuple[tuple[str, int], ...]
@@ -83,7 +83,10 @@ def pull_edges(
     machine: Machine, programs: Programs, inputs: Inputs, channels: int, wanted: Wanted, totals: Totals
 ) -> None:
     """Find the edges, and add their part of the gradient of the picture times ``texels (cotangent)``."""
-    cross, gap = programs.cross, programs.gap
+    shaded = machine.samples_crossings and programs.is_large
+    survey, cross = programs.survey if shaded else programs.signature, programs.cross
+    signatures, gap = evaluate(machine, survey, inputs)["signature"], programs.gap
+    inputs = {**inputs, SIGNATURES: signatures.view(len(signatures), 1, signatures.shape[1], 1, -1)}
 
     def build(form: Form) -> Kernel:
         found = _shared(cross, form)
@@ -101,7 +104,7 @@ def pull_edges(
             input("seed"): select(VALID, seed * WEIGHT, 0.0)
         }
         (onward,) = found["onward"]
-        totals, shaded = substitute(gradient, places), programs.is_large
+        totals = substitute(gradient, places)
         return Kernel(form, _has_loops(programs.probe), totals=totals, onward=onward, shaded=shaded)
 
     form = machine.form(inputs)._replace(grid=False)

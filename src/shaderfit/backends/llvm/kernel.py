@@ -94,6 +94,8 @@ class Machine(ABC):
     has_tiles: bool
     # Whether a point has the memory for its functions' tapes.
     has_tapes: bool
+    # Whether it keeps to an ``ALLOWANCE``.
+    samples_crossings: bool
     # Why it has stopped accepting work, if it has.
     failure: str | None = None
 
