@@ -1,5 +1,6 @@
 """The pass that prepares a shader for edge terms: it finds the discontinuities and records them."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -68,7 +69,8 @@ class _Recorder(Forward):
         self._stepped = {node for node, known in traits.items() if known.stepped}
         self._regulars: dict[Node, tuple[Node, Node]] = {}
         self._returned: dict[Node, Sequence[_Traits]] = {}
-        self._divisors = {node.args[1] for node in schedule.order if node.op == Op.DIV}
+        self._logistics = _logistics(schedule)
+        self._harmless = {curve.clamp for curve in self._logistics.values()}
         self.threaded = [const(value) for value in Records.START]
         self._handlers: dict[Op, Callable[[Records, Node, list[Lanes], Lanes], Lanes]] = {
             **dict.fromkeys(_COMPARISONS, self._comparison),
@@ -207,17 +209,18 @@ class _Recorder(Forward):
 
     def _logistic(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         """``1 / (1 + exp(x))`` is a ramp too, and with it ``tanh``."""
-        if node + 1.0 not in self._divisors:
+        if node not in self._logistics:
             return lanes
-        stairs = self._stairs(
-            records, node, node.args[0], {None: const(-_LOGISTIC)}, {None: const(_LOGISTIC)}
-        )
-        return self._levelled(lanes, stairs, make(Op.EXP2, _LOGISTIC * (2.0 * stairs.height - 1.0)))
+        argument, factor, _ = self._logistics[node]
+        ends: list[Lanes] = [{None: const(side * _LOGISTIC / abs(factor))} for side in (-1, 1)]
+        stairs = self._stairs(records, node, argument, *ends)
+        power = math.copysign(_LOGISTIC, factor) * (2.0 * stairs.height - 1.0)
+        return self._levelled(lanes, stairs, make(Op.EXP2, power))
 
     def _clamp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
         """``clamp(d * 1000.0, 0.0, 1.0)`` is a ramp too."""
         inner, outer_bound = self._by_variation(node)
-        if {node.op, inner.op} != {Op.MIN, Op.MAX} or len(self._mapped[inner]) == 1:
+        if not _is_clamp(node, inner) or len(self._mapped[inner]) == 1 or node in self._harmless:
             return lanes
         scaled, inner_bound = self._by_variation(inner)
         first, second = self._mapped[inner_bound], self._mapped[outer_bound]
@@ -299,6 +302,35 @@ class _Recorder(Forward):
 def _whole(cell: Node) -> Node:
     """An integer that differs between neighbouring cells: cheaper than ``ftoi``, which must saturate."""
     return make(Op.BITS, cell + 1.5 * 2**23)
+
+
+def _is_clamp(node: Node, inner: Node) -> bool:
+    return {node.op, inner.op} == {Op.MIN, Op.MAX}
+
+
+class _Logistic(NamedTuple):
+    """Its exponent is ``argument * factor``, but for a ``clamp`` that only keeps the power finite."""
+
+    argument: Node
+    factor: float = 1.0
+    clamp: Node | None = None
+
+
+def _logistics(schedule: Schedule) -> dict[Node, _Logistic]:
+    """By the ``exp2`` of each."""
+    found = {}
+    for total in (node.args[1] for node in schedule.order if node.op == Op.DIV):
+        if total.op != Op.ADD or total.args[0].op != Op.EXP2 or not total.args[1].equals(1):
+            continue
+        power = total.args[0]
+        node, factor, found[power] = power.args[0], 1.0, _Logistic(power.args[0])
+        while node.op == Op.NEG or (node.op == Op.MUL and node.args[1].op == Op.CONST):
+            node, factor = node.args[0], factor * (-1.0 if node.op == Op.NEG else node.args[1].attr)
+        if node.args and _is_clamp(node, inner := node.args[0]):
+            bounds = sorted(end.args[1].attr * factor for end in (node, inner) if end.args[1].op == Op.CONST)
+            if len(bounds) == 2 and min(-bounds[0], bounds[1]) >= _LOGISTIC:
+                found[power] = _Logistic(inner.args[0], factor, node)
+    return found
 
 
 def _folds_in(function: Function) -> frozenset[Node]:

@@ -1,6 +1,6 @@
 """``dFdx`` and ``dFdy``: a shader is a function of position, so its neighbour's value can be recomputed."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from .derivatives import ONE, ZERO
 from .graph import Node, X, Y, make
@@ -16,9 +16,10 @@ class _Differences(Pass):
     shader decides by it.
     """
 
-    def __init__(self, op: Op, position: Node, towards: Node) -> None:
+    def __init__(self, op: Op, position: Node, towards: Node, wanted: Container[Node] | None) -> None:
+        """Only the ``wanted`` nodes get a partner, if those are given."""
         super().__init__()
-        self._op, self._position, self._towards = op, position, towards
+        self._op, self._position, self._towards, self._wanted = op, position, towards, wanted
         self._slopes = {position: ONE}
 
     def visit(self, node: Node, args: list[Lanes]) -> Lanes:
@@ -31,7 +32,7 @@ class _Differences(Pass):
             return {None: self._slopes.get(args[0][None], difference)}
         lanes: Lanes = {None: rebuild(node, [arg[None] for arg in args])}
         moving = tuple(["partner" in arg for arg in args])
-        if any(moving):
+        if any(moving) and (self._wanted is None or node in self._wanted):
             lanes["partner"] = rebuild(node, [self.lane(arg, "partner") for arg in args])
             affine = all(arg[None] in self._slopes for arg in args if "partner" in arg)
             if affine and (slope := self._slope(node.op, args, moving)) is not None:
@@ -56,10 +57,13 @@ def expand_differences(outputs: Sequence[Node], *, quads: bool) -> tuple[Node, .
     With ``quads``, pixels pair up as GL's do. Without, each point looks one pixel ahead, which suits points
     that lie between pixels: the result then has no seams of its own.
     """
-    differences = [node for node in Schedule(outputs).order if node.op in (Op.DDX, Op.DDY)]
+    schedule = Schedule(outputs)
     for op, position in ((Op.DDX, X), (Op.DDY, Y)):
-        if any(node.op == op for node in differences):
+        if differences := [node for node in schedule.order if node.op is op]:
             odd = make(Op.FTOI, make(Op.FLOOR, make(Op.DETACH, position))) & 1
             towards = make(Op.ITOF, 1 - 2 * odd) if quads else ONE
-            outputs = [lanes[None] for lanes in _Differences(op, position, towards).run(Schedule(outputs))]
-    return tuple(outputs)
+            wanted = None if schedule.carried else set(Schedule(differences).order)
+            schedule = Schedule(
+                lanes[None] for lanes in _Differences(op, position, towards, wanted).run(schedule)
+            )
+    return schedule.outputs
