@@ -1,11 +1,15 @@
 """The search for edges is spared what cannot add to a gradient. Work is counted, not timed."""
 
+import math
+
 import pytest
 import torch
 
 import shaderfit as sf
 from shaderfit.backends.llvm import field, gradients
 from shaderfit.backends.native import direct, machine
+from shaderfit.compiler import lowering
+from shaderfit.ir import inlining
 from shaderfit.kernels.programs import Programs
 
 SIMPLEX = """
@@ -95,14 +99,33 @@ def test_sampled_crossings_are_unbiased_and_the_same_for_the_same_input(monkeypa
     assert on_two / whole == slopes[7]
 
 
-def test_a_mask_of_noise_is_left_to_its_samples_unless_an_upright_edge_makes_it_steep():
-    def crossings(field):
-        main = f"""in vec2 uv; out vec4 c; uniform float a = 0.5;
-            void main() {{ c = vec4(1.0 / (1.0 + exp({field}))); }}"""
-        engine = sf.Shader(SIMPLEX.replace("REACH", "0.75") + main).engine
-        bound, view = engine.bind(engine.pack({}), 128, 128, 1, "color", "torch")
-        return 0 if (edges := bound.edges(view)) is None else edges.jump.shape[-1]
+def crossings(value, functions=""):
+    main = f"in vec2 uv; out vec4 c; uniform float a = 0.5; {functions} void main() {{ c = vec4({value}); }}"
+    engine = sf.Shader(SIMPLEX.replace("REACH", "0.75") + main).engine
+    bound, view = engine.bind(engine.pack({}), 128, 128, 1, "color", "torch")
+    return 0 if (edges := bound.edges(view)) is None else edges.jump.shape[-1]
 
-    assert crossings("a + 30.0 * noise(9.0 * uv)") == 0
-    assert crossings("900.0 * (uv.x - a) + noise(9.0 * uv)") == 3 * 128
-    assert crossings("a + 3000.0 * (noise(9.0 * uv) - 0.3)") > 1000
+
+@pytest.mark.parametrize("logistic", ["1.0 / (1.0 + exp({}))", "1.0 / (1.0 + exp(clamp({}, -30.0, 30.0)))"])
+def test_a_mask_of_noise_is_left_to_its_samples_unless_an_upright_edge_makes_it_steep(logistic):
+    assert crossings(logistic.format("a * 60.0 * noise(9.0 * uv)")) == 0
+    assert crossings(logistic.format("900.0 * (uv.x - a) + noise(9.0 * uv)")) == 3 * 128
+    assert crossings(logistic.format("a + 3000.0 * (noise(9.0 * uv) - 0.3)")) > 1000
+
+
+@pytest.mark.parametrize("sharpness", [300.0, -300.0, 1e5])
+def test_a_logistic_edge_behind_a_clamp_has_its_slope(sharpness):
+    main = f"""in vec2 uv; out vec4 c; uniform float a;
+        void main() {{ c = vec4(1.0 / (1.0 + exp(-clamp({sharpness} * (a - uv.x), -30.0, 30.0)))); }}"""
+    a = torch.tensor(0.413, requires_grad=True)
+    sf.Shader(main).render({"a": a}, 128).mean().backward()
+    assert a.grad.item() == pytest.approx(math.copysign(1, sharpness), rel=0.01)
+
+
+def test_a_crease_in_a_function_is_searched_only_if_a_caller_compares_it(monkeypatch):
+    monkeypatch.setattr(lowering, "_SHORT", 0)
+    monkeypatch.setattr(inlining, "SMALL", 0)
+    monkeypatch.setattr(inlining, "_WORTH_A_FUNCTION", -(10**6))
+    crease = "float crease(vec2 p) { return abs(p.x + 0.1 * p.y * p.x - a); }"
+    assert crossings("crease(uv) + crease(2.0 * uv) + step(0.9, a * uv.y)", crease) == 0
+    assert crossings("step(crease(uv) * crease(uv - 9.0), 0.01)", crease) > 2 * 128
