@@ -4,7 +4,8 @@ import pytest
 import torch
 
 import shaderfit as sf
-from shaderfit.export import lit, relief
+from shaderfit.core import relief
+from shaderfit.export import lit
 from shaderfit.export.lit import Surface
 
 GREY = torch.full((3, 64, 64), 0.5)

@@ -256,7 +256,7 @@ def test_a_tiny_target_is_fitted_as_well_as_it_can_be(size):
     [
         (
             {"loss": "textur"},
-            "loss must be 'auto', 'mse', 'texture', 'perceptual', or a function .* did you mean 'texture'",
+            "loss must be 'auto', 'mse', 'statistics', 'texture', 'perceptual', or .* did you mean 'texture'",
         ),
         ({"loss": lambda image, target: image - target}, r"loss must return .* not shape \(4, 64, 64\)"),
         ({"align": True}, "align must be 'shift', 'affine', 'perspective', or None, not True"),

@@ -7,12 +7,12 @@ from fit_cases import BOX, BRICK, clutter, load, picture, shader
 
 from shaderfit.fitting.model.sampling import jittered, patches, scanlines, visible_box
 from shaderfit.fitting.model.space import Space
-from shaderfit.fitting.origin import looks_rendered
 from shaderfit.fitting.reading import read_target
 from shaderfit.fitting.search.objectives import PixelError, ProjectedError
 from shaderfit.fitting.search.survey import survey
 from shaderfit.fitting.solvers.least_squares import LevenbergMarquardt
 from shaderfit.fitting.target import area_resize
+from shaderfit.fitting.verdict import looks_rendered
 
 
 def read(image, mask=None):

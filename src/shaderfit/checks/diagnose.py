@@ -19,7 +19,7 @@ from . import tracing
 from .blanks import blank_warnings
 from .hashes import hash_warnings
 from .parity import as_shader, explicit, given_values
-from .trial import ENLARGED, Outcome, Trial
+from .trial import ENLARGED, Agreement, Trial
 from .windows import Windows
 
 Cause = Literal[
@@ -153,7 +153,7 @@ class _Examiner:
     ) -> None:
         self._shader, self._sets, self._edge_gradients, self._backend = shader, sets, edge_gradients, backend
         self._trials: dict[tuple[int, Output], Trial] = {}
-        self._losses = tracing.losses(shader, sets[0]) if isinstance(shader, TorchShader) else {}
+        self._breaks = tracing.breaks(shader, sets[0]) if isinstance(shader, TorchShader) else {}
         self._read = {}
         if isinstance(shader, Shader):
             for output, nodes in shader.engine.compiled.outputs.items():
@@ -182,7 +182,7 @@ class _Examiner:
         if kind not in ("float", "sampler"):
             what = "a boolean" if kind == "bool" else "an integer"
             return Finding("integer", f"{what} has no gradient; a fit searches its values unless it is fixed")
-        outcomes: list[Outcome] = []
+        outcomes: list[Agreement] = []
         for trial in self._trials_of(outputs):
             outcome = trial.compare(name, self._edge_gradients)
             outcomes.append(outcome)
@@ -207,7 +207,7 @@ class _Examiner:
                     break
         return self._explain(name, outputs, outcomes)
 
-    def _explain(self, name: str, outputs: Sequence[str], outcomes: list[Outcome]) -> Finding:
+    def _explain(self, name: str, outputs: Sequence[str], outcomes: list[Agreement]) -> Finding:
         """Why no trial agreed."""
         reached = any(outcome.reached for outcome in outcomes)
         errors = [one.error for one in outcomes if one.verdict == "differs" and one.error is not None]
@@ -228,8 +228,8 @@ class _Examiner:
             if reached
             else "it changes the picture, but its gradient is zero"
         )
-        if losses := self._losses.get(name):
-            return Finding(losses[0].cause, "\n".join([state, *map(_described, losses[:3])]), error)
+        if breaks := self._breaks.get(name):
+            return Finding(breaks[0].cause, "\n".join([state, *map(_described, breaks[:3])]), error)
         if not errors:
             return Finding(
                 "stepped", "it changes the picture only in steps, as an integer does, so has no gradient"
@@ -254,8 +254,8 @@ _NONFINITE = (
 )
 
 
-def _described(loss: tracing.Loss) -> str:
-    what = "the graph is cut by" if loss.cause == "cut" else "it passes through"
-    return f"{loss.place}: {what} {loss.operation}; {loss.advice}" + (
-        f"\n    {loss.code}" if loss.code else ""
+def _described(lost: tracing.Break) -> str:
+    what = "the graph is cut by" if lost.cause == "cut" else "it passes through"
+    return f"{lost.place}: {what} {lost.operation}; {lost.advice}" + (
+        f"\n    {lost.code}" if lost.code else ""
     )

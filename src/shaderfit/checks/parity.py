@@ -206,13 +206,7 @@ def explicit(shader: BaseShader, params: Mapping[str, Any], seed: int) -> dict[s
     values = shader.engine.pack({**params, **images}, "cpu")
     if values.batch:
         raise ShaderfitError(f"this takes one set of parameters, not a batch of shape {values.batch}")
-    result = {name: value[0].detach() for name, value in shader.engine.layout.unpack(values).items()}
-    for name, param in shader.params.items():
-        if param.kind == "uint":
-            result[name] = result[name].long() & 0xFFFFFFFF
-        elif param.kind == "sampler":
-            result[name] = values.textures[name][0].detach()
-    return result
+    return {name: value[0].detach() for name, value in shader.engine.unpack(values).items()}
 
 
 def _trials(

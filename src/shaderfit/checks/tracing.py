@@ -49,7 +49,7 @@ _RAW = {
 _RENAMED = {"__float__": "float()", "__int__": "int()", "__index__": "int()"}
 
 
-class Loss(NamedTuple):
+class Break(NamedTuple):
     """An operation that drops a gradient: a "cut" leaves the graph, and a "raw" one jumps."""
 
     cause: Literal["cut", "raw"]
@@ -83,7 +83,7 @@ class _Tracer(TorchFunctionMode):
         super().__init__()
         # By identity; the tensor is kept so that no other can take that over.
         self._reached = {id(tensor): (tensor, {name}) for name, tensor in sources.items()}
-        self.losses: dict[str, list[Loss]] = {name: [] for name in sources}
+        self.breaks: dict[str, list[Break]] = {name: [] for name in sources}
 
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Any = None
@@ -115,17 +115,17 @@ class _Tracer(TorchFunctionMode):
         file, line = frame.f_code.co_filename, frame.f_lineno
         if is_users(file):
             table = _CUTS if operation in _CUTS else _RAW
-            loss = Loss(
+            lost = Break(
                 "cut" if table is _CUTS else "raw",
                 *table[operation],
                 f"{Path(file).name}:{line}",
                 linecache.getline(file, line).strip(),
             )
             for name in names:
-                self.losses[name] += [loss] * (loss not in self.losses[name])
+                self.breaks[name] += [lost] * (lost not in self.breaks[name])
 
 
-def losses(shader: TorchShader, params: Mapping[str, Tensor]) -> dict[str, list[Loss]]:
+def breaks(shader: TorchShader, params: Mapping[str, Tensor]) -> dict[str, list[Break]]:
     """For each float or sampler parameter, where it is cut from the graph, then where it meets a raw jump."""
     arguments = shader.engine.arguments(shader.engine.pack(params), (64, 64))
     sources = {}
@@ -140,4 +140,4 @@ def losses(shader: TorchShader, params: Mapping[str, Tensor]) -> dict[str, list[
     with warnings.catch_warnings(), _Tracer(sources) as tracer:
         warnings.simplefilter("ignore")
         shader.engine.color(uv, arguments)
-    return {name: sorted(found, key=lambda loss: loss.cause) for name, found in tracer.losses.items()}
+    return {name: sorted(found, key=lambda lost: lost.cause) for name, found in tracer.breaks.items()}

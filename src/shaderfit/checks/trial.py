@@ -21,7 +21,7 @@ ENLARGED = 48
 Verdict = Literal["agrees", "differs", "unclear", "nonfinite"]
 
 
-class Outcome(NamedTuple):
+class Agreement(NamedTuple):
     """``reached`` is whether the gradient is other than zero, and ``error`` is relative to the difference."""
 
     verdict: Verdict
@@ -144,10 +144,10 @@ class Trial:
             if own < _NOISY * truth.norm():
                 yield direction, truth, own
 
-    def compare(self, name: str, edge_gradients: bool) -> Outcome:
+    def compare(self, name: str, edge_gradients: bool) -> Agreement:
         gradient = self._gradient(name, edge_gradients, self.samples[0])
         if not gradient.isfinite().all():
-            return Outcome("nonfinite", True)
+            return Agreement("nonfinite", True)
         reached, errors, verdicts = bool(gradient.any()), [], set()
         for direction, truth, own in self._settled(name):
             slack, found, aliasing = TOLERANCE * truth.norm() + own, gradient @ direction.double(), 0.0
@@ -161,6 +161,6 @@ class Trial:
                 "agrees" if error <= slack else "unclear" if error <= slack + aliasing else "differs"
             )
         order: tuple[Verdict, ...] = ("differs", "unclear", "agrees")
-        return Outcome(
+        return Agreement(
             next((one for one in order if one in verdicts), "unclear"), reached, max(errors, default=None)
         )

@@ -17,7 +17,7 @@ from ..kernels.values import Values
 from ..shader.base import BaseShader
 from ..shader.engine import Output
 from .differences import smooth_images
-from .trial import ENLARGED, TOLERANCE, Outcome, Trial, jittered
+from .trial import ENLARGED, TOLERANCE, Agreement, Trial, jittered
 
 # There is one window in each cell of a grid this many cells across, and it is this many pixels wide.
 _ACROSS, _SIDE = 7, 12
@@ -84,15 +84,15 @@ class Windows(Trial):
         (rows,) = torch.autograd.grad(means.sum(), values.floats, materialize_grads=True)
         return {name: rows[:, slot].cpu() for name, slot in engine.layout.slots.items()}
 
-    def compare(self, name: str, edge_gradients: bool) -> Outcome:
+    def compare(self, name: str, edge_gradients: bool) -> Agreement:
         """Most parameters move nothing, and one difference at the gradient's own samples then settles it."""
         if self._zoom < ENLARGED and not self._moves(name):
             # Edges are crowded here, so a gradient takes too long to find for nothing.
-            return Outcome("unclear", False)
+            return Agreement("unclear", False)
         gradient, errors = self._gradient(name, edge_gradients, self.samples[0]), []
         for direction, step in self._moves(name):
             difference = self._difference(name, direction, 0.5 * step, 0, 0)
             errors.append(float((gradient @ direction.double() - difference).norm() / difference.norm()))
         if errors and all(error <= TOLERANCE for error in errors):
-            return Outcome("agrees", True, max(errors))
+            return Agreement("agrees", True, max(errors))
         return super().compare(name, edge_gradients)

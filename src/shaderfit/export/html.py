@@ -7,10 +7,10 @@ from typing import Any
 from ..compiler import portable
 from ..compiler.datatypes import Type
 from ..core.params import BLANKS
+from ..io.images.save import png_data_url
 from ..shader import Shader, controls
 from . import lit, webgl2
 from .job import Job
-from .values import png_data_url
 
 
 def text(job: Job, width: int | None = None, height: int | None = None) -> str:

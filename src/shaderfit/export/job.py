@@ -1,7 +1,7 @@
 """What an export is made from."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -12,9 +12,12 @@ from ..core.errors import ShaderfitError
 from ..io.files import StrPath
 from ..io.record import Record, record_beside, section
 from ..shader import Shader
+from ..shader.base import BaseShader
+from ..shader.controls import shortest
+from ..shader.engine import whole
 from ..shader.saved import as_record
-from .size import picture_size
-from .values import plain_values
+
+_LARGEST = 16384
 
 
 @dataclass(frozen=True)
@@ -110,3 +113,38 @@ def job_of(
     read = [*shader.engine.compiled.files, *(file for each in records for file in each.inputs)]
     title = next((each.title for each in records if each.title), shader.name)
     return Job(shader, path, values, aspect, resolution, size, samples, title, [*keep, *read, *images])
+
+
+def picture_size(width: int | None, height: int | None, aspect: float | None, longer: int) -> tuple[int, int]:
+    """Fill in what is missing from the aspect ratio; with neither, the longer side is ``longer``."""
+    aspect = aspect or 1.0
+    height = None if height is None else whole("height", height, 1)
+    if width is None:
+        width = max(1, round(height * aspect if height else longer * min(aspect, 1)))
+        height = height or max(1, round(longer / max(aspect, 1)))
+    width = whole("width", width, 1)
+    height = height or max(1, round(width / aspect))
+    if max(width, height) > _LARGEST:
+        raise ShaderfitError(f"{width} × {height} is too large: the limit is {_LARGEST:,} pixels a side")
+    return width, height
+
+
+def relief_depth(depth: object) -> float:
+    """Check how far a height of 1 stands above a height of 0."""
+    if not isinstance(depth, int | float) or not math.isfinite(depth):
+        raise ShaderfitError(f"depth must be a finite number, not {depth!r}")
+    return float(depth)
+
+
+def plain_values(shader: BaseShader, params: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Every parameter as a number or nested lists. A sampler stays as it was given, or is left out."""
+    packed = shader.engine.pack(params, "cpu")
+    if packed.count != 1:
+        raise ShaderfitError(f"params is a batch of shape {packed.batch}; give one set of values")
+    unpacked, values = shader.engine.unpack(packed), {}
+    for name, param in shader.params.items():
+        if param.kind != "sampler":
+            values[name] = shortest(unpacked[name].flatten().tolist(), param)
+        elif params is not None and params.get(name) is not None:
+            values[name] = params[name]
+    return values

@@ -12,10 +12,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..core import relief
 from ..core.channels import CHANNELS, DEPTH
 from ..shader import Shader
 from ..shader.base import BaseShader
-from . import relief
 
 LIGHT = (-0.55, 0.5)
 # The eye's distance, in picture heights. From infinity, a highlight would cover all of a plane or none.

@@ -10,15 +10,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..core import relief
 from ..core.channels import CHANNELS
 from ..core.errors import ShaderfitError
 from ..io.files import digest
 from ..io.images.png import PngWriter
 from ..io.results import ResultFolder
 from ..shader import Shader
-from . import alpha, gltf, materialx, relief
-from .job import Job
-from .size import picture_size, relief_depth
+from . import alpha, gltf, materialx
+from .job import Job, picture_size, relief_depth
 from .square import square_tile
 
 _BAND_SAMPLES = 1 << 20
@@ -74,9 +74,9 @@ def write(
         if square:
             values, scale = square_tile(shader, values, aspect)
             depth, metres = depth / scale, (metres[1] * scale if job.size else 1.0,) * 2
-        canvas = _Canvas(shader, values, size, samples)
-        mean = None if job.is_opaque else canvas.opaque_mean()
-        transparent, (low, span) = mean is not None, canvas.height_range()
+        baker = _Baker(shader, values, size, samples)
+        mean = None if job.is_opaque else baker.opaque_mean()
+        transparent, (low, span) = mean is not None, baker.height_range()
         with ExitStack() as stack:
             writers = {}
             for name in names:
@@ -84,7 +84,7 @@ def write(
                 writers[name] = PngWriter(
                     stack.enter_context(drafts[folder / name].open("wb")), size, channels, bits
                 )
-            for band in canvas.maps(mean, depth, low, span):
+            for band in baker.maps(mean, depth, low, span):
                 for name in band.keys() & writers.keys():
                     writers[name].add(band[name])
             for writer in writers.values():
@@ -96,7 +96,7 @@ def write(
     return paths
 
 
-class _Canvas:
+class _Baker:
     """Draws every map in one pass, in bands from the top down."""
 
     def __init__(

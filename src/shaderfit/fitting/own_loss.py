@@ -17,8 +17,8 @@ from .problem import Problem, Solution
 from .search.gradients import has_many
 from .search.objectives import PixelError
 from .solvers.descent import adam, bfgs
+from .solvers.domain import along, best_of
 from .solvers.least_squares import LevenbergMarquardt
-from .solvers.scans import along, best_of
 from .solvers.sparsity import revert
 from .verdict import judge
 

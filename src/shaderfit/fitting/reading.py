@@ -13,6 +13,7 @@ from torch import Tensor
 from ..core.errors import ShaderfitError, suggestion
 from ..io.images import Encoded, as_image, sets, snapshot
 from ..io.images import maps as pixels
+from ..io.images.load import single
 from .problem import Options
 from .target import MAP_OUTPUTS, Target, area_resize
 
@@ -137,10 +138,10 @@ def stored_as(key: str, image: Any) -> str:
 def _read(key: str, value: Any) -> dict[str, tuple[Tensor, str]]:
     """The maps in one picture, and how each was read. The green of normals is left as it is."""
     if key == "color":
-        return {key: (_single(as_image(value), "target"), "")}
+        return {key: (single(value, "target"), "")}
     sources = dict(sets.KINDS[key].maps)
     label = f"{next(iter(sources))} map"
-    image = _single(as_image(value, f"the {label}", convert=False), label)
+    image = single(value, f"the {label}", convert=False)
     if "grey" in sources.values() and pixels.looks_like_normals(image):
         raise ShaderfitError(f"the {label} looks like a normal map; give it as that")
     if key == "metalness" and pixels.varies(image[3]):
@@ -202,17 +203,9 @@ def _cleared(target: Target) -> Target:
     return replace(target, image=image, maps=maps)
 
 
-def _single(image: Tensor, name: str) -> Tensor:
-    if math.prod(image.shape[:-3]) != 1:
-        raise ShaderfitError(
-            f"the {name} is a batch of shape {tuple(image.shape[:-3])}; fit takes one image at a time"
-        )
-    return image.detach().reshape(image.shape[-3:]).float()
-
-
 def read_mask(mask: Any, width: int, height: int) -> Tensor:
     """White and opaque is 1."""
-    rgba = _single(as_image(mask, name="mask"), "mask")
+    rgba = single(mask, "mask")
     shown = rgba[:3].mean(0, keepdim=True) * rgba[3:]
     if not (math.isfinite(shown.sum()) and shown.min() >= 0):
         raise ShaderfitError("the mask must hold finite weights that are not negative")

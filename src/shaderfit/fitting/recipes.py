@@ -8,17 +8,15 @@ from ..checks.hashes import has_sine_hash
 from ..shader import Shader
 from .goal import SIDE, Goal
 from .monitor import Monitor, Stop
-from .origin import looks_rendered
 from .own_loss import minimise
-from .photo import Ranking, choose, fit_photo
+from .photo.choice import Ranking, choose
+from .photo.pipeline import SLIVER, fit_photo
 from .problem import Options, Problem, Solution
 from .search import fit_pixels, starting_solution
 from .search.gradients import has_many
 from .target import Target
-from .verdict import CLOSE, EXACT, is_alike, judge
+from .verdict import CLOSE, EXACT, is_alike, judge, looks_rendered
 
-# A picture narrower than this, in pixels, has no statistics to fit.
-_SLIVER = 8
 # Efforts of the search by pixels: for a target that looks rendered, where a long search is likely to be
 # rewarded; for a photograph; and where the pattern is to be placed or tiled afterwards anyway.
 _RENDERED, _PHOTOGRAPHED, _PLACED = 2.0, 0.3, 0.1
@@ -76,7 +74,7 @@ def _answers(problem: Problem, monitor: Monitor, hashed: bool) -> list[Solution]
     resumed = (options.placement is not None or options.lighting is not None) and method.statistics
     if not method.pixels or resumed or options.placement is not None:
         monitor.report(problem, starting_solution(problem))
-    elif (not method.statistics or min(problem.target.size) < _SLIVER) and not placed:
+    elif (not method.statistics or min(problem.target.size) < SLIVER) and not placed:
         return [fit_pixels(problem, monitor, _RENDERED if rendered else 1.0, _RENDERED)]
     elif placed:
         with monitor.part(0.0, 0.4):

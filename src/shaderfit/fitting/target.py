@@ -53,6 +53,12 @@ class Target:
     def height(self) -> int:
         return self.image.shape[1]
 
+    @property
+    def weights(self) -> Tensor:
+        """``weight`` scaled so that its largest is 1, or all ones."""
+        weight = self.weight
+        return torch.ones_like(self.image[:1]) if weight is None else weight / weight.max().clamp(min=1e-30)
+
     def rgba(self) -> Tensor:
         """``(4, H, W)``. Its alpha is the one to match, if there is one, and otherwise the weights."""
         last = self.weight if self.alpha is None else self.alpha

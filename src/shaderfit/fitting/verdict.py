@@ -1,4 +1,4 @@
-"""How well an answer matches the target, which steers a search and informs the judgement."""
+"""How well an answer matches the target, and whether that looks rendered, which steer a search."""
 
 import math
 from dataclasses import dataclass
@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .filters import squared
 from .model.channels import first_only
 from .model.sampling import patches, visible_box
 from .problem import Match, Problem, Solution
+from .target import Target
 
 # The share of the target's variance that an exact fit explains.
 EXACT = 0.99
@@ -31,6 +33,8 @@ _LEAST_SIGNAL = 0.2
 # Blurs in pixels: the one that removes damage, and the one above whose band the outlines lie. Below them is
 # shading, which is broader than this share of the side, and than this many pixels.
 _DAMAGE_BLUR, _OUTLINE_BLUR, _SHADING_SHARE, _SHADING_BLUR = 2.0, 1.5, 1 / 40, 3.0
+_CORNER = 512
+_LEVEL = 1 / 255
 
 
 @dataclass(frozen=True)
@@ -72,8 +76,8 @@ def judge(problem: Problem, solution: Solution) -> Verdict:
     picture, image, weight = _pixels(problem, solution)
     mean = (image * weight).sum((1, 2), keepdim=True) / weight.sum()
     root = (weight / weight.mean()).sqrt()
-    wanted = _power((image - mean) * root)
-    missed = _power(torch.where(weight > 0, image - picture, 0.0).nan_to_num(1e3, 1e3, 1e3) * root)
+    parts = image - mean, torch.where(weight > 0, image - picture, 0.0).nan_to_num(1e3, 1e3, 1e3)
+    wanted, missed = (squared(torch.fft.fft2(part * root, norm="ortho")) for part in parts)
     variance, error = float(wanted.mean()), float(missed.mean())
     if variance <= FLAT and problem.target.reduced(256).variance <= FLAT:
         return Verdict(True, 0.0, 0.0, 0.0, 0.0, 0.0)
@@ -99,12 +103,8 @@ def judge(problem: Problem, solution: Solution) -> Verdict:
 
 def is_alike(problem: Problem, match: Match) -> bool:
     """A pattern that can slide must lie on the picture; a random field can match only in its statistics."""
-    pinned, textured = match.agreement >= PINNED, first_only(problem.target).reduced(256).variance > 255**-2
+    pinned, textured = match.agreement >= PINNED, first_only(problem.target).reduced(256).variance > _LEVEL**2
     return textured and match.distance < (_ALIKE_PINNED if pinned else 0.0 if match.regular else _ALIKE)
-
-
-def _power(image: Tensor) -> Tensor:
-    return torch.view_as_real(torch.fft.fft2(image, norm="ortho")).square().sum(-1)
 
 
 def _pixels(problem: Problem, solution: Solution) -> tuple[Tensor, Tensor, Tensor]:
@@ -119,3 +119,17 @@ def _pixels(problem: Problem, solution: Solution) -> tuple[Tensor, Tensor, Tenso
         cells.image.unflatten(1, cells.shape).cpu(),
         weight.view(1, *cells.shape).cpu(),
     )
+
+
+def looks_rendered(target: Target) -> bool:
+    """Whether the picture is smooth, or even, or keeps to a palette, more closely than a camera would."""
+    image = target.image[:, :_CORNER, :_CORNER].cpu()
+    if min(image.shape[1:]) < 3:
+        return True
+    smooth = image.mean(0).diff(n=2, dim=0).diff(n=2, dim=1).abs() < 2.5 * _LEVEL
+    even = ((image.diff(dim=1)[:, :, 1:] == 0) & (image.diff(dim=2)[:, 1:] == 0)).all(0)
+    # Mixtures of up to three colours lie in a plane, but for rounding. So does any grey photograph.
+    flatness = float(torch.linalg.eigvalsh(image.flatten(1).double().cov())[0])
+    coloured = float(image.diff(dim=0).std((1, 2)).max()) > 2 * _LEVEL
+    planar = coloured and flatness < 1.2 * _LEVEL**2 / 12
+    return planar or float(smooth.float().mean()) > 0.5 or float(even.float().mean()) > 0.15

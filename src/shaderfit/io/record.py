@@ -131,7 +131,7 @@ def read_record(path: StrPath) -> Record:
     # A parameter's value is never an object, so this tells a fit from uniforms that have these names.
     if "format" not in data or not any(isinstance(value, dict) for value in data.values()):
         return Record(data["params"] if isinstance(data.get("params"), dict) else data, files=(file,))
-    version = whole(data["format"])
+    version = as_whole(data["format"])
     if version not in range(1, FORMAT + 1):
         newer = isinstance(version, int | float) and version > FORMAT
         advice = "a newer shaderfit wrote it, so upgrade" if newer else "it is not a fit.json"
@@ -163,7 +163,7 @@ def section(data: Mapping[str, Any], name: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
-def whole(value: Any) -> Any:
+def as_whole(value: Any) -> Any:
     """Tools that rewrite JSON turn 512 into 512.0 or "512"."""
     is_whole = (
         value.is_integer() if isinstance(value, float) else isinstance(value, str) and value.isdecimal()
@@ -217,10 +217,10 @@ def _migrated(data: dict[str, Any], version: int) -> dict[str, Any]:
 
 def _checked(data: dict[str, Any], file: Path) -> Record:
     shader, target, folder = data["shader"], section(data, "target"), file.parent
-    size = whole(target.get("width")), whole(target.get("height"))
+    size = as_whole(target.get("width")), as_whole(target.get("height"))
     if size != (None, None) and not all(isinstance(length, int) and length > 0 for length in size):
         raise ShaderfitError("the target's width and height must be positive whole numbers")
-    samples = whole(data.get("samples"))
+    samples = as_whole(data.get("samples"))
     if samples is not None and not (isinstance(samples, int) and samples > 0):
         raise ShaderfitError('"samples" must be a positive whole number')
     expose = shader.get("expose") or []

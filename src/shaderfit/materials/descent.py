@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..fitting.solvers.descent import adam_direction
 from .views import View
 
-# The largest step, in each number's own unit, and Adam's memories, which are short to suit a few hundred
-# steps.
-_RATE, _BETAS = 0.055, (0.8, 0.95)
+# The largest step, in each number's own unit.
+_RATE = 0.055
 # The share of earlier windows in the error that is descended. With none, a window's chance difference from
 # the target would count against the material, and broad patches would be trained away.
 _MEMORY = 0.6
@@ -43,12 +43,9 @@ class Descent:
             (gradient,) = torch.autograd.grad(2 * self.recent[view] @ residuals + others, x)
         gradient = (gradient * self.units).nan_to_num(0, 0, 0)
         gradient = gradient / gradient.norm().clamp(min=1.0)
-        mean, square, age = self.moments
-        age += 1
-        mean.lerp_(gradient, 1 - _BETAS[0])
-        square.lerp_(gradient.square(), 1 - _BETAS[1])
+        direction, age = adam_direction(self.moments, gradient), self.moments[2]
         pace = (age / _WARM_UP).clamp(max=1) * (0.02 + 0.49 * (1 + math.cos(math.pi * progress)))
         size = _RATE * pace * self.units
-        x = self.x - size * mean / (1 - _BETAS[0] ** age) / ((square / (1 - _BETAS[1] ** age)).sqrt() + 1e-8)
+        x = self.x - size * direction
         self.x = (x - x.clamp(-shrink * size, shrink * size)).clamp(*self.bounds)
         return float(now @ now + others.detach())

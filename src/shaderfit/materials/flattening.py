@@ -8,6 +8,7 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
+from ..fitting.filters import taper
 from ..fitting.model.lighting import Maps
 from ..fitting.photo.courses import principal
 from .picture import Photo, Picture
@@ -57,10 +58,7 @@ def _waves(plane: Array) -> list[tuple[Array, Array]]:
     """Up to two steady waves that cross: each one's frequency down and across, and its phase in cycles."""
     rows, columns = plane.shape
     y, x = np.meshgrid(np.fft.fftfreq(rows), np.fft.fftfreq(columns), indexing="ij")
-    radius, spectrum = (
-        np.hypot(x, y),
-        np.fft.fft2(plane * np.outer(np.hanning(rows), np.hanning(columns)) ** 0.5),
-    )
+    radius, spectrum = np.hypot(x, y), np.fft.fft2(plane * taper(plane.shape))
     power = ndimage.gaussian_filter(np.abs(spectrum) ** 2, 1.5, mode="wrap") * radius
     usable = (radius * min(rows, columns) > _FEWEST) & (radius < 0.3) & (x + 1e-3 * y > 0)
     peaks = np.argwhere(usable & (power == ndimage.maximum_filter(power, 7, mode="wrap")))

@@ -6,6 +6,7 @@ import math
 import numpy as np
 from scipy import ndimage
 
+from ..fitting.filters import taper, vertex
 from .spectrum import Array
 
 # The picture must hold about this many repeats each way. Any picture that tiles repeats once.
@@ -32,7 +33,7 @@ class Peaks:
     def __init__(self, planes: Array, shown: Array) -> None:
         height, width = shown.shape
         self._size = np.array([width, height])
-        window = np.outer(*(np.hanning(length + 2)[1:-1] for length in shown.shape)) * shown
+        window = taper(shown.shape) ** 2 * shown
         centred = planes - np.average(
             planes, (1, 2), np.broadcast_to(window + 1e-12, planes.shape), keepdims=True
         )
@@ -57,8 +58,7 @@ class Peaks:
         rows, columns, cycles = rows[usable][order], columns[usable][order], cycles[usable][order]
         log = np.log(power)
         for axis, (down, right) in enumerate(((0, 1), (1, 0))):
-            before, peak, after = (log[rows + k * down, columns + k * right] for k in (-1, 0, 1))
-            cycles[:, axis] += 0.25 * (before - after) / np.minimum(before - 2 * peak + after, -1e-9)
+            cycles[:, axis] += vertex(*(log[rows + k * down, columns + k * right] for k in (-1, 0, 1))) / 2
         self.found: Array = cycles / self._size
         # A peak of the padded Hann window, with its opposite, spreads over 18 bins.
         self.shares: Array = 18 * power[rows, columns] / len(planes)

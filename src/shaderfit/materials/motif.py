@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .adam import Adam
+from ..fitting.solvers.descent import adam_direction
 from .lattice import fold
 from .model import Motif
 from .planes import HALF_SPAN, mirrored
@@ -128,13 +128,15 @@ def _refine(
         colors.append(1.8 * deviation * direction)
     paints = torch.stack(colors)
     trained = [item.requires_grad_() for item in (paints, *amplitudes, *biases)]
-    optimizer = Adam(trained)
+    moments = [torch.zeros(3, *item.shape) for item in trained]
     for step in range(_STEPS):
         drawn = paints[0, :, None]
         for paint, basis, amplitude, bias in zip(paints[1:], bases, amplitudes, biases, strict=True):
             drawn = torch.lerp(drawn, paint[:, None], torch.sigmoid(amplitude @ basis + bias))
         ((drawn - wanted).square().sum(0) @ weight + 2e-5 * torch.cat(amplitudes).square().sum()).backward()
-        optimizer.step(0.06 * (1 - step / _STEPS))
+        for item, own in zip(trained, moments, strict=True):
+            item.data -= 0.06 * (1 - step / _STEPS) * adam_direction(own, item.grad)
+            item.grad = None
         paints.data = ((paints.data * unit + mean).clamp(0, 1) - mean) / unit
     motifs: list[tuple[float, tuple[tuple[float, ...], ...]]] = []
     for (_, frequencies), amplitude, bias in zip(chosen, amplitudes, biases, strict=True):

@@ -7,12 +7,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.errors import ShaderfitError
+from ..fitting.filters import halve
 from ..fitting.losses import LOSSES, PATCH_SHARE, Loss, method_of
 from ..fitting.losses.network import Network, load_network, quickest_dtype
 from ..fitting.losses.patches import Patches
 from ..fitting.losses.weights import NoWeightsError
 from ..fitting.model.lighting import Light, Maps, slopes
-from .picture import Picture, halved
+from .picture import Picture
 from .shading import mean_tilt, unshaded
 from .views import COARSE, View, patches_of
 
@@ -145,4 +146,4 @@ class Objective:
 
 
 def _broad_tilt(height: Tensor) -> Tensor:
-    return mean_tilt(halved(halved(height)) / 4)
+    return mean_tilt(halve(halve(height)) / 4)

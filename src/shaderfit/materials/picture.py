@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..fitting.filters import halve
 from ..fitting.model.lighting import Light, Maps
 from ..fitting.target import Target
 from .planes import Sheet
@@ -24,7 +25,7 @@ class Photo:
     weight: Tensor | None = None
 
     def halved(self) -> "Photo":
-        return Photo(halved(self.color), None if self.weight is None else halved(self.weight))
+        return Photo(halve(self.color), None if self.weight is None else halve(self.weight))
 
     def target(self) -> Target:
         return Target(self.color, self.weight, (self.color.shape[2], self.color.shape[1]))
@@ -96,11 +97,3 @@ class Picture:
     def sparse_sheet(self, side: int, pixels: float = 1.0) -> Sheet:
         """Points far apart, for means over much of the surface, each of which covers so many pixels."""
         return replace(self.sheet(1, (side, side), 1 / pixels), stride=_STRIDE / pixels, tileable=False)
-
-
-def halved(planes: Tensor) -> Tensor:
-    """The means of 2 × 2 pixels. With its gradient, this is quicker than pooling."""
-    rows, columns = (length // 2 for length in planes.shape[-2:])
-    top, bottom = planes[..., : 2 * rows, : 2 * columns].unflatten(-2, (rows, 2)).unbind(-2)
-    left, right = (top + bottom).unflatten(-1, (columns, 2)).unbind(-1)
-    return torch.add(left, right).div_(4)

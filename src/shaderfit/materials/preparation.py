@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from ..core.channels import DEPTH
 from ..core.errors import ShaderfitError
+from ..fitting.filters import halve
 from ..fitting.losses import fill_hidden
 from ..fitting.model.lighting import Light, Maps, Window, to_linear, to_srgb
 from ..fitting.model.placement import Placer
@@ -18,7 +19,7 @@ from ..fitting.photo.lighting import estimate_light, evenly_lit
 from ..fitting.photo.straighten import find_tilt, straightened
 from ..fitting.problem import Options
 from ..fitting.target import Target
-from .picture import Photo, Picture, halved
+from .picture import Photo, Picture
 from .shading import Evidence, evidence_of, height_from, mean_tilt, with_tilt
 from .spectrum import Array
 
@@ -199,7 +200,7 @@ def _sharp(target: Target, least: int = _SMALLEST) -> Target:
     """Halved for as long as its finest octave is empty, so that a blur is not taken for the material."""
     while min(target.width, target.height) >= 2 * _SMALLEST and target.height >= 2 * least:
         grey = target.image.mean(0, keepdim=True)
-        finest, second = (_curvature(plane) for plane in (grey, halved(grey)))
+        finest, second = (_curvature(plane) for plane in (grey, halve(grey)))
         if finest > _BLURRED * second:
             break
         target = target.resized(target.width // 2, target.height // 2)

@@ -13,6 +13,7 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
+from ..fitting.filters import taper
 from ..fitting.model.lighting import Light, slopes
 from .spectrum import Array
 
@@ -150,7 +151,7 @@ def _direction(planes: Array) -> tuple[complex, float, float]:
     """Of the three finest octaves: the second harmonic of the log of the power by angle, how far ridges stand
     out from that, and the deviation in an octave."""
     rows, columns = planes.shape[1:]
-    window = np.outer(np.hanning(rows), np.hanning(columns)) ** 0.5
+    window = taper((rows, columns))
     x, y = np.meshgrid(np.fft.rfftfreq(columns), -np.fft.fftfreq(rows))
     radius = np.hypot(x, y)
     octave = np.floor(np.log2(0.45 / (radius + 1e-9))).astype(int)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from torch import Tensor
 
+from ..fitting.filters import taper
+
 Array = NDArray[Any]
 
 _DIRECTIONS = 8
@@ -28,7 +30,7 @@ class Bands:
         self.x = np.broadcast_to(np.fft.rfftfreq(width), (height, width // 2 + 1))
         self.y = np.broadcast_to(-np.fft.fftfreq(height)[:, None], self.x.shape)
         self.radius = np.hypot(self.x, self.y).clip(1e-9)
-        self._window = torch.outer(*(_taper(length) for length in (height, width)))
+        self._window = torch.from_numpy(taper((height, width), 0.15) ** 2).float()
         octave = np.log2(0.71 / self.radius).clip(0, math.log2(min(width, height)) - 1).astype(int)
         wedge = np.round(np.arctan2(self.y, self.x) / math.pi * _DIRECTIONS).astype(int) % _DIRECTIONS
         wedge = np.where(
@@ -116,8 +118,3 @@ class Grain:
 def turn(angle: float) -> Array:
     """The matrix to coordinates whose first axis lies at ``angle``."""
     return np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
-
-
-def _taper(length: int) -> Tensor:
-    ends = torch.minimum(torch.arange(length) + 0.5, length - 0.5 - torch.arange(length)) / (0.15 * length)
-    return torch.sin(ends.clamp(max=1) * math.pi / 2).square()

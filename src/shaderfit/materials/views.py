@@ -9,13 +9,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..fitting.filters import halve
 from ..fitting.losses import PATCH_SHARE
 from ..fitting.losses.moments import Moments
 from ..fitting.losses.network import Network
 from ..fitting.losses.patches import Patches, Slicing
 from ..fitting.model.lighting import Light, Maps, Window
 from ..fitting.target import area_resize
-from .picture import Photo, Picture, halved
+from .picture import Photo, Picture
 
 # Beside a network, patches only hold the colours, and can be measured coarsely.
 COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
@@ -89,7 +90,7 @@ class View:
         """The deviation of the evenly lit picture's lightness within a window."""
         even = self._picture.even.mean(0)
         even, shown = (
-            halved(plane) if self.zoom < 1 else plane for plane in (even, self._picture.shown.float())
+            halve(plane) if self.zoom < 1 else plane for plane in (even, self._picture.shown.float())
         )
         parts = [self._crop(even, place)[self._crop(shown, place) > 0.5] for place in self.places]
         return float(
@@ -105,7 +106,7 @@ class View:
     def _scaled(self, images: Tensor) -> list[tuple[float, Tensor]]:
         scaled = []
         for level, weight in enumerate(self._levels):
-            images = halved(images) if level else images
+            images = halve(images) if level else images
             scaled += [(weight, images)] * bool(weight)
         return scaled
 

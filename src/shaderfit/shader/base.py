@@ -187,11 +187,10 @@ class BaseShader:
     def to_unit(self, params: Params = None) -> Tensor:
         """The inverse of ``from_unit``: a tensor ``(..., dim)``."""
         values = self.engine.pack(params)
-        unpacked, count = self.engine.layout.unpack(values), math.prod(values.batch)
+        unpacked, count = self.engine.unpack(values), math.prod(values.batch)
         parts = [values.floats.new_zeros((count, 0))]
         for name, param in unit.free(self.params).items():
-            value = unpacked[name].long() & 0xFFFFFFFF if param.kind == "uint" else unpacked[name]
-            x = unit.to_unit(param, value.to(values.floats.dtype))
+            x = unit.to_unit(param, unpacked[name].to(values.floats.dtype))
             parts.append(x.reshape(len(x), param.size).expand(count, -1))
         return torch.cat(parts, 1).reshape(*values.batch, self.dim)
 

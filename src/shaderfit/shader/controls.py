@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -32,6 +32,11 @@ def nest(flat: list[Any], param: Param) -> Any:
     """The inverse of ``flatten``: a number or nested lists, of the parameter's kind."""
     convert = {"float": float, "bool": bool}.get(param.kind, int)
     return np.array([convert(item) for item in flat], object).reshape(param.shape).tolist()
+
+
+def shortest(flat: Iterable[Any], param: Param) -> Any:
+    """As ``nest``, with each float as the shortest decimal that reads back as the same 32 bits."""
+    return nest([float(str(np.float32(item))) if param.kind == "float" else item for item in flat], param)
 
 
 def glsl_types(shader: _Drawn) -> dict[str, Type]:

@@ -1,6 +1,5 @@
 """Pictures and values as HTML, for notebooks. Pictures are inline, and all text is escaped."""
 
-import base64
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
@@ -10,7 +9,7 @@ from torch import Tensor
 
 from ..core.errors import ShaderfitError
 from ..core.params import Param
-from ..io.images import encode_png
+from ..io.images.save import png_data_url
 from ..io.images.thumbnails import fitted_size
 from .controls import flatten, hints, is_color, to_hex
 
@@ -41,7 +40,7 @@ def block(*parts: str) -> str:
 
 def figure(image: Tensor, caption: str) -> str:
     width, height = fitted_size(image.shape[-1] / image.shape[-2], SIDE)
-    source = "data:image/png;base64," + base64.b64encode(encode_png(image)).decode()
+    source = png_data_url(image)
     style = "display:block;margin:0 0 3px;border-radius:4px"
     style += ";image-rendering:pixelated" * (2 * image.shape[-1] <= width)
     tag = f'<img src="{source}" width="{width}" height="{height}" alt="{escape(caption)}" style="{style}">'

@@ -86,6 +86,12 @@ class Engine(ABC):
         """Check a user's ``params``. Any ``others`` have a say in the precision and the device."""
         return self.layout.pack(self.plain(params), device, others)
 
+    def unpack(self, values: Values) -> dict[str, Tensor]:
+        """The inverse of ``pack``: each parameter as (B, *shape), or as a sampler's texels."""
+        named = self.layout.unpack(values) | dict(values.textures)
+        unsigned = [name for name, param in self.layout.params.items() if param.kind == "uint"]
+        return named | {name: named[name].long() & 0xFFFFFFFF for name in unsigned}
+
     def warn_of_missing_images(self, params: Params) -> None:
         """For the calls that draw a user's ``params``."""
         samplers = [name for name, param in self.layout.params.items() if param.kind == "sampler"]

@@ -82,11 +82,8 @@ class GlslEngine(Engine):
         """Each set of values in the batch, as arrays by name."""
         arrays = {
             name: (value.float() if value.is_floating_point() else value).detach().numpy()
-            for name, value in (self.layout.unpack(values) | dict(values.textures)).items()
+            for name, value in self.unpack(values).items()
         }
-        for name, param in self.layout.params.items():
-            if param.kind == "uint":
-                arrays[name] = arrays[name].astype(np.uint32)
         for item in range(math.prod(values.batch)):
             yield {name: np.asarray(array[item % len(array)]) for name, array in arrays.items()}
 

@@ -44,10 +44,8 @@ class ShaderModule(nn.Module):
         for name, param in shader.params.items():
             # By itself, so that one that a batch shares stays shared.
             alone = shader.engine.pack({name: given[name]} if name in given else {}, values.floats.device)
-            value = (shader.engine.layout.unpack(alone) | dict(alone.textures))[name]
+            value = shader.engine.unpack(alone)[name]
             value = value.to(values.floats.dtype) if value.is_floating_point() else value
-            if param.kind == "uint":
-                value = value.long() & 0xFFFFFFFF
             if param.kind == "sampler":
                 trained = getattr(given.get(name), "requires_grad", False)
             else:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..core.channels import DEPTH
 from ..core.errors import ShaderfitError
+from ..core.relief import facing
 from ..core.view import View
 from ..kernels.values import Device, Values
 from .base import BaseShader, Params, one_output
@@ -136,10 +137,9 @@ def normal_map(
         depth = field.engine.depth(values, (slopes.shape[-1], slopes.shape[-2])).reshape(*values.batch, 1, 1)
     depth = DEPTH if depth is None else depth
     along_u, along_v = slopes.unbind(-3)
-    right = -depth * along_u * (slopes.shape[-2] / slopes.shape[-1])
-    up = -depth * along_v * (1 if convention == "opengl" else -1)
-    normal = torch.stack([right, up, torch.ones_like(up)], -3)
-    return 0.5 + 0.5 * normal * normal.square().sum(-3, keepdim=True).rsqrt()
+    right = depth * along_u * (slopes.shape[-2] / slopes.shape[-1])
+    up = depth * along_v * (1 if convention == "opengl" else -1)
+    return 0.5 + 0.5 * facing(right.unsqueeze(-3), up.unsqueeze(-3))
 
 
 def _differences(image: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import ShaderfitError, suggestion
-from ..export.values import plain_values
+from ..export.job import plain_values
 from ..fitting.monitor import Progress
 from ..fitting.problem import OPTIONS, Options, Solution
 from ..io.images import as_image

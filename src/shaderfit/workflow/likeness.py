@@ -8,13 +8,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..fitting import losses
+from ..fitting.filters import halve
 from ..fitting.losses.network import Network, load_network
 from ..fitting.losses.resemblance import Shortcoming, shortcomings
 from ..fitting.model import channels
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import area_resize
 from ..fitting.verdict import CLOSE, Verdict, is_alike
-from ..materials.picture import halved
 from ..materials.preparation import SIDE
 from .pictures import Pictures
 
@@ -79,7 +79,7 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
     else:
         image = solution.image(problem, target.width, target.height)[:3]
     drawn = list(image.nan_to_num().split([len(planes) for planes in wanted]))
-    shown = torch.ones_like(image[:1]) if target.weight is None else target.weight / target.weight.max()
+    shown = target.weights
 
     def loss(pictures: list[Tensor], name: str) -> float:
         total = 0.0
@@ -109,6 +109,6 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
 def subject_distance(network: Network, image: Tensor, target: Tensor, shown: Tensor) -> float:
     """How far apart two pictures are in what they show, by the mean of the network's last stage."""
     both = torch.stack([image, image + shown * (target - image)]).float()
-    features = network(halved(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
+    features = network(halve(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
     means = (features * area_resize(shown, features.shape[3], features.shape[2])).sum((2, 3))
     return 1 - float(functional.cosine_similarity(means[0], means[1], 0)) if means.any() else 0.0

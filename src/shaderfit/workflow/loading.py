@@ -17,7 +17,7 @@ from ..fitting.target import Target
 from ..io.files import digest
 from ..io.images import Encoded, as_image, snapshot
 from ..io.images.raster import check_size, white
-from ..io.record import COMPARE, FILES, Record, checked, read_record, section, text_digest, title_of, whole
+from ..io.record import COMPARE, FILES, Record, as_whole, checked, read_record, section, text_digest, title_of
 from ..shader.base import BaseShader
 from ..shader.loading import saved_shader
 from ..shader.saved import is_edited, with_edits
@@ -69,11 +69,13 @@ def with_values(result: Result, values: dict[str, Any]) -> Result:
 def _result(record: Record, shader: BaseShader, seen: dict[str, str | None]) -> Result:
     data, folder = record.data, record.folder
     settings, inputs = (
-        {**section(data, "settings"), "seed": whole(data.get("seed", 0))},
+        {**section(data, "settings"), "seed": as_whole(data.get("seed", 0))},
         section(data, "inputs"),
     )
     assert record.size is not None
-    frame = Frame(**{name: whole(n) for name, n in inputs["frame"].items()}) if inputs.get("frame") else None
+    frame = (
+        Frame(**{name: as_whole(n) for name, n in inputs["frame"].items()}) if inputs.get("frame") else None
+    )
     maps = {key: _stored(folder, entry) for key, entry in section(inputs, "maps").items()}
     mask = None if inputs.get("mask") is None else _stored(folder, inputs["mask"])
     samplers = {
@@ -98,7 +100,7 @@ def _result(record: Record, shader: BaseShader, seen: dict[str, str | None]) -> 
         "penalty": settings.get("penalty"),
     }
     keywords = {name: settings[name] for name in OPTIONS if name in settings and not lost.get(name)}
-    keywords |= {"penalty": None, "crop": keywords.get("crop") and [*map(whole, keywords["crop"])]}
+    keywords |= {"penalty": None, "crop": keywords.get("crop") and [*map(as_whole, keywords["crop"])]}
     fixed = [name for name in section(settings, "fixed") if name in shader.params]
     request = Request.of(shader, maps, record.params | samplers, fixed=fixed, mask=mask, **keywords)
     options, space, excerpt = request.options, request.space(), None

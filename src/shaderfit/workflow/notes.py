@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ..core import library
 from ..fitting.losses.resemblance import Shortcoming
-from ..fitting.origin import looks_rendered
+from ..fitting.verdict import looks_rendered
 from ..shader import Shader
-from .pictures import Comparison
+from .pictures import Errors
 from .report import stopping
 from .result import Result
 
@@ -56,7 +56,7 @@ def on_the_match(result: Result, flat: bool, degraded: bool, faults: list[Shortc
         )
 
 
-def on_the_pictures(result: Result, comparison: Comparison) -> Iterator[str]:
+def on_the_pictures(result: Result, comparison: Errors) -> Iterator[str]:
     target, request = result.problem.target, result.request
     if result.status != "exact" and float(target.image[:, ::8, ::8].mean()) > _TOO_BRIGHT:
         yield "The target's values are far above 1, which is white. Divide floats from 0 to 255 by 255."

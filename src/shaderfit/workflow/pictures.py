@@ -12,7 +12,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..export import alpha, relief
+from ..core import relief
+from ..export import alpha
 from ..fitting.model.lighting import Window
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import MAP_OUTPUTS, Target, area_resize
@@ -48,7 +49,7 @@ class Error:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Errors:
     """Every pixel of a fit against the target's, as a screen shows them.
 
     Attributes:
@@ -124,7 +125,7 @@ class Pictures:
             self._reduced[size] = area_resize(self._target.shown(image), *size)
         return self._reduced[size]
 
-    def compare(self) -> Comparison:
+    def compare(self) -> Errors:
         target, nan, translucent, self._levels = self._target, [], False, []
 
         def watched() -> Iterator[tuple[int, Tensor]]:
@@ -137,7 +138,7 @@ class Pictures:
 
         errors = {"color": _error(target, watched())} if target.colored else {}
         errors |= {name: _error(target.plane(name), self._map(name)) for name in target.maps}
-        return Comparison(errors, sum(n for n, _ in nan) / max(sum(n for _, n in nan), 1), translucent)
+        return Errors(errors, sum(n for n, _ in nan) / max(sum(n for _, n in nan), 1), translucent)
 
     def png(self) -> bytes:
         if self.stride > 1:

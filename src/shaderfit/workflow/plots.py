@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import ShaderfitError, require, suggestion
 from ..shader import controls
-from ..shader.engine import whole as whole_number
+from ..shader.engine import whole
 from .result import Result
 
 _ACCENT = "#d9741a"
@@ -22,7 +22,7 @@ _STEPS = {1: 400, 2: 64}
 _BATCH_PIXELS = 1 << 21
 
 
-class _Axis(NamedTuple):
+class _Sweep(NamedTuple):
     label: str
     slot: int
     whole: bool
@@ -50,7 +50,7 @@ def plot_landscape(
     labels = [x] if y is None else [x, y]
     if x == y:
         raise ShaderfitError(f"x and y are both '{x}'; name two different parameters, or only one")
-    steps = _STEPS[len(labels)] if steps is None else whole_number("steps", steps, 2)
+    steps = _STEPS[len(labels)] if steps is None else whole("steps", steps, 2)
     axes = [_axis(fit, label, steps) for label in labels]
     ax = _axes(ax, (6.0, 3.2) if y is None else (5.6, 4.4))
     errors = _errors(fit, axes)
@@ -90,7 +90,7 @@ def _literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _axis(fit: Result, label: str, steps: int) -> _Axis:
+def _axis(fit: Result, label: str, steps: int) -> _Sweep:
     """``label`` is a scalar's name, or a component's, such as ``offset.x``."""
     components = {
         name + suffix: (name, index)
@@ -114,10 +114,10 @@ def _axis(fit: Result, label: str, steps: int) -> _Axis:
     # The fitted value is a point too, since a narrow valley could otherwise fall between two.
     points[np.abs(points - fitted).argmin()] = fitted
     slot = fit.solution.shader.engine.layout.slots[name].start + index
-    return _Axis(label, slot, whole, logarithmic, fitted, np.unique(points.round() if whole else points))
+    return _Sweep(label, slot, whole, logarithmic, fitted, np.unique(points.round() if whole else points))
 
 
-def _errors(fit: Result, axes: list[_Axis]) -> NDArray[np.float32]:
+def _errors(fit: Result, axes: list[_Sweep]) -> NDArray[np.float32]:
     """The MSE at each point of the grid, with all else as fitted, placement and lighting included."""
     problem, solution = fit.problem, fit.solution
     target, fitted = fit.target.reduced(_SIDE[len(axes)]), solution.values(problem.space)

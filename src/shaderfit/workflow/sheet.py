@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..export import relief
+from ..core import relief
 from ..export.lit import Surface
 from ..fitting.model.lighting import Light
 from ..fitting.target import MAP_OUTPUTS, Target
@@ -88,7 +88,7 @@ def _panels(target: Target, image: Tensor) -> list[Tensor]:
     wanted, found = target.image, image[:3]
     if target.alpha is not None:
         wanted, found = _over_squares(wanted, target.alpha), _over_squares(found, image[3:])
-    shown = 1.0 if target.weight is None else target.weight / target.weight.max()
+    shown = target.weights
     return [0.5 + (wanted - 0.5) * shown, found, (found - wanted).abs() * shown]
 
 

@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from shaderfit.fitting.photo.filters import blur
+from shaderfit.fitting.filters import blur
 from shaderfit.fitting.photo.lighting import estimate_light, evenly_lit
 from shaderfit.fitting.photo.statistics import WEIGHTS, Statistics
 from shaderfit.fitting.photo.straighten import find_tilt

@@ -8,9 +8,8 @@ import pytest
 import torch
 
 from shaderfit.fitting.solvers.descent import adam, bfgs, lbfgs
-from shaderfit.fitting.solvers.domain import Domain
+from shaderfit.fitting.solvers.domain import Domain, along, best_of, spread
 from shaderfit.fitting.solvers.least_squares import LevenbergMarquardt, Population
-from shaderfit.fitting.solvers.scans import along, best_of, spread
 
 TIMES = torch.linspace(0, 1, 40, dtype=torch.float64)
 BOTH = np.arange(2)

@@ -17,8 +17,7 @@ from ...core.errors import ShaderfitError
 from ...core.params import Param
 from ...shader import controls
 from ..comments import one_line
-from ..job import Job
-from ..size import picture_size, relief_depth
+from ..job import Job, picture_size, relief_depth
 from . import footprint
 
 RESOLUTION_DOC = "The picture's size in pixels. It sets the pattern's proportions."

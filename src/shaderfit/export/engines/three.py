@@ -12,10 +12,10 @@ from ...compiler.porting.sequencing import sequence
 from ...compiler.printer import Printer
 from ...compiler.tree import Conditional
 from ...core.params import BLANKS
+from ...io.images.save import png_data_url
 from ...shader import controls
 from ..comments import heading
 from ..job import Job
-from ..values import png_data_url
 from .material import Input, material_of, symbol
 
 

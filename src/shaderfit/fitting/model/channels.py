@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
+from ...core import relief
+from ...kernels.values import Values
+from ...shader.base import BaseShader
 from ..target import Target
-
-if TYPE_CHECKING:
-    from ...kernels.values import Values
-    from ...shader.base import BaseShader
 
 
 def planes(target: Target) -> list[Tensor]:
@@ -42,7 +40,7 @@ def first_only(target: Target) -> Target:
     )
 
 
-def shade(shader: "BaseShader", values: "Values", target: Target, x: Tensor, y: Tensor) -> Tensor:
+def shade(shader: BaseShader, values: Values, target: Target, x: Tensor, y: Tensor) -> Tensor:
     """The channels of ``planes``, as ``(B, C, H, W)``, at values of ``gl_FragCoord``."""
 
     def at(output: str, right: int = 0, up: int = 0) -> Tensor:
@@ -54,7 +52,7 @@ def shade(shader: "BaseShader", values: "Values", target: Target, x: Tensor, y: 
     return _assemble(target, at, lambda: _normals(shader, values, target, slopes(), target.size[1]))
 
 
-def render(shader: "BaseShader", values: "Values", target: Target, samples: int) -> Tensor:
+def render(shader: BaseShader, values: Values, target: Target, samples: int) -> Tensor:
     """The same for a whole picture of the target's pixels, with the gradients of moving edges."""
 
     @cache
@@ -62,20 +60,17 @@ def render(shader: "BaseShader", values: "Values", target: Target, samples: int)
         return shader.engine.render(values, target.width, target.height, samples, output=output)
 
     def slopes() -> tuple[Tensor, Tensor]:
-        padded = torch.nn.functional.pad(whole("height"), (1, 1, 1, 1), "replicate")
-        return padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2], padded[..., :-2, 1:-1] - padded[..., 2:, 1:-1]
+        return relief.differences(relief.extended(whole("height"), 1))
 
     return _assemble(target, whole, lambda: _normals(shader, values, target, slopes(), target.height))
 
 
 def _normals(
-    shader: "BaseShader", values: "Values", target: Target, slopes: tuple[Tensor, Tensor], rows: int
+    shader: BaseShader, values: Values, target: Target, slopes: tuple[Tensor, Tensor], rows: int
 ) -> Tensor:
     """``slopes`` are the change in height over two pixels, to the right and upwards, of ``rows`` in all."""
     depth = shader.engine.depth(values, target.size).view(-1, 1, 1, 1)
-    right, up = (-0.5 * rows * depth * slope.nan_to_num() for slope in slopes)
-    normal = torch.cat([right, up, torch.ones_like(up)], 1)
-    return 0.5 + 0.5 * normal * normal.square().sum(1, keepdim=True).rsqrt()
+    return 0.5 + 0.5 * relief.facing(*(0.5 * rows * depth * slope.nan_to_num() for slope in slopes))
 
 
 def _assemble(target: Target, draw: Callable[[str], Tensor], normals: Callable[[], Tensor]) -> Tensor:

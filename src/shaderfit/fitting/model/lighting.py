@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ...core import relief
 from ...core.channels import CHANNELS
 from ...kernels.values import Values
 from ...shader.engine import Engine
@@ -197,8 +198,7 @@ def margin(rows: int) -> int:
 
 def slopes(image: Tensor) -> Tensor:
     """The rise of ``(C, H, W)`` over one pixel to the right and up, as normal maps have it."""
-    padded = functional.pad(image / 2, (1, 1, 1, 1), "replicate")
-    return torch.cat([padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2], padded[:, :-2, 1:-1] - padded[:, 2:, 1:-1]])
+    return torch.cat(relief.differences(relief.extended(image / 2, 1)))
 
 
 def to_linear(color: Tensor) -> Tensor:

@@ -5,22 +5,21 @@ from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ...core.params import Param
+from ...kernels.values import Values
 from ...shader import unit
+from ...shader.base import BaseShader
+from ...shader.controls import shortest
 from ..solvers.domain import Array, Domain
 from ..solvers.sparsity import Sparsity
 from .lighting import Light
 from .placement import Placer
-
-if TYPE_CHECKING:
-    from ...kernels.values import Values
-    from ...shader.base import BaseShader
 
 __all__ = ["Array", "Axis", "Space"]
 
@@ -77,7 +76,7 @@ class Space(Domain):
 
     def __init__(
         self,
-        shader: "BaseShader",
+        shader: BaseShader,
         start: Mapping[str, Any] | None = None,
         fixed: frozenset[str] = frozenset(),
         device: torch.device | None = None,
@@ -210,7 +209,7 @@ class Space(Domain):
         """The homographies ``(B, 3, 3)`` from the picture's uv to the shader's; ``None`` if nothing moves."""
         return self.placer.matrices(np.atleast_2d(x)[:, self.placing])
 
-    def values(self, x: Array | Tensor) -> "Values":
+    def values(self, x: Array | Tensor) -> Values:
         """The packed values of ``(dim,)`` or ``(B, dim)``. A tensor keeps the gradient of the parameters."""
         plain = np.atleast_2d(x.detach().cpu().numpy() if isinstance(x, Tensor) else x).astype(float)
         value = self.physical(plain)
@@ -246,7 +245,7 @@ class Space(Domain):
         start = self._gathered(self._rows)
         value = np.where(np.abs(value - start) < 1e-12 * self._span, start, value)
         return {
-            name: _plain(value[self._named[name]] if name in self._named else self._flat(name), param)
+            name: shortest(value[self._named[name]] if name in self._named else self._flat(name), param)
             for name, param in self.shader.params.items()
             if param.kind != "sampler"
         }
@@ -268,7 +267,7 @@ class Space(Domain):
     def _slot(self, name: str) -> slice:
         return self.shader.engine.layout.slots[name]
 
-    def _read(self, values: "Values") -> tuple[Array, Array]:
+    def _read(self, values: Values) -> tuple[Array, Array]:
         floats, ints = (part[0].detach().cpu().numpy() for part in (values.floats, values.ints))
         ints = ints.astype(np.int64)
         for name, param in self.shader.params.items():
@@ -286,12 +285,3 @@ class Space(Domain):
         lows, highs = (np.broadcast_to(end, start.shape).tolist() for end in unit.ends(param, start))
         axes = [Axis(name, i, param, *ends) for i, ends in enumerate(zip(lows, highs, strict=True))]
         return axes if highs[0] > lows[0] else []
-
-
-def _plain(flat: Array, param: Param) -> Any:
-    if param.kind == "float":
-        # The shortest decimal that reads back as the same float32.
-        items: list[Any] = [float(str(np.float32(item))) for item in flat]
-    else:
-        items = [bool(item) if param.kind == "bool" else int(item) for item in flat]
-    return np.array(items, object).reshape(param.shape).tolist()

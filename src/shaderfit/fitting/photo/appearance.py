@@ -8,26 +8,25 @@ from torch import Tensor
 
 from ..model import channels
 from ..model.space import Array
-from ..solvers.scans import along, best_of
+from ..solvers.domain import along, best_of
 from ..solvers.sparsity import revert
 from ..target import Target
 from .colours import Palette
-from .residuals import Residuals
 from .roles import Roles, plain
-from .scene import Scene
+from .scene import Residuals, Scene
 from .statistics import Statistics
 
 # Difference steps. Other axes need longer ones than colours, to rise above the noise of one random picture.
 _COLOR_STEP, _STEP = 0.03, 0.07
 # The pull that keeps undetermined axes where they are, in a sketch and in the last descent.
 _SKETCH_PULL, _FINAL_PULL = 0.02, 0.05
-# A scan must lower the loss to this share, or the luck of one random picture would undo what the edges found.
+# A scan must lower the loss to this share, or the noise in one picture would undo what the edges found.
 _MARGIN = 0.93
 # Two samples of one material differ in their loss by about this share.
-_LUCK = 0.15
+_SAMPLE_NOISE = 0.15
 # A map counts for less than the colour, which is what the eye judges first.
 _MAP_WEIGHT = 0.5
-# A descent ends when an iteration gains less than this share, which is well within that luck.
+# A descent ends when an iteration gains less than this share, which is well within that noise.
 _LEAST_GAIN = 0.03
 
 
@@ -95,7 +94,7 @@ class Appearance:
         """``x`` with the inline numbers put back that the statistics do not need."""
         space, objective = self._scene.space, Residuals(self._scene, self._statistics.residuals)
         groups = [own for own in space.by_parameter() if space.inline[own].any()]
-        return revert(objective.losses, x, space.start, groups, (1 + _LUCK) * objective.loss(x))
+        return revert(objective.losses, x, space.start, groups, (1 + _SAMPLE_NOISE) * objective.loss(x))
 
     def loss(self, x: Array) -> float:
         return Residuals(self._scene, self._statistics.residuals, penalised=False).loss(x)

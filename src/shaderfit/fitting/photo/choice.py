@@ -10,14 +10,12 @@ from ...core import library
 from ...shader import load
 from ..model.space import Space
 from ..monitor import Monitor, Stop
-from ..origin import looks_rendered
 from ..problem import Options, Problem, Solution
 from ..search import fit_pixels, starting_solution
 from ..target import MAP_OUTPUTS, Target
-from ..verdict import FLAT, judge
-from .effort import BRIEF, THOROUGH
-from .pipeline import complete, concluded, fit_photo
-from .slivers import fit_sliver, is_sliver
+from ..verdict import FLAT, judge, looks_rendered
+from .peaks import BRIEF, THOROUGH
+from .pipeline import complete, concluded, fit_photo, fit_sliver, is_sliver
 from .statistics import CHANCE
 from .study import Study
 from .views import Views

@@ -5,11 +5,10 @@ import torch
 from scipy.stats import qmc
 from torch import Tensor
 
+from ..filters import lightness
 from ..model.space import Array
-from .filters import lightness
-from .residuals import Residuals
 from .roles import Roles
-from .scene import Scene
+from .scene import Residuals, Scene
 
 # Colours are varied by this step about this grey, where nothing clips.
 _GREY, _STEP = 0.4, 0.2

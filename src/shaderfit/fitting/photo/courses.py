@@ -8,7 +8,9 @@ from itertools import pairwise
 import numpy as np
 from scipy import ndimage
 
-from .pitch import Array, distinct, free_lines, paired, pitches, regular_lines
+from ..filters import taper
+from ..solvers.domain import Array
+from .pitch import distinct, free_lines, paired, pitches, regular_lines
 
 # Courses thinner than this many pixels are grain.
 _THINNEST = 5.0
@@ -103,7 +105,7 @@ class Courses:
 def find_courses(image: Array, shown: Array) -> Courses | None:
     """The rows that best explain the edges of ``(C, H, W)``, over the pixels that ``shown`` marks."""
     angle = _line_direction(image, shown)
-    frames = [_Frame(image, shown, turned) for turned in (angle, angle + math.pi / 2)]
+    frames = [_Levelled(image, shown, turned) for turned in (angle, angle + math.pi / 2)]
     found = [(score, frame, courses) for frame in frames for score, courses in frame.readings()]
     if not found:
         return None
@@ -111,7 +113,7 @@ def find_courses(image: Array, shown: Array) -> Courses | None:
     return replace(best, split=frame.split(best))
 
 
-class _Frame:
+class _Levelled:
     """The picture turned so that the rows are level, with row 0 of the arrays at the bottom."""
 
     def __init__(self, image: Array, shown: Array, angle: float) -> None:
@@ -245,7 +247,7 @@ def _line_direction(image: Array, shown: Array) -> float:
         [ndimage.gaussian_filter(image, (0, 1, 1), order) for order in ((0, 1, 0), (0, 0, 1))]
     )
     edges = _strength(slopes)
-    window = np.outer(*(np.hanning(length + 2)[1:-1] ** 0.5 for length in shown.shape)) * shown
+    window = taper(shown.shape) * shown
     side = 2 * max(shown.shape)
     spectrum = np.fft.rfft2((edges - np.average(edges, weights=window + 1e-12)) * window, (side, side))
     power = np.fft.fftshift(np.abs(spectrum) ** 2, 0)

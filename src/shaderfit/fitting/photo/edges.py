@@ -5,9 +5,9 @@ import math
 import torch
 from torch import Tensor
 
+from .. import filters
+from ..filters import unit
 from ..target import Target
-from . import filters
-from .filters import unit
 
 # Edges are compressed above this many times their root mean square, so that a few strong ones, such as an
 # obstruction's, do not outweigh many faint ones.
@@ -42,7 +42,7 @@ def layout(images: Tensor) -> Tensor:
 
 def photo_layout(target: Target) -> Tensor:
     """The layout of a photograph, seen in the mixture of colours that shows its lines best."""
-    weight = torch.ones_like(target.image[:1]) if target.weight is None else filters.erode(target.weight)
+    weight = filters.erode(target.weights)
     grey = (target.image * _principal_colour(target.image, weight)[:, None, None]).sum(0, keepdim=True)
     maps = layout(grey.expand(3, -1, -1))
     strong = (maps[:2].square() * weight).sum().div(2 * weight.sum() + 1e-12).sqrt() * _STRONG_EDGE + 1e-6

@@ -8,8 +8,8 @@ import torch
 from scipy import ndimage, optimize
 
 from ..model.lighting import REFLECTANCE, SMOOTHEST, Light, Window, to_linear, to_srgb
+from ..solvers.domain import Array
 from ..target import Target, area_resize
-from .pitch import Array
 
 # The picture is fitted as this many blocks along its longer side. The narrowest highlight is about one.
 _BLOCKS = 48
@@ -41,9 +41,7 @@ def fit_flash(target: Target) -> Flash:
     """The flash and the uniform material that explain the picture best, whether or not it has one."""
     factor = min(1.0, _BLOCKS / max(target.width, target.height))
     size = max(1, round(factor * target.width)), max(1, round(factor * target.height))
-    weight = (
-        torch.ones_like(target.image[:1]) if target.weight is None else target.weight / target.weight.max()
-    )
+    weight = target.weights
     blocks = area_resize(torch.cat([to_linear(target.image.clamp(0, 1)) * weight, weight]), *size).cpu()
     seen, trust = (
         to_srgb(blocks[:3] / blocks[3:].clamp(min=1e-6)).double().numpy(),

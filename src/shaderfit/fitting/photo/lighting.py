@@ -5,9 +5,9 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from ..filters import lightness
 from ..model.lighting import Light, Window, terms
 from ..target import Target, area_resize
-from .filters import lightness
 
 # How firmly each term is held at zero. Curvature is more often the material's own than a ramp is.
 _STIFFNESS = (0.0, 1e-3, 1e-3, 6e-3, 6e-3, 6e-3)
@@ -27,7 +27,7 @@ def estimate_light(target: Target, flat: Tensor | None = None) -> Light:
     Its mean over the picture is 1, so the material keeps the picture's mean colour. Blocks that disagree,
     such as stains, are weighted down by iteratively reweighted least squares.
     """
-    weight = torch.ones_like(target.image[:1]) if target.weight is None else target.weight
+    weight = target.weights
     size = min(_BLOCKS, target.width), min(_BLOCKS, target.height)
     model = torch.ones_like(weight) if flat is None else lightness(flat)
     planes = torch.cat([lightness(target.image), model, weight**0]) * weight

@@ -1,15 +1,15 @@
 """The search for counts, angles and whole numbers, by the peaks of the spectrum."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 from scipy.stats import qmc
 
 from ..model.space import Array
-from ..solvers.scans import along, best_of, spread
+from ..solvers.domain import along, best_of, spread
 from .edges import Spectrum
-from .effort import Effort
 from .roles import Roles
 from .scene import Scene
 
@@ -32,6 +32,36 @@ _SAME_PEAK, _SAME_LINKED_PEAK = 0.8, 2.0
 _SWITCHES = 2
 
 Candidate = tuple[Array, float]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The width of a beam search, step by step. Time grows in proportion, and wrong layouts become rarer.
+
+    Attributes:
+        thorough: Whether to take the steps that only a final answer needs.
+        starts: Quasi-random points, from the best of which the counts are scanned.
+        rivals: Further peaks along each count that are followed up.
+        completed: Leaders whose linked axes and switches are scanned.
+        harmonics: Multiples and fractions of the best counts that get the same.
+        placed: Candidates that are slid over the picture.
+        refined: Those of them that are fitted to finer edges.
+        iterations: Of the descent on the statistics.
+    """
+
+    thorough: bool
+    starts: int
+    rivals: int
+    completed: int
+    harmonics: int
+    placed: int
+    refined: int
+    iterations: int
+
+
+THOROUGH = Effort(True, starts=64, rivals=2, completed=4, harmonics=4, placed=6, refined=4, iterations=6)
+# Enough to rank a shader among the others.
+BRIEF = Effort(False, starts=24, rivals=1, completed=2, harmonics=1, placed=2, refined=1, iterations=2)
 
 
 class PeakSearch:

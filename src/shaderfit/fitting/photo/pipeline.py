@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from ..monitor import Monitor
 from ..problem import Match, Problem, Solution
+from ..search import fit_pixels
+from ..target import Target
 from ..verdict import EXACT
-from .effort import THOROUGH
-from .slivers import fit_sliver, is_sliver
+from .peaks import THOROUGH
 from .straighten import find_tilt
 from .study import Study
-from .tiling import tiles
+from .tiling import snap, tiles
 from .views import Views
 
 # A fit that leaves less than this share of the variance is worth finishing pixel by pixel.
@@ -21,6 +22,8 @@ _PARTLY = 0.7
 _LEVEL, _ASKEW = 0.7, 0.45
 # The least perspective and turn that are worth that advice.
 _KEYSTONE, _DEGREES = 0.05, 2.0
+# A picture narrower than this, in pixels, has no edges or statistics to fit.
+SLIVER = 8
 
 
 def fit_photo(problem: Problem, monitor: Monitor, first: Solution | None = None) -> Solution:
@@ -108,3 +111,25 @@ def _advice(study: Study) -> list[str]:
             f"The target looks tilted by about {abs(tilt.degrees):.0f}°: try align='affine' (--align affine)."
         ]
     return []
+
+
+def is_sliver(target: Target) -> bool:
+    """Whether the smallest copy that a study uses would be a sliver."""
+    small = target.reduced(96)
+    return min(small.width, small.height) < SLIVER
+
+
+def fit_sliver(problem: Problem, monitor: Monitor, effort: float = 1.0) -> Solution:
+    """Fit by pixels, and say which options that leaves out."""
+    options, (width, height) = problem.options, problem.target.size
+    if not options.method.pixels:
+        problem = replace(problem, options=replace(options, loss="mse"))
+    solution = fit_pixels(problem, monitor, effort)
+    if options.tileable:
+        held = snap(problem.space, solution.params, width / height, None)
+        space = problem.space.holding(held, solution.params | held)
+        solution = fit_pixels(replace(problem, space=space), monitor, 0.0)
+    if options.method.pixels and options.align is None:
+        return solution
+    note = f"A target of {width} × {height} is too thin for statistics or align, so it was fitted by pixels."
+    return replace(solution, notes=(*solution.notes, note))

@@ -1,13 +1,12 @@
 """Finds lines in a profile of edge strength: their period if they have one, and where each lies."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage, signal
 
-Array = NDArray[Any]
+from ..filters import vertex
+from ..solvers.domain import Array
 
 # A line of a regular set is looked for within this share of the period from where it is due.
 _SLACK = 0.2
@@ -26,8 +25,7 @@ def pitches(profiles: Array, shortest: float, most: int, least: float = 0.25) ->
         correlation = covariance / (covariance[0] + 1e-20)
         for lag in signal.find_peaks(correlation[: int(min(2 * low + 2, 0.62 * length))], least)[0]:
             if lag >= math.floor(low):
-                before, peak, after = correlation[lag - 1 : lag + 2]
-                period = lag + 0.5 * (before - after) / (before - 2 * peak + after - 1e-12)
+                peak, period = correlation[lag], lag + vertex(*correlation[lag - 1 : lag + 2])
                 found.append((peak**2 * math.sqrt(covariance[0]) * period**-0.15, float(period)))
         low *= 2
     periods = [period for _, period in sorted(found, reverse=True)]
@@ -98,6 +96,5 @@ def _band(profiles: Array, fine: float, coarse: float) -> Array:
 
 def _centred(band: Array, at: Array) -> Array:
     """Positions to a fraction of a pixel, where pixel i spans i to i + 1."""
-    before, peak, after = (band[(at + step).clip(0, len(band) - 1)] for step in (-1, 0, 1))
-    shift = 0.5 * (before - after) / np.minimum(before - 2 * peak + after, -1e-12)
+    shift = vertex(*(band[(at + step).clip(0, len(band) - 1)] for step in (-1, 0, 1)))
     return np.asarray(at + 0.5 + shift.clip(-0.5, 0.5))

@@ -7,9 +7,8 @@ import numpy as np
 from ..model.channels import first_only
 from ..model.space import Array
 from .edges import Overlay
-from .residuals import Residuals
 from .roles import step_sizes
-from .scene import Scene
+from .scene import Residuals, Scene
 
 # A step for what moves no edge, such as a colour.
 _WIDEST_STEP = 0.03

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .. import filters
+from ..filters import halve, lightness, unit
 from ..target import Target
-from . import filters
 from .edges import layout
-from .filters import halve, lightness, unit
 
 # Each statistic and its weight. The weights even out their units, and were tuned by benchmarks/photos.py.
 WEIGHTS = {

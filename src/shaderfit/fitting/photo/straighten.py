@@ -9,10 +9,10 @@ import torch
 from scipy import ndimage, optimize
 from torch import Tensor
 
+from .. import filters
 from ..model.placement import turn
 from ..model.space import Array
 from ..target import Target, sample_at
-from . import filters
 from .edges import photo_layout
 
 # The scale may change by this share over one image height.
@@ -99,7 +99,7 @@ def _perspective(keystone: tuple[float, float] | Array) -> Array:
 def _pattern(target: Target) -> Target:
     """Edge strength and fine lightness, each of unit contrast, and zero under the mask."""
     maps = photo_layout(target)
-    weight = torch.ones_like(maps[:1]) if target.weight is None else filters.erode(target.weight)
+    weight = filters.erode(target.weights)
     maps = torch.stack([torch.hypot(maps[0], maps[1]), maps[2]])
     around = filters.blur(maps * weight, _LOCAL_MEAN) / filters.blur(weight, _LOCAL_MEAN).clamp(min=1e-6)
     maps = (maps - around) * weight
@@ -117,7 +117,7 @@ def _keystone(target: Target) -> tuple[float, float]:
         # Padding makes a peak's height the same wherever it falls between bins.
         shown = flat.image * window * (1 if flat.weight is None else flat.weight)
         spectrum = torch.fft.rfft2(shown, [length * 3 // 2 for length in shown.shape[1:]])
-        power = spectrum.real.square() + spectrum.imag.square()
+        power = filters.squared(spectrum)
         return -math.log(float(power.square().sum() / power.sum().square().clamp(min=1e-20)) + 1e-20)
 
     grid = [np.array(share) for share in product(np.linspace(-0.8, 0.8, 9), repeat=2)]
@@ -133,7 +133,7 @@ def _keystone(target: Target) -> tuple[float, float]:
 
 def _directions(target: Target) -> tuple[float, float] | None:
     """The normals of the strongest family of lines and of the one across it; ``None`` with no lines."""
-    weight = torch.ones_like(target.image[:1]) if target.weight is None else filters.erode(target.weight, 3)
+    weight = filters.erode(target.weights, 3)
     across, up = filters.slopes(filters.blur(photo_layout(target)[2:], 1.0))
     cosine, sine = filters.blur(torch.cat([across.square() - up.square(), 2 * across * up]) * weight, 1.5)
     edges = _histogram(torch.atan2(sine, cosine) / 2, torch.hypot(sine, cosine).sqrt(), 3.0)

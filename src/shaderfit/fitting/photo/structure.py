@@ -8,15 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..filters import lightness, slopes
 from ..model.probing import find_colors
 from ..model.space import Array
-from ..solvers.scans import along, best_of, spread
+from ..solvers.domain import along, best_of, spread
 from .edges import Overlay, Spectrum
-from .filters import lightness, slopes
 from .peaks import PeakSearch
-from .residuals import Residuals
 from .roles import STEP_LOSS, Roles, find_roles, in_contrast, plain, step_sizes
-from .scene import Scene
+from .scene import Residuals, Scene
 
 # The pull of a placement towards none, so that it does only what the shader's own parameters cannot.
 _PLACEMENT_STIFFNESS = 0.15

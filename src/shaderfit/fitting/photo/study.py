@@ -16,8 +16,8 @@ from ..search.objectives import PixelError
 from ..verdict import EXACT, PINNED
 from .appearance import Appearance
 from .colours import Palette, fit_profile
-from .effort import BRIEF, THOROUGH, Effort
 from .lighting import estimate_light, evenly_lit
+from .peaks import BRIEF, THOROUGH, Effort
 from .polish import match_pixels
 from .roles import plain
 from .scene import Scene
@@ -62,7 +62,7 @@ _COUNTED = 0.15
 _COUNT_SLACK = 1.02
 
 
-class _Trial(NamedTuple):
+class _Candidate(NamedTuple):
     search: StructureSearch
     frame: Array | None
     layout: Structure
@@ -73,7 +73,7 @@ class _Trial(NamedTuple):
         return self.layout.cost + self.handicap
 
 
-def _leaders(trials: list[_Trial], count: int, margin: float) -> list[_Trial]:
+def _leaders(trials: list[_Candidate], count: int, margin: float) -> list[_Candidate]:
     trials = sorted(trials, key=lambda trial: trial.cost)
     return [trial for trial in trials[:count] if trial.cost <= trials[0].cost + margin]
 
@@ -145,7 +145,7 @@ class Study:
         ):
             self._adopt(search.layout(search.sharpen(self._close_up(), self.layout.x)))
 
-    def follow(self, trial: _Trial) -> None:
+    def follow(self, trial: _Candidate) -> None:
         """Go on from one of the layouts that were tried."""
         self.search, self.frame = trial.search, trial.frame
         self._adopt(trial.layout)
@@ -311,7 +311,7 @@ class Study:
         target = self.views.straight(frame)
         return StructureSearch(Scene(self.problem, self.space, target, self._monitor), self._rng)
 
-    def _trials(self, frame: Array | None, handicap: float, effort: Effort) -> list[_Trial]:
+    def _trials(self, frame: Array | None, handicap: float, effort: Effort) -> list[_Candidate]:
         """The best layouts in one frame, by the spectrum and by the counted joints, laid on the picture."""
         search = self.search if frame is self.frame else self._searcher(frame)
         found = search.peaks.candidates(search.start, effort)
@@ -327,7 +327,7 @@ class Study:
             groups = [(search, others, handicap), (counted, own, handicap - _COUNTED)]
         trials = []
         for search, found, extra in groups:
-            rivals = [_Trial(search, frame, Structure(x, cost, 1.0), extra) for x, cost in found]
+            rivals = [_Candidate(search, frame, Structure(x, cost, 1.0), extra) for x, cost in found]
             rivals = _leaders(rivals, effort.placed, _SPECTRUM_MARGIN)
             rivals = [t._replace(layout=t.search.place(t.layout.x)) for t in rivals]
             trials += _leaders(rivals, effort.refined, _PLACED_MARGIN)
@@ -343,7 +343,7 @@ class Study:
             if counts
         }
 
-    def _brief_loss(self, trial: _Trial) -> float:
+    def _brief_loss(self, trial: _Candidate) -> float:
         other = copy(self)
         with self._monitor.part(0.0, 1.0, muted=True):
             other.follow(trial)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from ..model.space import Array, Space
-from ..solvers.scans import along
+from ..solvers.domain import along
 
 # The side of the pictures that are compared: a prime, so that their pixels fall in step with no count.
 _WIDTH = 61

@@ -2,8 +2,6 @@
 
 from functools import cached_property
 
-import torch
-
 from ..model.channels import first_only
 from ..model.placement import MOVES, Placer
 from ..model.space import Array
@@ -58,8 +56,7 @@ class Views:
         """The ``"rows"`` and ``"columns"`` of pieces in one of the frames; empty without clear joints."""
         if id(frame) not in self._counts:
             target = self.straight(frame, _LARGEST)
-            weight = torch.ones_like(target.image[:1]) if target.weight is None else target.weight
-            shown = weight[0] > 0.5 * weight.max()
+            shown = target.weights[0] > 0.5
             courses = find_courses(target.image.cpu().double().numpy(), shown.cpu().numpy())
             self._counts[id(frame)] = {}
             if courses is not None and courses.explained >= _FAINTEST_JOINTS:
@@ -71,6 +68,5 @@ class Views:
     def _side(self) -> int:
         target, frame = self.target.reduced(_SIDES[-1]), self.frames[0]
         target = target if frame is None else straightened(target, frame)
-        weight = torch.ones_like(target.image[:1]) if target.weight is None else target.weight
-        needed = _PIXELS_PER_REPEAT * Spectrum(target, weight).finest
+        needed = _PIXELS_PER_REPEAT * Spectrum(target, target.weights).finest
         return next((side for side in _SIDES if side >= needed), _SIDES[-1])

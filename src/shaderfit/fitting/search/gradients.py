@@ -52,7 +52,7 @@ def has_many(space: Space) -> bool:
 
 def fit_by_gradients(problem: Problem, monitor: Monitor, start: Solution, effort: float) -> Solution:
     """Descend from ``start``, and with ``search`` go through cycles of redrawing and descending."""
-    run = _Descent(problem, monitor, start)
+    run = _GradientFit(problem, monitor, start)
     monitor.stage("descending", 0.0)
     run.settle(run.x, _MIDDLE, 25)
     if run.score < _NEAR * run.variance:
@@ -72,7 +72,7 @@ def fit_by_gradients(problem: Problem, monitor: Monitor, start: Solution, effort
     return run.solution
 
 
-class _Descent:
+class _GradientFit:
     """The best point so far, and the steps that improve it."""
 
     def __init__(self, problem: Problem, monitor: Monitor, start: Solution) -> None:

@@ -60,4 +60,4 @@ class Menus:
         search = self._searches[setting]
         best = search.explore(number, search.space.start)
         x: Array = whole.space.encode(search.space.params(best.x[0]))[None]
-        return whole.candidates(x, whole.judge.losses(x))
+        return whole.candidates(x, whole.overall.losses(x))

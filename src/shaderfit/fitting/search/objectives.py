@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..filters import LUMA
 from ..model.sampling import BLOCK, Sampling
 from ..model.space import Array, Space
 
@@ -18,10 +19,8 @@ _GPU_BATCH = 1 << 23
 _RIDGE, _LEAST_RIDGE = 1e-3, 2e-6
 # Moments in float32 cannot tell apart errors below this share of the variance.
 _RESOLUTION = 1e-4
-# JPEG keeps this luma whole, and the rest of a colour coarsely and at half the resolution.
-_LUMA = (0.299, 0.587, 0.114)
-# What a difference in that rest counts for. Any less, and a wrong hue would pass for compression.
-# In the mean of a block it is far less damaged, and counts for more.
+# JPEG keeps chroma coarsely, so a difference in it counts this much. Any less, and a wrong hue would pass
+# for compression. In the mean of a block it is far less damaged, and counts for more.
 _CHROMA, _BLOCK_CHROMA = 0.4, 0.7
 
 
@@ -95,7 +94,7 @@ class LumaError(PixelError):
 
     def __init__(self, space: Space, sampling: Sampling) -> None:
         super().__init__(space, sampling)
-        self._luma = self._target.new_tensor([_LUMA])
+        self._luma = self._target.new_tensor([LUMA])
         self._target = self._split(self._target.clone())
 
     def _shade(self, stencil: Array) -> Iterator[Tensor]:

@@ -81,12 +81,12 @@ def starting_solution(problem: Problem) -> Solution:
 
 
 def _search(problem: Problem, monitor: Monitor, start: Solution, effort: float, most: float) -> Solution:
-    run, options = _Run(problem, monitor, start), problem.options
+    run, options = _PixelFit(problem, monitor, start), problem.options
     # With a time budget, the last stages are still given their turn.
     share = 0.85 if options.penalty is None and problem.space.sparsity is None else 0.6
     with monitor.part(0.0, share):
         run.refine()
-        if options.search and run.search.judge.sampling.variance > FLAT:
+        if options.search and run.search.overall.sampling.variance > FLAT:
             run.explore(effort, most)
     with monitor.part(share, 1.0):
         run.tidy()
@@ -123,7 +123,7 @@ def _is_noise(verdict: Verdict) -> bool:
     return 1 - verdict.denoised < min(0.005, 0.15 * (1 - verdict.explained))
 
 
-class _Run:
+class _PixelFit:
     """The best candidate so far, and the decisions about what to try next."""
 
     def __init__(self, problem: Problem, monitor: Monitor, start: Solution) -> None:
@@ -268,7 +268,7 @@ class _Run:
 
     def _centre(self) -> None:
         self.search.centre()
-        self._bar = math.inf  # It was measured by the earlier judge.
+        self._bar = math.inf  # It was measured on the earlier cells.
 
     def _plain(self, point: Population, samples: int) -> float:
         return float(PixelError(self.problem.space, self.polisher.whole(samples).sampling).losses(point.x)[0])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...compiler.conventions import is_time
 from ..model.space import Array, Space
-from ..solvers.scans import along
+from ..solvers.domain import along
 from .survey import Survey
 
 # A pattern at one of these multiples of the right frequency shares edges with it, and so is a local optimum.

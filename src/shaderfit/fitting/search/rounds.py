@@ -39,7 +39,7 @@ class Search:
     """Holds what the rounds share.
 
     Attributes:
-        judge: The plain error over the whole picture, by which rounds' results compare.
+        overall: The plain error over the whole picture, by which rounds' results compare.
         full: A descent over every float.
     """
 
@@ -56,7 +56,7 @@ class Search:
         self._adopt(self.survey)
         self.bare = without_overlays(space, self.survey, target, self.random)
         self._error = PixelError if space.sparsity is None else LumaError
-        self.judge = self._error(space, self._cells(target, self.box, 40, 2))
+        self.overall = self._error(space, self._cells(target, self.box, 40, 2))
         self.full = self._descent(np.ones(space.dim, bool), space.sparsity)
         self._colors = self._descent(self.survey.color | self.survey.overlay, space.sparsity)
         self._leaders = self.candidates(np.empty((0, space.dim)), np.empty(0))
@@ -74,7 +74,7 @@ class Search:
     def centre(self) -> None:
         """From now on, sample at the centres of pixels. Only there does a target that is aliased match."""
         self._centred = True
-        self.judge = self._error(self.space, self._cells(self.target, self.box, 40, 2))
+        self.overall = self._error(self.space, self._cells(self.target, self.box, 40, 2))
 
     def look_from(self, x: Array) -> None:
         """Probe again at ``x``. Inline numbers were first probed only near the author's values."""
@@ -85,9 +85,9 @@ class Search:
 
         Numbers that only imitate a change elsewhere hide the basin of the number that was changed.
         """
-        space, loss = self.space, self.judge.losses(x[None])[0]
+        space, loss = self.space, self.overall.losses(x[None])[0]
         groups = space.by_parameter()
-        x = revert(self.judge.losses, x, space.start, groups, loss * self.random.choice(_FORGONE))
+        x = revert(self.overall.losses, x, space.start, groups, loss * self.random.choice(_FORGONE))
         found = self.improve(x, self._strict)
         for _ in range(_REBUILDS):
             last, found = found.losses[0], self.improve(found.x[0], self._strict)
@@ -102,8 +102,8 @@ class Search:
 
     def refine(self, x: Array, thorough: bool) -> Population:
         """Descend from one point, directly and through growing windows. The direct way wins a near tie."""
-        start = self.candidates(x[None], self.judge.losses(x[None]))
-        direct = self.full.run(self.judge, self._colors.run(self.judge, start, 1), 25 if thorough else 8)
+        start = self.candidates(x[None], self.overall.losses(x[None]))
+        direct = self.full.run(self.overall, self._colors.run(self.overall, start, 1), 25 if thorough else 8)
         if not (thorough and self.survey.sharp.any()):
             return direct
         group = self.candidates(self.survey.neutralised(x)[None], start.losses, 1 / 4)
@@ -114,7 +114,7 @@ class Search:
         return grown if grown.losses[0] < 0.7 * direct.losses[0] else direct
 
     def explore(self, number: int, best: Array) -> Population:
-        """Run round ``number``, and return its finalists, best first, measured by ``judge``.
+        """Run round ``number``, and return its finalists, best first, measured by ``overall``.
 
         ``best`` is the answer so far, which may have been improved since the last round.
         """
@@ -130,7 +130,7 @@ class Search:
         group, carried = self._leaders[:0], tactic.entrants // 2
         for level, (zoom, box) in enumerate(windows):
             quick, objective = (self._projected(box, tactic.side, samples) for samples in tactic.samples)
-            if objective.sampling.variance < _BLANK * self.judge.sampling.variance and zoom < 1:
+            if objective.sampling.variance < _BLANK * self.overall.sampling.variance and zoom < 1:
                 continue
             self.tick()
             x = self.survey.neutralised(np.where(kept, base, self.proposals.fresh(tactic.fresh)))
@@ -152,18 +152,18 @@ class Search:
     def improve(self, x: Array, sparsity: Sparsity | None = None) -> Population:
         """Hop from a point in its own colours, which shows details too faint to rank without them."""
         quick = self._error(self.space, self._cells(self.target, self.box, 32, 1))
-        group = self._hops(quick, x, 1.0).on(self.judge).best(10) + self._kicks(x)
+        group = self._hops(quick, x, 1.0).on(self.overall).best(10) + self._kicks(x)
         descent = replace(self.full, sparsity=sparsity or self.space.sparsity)
-        group = self._cheapest(descent.run(self.judge, group, 2))[:3]
-        return self._cheapest(descent.run(self.judge, group, 8))[:1]
+        group = self._cheapest(descent.run(self.overall, group, 2))[:3]
+        return self._cheapest(descent.run(self.overall, group, 8))[:1]
 
     def comb(self, x: Array) -> Population:
         """Try the surroundings of a point, for basins that are nearer than those which hops look for."""
         quick = self._error(self.space, self._cells(self.target, self.box, 32, 1))
         group = self._winners(quick, self.proposals.around(x, self._leaders.x), 1.0)
-        return self.full.run(self.judge, self.full.run(self.judge, group.on(self.judge), 2).best(2), 6).best(
-            1
-        )
+        return self.full.run(
+            self.overall, self.full.run(self.overall, group.on(self.overall), 2).best(2), 6
+        ).best(1)
 
     def soften(self, x: Array) -> Population:
         """Descend on large, well-averaged cells, in which a thin line still overlaps its place from afar."""
@@ -171,23 +171,23 @@ class Search:
         for side, count in ((int(self.random.integers(12, 24)), 5), (32, 2)):
             objective = PixelError(self.space, self._cells(self.target, self.box, side, 13))
             group = self.full.run(objective, group.on(objective).best(count), 5)
-        return self.full.run(self.judge, group.best(1).on(self.judge), 2)
+        return self.full.run(self.overall, group.best(1).on(self.overall), 2)
 
     def _kicks(self, x: Array) -> Population:
         """Points along the valley in which ``x`` lies, where a low ridge may hide a deeper part."""
-        start = self.candidates(x[None], self.judge.losses(x[None]))
+        start = self.candidates(x[None], self.overall.losses(x[None]))
         axes = self._geometry.axes
         # A kick moves every axis, which is what a fit of inline numbers avoids.
         if not len(axes) or self.space.sparsity is not None or not np.isfinite(start.losses[0]):
             return start
-        matrix = self._geometry.normal(self.judge, start.x, start.steps)[0][0]
+        matrix = self._geometry.normal(self.overall, start.x, start.steps)[0][0]
         values, vectors = np.linalg.eigh(matrix)
         sizes = np.repeat([0.5, 2.0, 8.0], 64)[:, None] * start.losses[0] / len(axes)
         reach = np.minimum(np.sqrt(sizes / np.maximum(values, 1e-12)), 0.15)
         points = np.repeat(x[None], len(sizes), 0)
         points[:, axes] += (reach * self.random.standard_normal(reach.shape)) @ vectors.T
         points = self.space.confine(points)
-        kicks = self.candidates(points, self.judge.losses(points))
+        kicks = self.candidates(points, self.overall.losses(points))
         return kicks[:64].best(1) + kicks[64:128].best(1) + kicks[128:].best(2)
 
     def _trusted(self, tactic: Tactic) -> tuple[Array, Array]:
@@ -262,9 +262,9 @@ class Search:
     def _finish(self, group: Population) -> Population:
         """Give candidates their colours, and descend over everything."""
         x = np.where(self.survey.color & ~self.space.inline, 0.5, group.x)
-        group = self._colors.run(self.judge, Population(x, group.steps, self.judge.losses(x)), 2)
-        group = self.full.run(self.judge, group, 2).best(len(group))
-        return self.full.run(self.judge, group[:1], 8) + group[1:]
+        group = self._colors.run(self.overall, Population(x, group.steps, self.overall.losses(x)), 2)
+        group = self.full.run(self.overall, group, 2).best(len(group))
+        return self.full.run(self.overall, group[:1], 8) + group[1:]
 
     def _cheapest(self, group: Population) -> Population:
         """In the order of their errors, with the price of the numbers that they change."""

@@ -1,7 +1,7 @@
 """Descents that follow a function's own gradient."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import optimize
@@ -19,7 +19,7 @@ _BACKTRACK, _EXTEND = 0.3, 3.0
 _LINE_SEARCH = 10
 # Powell's damping keeps at least this share of the curvature along a step, as he recommended.
 _LEAST_CURVATURE = 0.2
-# Adam's memories of the gradient and of its square. The second is short, since a run has only ~100 steps.
+# Adam's memories of the gradient and of its square. The second is short, since runs are short too.
 _MOMENTUM, _MEMORY = 0.8, 0.95
 
 Visit = Callable[[Array, float], None]
@@ -128,7 +128,7 @@ def adam(function: Differentiable, x: Array, rates: Array, iterations: int, visi
 
     It needs no line search, and so goes on where the value is a staircase or is noisy.
     """
-    best, mean, square = (np.inf, x), np.zeros(len(x)), np.zeros(len(x))
+    best, moments = (np.inf, x), np.zeros((3, len(x)))
     for step in range(1, iterations + 1):
         value, gradient = function.value_and_gradient(x)
         visit(x, value)
@@ -137,8 +137,19 @@ def adam(function: Differentiable, x: Array, rates: Array, iterations: int, visi
         elif not np.isfinite(value):
             x, rates = best[1], rates / 2
             continue
-        mean += (1 - _MOMENTUM) * (gradient - mean)
-        square += (1 - _MEMORY) * (gradient**2 - square)
-        direction = mean / (1 - _MOMENTUM**step) / (np.sqrt(square / (1 - _MEMORY**step)) + 1e-30)
+        direction = adam_direction(moments, gradient, 1e-30)
         x = function.space.confine(x - rates * np.cos(np.pi / 2 * step / iterations) ** 2 * direction)
     return best[1]
+
+
+def adam_direction(moments: Any, gradient: Any, floor: float = 1e-8) -> Any:
+    """Take a gradient into ``moments``, and return what Adam subtracts at a rate of 1. It takes tensors too.
+
+    ``moments`` is ``(3, ...)``: the running means of the gradient and of its square, and the steps so far.
+    torch's own class imports its compiler, which takes over a second.
+    """
+    mean, square, age = moments
+    age += 1
+    mean += (1 - _MOMENTUM) * (gradient - mean)
+    square += (1 - _MEMORY) * (gradient**2 - square)
+    return mean / (1 - _MOMENTUM**age) / ((square / (1 - _MEMORY**age)) ** 0.5 + floor)

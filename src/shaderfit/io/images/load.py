@@ -51,12 +51,7 @@ def snapshot(image: Any, name: str, *, convert: bool = True) -> Encoded:
         return image
     if isinstance(image, str | PathLike):
         return Encoded.read(as_path(image, name))
-    rgba = as_image(image, name, convert=convert).detach()
-    if rgba.shape[:-3].numel() != 1:
-        raise ShaderfitError(
-            f"{name} is a batch of shape {tuple(rgba.shape[:-3])}; fit takes one image at a time"
-        )
-    planes = rgba.reshape(rgba.shape[-3:]).cpu().float()
+    planes = single(image, name, convert=convert).cpu()
     if (planes[3] == 1).all():
         planes = (
             planes[:1]
@@ -67,6 +62,14 @@ def snapshot(image: Any, name: str, *, convert: bool = True) -> Encoded:
     if not np.array_equal(pixels / np.float32(255), planes.permute(1, 2, 0).numpy()):
         pixels = planes.permute(1, 2, 0).numpy().copy()
     return Encoded(pixels, name, focal=focal_length(image))
+
+
+def single(image: Any, name: str, *, convert: bool = True) -> Tensor:
+    """One picture for a fit: float32 ``(4, H, W)``, with no graph."""
+    rgba = as_image(image, name, convert=convert)
+    if (batch := rgba.shape[:-3]).numel() != 1:
+        raise ShaderfitError(f"{name} is a batch of shape {tuple(batch)}; fit takes one image at a time")
+    return rgba.detach().reshape(rgba.shape[-3:]).float()
 
 
 def as_image(target: Any, name: str = "target", *, convert: bool = True) -> Tensor:

@@ -7,9 +7,10 @@ from typing import Literal
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, pad
+from torch.nn.functional import avg_pool2d
 
 from ...core.errors import ShaderfitError
+from ...core.relief import differences, extended
 from .load import as_image
 
 # Statistics are taken from about this many pixels a side.
@@ -93,7 +94,7 @@ def green_is_down(normals: Tensor, companions: Iterable[Tensor]) -> bool | None:
         return _correlation(*cross) < 0
     leaning = _smooth(normals[:2])
     for other in companions:
-        right, up = _differences(_smooth(other.mean(0, keepdim=True))[0])
+        right, up = differences(_smooth(other.mean(0, keepdim=True))[0])
         pairs = (leaning[0, 1:-1, 1:-1], right), (leaning[1, 1:-1, 1:-1], up)
         if all(_tells(*pair) for pair in pairs):
             return _correlation(*pairs[0]) * _correlation(*pairs[1]) < 0
@@ -127,17 +128,12 @@ def _smooth(planes: Tensor) -> Tensor:
     """Averaging keeps slopes those of a height, and takes off the noise of compression."""
     step = max(1, min(round(max(planes.shape[1:]) / _SIDE), *planes.shape[1:]))
     small = avg_pool2d(planes.cpu().nan_to_num(0.0, 0.0, 0.0), step)
-    return avg_pool2d(pad(small, (1, 1, 1, 1), "replicate"), 3, 1)
-
-
-def _differences(plane: Tensor) -> tuple[Tensor, Tensor]:
-    """To the right and upwards, without the border."""
-    return plane[1:-1, 2:] - plane[1:-1, :-2], plane[:-2, 1:-1] - plane[2:, 1:-1]
+    return avg_pool2d(extended(small, 1), 3, 1)
 
 
 def _cross_slopes(normals: Tensor) -> tuple[Tensor, Tensor]:
     along_x, along_y = _smooth(normals[:2] / normals[2:].clamp(min=0.3))
-    return _differences(along_x)[1][1:-1, 1:-1], _differences(along_y)[0][1:-1, 1:-1]
+    return differences(along_x)[1][1:-1, 1:-1], differences(along_y)[0][1:-1, 1:-1]
 
 
 def _correlation(a: Tensor, b: Tensor) -> float:

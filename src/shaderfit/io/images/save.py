@@ -1,5 +1,6 @@
 """Images to files and to PIL."""
 
+import base64
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -132,3 +133,8 @@ def _write_png(file: BinaryIO, planes: Tensor, bits: int) -> None:
     for band in _bands(planes):
         writer.add(band)
     writer.finish()
+
+
+def png_data_url(image: Any) -> str:
+    """One image, for a page or a module to hold."""
+    return "data:image/png;base64," + base64.b64encode(encode_png(image)).decode()

@@ -1,10 +1,18 @@
-"""Small image filters, on tensors ``(..., C, H, W)``."""
+"""Small filters on pictures ``(..., C, H, W)``, for every analysis of a photograph."""
 
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+from .solvers.domain import Array
+
+# The weights of R, G and B in the luma that JPEG keeps whole.
+LUMA = (0.299, 0.587, 0.114)
 
 
 def lightness(image: Tensor) -> Tensor:
@@ -15,7 +23,7 @@ def lightness(image: Tensor) -> Tensor:
 def luma(image: Tensor) -> Tensor:
     """Lightness as the eye weighs R, G and B, ``(..., 1, H, W)``."""
     red, green, blue = image.split(1, -3)
-    return torch.mul(red, 0.299).add_(green, alpha=0.587).add_(blue, alpha=0.114)
+    return torch.mul(red, LUMA[0]).add_(green, alpha=LUMA[1]).add_(blue, alpha=LUMA[2])
 
 
 def slopes(image: Tensor) -> tuple[Tensor, Tensor]:
@@ -42,11 +50,12 @@ def gaussian(length: int, sigma: float, device: torch.device) -> Tensor:
     return weights / weights.sum(1, keepdim=True)
 
 
-def halve(image: Tensor) -> Tensor:
-    """Average blocks of 2 × 2 pixels, dropping an odd last row or column."""
-    height, width = (length // 2 * 2 for length in image.shape[-2:])
-    rows = image[..., 0:height:2, :width] + image[..., 1:height:2, :width]
-    return (rows[..., 0::2] + rows[..., 1::2]) * 0.25
+def halve(planes: Tensor) -> Tensor:
+    """The means of 2 × 2 pixels, less an odd row or column. With its gradient, it is quicker than pooling."""
+    rows, columns = (length // 2 for length in planes.shape[-2:])
+    top, bottom = planes[..., : 2 * rows, : 2 * columns].unflatten(-2, (rows, 2)).unbind(-2)
+    left, right = (top + bottom).unflatten(-1, (columns, 2)).unbind(-1)
+    return torch.add(left, right).div_(4)
 
 
 def smooth_halve(image: Tensor) -> Tensor:
@@ -72,18 +81,20 @@ def erode(weight: Tensor, pixels: int = 1) -> Tensor:
     return -functional.max_pool2d(-weight, 2 * pixels + 1, 1, pixels)
 
 
-def window(weight: Tensor, taper: float = 0.5) -> Tensor:
-    """Fade weights ``(1, H, W)`` out towards holes, and over a share ``taper`` of each side's length."""
+def taper(shape: Sequence[int], share: float = 0.5) -> Array:
+    """A window that rises as a sine over this share of each side. At 0.5, its square is Hann's window."""
+    lines = ((np.arange(length) + 0.5) / length for length in shape)
+    down, across = (np.sin(np.pi / 2 * (np.minimum(line, 1 - line) / share).clip(max=1)) for line in lines)
+    return np.asarray(np.outer(down, across))
 
-    def fade(length: int) -> Tensor:
-        line = (torch.arange(length, device=weight.device) + 0.5) / length
-        return torch.sin(torch.pi / 2 * (torch.minimum(line, 1 - line) / taper).clamp(max=1))
 
+def window(weight: Tensor, share: float = 0.5) -> Tensor:
+    """Fade weights ``(1, H, W)`` out towards holes, and by a ``taper`` towards the border."""
     inner = erode(weight)
     if not inner.max() > 0:
         inner = weight
     soft = inner * blur(inner, 2.0) if inner.min() < inner.max() else inner
-    return soft * fade(weight.shape[-2])[:, None] * fade(weight.shape[-1])
+    return soft * soft.new_tensor(taper(weight.shape[-2:], share))
 
 
 def frequencies(width: int, height: int, device: torch.device) -> tuple[Tensor, Tensor]:
@@ -105,6 +116,11 @@ def transform(image: Tensor, weights: Tensor) -> Tensor:
 def squared(spectrum: Tensor) -> Tensor:
     real, imaginary = spectrum.real, spectrum.imag
     return (real * real).addcmul_(imaginary, imaginary)
+
+
+def vertex(before: Any, peak: Any, after: Any) -> Any:
+    """How far beyond the middle of three samples the parabola through them has its top."""
+    return 0.5 * (before - after) / np.minimum(before - 2 * peak + after, -1e-12)
 
 
 def power(image: Tensor, weights: Tensor) -> Tensor:

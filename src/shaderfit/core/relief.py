@@ -1,4 +1,4 @@
-"""What follows from a height map: normals and ambient occlusion.
+"""What follows from a height map: slopes, normals and ambient occlusion.
 
 Heights are ``(1, H, W)`` with the top row first. The functions that take a margin use it up, so that a
 picture drawn in bands, or one that repeats, gets no seams.
@@ -18,15 +18,23 @@ _DIRECTIONS, _DISTANCES = 8, 6
 
 def extended(height: Tensor, margin: int) -> Tensor:
     """The height with its border carried on for ``margin`` pixels."""
-    return pad(height[None], (margin,) * 4, mode="replicate")[0]
+    return pad(height, (margin,) * 4, mode="replicate")
+
+
+def differences(image: Tensor) -> tuple[Tensor, Tensor]:
+    """The change over two pixels to the right and upwards, of ``(..., H, W)`` with a margin of 1."""
+    return image[..., 1:-1, 2:] - image[..., 1:-1, :-2], image[..., :-2, 1:-1] - image[..., 2:, 1:-1]
+
+
+def facing(right: Tensor, up: Tensor) -> Tensor:
+    """The unit normals ``(..., 3, H, W)`` of a surface with the slopes ``(..., 1, H, W)``."""
+    scale = (right * right + up * up + 1).rsqrt()
+    return torch.cat([-right * scale, -up * scale, scale], -3)
 
 
 def normals(height: Tensor) -> Tensor:
     """Unit normals, y up, from heights in pixels with a margin of 1. Differences see a cliff."""
-    right = (height[0, 1:-1, 2:] - height[0, 1:-1, :-2]) / 2
-    up = (height[0, :-2, 1:-1] - height[0, 2:, 1:-1]) / 2
-    scale = (right * right + up * up + 1).rsqrt()
-    return torch.stack([-right * scale, -up * scale, scale])
+    return facing(*(rise / 2 for rise in differences(height)))
 
 
 def reach(rows: int) -> int:
