@@ -31,12 +31,13 @@ function lit(background, sunward) {
   return [scene.add(sun, new THREE.HemisphereLight(0xdde8ff, 0x887766, 1.0)), sun];
 }
 
-/** A wall 40 m long and 6 m high, from 1.5 m away. The camera steps 5 mm along it and 1 mm up. */
+let draw;
+
+/** Sets up a wall 40 m long and 6 m high, seen from 1.5 m away, and gives the column at which it is 8 m along. */
 export async function wall({ files, maps, size, anisotropy }) {
-  const [scene] = lit(0xff00ff, [-0.5, 0.6, 0.6]), found = {}, materials = {};
+  const [scene] = lit(0xff00ff, [-0.5, 0.6, 0.6]), materials = {};
   for (const [kind, file] of Object.entries(files)) {
     materials[kind] = kind === "maps" ? await baked(file, maps, anisotropy) : await live(file);
-    found[kind] = { frames: [], times: [] };
   }
   const geometry = new THREE.PlaneGeometry(40, 6).translate(19, 0, 0), uv = geometry.attributes.uv;
   const { width, height } = materials.maps.map.image;
@@ -44,22 +45,26 @@ export async function wall({ files, maps, size, anisotropy }) {
   const mesh = new THREE.Mesh(geometry), camera = new THREE.PerspectiveCamera(35, 16 / 9, 0.1, 100);
   scene.add(mesh);
   renderer.setSize(640, 360);
-  const gl = renderer.getContext(), pixel = new Uint8Array(4);
-  // The materials take turns, so that a busy machine slows them alike. The first round compiles.
-  for (let step = -1; step < 6; step++) {
+  draw = (kind, step) => {
     camera.position.set(0.005 * step, 0.001 * step, 1.5);
     camera.lookAt(camera.position.clone().add(new THREE.Vector3(1, 0, -0.6)));
-    for (const [kind, material] of Object.entries(materials)) {
-      mesh.material = material;
-      const began = performance.now();
-      renderer.render(scene, camera);
-      gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
-      if (step < 0) continue;
-      found[kind].times.push(performance.now() - began);
-      found[kind].frames.push(renderer.domElement.toDataURL());
-    }
-  }
-  return { ...found, far: Math.round(320 + 320 * new THREE.Vector3(8, 0, 0).project(camera).x) };
+    mesh.material = materials[kind];
+    renderer.render(scene, camera);
+  };
+  for (const kind in materials) frame({ kind, step: 0 }); // This compiles them.
+  return { far: Math.round(320 + 320 * new THREE.Vector3(8, 0, 0).project(camera).x) };
+}
+
+/** Draws the wall. With each step, the camera moves 5 mm along it and 1 mm up. */
+export function frame({ kind, step }) {
+  draw(kind, step);
+  const gl = renderer.getContext();
+  gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+  return {};
+}
+
+export function picture() {
+  return { url: renderer.domElement.toDataURL() };
 }
 
 function rock() {

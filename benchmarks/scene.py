@@ -17,17 +17,20 @@ import statistics
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PIL import Image
-from selenium import webdriver
 
 import shaderfit as sf
+from harness.browser import chromium
 
 MOST_SHIMMER, MOST_TIME = 1.5, 1 / 3
 _PAGE = """<link rel="icon" href="data:,">
@@ -46,16 +49,10 @@ class _Quiet(SimpleHTTPRequestHandler):
 def _stage() -> Iterator[tuple[Path, object]]:
     """A folder that is served to Chromium, and a function that calls one of scene.js."""
     build = Path(os.environ.get("SHADERFIT_THREE") or Path(sys.prefix, "node_modules", "three"), "build")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    flags = "headless=new use-angle=swiftshader enable-unsafe-swiftshader disable-dev-shm-usage"
-    flags += " disable-gpu-watchdog disable-background-networking disable-component-update no-proxy-server"
-    for flag in flags.split() + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
     with (
         tempfile.TemporaryDirectory() as folder,
         ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as server,
-        webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as page,
+        chromium() as page,
     ):
         for file in (build / "three.module.js", build / "three.core.js", Path(__file__).with_suffix(".js")):
             shutil.copy(file, folder)
@@ -87,6 +84,21 @@ def _shimmer(frames: list[np.ndarray], columns: slice) -> float:
     return float(np.abs(np.diff(stack, axis=0))[:, on_wall].mean())
 
 
+def _frames(call, kinds: Iterable[str], steps: int = 4) -> tuple[dict, dict]:
+    """Each kind's frames, and the median of the CPU time that Chromium spent on one, in milliseconds."""
+
+    def spent() -> float:
+        return 1000 * sum(sum(child.cpu_times()[:4]) for child in psutil.Process().children(recursive=True))
+
+    frames, times = defaultdict(list), defaultdict(list)
+    for step, kind in product(range(steps), kinds):
+        before = spent()
+        call("frame", kind=kind, step=step)
+        times[kind].append(spent() - before)
+        frames[kind].append(_pixels(call("picture")["url"]))
+    return frames, {kind: statistics.median(each) for kind, each in times.items()}
+
+
 def wall(options: argparse.Namespace) -> int:
     print("| Material | Drawn as | Change | Times its maps' | Beyond 8 m | Frame, ms | Times the other's |")
     print("|---|---|--:|--:|--:|--:|--:|")
@@ -101,10 +113,9 @@ def wall(options: argparse.Namespace) -> int:
                 kinds["other"] = Path(shutil.copy(options.against[index], folder / f"other{index}.js")).name
             has = [file.name for file in (folder / kinds["maps"]).iterdir()]
             found = call("wall", files=kinds, maps=has, size=options.size, anisotropy=options.anisotropy)
-            frames = {kind: list(map(_pixels, found[kind]["frames"])) for kind in kinds}
+            frames, times = _frames(call, kinds)
             parts = slice(None), slice(found["far"], None)
             changes = {kind: [_shimmer(frames[kind], part) for part in parts] for kind in kinds}
-            times = {kind: statistics.median(found[kind]["times"]) for kind in kinds}
             for kind in kinds:
                 whole, far = (own / maps for own, maps in zip(changes[kind], changes["maps"], strict=True))
                 share = times[kind] / times["other"] if options.against else float("nan")
