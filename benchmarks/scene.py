@@ -1,11 +1,13 @@
 """Exported materials in three.js, in Chromium's software WebGL: figures for docs/benchmarks.md.
 
     python -m benchmarks scene wall FIT [FIT ...] [--against OLD.js ...]
+    python -m benchmarks scene controls FIT [FIT ...]
     python -m benchmarks scene room WALL FLOOR PILLAR BALL ROCK --out scene.png
 
 A material is a fit's folder, a shader's file or a bundled name. `wall` runs each into the distance, moves the
 camera a little, and compares the change of its pixels with that of its own baked maps. `--against` gives
 for each a module that another version exported with `--to three`, which is drawn and timed in the same run.
+`controls` needs no browser: it measures the mean tilt over `scale`, and the share that a blend covers.
 """
 
 import argparse
@@ -27,12 +29,13 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import torch
 from PIL import Image
 
 import shaderfit as sf
 from harness.browser import chromium
 
-MOST_SHIMMER, MOST_TIME = 1.5, 1 / 3
+MOST_SHIMMER, MOST_TIME, MOST_TILT, MOST_SHARE = 1.5, 1 / 3, 0.2, 0.05
 _PAGE = """<link rel="icon" href="data:,">
 <script type="importmap">{"imports": {"three": "./three.module.js"}}</script>"""
 _CALL = """const [name, given, done] = arguments;
@@ -131,6 +134,32 @@ def wall(options: argparse.Namespace) -> int:
     return 0 if met else 1
 
 
+def controls(options: argparse.Namespace) -> int:
+    print(
+        "| Material | Tilt at scale 2 over 0.5: same pixels a metre | Same picture | Share missed: worst, RMS |"
+    )
+    print("|---|--:|--:|--:|")
+    met, clear = True, sf.Shader("out vec4 color; void main() { color = vec4(0.0); }")
+    for name in options.materials:
+        shader, misses = sf.load(name), []
+        near, far, small = (
+            float(
+                (2 * sf.normal_map(shader, {"scale": scale}, width=width)[2] - 1).clamp(max=1).acos().mean()
+            )
+            for scale, width in ((0.5, 256), (2.0, 1024), (0.5, 1024))
+        )
+        for where in ("hollows", "peaks", "patches"):
+            # The blend's alpha is then the share that is left. Its own calibration takes other seeds.
+            blend, seeds = sf.blend(shader, clear, where=where), torch.arange(100, 108)
+            for coverage in (0.1, 0.3, 0.5, 0.8):
+                left = blend.render({"seed": seeds, "coverage": coverage}, 128)[:, 3].mean((1, 2))
+                misses += (1 - left - coverage).abs().tolist()
+        shares = f"{max(misses):.3f}, {np.mean(np.square(misses)) ** 0.5:.3f}"
+        print(f"| {Path(name).stem} | {far / near:.2f} | {far / small:.2f} | {shares} |", flush=True)
+        met &= max(abs(far / near - 1), abs(far / small - 1)) <= MOST_TILT and max(misses) <= MOST_SHARE
+    return 0 if met else 1
+
+
 def room(options: argparse.Namespace) -> int:
     with _stage() as (folder, call):
         files = [f"material{index}.js" for index in range(5)]
@@ -151,6 +180,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--anisotropy", type=int, default=1, help="of the maps; 1 is three.js's default")
     add("--out", type=Path, help="a picture of each first frame")
     parser.set_defaults(**vars(default.parse_args([])))
+    commands.add_parser("controls").add_argument("materials", nargs="+")
     add = commands.add_parser("room").add_argument
     add("materials", nargs=5, metavar="MATERIAL", help="for the wall, the floor, a pillar, a ball and a rock")
     add("--sizes", nargs=5, type=float, metavar="METRES", help="by default each fit's own, or 1")
@@ -159,6 +189,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    if options.command != "room" and options.against and len(options.against) != len(options.materials):
+    if options.against and len(options.against) != len(options.materials):
         sys.exit("--against needs one file for each material")
-    return (room if options.command == "room" else wall)(options)
+    return {"room": room, "controls": controls}.get(options.command, wall)(options)

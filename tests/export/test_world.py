@@ -12,6 +12,7 @@ from harness.engine_hosts import SHARE, Case, blender, encoded, hlsl, samples, s
 from harness.engine_hosts.godot_language import faults
 from harness.programs import module
 from shaderfit.backends import opengl
+from shaderfit.materials import library
 
 FILTERED = sf.Shader(samples.FILTERED)
 RAMP = sf.Shader(shapes.RULERS["filtered"])
@@ -120,6 +121,41 @@ def test_a_vertex_colour_or_a_mask_drives_a_coverage_in_three(page, tmp_path):
     with three.opened(page, tmp_path):
         urls = page.execute_async_script(script)
     assert [float(canvas_image(url)[1].round().mean()) for url in urls] == pytest.approx([0.25, 0.5, 0.8])
+
+
+def test_three_compiles_the_switch_for_tiling_again_when_it_changes(page, tmp_path):
+    source = (
+        "uniform bool tileable = false; // tiled(1)\nvoid main() { gl_FragColor = vec4(tileable, 0, 0, 1); }"
+    )
+    sf.Shader(source).export("three", tmp_path / "tile.js")
+    script = """(async () => {
+        const THREE = await import("three"), material = new (await import("./tile.js")).default();
+        const renderer = (window.renderer ??= new THREE.WebGLRenderer({ preserveDrawingBuffer: true }));
+        const scene = new THREE.Scene().add(new THREE.Mesh(new THREE.PlaneGeometry(2, 2), material));
+        scene.add(new THREE.AmbientLight(0xffffff, 9));
+        return [false, true, false, true].map((value) => {
+            material.uniforms.tileable.value = value;
+            renderer.render(scene, new THREE.OrthographicCamera(-1, 1, 1, -1, -1, 1));
+            return renderer.domElement.toDataURL();
+        });
+    })().catch(String).then(arguments[0])"""
+    with three.opened(page, tmp_path):
+        urls = page.execute_async_script(script)
+    assert [float(canvas_image(url)[0].round().mean()) for url in urls] == [0, 1, 0, 1]
+
+
+def test_a_materials_pixel_counts_as_larger_only_at_a_slant():
+    shader = sf.Shader(f"""uniform vec2 u_resolution; uniform float stretch;
+    const float scale = 1.0; const int seed = 0; const bool tileable = false;
+    {library.text(["grid"])}
+    void main() {{
+        measure(stretch * vec2(0.003, 0.004), vec2(-0.004, 0.003));
+        gl_FragColor = vec4(length(footprint[1]) / 0.005);
+    }}""")
+    sizes = shader.render({"stretch": torch.tensor([1.0, 1.05, 2.0, 30.0])}, 1, backend="torch")[
+        :, 0
+    ].flatten()
+    assert sizes.tolist() == pytest.approx([1, 1, 2, 2], abs=0.01)
 
 
 def test_godot_reads_a_coverage_from_its_source_and_unitys_short_form_has_it(tmp_path):

@@ -210,7 +210,7 @@ class _Writer:
         material, structure = self._material, self._material.structure
         base, *others = material.substances
         yield "\nvoid main() {"
-        yield "    footprint = mat2(dFdx(uv) * extent(), dFdy(uv) * extent());"
+        yield "    measure(dFdx(uv), dFdy(uv));"
         yield f"    float octaves = 0.5 * log2(blur2(mat2({literal(1 / material.pixel, 4)})) + 1e-9);"
         yield "    distance_steps = clamp(0.631 * octaves - vec4(0.0, 1.0, 2.0, 3.0), 0.0, 1.0);"
         yield "    closeness = clamp(-0.5 * octaves, 0.0, 1.0);"

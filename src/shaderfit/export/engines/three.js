@@ -134,6 +134,26 @@ function converted({ type, choices }, value) {
   return type.startsWith("vec") ? new THREE[`Vector$${value.length}`](...value) : [...value];
 }
 
+// A `compiled` parameter is a constant in the code, so changing it compiles the material again.
+function recompiling(material, value) {
+  return {
+    get value() {
+      return value;
+    },
+    set value(next) {
+      material.needsUpdate = next !== value;
+      value = next;
+    },
+  };
+}
+
+function specialised(uniforms) {
+  const constants = Object.entries(parameters).filter(([, { compiled }]) => compiled);
+  const fix = (text, [name, { uniform }]) =>
+    text.replace(`uniform bool $${uniform};`, `const bool $${uniform} = $${Boolean(uniforms[name].value)};`);
+  return constants.reduce(fix, code);
+}
+
 function insert(source, anchor, text) {
   if (!source.includes(anchor)) throw new Error(`$name: this three.js has no "$${anchor}"`);
   return source.replace(anchor, () => text.replace("@", anchor));
@@ -150,7 +170,7 @@ export class $name extends THREE.MeshStandardMaterial {
       Object.entries(parameters).map(([name, parameter]) => {
         const uniform = { value: converted(parameter, given.get(name) ?? parameter.value ?? textures.get(parameter) ?? null) };
         if (uniform.value === null) ready.then(() => (uniform.value ??= textures.get(parameter)));
-        return [name, uniform];
+        return [name, parameter.compiled ? recompiling(this, uniform.value) : uniform];
       }),
     );
     /** The picture's size in pixels. It sets the pattern's proportions. */
@@ -171,7 +191,7 @@ export class $name extends THREE.MeshStandardMaterial {
     shader.vertexShader = insert(shader.vertexShader, "#include <project_vertex>", `@$${vertex}`);
     const normal = size ? "mat3(viewMatrix) * sf_normal" : "sf_tilted(normal, -vViewPosition, sf_normal)";
     for (const [anchor, text] of [
-      ["void main() {", `$${shared}$${code}\n@`],
+      ["void main() {", `$${shared}$${specialised(this.uniforms)}\n@`],
       ["#include <map_fragment>", `$${fragment}@`],
       ["#include <roughnessmap_fragment>", "@\nroughnessFactor *= sf_maps.y;"],
       ["#include <metalnessmap_fragment>", $metalness ? "@\nmetalnessFactor *= sf_maps.z;" : "@"],
@@ -183,7 +203,7 @@ export class $name extends THREE.MeshStandardMaterial {
 
   // Every export has the same onBeforeCompile, by which three.js would take them for one program.
   customProgramCacheKey() {
-    return shared + code;
+    return shared + specialised(this.uniforms);
   }
 
   copy(source) {

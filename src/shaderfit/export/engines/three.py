@@ -82,6 +82,8 @@ def _entry(job: Job, each: Input, uniform: str) -> dict[str, Any]:
         "choices": param.choices,
         "group": param.group,
         "advanced": param.advanced,
+        # As a uniform, the switch for tiling takes a third of a composed material's time in software WebGL.
+        "compiled": type.name == "bool" and param.tiled is not None,
         "description": param.doc,
         "uniform": uniform,
         "image": job.values.get(each.label) is not None

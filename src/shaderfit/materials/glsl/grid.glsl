@@ -10,6 +10,13 @@ float blur2(mat2 cells) {
 // How much of the surface the picture shows, in heights of the photograph.
 vec2 extent() { return scale * vec2(u_resolution.x / u_resolution.y, 1.0); }
 
+// Seen at a slant, a pixel counts as up to twice as large, against shimmer.
+/// Normals come from neighbouring pixels, and need that. It starts slowly and is 2 from a stretch of 1.8.
+void measure(vec2 dx, vec2 dy) {
+    footprint = mat2(dx * extent(), dy * extent());
+    footprint *= clamp(6.0 * blur2(mat2(1.0)) / max(abs(determinant(footprint)), 1e-18) - 5.0, 1.0, 2.0);
+}
+
 /// `cells` takes a position to a lattice. In a tile, `span` is the picture in whole cells and `back` its inverse.
 struct Grid { mat2 cells, span, back; };
 

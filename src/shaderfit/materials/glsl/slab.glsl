@@ -8,6 +8,9 @@ Piece slab(vec2 from, vec2 sides, float size, vec2 axis, float ends, vec4 r, boo
     near *= near * near * near;
     float edge = min(gap.x, gap.y) * inversesqrt(sqrt(near.x + near.y));
     vec2 pixel = vec2(length(axis * footprint), length(vec2(-axis.y, axis.x) * footprint)) / size;
-    float blur = dot(near, pixel) / (near.x + near.y);
+/// A slanted pixel may be thin across the nearest joint, and yet longer than the piece.
+    vec2 span = pixel * min(size / sides, 1.0);
+    span *= min(span, 1.0);
+    float blur = max(dot(near, pixel) / (near.x + near.y), max(span.x, span.y));
     return tile(edge, blur, size, r, odd ? 1.0 : -1.0, from / sides, corner.x * corner.y, grain);
 }

@@ -62,7 +62,7 @@ float covered(float level, float zoom) {
 
 void main() {
     float zoom = $zoom;
-    footprint = mat2($dx * extent(), $dy * extent());
+    measure($dx, $dy);
 
     $main
 }
