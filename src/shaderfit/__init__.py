@@ -10,18 +10,24 @@ from .core.params import Param
 if TYPE_CHECKING:
     from . import glsl as glsl
     from . import losses as losses
-    from .checks.diagnose import diagnose
-    from .checks.parity import parity
-    from .fitting.monitor import Progress
-    from .io.images import load_image, save_image
-    from .shader import Shader, load
-    from .shader.handwritten.shader import TorchShader
-    from .shader.spatial import normal_map, spatial_gradient
-    from .ui.widget import explore
-    from .ui.window import preview
-    from .workflow.api import Fit, fit, load_fit
-    from .workflow.blending import blend
-    from .workflow.many import Outcome, fit_many
+    from .checks.diagnose import diagnose as diagnose
+    from .checks.parity import parity as parity
+    from .fitting.monitor import Progress as Progress
+    from .io.images import load_image as load_image
+    from .io.images import save_image as save_image
+    from .shader import Shader as Shader
+    from .shader import load as load
+    from .shader.handwritten.shader import TorchShader as TorchShader
+    from .shader.spatial import normal_map as normal_map
+    from .shader.spatial import spatial_gradient as spatial_gradient
+    from .ui.widget import explore as explore
+    from .ui.window import preview as preview
+    from .workflow.api import Fit as Fit
+    from .workflow.api import fit as fit
+    from .workflow.api import load_fit as load_fit
+    from .workflow.blending import blend as blend
+    from .workflow.many import Outcome as Outcome
+    from .workflow.many import fit_many as fit_many
 
 __version__ = "0.2.0"
 
@@ -51,28 +57,7 @@ _LAZY = {
 }
 _MODULES = ("glsl", "losses")
 
-__all__ = [
-    "Fit",
-    "Outcome",
-    "Param",
-    "Progress",
-    "Shader",
-    "ShaderfitError",
-    "TorchShader",
-    "blend",
-    "diagnose",
-    "explore",
-    "fit",
-    "fit_many",
-    "load",
-    "load_fit",
-    "load_image",
-    "normal_map",
-    "parity",
-    "preview",
-    "save_image",
-    "spatial_gradient",
-]
+__all__ = ["Param", "ShaderfitError", *_LAZY]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,17 +11,11 @@ from . import options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_shader(parser)
-    add, count = parser.add_argument, options.positive_int
+    add = parser.add_argument
     add("--to", metavar="FORMAT", required=True, help=", ".join(FORMATS))
     add("--out", metavar="PATH", type=Path, required=True, help="a file, or for maps a folder")
-    add("--width", metavar="N", type=count, help="maps, html and the engines: in pixels, up to 16384")
-    add("--height", metavar="N", type=count, help="default: square, or the shape of a fit's target")
-    add(
-        "--samples",
-        metavar="N",
-        type=count,
-        help="maps: average N × N points in each pixel (default: a fit's, or 2)",
-    )
+    samples = "maps: average N × N points in each pixel (default: a fit's, or 2)"
+    options.add_picture(parser, "maps, html and the engines: in pixels, up to 16384", samples)
     add("--normals", choices=("opengl", "directx"), help="maps: green points up, or down (default: opengl)")
     add(
         "--depth",

@@ -56,6 +56,13 @@ def add_expose(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_picture(parser: argparse.ArgumentParser, width: str, samples: str) -> None:
+    """Add ``--width``, ``--height`` and ``--samples``, given the help that differs between commands."""
+    height = "default: square, or the shape of a fit's target"
+    for flag, help in (("--width", width), ("--height", height), ("--samples", samples)):
+        parser.add_argument(flag, metavar="N", type=positive_int, help=help)
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 

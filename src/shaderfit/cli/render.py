@@ -24,19 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help=".png, .jpg, .webp, .tif, .tga, .bmp, .exr or .hdr",
     )
-    add("--width", metavar="N", type=options.positive_int, help="in pixels (default: 512)")
-    add(
-        "--height",
-        metavar="N",
-        type=options.positive_int,
-        help="default: square, or the shape of a fit's target",
-    )
-    add(
-        "--samples",
-        metavar="N",
-        type=options.positive_int,
-        help="average N × N points in each pixel (default: 1, or as a fit did)",
-    )
+    samples = "average N × N points in each pixel (default: 1, or as a fit did)"
+    options.add_picture(parser, "in pixels (default: 512)", samples)
     add("--output", default="color", help=f"color (the default), {', '.join(CHANNELS)}")
     add("--bits", type=int, choices=(8, 16, 32), help="for each channel; 32 is float")
     add("--gl", action="store_true", help="render with OpenGL")

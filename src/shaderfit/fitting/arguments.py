@@ -7,6 +7,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from ..core.errors import ShaderfitError, suggestion
 
@@ -66,3 +68,11 @@ def rectangle(name: str, value: Any) -> tuple[int, ...]:
             f"{name} must be left, top, width and height, in whole pixels, not {value!r:.60}"
         )
     return sides
+
+
+def one_number(value: Any, demand: str, kinds: Any = Tensor) -> Tensor:
+    """What a user's function returned, as a tensor with no dimensions."""
+    if not isinstance(value, kinds) or (isinstance(value, Tensor) and value.numel() != 1):
+        found = f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else f"a {type(value).__name__}"
+        raise ShaderfitError(f"{demand}, not {found}")
+    return torch.as_tensor(value).reshape(())

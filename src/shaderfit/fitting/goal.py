@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.errors import EndlessLoop, ShaderfitError
+from ..core.errors import EndlessLoop
+from .arguments import one_number
 from .losses import Loss
 from .model import channels
 from .model.space import Array, Space
@@ -97,13 +98,9 @@ class Goal:
         else:
             image = torch.cat([self.picture(x)[:3], torch.ones_like(target.image[:1])])
         value = loss(target.shown(image if space.light is None else space.light.apply(image)), target.rgba())
-        if not isinstance(value, Tensor) or value.numel() != 1:
-            found = (
-                f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else f"a {type(value).__name__}"
-            )
-            raise ShaderfitError(f"loss must return a tensor that holds one number, not {found}")
+        value = one_number(value, "loss must return a tensor that holds one number")
         maps = replace(target, alpha=None)
         if others := channels.planes(maps)[1:]:
             drawn = target.shown(channels.render(space.shader, values, maps, self.samples)[0, 3:])
             value = value + target.average((drawn - torch.cat(others)).square()).mean()
-        return value.reshape(())
+        return value

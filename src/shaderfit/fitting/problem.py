@@ -117,12 +117,9 @@ class Problem:
         if self.options.penalty is None:
             return torch.zeros((), device=self.space.device)
         value = self.options.penalty(self.space.tensors(x))
-        if not isinstance(value, Tensor | Real) or (isinstance(value, Tensor) and value.numel() != 1):
-            found = (
-                f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else f"a {type(value).__name__}"
-            )
-            raise ShaderfitError(f"penalty must return one number, not {found}")
-        return torch.as_tensor(value).to(self.space.device).reshape(())
+        return arguments.one_number(value, "penalty must return one number", Tensor | Real).to(
+            self.space.device
+        )
 
 
 class Match(NamedTuple):

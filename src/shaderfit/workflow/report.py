@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from html import escape
-from itertools import groupby
 
 from torch import Tensor
 
 from ..core.paramtext import format_value
 from ..io.images.thumbnails import reduced
+from ..shader.controls import sections
 from ..shader.display import SIDE, block, figure, muted, value_tables
 from .result import Result
 
@@ -46,12 +46,11 @@ def text(result: Result) -> str:
 def _values(result: Result) -> Iterator[str]:
     """The declared parameters under their groups, with those of no group first."""
     params, values = result.solution.shader.params, result.solution.params
-    declared = [name for name in values if not params[name].inline]
-    names = [name for name in declared if not params[name].advanced]
-    order = list(dict.fromkeys([None, *(params[name].group for name in names)]))
-    names.sort(key=lambda name: order.index(params[name].group))
+    declared = {name: params[name] for name in values if not params[name].inline}
+    groups = {group: names for (group, advanced), names in sections(declared).items() if not advanced}
+    names = [name for members in groups.values() for name in members]
     width = max(map(len, names), default=0)
-    for group, members in groupby(names, lambda name: params[name].group):
+    for group, members in groups.items():
         if group is not None:
             yield f"{group}:"
         for name in members:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import BytesIO
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +111,7 @@ def focal_length(photograph: object) -> float | None:
             return photograph.focal
         photograph = BytesIO(photograph.content)
     with suppress(Exception):  # Damaged EXIF raises nearly every type there is, and only costs this hint.
-        if isinstance(photograph, str | PathLike | BytesIO):
+        if isinstance(photograph, BytesIO):
             with Image.open(photograph, formats=("JPEG", "TIFF", "WEBP")) as image:
                 return focal_length(image)
         if isinstance(photograph, Image.Image):
