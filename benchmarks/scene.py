@@ -135,9 +135,7 @@ def wall(options: argparse.Namespace) -> int:
 
 
 def controls(options: argparse.Namespace) -> int:
-    print(
-        "| Material | Tilt at scale 2 over 0.5: same pixels a metre | Same picture | Share missed: worst, RMS |"
-    )
+    print("| Material | Tilt, scale 2 over 0.5: same sharpness | Same size | Share missed: worst, RMS |")
     print("|---|--:|--:|--:|")
     met, clear = True, sf.Shader("out vec4 color; void main() { color = vec4(0.0); }")
     for name in options.materials:
