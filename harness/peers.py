@@ -97,6 +97,8 @@ def drjit(port: Any, p: torch.Tensor, target: torch.Tensor) -> Step:
     ops = _ops(
         dr,
         floor=lambda x: dr.floor(dr.detach(x)),
+        # At a tie, the slope is then the first argument's, as ours is.
+        maximum=lambda a, b: dr.maximum(b, a),
         where=lambda condition, a, b: dr.select(condition, array(a), array(b)),
         detach=dr.detach,
         to_int=Int,

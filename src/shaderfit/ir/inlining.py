@@ -150,6 +150,13 @@ def pruned(outputs: Sequence[Node]) -> tuple[Node, ...]:
     return rewrite_calls(outputs, rule)
 
 
+def unshared(outputs: Sequence[Node]) -> tuple[Node, ...]:
+    """With the functions that kernels share inlined, and trimmed to these outputs."""
+    return pruned(
+        rewrite_calls(outputs, lambda call, args: call.attr.inlined(args) if call.attr.is_shared else None)
+    )
+
+
 def needed(outputs: Sequence[Node]) -> set[Node]:
     """The nodes that ``pruned`` would leave outside the functions, without its work."""
     return {node for owner, node in _used(Schedule(outputs)) if owner is None}

@@ -8,6 +8,7 @@ from torch import Tensor
 from ...edges.crossing import Crossing
 from ...ir.discontinuities import DIRECTION
 from ...ir.graph import Node, X, Y, building, const, input, load, make, select
+from ...ir.inlining import unshared
 from ...ir.levels import PIXEL, UNIFORM
 from ...ir.ops import Op, Reduction
 from ...ir.program import Program
@@ -42,7 +43,10 @@ def _has_loops(program: Program) -> bool:
 
 def _differentiable(outputs: Sequence[Node], wanted: Wanted, form: Form) -> Sequence[Node]:
     outputs = linearize_loops(outputs, _leaves(wanted))
-    return with_tapes(outputs, shared_only=not wanted) if form.taped else outputs
+    if form.taped:
+        return with_tapes(outputs, shared_only=not wanted)
+    # With no tape, a shared function's adjoint would repeat it, and return hundreds of terms on the stack.
+    return unshared(outputs) if wanted else outputs
 
 
 def _gradient(outputs: Sequence[Node], seeds: Sequence[Node], wanted: Wanted, form: Form) -> list[Node]:
