@@ -294,11 +294,6 @@ void lay_out(vec2 p) {
 		124);
 	tones = piece.tones;
 	form = shown(piece.blur) * (piece.form - vec4(-0.00222, -0.000548, -0.000285, 0.0367));
-	reach = joint_width * max(0.5 + 0.44*tones.x + 0.25*tones.y + 0.62*veins1.w + 0.078*n4.z - 0.075*swirls1.z
-		+ 0.3*veins2.w + 0.071*n4.x - 0.072*n3.z - 0.066*swell.x + 0.12*n6.w + 0.64*form.w - 0.32*creases.w
-		+ 0.037*streaks1.x + 0.034*n2.x + 0.022*swell.y + 0.11*motif1.y - 0.05*form.z - 0.015*n2.w + 0.012*n5.w
-		+ 0.0071*n1.z + 0.022*form.x - 0.0036*streaks4.z + 0.0035*streaks5.x - 0.0031*n3.x + 0.0311, 0.0);
-	bevel = bevels(piece, reach, vec3(0.0511, 0.0764, 0.0145), vec3(0.227, 0.283, 0.12));
 	p = vec2(piece.place.x, piece.place.y);
 	motif_blur = blur2(mat2(1.0 / piece.size)) * vec2(0.0625, 1.0);
 	motif1.x = 0.39*wave(p, 0, 2, 0.07) + 0.17*wave(p, 0, 6, 0.75) + 0.24*wave(p, 0, 5, 0.33) + 0.082*wave(p, 0, 10, 0.05)
@@ -311,6 +306,11 @@ void lay_out(vec2 p) {
 		+ 0.032*wave(p, 14, 0, 0.45) + 0.064*wave(p, 2, 6, 0.45) + 0.053*wave(p, 22, 0, 0.44) + 0.073*wave(p, 2, 3, 0.08)
 		+ 0.034*wave(p, 1, 0, 0.01);
 	motif1.y = shown(3.0 * piece.blur) * (logistic(motif1.x - 0.0673) - 0.48);
+	reach = joint_width * max(0.5 + 0.44*tones.x + 0.25*tones.y + 0.62*veins1.w + 0.078*n4.z - 0.075*swirls1.z
+		+ 0.3*veins2.w + 0.071*n4.x - 0.072*n3.z - 0.066*swell.x + 0.12*n6.w + 0.64*form.w - 0.32*creases.w
+		+ 0.037*streaks1.x + 0.034*n2.x + 0.022*swell.y + 0.11*motif1.y - 0.05*form.z - 0.015*n2.w + 0.012*n5.w
+		+ 0.0071*n1.z + 0.022*form.x - 0.0036*streaks4.z + 0.0035*streaks5.x - 0.0031*n3.x + 0.0311, 0.0);
+	bevel = bevels(piece, reach, vec3(0.0511, 0.0764, 0.0145), vec3(0.227, 0.283, 0.12));
 	contrast = 2.0 * logistic(6.6*bevel.z + 1.5*n5.w - 7.2*form.w - 1.7*bevel.x - 2.3*motif1.y - 0.42*motif1.x - 0.61*form.y
 		- 3.29);
 }

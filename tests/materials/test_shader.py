@@ -1,6 +1,7 @@
 """A composed shader is what was trained, and its controls do what they say."""
 
 import json
+from dataclasses import replace
 
 import pytest
 import torch
@@ -64,6 +65,17 @@ def test_the_text_is_plain_and_short_with_few_controls_in_groups(fit):
 def test_the_saved_model_prints_the_shader(fit):
     saved = json.loads(json.dumps(fit.to_json()))["material"]
     assert writer.write(model.from_json(saved)) == fit.shader.source
+
+
+def test_a_motif_is_drawn_before_the_joint_that_it_chips(fit):
+    material = model.from_json(fit.to_json()["material"])
+
+    def drawn(weight):
+        motif, chipping = model.Motif("motif1", ((1, 0, 0.0, 2.0),), 0.0), model.Sum({"motif1.y": weight})
+        structure = replace(material.structure, motifs=(motif,), chipping=chipping)
+        return sf.Shader(writer.write(replace(material, structure=structure))).render(width=64)
+
+    assert is_mortar(drawn(0.5)).sum() > is_mortar(drawn(0.0)).sum()
 
 
 def test_every_shown_control_has_a_visible_effect(fit):

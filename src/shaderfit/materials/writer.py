@@ -165,12 +165,13 @@ class _Writer:
     def _profiles(self, structure: Structure) -> Iterator[str]:
         yield "    tones = piece.tones;"
         yield f"    form = shown(piece.blur) * (piece.form - {_vector(structure.form_mean)});"
+        # The chipping of the joints may read these.
+        for motif in structure.motifs:
+            yield from _motif(motif, structure.aspect)
         width, chipping = self._joint_width(structure), _sum(structure.chipping)
         yield f"    reach = {width} * max(0.5 + {chipping}, 0.0);"
         widths, mean = _vector(structure.bevel_widths), _vector(structure.bevel_mean)
         yield f"    bevel = bevels(piece, reach, {widths}, {mean});"
-        for motif in structure.motifs:
-            yield from _motif(motif, structure.aspect)
 
     def _substance(self, each: Substance) -> Iterator[str]:
         name, group = each.name, each.name.replace("_", " ").capitalize()
