@@ -99,7 +99,7 @@ export async function room({ files, width }) {
   sun.shadow.normalBias = 0.03;
   renderer.setSize(width, 0.7 * width);
   const camera = new THREE.PerspectiveCamera(42, 1 / 0.7, 0.1, 200);
-  const views = [[[-3.2, 1.7, 4.6], [3, 1.0, 0.8]], [[-0.6, 1.0, 3.5], [1.1, 0.45, 1.4]]].map(([eye, at]) => {
+  const views = [[[-3.2, 1.7, 4.6], [3, 1.0, 0.8]], [[0.1, 1.25, 3.3], [1.1, 0.25, 1.5]]].map(([eye, at]) => {
     camera.position.set(...eye);
     camera.lookAt(...at);
     renderer.render(scene, camera);

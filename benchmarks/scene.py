@@ -2,7 +2,7 @@
 
     python -m benchmarks scene wall FIT [FIT ...] [--against OLD.js ...]
     python -m benchmarks scene controls FIT [FIT ...]
-    python -m benchmarks scene room WALL FLOOR PILLAR BALL ROCK --out scene.png
+    python -m benchmarks scene room WALL FLOOR PILLAR BALL ROCK --out scene.jpg
 
 A material is a fit's folder, a shader's file or a bundled name. `wall` runs each into the distance, moves the
 camera a little, and compares the change of its pixels with that of its own baked maps. `--against` gives
@@ -163,8 +163,9 @@ def room(options: argparse.Namespace) -> int:
         files = [f"material{index}.js" for index in range(5)]
         for name, file, size in zip(options.materials, files, options.sizes or [None] * 5, strict=True):
             sf.load(name).export("three", folder / file, mapping="triplanar", size=size)
-        views = call("room", files=files, width=options.width)["views"]
-    Image.fromarray(np.concatenate(list(map(_pixels, views)), 1).astype(np.uint8)).save(options.out)
+        views = call("room", files=files, width=2 * options.width)["views"]
+    sheet = Image.fromarray(np.concatenate(list(map(_pixels, views)), 1).astype(np.uint8))
+    sheet.reduce(2).save(options.out, quality=87)
     return 0
 
 
@@ -182,7 +183,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = commands.add_parser("room").add_argument
     add("materials", nargs=5, metavar="MATERIAL", help="for the wall, the floor, a pillar, a ball and a rock")
     add("--sizes", nargs=5, type=float, metavar="METRES", help="by default each fit's own, or 1")
-    add("--width", type=int, default=800, help="of each of the two views")
+    add("--width", type=int, default=680, help="of each of the two views, at 2 × 2 samples a pixel")
     add("--out", type=Path, required=True)
 
 
