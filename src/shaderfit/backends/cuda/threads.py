@@ -5,15 +5,13 @@ point, summing in its registers. Last, it adds its sums to the totals. Threads s
 means the same however they are run, and the tests can run it on the CPU.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...edges.search import PAIR, RESUME
 from ...ir.graph import Node, const, load
 from ...ir.levels import PIXEL
 from ...ir.ops import Op
-from ..llvm.body import Library
+from ..llvm.body import Library, frugal
 from ..llvm.instructions import Assembly
 from ..llvm.kernel import VALID, WEIGHT, Kernel
 from ..llvm.stages import Stage, Stages
@@ -36,42 +34,9 @@ class Source(NamedTuple):
     sums: int
 
 
-def _frugal(nodes: Sequence[Node]) -> list[Node]:
-    """The same nodes, each as early as it frees a register for the one that it takes.
-
-    What does not fit in registers goes on the stack, which the driver reserves for every possible thread.
-    """
-    waiting = dict.fromkeys(nodes)
-    users: dict[Node, dict[Node, None]] = defaultdict(dict)
-    for node in nodes:
-        for arg in waiting.keys() & node.args:
-            users[arg][node] = None
-
-    def is_free(node: Node) -> bool:
-        if node.op in (Op.LOOP, Op.RESULT, Op.CALL) or any(arg in waiting for arg in node.args):
-            return False
-        return node.op == Op.FIELD or not users[node] or any(len(users[arg]) == 1 for arg in node.args)
-
-    order = []
-    for first in nodes:
-        pending = [first]
-        while pending:
-            node = pending.pop()
-            if node in waiting and (node is first or is_free(node)):
-                del waiting[node]
-                order.append(node)
-                for arg in node.args:
-                    users[arg].pop(node, None)
-                pending += [
-                    *users[node],
-                    *(user for arg in node.args if len(users[arg]) == 1 for user in users[arg]),
-                ]
-    return order
-
-
 class ThreadWriter(Writer):
     def __init__(self, kernel: Kernel, stages: Stages) -> None:
-        stages.nodes[Stage(PIXEL)] = _frugal(stages.nodes[Stage(PIXEL)])
+        stages.nodes[Stage(PIXEL)] = frugal(stages.nodes[Stage(PIXEL)])
         self._parameters = ["%threads", "%status", "%memory", "%sums"]
         self._spilled = 0
         self._kept: dict[Node, str] = {}

@@ -60,6 +60,39 @@ def _unwrapped(node: Node) -> Node:
     return node
 
 
+def frugal(nodes: Sequence[Node]) -> list[Node]:
+    """The same nodes, each as early as it frees a register for the one that it takes.
+
+    On a GPU, what does not fit in registers goes on a stack that is reserved for every possible thread.
+    """
+    waiting = dict.fromkeys(nodes)
+    users: dict[Node, dict[Node, None]] = defaultdict(dict)
+    for node in nodes:
+        for arg in waiting.keys() & node.args:
+            users[arg][node] = None
+
+    def is_free(node: Node) -> bool:
+        if node.op in (Op.LOOP, Op.RESULT, Op.CALL) or any(arg in waiting for arg in node.args):
+            return False
+        return node.op == Op.FIELD or not users[node] or any(len(users[arg]) == 1 for arg in node.args)
+
+    order = []
+    for first in nodes:
+        pending = [first]
+        while pending:
+            node = pending.pop()
+            if node in waiting and (node is first or is_free(node)):
+                del waiting[node]
+                order.append(node)
+                for arg in node.args:
+                    users[arg].pop(node, None)
+                pending += [
+                    *users[node],
+                    *(user for arg in node.args if len(users[arg]) == 1 for user in users[arg]),
+                ]
+    return order
+
+
 class Library:
     """The functions of one module.
 
@@ -281,7 +314,8 @@ class _FunctionWriter(Body):
             for place in places.pop(node, ()) if node.type != "record" else ():
                 self._store(node, place)
 
-        self._write([node for node in layout.schedule.order if node.args], set(layout.schedule.outputs), keep)
+        nodes = [node for node in layout.schedule.order if node.args]
+        self._write(nodes if taped else frugal(nodes), set(layout.schedule.outputs), keep)
         for node in list(places):
             keep(node)
         kind, result = self._returned(layout.outputs), "" if taped else "poison"
