@@ -120,7 +120,7 @@ def squared(spectrum: Tensor) -> Tensor:
 
 def vertex(before: Any, peak: Any, after: Any) -> Any:
     """How far beyond the middle of three samples the parabola through them has its top."""
-    return 0.5 * (before - after) / np.minimum(before - 2 * peak + after, -1e-12)
+    return 0.5 * (before - after) / (np.minimum(before - 2 * peak + after, 0) - 1e-12)
 
 
 def power(image: Tensor, weights: Tensor) -> Tensor:
