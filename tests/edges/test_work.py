@@ -122,6 +122,13 @@ def test_a_logistic_edge_behind_a_clamp_has_its_slope(sharpness):
     assert a.grad.item() == pytest.approx(math.copysign(1, sharpness), rel=0.01)
 
 
+@pytest.mark.parametrize(("gain", "has_stairs"), [(1.1, False), (50.0, True)])
+def test_a_large_shaders_finished_colour_is_no_ramp(monkeypatch, gain, has_stairs):
+    monkeypatch.setattr(inlining, "SMALL", 0)
+    value = "clamp(gain * (sin(100.0 * uv.x + a) + 0.01 * noise(3.0 * uv)), 0.0, 1.0)"
+    assert (crossings(value, f"uniform float gain = {gain};") > 0) == has_stairs
+
+
 def test_a_crease_in_a_function_is_searched_only_if_a_caller_compares_it(monkeypatch):
     monkeypatch.setattr(lowering, "_SHORT", 0)
     monkeypatch.setattr(inlining, "SMALL", 0)

@@ -27,6 +27,7 @@ _MAGNIFIES = 10.0
 # Beyond this power of two either way, a logistic curve is within a thousandth of its limit.
 _LOGISTIC = 10.0
 _LONGEST_SUM = 100
+_ALWAYS = const(True)
 
 
 _AXES = "x", "y"
@@ -204,7 +205,10 @@ class _Recorder(Forward):
         return lanes
 
     def _ramp(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
-        stairs, falls = self._stairs(records, node, node.args[0], *args[1:]), args[2][None] < args[1][None]
+        stairs, falls = (
+            self._stairs(records, node, node.args[0], args[1], args[2]),
+            args[2][None] < args[1][None],
+        )
         return self._levelled(lanes, stairs, select(falls, 1.0 - stairs.height, stairs.height))
 
     def _logistic(self, records: Records, node: Node, args: list[Lanes], lanes: Lanes) -> Lanes:
@@ -213,7 +217,7 @@ class _Recorder(Forward):
             return lanes
         argument, factor, _ = self._logistics[node]
         ends: list[Lanes] = [{None: const(side * _LOGISTIC / abs(factor))} for side in (-1, 1)]
-        stairs = self._stairs(records, node, argument, *ends)
+        stairs = self._stairs(records, node, argument, ends[0], ends[1])
         power = math.copysign(_LOGISTIC, factor) * (2.0 * stairs.height - 1.0)
         return self._levelled(lanes, stairs, make(Op.EXP2, power))
 
@@ -224,10 +228,10 @@ class _Recorder(Forward):
             return lanes
         scaled, inner_bound = self._by_variation(inner)
         first, second = self._mapped[inner_bound], self._mapped[outer_bound]
-        if len(first) > 1 or len(second) > 1 or not self._is_magnified(scaled):
+        if len(first) > 1 or len(second) > 1 or (magnified := self._is_magnified(scaled)).equals(False):
             return lanes
         low, high = (first, second) if node.op == Op.MIN else (second, first)
-        stairs = self._stairs(records, node, scaled, low, high)
+        stairs = self._stairs(records, node, scaled, low, high, magnified)
         # With the bounds reversed, the result is one of them everywhere.
         ends = [make(node.op, make(inner.op, end[None], first[None]), second[None]) for end in (low, high)]
         return self._levelled(lanes, stairs, ends[0] + stairs.height * (ends[1] - ends[0]))
@@ -237,21 +241,26 @@ class _Recorder(Forward):
         a, b = node.args
         return (a, b) if len(self._mapped[a]) > 1 else (b, a)
 
-    def _is_magnified(self, node: Node) -> bool:
+    def _is_magnified(self, node: Node) -> Node:
         """Whether it is scaled by what may be a large number. The clamp of a finished colour is not."""
         varying = [arg for arg in node.args if len(self._mapped.get(arg, ())) > 1]
         if len(varying) != 1 or node.op not in (Op.ADD, Op.SUB, Op.NEG, Op.MUL, Op.DIV):
             # What another function has done to it is not known here.
-            return node.op == Op.FIELD or (node.op == Op.INPUT and node not in (X, Y))
+            return const(node.op == Op.FIELD or (node.op == Op.INPUT and node not in (X, Y)))
+        if node.op not in (Op.MUL, Op.DIV):
+            return self._is_magnified(varying[0])
         factor = node.args[-1] if varying[0] is node.args[0] else node.args[0]
-        if node.op in (Op.MUL, Op.DIV) and factor.op != Op.CONST:
-            return True
-        if node.op == Op.MUL and abs(factor.attr) >= _MAGNIFIES:
-            return True
-        return (node.op == Op.DIV and abs(factor.attr) <= 1 / _MAGNIFIES) or self._is_magnified(varying[0])
+        # Stairs that are not needed do no harm where all their crossings are followed.
+        if factor.op != Op.CONST and not (self._is_large and node in self._noisy):
+            return _ALWAYS
+        size = abs(self._mapped[factor][None])
+        large = size >= _MAGNIFIES if node.op == Op.MUL else size <= 1 / _MAGNIFIES
+        return large if large.equals(True) else large | self._is_magnified(varying[0])
 
-    def _stairs(self, records: Records, node: Node, argument: Node, start: Lanes, end: Lanes) -> Stairs:
-        """Record a ramp as stairs."""
+    def _stairs(
+        self, records: Records, node: Node, argument: Node, start: Lanes, end: Lanes, counts: Node = _ALWAYS
+    ) -> Stairs:
+        """Record a ramp as stairs, where it ``counts``."""
         x = self._mapped[argument]
         gap, slope_x, slope_y = (
             self.lane(x, key) - (self.lane(start, key) + self.lane(end, key)) * 0.5
@@ -263,6 +272,7 @@ class _Recorder(Forward):
             Noise(self._regular(argument), WAVY_LOGISTIC if node.op == Op.EXP2 else WAVY) if wavy else None
         )
         stairs = records.stairs(gap, width, slopes, noise)
+        stairs = stairs._replace(steep=stairs.steep & counts)
         # Where it is not steep it has a state of its own, so that a gentle ramp costs no crossing. But noise
         # is steep in patches, even far from the ramp, and their outlines would outnumber the true edges.
         gentle = select(gap > 0.0, float(STAIRS), 0.0) if node in self._noisy and not wavy else -1.0

@@ -13,9 +13,9 @@ STEEP, STEEP_SHARE, STAIRS = 4.0, 1 / 32, 3
 # Under this many samples, it does so in a picture of any size.
 NARROW = 1.5
 # Along an edge that noise draws, or one that is oblique, they cancel. So a logistic mask of noise is stairs
-# only under this many samples, or where the rest of its argument is steep and within this tangent of an axis.
-# So is any ramp of noise in a large shader, since a sample of its many crossings would be the noisier
-# estimate.
+# only under this many samples, or where the rest of its argument is steep, within this tangent of an axis,
+# and bent no further by the noise. So is any ramp of noise in a large shader, under the second width: a
+# sample of its many crossings would be the noisier estimate.
 WAVY_LOGISTIC, WAVY, UPRIGHT = 1.0, 0.5, 0.15
 # Under this many, a bisection could not tell its stairs apart, so it is one step, and its width has no slope.
 SHEER = 1 / 16
@@ -100,15 +100,13 @@ class Records:
         def is_under(reach: Any, along: tuple[Any, Any]) -> Any:
             return span * span < (along[0] * along[0] + along[1] * along[1]) * (reach * reach)
 
-        def is_upright(along: tuple[Any, Any], tangent: float) -> Any:
-            sizes = abs(along[0]), abs(along[1])
-            return apply(Op.MIN, *sizes) < tangent * apply(Op.MAX, *sizes)
-
         along = slopes if noise is None else noise.regular
         slight = is_under(STEEP * spacing, along) & is_under(STEEP_SHARE * self._size, along)
         steep, sheer = slight | is_under(NARROW * spacing, along), is_under(SHEER * spacing, slopes)
         if noise is not None:
-            upright = is_upright(along, UPRIGHT) & is_upright(slopes, 2 * UPRIGHT)
+            sizes = abs(along[0]), abs(along[1])
+            wobble = apply(Op.MAX, abs(slopes[0] - along[0]), abs(slopes[1] - along[1]))
+            upright = apply(Op.MAX, apply(Op.MIN, *sizes), wobble) < UPRIGHT * apply(Op.MAX, *sizes)
             steep = (steep & upright) | is_under(noise.width * spacing, slopes)
         # The nearest whole numbers to this are the treads, and the risers are halfway between them.
         climbed = apply(Op.DETACH, gap) * (STAIRS / apply(Op.DETACH, span)) + 0.5 * STAIRS

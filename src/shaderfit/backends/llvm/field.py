@@ -25,8 +25,11 @@ _CPU = torch.device("cpu")
 # shader's work, which crossings cannot do.
 _SMALL_SHADERS_SHARE, _LARGE_SHADERS_SHARE = 0.11, 0.125
 # Following all of them takes some hundredths of a second in a small shader's picture of up to this many
-# pixels, as does following this many in a large shader's.
-_SMALL_PICTURE, _FEWEST_CROSSINGS = 256 * 256, 8192
+# pixels.
+_SMALL_PICTURE = 256 * 256
+# With a quarter as many in a small picture, a composed wall's gradient is further off than with no edge
+# terms.
+_FEWEST_CROSSINGS = 32768
 _PICTURE = Program(color=[input("picture", channel) for channel in range(3)])
 
 
