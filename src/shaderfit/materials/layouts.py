@@ -20,10 +20,12 @@ from .structures import Layout, counted
 
 # Joints that explain less of a picture's edges than this are found in marble and rock too.
 _FAINTEST_COURSES = 0.04
-# Courses that are traced freely at any angle also explain this much of stains and of leaves.
-_BY_CHANCE = 0.1
-# Chance seldom lays several courses within this angle of level or upright, so those count for more.
-_LEVEL, _LEVEL_FAVOUR = math.radians(6), 2.0
+# Courses that are traced freely at any angle also explain this much of stains and of leaves, and more of a
+# picture that has fewer than this many pixels a side.
+_BY_CHANCE, _AMPLE = 0.1, 384.0
+# Chance seldom lays several courses within this angle of level or upright. So faint ones count for this many
+# times as much, up to this evidence.
+_LEVEL, _LEVEL_FAVOUR, _FAVOURED = math.radians(6), 2.0, 0.4
 # With less evidence, boards with no ends are also tried as bricks of this length, whose ends were missed.
 _CLEAR_BOARDS, _BRICK_LENGTH = 0.3, 2.4
 # The share of the variance that the peaks of a lattice must hold.
@@ -91,7 +93,8 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
     upright = abs(math.sin(courses.angle)) > math.sqrt(0.5)
     rotation = courses.angle - upright * math.pi / 2
     level = abs(rotation) < _LEVEL and len(courses.beds) > 2
-    evidence = courses.explained - _BY_CHANCE * (not level) * max(0.0, 1 - courses.explained)
+    chance = _BY_CHANCE * (min(max(_AMPLE / math.sqrt(height * width), 1.0), 4.0) - level)
+    evidence = courses.explained - chance * max(0.0, 1 - courses.explained)
     if evidence < _FAINTEST_COURSES or (picture.tileable and abs(rotation) > _NEARLY_SQUARE):
         return None
     ends = math.isfinite(courses.length)
@@ -119,11 +122,10 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
         inputs |= {"shift": shift, "stagger": stagger, "split": 0.7 * courses.split * rubble}
     pieces = Field("piece", "courses", width / height / columns if upright else 1 / rows, inputs, 1)
     structure = Structure(pieces, rows, columns, min(courses.length / courses.thickness, 200.0))
-    large = ends and courses.thickness > _LARGE_PIECE
-    evidence *= max(
-        2 * courses.thickness / _LARGE_PIECE * large,
-        _LEVEL_FAVOUR if level and len(courses.beds) > 3 else 1.0,
-    )
+    if ends and courses.thickness > _LARGE_PIECE:
+        evidence *= 2 * courses.thickness / _LARGE_PIECE
+    elif level and len(courses.beds) > 3:
+        evidence = max(evidence, min(_LEVEL_FAVOUR * evidence, _FAVOURED))
     found = _found_courses(picture, courses)
     found["tones"] = picture.sheet(0).call(structure.field(), part=1)
     layout = Layout("courses", structure, (courses.length, courses.thickness), found, evidence)

@@ -13,8 +13,9 @@ from .picture import Picture
 from .planes import motif_level
 from .structures import Layout
 
-# Joints get a width, and are no motif, if the distance to them explains this share of what repeats.
-_JOINTED = 0.5
+# Joints get a width, and are no motif, if the distance to them explains this share of what repeats, which is
+# taken to be at least the second share of the picture's variance.
+_JOINTED, _FAINTEST = 0.5, 0.004
 # A band wider than this share of a piece is its shading and not a joint.
 _WIDEST = 0.42
 # One wider than this share is a border, if the motif leaves less than this share of a joint's error along it.
@@ -77,7 +78,7 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
     motifs = [] if turns else motifs_of(color, shown)
     plain = _painted(color, shown, place, motifs)
     jointed = (
-        by_joints > _JOINTED * float(plain.var((1, 2)).sum())
+        by_joints > _JOINTED * float((plain.var((1, 2)) + _FAINTEST * color.var((1, 2))).sum())
         and width < _WIDEST * short
         and not (
             width > _BORDER * short and _is_border(color, plain, shown * (distance < width / 4), distance)
