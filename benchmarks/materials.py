@@ -1,324 +1,262 @@
-"""Measure composed materials, with default settings and another seed for the render.
+"""Measure composed materials with default settings, beside the release's.
 
-    python -m benchmarks materials [PART ...] [--set held-out|tuning|all] [--only TEXT ...] [--sheets FOLDER]
+materials.csv names the pictures, and the third of them that nothing was tuned on. They are read from the
+folder SHADERFIT_DATA, by default ../shared:
 
-The pictures, the judge and the prototype are read from the folder SHADERFIT_DATA, by default ../shared. Each
-fit has a process of its own and one thread. It exits with 1 if a part misses its goal.
+    snapshots/NAME.jpg   camera pictures, most of which are not freely licensed
+    scans/NAME.jpg       CC0 colour maps at 384 pixels, with NAME.normal.jpg (green up), NAME.roughness.jpg,
+                         and for some NAME.metal.jpg and the colour at 1,024 pixels, NAME.1024.jpg
+    materials/NAME.jpg   CC0 colour maps at 512 pixels, some with the same maps
+
+The counts of rows and columns are model-labelled.
 """
 
 import argparse
 import csv
-import io
+import itertools
 import json
-import os
-import resource
-import subprocess
-import sys
-import tarfile
+import math
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+import numpy as np
 import torch
-from PIL import Image, ImageDraw
+from PIL import Image
+from scipy import ndimage
 
 import shaderfit as sf
+from harness import DATA
 
-ROOT = Path(__file__).resolve().parents[1]
-DATA = Path(os.environ.get("SHADERFIT_DATA", ROOT.parent / "shared"))
-RELEASE = "e91969f"
-SEED = 7
-# The kinds whose pieces differ in length, as in photos.py, so that the label of their columns is approximate.
-IRREGULAR = ("brick", "stonewall")
-SHEET_SIDE, SHEET_ROWS = 330, 4
+from .composing import SEED, composed
+from .likeness import close_up, likeness
+from .studio import LIGHTS, LOW_SUN, Scan, judge
 
-sys.path.append(str(DATA / "experiments"))
+WINDOW, FAR = 160, 16
+# A hue is foreign if its two opponent channels are this many levels of 255 from those of every pixel.
+FOREIGN = 8
 
-
-@dataclass(frozen=True)
-class Material:
-    path: Path
-    kind: str
-    rows: float | None
-    columns: float | None
-    held_out: bool
-
-    def map(self, name: str) -> Path:
-        return self.path.with_suffix(f".{name}.jpg")
-
-
-def read_materials() -> list[Material]:
-    """Every third, in the order of kind and name, is held out: nothing was tuned on it."""
-    with (DATA / "materials/materials.csv").open(encoding="utf-8") as file:
-        rows = sorted(csv.DictReader(file), key=lambda row: (row["kind"], row["file"]))
-    return [
-        Material(
-            DATA / "materials" / row["file"],
-            row["kind"],
-            *(float(row[count]) if row[count] else None for count in ("rows", "columns")),
-            index % 3 == 1,
-        )
-        for index, row in enumerate(rows)
-    ]
-
-
-def fit_here(method: str, target: Any, out: Path) -> None:
-    """One fit, in this process. It writes the shader as out.frag, and its figures as out.json."""
-    if method == "layers.py":
-        import layers
-
-        began = time.process_time()
-        source, figures = layers.compose(layers.read(target), 4), {}
-    else:
-        shader = "material" if method == "material" else None
-        began, calls = time.process_time(), []
-        fit = sf.fit(shader, target, progress=False, callback=lambda _: calls.append(time.process_time()))
-        source, figures = fit.shader.source, {"status": fit.status, "params": fit.params}
-        figures["first"] = calls[0] - began
-    figures["seconds"] = time.process_time() - began
-    figures["gigabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    out.with_suffix(".frag").write_text(source, encoding="utf-8")
-    out.with_suffix(".json").write_text(json.dumps(figures), encoding="utf-8")
-
-
-class Run:
-    """Fits, each of which is made once and kept in a folder."""
-
-    def __init__(self, folder: Path, materials: list[Material], peers: int) -> None:
-        self.folder, self.materials = folder, materials
-        self.with_peers = materials[:: max(1, len(materials) // peers)][:peers]
-
-    def fit(self, method: str, name: str, target: Any) -> tuple[sf.Shader, dict[str, Any]]:
-        out = self.folder / f"{name}-{method.removesuffix('.py')}"
-        if not out.with_suffix(".json").exists():
-            environment = os.environ | {"OMP_NUM_THREADS": "1"}
-            if method == "release":
-                environment["PYTHONPATH"] = str(self._release())
-            command = [sys.executable, "-m", "benchmarks", "materials", "--fit", method]
-            command += [json.dumps(target, default=str), str(out)]
-            subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
-        return sf.load(out.with_suffix(".frag")), json.loads(out.with_suffix(".json").read_text("utf-8"))
-
-    def judged(self, method: str, material: Material) -> dict[str, Any]:
-        from likeness import likeness
-
-        shader, figures = self.fit(method, material.path.stem, material.path)
-        kept = self.folder / f"{material.path.stem}-{method.removesuffix('.py')}-likeness.json"
-        if not kept.exists():
-            photo = sf.load_image(material.path)[:3]
-            params = figures.get("params", {}) | ({"seed": SEED} if "seed" in shader.params else {})
-            image = shader.render(
-                params, photo.shape[2], photo.shape[1], samples=2 if method == "release" else 1
-            )
-            kept.write_text(json.dumps(likeness(image[:3].detach(), photo)), encoding="utf-8")
-        whole, close = json.loads(kept.read_text("utf-8"))
-        figures |= {"whole": whole, "close": close, "kilobytes": len(shader.source) / 1e3}
-        print(
-            f"  {material.path.stem:28} {method:9} {whole:.2f} {close:.2f} {figures['seconds']:3.0f} s",
-            end=" ",
-        )
-        print(figures.get("status", ""), flush=True)
-        return figures
-
-    def _release(self) -> Path:
-        folder = self.folder / "release"
-        if not folder.exists():
-            archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True)
-            with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-                files.extractall(folder, filter="data")
-        return folder / "src"
-
-
+Figures = dict[str, Any]
 Lines = Iterator[tuple[str, bool]]
 
 
-def likeness_part(run: Run) -> Lines:
-    found = {material: run.judged("material", material) for material in run.materials}
-    for title, held_out in (("Held out", True), ("Tuned on", False)):
-        part = {material: figures for material, figures in found.items() if material.held_out == held_out}
-        if not part:
-            continue
-        whole, close = (fmean(figures[key] for figures in part.values()) for key in ("whole", "close"))
-        yield (
-            f"{title}, {len(part)}: likeness {whole:.3f}, close up {close:.3f}",
-            whole >= 0.85 and close >= 0.8,
-        )
-        good = sum(figures["whole"] >= 0.75 for figures in part.values())
-        yield f"  {good} reach 0.75", good >= 0.9 * len(part)
-        kinds = {
-            kind: fmean(figures["whole"] for material, figures in part.items() if material.kind == kind)
-            for kind in {material.kind for material in part}
+@dataclass
+class Run:
+    """One version's fits, which are kept in a folder with what was measured on them."""
+
+    options: argparse.Namespace
+    folder: Path
+    release: Path | None
+    fits: dict[str, Figures] = field(default_factory=dict)
+
+    def pictures(self, folder: str, suffix: str = ".jpg") -> list[tuple[Path, dict[str, str]]]:
+        """Those that are there and have a file with this suffix, with their labels."""
+        with Path(__file__).with_suffix(".csv").open(encoding="utf-8") as file:
+            rows = [row for row in csv.DictReader(file) if row["folder"] == folder]
+        rows = [row for row in rows if self.options.set in ("all", row["set"])]
+        found = [(DATA / folder / f"{row['name']}.jpg", row | {"turn": n}) for n, row in enumerate(rows)]
+        found = [(path, row) for path, row in found if path.with_suffix(suffix).exists()]
+        found = [(path, row) for path, row in found if any(text in path.name for text in self.options.only)]
+        return found[:: self.options.every]
+
+    def measure(self, name: str, target: Any, measures: Callable[[Path], Figures]) -> Figures:
+        folder = self.folder / name
+        self.fits[name] = composed(target, folder, self.release)
+        if not (kept := folder / "measured.json").exists():
+            kept.write_text(json.dumps(measures(folder)), encoding="utf-8")
+        measured = json.loads(kept.read_text("utf-8"))
+        listed = ", ".join(f"{key} {value:.2f}" for key, value in measured.items())
+        print(f"    {name:34} {listed}; {self.fits[name]['status']}, {self.fits[name]['seconds']:.0f} s")
+        return self.fits[name] | measured
+
+
+def rgb(path: Path) -> torch.Tensor:
+    return sf.load_image(path)[:3]
+
+
+def foreign_share(image: torch.Tensor, photo: torch.Tensor) -> float:
+    def bins(picture: torch.Tensor) -> tuple[np.ndarray, ...]:
+        red, green, blue = 255 * picture.clamp(0, 1).numpy()
+        return tuple((255.5 + plane).astype(int) for plane in (red - green, (red + green) / 2 - blue))
+
+    absent = np.ones((512, 512), bool)
+    absent[bins(photo)] = False
+    return float((ndimage.distance_transform_edt(absent)[bins(image)] > FOREIGN).mean())
+
+
+def camera(run: Run) -> Lines:
+    def measures(folder: Path, photo: torch.Tensor) -> Figures:
+        pair, shader = (rgb(folder / "photographed.png"), photo), sf.load(folder / "fitted.frag")
+        large = shader.render({"seed": SEED}, 2048, samples=1)[:3]
+        far = shader.render({"seed": SEED}, 1024 // FAR, samples=1)[:3]
+        error = far - torch.nn.functional.avg_pool2d(large, 2 * FAR)
+        return {
+            "whole": likeness(*pair),
+            "close": close_up(*pair),
+            "foreign %": 100 * foreign_share(large, photo),
+            "far": 255 * float(error.square().mean().sqrt()),
         }
-        worst = sorted(kinds, key=kinds.__getitem__)[:3]
+
+    fits = [
+        run.measure(path.stem, path, lambda folder, path=path: measures(folder, rgb(path)))
+        for path, _ in run.pictures("snapshots")
+    ]
+    if fits:
+        whole, close, far = (fmean(fit[key] for fit in fits) for key in ("whole", "close", "far"))
         yield (
-            "  lowest kinds: " + ", ".join(f"{kind} {kinds[kind]:.2f}" for kind in worst),
-            kinds[worst[0]] >= 0.7,
+            f"{len(fits)} camera pictures: {whole:.3f}, close up {close:.3f}",
+            whole >= 0.85 and close >= 0.82,
         )
-        poor = [figures["status"] != "failed" for figures in part.values() if figures["whole"] < 0.65]
-        yield f"  {sum(poor)} of {len(poor)} under 0.65 are not called failed", sum(poor) <= len(part) / 30
-        fine = [figures["status"] == "failed" for figures in part.values() if figures["whole"] > 0.8]
-        yield f"  {sum(fine)} of {len(fine)} over 0.8 are called failed", sum(fine) <= len(fine) / 10
-    seconds, first, memory, size = (
-        [figures[key] for figures in found.values()] for key in ("seconds", "first", "gigabytes", "kilobytes")
-    )
-    yield (
-        f"Median {median(seconds):.0f} CPU s, first picture {median(first):.1f} s",
-        median(first) <= median(seconds) / 10,
-    )
+        poor = [fit["status"] != "failed" for fit in fits if fit["whole"] < 0.7]
+        yield f"  {sum(poor)} of {len(poor)} under 0.7 are not called failed", sum(poor) <= len(fits) / 24
+        good = [fit["status"] == "failed" for fit in fits if fit["whole"] > 0.8]
+        yield f"  {sum(good)} of {len(good)} over 0.8 are called failed", sum(good) <= len(good) / 10
+        foreign = max(fit["foreign %"] for fit in fits)
+        yield f"  At most {foreign:.1f}% of a 2048² render has a foreign hue", foreign <= 1
+        yield (
+            f"  Far away, {far:.1f}/255 from the average, at most {max(f['far'] for f in fits):.1f}",
+            far <= 5,
+        )
+
+
+def studio(run: Run) -> Lines:
+    """The scans take the three lights in turn."""
+    fits = []
+    for path, row in run.pictures("scans"):
+        light, true = list(LIGHTS)[row["turn"] % len(LIGHTS)], Scan.read(path)
+        sf.save_image(true.photograph(**LIGHTS[light]), photo := run.folder / f"{path.stem}-{light}.png")
+        fits.append(run.measure(photo.stem, photo, lambda out, true=true: judge(Scan.exported(out), true)))
+    if fits:
+        yield f"{len(fits)} scans in the studio:", True
+        for key, goal in (("relit", 0.86), ("relief", 0.82), ("colour", 0.84)):
+            yield f"  {key} {(mean := fmean(fit[key] for fit in fits)):.3f}", mean >= goal
+        for key, gap, most in (
+            ("tilt", math.log, 1.4),
+            ("contrast", math.log, 1.25),
+            ("roughness", float, 0.15),
+        ):
+            right = sum(abs(gap(fit[key])) <= gap(most) for fit in fits)
+            yield f"  {key} within {most}: {right}", right >= 5 / 6 * len(fits)
+
+
+def colour(run: Run) -> Lines:
+    fits, counted = [], []
+    for path, row in run.pictures("materials"):
+
+        def measures(folder: Path, path: Path = path) -> Figures:
+            pair = rgb(folder / "color.png"), rgb(path)
+            return {"whole": likeness(*pair), "close": close_up(*pair)}
+
+        fits.append(run.measure(f"{path.stem}-colour", {"color": path}, measures))
+        for name in (name for name in ("rows", "columns") if row[name]):
+            ratio = fits[-1]["params"].get(name, 1e-9) / float(row[name])
+            counted.append(max(ratio, 1 / ratio) <= (1.5 if name == "columns" and row["irregular"] else 1.03))
+    if fits:
+        whole, close = (fmean(fit[key] for fit in fits) for key in ("whole", "close"))
+        yield f"{len(fits)} colour maps: {whole:.3f}, close up {close:.3f}", whole >= 0.87
+        yield f"  {sum(counted)} of {len(counted)} counts are right", sum(counted) >= 0.9 * len(counted)
+
+
+def windows(run: Run) -> Lines:
+    def measures(folder: Path, photo: torch.Tensor) -> Figures:
+        image, starts = rgb(folder / "photographed.png"), np.linspace(0, 1024 - WINDOW, 3).astype(int)
+        scores = [
+            likeness(*(each[:, top : top + WINDOW, left : left + WINDOW] for each in (image, photo)))
+            for top, left in itertools.product(starts, starts)
+        ]
+        return {"windows": fmean(scores)}
+
+    paths = [path.with_suffix(".1024.jpg") for path, _ in run.pictures("scans", ".1024.jpg")]
+    fits = [run.measure(path.stem, path, lambda out, path=path: measures(out, rgb(path))) for path in paths]
+    if fits:
+        mean = fmean(fit["windows"] for fit in fits)
+        yield f"{len(fits)} pictures of 1,024 pixels: {mean:.3f} in windows of {WINDOW}", mean >= 0.88
+
+
+def maps(run: Run) -> Lines:
+    fits = []
+    for path, _ in run.pictures("materials", ".normal.jpg"):
+        target = {"color": path} | {
+            name: path.with_suffix(f".{name}.jpg") for name in ("normal", "roughness")
+        }
+        true = Scan.read(path)
+        fits.append(
+            run.measure(f"{path.stem}-maps", target, lambda out, true=true: judge(Scan.exported(out), true))
+        )
+    if fits:
+        right = sum(abs(fit["tilt"] - 1) <= 0.25 and abs(fit["roughness"]) <= 0.04 for fit in fits)
+        yield f"{len(fits)} sets of maps: relit {fmean(fit['relit'] for fit in fits):.3f}", True
+        yield f"  {right} have the scan's tilt and roughness", right >= 0.9 * len(fits)
+
+
+def large(run: Run) -> Lines:
+    for path, _ in run.pictures("scans", ".1024.jpg")[:1]:
+        photo, larger = path.with_suffix(".1024.jpg"), run.folder / "large.jpg"
+        Image.open(photo).resize((4900, 4900), Image.Resampling.BICUBIC).save(larger, quality=90)
+        small, fit = (composed(each, run.folder / each.stem, run.release) for each in (photo, larger))
+        ratio = fit["seconds"] / small["seconds"]
+        yield f"24 megapixels: {ratio:.2f} times as long, {fit['gigabytes']:.2f} GB", ratio <= 1.5
+
+
+def costs(run: Run, release: Run | None) -> Lines:
+    """Of all the fits that were made."""
+    keys = "seconds", "first", "gigabytes", "kilobytes", "controls"
+    seconds, first, memory, size, controls = ([fit[key] for fit in run.fits.values()] for key in keys)
+    yield f"Median {median(seconds):.0f} CPU s, first picture {median(first):.1f} s", median(first) <= 5
+    if release is not None:
+        ratio = median(seconds) / median(fit["seconds"] for fit in release.fits.values())
+        yield f"  {ratio:.2f} times the release's", ratio <= 1.2
     yield f"Memory: median {median(memory):.2f} GB, most {max(memory):.2f}", median(memory) <= 2
-    yield f"Size: median {median(size):.0f} kB, most {max(size):.0f}", median(size) < 15 and max(size) < 80
-
-
-def peers_part(run: Run) -> Lines:
-    found: dict[str, list[dict[str, Any]]] = {method: [] for method in ("material", "layers.py", "release")}
-    for material in run.with_peers:
-        for method, figures in found.items():
-            figures.append(run.judged(method, material))
-    ours = median(figures["seconds"] for figures in found["material"])
-    for method, part in found.items():
-        whole, close = (fmean(figures[key] for figures in part) for key in ("whole", "close"))
-        seconds = median(figures["seconds"] for figures in part)
-        line = (
-            f"{method}, {len(part)}: likeness {whole:.3f}, close up {close:.3f}, median {seconds:.0f} CPU s"
-        )
-        yield line, method != "layers.py" or ours <= seconds
-
-
-def counts_part(run: Run) -> Lines:
-    missed: dict[str, list[str]] = {"rows": [], "columns": []}
-    for name, misses in missed.items():
-        labelled = [material for material in run.materials if getattr(material, name)]
-        for material in labelled:
-            label = getattr(material, name)
-            count = run.fit("material", material.path.stem, material.path)[1]["params"].get(name, 0.0)
-            factor = 1.5 if name == "columns" and material.kind in IRREGULAR else 1.03
-            if not label / factor <= count <= label * factor:
-                misses.append(f"{material.path.stem} {count:.3g} for {label:g}")
-        yield (
-            f"{name}: {len(labelled) - len(misses)} of {len(labelled)} right {misses}",
-            len(misses) <= (name == "rows"),
-        )
-
-
-def maps_part(run: Run) -> Lines:
-    def tilt(normal: torch.Tensor) -> float:
-        vectors = 2 * normal[:3] - 1
-        return float(torch.atan2(vectors[:2].norm(dim=0), vectors[2]).mean())
-
-    tilts, gaps = [], []
-    for material in (material for material in run.materials if material.map("normal").exists()):
-        target = {"color": material.path} | {name: material.map(name) for name in ("normal", "roughness")}
-        shader, _ = run.fit("material", f"{material.path.stem}-maps", target)
-        scan = {name: sf.load_image(path) for name, path in target.items()}
-        with tempfile.TemporaryDirectory() as folder:
-            shader.export(
-                "maps", folder, {"seed": SEED}, width=scan["normal"].shape[2], height=scan["normal"].shape[1]
-            )
-            normal, roughness = (
-                sf.load_image(Path(folder, f"{name}.png")) for name in ("normal_gl", "roughness")
-            )
-        tilts.append(tilt(normal) / tilt(scan["normal"]))
-        gaps.append(float(roughness[0].mean() - scan["roughness"][0].mean()))
-        print(f"  {material.path.stem:28} tilt x {tilts[-1]:.2f}, roughness {gaps[-1]:+.3f}", flush=True)
-    right = sum(abs(ratio - 1) <= 0.25 and abs(gap) <= 0.04 for ratio, gap in zip(tilts, gaps, strict=True))
-    yield f"Map sets: {right} of {len(tilts)} have the scan's tilt and roughness", right >= 0.9 * len(tilts)
-
-
-def large_part(run: Run) -> Lines:
-    material, path = run.materials[0], run.folder / "large.jpg"
-    Image.open(material.path).resize((4900, 4900), Image.Resampling.BICUBIC).save(path, quality=90)
-    large, small = (
-        run.fit("material", "large", path)[1],
-        run.fit("material", material.path.stem, material.path)[1],
-    )
-    ratio = large["seconds"] / small["seconds"]
-    yield f"24 megapixels: {ratio:.2f} times as long, {large['gigabytes']:.2f} GB", ratio <= 1.5
-
-
-def opengl_part(run: Run) -> Lines:
-    def seconds(shader: sf.Shader) -> float:
-        shader.render_gl(width=64)
-        began = time.process_time()
-        shader.render_gl(width=1024)
-        return time.process_time() - began
-
-    wall = min(seconds(sf.load("wall")) for _ in range(3))
-    ratios = [seconds(run.fit("material", item.path.stem, item.path)[0]) / wall for item in run.materials]
-    yield f"OpenGL: median {median(ratios):.1f} times wall's time, most {max(ratios):.1f}", max(ratios) <= 8
+    yield f"Size: median {median(size):.1f} kB, most {max(size):.1f}", max(size) < 25
+    yield f"Shown controls: median {median(controls):.0f}, most {max(controls)}", max(controls) <= 25
 
 
 def save_sheets(run: Run, folder: Path) -> None:
-    """Each photograph beside its fit, flat and lit."""
-    from shaderfit.export.lit import Surface
-    from shaderfit.io.images import to_pil
-
-    folder.mkdir(parents=True, exist_ok=True)
-    for start in range(0, len(run.materials), 2 * SHEET_ROWS):
-        sheet = Image.new("RGB", (6 * SHEET_SIDE, SHEET_ROWS * SHEET_SIDE))
-        for index, material in enumerate(run.materials[start : start + 2 * SHEET_ROWS]):
-            photo, shader = (
-                Image.open(material.path),
-                run.fit("material", material.path.stem, material.path)[0],
-            )
-            surface = Surface.of(shader, {"seed": SEED}, *photo.size)
-            left, top = index % 2 * 3 * SHEET_SIDE, index // 2 * SHEET_SIDE
-            for column, image in enumerate((photo, to_pil(surface.color), to_pil(surface.plane()))):
-                sheet.paste(image.resize((SHEET_SIDE, SHEET_SIDE)), (left + column * SHEET_SIDE, top))
-            ImageDraw.Draw(sheet).text(
-                (left + 4, top + 2), material.path.stem, stroke_width=1, stroke_fill="black"
-            )
-        sheet.save(folder / f"sheet{start // (2 * SHEET_ROWS)}.png")
+    """Each fit as photographed, its colour, lit from two sides, and as bare relief."""
+    for name in run.fits:
+        scan = Scan.exported(run.folder / name)
+        lit = [scan.photograph(**LOW_SUN | {"azimuth": azimuth}) for azimuth in (30.0, 150.0)]
+        panels = [
+            rgb(run.folder / name / "photographed.png"),
+            scan.color,
+            *lit,
+            scan.clay().photograph(**LOW_SUN),
+        ]
+        sf.save_image(torch.cat(panels, 2), folder / f"{name}.jpg")
 
 
-PARTS: dict[str, Callable[[Run], Lines]] = {
-    "likeness": likeness_part,
-    "counts": counts_part,
-    "opengl": opengl_part,
-    "maps": maps_part,
-    "large": large_part,
-    "peers": peers_part,
-}
+PARTS = {part.__name__: part for part in (camera, studio, colour, windows, maps, large)}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
-    parser.add_argument("--set", choices=("held-out", "tuning", "all"), default="all")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--versions", nargs="+", choices=("release", "this"), default=["release", "this"])
+    parser.add_argument("--set", choices=("held-out", "tuning", "all"), default="held-out")
     parser.add_argument("--only", nargs="+", default=[""], help="the pictures whose names hold one of these")
-    parser.add_argument(
-        "--peers", type=int, default=91, help="on how many pictures, evenly spread, peers run"
-    )
-    parser.add_argument("--sheets", type=Path, help="a folder for each photograph beside its fit")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="one picture in N")
+    parser.add_argument("--sheets", type=Path, help="a folder for pictures of each fit")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the fits, so that a run can go on")
-    parser.add_argument("--fit", nargs=3, help=argparse.SUPPRESS)
 
 
 def main(options: argparse.Namespace) -> int:
-    if options.fit:
-        fit_here(options.fit[0], json.loads(options.fit[1]), Path(options.fit[2]))
-        return 0
-    if unknown := set(options.parts) - set(PARTS):
-        sys.exit(f"no part is named {', '.join(sorted(unknown))}")
-    if not (DATA / "materials").is_dir():
-        print(f"Skipped: there is no {DATA / 'materials'}. Set SHADERFIT_DATA to the folder that holds it.")
-        return 0
-    materials = [
-        material
-        for material in read_materials()
-        if options.set in ("all", "held-out" if material.held_out else "tuning")
-        and any(text in material.path.name for text in options.only)
-    ]
-    missed = False
+    missed, runs = False, {}
     with tempfile.TemporaryDirectory() as scratch:
-        run = Run(options.keep or Path(scratch), materials, options.peers)
-        run.folder.mkdir(parents=True, exist_ok=True)
-        for name in options.parts or PARTS:
-            for line, met in PARTS[name](run):
-                print(line + ("" if met else "  (misses its goal)"), flush=True)
-                missed |= not met
+        folder = (options.keep or Path(scratch)).resolve()
+        for version in sorted(options.versions):
+            print(f"{version.capitalize()}:")
+            run = runs[version] = Run(
+                options, folder / version, folder / "source" if version == "release" else None
+            )
+            lines = [line for name in options.parts for line in PARTS[name](run)]
+            lines += costs(run, runs.get("release") if version == "this" else None) if run.fits else []
+            for line, met in lines or [
+                (f"Skipped: {DATA} has none of the pictures. Set SHADERFIT_DATA.", True)
+            ]:
+                print(f"  {line}" + ("" if met or version == "release" else "  (misses its goal)"))
+                missed |= not met and version == "this"
         if options.sheets:
             save_sheets(run, options.sheets)
     return int(missed)

@@ -1,5 +1,6 @@
 """The designs that may suit a picture, each at its start."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -81,7 +82,8 @@ class Candidates:
             structure = replace(new, relief=old.relief * (new.width / old.width), joint=old.joint)
             return score(replace(sketches[key], structure=structure))
 
-        bare, best = score(plain.start(sketch=True).material), []
+        bare = math.inf if self._objective.is_stonework else score(plain.start(sketch=True).material)
+        best = []
         for kind in stones.kinds:
             losses = {layout: sketch(layout) for layout in stones.sizes(kind) if has_time()}
             if losses:

@@ -37,6 +37,8 @@ _REPORT_EVERY = 30
 _HOPELESS = 1.3
 # The factor on a structure's loss in the race, and how fast the evidence for its layout lowers that.
 _HANDICAP, _FAVOUR = 1.08, 1.0
+# The factor on plain matter's, in a picture of stonework.
+_NOT_PLAIN = 2.0
 # A draft is shown from its planes. Compiling each would take too long, so this stands for it.
 _DRAFT = """#version 330 core
 out vec4 fragColor;
@@ -99,11 +101,12 @@ class _Composer:
                 trainer.step(trainer.steps / self._steps)
             subject = self._objective.glance(trainer.overview(), trainer.light)[1]
             loss = trainer.loss(2) * _handicap(trainer) + subject
+            if design.pieces is None and loss > _HOPELESS * least:
+                return
+            loss *= _NOT_PLAIN if design.pieces is None and self._objective.is_stonework else 1.0
             if loss < least:
                 least = loss
                 self._report(trainer)
-            elif design.pieces is None and loss > _HOPELESS * least:
-                return
             del trainer
 
     def train(self) -> None:

@@ -69,7 +69,8 @@ def floors_of(material: Material, picture: Picture) -> Sum:
     if structure is None or structure.joint is None or "height" in picture.given:
         return Sum()
     planes = ("form.w",) if structure.pieces.kind == "scatter" else BEVELS
-    kept = {plane: weight for plane, weight in structure.relief.terms.items() if weight and plane in planes}
+    # A bevel that starts level may fall towards the joints, but not rise.
+    kept = {plane: structure.relief.terms.get(plane, 0.0) or -1e-9 for plane in planes}
     return Sum(kept, structure.joint.rise) * _KEPT
 
 

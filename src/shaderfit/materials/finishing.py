@@ -11,7 +11,7 @@ import torch
 from ..core.channels import DEPTH
 from ..fitting.model.lighting import slopes
 from .mixing import Mixed, basis, lay_bevels, mixed
-from .model import Field, Material, Step, Substance, Sum, source, sums, with_sums
+from .model import Field, Mark, Material, Step, Substance, Sum, source, sums, with_sums
 from .naming import names_of
 from .picture import Picture
 from .planes import BEVELS, Sheet
@@ -33,12 +33,14 @@ _MOST_CONTROLS = 25
 _NEGLIGIBLE = 0.012
 # Less than this, in colour or as a share of the surface, does not show.
 _UNSEEN = 0.004
+# A mask at this level takes a fiftieth of each pixel.
+_NOWHERE = -4.0
 
 
 @torch.no_grad()
 def finished(material: Material, picture: Picture, octaves: Sequence[Field]) -> Material:
     """``octaves`` are the noises that the material could have, down to the finest."""
-    material = _matched(material.trimmed(), picture)
+    material = _matched(_without_idle_marks(material).trimmed(), picture)
     sheet = picture.sparse_sheet(_POINTS)
     material = _centred(material, sheet)
     planes = {plane for each in sums(material) for plane in each.terms}
@@ -56,6 +58,17 @@ def finished(material: Material, picture: Picture, octaves: Sequence[Field]) -> 
     )
     material = with_sums(replace(material, substances=substances), lambda each, _: _ordered(each, deviations))
     return replace(_sharpened(material, picture, octaves), folded=tuple(_folded(material, drawn, shares)))
+
+
+def _without_idle_marks(material: Material) -> Material:
+    """Pruning leaves some marks with no outline, and their level far below 0."""
+
+    def shows(mark: Mark) -> bool:
+        return bool(mark.level.terms) or mark.level.constant > _NOWHERE
+
+    return material.with_substances(
+        [replace(each, marks=tuple(filter(shows, each.marks))) for each in material.all_substances()]
+    )
 
 
 def _ordered(each: Sum, deviations: Mapping[str, float]) -> Sum:

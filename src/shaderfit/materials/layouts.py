@@ -15,6 +15,7 @@ from .matching import TRUER, Cell, Outlines, found_at, pixel_centres
 from .model import Field, Structure
 from .parquet import by_grain, by_joints
 from .picture import Picture
+from .pieces import measure_joint
 from .spectrum import Array
 from .structures import Layout, counted
 
@@ -28,6 +29,10 @@ _BY_CHANCE, _AMPLE = 0.1, 384.0
 _LEVEL, _LEVEL_FAVOUR, _FAVOURED = math.radians(6), 2.0, 0.4
 # With less evidence, boards with no ends are also tried as bricks of this length, whose ends were missed.
 _CLEAR_BOARDS, _BRICK_LENGTH = 0.3, 2.4
+# More would make slivers of some pieces, and of some courses.
+_MOST_UNEVEN = 0.9, 0.7
+# End joints that explain this share of the picture's variance get a width of their own.
+_CLEAR_ENDS = 0.15
 # The share of the variance that the peaks of a lattice must hold.
 _FAINTEST_LATTICE = 0.015
 # Courses that are turned further from level or upright than this cannot be made to tile.
@@ -106,7 +111,10 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
 
     phase, shift, period, stagger = courses.bond() if ends else (0.0, 0.0, 1, 0.0)
     # A uniform stray of each joint by half of this gives the sizes that deviation.
-    uneven = tuple(min(0.9, max(2.45 * spread - 0.05, 0.0)) for spread in courses.unevenness())
+    uneven = tuple(
+        min(most, max(2.45 * spread - 0.05, 0.0))
+        for spread, most in zip(courses.unevenness(), _MOST_UNEVEN, strict=True)
+    )
     first_bed = float(np.mean(courses.beds / courses.thickness - np.arange(len(courses.beds))))
     inputs = {
         "shape": flat(np.array(shape)),
@@ -114,19 +122,18 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
         "offset": (-phase % 1, -first_bed % period),
         "period": float(period),
         "uneven": uneven,
-        "ends": float(ends),
     }
     if ends:
         # Lines inside the pieces of an even layout are grain or a motif, not cuts.
         rubble = uneven[1] > 0.3 and courses.length < 3 * courses.thickness
         inputs |= {"shift": shift, "stagger": stagger, "split": 0.7 * courses.split * rubble}
+    found, inputs["ends"] = _found_courses(picture, courses)
     pieces = Field("piece", "courses", width / height / columns if upright else 1 / rows, inputs, 1)
     structure = Structure(pieces, rows, columns, min(courses.length / courses.thickness, 200.0))
     if ends and courses.thickness > _LARGE_PIECE:
         evidence *= 2 * courses.thickness / _LARGE_PIECE
     elif level and len(courses.beds) > 3:
         evidence = max(evidence, min(_LEVEL_FAVOUR * evidence, _FAVOURED))
-    found = _found_courses(picture, courses)
     found["tones"] = picture.sheet(0).call(structure.field(), part=1)
     layout = Layout("courses", structure, (courses.length, courses.thickness), found, evidence)
     # Pieces of uneven lengths were laid by hand, and not quite straight.
@@ -134,20 +141,37 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
     return layout.warped({"n3.yz": wobble, "n5.yz": 0.4 * wobble}) if ends and sum(uneven) > 0.25 else layout
 
 
-def _found_courses(picture: Picture, courses: Courses) -> dict[str, Tensor]:
-    """As the GLSL gives them, but with no random numbers."""
+def _found_courses(picture: Picture, courses: Courses) -> tuple[dict[str, Tensor], float]:
+    """As the GLSL gives them, but with no random numbers; and the GLSL's ``ends``."""
     middle, size, number = courses.locate(*pixel_centres(picture))
     gap, none = (size / 2 - np.abs(middle)) / courses.thickness, np.zeros(number.shape)
+    ends = _end_width(picture, gap * courses.thickness, courses) if math.isfinite(courses.length) else 0.0
+    edge = np.minimum(gap[0] / max(ends, 0.1), gap[1])
     parts = {
-        "outline": [gap.min(0), none + 1 / courses.thickness, none, none + courses.thickness / picture.rows],
+        "outline": [edge, none + 1 / courses.thickness, none, none + courses.thickness / picture.rows],
         "form": [*(middle / size), none, np.exp(-5 * gap.sum(0))],
         "positions": [*(middle / size), none, none],
     }
     device = picture.even.device
     found = {name: torch.from_numpy(np.stack(planes)).float().to(device) for name, planes in parts.items()}
-    return found | {
-        "number": torch.from_numpy(np.unique(number, return_inverse=True)[1]).view(number.shape).to(device)
-    }
+    found["number"] = (
+        torch.from_numpy(np.unique(number, return_inverse=True)[1]).view(number.shape).to(device)
+    )
+    return found, ends
+
+
+def _end_width(picture: Picture, gaps: Array, courses: Courses) -> float:
+    """Of the joints at the pieces' ends, over that of the long ones. ``gaps`` are the distances to each."""
+    along, across = picture.even.new_tensor(gaps)
+    short = min(courses.length, courses.thickness)
+    (ends, clarity), (beds, _) = (
+        measure_joint(
+            picture.even, 1.0 * (picture.shown & (other > 0.25 * short)), own, min(length, 2 * short)
+        )
+        for own, other, length in ((along, across, courses.length), (across, along, courses.thickness))
+    )
+    clear = clarity > _CLEAR_ENDS * float(picture.even.var((1, 2)).sum())
+    return min(max(ends / beds, 0.5), 3.0) if clear else 1.0
 
 
 def _lattice(picture: Picture, peaks: Peaks, edges: Array) -> Layout | None:

@@ -21,6 +21,8 @@ _CHANCE = 0.6
 # A motif that holds less than this share gets fewer terms.
 _BOLD = 0.7
 _STEPS = 150
+# A wave that is this much lower than the highest is not worth its text.
+_NEGLIGIBLE = 0.02
 # Only a motif that needs more terms than this gains from being mirrored.
 _INTRICATE = 70
 # A motif is mirrored where it correlates this well with its own reflection.
@@ -153,7 +155,7 @@ def _refine(
                 tuple(
                     (x, y, round(phase % 1, 2), float(f"{size:.2g}"))
                     for (x, y), size, phase in each
-                    if size > 0.004
+                    if size > _NEGLIGIBLE * np.abs(waves).max()
                 ),
             )
         )

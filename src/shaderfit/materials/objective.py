@@ -1,5 +1,6 @@
 """What a material's windows are compared with: the statistics of the photograph, under its light."""
 
+import math
 from functools import cached_property
 
 import torch
@@ -25,9 +26,13 @@ _BROADEST = 0.7
 _EXACT_FROM = 0.6
 # A set of maps is also compared under a low sun from two sides, in paler colours that show its relief.
 _RAKING = tuple(Light(sun=0.75, sky=0.25, azimuth=azimuth, elevation=35.0) for azimuth in (135.0, 250.0))
-# The weights of the logs of the errors in the tilt, where it is given and where it is estimated; in the tilt
-# at a quarter of the size; and in the albedo's contrast.
-_GIVEN_TILT, _TILT, _BROAD_TILT, _PAINT = 0.8, 0.35, 0.3, 0.3
+# The weights of the logs of the errors in the tilts of the grain, the bumps and the hills, where the height
+# is given and where it is estimated; and in the albedo's contrast.
+_GIVEN_TILTS, _TILTS, _PAINT = (0.8, 0.3, 0.15), (0.35, 0.3, 0.3), 0.3
+# Tilts below this are all but level, and in full sun the hills may be this many times steeper than estimated.
+_LEVEL, _SUNNY_HILLS = 0.005, 2.0
+# ImageNet's class of stone walls. No tuning picture without pieces gets a fifth of this probability for it.
+_STONE_WALL, _LIKELY = 825, 0.05
 # The costs of colours that a screen cannot show, and of a height that is unlike the lightness with no light.
 _EXCESS, _DARK_IS_LOW = 30.0, 0.05
 
@@ -76,6 +81,13 @@ class Objective:
     def name(self) -> str:
         return "texture" if self.network is None else "perceptual"
 
+    @cached_property
+    def is_stonework(self) -> bool:
+        """Whether the network sees stones or bricks, which noise can imitate in colour but not in relief."""
+        return self.network is not None and bool(
+            self.network.classes(self.overview.subject)[0, _STONE_WALL] > _LIKELY
+        )
+
     def view(self, step: int, progress: float) -> tuple[View, int]:
         """The view for a step, and how often it has had its turn."""
         turn, index = divmod(step, len(self._views))
@@ -103,19 +115,34 @@ class Objective:
         """Residuals that keep the tilt and the albedo's contrast near what the evidence says."""
         picture, parts = self.picture, [maps.color.new_zeros(())]
         if view.zoom == 1:
-            height = maps.height * picture.rows
-            weight = _GIVEN_TILT if "height" in picture.given else _TILT
-            parts.append(weight * ((mean_tilt(height) + 0.01) / (picture.tilt + 0.01)).log())
-            # Without this, the slopes would go where the light shows them least: into broad waves, or static.
-            parts.append(_BROAD_TILT * ((_broad_tilt(height) + 0.01) / (self._broad_tilt + 0.01)).log())
+            weights = _GIVEN_TILTS if "height" in picture.given else _TILTS
+            errors = (self._tilts(maps.height) / self._wanted_tilts).log()
+            # Under soft light, hills cost nothing and show nothing, so they would grow without bound.
+            floor = -math.inf if "height" in picture.given else 0.0
+            parts += [weights[0] * errors[0], weights[1] * errors[1], weights[2] * errors[2].clamp(min=floor)]
         if picture.light.shades and view.zoom <= 1:
             contrast = (maps.color.mean(0).var() + 1e-8).sqrt()
             parts.append(_PAINT * ((contrast + 0.003) / (picture.paint * view.contrast + 0.003)).log())
         return torch.stack(parts)
 
+    def _tilts(self, height: Tensor) -> Tensor:
+        """The mean tilts of the grain, of the bumps and of the hills, each a little raised."""
+        height = height * self.picture.rows
+        bumps = halved(halved(height)) / 4
+        hills = _smoothed(bumps, 5)
+        if "height" in self.picture.given:
+            return torch.stack([mean_tilt(each) for each in (height, bumps, hills)]) + _LEVEL
+        return (
+            torch.stack([mean_tilt(each) for each in (height - _smoothed(height, 21), bumps - hills, hills)])
+            + _LEVEL
+        )
+
     @cached_property
-    def _broad_tilt(self) -> float:
-        return float(_broad_tilt(self.picture.maps.height * self.picture.rows))
+    def _wanted_tilts(self) -> Tensor:
+        """The sun can show more hills than the first estimate of the height has."""
+        tilts = self._tilts(self.picture.maps.height)
+        sun = 0.0 if "height" in self.picture.given else float(self.picture.light.sun)
+        return tilts * tilts.new_tensor([1.0, 1.0, 1 + _SUNNY_HILLS * sun**2])
 
     def _unlike_lightness(self, maps: Maps, joint: Tensor | None) -> Tensor:
         """Where no light shows the height, what is dark is taken to lie low, away from the joints."""
@@ -145,5 +172,8 @@ class Objective:
         )
 
 
-def _broad_tilt(height: Tensor) -> Tensor:
-    return mean_tilt(halve(halve(height)) / 4)
+def _smoothed(plane: Tensor, side: int) -> Tensor:
+    for kernel in ((side, 1), (1, side)):
+        sides = [length // 2 for length in kernel[::-1] for _ in range(2)]
+        plane = functional.avg_pool2d(functional.pad(plane, sides, "replicate"), kernel, 1)
+    return plane

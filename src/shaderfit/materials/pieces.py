@@ -69,7 +69,7 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
     assert layout.found is not None
     color, shown, short = picture.even, picture.shown, min(layout.size)
     distance, place, number = layout.distance(), layout.found["positions"][:2], layout.found["number"]
-    width, by_joints = _joint(color, shown.float(), distance, short)
+    width, by_joints = measure_joint(color, shown.float(), distance, short)
 
     def motifs_of(planes: Tensor, where: Tensor, *most: tuple[int, ...]) -> list[Motif]:
         return find_motifs(planes, where.float(), place, number, layout.size, *most)
@@ -99,7 +99,7 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
     return width, joints if layout.kind != "lattice" or jointed else None, faces, motifs
 
 
-def _joint(color: Tensor, shown: Tensor, distance: Tensor, short: float) -> tuple[float, float]:
+def measure_joint(color: Tensor, shown: Tensor, distance: Tensor, short: float) -> tuple[float, float]:
     """The joints' width in pixels, and the variance that the distance to them explains."""
     means, counts = piece_means(color, shown, distance.clamp(0, max(2, math.ceil(0.3 * short))).long())
     half = len(counts) // 2

@@ -47,6 +47,8 @@ _BROAD, _FINE = 20.0, 14.0
 _LAID = {"bevel.x": -0.5, "bevel.y": -0.25}
 _ROUGH = {"bevel.x": -0.25, "bevel.y": -0.6, "form.z": 0.7, "tones.z": 0.15}
 _PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
+# Pieces that were laid are nearly level, so training slants and lifts them this many times more slowly.
+_SLANTS, _LAID_LEVEL = ("form.x", "form.y", "form.z", "tones.x", "tones.y", "tones.z", "tones.w"), 2.5
 # The factors on the noise in the height among which the start looks for the picture's tilt.
 _GAINS = (0.25, 0.35, 0.5, 0.65, 0.8, 1.0, 1.3, 1.7)
 # Light and dark alike lie low in some materials, so a height starts only this much like the lightness.
@@ -101,6 +103,10 @@ class Starter:
             planes += [f"{motif.name}.{channel}" for motif in structure.motifs for channel in "xy"]
         self._deviations = _by_plane(planes, self._wide.stack(planes).square().mean((1, 2)))
         steepness = _by_plane(planes, slopes(close.stack(planes)).square().mean((1, 2)).view(2, -1).sum(0))
+        if self._located and "height" not in picture.given:
+            steepness |= {
+                plane: _LAID_LEVEL * max(steepness[plane], self._deviations[plane] / 16) for plane in _SLANTS
+            }
 
         relief, ground, bumps = self._heights()
         substances, where = tuple(self._substances(bumps, sketch)), list(self._regions)

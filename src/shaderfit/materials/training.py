@@ -148,15 +148,21 @@ class Trainer:
             )
             for each in places.all_substances()
         ]
+        # Other heights are measured from the base's.
+        self._descent.bounds[:, places.substances[0].rise] = 0.0
         self._floored: list[int] = []
+        floors = self.design.floors
         if (structure := places.structure) is not None and structure.joint is not None:
-            floors = [
+            limits = [
                 (int(structure.relief.terms[plane]), floor)
-                for plane, floor in self.design.floors.terms.items()
+                for plane, floor in floors.terms.items()
+                if plane in structure.relief.terms
             ]
-            self._floored = [index for index, _ in floors]
-            for index, floor in [*floors, (structure.joint.rise, min(self.design.floors.constant, -1e-9))]:
+            self._floored = [index for index, floor in limits if abs(floor) > 1e-6]
+            for index, floor in [*limits, (structure.joint.rise, min(floors.constant, -1e-9))]:
                 self._descent.bounds[int(floor < 0), index] = floor
+            for each in places.substances[1:] if floors.constant else ():
+                self._descent.bounds[0, each.rise] = floors.constant / 2
 
     def _confine(self) -> None:
         """Bring each colour back to its substance's own, so that no hue is invented."""

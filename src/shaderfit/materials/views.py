@@ -82,7 +82,7 @@ class View:
         *features, last = self._network(image[None], stages=4)
         residuals = Moments.of_features(features).residuals(self._wanted[0][0])
         return float(residuals.square().sum()), 1 - float(
-            functional.cosine_similarity(last.mean((2, 3)), self._subject)
+            functional.cosine_similarity(last.mean((2, 3)), self.subject)
         )
 
     @cached_property
@@ -133,7 +133,8 @@ class View:
         return 1 / self._picture.light.gain(self._photo.color)[None]
 
     @cached_property
-    def _subject(self) -> Tensor:
+    def subject(self) -> Tensor:
+        """The mean of the network's last stage over the target."""
         assert self._network is not None
         last = self._network((self._photo.color / self._glow)[None], stages=4)[-1]
         weight = self._photo.weight

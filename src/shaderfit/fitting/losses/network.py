@@ -18,6 +18,7 @@ class Network:
 
     def __init__(self, tensors: dict[str, Tensor], device: torch.device, dtype: torch.dtype) -> None:
         self._dtype = dtype
+        self._classifier = tensors["fc.weight"].to(device), tensors["fc.bias"].to(device)
         self._layers: dict[str, tuple[Tensor, Tensor]] = {}
         for key, kernel in tensors.items():
             if kernel.dim() != 4:
@@ -50,6 +51,10 @@ class Network:
                 x = change.add_(self._convolve(x, f"{name}.downsample.0", 2) if halves else x).relu_()
             features.append(x)
         return [feature.to(images.dtype) for feature in features]
+
+    def classes(self, features: Tensor) -> Tensor:
+        """The probability of each of ImageNet's classes, from the last stage's mean ``(B, 512)``."""
+        return functional.linear(features, *self._classifier).softmax(-1)
 
     def _convolve(self, x: Tensor, name: str, stride: int = 1) -> Tensor:
         kernel, bias = self._layers[name]

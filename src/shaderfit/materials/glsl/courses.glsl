@@ -48,4 +48,4 @@ uniform float stagger; // range(0, 0.5) fixed group(Structure) advanced
 uniform vec2 uneven; // range(0, 0.9) fixed group(Structure) advanced
 /// The chance of a piece being cut in two.
 uniform float split; // range(0, 1) fixed group(Structure) advanced
-uniform float ends = 1.0; // range(0.3, 2) log
+uniform float ends = 1.0; // range(0.3, 3) log
