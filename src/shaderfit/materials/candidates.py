@@ -15,7 +15,8 @@ from .stones import Stones
 from .structures import Layout
 
 # With this much evidence for a layout, the picture is not also tried as plain matter or loose stones.
-_CERTAIN = 0.45
+# Less is enough where the network sees stonework.
+_CERTAIN, _CERTAIN_OF_STONES = 0.45, 0.15
 # Nor is it then tried as another layout that has less than this share of that evidence.
 _RIVAL = 0.55
 # Stones get a trial if their sketch's loss is within these factors of other stones' and of noise's.
@@ -39,8 +40,11 @@ class Candidates:
     def __init__(self, objective: Objective, seed: int) -> None:
         self._picture, self._objective, self._seed = objective.picture, objective, seed
         found = sorted(located(self._picture), key=lambda layout: -layout.evidence)
+        certain = _CERTAIN
+        if objective.is_stonework and (laid := [each for each in found if math.isfinite(each.size[0])]):
+            found, certain = laid, _CERTAIN_OF_STONES
         self._layouts: list[Layout | None] = [*found, None]
-        if found and found[0].evidence >= _CERTAIN:
+        if found and found[0].evidence >= certain:
             rivals = [layout for layout in found if layout.evidence >= _RIVAL * found[0].evidence]
             self._layouts = [
                 layout for layout in rivals if not any(_repeats(layout, of, objective) for of in rivals)

@@ -22,6 +22,9 @@ from .views import COARSE, View, patches_of
 _WINDOW, _FINE_WINDOW = 176, 160
 # The far view is also compared at half its size, with this weight, so that broad patches stay broad.
 _BROADEST = 0.7
+# The weight of the network's last stage in the far view. It tells ripples from streaks and folds from stains,
+# which the earlier stages hardly do. Its gradient is noisy, so more of it, or any near by, gives worse fits.
+_SUBJECT = 0.9
 # Until this share of the training, the far view is drawn at half size, which is quicker than halving it.
 _EXACT_FROM = 0.6
 # A set of maps is also compared under a low sun from two sides, in paler colours that show its relief.
@@ -66,8 +69,8 @@ class Objective:
         self.network, self.picture = network, picture
         photo = picture.photo
         half = photo.halved()
-        self.far = View(picture, network, 2 * _WINDOW, (0.0, 1.0, _BROADEST), photo)
-        self.quick = View(picture, network, _WINDOW, (1.0, _BROADEST), half)
+        self.far = View(picture, network, 2 * _WINDOW, (0.0, 1.0, _BROADEST), photo, _SUBJECT)
+        self.quick = View(picture, network, _WINDOW, (1.0, _BROADEST), half, _SUBJECT)
         self.near = View(picture, network, _WINDOW, (1.0,), photo)
         self.overview = View(picture, network, half.color.numel(), (1.0,), half)
         self._views = [self.far, self.near]

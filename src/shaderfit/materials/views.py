@@ -26,6 +26,7 @@ class View:
     """Args:
         levels: The weight of a window at its own size, halved, and halved again.
         source: The photograph at some size, or a light under which the target's maps are seen.
+        depth: The weight of the network's last stage.
 
     Attributes:
         zoom: How many times finer than the working size its pixels are.
@@ -38,8 +39,9 @@ class View:
         side: int,
         levels: tuple[float, ...],
         source: Photo | Light,
+        depth: float = 0.0,
     ) -> None:
-        self._picture, self._network, self._levels = picture, network, levels
+        self._picture, self._network, self._levels, self._depth = picture, network, levels, depth
         self._raking = source if isinstance(source, Light) else None
         if isinstance(source, Light):
             source = Photo(source.photograph(_paler(picture.maps)).clamp(0, 1), picture.photo.weight)
@@ -68,9 +70,14 @@ class View:
         """How the network's statistics differ from the target's, and the loss of the patches."""
         (moments, patches), scaled = self._wanted, self._scaled(image[None])
         parts = [image.new_zeros(0)]
-        for (weight, picture), wanted in zip(scaled, moments, strict=False):
+        for index, ((weight, picture), wanted) in enumerate(zip(scaled, moments, strict=False)):
             assert self._network is not None
-            parts.append(weight * Moments.of(self._network, picture).residuals(wanted)[0])
+            deep = index == 0 and self._depth > 0
+            features = self._network(picture, stages=3 + deep)
+            if deep:
+                gap = features.pop().mean((2, 3)) - self.subject
+                parts.append(self._depth * gap[0] / (self.subject.norm() + 1e-3))
+            parts.append(weight * Moments.of_features(features).residuals(wanted)[0])
         loss = Patches.of(scaled[0][1], patches.slicing).distance(patches)[0]
         return torch.cat(parts), loss if self._network is None else PATCH_SHARE * loss
 
@@ -134,13 +141,17 @@ class View:
 
     @cached_property
     def subject(self) -> Tensor:
-        """The mean of the network's last stage over the target."""
+        """The mean of the network's last stage over the target's windows, which says what they show."""
         assert self._network is not None
-        last = self._network((self._photo.color / self._glow)[None], stages=4)[-1]
-        weight = self._photo.weight
-        return (last * (1.0 if weight is None else area_resize(weight, *last.shape[:1:-1]) ** 2 + 1e-6)).mean(
-            (2, 3)
-        )
+        color, weight, sums, shares = self._photo.color / self._glow, self._photo.weight, [], 0.0
+        for place in self.places:
+            last = self._network(self._scaled(self._crop(color, place)[None])[0][1], stages=4)[-1]
+            shown = torch.ones_like(last[0, :1])
+            if weight is not None:
+                shown = area_resize(self._crop(weight, place), *last.shape[:1:-1]) ** 2 + 1e-6
+            sums.append((last * shown).sum((2, 3)))
+            shares += float(shown.sum())
+        return torch.stack(sums).sum(0) / shares
 
     @cached_property
     def _wanted(self) -> tuple[list[Moments], Patches]:

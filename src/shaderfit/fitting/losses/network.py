@@ -1,4 +1,4 @@
-"""ResNet-18, the features of whose first three stages the perceptual loss compares."""
+"""ResNet-18. The perceptual loss compares its first three stages, and composing its last one too."""
 
 from functools import lru_cache
 from pathlib import Path
