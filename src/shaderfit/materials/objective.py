@@ -131,7 +131,7 @@ class Objective:
     def _tilts(self, height: Tensor) -> Tensor:
         """The mean tilts of the grain, of the bumps and of the hills, each a little raised."""
         height = height * self.picture.rows
-        bumps = halved(halved(height)) / 4
+        bumps = halve(halve(height)) / 4
         hills = _smoothed(bumps, 5)
         if "height" in self.picture.given:
             return torch.stack([mean_tilt(each) for each in (height, bumps, hills)]) + _LEVEL

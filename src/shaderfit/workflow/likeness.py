@@ -1,6 +1,5 @@
 """Whether a fit whose pixels differ looks like its target. The stages only hand over evidence."""
 
-import math
 from dataclasses import replace
 
 import torch
@@ -26,8 +25,7 @@ LIKENESS = 0.5
 # where there is no colour to judge by, of a map.
 _PARTLY = 0.25
 # The perceptual loss of a likeness, without and with a layout, whose crisp repeats the network sees keenly.
-# Two pieces of one material also differ by chance, at the working size by this much and more when smaller.
-_SYSTEMATIC, _BY_CHANCE = (0.3, 0.7), 0.08
+_SYSTEMATIC = 0.38, 0.78
 # Of the fits to the tuning pictures that look like their material, about one in forty is further than this.
 _OTHER_SUBJECT = 0.16
 _LACKS = "The material lacks shapes that the photograph shows, as happens with leaves or a few large stones."
@@ -92,12 +90,9 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
     name = "perceptual" if "perceptual" in solution.errors else "texture"
     color = loss(drawn[:1], name)
     if name == "perceptual" and material:
-        chance = max(1.0, SIDE**2 / float(shown.sum()))
         picture, photo = (planes.clamp(0, 1).expand_as(target.image) for planes in (drawn[0], wanted[0]))
-        other = subject_distance(
-            load_network(image.device), picture, photo, shown
-        ) > _OTHER_SUBJECT * math.sqrt(chance)
-        limit = _SYSTEMATIC["offset" in solution.shader.params] + _BY_CHANCE * chance
+        other = subject_distance(load_network(image.device), picture, photo, shown) > _OTHER_SUBJECT
+        limit = _SYSTEMATIC["offset" in solution.shader.params]
         notes = (*(note for note in solution.notes if note != _LACKS), *[_LACKS] * other)
         solution, alike = replace(solution, notes=notes), color <= limit and not other
     else:

@@ -1,6 +1,5 @@
 """In what a picture does not look like its target, in words. It needs no network."""
 
-import math
 from dataclasses import dataclass
 
 import torch
@@ -12,8 +11,6 @@ _OCTAVES, _FINE = 5, 2
 _FAINT = 1e-3
 # A line is long if it runs straight for this many pixels of its octave.
 _RUN = 8
-# The statistics of a picture with a shorter side than this vary more by chance, and its limits are wider.
-_STEADY = 384
 # For each trait the gap at which a fit fails, and the words for too little and too much of it. Of the fits
 # that benchmarks/materials.py rates over 0.8 on the tuning pictures, few pass any of these.
 _TRAITS = {
@@ -39,11 +36,10 @@ def shortcomings(image: Tensor, target: Tensor, weight: Tensor | None = None) ->
     """Of ``(3, H, W)`` beside a target of that size, where ``weight`` shows it. The worst comes first."""
     weight = torch.ones_like(target[:1]) if weight is None else weight / weight.max()
     found, wanted = (_traits(picture.nan_to_num().clamp(0, 1), weight) for picture in (image, target))
-    slack = math.sqrt(max(1.0, _STEADY / math.sqrt(float(weight.sum()))))
     listed = []
     for name in found:
         limit, too_little, too_much = _TRAITS[name]
-        size = float((found[name] - wanted[name]).square().mean().sqrt()) / (slack * limit)
+        size = float((found[name] - wanted[name]).square().mean().sqrt()) / limit
         less = (
             found[name].norm() < wanted[name].norm()
             if name == "direction"
