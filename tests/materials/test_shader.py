@@ -52,6 +52,7 @@ def test_it_counts_the_bricks_and_looks_like_them(fit, photo):
     assert fit.params["rows"] == pytest.approx(9, rel=0.03)
     assert fit.params["columns"] == pytest.approx(4, rel=0.03)
     assert fit.status == "likeness" and (is_mortar(fit.image) == is_mortar(photo)).float().mean() > 0.9
+    assert not any(name.endswith("_coverage") for name in fit.params)
     assert "A guess: the height, the roughness, the metalness." in str(fit)
 
 
@@ -167,6 +168,12 @@ def test_a_tiny_or_flat_picture_gives_its_colour(size):
     color = torch.tensor([0.2, 0.5, 0.7])
     fit = sf.fit("material", color[:, None, None].repeat(1, *size), loss="texture", time=0.01)
     assert torch.allclose(fit.image[:3].mean((1, 2)), color, atol=0.02)
+
+
+def test_a_small_picture_is_judged_as_strictly_as_a_large_one(fit):
+    paler = {"base_color": [value + 0.19 for value in fit.params["base_color"]]}
+    judged = fit.refine(fixed=fit.params | paler)
+    assert judged.status == "failed" and "other colours" in str(judged)
 
 
 def test_without_weights_it_says_so_once_and_still_composes(photo, tmp_path, monkeypatch):

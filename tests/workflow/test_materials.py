@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from composing import blotches, mean_tilt
+from composing import blotches, grain, mean_tilt
 from fit_cases import load, picture
 from PIL import Image
 
@@ -31,7 +31,8 @@ def few_steps():
 
 
 def rust(side=SIDE):
-    return RUST[:, None, None] * (0.5 + blotches(0, side))
+    """Noise, of which a few steps make a true likeness."""
+    return RUST[:, None, None] * (0.85 + 0.3 * blotches(0, side, 3) + 0.08 * grain(side))
 
 
 def run(line):
@@ -48,7 +49,9 @@ def is_rust(image):
 
 @pytest.fixture(scope="module")
 def fit():
-    return sf.fit("material", rust())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(composer, "STEPS", 80)
+        return sf.fit("material", rust())
 
 
 def test_it_is_a_likeness_by_the_public_loss(fit):
@@ -101,7 +104,7 @@ def test_what_is_left_out_has_no_say(how):
         assert is_rust(image) and (image[1] - image[0]).max() < 0.1
 
 
-def test_a_tileable_one_has_no_seam(fit):
+def test_a_tileable_one_has_no_seam():
     def seam(fit):
         image = fit.shader.render(fit, 4 * SIDE)[:3]
         across, down = image.roll(1, 2) - image, image.roll(1, 1) - image
@@ -109,8 +112,10 @@ def test_a_tileable_one_has_no_seam(fit):
             across[..., 0].abs().mean() / across.abs().mean(), down[:, 0].abs().mean() / down.abs().mean()
         )
 
+    smooth = RUST[:, None, None] * (0.5 + blotches(0, SIDE))
+    fit = sf.fit("material", smooth, loss="texture")
     assert seam(fit) > 2.5
-    assert seam(sf.fit("material", rust(), loss="texture", tileable=True)) < 1.5
+    assert seam(sf.fit("material", smooth, loss="texture", tileable=True)) < 1.5
     assert seam(fit.refine(tileable=True, callback=lambda _: True)) < 1.5
 
 
@@ -183,7 +188,7 @@ def test_steep_normals_get_the_depth_that_they_need():
     normal = torch.nn.functional.normalize(torch.stack([right, -up, torch.ones_like(up)]), dim=0)
     fit = sf.fit("material", {"color": rust(), "normal": 0.5 + 0.5 * normal}, loss="texture")
     height = fit.shader.render(width=SIDE, output="height")
-    assert height.std() > 0.1 and ((height <= 0) | (height >= 1)).float().mean() < 0.01
+    assert height.max() - height.min() > 0.4 and ((height <= 0) | (height >= 1)).float().mean() < 0.01
     assert mean_tilt(sf.normal_map(fit.shader, width=SIDE)) == pytest.approx(
         float(normal[2].acos().mean()), rel=0.25
     )

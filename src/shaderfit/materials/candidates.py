@@ -64,7 +64,8 @@ class Candidates:
                 return
             starter = self._starter(layout)
             yield starter.start()
-        if self._layouts[-1] is None and has_time():
+        # Patches alone are too small to tell pieces from blotches.
+        if self._layouts[-1] is None and self._objective.network is not None and has_time():
             yield from self._best_stones(starter, has_time)
 
     def _best_stones(self, plain: Starter, has_time: Callable[[], bool]) -> Iterator[Design]:

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from ..core.channels import DEPTH
+from ..fitting.filters import halve
 from ..fitting.model.lighting import slopes
-from .mixing import Mixed, basis, lay_bevels, mixed
+from .mixing import Mixed, basis, lay_bevels, lay_corners, mixed
 from .model import Field, Mark, Material, Step, Substance, Sum, source, sums, with_sums
 from .naming import names_of
 from .picture import Picture
@@ -96,9 +97,14 @@ def _matched(material: Material, picture: Picture) -> Material:
             {}, float(picture.maps.roughness[0, picture.shown].mean() - maps.roughness.clamp(0, 1).mean())
         )
         material = with_sums(material, lambda each, step: each + shift if step.unit == "roughness" else each)
-    gain = 1.0
-    for _ in range(3 * ("height" in picture.given)):
-        gain *= (picture.tilt + 1e-5) / (float(mean_tilt(gain * picture.rows * maps.height)) + 1e-5)
+    if "height" not in picture.given:
+        return material
+    # Several samples to a pixel show more of the finest relief than one does, and an export may take either.
+    size = 2 * min(picture.columns, 256), 2 * min(picture.rows, 256)
+    heights, gain = (maps.height, halve(mixed(material, picture.sheet(1, size, 2.0)).maps.height)), 1.0
+    for _ in range(3):
+        tilt = sum(float(mean_tilt(gain * picture.rows * height)) for height in heights) / 2
+        gain *= (picture.tilt + 1e-5) / (tilt + 1e-5)
     return heightened(material, min(gain, 3.0))
 
 
@@ -201,6 +207,7 @@ def _filtered(material: Material, picture: Picture, near: Sheet) -> Material:
     sheets = [near, *(sheet.draw(material) for sheet in far)]
     if material.structure is not None:
         for sheet in sheets[1:]:
+            lay_corners(material.structure, sheet)
             lay_bevels(material.structure, sheet)
 
     def widening(level: Sum) -> tuple[float, ...]:

@@ -30,6 +30,8 @@ PIECE_PARTS = {
     "form": "value.form",
     "positions": "vec4(value.place, value.grain)",
 }
+# And after those, what only a far pixel needs.
+_SECOND = "vec4(value.second, 0.0, 0.0)"
 _PROBE = """#version 330 core
 out vec4 fragColor;
 uniform vec2 probe_resolution;
@@ -89,7 +91,7 @@ class Kind:
             type="Piece" if piece else "vec4",
             name=self.name,
             arguments=", ".join(self.inputs),
-            result=f"{parts}vec4(0.0)" if piece else "value",
+            result=parts + _SECOND if piece else "value",
         )
         return Shader(source, name=self.name)
 

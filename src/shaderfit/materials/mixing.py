@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from ..fitting.model.lighting import Maps
+from .library import PIECE_PARTS
 from .model import Material, Structure, Substance, sums
 from .planes import BEVELS, Sheet, shown
 from .unknowns import Units, Unknowns
@@ -101,12 +102,24 @@ def lay_bevels(structure: Structure, sheet: Sheet) -> tuple[Tensor, Tensor]:
     return joint, bevels
 
 
+def lay_corners(structure: Structure, sheet: Sheet) -> None:
+    """Let a far sheet's joints also take what the pieces' second sides cover, as the GLSL's do."""
+    edge, blur = sheet.call(structure.field(), part=len(PIECE_PARTS))[:2]
+    reach = structure.joint_width * (0.5 + sheet.total(structure.chipping)).relu()
+    bare = sheet.drawn["outline"][2]
+    bare.copy_(bare.maximum(_line(edge, blur, reach, structure.softness)))
+
+
+def _line(edge: Tensor, blur: Tensor, reach: Tensor, softness: Any) -> Tensor:
+    steep = 5 * (blur * blur + softness**2).rsqrt()
+    return torch.sigmoid((reach - edge) * steep) - torch.sigmoid((-reach - edge) * steep)
+
+
 def _joints_and_bevels(structure: Structure, chipping: Tensor, outline: Tensor) -> tuple[Tensor, Tensor]:
     """As the GLSL's ``joint_share`` and ``bevels``, from the pieces' edge, blur and bareness ``(3, N)``."""
     edge, blur, bare = outline
     reach = structure.joint_width * (0.5 + chipping).relu()
-    steep = 5 * (blur * blur + structure.softness**2).rsqrt()
-    line = torch.sigmoid((reach - edge) * steep) - torch.sigmoid((-reach - edge) * steep)
+    line = _line(edge, blur, reach, structure.softness)
     widths = _vector(structure.bevel_widths, edge)[:, None]
     wide = (widths * widths + 0.1 * blur * blur).rsqrt()
     depth = (bare - 1) * (edge - reach).relu()

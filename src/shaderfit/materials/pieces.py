@@ -26,6 +26,8 @@ _IN_TURN, _PLAIN_TURNS, _FEWEST_TURNS = 0.7, 0.1, 6
 # A substance hides the joints if they have less than this share of the contrast there that they have
 # elsewhere.
 _HIDDEN = 0.4
+# A region is a fringe if this share of it lies within about so many pixels of the joints.
+_FRINGE, _FRINGE_WIDTH = 0.75, 1.5
 # The most Fourier terms in the shape that all pieces have in the height.
 _PROFILE_TERMS = (32,)
 
@@ -128,7 +130,7 @@ def _is_border(color: Tensor, plain: Tensor, band: Tensor, distance: Tensor) -> 
         ((color - drawn).square() * band).sum()
         for drawn in (piece_means(color, band.float(), steps)[0][:, steps], plain)
     )
-    return bool(as_motif < _PATTERNED * as_joint)
+    return bool(as_motif + _FAINTEST * color.var((1, 2)).sum() * band.sum() < _PATTERNED * as_joint)
 
 
 def takes_turns(picture: Picture, layout: Layout) -> bool:
@@ -144,6 +146,15 @@ def takes_turns(picture: Picture, layout: Layout) -> bool:
         for means, shares in ((two, counts), (tones, sizes))
     )
     return bool(by_turns >= max(_IN_TURN * by_pieces, _PLAIN_TURNS * color.var((1, 2)).sum().cpu()))
+
+
+def is_fringe(pieces: Pieces, region: Tensor) -> bool:
+    """Whether a region only lines the located joints, where their colour runs into the pieces'."""
+    if pieces.joints is None or pieces.layout.found is None:
+        return False
+    distance = pieces.layout.distance()
+    lining = distance < distance[pieces.faces].min() + _FRINGE_WIDTH + 0.03 * min(pieces.layout.size)
+    return bool(lining[region].float().mean() > _FRINGE and lining[pieces.faces].float().mean() < 0.5)
 
 
 def hides_joints(picture: Picture, pieces: Pieces, region: Tensor) -> bool:

@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..fitting.model.lighting import slopes
+from ..fitting.model.lighting import Window, slopes
 from .design import Design, floors_of, opened, unit_sizes
 from .fields import Catalogue
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum, source, with_sums
 from .picture import Picture
-from .pieces import Pieces, hides_joints
+from .pieces import Pieces, hides_joints, is_fringe
 from .planes import BEVELS, Sheet
 from .regions import regions
 from .regressing import UNIFORM, Noises, Parts, Splitter
@@ -67,11 +67,13 @@ class Starter:
         self._albedo, self._split = picture.maps.color, Splitter(picture, pieces)
         metal = [picture.maps.metalness] * ("metalness" in picture.given)
         found = regions(self._albedo, self._faces, metal, picture.light.sun > 0.6)
+        found[1:] = [region for region in found[1:] if pieces is None or not is_fringe(pieces, region)]
         hidden = [pieces is not None and hides_joints(picture, pieces, region) for region in found]
         order = sorted(range(len(found)), key=hidden.__getitem__)
         self._regions, self._hidden = [found[i] for i in order], [hidden[i] and i != order[0] for i in order]
         lightness = self._albedo.mean(0)
-        poster = sum((region * lightness[region].mean() for region in found), ~self._faces * 1.0) + 0.01
+        poster = sum((region * lightness[region].mean() for region in found), 0 * lightness)
+        poster = poster.where(torch.stack(found).any(0), lightness) + 0.01
         self._tone = self._split(lightness / poster - 1, self._faces)
         self._noises: Noises = like._noises if like else Noises(picture, pieces, self._catalogue(poster))
         self.catalogue = self._noises.catalogue
@@ -274,10 +276,16 @@ class Starter:
         material = scaled(
             min(_GAINS, key=lambda g: abs(float(mean_tilt(torch.lerp(fixed, whole, g))) - picture.tilt))
         )
-        wanted, drawn = (
-            self._albedo[:, picture.shown].mean(1),
-            mixed(material, self._wide).maps.color.mean((1, 2)),
-        )
+        wanted = self._albedo[:, picture.shown].mean(1)
+        if picture.light.shades and not picture.light.flash:
+            maps = mixed(material, close).maps
+            lit = picture.light.evenly().photograph(maps, Window(picture.columns, picture.rows))
+            wanted = (
+                picture.even[:, picture.shown].mean(1)
+                * (maps.color.mean((1, 2)) + 0.01)
+                / (lit.mean((1, 2)) + 0.01)
+            )
+        drawn = mixed(material, self._wide).maps.color.mean((1, 2))
         ratio = (wanted + 0.01) / (drawn + 0.01)
         return material.with_substances(
             [

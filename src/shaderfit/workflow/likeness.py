@@ -24,10 +24,11 @@ LIKENESS = 0.5
 # The share that shows a search to have found part of the pattern: of the pixels and the outlines alike or,
 # where there is no colour to judge by, of a map.
 _PARTLY = 0.25
-# The perceptual loss of a likeness, without and with a layout, whose crisp repeats the network sees keenly.
-_SYSTEMATIC = 0.38, 0.78
-# Of the fits to the tuning pictures that look like their material, about one in forty is further than this.
-_OTHER_SUBJECT = 0.16
+# The most perceptual loss of a likeness, and its greatest distance in subject. Among the tuning photographs,
+# the second parts most of those that benchmarks/materials.py rates under 0.7 from those over 0.8.
+_WORST_LOSS, _OTHER_SUBJECT = 0.7, 0.085
+# A picture that lacks no more than this share of the working size's pixels is judged as it is.
+_NEARLY_WHOLE = 0.15
 _LACKS = "The material lacks shapes that the photograph shows, as happens with leaves or a few large stones."
 
 
@@ -72,29 +73,40 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
     wanted = channels.planes(target)
     if not target.colored:
         wanted[0] = target.plane(next(iter(maps))).image.expand_as(target.image)
-    if target.maps:
-        image = channels.render(solution.shader, solution.values(problem.space), target, 1)[0]
-    else:
-        image = solution.image(problem, target.width, target.height)[:3]
-    drawn = list(image.nan_to_num().split([len(planes) for planes in wanted]))
     shown = target.weights
+
+    def draw(solution: Solution) -> list[Tensor]:
+        if target.maps:
+            image = channels.render(solution.shader, solution.values(problem.space), target, 1)[0]
+        else:
+            image = solution.image(problem, target.width, target.height)[:3]
+        return list(image.nan_to_num().split([len(planes) for planes in wanted]))
+
+    def shown_as(planes: Tensor) -> Tensor:
+        return planes.clamp(0, 1).expand_as(target.image)
 
     def loss(pictures: list[Tensor], name: str) -> float:
         total = 0.0
         for index, pair in enumerate(zip(pictures, wanted, strict=False)):
-            picture, planes = (one.clamp(0, 1).expand_as(target.image) for one in pair)
+            picture, planes = map(shown_as, pair)
             measure = losses.perceptual if name == "perceptual" and index == 0 else losses.texture
             total += (_MAP_WEIGHT if index else 1) * float(measure(picture, torch.cat([planes, shown])))
         return total
 
-    name = "perceptual" if "perceptual" in solution.errors else "texture"
+    drawn, name = draw(solution), "perceptual" if "perceptual" in solution.errors else "texture"
     color = loss(drawn[:1], name)
     if name == "perceptual" and material:
-        picture, photo = (planes.clamp(0, 1).expand_as(target.image) for planes in (drawn[0], wanted[0]))
-        other = subject_distance(load_network(image.device), picture, photo, shown) > _OTHER_SUBJECT
-        limit = _SYSTEMATIC["offset" in solution.shader.params]
+        picture, network = shown_as(drawn[0]), load_network(shown.device)
+        excess, subject = color, subject_distance(network, picture, shown_as(wanted[0]), shown)
+        if (smaller := 1 - float(shown.sum()) / SIDE**2) > _NEARLY_WHOLE:
+            # Two small pieces of one material differ by chance, as two of its own seeds show.
+            seed = {"seed": solution.params["seed"] + 1}
+            twin = shown_as(draw(replace(solution, params={**solution.params, **seed}))[0])
+            excess -= smaller * float(losses.perceptual(twin, torch.cat([picture, shown])))
+            subject -= smaller * subject_distance(network, twin, picture, shown)
+        other = subject > _OTHER_SUBJECT
         notes = (*(note for note in solution.notes if note != _LACKS), *[_LACKS] * other)
-        solution, alike = replace(solution, notes=notes), color <= limit and not other
+        solution, alike = replace(solution, notes=notes), excess <= _WORST_LOSS and not other
     else:
         flat = [target.average(planes)[:, None, None] for planes in wanted]
         alike = loss(drawn, "texture") <= (1 - LIKENESS) * loss(flat, "texture")

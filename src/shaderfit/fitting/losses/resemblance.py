@@ -11,6 +11,8 @@ _OCTAVES, _FINE = 5, 2
 _FAINT = 1e-3
 # A line is long if it runs straight for this many pixels of its octave.
 _RUN = 8
+# An octave with a shorter side than this, as at the top of a small picture, would differ by chance alone.
+_SMALLEST = 32
 # For each trait the gap at which a fit fails, and the words for too little and too much of it. Of the fits
 # that benchmarks/materials.py rates over 0.8 on the tuning pictures, few pass any of these.
 _TRAITS = {
@@ -54,7 +56,8 @@ def _traits(image: Tensor, weight: Tensor) -> dict[str, Tensor]:
     traits = {"color": [_mean(image, weight)]}
     light = image.mean(0, keepdim=True)
     for octave in range(_OCTAVES):
-        if min(light.shape[1:]) < 2 * _RUN:
+        side = min(light.shape[1:])
+        if side < (_SMALLEST if octave else 2 * _RUN):
             break
         smooth, shown = functional.avg_pool2d(light, 2, 1)[0], -functional.max_pool2d(-weight, 4, 1)
         sides = [
@@ -67,7 +70,7 @@ def _traits(image: Tensor, weight: Tensor) -> dict[str, Tensor]:
         energy = _mean(bends.square(), shown).sqrt() + _FAINT
         level = energy.log().mean(0, keepdim=True)
         traits.setdefault("fine" if octave < _FINE else "broad", []).append(level)
-        if octave < _OCTAVES - 1:
+        if octave < _OCTAVES - 1 and side >= 2 * _SMALLEST:
             runs = [
                 _mean(functional.avg_pool2d(bend, run, 1).square(), -functional.max_pool2d(-shown, run, 1))
                 for bend, run in zip(bends[:2, None], ((_RUN, 1), (1, _RUN)), strict=True)

@@ -1,9 +1,15 @@
 #include "piece.glsl"
 #include "substance.glsl"
-// The share of the pixel that a joint takes, whose half width is `reach`. Far away it tends to `mean`.
+float line(float edge, float blur, float reach, float softness) {
+    vec2 sides = (vec2(reach, -reach) - edge) * 5.0 / length(vec2(blur, softness));
+    return logistic(sides.x) - logistic(sides.y);
+}
+
+// The share of the pixel that joints take, whose half width is `reach`. Far away it tends to `mean`.
 float joint_share(Piece piece, float reach, float softness, float mean) {
-    vec2 sides = (vec2(reach, -reach) - piece.edge) * 5.0 / length(vec2(piece.blur, softness));
-    return mix(mean, mix(logistic(sides.x) - logistic(sides.y), 1.0, piece.bare), clamp(2.0 - 2.0 * piece.blur, 0.0, 1.0));
+    float second = line(piece.second.x, piece.second.y, reach, softness) * distance_steps.x;
+    float share = mix(line(piece.edge, piece.blur, reach, softness), 1.0, max(piece.bare, second));
+    return mix(mean, share, clamp(2.0 - 2.0 * piece.blur, 0.0, 1.0));
 }
 
 // Three profiles that fall from 1 at a joint: a rim, a shoulder and a dome.

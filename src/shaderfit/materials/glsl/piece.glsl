@@ -2,6 +2,7 @@
 // One brick, board, stone or leaf.
 struct Piece {
     float edge, blur; // The distance to its outline, and the pixel's width, where a piece is 1 across.
+    vec2 second; // The same for its next nearest side.
     float bare; // 1 where there is no piece.
     float size; // How wide a piece is on the surface.
     vec4 tones; // Three random numbers, and 1 and -1 by turns.

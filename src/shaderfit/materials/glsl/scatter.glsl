@@ -4,7 +4,7 @@
 /// Its form is a dome, the distance from a midrib, a slant with a crease, and the height in the pile.
 Piece scatter(vec2 p, mat2 shape, int layers, float density, float mixed, float turning, float slender, float roundness, float pointed, float lobes, float curl, int salt) {
     float size = inversesqrt(abs(determinant(shape))), blur = sqrt(blur2(shape));
-    Piece top = Piece(1.0, blur, 1.0, size, vec4(0.0), vec4(0.0), vec2(0.0), p);
+    Piece top = Piece(1.0, blur, vec2(9.0, 0.1), 1.0, size, vec4(0.0), vec4(0.0), vec2(0.0), p);
     for (int i = 0; i < layers; i++) {
         float layer = float(i + 1) / float(layers), angle = 3.14 * turning * (fract(0.618 * float(i) + 0.4) - 0.5);
         float zoom = exp2(mixed * (fract(0.382 * float(layers - i) + 0.7) - 0.5));

@@ -11,6 +11,9 @@ Piece slab(vec2 from, vec2 sides, float size, vec2 axis, float ends, vec4 r, boo
 /// A slanted pixel may be thin across the nearest joint, and yet longer than the piece.
     vec2 span = pixel * min(size / sides, 1.0);
     span *= min(span, 1.0);
+    pixel.x /= ends;
     float blur = max(dot(near, pixel) / (near.x + near.y), max(span.x, span.y));
-    return tile(edge, blur, size, r, odd ? 1.0 : -1.0, from / sides, corner.x * corner.y, grain);
+    Piece piece = tile(edge, blur, size, r, odd ? 1.0 : -1.0, from / sides, corner.x * corner.y, grain);
+    piece.second = gap.x < gap.y ? vec2(gap.y, pixel.y) : vec2(gap.x, pixel.x);
+    return piece;
 }
