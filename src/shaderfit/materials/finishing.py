@@ -91,7 +91,7 @@ def _matched(material: Material, picture: Picture) -> Material:
         )
     if not picture.given & {"height", "roughness"}:
         return material
-    maps = mixed(material, picture.sheet(1)).maps
+    maps = mixed(material, picture.sheet(0)).maps
     if "roughness" in picture.given:
         shift = Sum(
             {}, float(picture.maps.roughness[0, picture.shown].mean() - maps.roughness.clamp(0, 1).mean())
@@ -101,7 +101,7 @@ def _matched(material: Material, picture: Picture) -> Material:
         return material
     # Several samples to a pixel show more of the finest relief than one does, and an export may take either.
     size = 2 * min(picture.columns, 256), 2 * min(picture.rows, 256)
-    heights, gain = (maps.height, halve(mixed(material, picture.sheet(1, size, 2.0)).maps.height)), 1.0
+    heights, gain = (maps.height, halve(mixed(material, picture.sheet(0, size, 2.0)).maps.height)), 1.0
     for _ in range(3):
         tilt = sum(float(mean_tilt(gain * picture.rows * height)) for height in heights) / 2
         gain *= (picture.tilt + 1e-5) / (tilt + 1e-5)
