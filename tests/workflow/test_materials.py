@@ -180,7 +180,8 @@ def test_sets_in_either_convention_give_the_scans_relief_and_roughness(tmp_path,
         assert mean_tilt(sf.normal_map(shader, width=SIDE)) == pytest.approx(tilt, rel=0.25), folder
         assert float(shader.render(width=SIDE, output="roughness").mean()) == pytest.approx(0.3, abs=0.04)
     first, second = (sf.load_fit(folder).result.target.maps for folder in folders)
-    torch.testing.assert_close(dict(first), dict(second), rtol=0, atol=1e-4)
+    packed = {"metalness": torch.zeros(1, SIDE, SIDE)}
+    torch.testing.assert_close(dict(first) | packed, dict(second), rtol=0, atol=1e-4)
 
 
 def test_steep_normals_get_the_depth_that_they_need():
