@@ -38,25 +38,28 @@ def fit(path: Path) -> None:
 
 
 def material(path: Path) -> None:
-    """Two photographs, each beside another piece of the material that was composed for it."""
-    sheet = Image.new("RGB", (4 * SIDE + 5 * GAP, 2 * (SIDE + GAP) + CAPTION), "#141416")
-    for row, (name, align) in enumerate((("rock.jpg", None), ("real_wall.png", "perspective"))):
-        found = sf.fit("material", ASSETS / name, align=align)
+    """Two pictures, each beside the maps of the material that was composed for it, and one edit."""
+    sheet = Image.new("RGB", (5 * SIDE + 6 * GAP, 2 * (SIDE + CAPTION) + GAP), "#141416")
+    cases = (
+        ("rock.jpg", {}, {"wetness": 0.8}),
+        ("real_wall.png", {"align": "perspective"}, {"base_color": [0.55, 0.25, 0.17]}),
+    )
+    for row, (name, options, edit) in enumerate(cases):
+        found = sf.fit("material", ASSETS / name, **options)
         print(f"{name}: {found.status}, loss {found.loss:.3f}")
-        surface = Surface.of(found.shader, {"seed": 7}, 512, 512)
+        surface, edited = (Surface.of(found.shader, values, 512, 512, 2) for values in ({}, edit))
         panels = {
-            "photograph": found.target,
-            "the composed shader, another seed": surface.color,
-            "lit, with its guessed height": surface.plane(),
-            "on a sphere": surface.sphere(size=512),
+            "the picture": found.target,
+            "the shader's colour": surface.color,
+            "its normals": 0.5 + 0.5 * surface.normals,
+            "under a new light": surface.plane(),
+            ", ".join(f"{key} = {value}" for key, value in edit.items()): edited.plane(),
         }
         for column, (caption, image) in enumerate(panels.items()):
             panel = to_pil(image).convert("RGBA").resize((SIDE, SIDE), Image.Resampling.LANCZOS)
-            left = GAP + column * (SIDE + GAP)
-            sheet.paste(panel, (left, GAP + row * (SIDE + GAP)), panel)
-            ImageDraw.Draw(sheet).text(
-                (left, 2 * (SIDE + GAP) + 4), caption, "#b4b4bc", ImageFont.load_default(14)
-            )
+            left, top = GAP + column * (SIDE + GAP), GAP + row * (SIDE + CAPTION)
+            sheet.paste(panel, (left, top), panel)
+            ImageDraw.Draw(sheet).text((left, top + SIDE + 4), caption, "#b4b4bc", ImageFont.load_default(14))
     sheet.save(path, quality=88)
 
 
