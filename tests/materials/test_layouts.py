@@ -11,6 +11,7 @@ from shaderfit.materials.layouts import located
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.outlines import measure_shapes
+from shaderfit.materials.training import Trainer
 
 SIDE = 192
 Y, X = torch.meshgrid(torch.arange(SIDE) + 0.5, torch.arange(SIDE) + 0.5, indexing="ij")
@@ -30,6 +31,8 @@ def sketched(light):
     """The likeliest design's pieces, and the share of pixels on which it agrees with the pattern."""
     picture = photo(light)
     design = Candidates(Objective(picture, None), 0).sketch()
+    trainer = Trainer(design, Objective(picture, None), 0)
+    trainer.write()  # Whatever the structure, the shader compiles with its numbers as unknowns.
     drawn = mixed(design.material, picture.sheet(0)).maps.color.mean(0) > 0.5
     return design.pieces, float((drawn == light).float().mean())
 

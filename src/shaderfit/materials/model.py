@@ -299,6 +299,8 @@ def _mapped_field(item: Field, leaf: Callable[[Any, Step], Any]) -> Field:
             rows = [value[0::2], value[1::2]] * 2 if name == "shape" else [value] * 2
             steps = (Step("lattice", math.hypot(*row)) for row in rows)
             inputs[name] = tuple(map(leaf, value, steps))
+        elif param.kind != "float":
+            continue
         elif param.low is not None and param.high is not None and not param.fixed and value >= param.low:
             size = value if param.log else 0.6 * (param.high - param.low)
             inputs[name] = leaf(value, Step("field", size, param.low, param.high))
