@@ -11,7 +11,7 @@ from ...ir.graph import Node
 from ...ir.guards import Guard, Side, guards
 from ...ir.ops import LOOKUPS, Op
 from ...ir.schedule import Schedule
-from .instructions import Assembly
+from .instructions import Assembly, carrier
 from .lowering import lower
 
 # LLVM's time grows faster than the length of a block, so one may be ended after this many nodes.
@@ -218,7 +218,7 @@ class Body:
             if arg.type == "record":
                 args.append(f"ptr {self._address(self._place(arg))}")
             elif not parameter.is_uniform:
-                args.append(f"{asm.vectors[arg.type]} {self._value(arg)}")
+                args.append(f"{asm.vectors[carrier(arg.type)]} {asm.packed(arg.type, self._value(arg))}")
         text = f"call fastcc {self._type(call)} {library.callee(call.attr, asm)}({', '.join(args)}"
         if library.taped:
             asm.do(f"{text}, ptr {self._address(self._records[call])})")
@@ -304,8 +304,8 @@ class _FunctionWriter(Body):
                 self._records[node] = Place(f"%a{index}", 0, asm.lanes)
                 heading.append(f"ptr noalias %a{index}")
             elif not node.is_uniform:
-                self._values[node] = f"%a{index}"
-                heading.append(f"{asm.vectors[node.type]} %a{index}")
+                self._values[node] = asm.unpacked(node.type, f"%a{index}")
+                heading.append(f"{asm.vectors[carrier(node.type)]} %a{index}")
         places = defaultdict(list)
         for index, node in enumerate(layout.outputs if taped else ()):
             places[node].append(Place("%record", index * asm.lanes, asm.lanes))

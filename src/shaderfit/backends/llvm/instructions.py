@@ -48,6 +48,14 @@ def _hexadecimal(number: str, scalar: str) -> str:
     return f"0x{struct.pack('>d', value).hex()}"
 
 
+def carrier(type: str) -> str:
+    """The type in which a value lies in memory or is passed to a function. A boolean is then 0 or -1.
+
+    With AVX-512, LLVM 22 aborts the process at some vectors of booleans that are passed as they are.
+    """
+    return "int" if type == "bool" else type
+
+
 class Assembly:
     """The text of a function as it is written. Methods that make a value return its name."""
 
@@ -160,20 +168,30 @@ class Assembly:
             f"shufflevector {vector} {first}, {vector} poison, {self.vectors['int']} zeroinitializer"
         )
 
+    def packed(self, type: str, value: str) -> str:
+        """In its ``carrier``."""
+        return (
+            self.let(f"sext {self.vectors[type]} {value} to {self.vectors['int']}")
+            if type == "bool"
+            else value
+        )
+
+    def unpacked(self, type: str, value: str) -> str:
+        return (
+            self.let(f"icmp slt {self.vectors['int']} {value}, zeroinitializer") if type == "bool" else value
+        )
+
     def load(self, type: str, address: str, *, single: bool) -> str:
-        """A vector, or a ``single`` number in every lane. A boolean lies in memory as an integer, 0 or -1."""
-        stored = "int" if type == "bool" else type
+        """A vector, or a ``single`` number in every lane."""
+        stored = carrier(type)
         if single and self.lanes > 1:
             value = self.splat(self.scalars[stored], self.let(f"load {self.scalars[stored]}, ptr {address}"))
         else:
             value = self.let(f"load {self.vectors[stored]}, ptr {address}")
-        return (
-            value if stored == type else self.let(f"icmp slt {self.vectors['int']} {value}, zeroinitializer")
-        )
+        return self.unpacked(type, value)
 
     def store(self, type: str, value: str, address: str, *, single: bool) -> None:
-        if type == "bool":
-            type, value = "int", self.let(f"sext {self.vectors['bool']} {value} to {self.vectors['int']}")
+        type, value = carrier(type), self.packed(type, value)
         stored = self.vectors[type]
         if single and self.lanes > 1:
             stored, value = self.scalars[type], self.let(f"extractelement {stored} {value}, i32 0")
