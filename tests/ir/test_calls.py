@@ -117,3 +117,18 @@ def test_a_kernel_grows_with_the_source_and_not_with_the_calls(monkeypatch):
         return sum(text.count("\n") for text in texts)
 
     assert lines(40) < 1.3 * lines(8)
+
+
+def test_no_function_takes_a_vector_of_booleans(keep_calls, monkeypatch):
+    """LLVM can abort at one, but only on a processor with AVX-512."""
+    texts, build = [], jit.build
+    monkeypatch.setattr(jit, "build", lambda text: texts.append(text) or build(text))
+    keep_calls()
+    shader = from_body(
+        "color = vec4(signed(uv.x * uv.y, uv.x > uv.y), signed(uv.x + uv.y, uv.x < uv.y), 0.0, 0.0);",
+        "float signed(float x, bool up) { return up ? x * x : -x; }",
+    )
+    corner = shader.render(width=2, height=2, backend="native")[:2, 1, 1]
+    assert corner.tolist() == pytest.approx([(0.75 * 0.25) ** 2, -1])
+    headings = [line for text in texts for line in text.splitlines() if line.startswith("define fastcc")]
+    assert headings and not any("x i1>" in heading for heading in headings)
