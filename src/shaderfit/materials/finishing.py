@@ -99,11 +99,12 @@ def _matched(material: Material, picture: Picture) -> Material:
         material = with_sums(material, lambda each, step: each + shift if step.unit == "roughness" else each)
     if "height" not in picture.given:
         return material
-    # Several samples to a pixel show more of the finest relief than one does, and an export may take either.
+    # Exported maps take a slope over two pixels, at one sample or several, and the engines over one pixel.
     size = 2 * min(picture.columns, 256), 2 * min(picture.rows, 256)
-    heights, gain = (maps.height, halve(mixed(material, picture.sheet(0, size, 2.0)).maps.height)), 1.0
+    doubled, gain = mixed(material, picture.sheet(0, size, 2.0)).maps.height, 1.0
+    heights = maps.height, halve(doubled), 2 * doubled
     for _ in range(3):
-        tilt = sum(float(mean_tilt(gain * picture.rows * height)) for height in heights) / 2
+        tilt = sum(float(mean_tilt(gain * picture.rows * height)) for height in heights) / len(heights)
         gain *= (picture.tilt + 1e-5) / (tilt + 1e-5)
     return heightened(material, min(gain, 3.0))
 
