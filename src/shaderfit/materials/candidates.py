@@ -9,8 +9,8 @@ from .layouts import located
 from .mixing import mixed
 from .model import Material
 from .objective import Objective
-from .pieces import pieces_of, takes_turns
-from .start import Starter
+from .pieces import bare_share, pieces_of, takes_turns
+from .start import Starter, softened
 from .stones import Stones
 from .structures import Layout
 
@@ -21,8 +21,14 @@ _CERTAIN, _CERTAIN_OF_STONES = 0.45, 0.15
 _RIVAL = 0.55
 # Stones get a trial if their sketch's loss is within these factors of other stones' and of noise's.
 _NEAR, _NEAR_PLAIN = 1.1, 1.1
+# A sketch of stones whose loss is under this share of noise's is evidence for them, with this weight on the log.
+_TELLING, _TRUST = 0.9, 2.5
 # What the distance from the target's subject counts for, beside a sketch's loss.
 _SUBJECT = 2.0
+# The factors by which the best stones are made larger or smaller, for as long as that helps.
+_RESIZINGS = 1.35, 1 / 1.35
+# Pieces that leave this share of the ground bare need other colours than those that cover it.
+_SPARSE = 0.25
 
 
 def _repeats(layout: Layout, of: Layout, objective: Objective) -> bool:
@@ -71,16 +77,19 @@ class Candidates:
     def _best_stones(self, plain: Starter, has_time: Callable[[], bool]) -> Iterator[Design]:
         picture, stones = self._picture, Stones(self._picture, plain.catalogue)
         sheet = picture.sheet(self._seed, self._objective.overview.size, self._objective.overview.zoom)
-        sketches: dict[tuple[str, bool], Material] = {}
+        sketches: dict[tuple[str, bool, bool], Material] = {}
 
         def score(material: Material) -> float:
             sheet.drawn = sheet.shared(material).drawn
-            loss, subject = self._objective.glance(mixed(material, sheet).maps, picture.light)
+            maps = mixed(softened(material, picture, sheet), sheet).maps
+            loss, subject = self._objective.glance(maps, picture.light)
             return loss + _SUBJECT * subject
 
         def sketch(layout: Layout) -> float:
             """Stones of one kind share a start, in which only the pieces change."""
-            if (key := (layout.kind, layout.light_joints)) not in sketches:
+            if (
+                key := (layout.kind, layout.light_joints, bare_share(picture, layout) > _SPARSE)
+            ) not in sketches:
                 sketches[key] = self._starter(layout, plain).start(sketch=True).material
             old, new = sketches[key].structure, pieces_of(picture, layout).structure
             assert old is not None
@@ -96,9 +105,16 @@ class Candidates:
                 losses |= {layout: sketch(layout) for layout in others if has_time()}
                 best.append(min(losses.items(), key=lambda item: item[1]))
         best.sort(key=lambda item: item[1])
+        # Another outline may suit another size.
+        for factor in _RESIZINGS if best and best[0][1] < _NEAR * _NEAR_PLAIN * bare else ():
+            while has_time() and (others := stones.resized(best[0][0], factor)):
+                if (loss := sketch(others[0])) >= best[0][1]:
+                    break
+                best[0] = others[0], loss
         for layout, loss in best[:2]:
             if loss < min(_NEAR_PLAIN * bare, _NEAR * best[0][1]) and has_time():
-                yield self._starter(layout, plain).start()
+                gain = max(0.0, math.log(_TELLING * bare / loss)) if math.isfinite(bare) else 0.0
+                yield self._starter(replace(layout, evidence=layout.evidence + _TRUST * gain), plain).start()
 
     def _starter(self, layout: Layout | None, like: Starter | None = None) -> Starter:
         picture = self._picture if layout is None else layout.straightened or self._picture

@@ -1,6 +1,7 @@
 """What a material's windows are compared with: the statistics of the photograph, under its light."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import torch
@@ -32,6 +33,8 @@ _RAKING = tuple(Light(sun=0.75, sky=0.25, azimuth=azimuth, elevation=35.0) for a
 # The weights of the logs of the errors in the tilts of the grain, the bumps and the hills, where the height
 # is given and where it is estimated; and in the albedo's contrast.
 _GIVEN_TILTS, _TILTS, _PAINT = (0.8, 0.3, 0.15), (0.35, 0.3, 0.3), 0.3
+# That of the error in the relief's direction. Without it, ridges that run with the sun give the tilt unseen.
+_LEANING = 0.5
 # Tilts below this are all but level, and in full sun the hills may be this many times steeper than estimated.
 _LEVEL, _SUNNY_HILLS = 0.005, 2.0
 # ImageNet's class of stone walls. No tuning picture without pieces gets a fifth of this probability for it.
@@ -119,7 +122,9 @@ class Objective:
         picture, parts = self.picture, [maps.color.new_zeros(())]
         if view.zoom == 1:
             weights = _GIVEN_TILTS if "height" in picture.given else _TILTS
-            errors = (self._tilts(maps.height) / self._wanted_tilts).log()
+            bands, (tilts, leanings) = self._bands(maps.height), self._wanted_relief
+            errors = (_tilts(bands) / tilts).log()
+            parts += (_LEANING * (_leanings(bands) - leanings)).unbind()
             # Under soft light, hills cost nothing and show nothing, so they would grow without bound.
             floor = -math.inf if "height" in picture.given else 0.0
             parts += [weights[0] * errors[0], weights[1] * errors[1], weights[2] * errors[2].clamp(min=floor)]
@@ -128,24 +133,21 @@ class Objective:
             parts.append(_PAINT * ((contrast + 0.003) / (picture.paint * view.contrast + 0.003)).log())
         return torch.stack(parts)
 
-    def _tilts(self, height: Tensor) -> Tensor:
-        """The mean tilts of the grain, of the bumps and of the hills, each a little raised."""
+    def _bands(self, height: Tensor) -> tuple[Tensor, ...]:
+        """The grain, the bumps and the hills, each in its own pixels."""
         height = height * self.picture.rows
         bumps = halve(halve(height)) / 4
         hills = _smoothed(bumps, 5)
         if "height" in self.picture.given:
-            return torch.stack([mean_tilt(each) for each in (height, bumps, hills)]) + _LEVEL
-        return (
-            torch.stack([mean_tilt(each) for each in (height - _smoothed(height, 21), bumps - hills, hills)])
-            + _LEVEL
-        )
+            return height, bumps, hills
+        return height - _smoothed(height, 21), bumps - hills, hills
 
     @cached_property
-    def _wanted_tilts(self) -> Tensor:
-        """The sun can show more hills than the first estimate of the height has."""
-        tilts = self._tilts(self.picture.maps.height)
-        sun = 0.0 if "height" in self.picture.given else float(self.picture.light.sun)
-        return tilts * tilts.new_tensor([1.0, 1.0, 1 + _SUNNY_HILLS * sun**2])
+    def _wanted_relief(self) -> tuple[Tensor, Tensor]:
+        """The tilts and the leanings. The sun can show more hills than the first estimate of the height has."""
+        bands = self._bands(self.picture.maps.height)
+        tilts, sun = _tilts(bands), 0.0 if "height" in self.picture.given else float(self.picture.light.sun)
+        return tilts * tilts.new_tensor([1.0, 1.0, 1 + _SUNNY_HILLS * sun**2]), _leanings(bands)
 
     def _unlike_lightness(self, maps: Maps, joint: Tensor | None) -> Tensor:
         """Where no light shows the height, what is dark is taken to lie low, away from the joints."""
@@ -173,6 +175,19 @@ class Objective:
         return patches_of(
             self._beside(self.picture.maps)[None], COARSE, None if weight is None else weight[None]
         )
+
+
+def _tilts(bands: Sequence[Tensor]) -> Tensor:
+    return torch.stack([mean_tilt(band) for band in bands]) + _LEVEL
+
+
+def _leanings(bands: Sequence[Tensor]) -> Tensor:
+    """Which way the grain and the bumps run: the cosine and the sine of twice the angle, in the mean."""
+    parts = []
+    for right, up in map(slopes, bands[:2]):
+        total = (right * right + up * up).mean() + _LEVEL**2
+        parts += [(right * right - up * up).mean() / total, 2 * (right * up).mean() / total]
+    return torch.stack(parts)
 
 
 def _smoothed(plane: Tensor, side: int) -> Tensor:

@@ -20,7 +20,7 @@ from ..fitting.photo.straighten import find_tilt, straightened
 from ..fitting.problem import Options
 from ..fitting.target import Target
 from .picture import Photo, Picture
-from .shading import Evidence, evidence_of, height_from, mean_tilt, with_tilt
+from .shading import Evidence, evidence_of, height_from, mean_tilt, outward_share, with_tilt
 from .spectrum import Array
 
 # The working size, as the side of a square of the same area. The fields' sizes are chosen for it.
@@ -110,7 +110,8 @@ def _read(photo: Photo, given: dict[str, Tensor], lit: bool, light: Light, flash
         even = _without_flash(even, flash)
     evidence = evidence_of(even)
     if flash is not None or not lit:
-        evidence = replace(evidence, side=0.3 * evidence.side, lopsided=0.0)
+        outward = None if flash is None else outward_share(even, flash.light)
+        evidence = replace(evidence, side=0.3 * evidence.side, lopsided=0.0, outward=outward)
     elif lit:
         light = replace(evidence.daylight(), exposure=light.exposure)
     tilt = float(mean_tilt(given["height"] * rows)) if "height" in given else evidence.tilt

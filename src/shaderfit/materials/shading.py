@@ -39,6 +39,7 @@ class Evidence:
     fine: The contrast in the three finest octaves, as a deviation of the log of lightness.
     calm: That of the third octave, where the picture is calmest.
     pigment: The share of the broad contrast that comes with a change of hue.
+    outward: Under a flash, the share of the fine contrast that runs away from it.
     """
 
     side: float
@@ -47,11 +48,13 @@ class Evidence:
     fine: float
     calm: float
     pigment: float
+    outward: float | None = None
 
     @property
     def tilt(self) -> float:
         """The likeliest mean angle of the normals, in radians: a regression on scans under random lights."""
         logs = 0.34 * math.log(self.calm + 0.001) + 0.49 * math.log(self.fine + 0.001)
+        logs += 0.0 if self.outward is None else 3.0 * self.outward - 0.15
         tilt = math.exp(1.29 + logs - 1.19 * self.pigment + 0.96 * self.side) - 0.01
         return min(max(tilt, 0.0) * self.fine**2 / (self.fine**2 + _NOISE**2), _STEEPEST)
 
@@ -62,7 +65,8 @@ class Evidence:
     @property
     def paint(self) -> float:
         """The share of the picture's contrast that is the albedo's, by the same regression."""
-        return math.exp(-0.45 * self.side - 0.15 * math.log(1 + self.lopsided / 0.02) + 0.1)
+        flash = 0.0 if self.outward is None else 1.65 * self.outward + 0.14
+        return math.exp(-0.45 * self.side - 0.15 * math.log(1 + self.lopsided / 0.02) - flash + 0.1)
 
     def daylight(self) -> Light:
         sun = _LEAST_SUN + (_SUN - _LEAST_SUN) * self.sunniness**2
@@ -88,6 +92,22 @@ def evidence_of(color: Tensor) -> Evidence:
     pigment = _by_hue(broad, hues).std() / (broad.std() + 1e-4)
     towards = math.degrees(cmath.phase(doubled)) / 2 % 180
     return Evidence(side, towards, abs(skew), fine, float(calm), float(pigment))
+
+
+def outward_share(color: Tensor, light: Light) -> float:
+    """A flash shades the slopes that face it or fall away, and more so further off."""
+    lightness = _opponents(color)[0]
+    rows, columns = lightness.shape
+    x = (np.linspace(-1, 1, columns) - light.flash_x) * columns
+    y = (np.linspace(-1, 1, rows)[:, None] + light.flash_y) * rows
+    # Squaring a direction as a complex number makes it the same as its opposite.
+    outwards, shares = ((x + 1j * y) / max(rows, columns)) ** 2, []
+    outwards -= outwards.mean()
+    for blur in (0.8, 1.6):
+        right, down = (ndimage.gaussian_filter(lightness, blur, order) for order in ((0, 1), (1, 0)))
+        rise = (right + 1j * down) ** 2
+        shares.append((rise * outwards.conj()).real.mean() / (np.mean(abs(rise) * abs(outwards)) + 1e-10))
+    return max(float(np.mean(shares)), 0.0)
 
 
 def height_from(color: Tensor, light: Light, tilt: float) -> Tensor:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..fitting.filters import halve
 from ..fitting.model.lighting import Window, slopes
 from .design import Design, floors_of, opened, unit_sizes
 from .fields import Catalogue
@@ -51,6 +52,8 @@ _PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
 _SLANTS, _LAID_LEVEL = ("form.x", "form.y", "form.z", "tones.x", "tones.y", "tones.z", "tones.w"), 2.5
 # The factors on the noise in the height among which the start looks for the picture's tilt.
 _GAINS = (0.25, 0.35, 0.5, 0.65, 0.8, 1.0, 1.3, 1.7)
+# The shares of their guessed depth that pieces may start with, and how far they may exceed the contrast.
+_DEPTHS, _MOST_CONTRAST = (1.0, 0.65, 0.42, 0.27, 0.17), 1.2
 # Light and dark alike lie low in some materials, so a height starts only this much like the lightness.
 _DARK_IS_LOW = 0.6
 
@@ -120,6 +123,8 @@ class Starter:
         # Calm parts change the statistics only to second order, so no gradient would begin them.
         calm = Sum({f"n{octave}.z": 0.2 if structure else 0.5 for octave in (2, 3, 4) if not sketch})
         material = replace(material, substances=substances, structure=structure, ground=ground, contrast=calm)
+        if not self._located:
+            material = softened(material, picture, picture.sheet(self._seed, (128, 128), 0.5))
         material = self._levelled(material, close)
         sizes = [float(region.sum()) for region in self._regions]
         return Design(
@@ -293,6 +298,26 @@ class Starter:
                 for each in material.all_substances()
             ]
         )
+
+
+def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:
+    """With pieces no deeper than the picture's contrast allows, on a sheet of half its resolution."""
+    structure = material.structure
+    if structure is None or (joint := structure.joint) is None or not picture.light.sun:
+        return material
+
+    def with_depth(share: float) -> Material:
+        lower = replace(joint, rise=share * joint.rise)
+        return replace(material, structure=replace(structure, relief=structure.relief * share, joint=lower))
+
+    window, light = Window(picture.columns // 2, picture.rows // 2), picture.light.evenly()
+    maps, level = (mixed(with_depth(share), sheet).maps for share in (1.0, 0.0))
+    most = _MOST_CONTRAST * halve(picture.even).mean(0)[halve(1.0 * picture.shown) > 0].std()
+    for share in _DEPTHS:
+        lit = light.photograph(maps._replace(height=level.height.lerp(maps.height, share)), window)
+        if lit.mean(0).std() <= most:
+            break
+    return with_depth(share)
 
 
 def _by_plane(planes: Sequence[str], variances: Tensor) -> dict[str, float]:

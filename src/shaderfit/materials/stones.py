@@ -13,15 +13,21 @@ from .structures import Layout, counted
 # Where the pieces that can be measured cover this share of the picture, they are tried at about their size.
 _MEASURED, _FACTORS = 0.055, (0.85, 1.25, 1.9)
 # Otherwise they are tried at these widths, in pixels. Smaller ones are among the fields of every design.
-_WIDTHS = (32.0, 60.0, 110.0, 190.0)
+_WIDTHS, _NARROWEST = (32.0, 60.0, 110.0, 190.0), 8.0
 _UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
-_BROKEN_STONES = {"density": 1.0, "roundness": 0.4, "pointed": 0.1, "lobes": 0.02, "curl": 0.05}
-# Pebbles, leaves, blades and lobed leaves.
+_BROKEN_STONES = {"density": 1.0, "roundness": 0.4, "pointed": 0.1, "curl": 0.05}
+# Pebbles, leaves and blades.
 _OUTLINES = (
     {"roundness": 0.9},
     {"roundness": 1.0, "pointed": 0.6, "slender": 1.6},
     {"roundness": 1.0, "pointed": 0.6, "slender": 4.0, "curl": 0.15},
-    {"roundness": 1.0, "lobes": 1.2, "slender": 1.0},
+)
+# Leaves of several blades, and rosettes. What is measured of those is a blade, so they have widths of their own.
+_FAN = {"roundness": 1.0, "pointed": 0.5, "curl": 0.05, "density": 1.2, "layers": 12}
+_FANS = (
+    (28.0, {"fan": 0.5, "slender": 5.5}),
+    (50.0, {"fan": 0.75, "slender": 3.2}),
+    (90.0, {"fan": 0.75, "slender": 3.2}),
 )
 _RUBBLE = {"uneven": (0.8, 0.7), "stagger": 0.5, "split": 0.45, "ends": 1.0}
 
@@ -33,17 +39,26 @@ class Stones:
         self._picture, self._catalogue = picture, catalogue
         shapes = measure_shapes(picture.even.cpu().numpy(), picture.shown.cpu().numpy())
         self._shapes = shapes if shapes is not None and shapes.cover > _MEASURED else _UNMEASURED
+        self._fitting = min(picture.rows, picture.columns) / 2
+        self._inputs: dict[Layout, dict[str, float]] = {}
 
     def sizes(self, kind: str) -> Iterator[Layout]:
         widths = [factor * self._shapes.width for factor in _FACTORS] if self._shapes.cover else _WIDTHS
-        fitting = min(self._picture.rows, self._picture.columns) / 2
-        return (self._layout(kind, width) for width in widths if width < fitting)
+        return (self._layout(kind, width) for width in widths if width < self._fitting)
 
     def variants(self, layout: Layout) -> list[Layout]:
         """With other outlines, or with light joints."""
         if layout.kind == "pile":
-            return [self._layout("pile", layout.size[0], **inputs) for inputs in _OUTLINES]
+            options = [(layout.size[0], inputs) for inputs in _OUTLINES]
+            options += [(width, _FAN | inputs) for width, inputs in _FANS if width < self._fitting / 2]
+            return [self._layout("pile", width, **inputs) for width, inputs in options]
         return [self._layout(layout.kind, layout.size[0], light=True)]
+
+    def resized(self, layout: Layout, factor: float) -> list[Layout]:
+        """The same pieces at another size, if the picture has room for them."""
+        width = factor * layout.size[0]
+        fits = _NARROWEST < width < self._fitting
+        return [self._layout(layout.kind, width, layout.light_joints, **self._inputs[layout])] if fits else []
 
     def _layout(self, kind: str, width: float, light: float = False, **inputs: float) -> Layout:
         picture, shapes = self._picture, self._shapes
@@ -70,4 +85,6 @@ class Stones:
             pieces = Field("piece", "courses", 1 / rows, {"shape": (1 / wide, 0.0, 0.0, 1.0), **_RUBBLE}, 1)
             structure = Structure(pieces, rows, rows / aspect * wide, aspect)
         layout = Layout(kind, structure, (width, width), None, shapes.cover, bool(light))
-        return layout.warped(self._catalogue.bend(width / 2, wobble))
+        layout = layout.warped(self._catalogue.bend(width / 2, wobble))
+        self._inputs[layout] = inputs
+        return layout

@@ -2,7 +2,7 @@
 // Stones, leaves or strands that lie on each other in layers, with at most one to a cell in each layer.
 /// The layers differ in size by `mixed` octaves, and in direction by `turning` half turns.
 /// Its form is a dome, the distance from a midrib, a slant with a crease, and the height in the pile.
-Piece scatter(vec2 p, mat2 shape, int layers, float density, float mixed, float turning, float slender, float roundness, float pointed, float lobes, float curl, int salt) {
+Piece scatter(vec2 p, mat2 shape, int layers, float density, float mixed, float turning, float slender, float roundness, float pointed, float fan, float curl, int salt) {
     float size = inversesqrt(abs(determinant(shape))), blur = sqrt(blur2(shape));
     Piece top = Piece(1.0, blur, vec2(9.0, 0.1), 1.0, size, vec4(0.0), vec4(0.0), vec2(0.0), p);
     for (int i = 0; i < layers; i++) {
@@ -15,12 +15,18 @@ Piece scatter(vec2 p, mat2 shape, int layers, float density, float mixed, float 
         vec2 from = (at - cell - 0.5 - (0.5 - radius) * s.yz) / radius;
         vec2 axis = normalize(r.zw + vec2(2.0 * (slender - 1.0) * (1.0 - turning) + 1e-3, 0.0));
         vec2 q = vec2(dot(from, axis), from.y * axis.x - from.x * axis.y);
+        float part = 1.0;
+        if (fan > 0.0) {
+            float turn = atan(q.y, q.x + 1e-6), blade = floor(turn / fan + 0.5);
+            turn -= fan * blade;
+            part = 0.5 - 0.025 * fan * blade * fan * blade - 0.1 * fract(5.3 * s.x * blade);
+            q = length(q) / part * vec2(cos(turn), sin(turn)) - vec2(1.0, 0.0);
+        }
         q.y = slender * (q.y + curl * s.w * (q.x * q.x - 0.4));
-        float far = length(q) + 1e-4, sine = q.y / far;
         vec3 sides = abs(1.12 * vec3(q.y, 0.87 * q.x + 0.5 * q.y, 0.87 * q.x - 0.5 * q.y) + 0.22 * t.xyz) * (1.0 + 0.2 * t.yzx);
-        float reach = mix(max(sides.x, max(sides.y, sides.z)), far, roundness) + pointed * abs(q.y) * (0.3 + abs(q.x));
-        reach = max(reach + lobes * far * abs(sine * (3.0 - 4.0 * sine * sine)), length(from));
-        float width = radius / (slender * zoom), inside = (1.0 - reach) * width;
+        float reach = mix(max(sides.x, max(sides.y, sides.z)), length(q + 1e-4), roundness);
+        reach = max(reach + pointed * abs(q.y) * (0.3 + abs(q.x)), length(from));
+        float width = part * radius / (slender * zoom), inside = (1.0 - reach) * width;
         float cover = clamp(inside / blur + 0.5, 0.0, 1.0) * min(min(9.0 * radius, 2.0 * width / blur), 1.0);
         float dome = mix(max(1.0 - reach * reach, 0.0), 0.5, smoothstep(0.1, 1.5, blur / width));
         q /= max(reach, 1.0);
@@ -45,5 +51,6 @@ uniform float slender = 1.2; // range(1, 12) log
 /// From broken stones to pebbles.
 uniform float roundness = 0.3; // range(0, 1) group(Structure)
 uniform float pointed; // range(0, 1.5)
-uniform float lobes; // range(0, 2)
+/// The angle between the blades of a piece that has several, as a maple's leaf or a rosette does.
+uniform float fan;
 uniform float curl; // range(0, 0.6)
