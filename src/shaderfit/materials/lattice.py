@@ -11,8 +11,8 @@ from .spectrum import Array
 
 # The picture must hold about this many repeats each way. Any picture that tiles repeats once.
 _FEWEST = 1.9
-# A peak is this many times the power around it.
-_PEAK = 12.0
+# A peak is this many times the power around it. Those of a few repeats crowd each other, and stand out less.
+_PEAK, CROWDED_PEAK = 12.0, 4.0
 # How far a peak may lie from its point of the lattice, in cycles over the picture.
 _TOLERANCE = 0.3
 # The log odds against a lattice for each peak that does not lie on it.
@@ -30,7 +30,7 @@ class Peaks:
         shares: The share of the variance in each.
     """
 
-    def __init__(self, planes: Array, shown: Array) -> None:
+    def __init__(self, planes: Array, shown: Array, least: float = _PEAK) -> None:
         height, width = shown.shape
         self._size = np.array([width, height])
         window = taper(shown.shape) ** 2 * shown
@@ -47,7 +47,7 @@ class Peaks:
         ratio = (powers / level).max(0)
         power = powers.sum(0)
         self._excess = np.where(ratio > _PEAK / 3, power - level.sum(0), 0.0).clip(0)
-        rows, columns = np.nonzero((power == ndimage.maximum_filter(power, 5)) & (ratio > _PEAK))
+        rows, columns = np.nonzero((power == ndimage.maximum_filter(power, 5)) & (ratio > least))
         cycles = (np.stack([columns, rows], 1) - self._size) / 2
         usable = (
             (np.hypot(*cycles.T) >= _FEWEST)
@@ -135,6 +135,17 @@ def reduce_basis(basis: Array) -> Array:
     while abs(step := short @ long / (short @ short)) > 0.5 + 1e-9:
         short, long = sorted([short, long - round(step) * short], key=np.linalg.norm)
     return np.stack([short, long])
+
+
+def repetition(plane: Array, shown: Array, steps: Array) -> float:
+    """The least correlation of a plane's detail with itself, moved by each row of ``steps``, with y up."""
+    detail = (ndimage.gaussian_filter(plane, 2) - ndimage.uniform_filter(plane, 31)) * shown
+    correlations = []
+    for right, up in np.round(steps):
+        moved, overlap = (ndimage.shift(each, (-up, right), order=0) for each in (detail, 1.0 * shown))
+        sizes = np.sum(moved**2) * np.sum(detail**2 * overlap)
+        correlations.append(float(np.sum(detail * moved)) / math.sqrt(sizes + 1e-20))
+    return min(correlations)
 
 
 def fold(planes: Array, weight: Array, place: Array, size: tuple[int, int]) -> tuple[Array, Array]:

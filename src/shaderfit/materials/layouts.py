@@ -10,7 +10,7 @@ from torch import Tensor
 from ..fitting.photo.courses import Courses, find_courses
 from .fields import OCTAVES, flat
 from .flattening import flattened
-from .lattice import Peaks, reduce_basis
+from .lattice import CROWDED_PEAK, Peaks, reduce_basis, repetition
 from .matching import TRUER, Cell, Outlines, found_at, pixel_centres
 from .model import Field, Structure
 from .parquet import by_grain, by_joints
@@ -35,6 +35,8 @@ _MOST_UNEVEN = 0.9, 0.7
 _CLEAR_ENDS = 0.15
 # The share of the variance that the peaks of a lattice must hold.
 _FAINTEST_LATTICE = 0.015
+# The correlation of a picture's edges with those one step of a lattice away, where it has few repeats.
+_REPEATING = 0.25
 # Courses that are turned further from level or upright than this cannot be made to tile.
 _NEARLY_SQUARE = math.radians(8)
 # The joints of pieces wider than this many pixels cover too little to explain much, and count for more.
@@ -68,6 +70,8 @@ def _straight(picture: Picture) -> list[Layout]:
     peaks = Peaks(np.stack([outlines.main, outlines.edges]), outlines.shown)
     courses = _courses(picture, find_courses(outlines.planes, outlines.shown))
     lattice, parquet = _lattice(picture, peaks, outlines.edges), by_grain(picture, outlines)
+    if lattice is None and (courses is None or courses.evidence < _CLEAR_BOARDS):
+        lattice = _few_repeats(picture, outlines)
     by_courses = outlines.explained(courses)
     paving = by_joints(picture, outlines, peaks)
     if outlines.explained(paving) > max(_LAID * by_courses, TRUER * outlines.explained(parquet)):
@@ -172,6 +176,17 @@ def _end_width(picture: Picture, gaps: Array, courses: Courses) -> float:
     )
     clear = clarity > _CLEAR_ENDS * float(picture.even.var((1, 2)).sum())
     return min(max(ends / beds, 0.5), 3.0) if clear else 1.0
+
+
+def _few_repeats(picture: Picture, outlines: Outlines) -> Layout | None:
+    """Chance gives faint peaks too, so their lattice counts only if the edges do repeat on it."""
+    peaks = Peaks(np.stack([outlines.main, outlines.edges]), outlines.shown, CROWDED_PEAK)
+    if (layout := _lattice(picture, peaks, outlines.edges)) is None:
+        return None
+    shape = np.reshape(layout.structure.field().inputs["shape"], (2, 2)).T
+    steps = picture.rows * np.linalg.inv(shape).T
+    alike = repetition(outlines.edges, outlines.shown, np.concatenate([steps, steps.sum(0, keepdims=True)]))
+    return replace(layout, evidence=max(layout.evidence, alike)) if alike > _REPEATING else None
 
 
 def _lattice(picture: Picture, peaks: Peaks, edges: Array) -> Layout | None:

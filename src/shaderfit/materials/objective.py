@@ -41,6 +41,8 @@ _LEVEL, _SUNNY_HILLS = 0.005, 2.0
 _STONE_WALL, _LIKELY = 825, 0.05
 # The costs of colours that a screen cannot show, and of a height that is unlike the lightness with no light.
 _EXCESS, _DARK_IS_LOW = 30.0, 0.05
+# A sun with less than this share of the light shows little of the height.
+_SOFT = 0.45
 
 
 def chosen_network(loss: str | Loss, device: torch.device) -> tuple[Network | None, tuple[str, ...]]:
@@ -109,7 +111,7 @@ class Objective:
         if view.zoom == 1 and "roughness" in self.picture.given:
             found = Patches.of(self._beside(maps)[None], COARSE).distance(self._wanted_maps)[0]
             loss = loss + found * (1.0 if self.network is None else PATCH_SHARE)
-        if view.zoom >= 1 and not light.shades and "height" not in self.picture.given:
+        if view.zoom >= 1 and self.picture.light.sun < _SOFT and "height" not in self.picture.given:
             loss = loss + _DARK_IS_LOW * self._unlike_lightness(maps, joint)
         return torch.cat([residuals, self._priors(maps, view)]), loss
 
