@@ -39,10 +39,9 @@ _LEANING = 0.5
 _LEVEL, _SUNNY_HILLS = 0.005, 2.0
 # ImageNet's class of stone walls. No tuning picture without pieces gets a fifth of this probability for it.
 _STONE_WALL, _LIKELY = 825, 0.05
-# The costs of colours that a screen cannot show, and of a height that is unlike the lightness with no light.
-_EXCESS, _DARK_IS_LOW = 30.0, 0.05
-# A sun with less than this share of the light shows little of the height.
-_SOFT = 0.45
+# The costs of colours that a screen cannot show, and of a height that is unlike the albedo's lightness.
+# Soft light doubles the second, since paint would otherwise draw the hollows.
+_EXCESS, _DARK_IS_LOW = 30.0, 0.045
 
 
 def chosen_network(loss: str | Loss, device: torch.device) -> tuple[Network | None, tuple[str, ...]]:
@@ -111,8 +110,9 @@ class Objective:
         if view.zoom == 1 and "roughness" in self.picture.given:
             found = Patches.of(self._beside(maps)[None], COARSE).distance(self._wanted_maps)[0]
             loss = loss + found * (1.0 if self.network is None else PATCH_SHARE)
-        if view.zoom >= 1 and self.picture.light.sun < _SOFT and "height" not in self.picture.given:
-            loss = loss + _DARK_IS_LOW * self._unlike_lightness(maps, joint)
+        if view.zoom >= 1 and "height" not in self.picture.given:
+            soft = self.picture.light.sky + self.picture.light.flash
+            loss = loss + _DARK_IS_LOW * (1 + min(soft, 1.0)) * self._unlike_lightness(maps, joint)
         return torch.cat([residuals, self._priors(maps, view)]), loss
 
     def glance(self, maps: Maps, light: Light) -> tuple[float, float]:
@@ -152,7 +152,7 @@ class Objective:
         return tilts * tilts.new_tensor([1.0, 1.0, 1 + _SUNNY_HILLS * sun**2]), _leanings(bands)
 
     def _unlike_lightness(self, maps: Maps, joint: Tensor | None) -> Tensor:
-        """Where no light shows the height, what is dark is taken to lie low, away from the joints."""
+        """What is dark is taken to lie low, away from the joints."""
         lightness = (maps.color.detach().mean(0).clamp(min=0) + 0.1).log()
         rises = slopes(maps.height), slopes(unshaded(lightness, Light(), self.picture.tilt)[None])
         weight = torch.zeros_like(lightness)
