@@ -4,12 +4,13 @@ import math
 
 import pytest
 import torch
-from composing import picture_of
+from composing import blotches, picture_of
 
 from shaderfit.materials.candidates import Candidates
-from shaderfit.materials.layouts import located
+from shaderfit.materials.layouts import _few_repeats, located
+from shaderfit.materials.matching import Outlines
 from shaderfit.materials.mixing import mixed
-from shaderfit.materials.objective import Objective
+from shaderfit.materials.objective import Objective, chosen_network
 from shaderfit.materials.outlines import measure_shapes
 from shaderfit.materials.training import Trainer
 
@@ -52,6 +53,16 @@ def test_a_motif_gives_its_lattice_and_noise_gives_none():
     dots = 0.2 * noise + 0.6 * (wave + wave[:, None] > 1)
     sizes = [found.size for found in located(picture_of(dots)) if found.kind == "lattice"]
     assert sizes == [pytest.approx((24, 24), rel=0.01)] and not located(picture_of(noise))
+
+
+def test_a_few_repeats_on_stains_give_their_lattice():
+    across, down = X % 56 - 28, Y % 40 - 20
+    studs = (2 * across.abs() < down + 12) & (down < 12)
+    stains = (0.35 * blotches(0, SIDE, 16) + 0.25 * blotches(1, SIDE, 4))[0]
+    studded, plain = (
+        _few_repeats(each, Outlines(each)) for each in (photo(stains + 0.3 * studs), photo(stains))
+    )
+    assert studded.size == pytest.approx((56, 40), rel=0.04) and studded.evidence > 0.25 and plain is None
 
 
 def test_a_chequerboard_is_tiles_that_take_turns():
@@ -118,3 +129,16 @@ def test_loose_pieces_are_measured(length, width):
     shapes = measure_shapes(light.expand(3, -1, -1).numpy(), torch.ones(SIDE, SIDE, dtype=torch.bool).numpy())
     assert shapes.width == pytest.approx(math.sqrt(math.pi * length * width), rel=0.3)
     assert shapes.cover > 0.1 and shapes.aligned < 0.4 and (shapes.slender > 1.7) == (length > width)
+
+
+@pytest.mark.parametrize("rosettes", [True, False])
+def test_rosettes_get_pieces_with_blades_and_pebbles_do_not(rosettes):
+    generator, light = torch.Generator().manual_seed(0), torch.zeros(SIDE, SIDE)
+    for x, y, turn, tone in torch.rand(90, 4, generator=generator) * torch.tensor([SIDE, SIDE, 6.28, 0.6]):
+        spokes = ((6 * torch.atan2(Y - y, X - x) / math.pi + turn) % 1 - 0.5).abs()
+        reach = torch.hypot(X - x, Y - y) / (24 * (1 - 1.7 * spokes) if rosettes else 14)
+        light = torch.where(reach < 1, (0.4 + tone) * (1 - 0.6 * reach**4), light)
+    objective = Objective(photo(light), chosen_network("perceptual", torch.device("cpu"))[0])
+    structures = [design.material.structure for design in Candidates(objective, 0).entrants(lambda: True)]
+    piles = [each.pieces for each in structures if each and each.pieces.kind == "scatter"]
+    assert [bool(each.inputs.get("fan")) for each in piles] == [rosettes]

@@ -10,7 +10,12 @@ from PIL import Image
 import shaderfit as sf
 from shaderfit.fitting.model.lighting import Light, Maps
 from shaderfit.io.images import as_image
+from shaderfit.materials.mixing import mixed
+from shaderfit.materials.objective import Objective
+from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.shading import with_tilt
+from shaderfit.materials.start import Starter
+from shaderfit.materials.stones import Stones
 
 SIDE = 128
 CLAY = torch.tensor([0.6, 0.45, 0.35])[:, None, None]
@@ -90,6 +95,37 @@ def test_a_flashs_highlight_gives_the_roughness_and_stays_out_of_the_colour(roug
         (0.5 * CLAY).flatten().tolist(), abs=0.04
     )
     assert not prepared(photo, light="none").picture.light.shades
+
+
+def test_ridges_that_the_sun_cannot_show_are_no_free_way_to_the_tilt():
+    picture = prepared(Light(sun=0.7, sky=0.3).photograph(clay()).clamp(0, 1)).picture
+    objective, height = Objective(picture, None), picture.maps.height
+    ridges = with_tilt(height[:, SIDE // 2, None].expand_as(height) * SIDE, picture.tilt) / SIDE
+    own, ridged = (
+        objective.errors(picture.maps._replace(height=each), picture.light, objective.near, 0)[0]
+        .square()
+        .sum()
+        for each in (height, ridges)
+    )
+    assert ridged > own + 0.3
+
+
+def test_under_a_flash_relief_is_told_from_paint():
+    bumpy = clay(0.3)
+    painted = clay(0.001, color=CLAY * (0.85 + 0.3 * blotches(1, SIDE, 4)))
+    first, second = (
+        prepared(Light(flash=0.9, sky=0.1).photograph(maps).clamp(0, 1), light="flash").picture
+        for maps in (bumpy, painted)
+    )
+    assert first.paint < 0.75 * second.paint and first.tilt > second.tilt
+
+
+def test_a_faint_picture_starts_with_shallow_stones():
+    picture = prepared(CLAY * (1 + 0.25 * (blotches(0, SIDE, 8) - 0.5))).picture
+    pieces = pieces_of(picture, Stones(picture, Starter(picture, None, 0).catalogue)._layout("pile", 30.0))
+    material = Starter(picture, pieces, 0).start(sketch=True).material
+    lit = picture.light.evenly().photograph(mixed(material, picture.sheet(0)).maps)
+    assert lit.mean(0).std() < 1.6 * picture.even.mean(0).std()
 
 
 def test_a_stain_is_no_flash_unless_the_user_says_so():

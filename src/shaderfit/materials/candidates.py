@@ -21,7 +21,7 @@ _CERTAIN, _CERTAIN_OF_STONES = 0.45, 0.15
 _RIVAL = 0.55
 # Stones get a trial if their sketch's loss is within these factors of other stones' and of noise's.
 _NEAR, _NEAR_PLAIN = 1.1, 1.1
-# A sketch of stones whose loss is under this share of noise's is evidence for them, with this weight on the log.
+# A sketch of stones with under this share of noise's loss is evidence for them, with this weight on the log.
 _TELLING, _TRUST = 0.9, 2.5
 # What the distance from the target's subject counts for, beside a sketch's loss.
 _SUBJECT = 2.0

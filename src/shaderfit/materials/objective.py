@@ -146,7 +146,7 @@ class Objective:
 
     @cached_property
     def _wanted_relief(self) -> tuple[Tensor, Tensor]:
-        """The tilts and the leanings. The sun can show more hills than the first estimate of the height has."""
+        """The tilts and the leanings. The sun can show more hills than the first estimate has."""
         bands = self._bands(self.picture.maps.height)
         tilts, sun = _tilts(bands), 0.0 if "height" in self.picture.given else float(self.picture.light.sun)
         return tilts * tilts.new_tensor([1.0, 1.0, 1 + _SUNNY_HILLS * sun**2]), _leanings(bands)

@@ -22,7 +22,7 @@ _OUTLINES = (
     {"roundness": 1.0, "pointed": 0.6, "slender": 1.6},
     {"roundness": 1.0, "pointed": 0.6, "slender": 4.0, "curl": 0.15},
 )
-# Leaves of several blades, and rosettes. What is measured of those is a blade, so they have widths of their own.
+# Leaves of several blades, and rosettes. Only their blades can be measured, so they have their own widths.
 _FAN = {"roundness": 1.0, "pointed": 0.5, "curl": 0.05, "density": 1.2, "layers": 12}
 _FANS = (
     (28.0, {"fan": 0.5, "slender": 5.5}),
