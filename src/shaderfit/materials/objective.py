@@ -154,11 +154,13 @@ class Objective:
     def _unlike_lightness(self, maps: Maps, joint: Tensor | None) -> Tensor:
         """What is dark is taken to lie low, away from the joints."""
         lightness = (maps.color.detach().mean(0).clamp(min=0) + 0.1).log()
+        weight, faces = torch.zeros_like(lightness), torch.ones_like(lightness)
+        if joint is not None:
+            faces = 1 - (3 * joint.detach()).clamp(0, 1)
+            # Pale joints would otherwise raise the rims beside them.
+            lightness = ((lightness * faces).sum() / (faces.sum() + 1e-6)).lerp(lightness, faces)
+        weight[3:-3, 3:-3] = -functional.max_pool2d(-faces[None], 7, 1)[0]
         rises = slopes(maps.height), slopes(unshaded(lightness, Light(), self.picture.tilt)[None])
-        weight = torch.zeros_like(lightness)
-        weight[3:-3, 3:-3] = (
-            1 if joint is None else 1 - functional.avg_pool2d(3 * joint.detach()[None], 7, 1)[0].clamp(max=1)
-        )
         own, wanted = (functional.normalize((rise * weight).flatten(), dim=0, eps=1e-6) for rise in rises)
         return 1 - own @ wanted
 

@@ -35,6 +35,8 @@ _SUN = ((0.25, 0.02, 0.85), (36.0, -math.inf, math.inf))
 _SUN_HELD = 1.3
 # The weight of the error in the root of a substance's share.
 _COVERAGE = 1.2
+# With their bevels, joints lie about this many times as deep as their own substance does.
+_DEPTH_IN_RISES = 2.3
 
 
 class Trainer:
@@ -108,9 +110,18 @@ class Trainer:
         residuals, others = self._objective.errors(window.maps, self._lit(*x[-2:]), view, turn, window.joint)
         shares = zip(window.masks, self.design.shares if view.is_far else (), strict=False)
         held = [_COVERAGE * ((mask.mean() + 1e-4).sqrt() - math.sqrt(share))[None] for mask, share in shares]
+        if window.joint is not None and self.design.floors.constant:
+            held.append(self._shallowness(window.maps.height[0], window.joint))
         # A weaker sun on steeper slopes gives much the same picture, so both are held to the evidence.
         sun = float(self._picture.light.sun)
         return torch.cat([residuals, *held, _SUN_HELD * sun * (x[-2:-1] - sun)]), others
+
+    def _shallowness(self, height: Tensor, joint: Tensor) -> Tensor:
+        """How far the joints fall short of their least depth. Marks could otherwise sink the faces."""
+        inside, faces = joint.detach(), 1 - joint.detach()
+        top, bottom = ((height * share).sum() / (share.sum() + 1e-3) for share in (faces, inside))
+        least = -0.01 * _DEPTH_IN_RISES * self.design.floors.constant
+        return (1 - (top - bottom) / least).relu()[None] * (inside.sum() / 50).clamp(max=1)
 
     def _retake(self, material: Material, more: dict[str, float]) -> None:
         """Each number keeps what Adam knows of it."""
