@@ -37,6 +37,8 @@ _SUN_HELD = 1.3
 _COVERAGE = 1.2
 # With their bevels, joints lie about this many times as deep as their own substance does.
 _DEPTH_IN_RISES = 2.3
+# Those that were seen also stay this many of the height's deviations down, clear of the faces' own bumps.
+_DEPTH_IN_DEVIATIONS = 1.5
 
 
 class Trainer:
@@ -121,6 +123,8 @@ class Trainer:
         inside, faces = joint.detach(), 1 - joint.detach()
         top, bottom = ((height * share).sum() / (share.sum() + 1e-3) for share in (faces, inside))
         least = -0.01 * _DEPTH_IN_RISES * self.design.floors.constant
+        if self.design.pieces is not None and self.design.pieces.layout.found is not None:
+            least = max(least, _DEPTH_IN_DEVIATIONS * float(height.detach().std()))
         return (1 - (top - bottom) / least).relu()[None] * (inside.sum() / 50).clamp(max=1)
 
     def _retake(self, material: Material, more: dict[str, float]) -> None:
