@@ -34,7 +34,6 @@ class Declaration:
     """
 
     text: str
-    type: str
     value: str | None
     params: tuple[str, ...]
     is_block: bool
@@ -63,13 +62,13 @@ def uniform_name(name: str) -> str:
     return re.sub(r"[A-Za-z_]\w*", lambda match: safe_name(match[0]), name)
 
 
-def translate(compiled: Compiled, values: Mapping[str, Any] | None = None) -> Translation:
-    """``values`` replace the defaults."""
+def translate(compiled: Compiled) -> Translation:
+    """With the defaults as the values of its uniforms."""
     with limits.deep_stack():
         module = module_of(compiled.program)
         # GLSL 3.30 has these only through an extension, which macOS lacks.
         replace_builtins(module, named(builtins.PACKING))
-        return printed(module, values or {})
+        return printed(module, {})
 
 
 def printed(
@@ -93,11 +92,7 @@ def printed(
         variable, type = uniform.variable, uniform.variable.type
         value = None if type.holds_sampler else literal(type, uniforms.numbers(uniform, values), printer)
         return Declaration(
-            printer.global_declaration(variable),
-            type.name,
-            value,
-            tuple(uniform.params),
-            bool(uniform.members),
+            printer.global_declaration(variable), value, tuple(uniform.params), bool(uniform.members)
         )
 
     maps = {name: printer.expression(value) for name, value in module.maps.items()}
@@ -105,13 +100,13 @@ def printed(
     return Translation(printer.structs(), [*map(declare, module.uniforms)], printer.code(), maps, depth)
 
 
-def standard_source(compiled: Compiled, values: Mapping[str, Any] | None = None) -> str:
+def standard_source(compiled: Compiled) -> str:
     """The shader as ``#version 330 core``, needing no inputs from a vertex shader.
 
     The host sets ``vec2 u_resolution``, and may set ``vec2 sf_offset``, which is added to ``gl_FragCoord``.
     Each output is a vec4, at its index in ``compiled.outputs``.
     """
-    translation = translate(compiled, values)
+    translation = translate(compiled)
     lines = ["#version 330 core"]
     lines.append(translation.structs + "uniform vec2 u_resolution;\nuniform vec2 sf_offset;")
     lines += [f"uniform {u.text}{f' = {u.value}' if u.value else ''};" for u in translation.uniforms]

@@ -12,8 +12,10 @@ const float REFLECTANCE = 0.04;
 const float SMOOTHEST = 0.12;
 // The softness of cast shadows, as a range of the horizon's tangent.
 const float PENUMBRA = 0.35;
-// As in lit.py and relief.py.
-const float EYE = 1.2, OCCLUSION_REACH = 0.025;
+// The eye's distance, in picture heights. From infinity, a highlight would cover all of a plane or none.
+const float EYE = 1.2;
+// As in relief.py.
+const float OCCLUSION_REACH = 0.025;
 
 vec3 normal_at(vec2 uv) {
     vec2 pixel = 1.0 / map_size();
@@ -69,16 +71,13 @@ vec3 lit_point(vec2 uv, vec3 normal, float sky, float sunlit, vec3 light, vec3 e
     return mix(lit * 12.92, 1.055 * pow(lit, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, lit));
 }
 
-// `away` is the eye's distance, in picture heights.
-vec3 lit_plane(vec2 uv, vec2 light, float away) {
+vec3 lit_plane(vec2 uv, vec2 light) {
     vec3 towards = light_direction(light);
-    vec3 eye = normalize(vec3((0.5 - uv) * map_size() / map_size().y, away));
+    vec3 eye = normalize(vec3((0.5 - uv) * map_size() / map_size().y, EYE));
     float low = max(length(towards.xy), 1e-6), angle = low > 1e-6 ? atan(towards.y, towards.x) : 0.0;
     float sunlit = clamp(0.5 + (towards.z / low - horizon_at(uv, angle)) / PENUMBRA, 0.0, 1.0);
     return lit_point(uv, normal_at(uv), occlusion_at(uv), sunlit, towards, eye);
 }
-
-vec3 lit_plane(vec2 uv, vec2 light) { return lit_plane(uv, light, EYE); }
 
 // `disc` runs from -1 to 1 across the sphere, which is `size` pixels wide. Alpha is straight.
 vec4 lit_sphere(vec2 disc, vec2 light, float size) {

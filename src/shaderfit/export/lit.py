@@ -18,10 +18,8 @@ from ..shader import Shader
 from ..shader.base import BaseShader
 
 LIGHT = (-0.55, 0.5)
-# The eye's distance, in picture heights. From infinity, a highlight would cover all of a plane or none.
-_EYE = 1.2
 _MAIN = """
-uniform float depth, eye;
+uniform float depth;
 uniform vec2 light, u_resolution;
 uniform sampler2D occlusion_map;
 #define KNOWN_OCCLUSION(uv) textureLod(occlusion_map, uv, 0.0).r
@@ -86,10 +84,10 @@ class Surface:
         margin = relief.reach(self.color.shape[1])
         return relief.occlusion(relief.extended(self._pixels, margin), margin)
 
-    def plane(self, light: tuple[float, float] = LIGHT, eye: float = _EYE) -> Tensor:
-        """The lit plane, face on from ``eye`` picture heights away: sRGB ``(3, H, W)``."""
+    def plane(self, light: tuple[float, float] = LIGHT) -> Tensor:
+        """The lit plane, face on: sRGB ``(3, H, W)``."""
         rows, columns = self.color.shape[1:]
-        return self._drawn("vec4(lit_plane(uv, light, eye), 1.0)", columns, rows, light=light, eye=eye)[:3]
+        return self._drawn("vec4(lit_plane(uv, light), 1.0)", columns, rows, light=light)[:3]
 
     def sphere(self, light: tuple[float, float] = LIGHT, size: int = 384) -> Tensor:
         """The lit sphere: sRGB with straight alpha, ``(4, size, size)``, transparent outside the disc."""

@@ -101,13 +101,11 @@ class Target:
             self.translucent,
         )
 
-    def region(self, rows: slice, columns: slice = slice(None)) -> "Target":
-        """A part of it, as a picture of its own that shares its memory."""
-        image = self.image[:, rows, columns]
-        weight, alpha = (
-            None if part is None else part[:, rows, columns] for part in (self.weight, self.alpha)
-        )
-        maps = {name: planes[:, rows, columns] for name, planes in self.maps.items()}
+    def region(self, rows: slice) -> "Target":
+        """Some of its rows, as a picture of their own that shares its memory."""
+        image = self.image[:, rows]
+        weight, alpha = (None if part is None else part[:, rows] for part in (self.weight, self.alpha))
+        maps = {name: planes[:, rows] for name, planes in self.maps.items()}
         size = image.shape[2], image.shape[1]
         return replace(self, image=image, weight=weight, size=size, alpha=alpha, maps=maps)
 

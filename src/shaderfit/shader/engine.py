@@ -82,9 +82,9 @@ class Engine(ABC):
         plain: Params = params if record is None else record.params
         return plain
 
-    def pack(self, params: Params, device: Device = None, others: Sequence[Tensor] = ()) -> Values:
-        """Check a user's ``params``. Any ``others`` have a say in the precision and the device."""
-        return self.layout.pack(self.plain(params), device, others)
+    def pack(self, params: Params, device: Device = None) -> Values:
+        """Check a user's ``params``."""
+        return self.layout.pack(self.plain(params), device)
 
     def unpack(self, values: Values) -> dict[str, Tensor]:
         """The inverse of ``pack``: each parameter as (B, *shape), or as a sampler's texels."""

@@ -58,10 +58,10 @@ def guarded(folder: Path, request: Request, keep: Inputs = (), force: bool = Fal
     return ResultFolder(folder, listing, inputs, force)
 
 
-def check(folder: Path, request: Request, keep: Inputs = (), force: bool = False) -> None:
+def check(folder: Path, request: Request, force: bool = False) -> None:
     """Raise now what saving the fit there would raise."""
     has_glsl = request.shader is None or isinstance(request.shader, Shader)
-    guarded(folder, request, keep, force).check([name for name in FILES if has_glsl or name != FITTED])
+    guarded(folder, request, force=force).check([name for name in FILES if has_glsl or name != FITTED])
 
 
 def save(result: Result, folder: Path, keep: Inputs = (), force: bool = False) -> None:

@@ -43,12 +43,8 @@ class Placer:
         """One that stays at a matrix from uv to uv."""
         return cls(base=cls().from_uv(np.asarray(matrix)))
 
-    @property
-    def dim(self) -> int:
-        return len(self.moves)
-
     def centred(self, amounts: Array) -> Array:
-        """Matrices ``(B, 3, 3)`` in the centred frame, for ``(B, dim)``."""
+        """Matrices ``(B, 3, 3)`` in the centred frame, for ``(B, len(moves))``."""
         matrices = np.tile(np.eye(3), (len(amounts), 1, 1))
         for move, amount in zip(self.moves, amounts.T, strict=True):
             for (row, column), reach in _MOVES[move].items():

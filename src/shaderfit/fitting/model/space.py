@@ -44,10 +44,6 @@ class Axis:
     low: float
     high: float
 
-    @property
-    def label(self) -> str:
-        return f"{self.name}[{self.component}]" if self.param.shape else self.name
-
 
 @dataclass
 class Work:

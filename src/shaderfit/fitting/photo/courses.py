@@ -143,7 +143,7 @@ class _Levelled:
         """The best regular and the best free reading of the rows, each with its score."""
         if not self._weight.any():
             return
-        edges, light = (_profile(plane, self._weight, 1) for plane in (self._level, self._light))
+        edges, light = (_profile(plane, self._weight) for plane in (self._level, self._light))
         free = [paired(free_lines(edges[None], blur, 3 * blur)[0][0]) for blur in (1.2, 3.5)]
         free = [beds for beds in free if len(beds) > 1 and np.median(np.diff(beds)) > 1.5 * _THINNEST]
         periods = pitches(edges[None], _THINNEST, 2) + pitches(light[None], _THINNEST, 1)
@@ -271,11 +271,11 @@ def _strength(slopes: Array) -> Array:
     return np.asarray((np.square(slopes).sum(0) + _JPEG_BLOCKS**2) ** 0.25)
 
 
-def _profile(plane: Array, weight: Array, axis: int) -> Array:
-    """The mean along an axis, drawn towards the overall mean where few pixels are shown."""
-    prior = 0.1 * weight.sum(axis).max()
+def _profile(plane: Array, weight: Array) -> Array:
+    """The mean of each row, drawn towards the overall mean where few pixels are shown."""
+    prior = 0.1 * weight.sum(1).max()
     return np.asarray(
-        ((plane * weight).sum(axis) + prior * np.average(plane, weights=weight)) / (weight.sum(axis) + prior)
+        ((plane * weight).sum(1) + prior * np.average(plane, weights=weight)) / (weight.sum(1) + prior)
     )
 
 
