@@ -12,6 +12,7 @@ from pathlib import Path
 
 from shaderfit import ShaderfitError
 from shaderfit.compiler import compile_shader, portable
+from shaderfit.compiler.rewriting import with_values
 
 SAMPLES = Path(__file__).parent / "compiler" / "samples"
 
@@ -59,7 +60,7 @@ def compiles(source: str, expose: list[str]) -> bool:
         return False
     compile_shader(portable.standard_source(compiled))
     ones = {name: [1] * param.size for name, param in compiled.params.items() if param.kind != "sampler"}
-    compile_shader(portable.with_values(compiled, ones), expose=expose)
+    compile_shader(with_values(compiled, ones), expose=expose)
     return True
 
 

@@ -12,18 +12,7 @@ from .porting.reserved import safe_name
 from .porting.stand_ins import named, replace_builtins
 from .printer import Printer, literal
 from .result import Compiled
-from .rewriting import with_values
 from .tree import Uniform
-
-__all__ = [
-    "Declaration",
-    "Translation",
-    "printed",
-    "standard_source",
-    "translate",
-    "uniform_name",
-    "with_values",
-]
 
 
 @dataclass(frozen=True)

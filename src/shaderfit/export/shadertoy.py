@@ -8,6 +8,7 @@ from ..compiler.parser import parse
 from ..compiler.porting import webgl
 from ..compiler.porting.module import Module, free_name
 from ..compiler.printer import literal
+from ..compiler.rewriting import with_values
 from ..compiler.tokens import Source
 from ..compiler.tree import Program
 from ..core.errors import ShaderfitError
@@ -53,7 +54,7 @@ def text(job: Job) -> str:
 def _as_written(job: Job, live: set[str], starts: str) -> str | None:
     """The author's text with the values in place, if Shadertoy will take that."""
     values = {name: value for name, value in job.numbers.items() if name not in live}
-    source = Source("<shader>", portable.with_values(job.shader.engine.compiled, values))
+    source = Source("<shader>", with_values(job.shader.engine.compiled, values))
     tokens = [token for line in source.scan()[0] for token in line]
     if _FOREIGN.search("\n".join(" ".join(token.text for token in line) for line in source.scan()[0])):
         return None

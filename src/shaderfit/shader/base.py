@@ -15,11 +15,11 @@ from ..kernels.picture import Comparison
 from ..kernels.values import Device, Values, broadcast, flatten_batch, is_finite
 from . import unit
 from .display import shader_html
-from .engine import MOST_SAMPLES, Engine, Output, Params, whole
+from .engine import Engine, Output, Params, whole
 from .module import ShaderModule
 from .target import explain_nan, read_target
 
-__all__ = ["MOST_SAMPLES", "MOST_SOFTNESS", "BaseShader", "Params"]
+__all__ = ["BaseShader", "Params"]
 
 MOST_SOFTNESS = 1024
 

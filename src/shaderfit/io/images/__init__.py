@@ -2,11 +2,9 @@
 
 from .encoded import Encoded
 from .load import as_image, load_image, snapshot
-from .raster import MAX_PIXELS
 from .save import check_format, encode_png, save_image, to_pil
 
 __all__ = [
-    "MAX_PIXELS",
     "Encoded",
     "as_image",
     "check_format",
