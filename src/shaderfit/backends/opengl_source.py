@@ -10,7 +10,7 @@ from ..compiler import conventions, isf, tree
 from ..compiler.datatypes import NAMED
 from ..compiler.hosts import Host
 from ..compiler.lowering import is_defined
-from ..compiler.porting.nodes import walk
+from ..compiler.porting.nodes import variables
 from ..compiler.result import Compiled
 from ..compiler.tokens import Source, Token
 
@@ -90,7 +90,7 @@ def _declarations(code: list[Token], compiled: Compiled) -> Iterator[tuple[int, 
 
 
 def _result(program: tree.Program, output: str) -> str:
-    variable = next(node.variable for node in walk(program.outputs[output]) if isinstance(node, tree.Read))
+    variable = variables(program.outputs[output])[0]
     if output != "color":
         return f"vec4({variable.name})"
     type = variable.type.element if variable.type.base == "array" else variable.type

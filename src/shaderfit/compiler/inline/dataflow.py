@@ -4,10 +4,10 @@ The order of statements is ignored: a read may see any write. That errs towards 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .. import checks, tree
+from ..porting import nodes
 from ..tree import Expression, Function, Program, Statement, Variable
 
 
@@ -21,14 +21,6 @@ class Place:
     function: Function | None
 
 
-def within(expression: Expression) -> Iterator[Expression]:
-    """An expression and all its parts, from left to right."""
-    pending = [expression]
-    while pending:
-        yield (part := pending.pop())
-        pending += part.operands[::-1]
-
-
 def builtin_name(expression: Expression | None) -> str | None:
     if isinstance(expression, tree.Call) and isinstance(expression.function, tree.Overload):
         return expression.function.name
@@ -36,7 +28,7 @@ def builtin_name(expression: Expression | None) -> str | None:
 
 
 def _root_variable(target: Expression) -> Variable:
-    return next(part.variable for part in within(target) if isinstance(part, tree.Read))
+    return nodes.variables(target)[0]
 
 
 def _first_written(statement: Statement) -> str | None:

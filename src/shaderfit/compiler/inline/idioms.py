@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from .. import tree
+from ..porting import nodes
 from ..tree import Expression, Function
-from .dataflow import Dataflow, builtin_name, within
+from .dataflow import Dataflow, builtin_name
 
 _HASH_NAMES = re.compile(
     r".*(hash|permute|mod289|pcg).*|(.*_|get|pseudo|[fnpsu])?(rand|rnd).*|[hn]\d\d", re.IGNORECASE
@@ -60,7 +61,7 @@ def formula_numbers(flow: Dataflow) -> Iterator[Expression]:
         if isinstance(part, tree.Number):
             statements[place.root].append(part)
         elif _is_hermite(part, place.parent and flow.parent(place.parent)):
-            yield from within(part)
+            yield from nodes.expressions(part)
     for numbers in statements.values():
         values = {number.value for number in numbers}
         for formula in _FORMULAS:

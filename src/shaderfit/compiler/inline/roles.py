@@ -4,9 +4,10 @@ from collections import defaultdict
 from enum import Enum, auto
 
 from .. import tree
+from ..porting import nodes
 from ..tree import Expression, Function, Program
 from . import idioms
-from .dataflow import Dataflow, builtin_name, within
+from .dataflow import Dataflow, builtin_name
 
 
 class Role(Enum):
@@ -66,7 +67,7 @@ class _Tracer:
         sides = [
             side
             for condition in flow.loop_conditions
-            for part in within(condition)
+            for part in nodes.expressions(condition)
             if part.token.text in _COMPARISONS
             for side in part.operands
         ]

@@ -200,10 +200,7 @@ def as_arguments(module: Module, shared: Collection[Variable], home: Function | 
 
 
 def _written(function: Function, needs: dict[Function, dict[Variable, Variable]]) -> set[Variable]:
-    places = [
-        nodes.root(place) for value in nodes.expressions(function.body) for place in nodes.targets(value)
-    ]
-    found = {place.variable for place in places if isinstance(place, tree.Read)}
+    found = nodes.written(function.body)
     for callee in nodes.callees(function.body):
         found.update(old for old, new in needs[callee].items() if new.storage == "inout")
     return found

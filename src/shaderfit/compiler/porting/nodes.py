@@ -141,6 +141,12 @@ def variables(node: Statement | None) -> list[Variable]:
     return list(dict.fromkeys(inner.variable for inner in walk(node) if isinstance(inner, tree.Read)))
 
 
+def written(node: Statement | None) -> set[Variable]:
+    """The variables that it assigns to, in whole or in part, or passes as ``out`` arguments."""
+    roots = (root(place) for value in expressions(node) for place in targets(value))
+    return {place.variable for place in roots if isinstance(place, tree.Read)}
+
+
 def callees(node: Statement | None) -> list[Function]:
     called = (inner.function for inner in walk(node) if isinstance(inner, tree.Call))
     return list(dict.fromkeys(function for function in called if isinstance(function, Function)))

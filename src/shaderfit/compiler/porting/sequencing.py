@@ -54,13 +54,7 @@ class _Sequencer:
                 return True
             if isinstance(node, tree.Call) and node.function in self.writers:
                 return True
-            if isinstance(node, Expression) and any(map(self._is_global, nodes.targets(node))):
-                return True
-        return False
-
-    def _is_global(self, place: Expression) -> bool:
-        root = nodes.root(place)
-        return isinstance(root, tree.Read) and root.variable in self._globals
+        return not self._globals.isdisjoint(nodes.written(function.body))
 
     def _writes(self, value: Expression) -> bool:
         return bool(nodes.targets(value)) or (isinstance(value, tree.Call) and value.function in self.writers)

@@ -259,12 +259,7 @@ class OslPrinter:
     def _function(self, function: Function) -> None:
         """A result of several components goes to ``output`` parameters. Arguments are passed by reference."""
         result = function.result.type
-        written = {
-            v
-            for e in nodes.expressions(function.body)
-            for t in nodes.targets(e)
-            for v in nodes.variables(nodes.root(t))
-        }
+        written = nodes.written(function.body)
         self._out.append("")
         with self.names.inner():
             parameters = []
