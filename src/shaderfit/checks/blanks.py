@@ -33,7 +33,7 @@ def blank_warnings(
             return shader.render({**params, **changes}, *_SIZE, backend=backend)[..., :3, :, :]
 
     image = draw({}) if image is None else image[..., :3, :, :]
-    missing = [name for name in _read(shader) if params.get(name) is None]
+    missing = [name for name in read_by(shader, "color") if params.get(name) is None]
     notes = [
         f"no image was given for the sampler '{name}', so it reads as {shader.params[name].blank}"
         for name in missing
@@ -82,11 +82,11 @@ def _filled(shader: BaseShader, name: str, number: float) -> Tensor:
     return torch.full(param.shape, number if param.kind == "float" else 1 if param.kind == "bool" else 3)
 
 
-def _read(shader: BaseShader) -> list[str]:
-    """The parameters on which the colour depends."""
+def read_by(shader: BaseShader, output: str) -> list[str]:
+    """The parameters on which an output depends. In a shader that is written in torch, any may count."""
     if not isinstance(shader, Shader):
         return list(shader.params)
-    groups = {group.partition(" ")[2] for group in Schedule(shader.engine.compiled.outputs["color"]).groups()}
+    groups = {group.partition(" ")[2] for group in Schedule(shader.engine.compiled.outputs[output]).groups()}
     return [name for name in shader.params if name in groups]
 
 

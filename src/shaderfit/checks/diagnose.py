@@ -10,13 +10,12 @@ from torch import Tensor
 
 from ..io.files import StrPath
 from ..ir.inlining import SMALL
-from ..ir.schedule import Schedule
 from ..shader import Shader
 from ..shader.base import BaseShader, Params, taking
 from ..shader.engine import Output
 from ..shader.handwritten.shader import TorchShader
 from . import tracing
-from .blanks import blank_warnings
+from .blanks import blank_warnings, read_by
 from .hashes import hash_warnings
 from .parity import as_shader, explicit, given_values
 from .trial import ENLARGED, Agreement, Trial
@@ -154,10 +153,7 @@ class _Examiner:
         self._shader, self._sets, self._edge_gradients, self._backend = shader, sets, edge_gradients, backend
         self._trials: dict[tuple[int, Output], Trial] = {}
         self._breaks = tracing.breaks(shader, sets[0]) if isinstance(shader, TorchShader) else {}
-        self._read = {}
-        if isinstance(shader, Shader):
-            for output, nodes in shader.engine.compiled.outputs.items():
-                self._read[output] = {group.partition(" ")[2] for group in Schedule(nodes).groups()}
+        self._read = {output: read_by(shader, output) for output in shader.outputs}
 
     def _trials_of(self, outputs: Sequence[str]) -> Iterator[Trial]:
         shader = self._shader
@@ -176,7 +172,7 @@ class _Examiner:
 
     def examine(self, name: str) -> Finding:
         kind = self._shader.params[name].kind
-        outputs = [output for output in self._shader.outputs if name in self._read.get(output, (name,))]
+        outputs = [output for output in self._shader.outputs if name in self._read[output]]
         if not outputs:
             return Finding("unused", "no output reads it")
         if kind not in ("float", "sampler"):

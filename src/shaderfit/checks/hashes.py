@@ -9,6 +9,7 @@ from ..ir.calls import flattened
 from ..ir.graph import Node
 from ..ir.schedule import Schedule
 from ..shader import Shader
+from ..shader.base import BaseShader
 
 # Times a sine, this brings an error in its last few bits up to a visible one.
 _MAGNIFIES = 1000.0
@@ -33,9 +34,9 @@ def _largest_gain(shader: Shader) -> float:
     return max((_gain(node.args[0]) for node in nodes if node.op == "floor"), default=0.0)
 
 
-def has_sine_hash(shader: Shader) -> bool:
+def has_sine_hash(shader: BaseShader) -> bool:
     """Whether it takes the fraction of a magnified sine. Nothing is drawn to find out."""
-    return _largest_gain(shader) >= _MAGNIFIES
+    return isinstance(shader, Shader) and _largest_gain(shader) >= _MAGNIFIES
 
 
 def hash_warnings(shader: Shader, params: Mapping[str, Tensor]) -> list[str]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import torch
 
 from ..checks.hashes import has_sine_hash
-from ..shader import Shader
 from .goal import SIDE, Goal
 from .monitor import Monitor, Stop
 from .own_loss import minimise
@@ -30,7 +29,7 @@ _BY_STATISTICS = " The pixels did not match, so it was matched by statistics."
 def solve(problem: Problem, monitor: Monitor) -> Solution:
     """Fit one shader, by the loss that was asked for."""
     loss = problem.options.method.function
-    hashed = isinstance(problem.shader, Shader) and has_sine_hash(problem.shader)
+    hashed = has_sine_hash(problem.shader)
     if loss is None:
         solution = _answers(problem, monitor, hashed)[0]
     else:

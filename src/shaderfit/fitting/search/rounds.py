@@ -12,7 +12,6 @@ from itertools import pairwise
 import numpy as np
 
 from ...checks.hashes import has_sine_hash
-from ...shader import Shader
 from ..model.sampling import Box, Sampling, jittered, visible_box
 from ..model.space import Array, Space
 from ..solvers.least_squares import LevenbergMarquardt, Population
@@ -49,8 +48,7 @@ class Search:
         self.box = visible_box(target)
         self._reach = space  # Where the present round may go.
         # Pasted shaders run once in each pixel, and their scan lines and grain are right only at its centre.
-        hashed = isinstance(space.shader, Shader) and has_sine_hash(space.shader)
-        self._centred = hashed or space.sparsity is not None
+        self._centred = has_sine_hash(space.shader) or space.sparsity is not None
         self._strict = space.sparsity and replace(space.sparsity, prices=_STRICT * space.sparsity.prices)
         self.survey = self._first = survey(space, target, self.box, self.random)
         self._adopt(self.survey)
