@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import moderngl
 
+from ...backends.opengl import grid
 from ...backends.opengl_canvas import Canvas
 from ...io.images.thumbnails import Size
 
@@ -142,7 +143,6 @@ class Layers(Canvas):
 
         context, triangle = self._context, self._triangle(job.source)
         shift = triangle.program.get("sf_offset", None)
-        steps = [(index + 0.5) / samples - 0.5 for index in range(samples)]
         uniforms = {**job.uniforms, "sf_size": frame.size}
         for unit, (name, value) in enumerate(
             [item for item in uniforms.items() if isinstance(item[1], moderngl.Texture)], _FIRST_UNIT
@@ -160,11 +160,10 @@ class Layers(Canvas):
             GL.glBlendFunc(GL.GL_CONSTANT_ALPHA, GL.GL_ONE)
             GL.glFinish()
             began = time.perf_counter()
-            for y in steps:
-                for x in steps:
-                    if shift is not None:
-                        shift.value = x, y
-                    triangle.render(vertices=3)
+            for offset in grid(samples):
+                if shift is not None:
+                    shift.value = offset
+                triangle.render(vertices=3)
             GL.glFinish()
         cost = (time.perf_counter() - began) / (frame.width * rows * samples**2)
         # A program's first run includes the driver's compiling it, and any run may have waited for the CPU.
