@@ -59,9 +59,12 @@ def test_a_few_repeats_on_stains_give_their_lattice():
     across, down = X % 56 - 28, Y % 40 - 20
     studs = (2 * across.abs() < down + 12) & (down < 12)
     stains = (0.35 * blotches(0, SIDE, 16) + 0.25 * blotches(1, SIDE, 4))[0]
-    studded, plain = (
-        _few_repeats(each, Outlines(each)) for each in (photo(stains + 0.3 * studs), photo(stains))
-    )
+
+    def lattice(picture):
+        outlines = Outlines(picture)
+        return _few_repeats(picture, outlines, outlines.peaks())
+
+    studded, plain = lattice(photo(stains + 0.3 * studs)), lattice(photo(stains))
     assert studded.size == pytest.approx((56, 40), rel=0.04) and studded.evidence > 0.25 and plain is None
 
 

@@ -15,7 +15,7 @@ from shaderfit.materials.objective import Objective
 from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.shading import with_tilt
 from shaderfit.materials.start import Starter
-from shaderfit.materials.stones import Stones
+from shaderfit.materials.stones import Guess, Stones
 
 SIDE = 128
 CLAY = torch.tensor([0.6, 0.45, 0.35])[:, None, None]
@@ -122,7 +122,7 @@ def test_under_a_flash_relief_is_told_from_paint():
 
 def test_a_faint_picture_starts_with_shallow_stones():
     picture = prepared(CLAY * (1 + 0.25 * (blotches(0, SIDE, 8) - 0.5))).picture
-    pieces = pieces_of(picture, Stones(picture, Starter(picture, None, 0).catalogue)._layout("pile", 30.0))
+    pieces = pieces_of(picture, Stones(picture, Starter(picture, None, 0).catalogue).layout(Guess("pile", 30.0)))
     material = Starter(picture, pieces, 0).start(sketch=True).material
     lit = picture.light.evenly().photograph(mixed(material, picture.sheet(0)).maps)
     assert lit.mean(0).std() < 1.6 * picture.even.mean(0).std()

@@ -97,7 +97,8 @@ def test_plaster_hides_the_joints_of_the_bricks_under_it():
 @pytest.mark.parametrize("kind", ["pile", "stones"])
 def test_the_shader_as_written_is_what_was_trained_and_trains_its_shapes(kind):
     picture = picture_of(rusty()[:, :96, :96], "auto")
-    layout = next(Stones(picture, Starter(picture, None, 0).catalogue).sizes(kind))
+    stones = Stones(picture, Starter(picture, None, 0).catalogue)
+    layout = stones.layout(stones.sizes(kind)[0])
     trainer = Trainer(Starter(picture, pieces_of(picture, layout), 0).start(), Objective(picture, None), 0)
     for step in range(4):
         trainer.step(step / 8)

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 
 from .design import Design
 from .layouts import located
 from .mixing import mixed
 from .model import Material
 from .objective import Objective
-from .pieces import bare_share, pieces_of, takes_turns
+from .pieces import pieces_of, takes_turns
 from .start import Starter, softened
-from .stones import Stones
+from .stones import Guess, Stones
 from .structures import Layout
 
 # With this much evidence for a layout, the picture is not also tried as plain matter or loose stones.
@@ -75,47 +76,71 @@ class Candidates:
             yield from self._best_stones(starter, has_time)
 
     def _best_stones(self, plain: Starter, has_time: Callable[[], bool]) -> Iterator[Design]:
-        picture, stones = self._picture, Stones(self._picture, plain.catalogue)
-        sheet = picture.sheet(self._seed, self._objective.overview.size, self._objective.overview.zoom)
-        sketches: dict[tuple[str, bool, bool], Material] = {}
-
-        def score(material: Material) -> float:
-            sheet.drawn = sheet.shared(material).drawn
-            maps = mixed(softened(material, picture, sheet), sheet).maps
-            loss, subject = self._objective.glance(maps, picture.light)
-            return loss + _SUBJECT * subject
-
-        def sketch(layout: Layout) -> float:
-            """Stones of one kind share a start, in which only the pieces change."""
-            if (
-                key := (layout.kind, layout.light_joints, bare_share(picture, layout) > _SPARSE)
-            ) not in sketches:
-                sketches[key] = self._starter(layout, plain).start(sketch=True).material
-            old, new = sketches[key].structure, pieces_of(picture, layout).structure
-            assert old is not None
-            structure = replace(new, relief=old.relief * (new.width / old.width), joint=old.joint)
-            return score(replace(sketches[key], structure=structure))
-
-        bare = math.inf if self._objective.is_stonework else score(plain.start(sketch=True).material)
-        best = []
-        for kind in stones.kinds:
-            losses = {layout: sketch(layout) for layout in stones.sizes(kind) if has_time()}
-            if losses:
-                others = stones.variants(min(losses, key=losses.__getitem__))
-                losses |= {layout: sketch(layout) for layout in others if has_time()}
-                best.append(min(losses.items(), key=lambda item: item[1]))
-        best.sort(key=lambda item: item[1])
+        sketches = _Sketches(self._objective, plain, self._seed, has_time)
+        bare = math.inf if self._objective.is_stonework else sketches.score(plain.start(sketch=True).material)
+        best = sketches.best_of_each_kind()
         # Another outline may suit another size.
-        for factor in _RESIZINGS if best and best[0][1] < _NEAR * _NEAR_PLAIN * bare else ():
-            while has_time() and (others := stones.resized(best[0][0], factor)):
-                if (loss := sketch(others[0])) >= best[0][1]:
-                    break
-                best[0] = others[0], loss
-        for layout, loss in best[:2]:
-            if loss < min(_NEAR_PLAIN * bare, _NEAR * best[0][1]) and has_time():
+        if best and best[0][0] < _NEAR * _NEAR_PLAIN * bare:
+            best[0] = sketches.resized(*best[0])
+        for loss, guess in best[:2]:
+            if loss < min(_NEAR_PLAIN * bare, _NEAR * best[0][0]) and has_time():
                 gain = max(0.0, math.log(_TELLING * bare / loss)) if math.isfinite(bare) else 0.0
+                layout = sketches.stones.layout(guess)
                 yield self._starter(replace(layout, evidence=layout.evidence + _TRUST * gain), plain).start()
 
     def _starter(self, layout: Layout | None, like: Starter | None = None) -> Starter:
         picture = self._picture if layout is None else layout.straightened or self._picture
         return Starter(picture, None if layout is None else pieces_of(picture, layout), self._seed, like)
+
+
+class _Sketches:
+    """Scores guesses at loose stones with no training. Those of one kind share a start."""
+
+    def __init__(self, objective: Objective, plain: Starter, seed: int, has_time: Callable[[], bool]) -> None:
+        self._objective, self._plain, self._seed, self._has_time = objective, plain, seed, has_time
+        self.stones = Stones(objective.picture, plain.catalogue)
+        self._sheet = objective.picture.sheet(seed, objective.overview.size, objective.overview.zoom)
+        self._starts: dict[tuple[str, bool, bool], Material] = {}
+
+    def score(self, material: Material) -> float:
+        picture, sheet = self._objective.picture, self._sheet
+        sheet.drawn = sheet.shared(material).drawn
+        maps = mixed(softened(material, picture, sheet), sheet).maps
+        loss, subject = self._objective.glance(maps, picture.light)
+        return loss + _SUBJECT * subject
+
+    def best_of_each_kind(self) -> list[tuple[float, Guess]]:
+        """With their scores, the best first."""
+        best = []
+        for kind in self.stones.kinds:
+            if scored := self._scored(self.stones.sizes(kind)):
+                scored += self._scored(self.stones.variants(min(scored, key=itemgetter(0))[1]))
+                best.append(min(scored, key=itemgetter(0)))
+        return sorted(best, key=itemgetter(0))
+
+    def resized(self, least: float, best: Guess) -> tuple[float, Guess]:
+        """Larger, or else smaller, for as long as that lowers its score."""
+        first = best
+        for factor in _RESIZINGS:
+            for guess in self.stones.resized(first, factor):
+                if not self._has_time() or (loss := self._sketch(guess)) >= least:
+                    break
+                least, best = loss, guess
+            if best is not first:
+                break
+        return least, best
+
+    def _scored(self, guesses: list[Guess]) -> list[tuple[float, Guess]]:
+        return [(self._sketch(guess), guess) for guess in guesses if self._has_time()]
+
+    def _sketch(self, guess: Guess) -> float:
+        picture = self._objective.picture
+        pieces = pieces_of(picture, self.stones.layout(guess))
+        assert pieces.joints is not None
+        key = guess.kind, guess.light_joints, bool(pieces.joints.sum() > _SPARSE * picture.shown.sum())
+        if key not in self._starts:
+            self._starts[key] = Starter(picture, pieces, self._seed, self._plain).start(sketch=True).material
+        old, new = self._starts[key].structure, pieces.structure
+        assert old is not None
+        structure = replace(new, relief=old.relief * (new.width / old.width), joint=old.joint)
+        return self.score(replace(self._starts[key], structure=structure))

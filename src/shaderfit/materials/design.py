@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from torch import Tensor
 
+from .joints import Joints
 from .model import Field, Material, Substance, Sum, source
 from .picture import Picture
 from .pieces import Pieces
@@ -13,6 +14,10 @@ from .unknowns import Units
 
 # Where no map shows it, training keeps at least this share of the pieces' first relief.
 _KEPT = 0.7
+# With their bevels, joints lie about this many times as deep as their own substance does.
+_DEPTH_IN_RISES = 2.3
+# In scans, their albedo is up to this much paler beside the faces' than a photograph shows.
+_SHADED = 1.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +26,7 @@ class Design:
     shares: The mean that each substance's mask should have, but for the base's.
     palettes: Colours ``(N, 3)`` of each substance's own region, which its marks keep to.
     floors: The least relief that the pieces keep, with the least depth of their joints as its constant.
+    joints: What else holds them, if they have any and no map shows it.
     octaves: The noises that are finer than the working size.
     """
 
@@ -30,7 +36,13 @@ class Design:
     palettes: tuple[Tensor, ...]
     pieces: Pieces | None
     floors: Sum
+    joints: Joints | None
     octaves: tuple[Field, ...]
+
+    @property
+    def located(self) -> bool:
+        """Whether it has pieces that were found in the picture, and not guessed."""
+        return self.pieces is not None and self.pieces.layout.found is not None
 
 
 def opened(material: Material, picture: Picture, deviations: Mapping[str, float]) -> Material:
@@ -72,6 +84,14 @@ def floors_of(material: Material, picture: Picture) -> Sum:
     # A bevel that starts level may fall towards the joints, but not rise.
     kept = {plane: structure.relief.terms.get(plane, 0.0) or -1e-9 for plane in planes}
     return Sum(kept, structure.joint.rise) * _KEPT
+
+
+def joints_of(floors: Sum, picture: Picture, pieces: Pieces | None) -> Joints | None:
+    if pieces is None or pieces.joints is None or not floors.constant:
+        return None
+    joints, faces = (float(picture.maps.color[:, each].mean()) for each in (pieces.joints, pieces.faces))
+    palest = max(_SHADED * joints / max(faces, 0.02), 1.0)
+    return Joints(-0.01 * _DEPTH_IN_RISES * floors.constant, palest, pieces.layout.found is not None)
 
 
 def unit_sizes(material: Material, picture: Picture) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """Finds the lattice on which a picture repeats, from the peaks of its spectrum."""
 
+import copy
 import itertools
 import math
 
@@ -12,7 +13,7 @@ from .spectrum import Array
 # The picture must hold about this many repeats each way. Any picture that tiles repeats once.
 _FEWEST = 1.9
 # A peak is this many times the power around it. Those of a few repeats crowd each other, and stand out less.
-_PEAK, CROWDED_PEAK = 12.0, 4.0
+_PEAK, _CROWDED_PEAK = 12.0, 4.0
 # How far a peak may lie from its point of the lattice, in cycles over the picture.
 _TOLERANCE = 0.3
 # The log odds against a lattice for each peak that does not lie on it.
@@ -30,7 +31,7 @@ class Peaks:
         shares: The share of the variance in each.
     """
 
-    def __init__(self, planes: Array, shown: Array, least: float = _PEAK) -> None:
+    def __init__(self, planes: Array, shown: Array) -> None:
         height, width = shown.shape
         self._size = np.array([width, height])
         window = taper(shown.shape) ** 2 * shown
@@ -47,7 +48,19 @@ class Peaks:
         ratio = (powers / level).max(0)
         power = powers.sum(0)
         self._excess = np.where(ratio > _PEAK / 3, power - level.sum(0), 0.0).clip(0)
-        rows, columns = np.nonzero((power == ndimage.maximum_filter(power, 5)) & (ratio > least))
+        self._power, self._ratio = power / len(planes), ratio
+        self._summits = power == ndimage.maximum_filter(power, 5)
+        self.found, self.shares = self._above(_PEAK)
+
+    def crowded(self) -> "Peaks":
+        """With the fainter peaks that a few repeats give."""
+        other = copy.copy(self)
+        other.found, other.shares = self._above(_CROWDED_PEAK)
+        return other
+
+    def _above(self, least: float) -> tuple[Array, Array]:
+        power, ratio = self._power, self._ratio
+        rows, columns = np.nonzero(self._summits & (ratio > least))
         cycles = (np.stack([columns, rows], 1) - self._size) / 2
         usable = (
             (np.hypot(*cycles.T) >= _FEWEST)
@@ -59,9 +72,8 @@ class Peaks:
         log = np.log(power)
         for axis, (down, right) in enumerate(((0, 1), (1, 0))):
             cycles[:, axis] += vertex(*(log[rows + k * down, columns + k * right] for k in (-1, 0, 1))) / 2
-        self.found: Array = cycles / self._size
         # A peak of the padded Hann window, with its opposite, spreads over 18 bins.
-        self.shares: Array = 18 * power[rows, columns] / len(planes)
+        return cycles / self._size, 18 * power[rows, columns]
 
     def lattice(self) -> Array | None:
         """The two reciprocal vectors, as rows, whose lattice explains the peaks best."""

@@ -10,7 +10,7 @@ from torch import Tensor
 from ..fitting.photo.courses import Courses, find_courses
 from .fields import OCTAVES, flat
 from .flattening import flattened
-from .lattice import CROWDED_PEAK, Peaks, reduce_basis, repetition
+from .lattice import Peaks, reduce_basis, repetition
 from .matching import TRUER, Cell, Outlines, found_at, pixel_centres
 from .model import Field, Structure
 from .parquet import by_grain, by_joints
@@ -67,11 +67,11 @@ def located(picture: Picture) -> list[Layout]:
 
 def _straight(picture: Picture) -> list[Layout]:
     outlines = Outlines(picture)
-    peaks = Peaks(np.stack([outlines.main, outlines.edges]), outlines.shown)
+    peaks = outlines.peaks()
     courses = _courses(picture, find_courses(outlines.planes, outlines.shown))
     lattice, parquet = _lattice(picture, peaks, outlines.edges), by_grain(picture, outlines)
     if lattice is None and (courses is None or courses.evidence < _CLEAR_BOARDS):
-        lattice = _few_repeats(picture, outlines)
+        lattice = _few_repeats(picture, outlines, peaks)
     by_courses = outlines.explained(courses)
     paving = by_joints(picture, outlines, peaks)
     if outlines.explained(paving) > max(_LAID * by_courses, TRUER * outlines.explained(parquet)):
@@ -178,10 +178,9 @@ def _end_width(picture: Picture, gaps: Array, courses: Courses) -> float:
     return min(max(ends / beds, 0.5), 3.0) if clear else 1.0
 
 
-def _few_repeats(picture: Picture, outlines: Outlines) -> Layout | None:
+def _few_repeats(picture: Picture, outlines: Outlines, peaks: Peaks) -> Layout | None:
     """Chance gives faint peaks too, so their lattice counts only if the edges do repeat on it."""
-    peaks = Peaks(np.stack([outlines.main, outlines.edges]), outlines.shown, CROWDED_PEAK)
-    if (layout := _lattice(picture, peaks, outlines.edges)) is None:
+    if (layout := _lattice(picture, peaks.crowded(), outlines.edges)) is None:
         return None
     shape = np.reshape(layout.structure.field().inputs["shape"], (2, 2)).T
     steps = picture.rows * np.linalg.inv(shape).T

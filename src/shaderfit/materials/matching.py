@@ -8,7 +8,7 @@ from scipy import ndimage
 from torch import Tensor
 
 from ..fitting.photo.courses import by_distance, principal
-from .lattice import fold
+from .lattice import Peaks, fold
 from .model import Field
 from .picture import Picture
 from .spectrum import Array
@@ -36,6 +36,9 @@ class Outlines:
         )
         self.edges = np.square(self.slopes).sum((0, 1)) ** 0.25
         self.main = principal(planes, np.ones(self.shown.shape))
+
+    def peaks(self) -> Peaks:
+        return Peaks(np.stack([self.main, self.edges]), self.shown)
 
     def explained(self, layout: Layout | None) -> float:
         """The share of the edges' variance that the distance to the pieces' joints explains."""

@@ -76,6 +76,11 @@ class Picture:
         return weight[0] >= 0.5 * weight.max()
 
     @cached_property
+    def contrast(self) -> float:
+        """The deviation of the evenly lit lightness, at half the working size."""
+        return float(halve(self.even).mean(0)[halve(1.0 * self.shown) > 0].std())
+
+    @cached_property
     def bands(self) -> Bands:
         return Bands(self.columns, self.rows)
 

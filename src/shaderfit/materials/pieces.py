@@ -59,7 +59,7 @@ def pieces_of(picture: Picture, layout: Layout) -> Pieces:
     return Pieces(layout, structure, joints, faces)
 
 
-def bare_share(picture: Picture, layout: Layout) -> float:
+def _bare_share(picture: Picture, layout: Layout) -> float:
     """How much of the ground shows between loose pieces."""
     if layout.kind != "pile":
         return 0.0
@@ -70,7 +70,7 @@ def bare_share(picture: Picture, layout: Layout) -> float:
 def _guessed(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, Tensor, list[Motif]]:
     """For pieces that were not located: joints at one end of the picture's range of lightness."""
     lightness = picture.even.mean(0) * (-1 if layout.light_joints else 1)
-    share = max(0.1, min(bare_share(picture, layout), 0.7))
+    share = max(0.1, min(_bare_share(picture, layout), 0.7))
     ends = torch.tensor([share, share + 0.04], device="cpu")
     low, high = lightness[picture.shown][::5].cpu().quantile(ends).tolist()
     width = 1.0 if layout.kind == "pile" else 1.5 + layout.size[1] / 30

@@ -10,9 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..fitting.filters import halve
 from ..fitting.model.lighting import Window, slopes
-from .design import Design, floors_of, opened, unit_sizes
+from .design import Design, floors_of, joints_of, opened, unit_sizes
 from .fields import Catalogue
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum, source, with_sums
@@ -50,6 +49,8 @@ _ROUGH = {"bevel.x": -0.25, "bevel.y": -0.6, "form.z": 0.7, "tones.z": 0.15}
 _PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
 # Pieces that were laid are nearly level, so training slants and lifts them this many times more slowly.
 _SLANTS, _LAID_LEVEL = ("form.x", "form.y", "form.z", "tones.x", "tones.y", "tones.z", "tones.w"), 2.5
+# Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
+_FILLED = 0.6
 # The factors on the noise in the height among which the start looks for the picture's tilt.
 _GAINS = (0.25, 0.35, 0.5, 0.65, 0.8, 1.0, 1.3, 1.7)
 # The shares of their guessed depth that pieces may start with, and how far they may exceed the contrast.
@@ -126,14 +127,15 @@ class Starter:
         if not self._located:
             material = softened(material, picture, picture.sheet(self._seed, (128, 128), 0.5))
         material = self._levelled(material, close)
-        sizes = [float(region.sum()) for region in self._regions]
+        sizes, floors = [float(region.sum()) for region in self._regions], floors_of(material, picture)
         return Design(
             material if sketch else opened(material, picture, self._deviations),
             Units(unit_sizes(material, picture), self._deviations, steepness),
             tuple(size / below for size, below in zip(sizes, itertools.accumulate(sizes), strict=True))[1:],
             tuple(self._albedo[:, region].T[:: max(1, int(region.sum()) // 400)] for region in where),
             pieces,
-            floors_of(material, picture),
+            floors,
+            joints_of(floors, picture, pieces),
             tuple(each for each in offered if each.name in MICRO),
         )
 
@@ -184,7 +186,7 @@ class Starter:
         picture, structure = self._picture, self._pieces.structure
         depth = structure.width * max(0.4 * picture.tilt, min(0.6 * structure.joint_width, 0.08), 0.02)
         if self._located:
-            depth = min(depth, structure.width * structure.joint_width + 2.5 / picture.rows)
+            depth = _FILLED * min(depth, structure.width * structure.joint_width + 2.5 / picture.rows)
         return 100 * depth
 
     def _substances(self, bumps: Sum, sketch: bool) -> Iterator[Substance]:
@@ -312,10 +314,9 @@ def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:
 
     window, light = Window(picture.columns // 2, picture.rows // 2), picture.light.evenly()
     maps, level = (mixed(with_depth(share), sheet).maps for share in (1.0, 0.0))
-    most = _MOST_CONTRAST * halve(picture.even).mean(0)[halve(1.0 * picture.shown) > 0].std()
     for share in _DEPTHS:
         lit = light.photograph(maps._replace(height=level.height.lerp(maps.height, share)), window)
-        if lit.mean(0).std() <= most:
+        if lit.mean(0).std() <= _MOST_CONTRAST * picture.contrast:
             break
     return with_depth(share)
 

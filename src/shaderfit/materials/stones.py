@@ -1,6 +1,7 @@
 """Layouts for pieces that lie in no regular way: piles of stones or leaves, stones that fit, and rubble."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -32,6 +33,16 @@ _FANS = (
 _RUBBLE = {"uneven": (0.8, 0.7), "stagger": 0.5, "split": 0.45, "ends": 1.0}
 
 
+@dataclass(frozen=True, eq=False)
+class Guess:
+    """Pieces of one kind, ``width`` pixels across, with ``inputs`` for a pile's outlines."""
+
+    kind: str
+    width: float
+    light_joints: bool = False
+    inputs: Mapping[str, float] = field(default_factory=dict)
+
+
 class Stones:
     kinds = ("pile", "stones", "rubble")
 
@@ -40,27 +51,26 @@ class Stones:
         shapes = measure_shapes(picture.even.cpu().numpy(), picture.shown.cpu().numpy())
         self._shapes = shapes if shapes is not None and shapes.cover > _MEASURED else _UNMEASURED
         self._fitting = min(picture.rows, picture.columns) / 2
-        self._inputs: dict[Layout, dict[str, float]] = {}
 
-    def sizes(self, kind: str) -> Iterator[Layout]:
+    def sizes(self, kind: str) -> list[Guess]:
         widths = [factor * self._shapes.width for factor in _FACTORS] if self._shapes.cover else _WIDTHS
-        return (self._layout(kind, width) for width in widths if width < self._fitting)
+        return [Guess(kind, width) for width in widths if width < self._fitting]
 
-    def variants(self, layout: Layout) -> list[Layout]:
+    def variants(self, guess: Guess) -> list[Guess]:
         """With other outlines, or with light joints."""
-        if layout.kind == "pile":
-            options = [(layout.size[0], inputs) for inputs in _OUTLINES]
-            options += [(width, _FAN | inputs) for width, inputs in _FANS if width < self._fitting / 2]
-            return [self._layout("pile", width, **inputs) for width, inputs in options]
-        return [self._layout(layout.kind, layout.size[0], light=True)]
+        if guess.kind != "pile":
+            return [replace(guess, light_joints=True)]
+        fans = [(width, _FAN | inputs) for width, inputs in _FANS if width < self._fitting / 2]
+        options = [*((guess.width, inputs) for inputs in _OUTLINES), *fans]
+        return [replace(guess, width=width, inputs=inputs) for width, inputs in options]
 
-    def resized(self, layout: Layout, factor: float) -> list[Layout]:
-        """The same pieces at another size, if the picture has room for them."""
-        width = factor * layout.size[0]
-        fits = _NARROWEST < width < self._fitting
-        return [self._layout(layout.kind, width, layout.light_joints, **self._inputs[layout])] if fits else []
+    def resized(self, guess: Guess, factor: float) -> Iterator[Guess]:
+        """Ever larger or smaller, for as long as the picture can show them."""
+        while _NARROWEST < (guess := replace(guess, width=factor * guess.width)).width < self._fitting:
+            yield guess
 
-    def _layout(self, kind: str, width: float, light: float = False, **inputs: float) -> Layout:
+    def layout(self, guess: Guess) -> Layout:
+        kind, width, inputs = guess.kind, guess.width, dict(guess.inputs)
         picture, shapes = self._picture, self._shapes
         shape, wobble = self._catalogue.shape(width, 0, width / 3), 0.5
         if kind == "pile":
@@ -84,7 +94,5 @@ class Stones:
             rows, wobble = picture.rows / width * aspect**0.5 / 1.2, 0.3
             pieces = Field("piece", "courses", 1 / rows, {"shape": (1 / wide, 0.0, 0.0, 1.0), **_RUBBLE}, 1)
             structure = Structure(pieces, rows, rows / aspect * wide, aspect)
-        layout = Layout(kind, structure, (width, width), None, shapes.cover, bool(light))
-        layout = layout.warped(self._catalogue.bend(width / 2, wobble))
-        self._inputs[layout] = inputs
-        return layout
+        layout = Layout(kind, structure, (width, width), None, shapes.cover, guess.light_joints)
+        return layout.warped(self._catalogue.bend(width / 2, wobble))

@@ -35,10 +35,6 @@ _SUN = ((0.25, 0.02, 0.85), (36.0, -math.inf, math.inf))
 _SUN_HELD = 1.3
 # The weight of the error in the root of a substance's share.
 _COVERAGE = 1.2
-# With their bevels, joints lie about this many times as deep as their own substance does.
-_DEPTH_IN_RISES = 2.3
-# Those that were seen also stay this many of the height's deviations down, clear of the faces' own bumps.
-_DEPTH_IN_DEVIATIONS = 1.5
 
 
 class Trainer:
@@ -81,8 +77,7 @@ class Trainer:
 
     def write(self) -> None:
         """Go on with the shader as written, in which the fields' own shapes are trained too."""
-        located = self.design.pieces is not None and self.design.pieces.layout.found is not None
-        self._retake(self.material.trimmed(), _AS_WRITTEN | {"count": _COUNT * (not located)})
+        self._retake(self.material.trimmed(), _AS_WRITTEN | {"count": _COUNT * (not self.design.located)})
         self._descent.recent.clear()
         self._windows = Written(self._unknowns)
 
@@ -112,20 +107,11 @@ class Trainer:
         residuals, others = self._objective.errors(window.maps, self._lit(*x[-2:]), view, turn, window.joint)
         shares = zip(window.masks, self.design.shares if view.is_far else (), strict=False)
         held = [_COVERAGE * ((mask.mean() + 1e-4).sqrt() - math.sqrt(share))[None] for mask, share in shares]
-        if window.joint is not None and self.design.floors.constant:
-            held.append(self._shallowness(window.maps.height[0], window.joint))
+        if window.joint is not None and self.design.joints is not None:
+            held.append(self.design.joints.residuals(window.maps, window.joint))
         # A weaker sun on steeper slopes gives much the same picture, so both are held to the evidence.
         sun = float(self._picture.light.sun)
         return torch.cat([residuals, *held, _SUN_HELD * sun * (x[-2:-1] - sun)]), others
-
-    def _shallowness(self, height: Tensor, joint: Tensor) -> Tensor:
-        """How far the joints fall short of their least depth. Marks could otherwise sink the faces."""
-        inside, faces = joint.detach(), 1 - joint.detach()
-        top, bottom = ((height * share).sum() / (share.sum() + 1e-3) for share in (faces, inside))
-        least = -0.01 * _DEPTH_IN_RISES * self.design.floors.constant
-        if self.design.pieces is not None and self.design.pieces.layout.found is not None:
-            least = max(least, _DEPTH_IN_DEVIATIONS * float(height.detach().std()))
-        return (1 - (top - bottom) / least).relu()[None] * (inside.sum() / 50).clamp(max=1)
 
     def _retake(self, material: Material, more: dict[str, float]) -> None:
         """Each number keeps what Adam knows of it."""

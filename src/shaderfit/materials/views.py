@@ -16,10 +16,13 @@ from ..fitting.losses.network import Network
 from ..fitting.losses.patches import Patches, Slicing
 from ..fitting.model.lighting import Light, Maps, Window
 from ..fitting.target import area_resize
+from .activity import activity
 from .picture import Photo, Picture
 
 # Beside a network, patches only hold the colours, and can be measured coarsely.
 COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
+# The weight of each error in the amount of grain, which is compared in the near views.
+_ACTIVITY = 0.2
 
 
 class View:
@@ -78,6 +81,8 @@ class View:
                 gap = features.pop().mean((2, 3)) - self.subject
                 parts.append(self._depth * gap[0] / (self.subject.norm() + 1e-3))
             parts.append(weight * Moments.of_features(features).residuals(wanted)[0])
+        if self._levels == (1.0,) and self.zoom >= 1:
+            parts.append(_ACTIVITY * (activity(image) - self._activity))
         loss = Patches.of(scaled[0][1], patches.slicing).distance(patches)[0]
         return torch.cat(parts), loss if self._network is None else PATCH_SHARE * loss
 
@@ -152,6 +157,10 @@ class View:
             sums.append((last * shown).sum((2, 3)))
             shares += float(shown.sum())
         return torch.stack(sums).sum(0) / shares
+
+    @cached_property
+    def _activity(self) -> Tensor:
+        return activity(self._photo.color / self._glow, self._photo.weight)
 
     @cached_property
     def _wanted(self) -> tuple[list[Moments], Patches]:
