@@ -122,7 +122,9 @@ def test_under_a_flash_relief_is_told_from_paint():
 
 def test_a_faint_picture_starts_with_shallow_stones():
     picture = prepared(CLAY * (1 + 0.25 * (blotches(0, SIDE, 8) - 0.5))).picture
-    pieces = pieces_of(picture, Stones(picture, Starter(picture, None, 0).catalogue).layout(Guess("pile", 30.0)))
+    pieces = pieces_of(
+        picture, Stones(picture, Starter(picture, None, 0).catalogue).layout(Guess("pile", 30.0))
+    )
     material = Starter(picture, pieces, 0).start(sketch=True).material
     lit = picture.light.evenly().photograph(mixed(material, picture.sheet(0)).maps)
     assert lit.mean(0).std() < 1.6 * picture.even.mean(0).std()

@@ -22,6 +22,8 @@ _CERTAIN, _CERTAIN_OF_STONES = 0.45, 0.15
 _RIVAL = 0.55
 # Stones get a trial if their sketch's loss is within these factors of other stones' and of noise's.
 _NEAR, _NEAR_PLAIN = 1.1, 1.1
+# No other outline or joint makes up for this many times noise's loss.
+_HOPELESS = 1.9
 # A sketch of stones with under this share of noise's loss is evidence for them, with this weight on the log.
 _TELLING, _TRUST = 0.9, 2.5
 # What the distance from the target's subject counts for, beside a sketch's loss.
@@ -30,6 +32,8 @@ _SUBJECT = 2.0
 _RESIZINGS = 1.35, 1 / 1.35
 # Pieces that leave this share of the ground bare need other colours than those that cover it.
 _SPARSE = 0.25
+# The factor on the score of leaves, whose tips pass for the corners of broken stones in a sketch.
+_LEAFY = 1.08
 
 
 def _repeats(layout: Layout, of: Layout, objective: Objective) -> bool:
@@ -78,7 +82,7 @@ class Candidates:
     def _best_stones(self, plain: Starter, has_time: Callable[[], bool]) -> Iterator[Design]:
         sketches = _Sketches(self._objective, plain, self._seed, has_time)
         bare = math.inf if self._objective.is_stonework else sketches.score(plain.start(sketch=True).material)
-        best = sketches.best_of_each_kind()
+        best = sketches.best_of_each_kind(_HOPELESS * bare)
         # Another outline may suit another size.
         if best and best[0][0] < _NEAR * _NEAR_PLAIN * bare:
             best[0] = sketches.resized(*best[0])
@@ -109,11 +113,12 @@ class _Sketches:
         loss, subject = self._objective.glance(maps, picture.light)
         return loss + _SUBJECT * subject
 
-    def best_of_each_kind(self) -> list[tuple[float, Guess]]:
-        """With their scores, the best first."""
+    def best_of_each_kind(self, hopeless: float) -> list[tuple[float, Guess]]:
+        """With their scores, the best first. A kind whose sizes all score over ``hopeless`` is left out."""
         best = []
         for kind in self.stones.kinds:
-            if scored := self._scored(self.stones.sizes(kind)):
+            scored = self._scored(self.stones.sizes(kind))
+            if any(loss < hopeless for loss, _ in scored):
                 scored += self._scored(self.stones.variants(min(scored, key=itemgetter(0))[1]))
                 best.append(min(scored, key=itemgetter(0)))
         return sorted(best, key=itemgetter(0))
@@ -143,4 +148,6 @@ class _Sketches:
         old, new = self._starts[key].structure, pieces.structure
         assert old is not None
         structure = replace(new, relief=old.relief * (new.width / old.width), joint=old.joint)
-        return self.score(replace(self._starts[key], structure=structure))
+        return self.score(replace(self._starts[key], structure=structure)) * (
+            _LEAFY if "pointed" in guess.inputs else 1.0
+        )

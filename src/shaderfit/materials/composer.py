@@ -23,7 +23,7 @@ from .preparation import prepare
 from .training import Trainer
 
 # The steps of training, which take most of the time, and their share on a CPU that lacks bfloat16.
-STEPS, _IN_FLOAT32 = 400, 0.72
+STEPS, _IN_FLOAT32 = 370, 0.72
 # The steps that each design gets before the best goes on alone.
 TRIAL = 12
 # When, as shares of the training, the material is pruned, and from when it is trained as written.

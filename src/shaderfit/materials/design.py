@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from torch import Tensor
 
 from .joints import Joints
-from .model import Field, Material, Substance, Sum, source
+from .model import Field, Material, Step, Substance, Sum, source, with_sums
 from .picture import Picture
 from .pieces import Pieces
 from .planes import BEVELS
@@ -18,6 +18,9 @@ _KEPT = 0.7
 _DEPTH_IN_RISES = 2.3
 # In scans, their albedo is up to this much paler beside the faces' than a photograph shows.
 _SHADED = 1.15
+# In widths of a pile's pieces: the broadest noise and the largest other feature that lie within one, and the
+# finest noise that takes in several.
+_MOTTLE, _SPECK, _REGION = 0.4, 0.12, 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,23 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
     return replace(
         material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
     )
+
+
+def piecewise(material: Material) -> Material:
+    """Without the patterns that would run on from one piece of a pile to the next, as if it were glass."""
+    assert material.structure is not None
+    width = material.structure.width
+    crossing = {
+        each.name
+        for each in material.fields
+        if each.size > width * (_MOTTLE if each.kind == "noise" else _SPECK)
+        and not (each.kind == "noise" and each.size > _REGION * width)
+    }
+
+    def kept(each: Sum, _: Step) -> Sum:
+        return Sum({p: w for p, w in each.terms.items() if source(p) not in crossing}, each.constant)
+
+    return replace(material, substances=tuple(with_sums(each, kept) for each in material.substances))
 
 
 def floors_of(material: Material, picture: Picture) -> Sum:

@@ -77,6 +77,7 @@ class Catalogue:
             self._litter(name, spacing, stretch, inputs, index)
         if zoom > 1:
             self._litter("sand", 6.0 / zoom, 1.0, _LITTER["grit"][2], 1)
+            self._litter("needles", 24.0 / zoom, *_LITTER["stalks"][1:], 2)
             self._add(
                 "streaks6",
                 "noise",

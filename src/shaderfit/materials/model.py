@@ -191,6 +191,7 @@ class Material:
 
     Attributes:
         pixel: The size of the pixels at which the photograph was read.
+        zoom: How many times finer than that its detail was read. Masks grow sharper only beyond.
         ground: The broad height under all the substances.
         contrast: Twice its logistic function scales their tone and their fine height, so that parts are calm.
         middle, depth: The height that the shader gives as 0.5, and how far its 1 stands above its 0.
@@ -206,6 +207,7 @@ class Material:
     ground: Annotated[Sum, Step("height")] = NOTHING
     contrast: Annotated[Sum, Step("contrast")] = NOTHING
     tileable: bool = False
+    zoom: float = 1.0
     middle: float = 0.0
     depth: float = 0.02
     drift: tuple[float, ...] = (0.0,) * 9

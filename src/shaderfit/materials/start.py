@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..fitting.model.lighting import Window, slopes
-from .design import Design, floors_of, joints_of, opened, unit_sizes
+from .design import Design, floors_of, joints_of, opened, piecewise, unit_sizes
 from .fields import Catalogue
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum, source, with_sums
@@ -29,6 +29,7 @@ from .writer import MICRO
 _MARKS = 8
 # What marks start as a hint of: the plane in their level, and whether they are light or dark.
 _PIECE_HINTS = (("tones.z", -1), ("bevel.x", 1))
+_PILE_HINTS = (("tones.y", 1), ("form.z", 1), ("n7.x", -1), ("tones.x", 1), ("form.y", -1))
 _HINTS = (
     ("cracks2.x", -1),
     ("chips.x", 1),
@@ -51,6 +52,8 @@ _PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
 _SLANTS, _LAID_LEVEL = ("form.x", "form.y", "form.z", "tones.x", "tones.y", "tones.z", "tones.w"), 2.5
 # Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
 _FILLED = 0.6
+# The share of one octave's grain that the next finer one starts with.
+_FINER = 0.6
 # The factors on the noise in the height among which the start looks for the picture's tilt.
 _GAINS = (0.25, 0.35, 0.5, 0.65, 0.8, 1.0, 1.3, 1.7)
 # The shares of their guessed depth that pieces may start with, and how far they may exceed the contrast.
@@ -68,6 +71,7 @@ class Starter:
         self._picture, self._pieces, self._seed = picture, pieces, seed
         self._faces = picture.shown if pieces is None else pieces.faces
         self._located = pieces is not None and pieces.layout.found is not None
+        self._piled = pieces is not None and pieces.layout.kind == "pile"
         self._albedo, self._split = picture.maps.color, Splitter(picture, pieces)
         metal = [picture.maps.metalness] * ("metalness" in picture.given)
         found = regions(self._albedo, self._faces, metal, picture.light.sun > 0.6)
@@ -95,6 +99,7 @@ class Starter:
             (),
             pieces.structure if pieces else None,
             tileable=picture.tileable,
+            zoom=picture.zoom,
         )
         material = self._wide.centred(material)[0]
         close.draw(material)
@@ -128,8 +133,11 @@ class Starter:
             material = softened(material, picture, picture.sheet(self._seed, (128, 128), 0.5))
         material = self._levelled(material, close)
         sizes, floors = [float(region.sum()) for region in self._regions], floors_of(material, picture)
+        if not sketch:
+            material = opened(_carried_on(material), picture, self._deviations)
+            material = piecewise(material) if pieces is not None and not self._located else material
         return Design(
-            material if sketch else opened(material, picture, self._deviations),
+            material,
             Units(unit_sizes(material, picture), self._deviations, steepness),
             tuple(size / below for size, below in zip(sizes, itertools.accumulate(sizes), strict=True))[1:],
             tuple(self._albedo[:, region].T[:: max(1, int(region.sum()) // 400)] for region in where),
@@ -174,7 +182,7 @@ class Starter:
         relief = parts.follows + Sum({"tones.z": UNIFORM * parts.spread * (1.0 if given else 0.2)})
         if pieces is not None and pieces.joints is not None and not (given and self._located):
             # Joints lie low whatever their colour, which shading alone may take the wrong way.
-            shapes = _PILE if pieces.layout.kind == "pile" else _LAID if self._located else _ROUGH
+            shapes = _PILE if self._piled else _LAID if self._located else _ROUGH
             relief = (
                 Sum({p: w for p, w in relief.terms.items() if p not in BEVELS}) + Sum(shapes) * self._depth()
             )
@@ -195,7 +203,9 @@ class Starter:
             self._like(self._tone, "x", 0.4),
             float(self._tone.rest.std()) + self._tone.spread + 1e-4,
         )
-        hints = itertools.cycle(_PIECE_HINTS * (self._pieces is not None) + _HINTS)
+        hints = itertools.cycle(
+            _PIECE_HINTS * (self._pieces is not None) + (_PILE_HINTS if self._piled else _HINTS)
+        )
         roots, gloss = [math.sqrt(float(region.sum())) for region in self._regions], Sum()
         if "roughness" in self._picture.given:
             gloss = self._like(self._split(maps.roughness[0], self._faces), "z", 0.2)
@@ -224,9 +234,8 @@ class Starter:
 
     def _level(self, index: int) -> Sum:
         region, below = self._regions[index], torch.stack(self._regions[: index + 1]).any(0)
-        loose = self._pieces is not None and self._pieces.layout.kind == "pile"
         # The third shares the first one's channel, and lies where that is low.
-        level = self._like(self._split(region.float(), below), "yzy"[index - 1], 0.85 if loose else 0.2)
+        level = self._like(self._split(region.float(), below), "yzy"[index - 1], 0.95 if self._piled else 0.2)
         level = level * (-1 if index == 3 and not self._located else 1)
         drawn = self._wide.total(level).flatten().cpu()
         threshold = float(drawn.quantile(1 - float(region.sum() / below.sum())))
@@ -242,7 +251,7 @@ class Starter:
         axis = torch.linalg.eigh(torch.cov(pixels[1:].cpu(), correction=0))[1][:, -1].to(pixels)
         along = torch.einsum("c,cyx->yx", axis, relative[1:])
         along = along * (along[region] ** 3).mean().add(1e-12).sign()
-        level = self._like(self._split(along, region), "zy"[index % 2], 0.4)
+        level = self._like(self._split(along, region), "zy"[index % 2], 0.9 if self._piled else 0.4)
         level = level * (2.0 / (float(self._wide.total(level).std()) + 1e-6)) + Sum({}, -1.5)
         far = pixels[:, along[region] >= float(along[region][::3].cpu().quantile(0.9))].mean(1)
         return Mark(level, tuple(far.tolist()), 0.7)
@@ -280,8 +289,10 @@ class Starter:
 
         picture = self._picture
         fixed, whole = (mixed(scaled(gain), close).maps.height * picture.rows for gain in (0.0, 1.0))
+        # Dark joints raise the estimate, though the faces between them may be smooth.
+        gains = [gain for gain in _GAINS if gain < 1 or not self._located or "height" in picture.given]
         material = scaled(
-            min(_GAINS, key=lambda g: abs(float(mean_tilt(torch.lerp(fixed, whole, g))) - picture.tilt))
+            min(gains, key=lambda g: abs(float(mean_tilt(torch.lerp(fixed, whole, g))) - picture.tilt))
         )
         wanted = self._albedo[:, picture.shown].mean(1)
         if picture.light.shades and not picture.light.flash:
@@ -319,6 +330,18 @@ def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:
         if lit.mean(0).std() <= _MOST_CONTRAST * picture.contrast:
             break
     return with_depth(share)
+
+
+def _carried_on(material: Material) -> Material:
+    """With grain in the octaves finer than the working size, since no gradient would begin it."""
+    finer = [each.name for each in material.fields if each.name in MICRO]
+
+    def grainy(each: Substance) -> Substance:
+        finest = math.hypot(*(each.tone.terms.get(plane, 0.0) for plane in ("n7.x", "n8.x")))
+        grain = Sum({f"{name}.x": finest * _FINER**octave for octave, name in enumerate(finer, 1)})
+        return replace(each, tone=each.tone + grain)
+
+    return material.with_substances([grainy(each) for each in material.all_substances()])
 
 
 def _by_plane(planes: Sequence[str], variances: Tensor) -> dict[str, float]:

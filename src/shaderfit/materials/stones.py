@@ -13,8 +13,8 @@ from .structures import Layout, counted
 
 # Where the pieces that can be measured cover this share of the picture, they are tried at about their size.
 _MEASURED, _FACTORS = 0.055, (0.85, 1.25, 1.9)
-# Otherwise they are tried at these widths, in pixels. Smaller ones are among the fields of every design.
-_WIDTHS, _NARROWEST = (32.0, 60.0, 110.0, 190.0), 8.0
+# Otherwise they are tried at these widths, in pixels. Smaller ones are among every design's fields.
+_WIDTHS, _IN_A_PILE, _NARROWEST = (32.0, 60.0, 110.0, 190.0), (9.0, 17.0, 32.0, 60.0, 120.0), 6.0
 _UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
 _BROKEN_STONES = {"density": 1.0, "roundness": 0.4, "pointed": 0.1, "curl": 0.05}
 # Pebbles, leaves and blades.
@@ -53,7 +53,8 @@ class Stones:
         self._fitting = min(picture.rows, picture.columns) / 2
 
     def sizes(self, kind: str) -> list[Guess]:
-        widths = [factor * self._shapes.width for factor in _FACTORS] if self._shapes.cover else _WIDTHS
+        usual = _IN_A_PILE if kind == "pile" else _WIDTHS
+        widths = [factor * self._shapes.width for factor in _FACTORS] if self._shapes.cover else usual
         return [Guess(kind, width) for width in widths if width < self._fitting]
 
     def variants(self, guess: Guess) -> list[Guess]:

@@ -214,7 +214,7 @@ class _Writer:
         yield "    measure(dFdx(uv), dFdy(uv));"
         yield f"    float octaves = 0.5 * log2(blur2(mat2({literal(1 / material.pixel, 4)})) + 1e-9);"
         yield "    distance_steps = clamp(0.631 * octaves - vec4(0.0, 1.0, 2.0, 3.0), 0.0, 1.0);"
-        yield "    closeness = clamp(-0.5 * octaves, 0.0, 1.0);"
+        yield f"    closeness = clamp(-0.5 * (octaves + {literal(math.log2(material.zoom))}), 0.0, 1.0);"
         yield "    lay_out(uv * extent());"
         yield f"    float ground = {_sum(material.ground)};"
         ground = "ground"

@@ -22,10 +22,11 @@ Piece scatter(vec2 p, mat2 shape, int layers, float density, float mixed, float 
             part = 0.5 - 0.025 * fan * blade * fan * blade - 0.1 * fract(5.3 * s.x * blade);
             q = length(q) / part * vec2(cos(turn), sin(turn)) - vec2(1.0, 0.0);
         }
-        q.y = slender * (q.y + curl * s.w * (q.x * q.x - 0.4));
-        vec3 sides = abs(1.12 * vec3(q.y, 0.87 * q.x + 0.5 * q.y, 0.87 * q.x - 0.5 * q.y) + 0.22 * t.xyz) * (1.0 + 0.2 * t.yzx);
+/// No two have one outline: each is narrower or wider, more so at one end, with its sides at other angles.
+        q.y = slender * (q.y + curl * s.w * (q.x * q.x - 0.4)) * (1.0 + 0.2 * r.y * s.z + 0.2 * t.x * clamp(q.x, -1.0, 1.0));
+        vec3 sides = abs(q.y * (vec3(1.15, 0.55, -0.55) + 0.3 * s.xyz) + q.x * (vec3(0.0, 1.0, 1.0) + 0.25 * t.wxy) + 0.25 * t.xyz);
         float reach = mix(max(sides.x, max(sides.y, sides.z)), length(q + 1e-4), roundness);
-        reach = max(reach + pointed * abs(q.y) * (0.3 + abs(q.x)), length(from));
+        reach = max(reach + pointed * abs(q.y) * (0.3 + abs(q.x) * (0.7 + 0.5 * sign(q.x) * t.y)), length(from));
         float width = part * radius / (slender * zoom), inside = (1.0 - reach) * width;
         float cover = clamp(inside / blur + 0.5, 0.0, 1.0) * min(min(9.0 * radius, 2.0 * width / blur), 1.0);
         float dome = mix(max(1.0 - reach * reach, 0.0), 0.5, smoothstep(0.1, 1.5, blur / width));
