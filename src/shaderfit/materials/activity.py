@@ -3,6 +3,8 @@
 The network's moments hardly mind a part that has none, which the eye at once takes for plastic.
 """
 
+import itertools
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -14,7 +16,7 @@ _SQUARE, _OCTAVES = 4, 2
 # Shares of the squares, from the calmest, between which their mean is taken.
 _SHARES = (0.0, 0.04, 0.12, 0.3, 0.55, 0.8, 0.94, 1.0)
 # Grain below about one level of an 8-bit picture does not count.
-_FAINT = 0.003
+_FAINT = 0.004
 
 
 def activity(image: Tensor, weight: Tensor | None = None) -> Tensor:
@@ -29,6 +31,6 @@ def activity(image: Tensor, weight: Tensor | None = None) -> Tensor:
             logs, weight = logs[shown >= 0.95 * shown.max()], halve(weight)
         ordered = logs.flatten().sort().values
         ends = [round(share * (len(ordered) - 1)) for share in _SHARES]
-        parts += [ordered[start : end + 1].mean() for start, end in zip(ends, ends[1:], strict=False)]
+        parts += [ordered[start : end + 1].mean() for start, end in itertools.pairwise(ends)]
         plane = halve(plane)
     return torch.stack(parts)

@@ -32,8 +32,6 @@ _SUBJECT = 2.0
 _RESIZINGS = 1.35, 1 / 1.35
 # Pieces that leave this share of the ground bare need other colours than those that cover it.
 _SPARSE = 0.25
-# The factor on the score of leaves, whose tips pass for the corners of broken stones in a sketch.
-_LEAFY = 1.08
 
 
 def _repeats(layout: Layout, of: Layout, objective: Objective) -> bool:
@@ -104,7 +102,7 @@ class _Sketches:
         self._objective, self._plain, self._seed, self._has_time = objective, plain, seed, has_time
         self.stones = Stones(objective.picture, plain.catalogue)
         self._sheet = objective.picture.sheet(seed, objective.overview.size, objective.overview.zoom)
-        self._starts: dict[tuple[str, bool, bool], Material] = {}
+        self._starts: dict[tuple[str, bool, bool, bool], Material] = {}
 
     def score(self, material: Material) -> float:
         picture, sheet = self._objective.picture, self._sheet
@@ -142,12 +140,11 @@ class _Sketches:
         picture = self._objective.picture
         pieces = pieces_of(picture, self.stones.layout(guess))
         assert pieces.joints is not None
-        key = guess.kind, guess.light_joints, bool(pieces.joints.sum() > _SPARSE * picture.shown.sum())
+        sparse = bool(pieces.joints.sum() > _SPARSE * picture.shown.sum())
+        key = guess.kind, guess.light_joints, sparse, pieces.structure.is_heap
         if key not in self._starts:
             self._starts[key] = Starter(picture, pieces, self._seed, self._plain).start(sketch=True).material
         old, new = self._starts[key].structure, pieces.structure
         assert old is not None
         structure = replace(new, relief=old.relief * (new.width / old.width), joint=old.joint)
-        return self.score(replace(self._starts[key], structure=structure)) * (
-            _LEAFY if "pointed" in guess.inputs else 1.0
-        )
+        return self.score(replace(self._starts[key], structure=structure))

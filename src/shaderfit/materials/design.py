@@ -18,7 +18,8 @@ _KEPT = 0.7
 _DEPTH_IN_RISES = 2.3
 # In scans, their albedo is up to this much paler beside the faces' than a photograph shows.
 _SHADED = 1.15
-# In widths of a pile's pieces: the broadest noise and the largest other feature that lie within one, and the
+_DOUBTED = 0.3
+# In widths of loose pieces: the broadest noise and the largest other feature that lie within one, and the
 # finest noise that takes in several.
 _MOTTLE, _SPECK, _REGION = 0.4, 0.12, 4.0
 
@@ -47,6 +48,15 @@ class Design:
         """Whether it has pieces that were found in the picture, and not guessed."""
         return self.pieces is not None and self.pieces.layout.found is not None
 
+    @property
+    def tilt_weights(self) -> tuple[float, float]:
+        """Of being smoother and of being steeper than the estimate, which knows nothing of pieces.
+
+        The lines of joints raise it, and the round backs of loose stones hardly do.
+        """
+        heap = self.material.structure is not None and self.material.structure.is_heap
+        return _DOUBTED if self.located else 1.0, _DOUBTED if heap else 1.0
+
 
 def opened(material: Material, picture: Picture, deviations: Mapping[str, float]) -> Material:
     """With a term for every plane that varies, in every sum that may use it."""
@@ -57,7 +67,9 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
     both = matter + shapes
     if picture.light.shades and structure is not None and structure.pieces.kind == "scatter":
         # In the colour, a piece's depth in the pile would stand for the shadow that it lies in.
-        both = Sum({plane: 0.0 for plane in both.terms if plane not in ("form.w", "bevel.y", "bevel.z")})
+        # So would a stone's dome for its shading.
+        shaded = ("form.w", *(("form.x", *BEVELS) if structure.is_heap else BEVELS[1:]))
+        both = Sum({plane: 0.0 for plane in both.terms if plane not in shaded})
 
     def open_one(each: Substance) -> Substance:
         return replace(
@@ -79,13 +91,13 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
 
 
 def piecewise(material: Material) -> Material:
-    """Without the patterns that would run on from one piece of a pile to the next, as if it were glass."""
+    """Without the patterns that would run on from one loose piece to the next, as if they were glass."""
     assert material.structure is not None
     width = material.structure.width
     crossing = {
         each.name
         for each in material.fields
-        if each.size > width * (_MOTTLE if each.kind == "noise" else _SPECK)
+        if each.size * each.inputs.get("slender", 1.0) > width * (_MOTTLE if each.kind == "noise" else _SPECK)
         and not (each.kind == "noise" and each.size > _REGION * width)
     }
 
@@ -100,7 +112,8 @@ def floors_of(material: Material, picture: Picture) -> Sum:
     structure = material.structure
     if structure is None or structure.joint is None or "height" in picture.given:
         return Sum()
-    planes = ("form.w",) if structure.pieces.kind == "scatter" else BEVELS
+    pile = ("form.w", "form.x", *BEVELS) if structure.is_heap else ("form.w",)
+    planes = pile if structure.pieces.kind == "scatter" else BEVELS
     # A bevel that starts level may fall towards the joints, but not rise.
     kept = {plane: structure.relief.terms.get(plane, 0.0) or -1e-9 for plane in planes}
     return Sum(kept, structure.joint.rise) * _KEPT

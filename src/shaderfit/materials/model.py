@@ -178,6 +178,11 @@ class Structure:
         """Of a piece at the default counts."""
         return self.pieces.size / float(self.pieces.inputs.get("slender", 1.0))
 
+    @property
+    def is_heap(self) -> bool:
+        """Whether it is a pile of stones, which bulge. Leaves have tips, and are thin."""
+        return self.pieces.kind == "scatter" and "pointed" not in self.pieces.inputs
+
     def field(self) -> Field:
         """``pieces`` at these counts."""
         a, b, c, d = self.pieces.inputs["shape"]

@@ -33,8 +33,6 @@ _RAKING = tuple(Light(sun=0.75, sky=0.25, azimuth=azimuth, elevation=35.0) for a
 # The weights of the logs of the errors in the tilts of the grain, the bumps and the hills, where the height
 # is given and where it is estimated; and in the albedo's contrast.
 _GIVEN_TILTS, _TILTS, _PAINT = (0.8, 0.3, 0.15), (0.35, 0.3, 0.3), 0.3
-# The factor on those where laid pieces are smoother than the estimate, which their joints' lines raise.
-_SMOOTH_FACES = 0.3
 # That of the error in the relief's direction. Without it, ridges that run with the sun give the tilt unseen.
 _LEANING = 0.5
 # Tilts below this are all but level, and in full sun the hills may be this many times steeper than estimated.
@@ -103,11 +101,17 @@ class Objective:
         return self.quick if index == 0 and progress < _EXACT_FROM else self._views[index], turn
 
     def errors(
-        self, maps: Maps, light: Light, view: View, turn: int, joint: Tensor | None = None, laid: bool = False
+        self,
+        maps: Maps,
+        light: Light,
+        view: View,
+        turn: int,
+        joint: Tensor | None = None,
+        sides: tuple[float, float] = (1.0, 1.0),
     ) -> tuple[Tensor, Tensor]:
         """Residuals, and a loss that is added to their squares.
 
-        ``joint`` is the joints' share, and ``laid`` says whether the pieces were found in the picture.
+        ``joint`` is the joints' share, and ``sides`` weighs an estimated tilt's shortfall and its excess.
         """
         residuals, loss = view.compare(view.image(maps, light, view.places[turn % len(view.places)]))
         # A clamp would hide such colours from training.
@@ -118,21 +122,21 @@ class Objective:
         if view.zoom >= 1 and "height" not in self.picture.given:
             soft = self.picture.light.sky + self.picture.light.flash
             loss = loss + _DARK_IS_LOW * (1 + min(soft, 1.0)) * self._unlike_lightness(maps, joint)
-        return torch.cat([residuals, self._priors(maps, view, laid)]), loss
+        return torch.cat([residuals, self._priors(maps, view, sides)]), loss
 
     def glance(self, maps: Maps, light: Light) -> tuple[float, float]:
         """Of maps over the whole picture at half its size."""
         return self.overview.glance(self.overview.image(maps, light, self.overview.places[0]))
 
-    def _priors(self, maps: Maps, view: View, laid: bool) -> Tensor:
+    def _priors(self, maps: Maps, view: View, sides: tuple[float, float]) -> Tensor:
         """Residuals that keep the tilt and the albedo's contrast near what the evidence says."""
         picture, parts = self.picture, [maps.color.new_zeros(())]
         if view.zoom == 1:
             weights = _GIVEN_TILTS if "height" in picture.given else _TILTS
             bands, (tilts, leanings) = self._bands(maps.height), self._wanted_relief
             errors = (_tilts(bands) / tilts).log()
-            if laid and "height" not in picture.given:
-                errors = functional.leaky_relu(errors, _SMOOTH_FACES)
+            if "height" not in picture.given:
+                errors = sides[0] * errors.clamp(max=0) + sides[1] * errors.relu()
             parts += (_LEANING * (_leanings(bands) - leanings)).unbind()
             # Under soft light, hills cost nothing and show nothing, so they would grow without bound.
             floor = -math.inf if "height" in picture.given else 0.0

@@ -27,7 +27,7 @@ _SUNNY, _SUN = 0.35, 0.7
 _LEAST_SUN = 0.15
 _STEEPEST = 0.5
 # A contrast as faint as this is a camera's noise and the rounding to 8 bits, and no relief.
-_NOISE = 0.002
+_NOISE = 0.003
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,8 @@ _BROAD, _FINE = 20.0, 14.0
 _LAID = {"bevel.x": -0.5, "bevel.y": -0.25}
 _ROUGH = {"bevel.x": -0.25, "bevel.y": -0.6, "form.z": 0.7, "tones.z": 0.15}
 _PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
+# The dome and the facets of a loose stone, as shares of its width. Soft light hardly shows them.
+_BULGE = {"form.x": 0.22, "form.z": 0.1}
 # Pieces that were laid are nearly level, so training slants and lifts them this many times more slowly.
 _SLANTS, _LAID_LEVEL = ("form.x", "form.y", "form.z", "tones.x", "tones.y", "tones.z", "tones.w"), 2.5
 # Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
@@ -56,8 +58,10 @@ _FILLED = 0.6
 _FINER = 0.6
 # The factors on the noise in the height among which the start looks for the picture's tilt.
 _GAINS = (0.25, 0.35, 0.5, 0.65, 0.8, 1.0, 1.3, 1.7)
-# The shares of their guessed depth that pieces may start with, and how far they may exceed the contrast.
-_DEPTHS, _MOST_CONTRAST = (1.0, 0.65, 0.42, 0.27, 0.17), 1.2
+# The shares of their guessed depth and of their bulge that pieces may start with, and how far they may exceed
+# the picture's contrast.
+_DEPTHS = (*((share, 1.0) for share in (1.0, 0.65, 0.42, 0.27, 0.17)), (0.17, 0.5), (0.17, 0.2))
+_MOST_CONTRAST = 1.2
 # Light and dark alike lie low in some materials, so a height starts only this much like the lightness.
 _DARK_IS_LOW = 0.6
 
@@ -316,20 +320,30 @@ class Starter:
 def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:
     """With pieces no deeper than the picture's contrast allows, on a sheet of half its resolution."""
     structure = material.structure
-    if structure is None or (joint := structure.joint) is None or not picture.light.sun:
+    if structure is None or (joint := structure.joint) is None:
         return material
+    bulge = Sum(_BULGE if structure.is_heap and "height" not in picture.given else {}) * (
+        100 * structure.width
+    )
+    rest = Sum({plane: w for plane, w in structure.relief.terms.items() if plane not in bulge.terms})
 
-    def with_depth(share: float) -> Material:
-        lower = replace(joint, rise=share * joint.rise)
-        return replace(material, structure=replace(structure, relief=structure.relief * share, joint=lower))
+    def with_depth(share: float, bulging: float) -> Material:
+        lower, relief = replace(joint, rise=share * joint.rise), rest * share + bulge * bulging
+        return replace(material, structure=replace(structure, relief=relief, joint=lower))
 
+    if not picture.light.sun:
+        return with_depth(1.0, 1.0)
     window, light = Window(picture.columns // 2, picture.rows // 2), picture.light.evenly()
-    maps, level = (mixed(with_depth(share), sheet).maps for share in (1.0, 0.0))
-    for share in _DEPTHS:
-        lit = light.photograph(maps._replace(height=level.height.lerp(maps.height, share)), window)
-        if lit.mean(0).std() <= _MOST_CONTRAST * picture.contrast:
+    maps, level = (mixed(with_depth(share, 0.0), sheet).maps for share in (1.0, 0.0))
+    domes = mixed(with_depth(0.0, 1.0), sheet).maps.height - level.height if bulge.terms else 0.0
+    for share, bulging in _DEPTHS:
+        height = level.height.lerp(maps.height, share) + bulging * domes
+        if (
+            light.photograph(maps._replace(height=height), window).mean(0).std()
+            <= _MOST_CONTRAST * picture.contrast
+        ):
             break
-    return with_depth(share)
+    return with_depth(share, bulging)
 
 
 def _carried_on(material: Material) -> Material:

@@ -104,8 +104,8 @@ class Trainer:
         self, x: Tensor, view: View, turn: int, generator: np.random.Generator
     ) -> tuple[Tensor, Tensor]:
         window = self._windows.window(x, view, generator)
-        light, laid = self._lit(*x[-2:]), self.design.located
-        residuals, others = self._objective.errors(window.maps, light, view, turn, window.joint, laid)
+        light, sides = self._lit(*x[-2:]), self.design.tilt_weights
+        residuals, others = self._objective.errors(window.maps, light, view, turn, window.joint, sides)
         shares = zip(window.masks, self.design.shares if view.is_far else (), strict=False)
         held = [_COVERAGE * ((mask.mean() + 1e-4).sqrt() - math.sqrt(share))[None] for mask, share in shares]
         if window.joint is not None and self.design.joints is not None:
