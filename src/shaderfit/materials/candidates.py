@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from operator import itemgetter
 
+from .depths import softened
 from .design import Design
 from .layouts import located
 from .mixing import mixed
 from .model import Material
 from .objective import Objective
 from .pieces import pieces_of, takes_turns
-from .start import Starter, softened
+from .start import Starter
 from .stones import Guess, Stones
 from .structures import Layout
 

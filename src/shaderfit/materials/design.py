@@ -1,12 +1,12 @@
 """A material as training takes it: open to every plane, with the units of its numbers and what holds it."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 
 from torch import Tensor
 
 from .joints import Joints
-from .model import Field, Material, Step, Substance, Sum, source, with_sums
+from .model import Field, Material, Substance, Sum, source, with_sums
 from .picture import Picture
 from .pieces import Pieces
 from .planes import BEVELS
@@ -64,12 +64,12 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
     fields = {each.name for each in material.fields}
     matter = Sum({plane: 0.0 for plane in planes if source(plane) in fields})
     shapes = Sum({plane: 0.0 for plane in planes if source(plane) not in fields})
-    both = matter + shapes
+    both, shaded = matter + shapes, tuple[str, ...]()
     if picture.light.shades and structure is not None and structure.pieces.kind == "scatter":
         # In the colour, a piece's depth in the pile would stand for the shadow that it lies in.
-        # So would a stone's dome for its shading.
-        shaded = ("form.w", *(("form.x", *BEVELS) if structure.is_heap else BEVELS[1:]))
-        both = Sum({plane: 0.0 for plane in both.terms if plane not in shaded})
+        # So would a stone's dome for its shading, in its marks too.
+        shaded = ("form.w", "form.x", *BEVELS) * structure.is_heap
+        both = _without(both, ("form.w", *BEVELS[1:], *shaded))
 
     def open_one(each: Substance) -> Substance:
         return replace(
@@ -77,7 +77,9 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
             tone=each.tone + both,
             height=each.height + matter,
             roughness=each.roughness + both if "roughness" in picture.given else each.roughness,
-            marks=tuple(replace(mark, level=mark.level + both, grain=both) for mark in each.marks),
+            marks=tuple(
+                replace(mark, level=_without(mark.level, shaded) + both, grain=both) for mark in each.marks
+            ),
             level=None if each.level is None else each.level + both,
         )
 
@@ -90,21 +92,25 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
     )
 
 
+def _without(each: Sum, planes: Container[str]) -> Sum:
+    return Sum({plane: weight for plane, weight in each.terms.items() if plane not in planes}, each.constant)
+
+
 def piecewise(material: Material) -> Material:
     """Without the patterns that would run on from one loose piece to the next, as if they were glass."""
     assert material.structure is not None
-    width = material.structure.width
-    crossing = {
-        each.name
-        for each in material.fields
-        if each.size * each.inputs.get("slender", 1.0) > width * (_MOTTLE if each.kind == "noise" else _SPECK)
-        and not (each.kind == "noise" and each.size > _REGION * width)
-    }
+    width, heap = material.structure.width, material.structure.is_heap
 
-    def kept(each: Sum, _: Step) -> Sum:
-        return Sum({p: w for p, w in each.terms.items() if source(p) not in crossing}, each.constant)
+    def crosses(field: Field) -> bool:
+        if field.kind == "noise":
+            return _MOTTLE * width < field.size <= _REGION * width
+        # Among leaves, a long and thin thing is a stalk.
+        return bool(field.size * (field.inputs.get("slender", 1.0) if heap else 1.0) > _SPECK * width)
 
-    return replace(material, substances=tuple(with_sums(each, kept) for each in material.substances))
+    crossing = {plane for each in material.fields if crosses(each) for plane in each.planes}
+    return replace(
+        material, substances=with_sums(material.substances, lambda each, _: _without(each, crossing))
+    )
 
 
 def floors_of(material: Material, picture: Picture) -> Sum:

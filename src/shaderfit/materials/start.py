@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..fitting.model.lighting import Window, slopes
+from .depths import guessed_depth, guessed_relief, softened
 from .design import Design, floors_of, joints_of, opened, piecewise, unit_sizes
 from .fields import Catalogue
 from .mixing import basis, lay_bevels, mixed
@@ -44,24 +45,12 @@ _HINTS = (
 _HINT, _JITTER, _CRISP = 1.4, 0.2, 6.0
 # Noise broader than this many pixels goes into the ground, and noise finer than that lies on the joints too.
 _BROAD, _FINE = 20.0, 14.0
-# The relief of pieces that are laid, of rough ones, and of a pile, in units of their depth.
-_LAID = {"bevel.x": -0.5, "bevel.y": -0.25}
-_ROUGH = {"bevel.x": -0.25, "bevel.y": -0.6, "form.z": 0.7, "tones.z": 0.15}
-_PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
-# The dome and the facets of a loose stone, as shares of its width. Soft light hardly shows them.
-_BULGE = {"form.x": 0.22, "form.z": 0.1}
 # Pieces that were laid are nearly level, so training slants and lifts them this many times more slowly.
 _SLANTS, _LAID_LEVEL = ("form.x", "form.y", "form.z", "tones.x", "tones.y", "tones.z", "tones.w"), 2.5
-# Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
-_FILLED = 0.6
 # The share of one octave's grain that the next finer one starts with.
 _FINER = 0.6
 # The factors on the noise in the height among which the start looks for the picture's tilt.
 _GAINS = (0.25, 0.35, 0.5, 0.65, 0.8, 1.0, 1.3, 1.7)
-# The shares of their guessed depth and of their bulge that pieces may start with, and how far they may exceed
-# the picture's contrast.
-_DEPTHS = (*((share, 1.0) for share in (1.0, 0.65, 0.42, 0.27, 0.17)), (0.17, 0.5), (0.17, 0.2))
-_MOST_CONTRAST = 1.2
 # Light and dark alike lie low in some materials, so a height starts only this much like the lightness.
 _DARK_IS_LOW = 0.6
 
@@ -128,7 +117,7 @@ class Starter:
         if structure is not None and pieces is not None:
             structure = replace(structure, relief=relief)
             if pieces.joints is not None:
-                structure = replace(structure, joint=self._joint(pieces.joints, substances[0]))
+                structure = replace(structure, joint=self._joint(pieces, substances[0]))
                 where.append(pieces.joints)
         # Calm parts change the statistics only to second order, so no gradient would begin them.
         calm = Sum({f"n{octave}.z": 0.2 if structure else 0.5 for octave in (2, 3, 4) if not sketch})
@@ -186,20 +175,9 @@ class Starter:
         relief = parts.follows + Sum({"tones.z": UNIFORM * parts.spread * (1.0 if given else 0.2)})
         if pieces is not None and pieces.joints is not None and not (given and self._located):
             # Joints lie low whatever their colour, which shading alone may take the wrong way.
-            shapes = _PILE if self._piled else _LAID if self._located else _ROUGH
-            relief = (
-                Sum({p: w for p, w in relief.terms.items() if p not in BEVELS}) + Sum(shapes) * self._depth()
-            )
+            seen = Sum({plane: weight for plane, weight in relief.terms.items() if plane not in BEVELS})
+            relief = seen + guessed_relief(picture, pieces)
         return relief, self._sized(noise, _BROAD, math.inf), self._sized(noise, 0.0, _BROAD)
-
-    def _depth(self) -> float:
-        """A guess at how far pieces stand over their joints, in hundredths of the picture's height."""
-        assert self._pieces is not None
-        picture, structure = self._picture, self._pieces.structure
-        depth = structure.width * max(0.4 * picture.tilt, min(0.6 * structure.joint_width, 0.08), 0.02)
-        if self._located:
-            depth = _FILLED * min(depth, structure.width * structure.joint_width + 2.5 / picture.rows)
-        return 100 * depth
 
     def _substances(self, bumps: Sum, sketch: bool) -> Iterator[Substance]:
         maps, generator = self._picture.maps, np.random.default_rng(self._seed)
@@ -272,14 +250,14 @@ class Starter:
             Sum(terms, -3.6), (1 + 2.0 * sign * min(contrast, 0.35), 0.0, 0.0), 0.5, height=sign * step
         )
 
-    def _joint(self, joints: Tensor, base: Substance) -> Substance:
-        maps = self._picture.maps
+    def _joint(self, pieces: Pieces, base: Substance) -> Substance:
+        maps, joints = self._picture.maps, pieces.joints
         roughness = float(maps.roughness[0, joints].mean())
         return Substance(
             "joint",
             tuple(self._albedo[:, joints].mean(1).clamp(min=0.01).tolist()),
             tone=self._sized(base.tone, 0.0, _FINE),
-            rise=-0.4 * self._depth(),
+            rise=-0.4 * guessed_depth(self._picture, pieces),
             height=self._sized(base.height, 0.0, _FINE),
             roughness=Sum({}, roughness if "roughness" in self._picture.given else max(roughness, 0.8)),
             metalness=float(maps.metalness[0, joints].mean()),
@@ -315,35 +293,6 @@ class Starter:
                 for each in material.all_substances()
             ]
         )
-
-
-def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:
-    """With pieces no deeper than the picture's contrast allows, on a sheet of half its resolution."""
-    structure = material.structure
-    if structure is None or (joint := structure.joint) is None:
-        return material
-    bulge = Sum(_BULGE if structure.is_heap and "height" not in picture.given else {}) * (
-        100 * structure.width
-    )
-    rest = Sum({plane: w for plane, w in structure.relief.terms.items() if plane not in bulge.terms})
-
-    def with_depth(share: float, bulging: float) -> Material:
-        lower, relief = replace(joint, rise=share * joint.rise), rest * share + bulge * bulging
-        return replace(material, structure=replace(structure, relief=relief, joint=lower))
-
-    if not picture.light.sun:
-        return with_depth(1.0, 1.0)
-    window, light = Window(picture.columns // 2, picture.rows // 2), picture.light.evenly()
-    maps, level = (mixed(with_depth(share, 0.0), sheet).maps for share in (1.0, 0.0))
-    domes = mixed(with_depth(0.0, 1.0), sheet).maps.height - level.height if bulge.terms else 0.0
-    for share, bulging in _DEPTHS:
-        height = level.height.lerp(maps.height, share) + bulging * domes
-        if (
-            light.photograph(maps._replace(height=height), window).mean(0).std()
-            <= _MOST_CONTRAST * picture.contrast
-        ):
-            break
-    return with_depth(share, bulging)
 
 
 def _carried_on(material: Material) -> Material:

@@ -1,0 +1,67 @@
+"""How high pieces stand at the start, where no map says."""
+
+from dataclasses import replace
+
+from ..fitting.model.lighting import Window
+from .mixing import mixed
+from .model import Material, Sum
+from .picture import Picture
+from .pieces import Pieces
+from .planes import Sheet
+
+# The relief of pieces that are laid, of rough ones, and of a pile, in units of their depth.
+_LAID = {"bevel.x": -0.5, "bevel.y": -0.25}
+_ROUGH = {"bevel.x": -0.25, "bevel.y": -0.6, "form.z": 0.7, "tones.z": 0.15}
+_PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
+# The dome and the facets of a loose stone, as shares of its width. Soft light hardly shows them.
+_BULGE = {"form.x": 0.22, "form.z": 0.1}
+# Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
+_FILLED = 0.6
+# The shares of their guessed depth and of their bulge that pieces may start with, and how far they may exceed
+# the picture's contrast.
+_DEPTHS = (*((share, 1.0) for share in (1.0, 0.65, 0.42, 0.27, 0.17)), (0.17, 0.5), (0.17, 0.2))
+_MOST_CONTRAST = 1.2
+
+
+def guessed_depth(picture: Picture, pieces: Pieces) -> float:
+    """How far they stand over their joints, in hundredths of the picture's height."""
+    structure = pieces.structure
+    depth = structure.width * max(0.4 * picture.tilt, min(0.6 * structure.joint_width, 0.08), 0.02)
+    if pieces.layout.found is not None:
+        depth = _FILLED * min(depth, structure.width * structure.joint_width + 2.5 / picture.rows)
+    return 100 * depth
+
+
+def guessed_relief(picture: Picture, pieces: Pieces) -> Sum:
+    layout = pieces.layout
+    shapes = _PILE if layout.kind == "pile" else _ROUGH if layout.found is None else _LAID
+    return Sum(shapes) * guessed_depth(picture, pieces)
+
+
+def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:
+    """With pieces no deeper than the picture's contrast allows, on a sheet of half its resolution."""
+    structure = material.structure
+    if structure is None or (joint := structure.joint) is None:
+        return material
+    bulge = Sum(_BULGE if structure.is_heap and "height" not in picture.given else {}) * (
+        100 * structure.width
+    )
+    rest = Sum({plane: w for plane, w in structure.relief.terms.items() if plane not in bulge.terms})
+
+    def with_depth(share: float, bulging: float) -> Material:
+        lower, relief = replace(joint, rise=share * joint.rise), rest * share + bulge * bulging
+        return replace(material, structure=replace(structure, relief=relief, joint=lower))
+
+    if not picture.light.sun:
+        return with_depth(1.0, 1.0)
+    window, light = Window(picture.columns // 2, picture.rows // 2), picture.light.evenly()
+    maps, level = (mixed(with_depth(share, 0.0), sheet).maps for share in (1.0, 0.0))
+    domes = mixed(with_depth(0.0, 1.0), sheet).maps.height - level.height if bulge.terms else 0.0
+    for share, bulging in _DEPTHS:
+        height = level.height.lerp(maps.height, share) + bulging * domes
+        if (
+            light.photograph(maps._replace(height=height), window).mean(0).std()
+            <= _MOST_CONTRAST * picture.contrast
+        ):
+            break
+    return with_depth(share, bulging)

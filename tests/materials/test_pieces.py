@@ -1,0 +1,67 @@
+"""Loose pieces have their own shape and colour, and joints are neither too deep nor too pale."""
+
+import pytest
+import torch
+from composing import blotches, picture_of
+
+from shaderfit.fitting.model.lighting import Maps
+from shaderfit.materials.joints import Joints
+from shaderfit.materials.model import source, sums
+from shaderfit.materials.pieces import pieces_of
+from shaderfit.materials.start import Starter
+from shaderfit.materials.stones import Guess, Stones
+
+SIDE = 128
+GREY, GREEN = (0.5, 0.5, 0.48), (0.25, 0.5, 0.15)
+
+
+def ground(color):
+    picture = picture_of(torch.tensor(color)[:, None, None] * (0.2 + 1.5 * blotches(0, SIDE, 8)), "auto")
+    return picture, Stones(picture, Starter(picture, None, 0).catalogue)
+
+
+@pytest.fixture(scope="module")
+def heap():
+    picture, stones = ground(GREY)
+    return Starter(picture, pieces_of(picture, stones.layout(Guess("pile", 24.0))), 0).start()
+
+
+def test_loose_stones_bulge_and_training_cannot_flatten_them(heap):
+    width = 100 * heap.material.structure.width
+    assert heap.floors.terms["form.x"] > 0.1 * width
+    assert all(heap.floors.terms[f"bevel.{channel}"] < 0 for channel in "xyz")
+
+
+def test_a_stone_is_painted_with_neither_its_shading_nor_its_neighbours_patterns(heap):
+    planes = {plane for each in sums(heap.material.substances[0]) for plane in each.terms}
+    assert {"tones.x", "n7.x", "n1.x"} <= planes and not {"form.x", "form.w"} & planes
+    assert not {"n4", "cracks2", "pebbles", "twigs"} & set(map(source, planes))
+    # The ground between them may have any pattern.
+    assert "pebbles.x" in heap.material.structure.joint.tone.terms
+
+
+@pytest.mark.parametrize(("color", "leafy"), [(GREY, False), (GREEN, True)])
+def test_only_a_colourful_pile_is_tried_as_leaves(color, leafy):
+    variants = ground(color)[1].variants(Guess("pile", 24.0))
+    assert variants and any("pointed" in guess.inputs for guess in variants) == leafy
+
+
+def residuals(joints, depth, lightness, hills=0.0):
+    share = torch.zeros(64, 64)
+    share[:, 28:36] = 1
+    height = (hills * torch.linspace(-1, 1, 64)[:, None] - depth * share)[None]
+    color = (0.4 + (lightness - 0.4) * share).expand(3, -1, -1)
+    return joints.residuals(Maps(color, height, height, height), share).tolist()
+
+
+def test_joints_pay_for_being_shallow_or_paler_than_the_photograph_allows():
+    joints = Joints(depth=0.004, palest=1.25, seen=False)
+    assert residuals(joints, 0.005, 0.45) == [0, 0]
+    assert residuals(joints, 0.002, 0.45) == pytest.approx([0.5, 0], abs=1e-3)
+    assert residuals(joints, 0.005, 0.75) == pytest.approx([0, 1], abs=1e-3)
+
+
+def test_hills_do_not_drive_joints_down_without_end():
+    joints = Joints(depth=0.004, palest=1.0, seen=True)
+    assert residuals(joints, 0.0045, 0.3)[0] == 0 < residuals(joints, 0.0045, 0.3, hills=0.1)[0]
+    assert residuals(joints, 0.0065, 0.3, hills=0.1)[0] == 0
