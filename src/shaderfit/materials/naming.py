@@ -25,7 +25,7 @@ _FORMS = {
     **dict.fromkeys(("cracks", "furrows"), "flakes"),
     **dict.fromkeys(("grit", "sand", "chips"), "specks"),
     **dict.fromkeys(("stones", "pebbles"), "chips"),
-    **dict.fromkeys(("stalks", "twigs"), "strands"),
+    **dict.fromkeys(("stalks", "twigs", "needles"), "strands"),
     **dict.fromkeys(("rings",), "bands"),
     **dict.fromkeys(("bevel", "form"), "edges"),
     "motif": "pattern",
