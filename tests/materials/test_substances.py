@@ -10,10 +10,14 @@ from composing import blotches, grain, picture_of
 import shaderfit as sf
 from shaderfit.materials import writer
 from shaderfit.materials.candidates import Candidates
+from shaderfit.materials.fields import Catalogue
 from shaderfit.materials.mixing import mixed
+from shaderfit.materials.model import Material, Substance, Sum
+from shaderfit.materials.naming import names_of
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.regions import regions
+from shaderfit.materials.spectrum import Grain
 from shaderfit.materials.start import Starter
 from shaderfit.materials.stones import Stones
 from shaderfit.materials.training import Trainer
@@ -116,4 +120,18 @@ def test_the_shader_as_written_is_what_was_trained_and_trains_its_shapes(kind):
         before, after = material.structure, trainer.material.structure
         assert after.rows != before.rows and not np.isclose(
             after.pieces.inputs["slender"], before.pieces.inputs["slender"]
+        )
+
+
+def test_a_substance_has_a_name_whichever_field_it_follows():
+    picture = picture_of(rusty())
+    fields = Catalogue(Grain(picture.bands, picture.even[:1]), picture.rows, zoom=2.0).fields
+    for each in fields:
+        plane = f"{each.name}.x"
+        substances = (
+            Substance("base", (0.5, 0.5, 0.5)),
+            Substance("top", (0.1, 0.2, 0.8), level=Sum({plane: 1.0})),
+        )
+        assert names_of(Material(1 / picture.rows, tuple(fields), substances), {plane: 1.0})[1].startswith(
+            "blue_"
         )
