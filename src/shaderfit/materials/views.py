@@ -21,7 +21,7 @@ from .picture import Photo, Picture
 
 # Beside a network, patches only hold the colours, and can be measured coarsely.
 COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
-# The weight of each error in the amount of grain, which is compared in the near views.
+# The weight of each error in the amount of grain, in the near views. Fine patches see that by themselves.
 _ACTIVITY = 0.2
 
 
@@ -81,7 +81,7 @@ class View:
                 gap = features.pop().mean((2, 3)) - self.subject
                 parts.append(self._depth * gap[0] / (self.subject.norm() + 1e-3))
             parts.append(weight * Moments.of_features(features).residuals(wanted)[0])
-        if self._levels == (1.0,) and self.zoom >= 1:
+        if self._network is not None and self._levels == (1.0,) and self.zoom >= 1:
             parts.append(_ACTIVITY * (activity(image) - self._activity))
         loss = Patches.of(scaled[0][1], patches.slicing).distance(patches)[0]
         return torch.cat(parts), loss if self._network is None else PATCH_SHARE * loss
