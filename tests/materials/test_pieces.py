@@ -41,9 +41,10 @@ def test_a_stone_is_painted_with_neither_its_shading_nor_its_neighbours_patterns
 
 
 @pytest.mark.parametrize(("color", "leafy"), [(GREY, False), (GREEN, True)])
-def test_only_a_colourful_pile_is_tried_as_leaves(color, leafy):
+def test_only_a_colourful_pile_is_tried_as_plain_leaves(color, leafy):
     variants = ground(color)[1].variants(Guess("pile", 24.0))
-    assert variants and any("pointed" in guess.inputs for guess in variants) == leafy
+    plain = [guess.inputs for guess in variants if "fan" not in guess.inputs]
+    assert plain and any("pointed" in inputs for inputs in plain) == leafy
 
 
 def residuals(joints, depth, lightness, hills=0.0):

@@ -18,7 +18,7 @@ _WIDTHS, _IN_A_PILE, _NARROWEST = (32.0, 60.0, 110.0, 190.0), (9.0, 17.0, 32.0, 
 _UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
 _BROKEN_STONES = {"density": 1.0, "roundness": 0.25, "curl": 0.05}
 _PEBBLES = {"roundness": 0.9}
-# In a sketch, tips pass for the corners of broken stones. So leaves need a picture of this mean saturation.
+# In a sketch, tips pass for the corners of broken stones. So plain leaves need this mean saturation.
 _LEAFY = 0.22
 # Leaves and blades.
 _OUTLINES = (
@@ -63,12 +63,11 @@ class Stones:
         """With other outlines, or with light joints."""
         if guess.kind != "pile":
             return [replace(guess, light_joints=True)]
-        pebbles, colors = replace(guess, inputs=_PEBBLES), self._picture.even[:, self._picture.shown]
-        if colors.amin(0).mean() > (1 - _LEAFY) * colors.amax(0).mean():
-            return [pebbles]
-        fans = [(width, _FAN | inputs) for width, inputs in _FANS if width < self._fitting / 2]
-        options = [*((guess.width, inputs) for inputs in _OUTLINES), *fans]
-        return [pebbles, *(replace(guess, width=width, inputs=inputs) for width, inputs in options)]
+        colors = self._picture.even[:, self._picture.shown]
+        leafy = colors.amin(0).mean() <= (1 - _LEAFY) * colors.amax(0).mean()
+        options = [(guess.width, inputs) for inputs in (_PEBBLES, *(_OUTLINES if leafy else ()))]
+        options += [(width, _FAN | inputs) for width, inputs in _FANS if width < self._fitting / 2]
+        return [replace(guess, width=width, inputs=inputs) for width, inputs in options]
 
     def resized(self, guess: Guess, factor: float) -> Iterator[Guess]:
         """Ever larger or smaller, for as long as the picture can show them."""
