@@ -46,7 +46,7 @@ def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:
     bulge = Sum(_BULGE if structure.is_heap and "height" not in picture.given else {}) * (
         100 * structure.width
     )
-    rest = Sum({plane: w for plane, w in structure.relief.terms.items() if plane not in bulge.terms})
+    rest = structure.relief.without(bulge.terms)
 
     def with_depth(share: float, bulging: float) -> Material:
         lower, relief = replace(joint, rise=share * joint.rise), rest * share + bulge * bulging

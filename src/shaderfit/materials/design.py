@@ -1,6 +1,6 @@
 """A material as training takes it: open to every plane, with the units of its numbers and what holds it."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from torch import Tensor
@@ -69,7 +69,7 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
         # In the colour, a piece's depth in the pile would stand for the shadow that it lies in.
         # So would a stone's dome for its shading, in its marks too.
         shaded = ("form.w", "form.x", *BEVELS) * structure.is_heap
-        both = _without(both, ("form.w", *BEVELS[1:], *shaded))
+        both = both.without(("form.w", *BEVELS[1:], *shaded))
 
     def open_one(each: Substance) -> Substance:
         return replace(
@@ -78,7 +78,7 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
             height=each.height + matter,
             roughness=each.roughness + both if "roughness" in picture.given else each.roughness,
             marks=tuple(
-                replace(mark, level=_without(mark.level, shaded) + both, grain=both) for mark in each.marks
+                replace(mark, level=mark.level.without(shaded) + both, grain=both) for mark in each.marks
             ),
             level=None if each.level is None else each.level + both,
         )
@@ -90,10 +90,6 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
     return replace(
         material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
     )
-
-
-def _without(each: Sum, planes: Container[str]) -> Sum:
-    return Sum({plane: weight for plane, weight in each.terms.items() if plane not in planes}, each.constant)
 
 
 def piecewise(material: Material) -> Material:
@@ -109,7 +105,7 @@ def piecewise(material: Material) -> Material:
 
     crossing = {plane for each in material.fields if crosses(each) for plane in each.planes}
     return replace(
-        material, substances=with_sums(material.substances, lambda each, _: _without(each, crossing))
+        material, substances=with_sums(material.substances, lambda each, _: each.without(crossing))
     )
 
 

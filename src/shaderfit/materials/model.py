@@ -6,7 +6,7 @@ field, named as GLSL reads it, such as ``n3.x``. Every plane has a mean of 0.
 
 import math
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cache
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
@@ -44,6 +44,9 @@ class Sum:
 
     def __mul__(self, factor: float) -> "Sum":
         return Sum({name: factor * weight for name, weight in self.terms.items()}, factor * self.constant)
+
+    def without(self, planes: Container[str]) -> "Sum":
+        return Sum({name: weight for name, weight in self.terms.items() if name not in planes}, self.constant)
 
 
 NOTHING = Sum()

@@ -175,8 +175,7 @@ class Starter:
         relief = parts.follows + Sum({"tones.z": UNIFORM * parts.spread * (1.0 if given else 0.2)})
         if pieces is not None and pieces.joints is not None and not (given and self._located):
             # Joints lie low whatever their colour, which shading alone may take the wrong way.
-            seen = Sum({plane: weight for plane, weight in relief.terms.items() if plane not in BEVELS})
-            relief = seen + guessed_relief(picture, pieces)
+            relief = relief.without(BEVELS) + guessed_relief(picture, pieces)
         return relief, self._sized(noise, _BROAD, math.inf), self._sized(noise, 0.0, _BROAD)
 
     def _substances(self, bumps: Sum, sketch: bool) -> Iterator[Substance]:
