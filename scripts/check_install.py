@@ -60,6 +60,13 @@ def check_contents(wheel: Path) -> None:
     require(any(name.endswith("/LICENSE") for name in names), "the wheel lacks the licence")
 
 
+def installed(home: Path) -> dict[Path, bytes]:
+    """The package's files, its requirements and its command."""
+    (site,) = (home / "env/lib").glob("*/site-packages")
+    files = [*site.glob("shaderfit/**/*"), *site.glob("shaderfit-*/METADATA"), home / "env/bin/shaderfit"]
+    return {path: path.read_bytes() for path in files if path.is_file() and path.suffix != ".pyc"}
+
+
 def check_use(home: Path, out: str) -> None:
     machine = json.loads(shaderfit(home, "doctor", "--json"))
     require(not machine["opengl"]["ok"], "OpenGL was meant to be out of reach")
@@ -117,8 +124,12 @@ def main() -> None:
         if not (ROOT / ".git").exists():
             print("This is not a git checkout, so the git URL was not tried.")
             return
+        checked = installed(home)
         pip(home, "uninstall", "--yes", "shaderfit")
-        pip(home, "install", f"git+{ROOT.as_uri()}")
+        pip(home, "install", "--no-compile", f"git+{ROOT.as_uri()}")
+        if installed(home) == checked:
+            print("The git URL installs the same files, byte for byte.")
+            return
         check_use(home, "from-git")
         check_material(home, "git-material")
         print("The git URL installs, fits, renders, composes and exports.")

@@ -13,6 +13,7 @@ from shaderfit.io.images import as_image
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.pieces import pieces_of
+from shaderfit.materials.priors import Priors
 from shaderfit.materials.shading import with_tilt
 from shaderfit.materials.start import Starter
 from shaderfit.materials.stones import Guess, Stones
@@ -99,12 +100,10 @@ def test_a_flashs_highlight_gives_the_roughness_and_stays_out_of_the_colour(roug
 
 def test_ridges_that_the_sun_cannot_show_are_no_free_way_to_the_tilt():
     picture = prepared(Light(sun=0.7, sky=0.3).photograph(clay()).clamp(0, 1)).picture
-    objective, height = Objective(picture, None), picture.maps.height
+    near, height = Objective(picture, None).near, picture.maps.height
     ridges = with_tilt(height[:, SIDE // 2, None].expand_as(height) * SIDE, picture.tilt) / SIDE
     own, ridged = (
-        objective.errors(picture.maps._replace(height=each), picture.light, objective.near, 0)[0]
-        .square()
-        .sum()
+        Priors(picture).errors(picture.maps._replace(height=each), near)[0].square().sum()
         for each in (height, ridges)
     )
     assert ridged > own + 0.3

@@ -31,6 +31,8 @@ _TELLING, _TRUST = 0.9, 2.5
 _SUBJECT = 2.0
 # The factors by which the best stones are made larger or smaller, for as long as that helps.
 _RESIZINGS = 1.35, 1 / 1.35
+# The factor on the score of rosettes, whose notches also pass for cracks. True ones win by more.
+_RARE = 1.2
 # Pieces that leave this share of the ground bare need other colours than those that cover it.
 _SPARSE = 0.25
 
@@ -148,4 +150,5 @@ class _Sketches:
         old, new = self._starts[key].structure, pieces.structure
         assert old is not None
         structure = replace(new, relief=old.relief * (new.width / old.width), joint=old.joint)
-        return self.score(replace(self._starts[key], structure=structure))
+        loss = self.score(replace(self._starts[key], structure=structure))
+        return loss * _RARE if "fan" in guess.inputs else loss

@@ -27,14 +27,14 @@ def guessed_depth(picture: Picture, pieces: Pieces) -> float:
     """How far they stand over their joints, in hundredths of the picture's height."""
     structure = pieces.structure
     depth = structure.width * max(0.4 * picture.tilt, min(0.6 * structure.joint_width, 0.08), 0.02)
-    if pieces.layout.found is not None:
+    if pieces.layout.located:
         depth = _FILLED * min(depth, structure.width * structure.joint_width + 2.5 / picture.rows)
     return 100 * depth
 
 
 def guessed_relief(picture: Picture, pieces: Pieces) -> Sum:
     layout = pieces.layout
-    shapes = _PILE if layout.kind == "pile" else _ROUGH if layout.found is None else _LAID
+    shapes = _PILE if layout.kind == "pile" else _LAID if layout.located else _ROUGH
     return Sum(shapes) * guessed_depth(picture, pieces)
 
 

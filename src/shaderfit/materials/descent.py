@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ..fitting.solvers.descent import adam_direction
 from .views import View
@@ -15,6 +16,8 @@ _RATE = 0.055
 # The share of earlier windows in the error that is descended. With none, a window's chance difference from
 # the target would count against the material, and broad patches would be trained away.
 _MEMORY = 0.6
+# In the ways that the target's own windows differ, only earlier windows count, with this longer memory.
+_LONG_MEMORY = 0.8
 _WARM_UP = 6
 
 # From the numbers to residuals, and to a loss that is added to their squares.
@@ -31,7 +34,7 @@ class Descent:
     def __init__(self, x: Tensor, units: Tensor, bounds: Tensor, moments: Any = None) -> None:
         self.x, self.units, self.bounds = x, units, bounds
         self.moments = x.new_zeros(3, len(x)) if moments is None else x.new_tensor(moments).T.contiguous()
-        self.recent: dict[View, Tensor] = {}
+        self.recent: dict[View, tuple[Tensor, Tensor]] = {}
 
     def step(self, errors: Errors, view: View, progress: float, shrink: Tensor | float = 0.0) -> float:
         """``shrink`` is the share of a step by which each number is drawn to 0. Returns the loss."""
@@ -39,8 +42,7 @@ class Descent:
             x = self.x.clone().requires_grad_()
             residuals, others = errors(x)
             now = residuals.detach()
-            self.recent[view] = torch.lerp(now, self.recent.get(view, now), _MEMORY)
-            (gradient,) = torch.autograd.grad(2 * self.recent[view] @ residuals + others, x)
+            (gradient,) = torch.autograd.grad(2 * self._error(view, now) @ residuals + others, x)
         gradient = (gradient * self.units).nan_to_num(0, 0, 0)
         gradient = gradient / gradient.norm().clamp(min=1.0)
         direction, age = adam_direction(self.moments, gradient), self.moments[2]
@@ -49,3 +51,12 @@ class Descent:
         x = self.x - size * direction
         self.x = (x - x.clamp(-shrink * size, shrink * size)).clamp(*self.bounds)
         return float(now @ now + others.detach())
+
+    def _error(self, view: View, now: Tensor) -> Tensor:
+        """An estimate of the mean residuals over all windows. The view's own come first."""
+        variety = functional.pad(view.variety, (0, len(now) - view.variety.shape[1]))
+        along = variety @ now
+        recent, earlier = self.recent.get(view, (now, along / 2))
+        recent = now.lerp(recent, _MEMORY)
+        self.recent[view] = recent, along.lerp(earlier, _LONG_MEMORY)
+        return recent + (earlier - variety @ recent) @ variety

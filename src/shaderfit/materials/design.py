@@ -10,6 +10,7 @@ from .model import Field, Material, Substance, Sum, source, with_sums
 from .picture import Picture
 from .pieces import Pieces
 from .planes import BEVELS
+from .priors import Relief
 from .unknowns import Units
 
 # Where no map shows it, training keeps at least this share of the pieces' first relief.
@@ -18,7 +19,6 @@ _KEPT = 0.7
 _DEPTH_IN_RISES = 2.3
 # In scans, their albedo is up to this much paler beside the faces' than a photograph shows.
 _SHADED = 1.15
-_DOUBTED = 0.3
 # In widths of loose pieces: the broadest noise and the largest other feature that lie within one, and the
 # finest noise that takes in several.
 _MOTTLE, _SPECK, _REGION = 0.4, 0.12, 4.0
@@ -29,6 +29,7 @@ class Design:
     """Attributes:
     shares: The mean that each substance's mask should have, but for the base's.
     palettes: Colours ``(N, 3)`` of each substance's own region, which its marks keep to.
+    relief: What its slopes are held near.
     floors: The least relief that the pieces keep, with the least depth of their joints as its constant.
     joints: What else holds them, if they have any and no map shows it.
     octaves: The noises that are finer than the working size.
@@ -39,6 +40,7 @@ class Design:
     shares: tuple[float, ...]
     palettes: tuple[Tensor, ...]
     pieces: Pieces | None
+    relief: Relief
     floors: Sum
     joints: Joints | None
     octaves: tuple[Field, ...]
@@ -46,16 +48,7 @@ class Design:
     @property
     def located(self) -> bool:
         """Whether it has pieces that were found in the picture, and not guessed."""
-        return self.pieces is not None and self.pieces.layout.found is not None
-
-    @property
-    def tilt_weights(self) -> tuple[float, float]:
-        """Of being smoother and of being steeper than the estimate, which knows nothing of pieces.
-
-        The lines of joints raise it, and the round backs of loose stones hardly do.
-        """
-        heap = self.material.structure is not None and self.material.structure.is_heap
-        return _DOUBTED if self.located else 1.0, _DOUBTED if heap else 1.0
+        return self.pieces is not None and self.pieces.layout.located
 
 
 def opened(material: Material, picture: Picture, deviations: Mapping[str, float]) -> Material:
@@ -126,7 +119,7 @@ def joints_of(floors: Sum, picture: Picture, pieces: Pieces | None) -> Joints | 
         return None
     joints, faces = (float(picture.maps.color[:, each].mean()) for each in (pieces.joints, pieces.faces))
     palest = max(_SHADED * joints / max(faces, 0.02), 1.0)
-    return Joints(-0.01 * _DEPTH_IN_RISES * floors.constant, palest, pieces.layout.found is not None)
+    return Joints(-0.01 * _DEPTH_IN_RISES * floors.constant, palest, pieces.layout.located)
 
 
 def unit_sizes(material: Material, picture: Picture) -> dict[str, float]:
@@ -141,7 +134,9 @@ def unit_sizes(material: Material, picture: Picture) -> dict[str, float]:
     sizes |= {"tone": contrast, "color": 2.4 * contrast, "chroma": 2.4 * chroma}
     sizes |= {"height": slope, "relief": slope, "step": 4 * slope, "follows": 0.3 / slope}
     sizes |= {
-        "gloss": 0.1 * (mapped or picture.light.flash > 0),
+        "gloss": 0.1
+        if mapped
+        else 0.2 * float(picture.maps.roughness.mean()) ** 2 * (picture.light.flash > 0),
         "roughness": 0.1,
         "mean roughness": 0.1 * mapped,
     }

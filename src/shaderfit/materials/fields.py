@@ -21,6 +21,10 @@ _STREAKS = (
 )
 # Where the grain turns by more than this many radians, it follows a flow of this size.
 _SWINGING, _FLOW = 0.1, 420.0
+# Fine features narrower than this, over their length, are a grain.
+_GRAINED = 0.6
+# Tufts: their size in waves, and how far each strays from the flow. A lock of hairs is this wide.
+_TUFTS, _LOCK = (("ripples", 4.5, 0.05), ("hairs", 6.0, 0.25)), 10.0
 _SWIRLS = (36.0, 13.0)
 _CRACKS = (90.0, 36.0, 14.0)
 # Litter: the spacing, how much longer than wide its cells are, and its inputs.
@@ -42,7 +46,7 @@ def flat(matrix: Array) -> tuple[float, ...]:
 
 
 class Catalogue:
-    """Noise, streaks, rings, swirls, veins, cracks and litter.
+    """Noise, streaks, rings, tufts, swirls, veins, cracks and litter.
 
     Args:
         rows: The picture's height in pixels.
@@ -56,6 +60,8 @@ class Catalogue:
     ) -> None:
         self._grain, self._rows, self._inner = grain, rows, inner
         self._angle = grain.angle if angle is None else angle
+        self._roundness = float(np.divide(*np.linalg.eigvalsh(grain.lean(6.0))))
+        self.is_grained = self._roundness < _GRAINED or grain.swing > _SWINGING
         self.fields: list[Field] = []
         for index, spacing in enumerate(OCTAVES, 1):
             self._add(
@@ -68,6 +74,7 @@ class Catalogue:
         if grain.swing > _SWINGING:
             self._add("flow", "noise", _FLOW, {"shape": self.shape(_FLOW, 0)}, at="p")
         self._along_grain()
+        self._tufts()
         self._swirls()
         self._veins()
         for index, size in enumerate(_CRACKS, 1):
@@ -135,14 +142,25 @@ class Catalogue:
         }
         self._add("strands", "litter", 4.0, inputs, flow)
 
+    def _tufts(self) -> None:
+        """Where the picture has no grain, they swing every way."""
+        swing = max(1.3 * self._grain.swing, 0.1) if self.is_grained else 1.2
+        periods = max(1.3 * self._grain.period(), 6.0), _LOCK
+        for (name, cell, fray), period in zip(_TUFTS, periods, strict=True):
+            inputs = {
+                "shape": self._stretched(0.7 * cell * period, 1.4 * cell * period, self._angle),
+                "across": tuple((self._rows / period * turn(self._angle)[1]).tolist()),
+            }
+            inputs |= {"swing": swing, "fray": fray, "drop": 0.3}
+            self._add(name, "tufts", period, inputs, self.bend(3 * period, 0.3))
+
     def _stretched(self, width: float, length: float, angle: float) -> Array:
         # Turning the lattice back keeps it from collapsing when a tile rounds it.
         return np.asarray(self._rows * turn(0.3 - angle) @ np.diag([1 / length, 1 / width]) @ turn(angle))
 
     def _flow(self) -> dict[str, float]:
         """Streaks turn from place to place as far as the picture's own do."""
-        ratio = np.divide(*np.linalg.eigvalsh(self._grain.lean(6.0)))
-        amount = min(1.0, 0.15 + 1.5 * ratio) / self._rows
+        amount = min(1.0, 0.15 + 1.5 * self._roundness) / self._rows
         flow = {"n2.yz": 2.5 * amount, "n4.yz": 0.6 * amount}
         if self._grain.swing > _SWINGING:
             flow["flow.yz"] = 0.3 * _FLOW * self._grain.swing / self._rows

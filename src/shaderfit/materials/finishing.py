@@ -28,8 +28,8 @@ _OF_THE_MEAN = 30.0
 _SHARP_UP_TO, _PERSISTENCE = 2048, 0.75
 # Nearly all heights lie within this of 0.5, which leaves room for `relief`.
 _HALF_RANGE = 0.33
-# Where no map says, what is dark is this much rougher, since hollows hold dust.
-_DUST = 0.2
+# Where no map says, what is dark is rougher by this share, since hollows hold dust.
+_DUST = 0.3
 _MOST_CONTROLS = 25
 _NEGLIGIBLE = 0.012
 # Less than this, in colour or as a share of the surface, does not show.
@@ -87,7 +87,10 @@ def _matched(material: Material, picture: Picture) -> Material:
     """With the mean tilt and roughness of the maps that are given, or a guess at how the roughness varies."""
     if "roughness" not in picture.given:
         material = material.with_substances(
-            [replace(each, dust=each.dust + _DUST) for each in material.all_substances()]
+            [
+                replace(each, dust=each.dust + _DUST * each.roughness.constant)
+                for each in material.all_substances()
+            ]
         )
     if not picture.given & {"height", "roughness"}:
         return material

@@ -12,6 +12,7 @@ from ..fitting.model.lighting import Maps
 _DEVIATIONS, _AT_MOST = 1.5, 1.5
 # Joints that cover fewer pixels of a window than this count for less.
 _AMPLE = 50.0
+# The weight of their excess in paleness, beside their shortfall in depth.
 _PALENESS = 2.0
 
 

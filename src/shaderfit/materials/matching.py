@@ -7,6 +7,7 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
+from ..fitting.filters import vertex
 from ..fitting.photo.courses import by_distance, principal
 from .lattice import Peaks, fold
 from .model import Field
@@ -77,9 +78,7 @@ class Cell:
         offset = []
         for line, at in ((correlation[row], column), (correlation[:, column], row)):
             before, peak, after = line.take([at - 1, at, at + 1], mode="wrap")
-            offset.append(
-                (at + 0.5 * (before - after) / min(before - 2 * peak + after, -1e-9)) / len(line) % 1
-            )
+            offset.append((at + vertex(before, peak, after)) / len(line) % 1)
         return offset, float(correlation.max())
 
 

@@ -19,14 +19,14 @@ _HUES = (
 )
 # What a substance looks like whose level mostly follows a field, by the field's name or the plane's.
 _FORMS = {
-    **dict.fromkeys(("streaks", "fibres", "swell", "strands"), "streaks"),
+    **dict.fromkeys(("streaks", "fibres", "swell", "strands", "hairs"), "streaks"),
     **dict.fromkeys(("veins", "creases"), "veins"),
     **dict.fromkeys(("cracks.x", "furrows.x"), "cracks"),
     **dict.fromkeys(("cracks", "furrows"), "flakes"),
     **dict.fromkeys(("grit", "sand", "chips"), "specks"),
     **dict.fromkeys(("stones", "pebbles"), "chips"),
     **dict.fromkeys(("stalks", "twigs", "needles"), "strands"),
-    **dict.fromkeys(("rings",), "bands"),
+    **dict.fromkeys(("rings", "ripples"), "bands"),
     **dict.fromkeys(("bevel", "form"), "edges"),
     "motif": "pattern",
 }

@@ -68,6 +68,11 @@ class Picture:
         """How many times finer than the working size the photograph is read."""
         return 1.0 if self.large is None else self.large.color.shape[1] / self.rows
 
+    @property
+    def is_sunny(self) -> bool:
+        """Whether there is enough sun to show the shape that all pieces have."""
+        return bool(self.light.sun > 0.3)
+
     @cached_property
     def shown(self) -> Tensor:
         """``(H, W)``, true where a pixel counts."""

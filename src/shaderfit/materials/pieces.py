@@ -46,7 +46,7 @@ class Pieces:
 
 
 def pieces_of(picture: Picture, layout: Layout) -> Pieces:
-    width, joints, faces, motifs = (_guessed if layout.found is None else _measured)(picture, layout)
+    width, joints, faces, motifs = (_measured if layout.located else _guessed)(picture, layout)
     size = layout.structure.pieces.size * picture.rows
     rim = min(1.2 / size + 1 / 80, 0.2)
     structure = replace(
@@ -101,7 +101,7 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
         motifs = [] if turns else motifs_of(color, faces)
     else:
         faces, width = shown, 1.0
-    if "height" in picture.given or (picture.light.sun > 0.3 and not jointed):
+    if "height" in picture.given or (picture.is_sunny and not jointed):
         height = picture.maps.height
         relief = 0.5 + 0.15 * (height - height.mean()) / height.std().clamp(min=1e-9)
         motifs += motifs_of(relief.expand(3, -1, -1), shown, _PROFILE_TERMS)
@@ -160,7 +160,7 @@ def takes_turns(picture: Picture, layout: Layout) -> bool:
 
 def is_fringe(pieces: Pieces, region: Tensor) -> bool:
     """Whether a region only lines the located joints, where their colour runs into the pieces'."""
-    if pieces.joints is None or pieces.layout.found is None:
+    if pieces.joints is None or not pieces.layout.located:
         return False
     distance = pieces.layout.distance()
     lining = distance < distance[pieces.faces].min() + _FRINGE_WIDTH + 0.03 * min(pieces.layout.size)
@@ -170,7 +170,7 @@ def is_fringe(pieces: Pieces, region: Tensor) -> bool:
 def hides_joints(picture: Picture, pieces: Pieces, region: Tensor) -> bool:
     """Whether the located joints have lost their contrast within a substance's region."""
     joints, even, others = pieces.joints, picture.even, pieces.faces & ~region
-    if joints is None or pieces.layout.found is None or not others.any():
+    if joints is None or not pieces.layout.located or not others.any():
         return False
     side = 2 * round(min(pieces.layout.size) / 16) + 3
     around = functional.avg_pool2d(

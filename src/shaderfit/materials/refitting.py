@@ -18,6 +18,7 @@ from .descent import Descent
 from .findings import findings
 from .objective import Objective, chosen_network
 from .preparation import prepare
+from .priors import Priors
 from .views import View
 from .windows import window_of
 from .writer import MARK
@@ -69,6 +70,7 @@ class _Refit:
         if not baked:
             self._notes += tuple(findings(self._prepared, self._picture.light, problem.target.colored))
         self._objective = Objective(self._picture, network)
+        self._priors = Priors(self._picture)
         self.best, self._least = self.space.start, math.inf
 
     @torch.no_grad()
@@ -132,10 +134,10 @@ class _Refit:
     def _errors(
         self, x: Array | Tensor, view: View, turn: int, generator: np.random.Generator
     ) -> tuple[Tensor, Tensor]:
-        residuals, others = self._objective.errors(
-            self._maps(x, view, generator), self._picture.light, view, turn
-        )
-        return residuals, others + self._problem.penalty(x)
+        maps = self._maps(x, view, generator)
+        residuals, others = self._objective.errors(maps, self._picture.light, view, turn)
+        priors, unlikely = self._priors.errors(maps, view)
+        return torch.cat([residuals, priors]), others + unlikely + self._problem.penalty(x)
 
 
 def _tiled(problem: Problem) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from torch import Tensor
 
-from ..fitting.filters import taper
+from ..fitting import filters
 
 Array = NDArray[Any]
 
@@ -30,7 +30,7 @@ class Bands:
         self.x = np.broadcast_to(np.fft.rfftfreq(width), (height, width // 2 + 1))
         self.y = np.broadcast_to(-np.fft.fftfreq(height)[:, None], self.x.shape)
         self.radius = np.hypot(self.x, self.y).clip(1e-9)
-        self._window = torch.from_numpy(taper((height, width), 0.15) ** 2).float()
+        self._window = torch.from_numpy(filters.taper((height, width), 0.15) ** 2).float()
         octave = np.log2(0.71 / self.radius).clip(0, math.log2(min(width, height)) - 1).astype(int)
         wedge = np.round(np.arctan2(self.y, self.x) / math.pi * _DIRECTIONS).astype(int) % _DIRECTIONS
         wedge = np.where(
@@ -41,9 +41,8 @@ class Bands:
 
     def power(self, image: Tensor) -> Array:
         """The power at each frequency of ``(1, H, W)``, which adds up to its variance."""
-        plain = image[0].detach().cpu()
-        spectrum = torch.fft.rfft2((plain - plain.mean()) * self._window, norm="forward")
-        return np.asarray(2 * (spectrum.abs().square() / self._window.square().mean()).double().numpy())
+        scale = 2 / (self._window.square().sum() * self._window.numel())
+        return np.asarray((scale * filters.power(image.detach().cpu(), self._window)[0]).double().numpy())
 
     def __call__(self, image: Tensor) -> Array:
         """The variance in each band."""

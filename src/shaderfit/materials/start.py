@@ -10,18 +10,20 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..fitting.model.lighting import Window, slopes
+from ..fitting.model.lighting import Light, Window, slopes
 from .depths import guessed_depth, guessed_relief, softened
 from .design import Design, floors_of, joints_of, opened, piecewise, unit_sizes
+from .faces import face_height
 from .fields import Catalogue
 from .mixing import basis, lay_bevels, mixed
-from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum, source, with_sums
+from .model import CHANNELS, GRAIN, NOTHING, Mark, Material, Substance, Sum, source, with_sums
 from .picture import Picture
 from .pieces import Pieces, hides_joints, is_fringe
 from .planes import BEVELS, Sheet
+from .priors import Relief
 from .regions import regions
 from .regressing import UNIFORM, Noises, Parts, Splitter
-from .shading import mean_tilt
+from .shading import height_from, mean_tilt
 from .spectrum import Grain
 from .unknowns import Units
 from .writer import MICRO
@@ -31,6 +33,7 @@ _MARKS = 8
 # What marks start as a hint of: the plane in their level, and whether they are light or dark.
 _PIECE_HINTS = (("tones.z", -1), ("bevel.x", 1))
 _PILE_HINTS = (("tones.y", 1), ("form.z", 1), ("n7.x", -1), ("tones.x", 1), ("form.y", -1))
+_GRAIN_HINTS = (("ripples.w", -1), ("hairs.y", 1), ("hairs.x", -1))
 _HINTS = (
     ("cracks2.x", -1),
     ("chips.x", 1),
@@ -51,6 +54,8 @@ _SLANTS, _LAID_LEVEL = ("form.x", "form.y", "form.z", "tones.x", "tones.y", "ton
 _FINER = 0.6
 # The factors on the noise in the height among which the start looks for the picture's tilt.
 _GAINS = (0.25, 0.35, 0.5, 0.65, 0.8, 1.0, 1.3, 1.7)
+# How many times the tilt may differ from an estimate that pieces put in doubt.
+_DOUBTED = 1.7
 # Light and dark alike lie low in some materials, so a height starts only this much like the lightness.
 _DARK_IS_LOW = 0.6
 
@@ -63,7 +68,7 @@ class Starter:
     ) -> None:
         self._picture, self._pieces, self._seed = picture, pieces, seed
         self._faces = picture.shown if pieces is None else pieces.faces
-        self._located = pieces is not None and pieces.layout.found is not None
+        self._located = pieces is not None and pieces.layout.located
         self._piled = pieces is not None and pieces.layout.kind == "pile"
         self._albedo, self._split = picture.maps.color, Splitter(picture, pieces)
         metal = [picture.maps.metalness] * ("metalness" in picture.given)
@@ -76,6 +81,7 @@ class Starter:
         poster = sum((region * lightness[region].mean() for region in found), 0 * lightness)
         poster = poster.where(torch.stack(found).any(0), lightness) + 0.01
         self._tone = self._split(lightness / poster - 1, self._faces)
+        self._face_height = face_height(picture, pieces, self._split)
         self._noises: Noises = like._noises if like else Noises(picture, pieces, self._catalogue(poster))
         self.catalogue = self._noises.catalogue
 
@@ -135,10 +141,24 @@ class Starter:
             tuple(size / below for size, below in zip(sizes, itertools.accumulate(sizes), strict=True))[1:],
             tuple(self._albedo[:, region].T[:: max(1, int(region.sum()) // 400)] for region in where),
             pieces,
+            self._relief(material, close),
             floors,
             joints_of(floors, picture, pieces),
             tuple(each for each in offered if each.name in MICRO),
         )
+
+    def _relief(self, material: Material, close: Sheet) -> Relief:
+        """The picture's estimate knows nothing of pieces: lines raise it, and round stones hardly do."""
+        picture, height, structure = self._picture, self._picture.maps.height, material.structure
+        if self._face_height is not None:
+            start = mixed(material, close)
+            return Relief(self._face_height, start.maps.height, start.joint)
+        if "height" in picture.given or (structure is None and not self.catalogue.is_grained):
+            return Relief(height, height)
+        if structure is None:
+            # A grain is easily taken for the sun's side, and the estimate then has none.
+            return Relief(height, height_from(picture.even, Light(), picture.tilt) / picture.rows)
+        return Relief(height / _DOUBTED**self._located, height * _DOUBTED**structure.is_heap)
 
     def _catalogue(self, poster: Tensor) -> Catalogue:
         picture, kind = self._picture, None if self._pieces is None else self._pieces.layout.kind
@@ -169,10 +189,14 @@ class Starter:
         parts, like = self._split(100 * picture.maps.height[0], picture.shown), _DARK_IS_LOW
         if given:
             like = float(functional.cosine_similarity(_fine(parts.rest), _fine(self._tone.rest), 0))
-        noise = self._noises.like(parts.rest, "x")
+        noise = self._noises.like(
+            parts.rest if self._face_height is None else 100 * self._face_height[0], "x"
+        )
         other = Sum({f"{source(plane)}.y": weight for plane, weight in noise.terms.items()})
         noise = noise * like + other * math.sqrt(max(1 - like**2, 0.0))
-        relief = parts.follows + Sum({"tones.z": UNIFORM * parts.spread * (1.0 if given else 0.2)})
+        # Without the sun, what follows the pieces in the estimate is their paint, and their joints' fringes.
+        relief = NOTHING if self._face_height is not None and not picture.is_sunny else parts.follows
+        relief += Sum({"tones.z": UNIFORM * parts.spread * (1.0 if given else 0.2)})
         if pieces is not None and pieces.joints is not None and not (given and self._located):
             # Joints lie low whatever their colour, which shading alone may take the wrong way.
             relief = relief.without(BEVELS) + guessed_relief(picture, pieces)
@@ -184,9 +208,8 @@ class Starter:
             self._like(self._tone, "x", 0.4),
             float(self._tone.rest.std()) + self._tone.spread + 1e-4,
         )
-        hints = itertools.cycle(
-            _PIECE_HINTS * (self._pieces is not None) + (_PILE_HINTS if self._piled else _HINTS)
-        )
+        first = _GRAIN_HINTS * self.catalogue.is_grained if self._pieces is None else _PIECE_HINTS
+        hints = itertools.cycle(first + (_PILE_HINTS if self._piled else _HINTS))
         roots, gloss = [math.sqrt(float(region.sum())) for region in self._regions], Sum()
         if "roughness" in self._picture.given:
             gloss = self._like(self._split(maps.roughness[0], self._faces), "z", 0.2)
@@ -269,12 +292,12 @@ class Starter:
             return with_sums(material, lambda each, step: each * gain if step.unit == "height" else each)
 
         picture = self._picture
-        fixed, whole = (mixed(scaled(gain), close).maps.height * picture.rows for gain in (0.0, 1.0))
-        # Dark joints raise the estimate, though the faces between them may be smooth.
-        gains = [gain for gain in _GAINS if gain < 1 or not self._located or "height" in picture.given]
-        material = scaled(
-            min(gains, key=lambda g: abs(float(mean_tilt(torch.lerp(fixed, whole, g))) - picture.tilt))
-        )
+        if self._face_height is None:
+            fixed, whole = (mixed(scaled(gain), close).maps.height * picture.rows for gain in (0.0, 1.0))
+            # Dark joints raise the estimate, though the faces between them may be smooth.
+            gains = [gain for gain in _GAINS if gain < 1 or not self._located or "height" in picture.given]
+            errors = {g: abs(float(mean_tilt(torch.lerp(fixed, whole, g))) - picture.tilt) for g in gains}
+            material = scaled(min(errors, key=errors.__getitem__))
         wanted = self._albedo[:, picture.shown].mean(1)
         if picture.light.shades and not picture.light.flash:
             maps = mixed(material, close).maps

@@ -33,6 +33,11 @@ class Layout:
     light_joints: bool = False
     straightened: Picture | None = None
 
+    @property
+    def located(self) -> bool:
+        """Whether its pieces were found in the picture, and not guessed."""
+        return self.found is not None
+
     def repeats(self, other: "Layout", count: int = 1) -> bool:
         """Whether a piece has about the area of so many of the other's."""
         return 0.85 < math.prod(self.size) / (count * math.prod(other.size)) < 1.25

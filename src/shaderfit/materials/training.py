@@ -15,6 +15,7 @@ from .design import Design
 from .mixing import basis
 from .model import Material
 from .objective import Objective
+from .priors import Priors
 from .pruning import Pruner
 from .unknowns import Unknowns
 from .views import View
@@ -43,7 +44,7 @@ class Trainer:
     def __init__(self, design: Design, objective: Objective, seed: int) -> None:
         self.design, self._objective, self._picture = design, objective, objective.picture
         self._generator = np.random.default_rng(seed)
-        self._pruner = Pruner(design.material)
+        self._priors, self._pruner = Priors(self._picture, design.relief), Pruner(design.material)
         self.steps = 0
         self.losses: list[float] = []
         self._take(design.material, self._picture.light, {})
@@ -104,15 +105,15 @@ class Trainer:
         self, x: Tensor, view: View, turn: int, generator: np.random.Generator
     ) -> tuple[Tensor, Tensor]:
         window = self._windows.window(x, view, generator)
-        light, sides = self._lit(*x[-2:]), self.design.tilt_weights
-        residuals, others = self._objective.errors(window.maps, light, view, turn, window.joint, sides)
+        residuals, others = self._objective.errors(window.maps, self._lit(*x[-2:]), view, turn)
+        priors, unlikely = self._priors.errors(window.maps, view, window.joint)
         shares = zip(window.masks, self.design.shares if view.is_far else (), strict=False)
         held = [_COVERAGE * ((mask.mean() + 1e-4).sqrt() - math.sqrt(share))[None] for mask, share in shares]
         if window.joint is not None and self.design.joints is not None:
             held.append(self.design.joints.residuals(window.maps, window.joint))
         # A weaker sun on steeper slopes gives much the same picture, so both are held to the evidence.
         sun = float(self._picture.light.sun)
-        return torch.cat([residuals, *held, _SUN_HELD * sun * (x[-2:-1] - sun)]), others
+        return torch.cat([residuals, priors, *held, _SUN_HELD * sun * (x[-2:-1] - sun)]), others + unlikely
 
     def _retake(self, material: Material, more: dict[str, float]) -> None:
         """Each number keeps what Adam knows of it."""

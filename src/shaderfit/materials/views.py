@@ -2,15 +2,17 @@
 
 import itertools
 import math
+import operator
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..fitting.filters import halve
-from ..fitting.losses import PATCH_SHARE
+from ..fitting.filters import halve, principal_axes
 from ..fitting.losses.moments import Moments
 from ..fitting.losses.network import Network
 from ..fitting.losses.patches import Patches, Slicing
@@ -23,6 +25,19 @@ from .picture import Photo, Picture
 COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
 # The weight of each error in the amount of grain, in the near views. Fine patches see that by themselves.
 _ACTIVITY = 0.2
+# That of the patches beside a network.
+_PATCHES = 0.75
+# Windows whose residuals differ by less than this variance are alike.
+_ALIKE = 1e-5
+
+
+class _Statistics(NamedTuple):
+    """Of a window: the network's moments at each level, its patches, its subject and its amount of grain."""
+
+    moments: list[Moments]
+    patches: Patches
+    subject: Tensor | None
+    activity: Tensor | None
 
 
 class View:
@@ -51,6 +66,7 @@ class View:
         self._photo = source
         self.rows, self.columns = source.color.shape[1:]
         self.zoom, self.is_far = self.rows / picture.rows, len(levels) > 1 and self._raking is None
+        self._is_near = levels == (1.0,) and self.zoom >= 1
         down = min(self.rows, max(side, side**2 // self.columns))
         self.size = min(self.columns, side**2 // down), down
         # The target is seen through the same windows, since a network's features change near a border.
@@ -70,21 +86,45 @@ class View:
         return image / self._crop(self._glow, place) if light.flash else image
 
     def compare(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        """How the network's statistics differ from the target's, and the loss of the patches."""
-        (moments, patches), scaled = self._wanted, self._scaled(image[None])
-        parts = [image.new_zeros(0)]
-        for index, ((weight, picture), wanted) in enumerate(zip(scaled, moments, strict=False)):
-            assert self._network is not None
+        """How a window's statistics differ from the target's. With no network, the loss of its patches."""
+        if self._network is None:
+            found = Patches.of(self._scaled(image[None])[0][1], _FINE)
+            return image.new_zeros(0), found.distance(self._patches)[0]
+        return self._residuals(self._measured(image)), image.new_zeros(())
+
+    @cached_property
+    def variety(self) -> Tensor:
+        """Orthonormal rows that span how the residuals of the target's own windows differ."""
+        if self._network is None:
+            return self._photo.color.new_zeros(0, 0)
+        own = [self._residuals(each) * share for each, share in self._windows]
+        gaps = torch.stack(own) - torch.stack(own).mean(0)
+        variances, axes = principal_axes(gaps @ gaps.T)
+        return (axes * (variances.clamp(min=0) + _ALIKE).rsqrt()).T[1:] @ gaps
+
+    def _measured(self, image: Tensor, shown: Tensor | None = None) -> _Statistics:
+        assert self._network is not None
+        scaled, moments, subject = self._scaled(image[None]), [], None
+        for index, (_, picture) in enumerate(scaled):
             deep = index == 0 and self._depth > 0
             features = self._network(picture, stages=3 + deep)
-            if deep:
-                gap = features.pop().mean((2, 3)) - self.subject
-                parts.append(self._depth * gap[0] / (self.subject.norm() + 1e-3))
-            parts.append(weight * Moments.of_features(features).residuals(wanted)[0])
-        if self._network is not None and self._levels == (1.0,) and self.zoom >= 1:
-            parts.append(_ACTIVITY * (activity(image) - self._activity))
-        loss = Patches.of(scaled[0][1], patches.slicing).distance(patches)[0]
-        return torch.cat(parts), loss if self._network is None else PATCH_SHARE * loss
+            subject = _mean_of(features.pop(), shown) if deep else subject
+            moments.append(Moments.of_features(features, shown))
+        first, weight = scaled[0][1], None if shown is None else self._scaled(shown)[0][1]
+        grain = activity(image, None if shown is None else shown[0]) if self._is_near else None
+        return _Statistics(moments, Patches.of(first, COARSE, weight), subject, grain)
+
+    def _residuals(self, found: _Statistics) -> Tensor:
+        wanted, weights = self._wanted, filter(None, self._levels)
+        levels = zip(weights, found.moments, wanted.moments, strict=True)
+        parts = [weight * own.residuals(whole, part=True)[0] for weight, own, whole in levels]
+        gaps = found.patches.gaps(wanted.patches).flatten()
+        parts.append(gaps * (_PATCHES / len(gaps) ** 0.5))
+        if found.subject is not None:
+            parts.append(self._depth * (found.subject - self.subject)[0] / (self.subject.norm() + 1e-3))
+        if found.activity is not None:
+            parts.append(_ACTIVITY * (found.activity - wanted.activity))
+        return torch.cat(parts)
 
     @torch.no_grad()
     def glance(self, image: Tensor) -> tuple[float, float]:
@@ -92,7 +132,7 @@ class View:
         if self._network is None:
             return float(self.compare(image)[1]), 0.0
         *features, last = self._network(image[None], stages=4)
-        residuals = Moments.of_features(features).residuals(self._wanted[0][0])
+        residuals = Moments.of_features(features).residuals(self._wanted.moments[0])
         return float(residuals.square().sum()), 1 - float(
             functional.cosine_similarity(last.mean((2, 3)), self.subject)
         )
@@ -144,39 +184,50 @@ class View:
         """Where the camera clipped."""
         return 1 / self._picture.light.gain(self._photo.color)[None]
 
-    @cached_property
+    @property
     def subject(self) -> Tensor:
         """The mean of the network's last stage over the target's windows, which says what they show."""
-        assert self._network is not None
-        color, weight, sums, shares = self._photo.color / self._glow, self._photo.weight, [], 0.0
-        for place in self.places:
-            last = self._network(self._scaled(self._crop(color, place)[None])[0][1], stages=4)[-1]
-            shown = torch.ones_like(last[0, :1])
-            if weight is not None:
-                shown = area_resize(self._crop(weight, place), *last.shape[:1:-1]) ** 2 + 1e-6
-            sums.append((last * shown).sum((2, 3)))
-            shares += float(shown.sum())
-        return torch.stack(sums).sum(0) / shares
+        assert self._wanted.subject is not None
+        return self._wanted.subject
 
     @cached_property
-    def _activity(self) -> Tensor:
-        return activity(self._photo.color / self._glow, self._photo.weight)
-
-    @cached_property
-    def _wanted(self) -> tuple[list[Moments], Patches]:
-        color, weight = (self._photo.color / self._glow)[None], self._photo.weight
-        shown = None if weight is None else self._scaled(weight[None])[0][1]
-        patches = patches_of(self._scaled(color)[0][1], _FINE if self._network is None else COARSE, shown)
-        if self._network is None:
-            return [], patches
-        parts, shares = [], []
+    def _windows(self) -> list[tuple[_Statistics, float]]:
+        """The target's, each with how much it counts."""
+        color, weight, windows = self._photo.color / self._glow, self._photo.weight, []
         for place in self.places:
             shown = None if weight is None else self._crop(weight[None], place)
-            parts.append(
-                [Moments.of(self._network, part, shown) for _, part in self._scaled(self._crop(color, place))]
-            )
-            shares.append(1.0 if shown is None else float(shown.mean()) ** 2 + 1e-9)
-        return [Moments.pooled(level, shares) for level in zip(*parts, strict=True)], patches
+            share = 1.0 if shown is None else float(shown.mean()) ** 2
+            if share > 0:
+                windows.append((self._measured(self._crop(color, place), shown), share))
+        return windows
+
+    @cached_property
+    def _wanted(self) -> _Statistics:
+        windows, shares = zip(*self._windows, strict=True)
+
+        def mean(parts: Sequence[Any]) -> Any:
+            return None if parts[0] is None else sum(map(operator.mul, shares, parts)) / sum(shares)
+
+        moments, patches, subjects, activities = zip(*windows, strict=True)
+        return _Statistics(
+            [Moments.pooled(level, shares) for level in zip(*moments, strict=True)],
+            Patches(mean([each.quantiles for each in patches]), COARSE),
+            mean(subjects),
+            mean(activities),
+        )
+
+    @cached_property
+    def _patches(self) -> Patches:
+        color, weight = (self._photo.color / self._glow)[None], self._photo.weight
+        shown = None if weight is None else self._scaled(weight[None])[0][1]
+        return patches_of(self._scaled(color)[0][1], _FINE, shown)
+
+
+def _mean_of(features: Tensor, shown: Tensor | None) -> Tensor:
+    if shown is None:
+        return features.mean((2, 3))
+    weight = area_resize(shown, features.shape[3], features.shape[2]) ** 2 + 1e-6
+    return (features * weight).sum((2, 3)) / weight.sum()
 
 
 def _paler(maps: Maps) -> Maps:

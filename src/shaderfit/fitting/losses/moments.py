@@ -60,13 +60,17 @@ class Moments:
         means = tuple(map(mix, zip(*(part.means for part in parts), strict=True)))
         return cls(means, tuple(map(mix, zip(*(part.products for part in parts), strict=True))))
 
-    def residuals(self, wanted: "Moments") -> Tensor:
-        """``(B, N)``, whose squared length is the distance from ``wanted``, relative to its size."""
+    def residuals(self, wanted: "Moments", part: bool = False) -> Tensor:
+        """``(B, N)``, whose squared length is the distance from ``wanted``, relative to its size.
+
+        A ``part`` of a picture is measured about the whole's mean, so that the parts' residuals average to 0.
+        """
         parts = []
         for mean, product, (mean0, covariance0, mean_scale, scale) in zip(
             self.means, self.products, wanted._standards, strict=True
         ):
             gap = torch.baddbmm(product - covariance0, mean[:, :, None], mean[:, None], alpha=-1)
+            gap = gap + _outer(mean - mean0) if part else gap
             parts += [(gap * scale).flatten(1), (mean - mean0) * mean_scale]
         return torch.cat(parts, 1)
 

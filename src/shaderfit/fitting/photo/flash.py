@@ -17,7 +17,7 @@ _BLOCKS = 48
 _SHARE = 0.85
 # A flash leaves less than these shares of the picture's broad unevenness, or of its highest peak. No scan in
 # the sun does (benchmarks/materials.py, the studio's tuning set).
-_BROAD, _PEAK = 0.54, 0.4
+_BROAD, _PEAK = 0.54, 0.5
 # How firmly the centre, the vignette, the ramps and the log of the glare are held at 0, in blocks that are
 # one deviation off.
 _CENTRE, _VIGNETTE, _RAMP, _GLARE = 50.0, 40.0, 40.0, 8.0
@@ -93,11 +93,10 @@ def fit_flash(target: Target) -> Flash:
     errors = [((seen - model).mean(0) * trust).ravel() for model in (0.0, drawn(best))]
     errors[0] = errors[0] - ramps @ np.linalg.lstsq(ramps, errors[0])[0]
 
-    def left(blur: float, power: int) -> float:
-        before, after = (
-            np.mean(ndimage.gaussian_filter(e.reshape(trust.shape), blur) ** power) for e in errors
-        )
-        return float(((after + 1e-14) / (before + 1e-14)) ** (2 / power))
+    def blurred(blur: float) -> list[Array]:
+        return [ndimage.gaussian_filter(each.reshape(trust.shape), blur) for each in errors]
 
-    shown = left(3.0, 2) < _BROAD or left(0.7, 8) < _PEAK
+    before, after = (np.mean(each**2) + 1e-14 for each in blurred(3.0))
+    peak, left = (max(each.max(), noise) for each in blurred(0.7))
+    shown = bool(after < _BROAD * before or left < _PEAK * peak)
     return Flash(light, tuple(to_srgb(torch.tensor(albedo)).tolist()), roughness, shown)
