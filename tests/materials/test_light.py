@@ -10,6 +10,8 @@ from PIL import Image
 import shaderfit as sf
 from shaderfit.fitting.model.lighting import Light, Maps
 from shaderfit.io.images import as_image
+from shaderfit.materials import shading
+from shaderfit.materials.layouts import located
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.pieces import pieces_of
@@ -96,6 +98,32 @@ def test_a_flashs_highlight_gives_the_roughness_and_stays_out_of_the_colour(roug
         (0.5 * CLAY).flatten().tolist(), abs=0.04
     )
     assert not prepared(photo, light="none").picture.light.shades
+
+
+def test_a_flash_is_found_on_a_bold_polished_pattern():
+    line = torch.arange(2 * SIDE) // 43
+    color = torch.where((line + line[:, None]) % 2 > 0, CLAY, 0.1 * CLAY)
+    flat = torch.zeros_like(color[:1])
+    maps = Maps(color, flat, flat + 0.13, flat)
+    found = prepared(Light(flash=0.8, sky=0.2).photograph(maps).clamp(0, 1))
+    assert found.highlight and found.picture.maps.roughness.mean() < 0.2
+    assert not prepared(color).picture.light.flash
+
+
+def test_dark_joints_do_not_make_smooth_tiles_bumpy():
+    joint = torch.arange(2 * SIDE) % 32 < 3
+    joints = joint | joint[:, None]
+    picture = prepared(torch.where(joints, 0.3 * CLAY, CLAY) * (1 + 0.006 * grain(2 * SIDE))).picture
+    layout = max(located(picture), key=lambda each: each.evidence)
+    design = Starter(picture, pieces_of(picture, layout), 0).start()
+    start, near = mixed(design.material, picture.sheet(0, (176, 176))), Objective(picture, None).near
+    bumps = with_tilt(blotches(0, 176, 4), picture.tilt) / picture.rows
+    own, bumpy = (
+        Priors(picture, design.relief).errors(start.maps._replace(height=each), near, start.joint)[0][:3]
+        for each in (start.maps.height, start.maps.height + bumps)
+    )
+    assert shading.mean_tilt(design.relief.gentlest * picture.rows) < 0.25 * picture.tilt
+    assert own.abs().max() < 0.05 and bumpy[0] > 0.2
 
 
 def test_ridges_that_the_sun_cannot_show_are_no_free_way_to_the_tilt():

@@ -104,7 +104,7 @@ def _leaning(rises: Tensor) -> Tensor:
     """Which way a relief runs: the cosine and the sine of twice the angle, in the mean."""
     right, up = rises
     total = (right * right + up * up).mean() + _LEVEL**2
-    return torch.stack([(right * right - up * up).mean(), 2 * (right * up).mean()]) / total
+    return torch.stack([(right * right - up * up).mean() / total, 2 * (right * up).mean() / total])
 
 
 def _smoothed(planes: Tensor, side: int) -> Tensor:

@@ -122,7 +122,7 @@ class View:
         parts.append(gaps * (_PATCHES / len(gaps) ** 0.5))
         if found.subject is not None:
             parts.append(self._depth * (found.subject - self.subject)[0] / (self.subject.norm() + 1e-3))
-        if found.activity is not None:
+        if found.activity is not None and wanted.activity is not None:
             parts.append(_ACTIVITY * (found.activity - wanted.activity))
         return torch.cat(parts)
 
@@ -196,9 +196,8 @@ class View:
         color, weight, windows = self._photo.color / self._glow, self._photo.weight, []
         for place in self.places:
             shown = None if weight is None else self._crop(weight[None], place)
-            share = 1.0 if shown is None else float(shown.mean()) ** 2
-            if share > 0:
-                windows.append((self._measured(self._crop(color, place), shown), share))
+            share = 1.0 if shown is None else float(shown.mean()) ** 2 + 1e-9
+            windows.append((self._measured(self._crop(color, place), shown), share))
         return windows
 
     @cached_property

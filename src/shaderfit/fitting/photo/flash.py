@@ -90,13 +90,17 @@ def fit_flash(target: Target) -> Flash:
 
     # Any uneven light has ramps, so the flash must explain more than they do.
     ramps = np.stack([term.ravel() for term in np.broadcast_arrays(1.0, x, y)], 1) * trust.reshape(-1, 1)
-    errors = [((seen - model).mean(0) * trust).ravel() for model in (0.0, drawn(best))]
-    errors[0] = errors[0] - ramps @ np.linalg.lstsq(ramps, errors[0])[0]
+    matt = np.where(np.arange(len(best)) == 3, -30.0, best)
+    plain, unlit, left = (
+        ((seen - model).mean(0) * trust).ravel() for model in (0.0, drawn(matt), drawn(best))
+    )
+    plain = plain - ramps @ np.linalg.lstsq(ramps, plain)[0]
 
-    def blurred(blur: float) -> list[Array]:
+    def blurred(blur: float, *errors: Array) -> list[Array]:
         return [ndimage.gaussian_filter(each.reshape(trust.shape), blur) for each in errors]
 
-    before, after = (np.mean(each**2) + 1e-14 for each in blurred(3.0))
-    peak, left = (max(each.max(), noise) for each in blurred(0.7))
-    shown = bool(after < _BROAD * before or left < _PEAK * peak)
+    before, after = (np.mean(each**2) + 1e-14 for each in blurred(3.0, plain, left))
+    # A highlight stands out from the picture, and also from the surface that was fitted under it.
+    *peaks, rest = (max(each.max(), noise) for each in blurred(0.7, plain, unlit, left))
+    shown = bool(after < _BROAD * before or rest < _PEAK * min(peaks))
     return Flash(light, tuple(to_srgb(torch.tensor(albedo)).tolist()), roughness, shown)
