@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..fitting.filters import halve, principal_axes
+from ..fitting.losses import PATCH_SHARE
 from ..fitting.losses.moments import Moments
 from ..fitting.losses.network import Network
 from ..fitting.losses.patches import Patches, Slicing
@@ -25,17 +26,14 @@ from .picture import Photo, Picture
 COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
 # The weight of each error in the amount of grain, in the near views. Fine patches see that by themselves.
 _ACTIVITY = 0.2
-# That of the patches beside a network.
-_PATCHES = 0.75
 # Windows whose residuals differ by less than this variance are alike.
 _ALIKE = 1e-5
 
 
 class _Statistics(NamedTuple):
-    """Of a window: the network's moments at each level, its patches, its subject and its amount of grain."""
+    """Of a window: the network's moments at each level, its subject and its amount of grain."""
 
     moments: list[Moments]
-    patches: Patches
     subject: Tensor | None
     activity: Tensor | None
 
@@ -86,11 +84,11 @@ class View:
         return image / self._crop(self._glow, place) if light.flash else image
 
     def compare(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        """How a window's statistics differ from the target's. With no network, the loss of its patches."""
+        """How the network's statistics of a window differ from the target's, and the loss of its patches."""
+        loss = Patches.of(self._scaled(image[None])[0][1], self._patches.slicing).distance(self._patches)[0]
         if self._network is None:
-            found = Patches.of(self._scaled(image[None])[0][1], _FINE)
-            return image.new_zeros(0), found.distance(self._patches)[0]
-        return self._residuals(self._measured(image)), image.new_zeros(())
+            return image.new_zeros(0), loss
+        return self._residuals(self._measured(image)), PATCH_SHARE * loss
 
     @cached_property
     def variety(self) -> Tensor:
@@ -110,16 +108,13 @@ class View:
             features = self._network(picture, stages=3 + deep)
             subject = _mean_of(features.pop(), shown) if deep else subject
             moments.append(Moments.of_features(features, shown))
-        first, weight = scaled[0][1], None if shown is None else self._scaled(shown)[0][1]
         grain = activity(image, None if shown is None else shown[0]) if self._is_near else None
-        return _Statistics(moments, Patches.of(first, COARSE, weight), subject, grain)
+        return _Statistics(moments, subject, grain)
 
     def _residuals(self, found: _Statistics) -> Tensor:
         wanted, weights = self._wanted, filter(None, self._levels)
         levels = zip(weights, found.moments, wanted.moments, strict=True)
         parts = [weight * own.residuals(whole, part=True)[0] for weight, own, whole in levels]
-        gaps = found.patches.gaps(wanted.patches).flatten()
-        parts.append(gaps * (_PATCHES / len(gaps) ** 0.5))
         if found.subject is not None:
             parts.append(self._depth * (found.subject - self.subject)[0] / (self.subject.norm() + 1e-3))
         if found.activity is not None and wanted.activity is not None:
@@ -207,10 +202,9 @@ class View:
         def mean(parts: Sequence[Any]) -> Any:
             return None if parts[0] is None else sum(map(operator.mul, shares, parts)) / sum(shares)
 
-        moments, patches, subjects, activities = zip(*windows, strict=True)
+        moments, subjects, activities = zip(*windows, strict=True)
         return _Statistics(
             [Moments.pooled(level, shares) for level in zip(*moments, strict=True)],
-            Patches(mean([each.quantiles for each in patches]), COARSE),
             mean(subjects),
             mean(activities),
         )
@@ -219,7 +213,7 @@ class View:
     def _patches(self) -> Patches:
         color, weight = (self._photo.color / self._glow)[None], self._photo.weight
         shown = None if weight is None else self._scaled(weight[None])[0][1]
-        return patches_of(self._scaled(color)[0][1], _FINE, shown)
+        return patches_of(self._scaled(color)[0][1], _FINE if self._network is None else COARSE, shown)
 
 
 def _mean_of(features: Tensor, shown: Tensor | None) -> Tensor:

@@ -47,12 +47,9 @@ class Patches:
 
     def distance(self, wanted: "Patches") -> Tensor:
         """``(B,)``: the mean gap between quantiles, in units of the contrast of ``wanted``."""
-        return self.gaps(wanted).abs().mean((1, 2, 3))
-
-    def gaps(self, wanted: "Patches") -> Tensor:
-        """Between each pair of quantiles, in those units."""
-        contrast = (wanted.quantiles.var(-1, keepdim=True) + _FAINT**2).sqrt()
-        return 2 * (self.quantiles - wanted.quantiles) / (contrast + contrast.mean(-2, keepdim=True))
+        gaps = (self.quantiles - wanted.quantiles).abs().mean(-1)
+        contrast = (wanted.quantiles.var(-1) + _FAINT**2).sqrt()
+        return (2 * gaps / (contrast + contrast.mean(-1, keepdim=True))).mean((1, 2))
 
 
 def _sample(images: Tensor, weight: Tensor | None, places: int) -> Tensor:
