@@ -15,7 +15,7 @@ from shaderfit.materials.layouts import located
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.pieces import pieces_of
-from shaderfit.materials.priors import Priors
+from shaderfit.materials.priors import Priors, Relief
 from shaderfit.materials.shading import with_tilt
 from shaderfit.materials.start import Starter
 from shaderfit.materials.stones import Guess, Stones
@@ -122,7 +122,7 @@ def test_dark_joints_do_not_make_smooth_tiles_bumpy():
         Priors(picture, design.relief).errors(start.maps._replace(height=each), near, start.joint)[0][:3]
         for each in (start.maps.height, start.maps.height + bumps)
     )
-    assert shading.mean_tilt(design.relief.gentlest * picture.rows) < 0.25 * picture.tilt
+    assert shading.mean_tilt(design.relief.height * picture.rows) < 0.25 * picture.tilt
     assert own.abs().max() < 0.05 and bumpy[0] > 0.2
 
 
@@ -131,7 +131,7 @@ def test_ridges_that_the_sun_cannot_show_are_no_free_way_to_the_tilt():
     near, height = Objective(picture, None).near, picture.maps.height
     ridges = with_tilt(height[:, SIDE // 2, None].expand_as(height) * SIDE, picture.tilt) / SIDE
     own, ridged = (
-        Priors(picture).errors(picture.maps._replace(height=each), near)[0].square().sum()
+        Priors(picture, Relief(height)).errors(picture.maps._replace(height=each), near)[0].square().sum()
         for each in (height, ridges)
     )
     assert ridged > own + 0.3

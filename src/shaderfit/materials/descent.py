@@ -1,12 +1,11 @@
 """Adam on a vector of numbers, down the objective's views in turn."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..fitting.solvers.descent import adam_direction
 from .views import View
@@ -54,9 +53,22 @@ class Descent:
 
     def _error(self, view: View, now: Tensor) -> Tensor:
         """An estimate of the mean residuals over all windows. The view's own come first."""
-        variety = functional.pad(view.variety, (0, len(now) - view.variety.shape[1]))
-        along = variety @ now
+        variety, own = view.variety, slice(view.variety.shape[1])
+        along = variety @ now[own]
         recent, earlier = self.recent.get(view, (now, along / 2))
-        recent = now.lerp(recent, _MEMORY)
-        self.recent[view] = recent, along.lerp(earlier, _LONG_MEMORY)
-        return recent + (earlier - variety @ recent) @ variety
+        error = now.lerp(recent, _MEMORY)
+        self.recent[view] = error.clone(), along.lerp(earlier, _LONG_MEMORY)
+        error[own] += (earlier - variety @ error[own]) @ variety
+        return error
+
+
+def mean_loss(
+    errors: Callable[[View, int], tuple[Tensor, Tensor]], views: Sequence[View], windows: int
+) -> float:
+    """Over some views, each with the mean residuals of so many windows."""
+    total = 0.0
+    for view in views:
+        found = [errors(view, 3 * turn) for turn in range(windows)]
+        residuals, others = (torch.stack(part).mean(0) for part in zip(*found, strict=True))
+        total += float(residuals @ residuals + others)
+    return total / len(views)

@@ -11,6 +11,7 @@ from ..fitting.filters import halve
 from ..fitting.model.lighting import Light, Maps
 from ..fitting.target import Target
 from .planes import Sheet
+from .shading import evidence_of
 from .spectrum import Array, Bands
 
 # The pixels between the points of a sparse sheet: no whole number, so that they fall in step with no pattern.
@@ -84,6 +85,11 @@ class Picture:
     def contrast(self) -> float:
         """The deviation of the evenly lit lightness, at half the working size."""
         return float(halve(self.even).mean(0)[halve(1.0 * self.shown) > 0].std())
+
+    @cached_property
+    def evident_tilt(self) -> float:
+        """What the shading alone suggests, without a flash's highlight or a map."""
+        return evidence_of(self.even).tilt
 
     @cached_property
     def bands(self) -> Bands:

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..fitting.filters import halve
+from ..fitting.filters import erode, halve
 from ..fitting.model.lighting import Light, Maps, slopes
 from .picture import Picture
-from .shading import unshaded
+from .shading import tilt_of, unshaded
 from .views import View
 
 # The weights of the logs of the errors in the tilts of the grain, the bumps and the hills, where the height
@@ -27,25 +27,25 @@ _DARK_IS_LOW = 0.045
 
 @dataclass(frozen=True, eq=False)
 class Relief:
-    """Two heights ``(1, H, W)``, between whose slopes the surface's own lie.
+    """A height ``(1, H, W)`` with the surface's slopes, or two between whose slopes they lie.
 
     With ``joint``, the joints' share of each pixel of the second, only the pieces' faces count.
     """
 
-    gentlest: Tensor
-    steepest: Tensor
+    height: Tensor
+    other: Tensor | None = None
     joint: Tensor | None = None
 
 
 class Priors:
     """Keeps a window's slopes and its albedo's contrast near what the evidence says."""
 
-    def __init__(self, picture: Picture, relief: Relief | None = None) -> None:
-        relief = relief or Relief(picture.maps.height, picture.maps.height)
+    def __init__(self, picture: Picture, relief: Relief) -> None:
         self._picture, self._on_faces = picture, relief.joint is not None
         self._given = given = "height" in picture.given
-        ends = self._measured(relief.gentlest, None), self._measured(relief.steepest, relief.joint)
-        self._low, self._high = torch.minimum(*ends), torch.maximum(*ends)
+        one = self._measured(relief.height, None)
+        other = one if relief.other is None else self._measured(relief.other, relief.joint)
+        self._low, self._high = torch.minimum(one, other), torch.maximum(one, other)
         self._weights = self._low.new_tensor([*(_GIVEN_TILTS if given else _TILTS), *[_LEANING] * 4])
         if not given:
             # Under soft light, hills cost nothing and show nothing, so they would grow without bound.
@@ -76,7 +76,7 @@ class Priors:
         hills = _smoothed(bumps, 5)
         if not self._given:
             grain, bumps = grain - _smoothed(grain, 21), bumps - hills
-        tilts = [(band.square().sum(0) + 1e-10).sqrt().atan().mean() for band in (grain, bumps, hills)]
+        tilts = [tilt_of(band) for band in (grain, bumps, hills)]
         return torch.cat([(torch.stack(tilts) / share + _LEVEL).log(), _leaning(grain), _leaning(bumps)])
 
     def _unlike_lightness(self, maps: Maps, joint: Tensor | None) -> Tensor:
@@ -93,7 +93,7 @@ class Priors:
 
 def inner(share: Tensor) -> Tensor:
     """A share ``(H, W)`` without the three pixels along its outline and the picture's border."""
-    return functional.pad(-functional.max_pool2d(-share[None], 7, 1)[0], (3,) * 4)
+    return functional.pad(erode(share[None], 3)[0, 3:-3, 3:-3], (3,) * 4)
 
 
 def _faces(joint: Tensor) -> Tensor:

@@ -14,11 +14,11 @@ from ..fitting.model.space import Array, Axis
 from ..fitting.monitor import Monitor
 from ..fitting.problem import Problem, Solution
 from ..shader import Shader
-from .descent import Descent
+from .descent import Descent, mean_loss
 from .findings import findings
 from .objective import Objective, chosen_network
 from .preparation import prepare
-from .priors import Priors
+from .priors import Priors, Relief
 from .views import View
 from .windows import window_of
 from .writer import MARK
@@ -44,10 +44,9 @@ def refit_material(problem: Problem, monitor: Monitor) -> Solution:
     space = refit.space
     refit.offer(space.start)
     monitor.stage("structure", 0.05)
-    composed = space.encode({axis.name: axis.param.default for axis in space.axes} | _tiled(problem))
     placing = np.array([axis.param.group == "Structure" or axis.name == "scale" for axis in space.axes], bool)
     for axes in (placing, ~placing):
-        refit.offer(np.where(axes, composed, refit.best))
+        refit.offer(np.where(axes, refit.composed, refit.best))
     if space.dim:
         refit.descend()
     assert monitor.best is not None
@@ -70,7 +69,9 @@ class _Refit:
         if not baked:
             self._notes += tuple(findings(self._prepared, self._picture.light, problem.target.colored))
         self._objective = Objective(self._picture, network)
-        self._priors = Priors(self._picture)
+        defaults = {axis.name: axis.param.default for axis in self.space.axes}
+        self.composed = self.space.encode(defaults | _tiled(problem))
+        self._priors = Priors(self._picture, self._relief())
         self.best, self._least = self.space.start, math.inf
 
     @torch.no_grad()
@@ -78,11 +79,8 @@ class _Refit:
         """Make a point the answer if its loss is less."""
         if self._least < math.inf and np.allclose(x, self.best):
             return
-        generator, loss, objective = np.random.default_rng(0), 0.0, self._objective
-        for view in (objective.far, objective.near):
-            errors = [self._errors(x, view, 3 * turn, generator) for turn in range(3)]
-            residuals, others = (torch.stack(part).mean(0) for part in zip(*errors, strict=True))
-            loss += float(residuals @ residuals + others) / 2
+        objective, generator = self._objective, np.random.default_rng(0)
+        loss = mean_loss(partial(self._errors, x, generator=generator), (objective.far, objective.near), 3)
         if not loss < self._least and self._least < math.inf:
             self._monitor.tick()
             return
@@ -114,6 +112,16 @@ class _Refit:
             descent.step(partial(self._errors, view=view, turn=turn, generator=generator), view, step / STEPS)
             if (STEPS - 1 - step) % _OFFER_EVERY == 0:
                 self.offer(space.confine(descent.x.cpu().double().numpy()))
+
+    @torch.no_grad()
+    def _relief(self) -> Relief:
+        """Joints' lines raise the picture's estimate, so pieces may also stay as they were composed."""
+        height = self._picture.maps.height
+        if "joint_width" not in self._problem.shader.params or "height" in self._picture.given:
+            return Relief(height)
+        return Relief(
+            height, self._maps(self.composed, self._objective.near, np.random.default_rng(0)).height
+        )
 
     def _unit(self, axis: Axis) -> float:
         """What the target does not show is left alone, since Adam would follow even the faintest slope."""

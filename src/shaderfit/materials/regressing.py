@@ -9,7 +9,7 @@ from torch import Tensor
 
 from .fields import Catalogue
 from .mixing import lay_bevels
-from .model import Material, Sum
+from .model import Material, Sum, source
 from .picture import Picture
 from .pieces import Pieces, piece_means, regression
 from .spectrum import Array
@@ -95,3 +95,8 @@ class Noises:
         bands = self._picture.bands
         strengths = bands.strengths(self._spectra, bands(plane[None])).tolist()
         return Sum({f"{name}.{channel}": each for name, each in zip(self.sizes, strengths, strict=True)})
+
+    def sized(self, each: Sum, low: float, high: float) -> Sum:
+        """Its terms of noise whose size in pixels lies between these."""
+        terms = each.terms.items()
+        return Sum({plane: w for plane, w in terms if low < self.sizes.get(source(plane), low) <= high})

@@ -137,7 +137,12 @@ def unshaded(lightness: Tensor, light: Light, tilt: float) -> Tensor:
 
 def mean_tilt(height: Tensor) -> Tensor:
     """Of a height ``(1, H, W)`` in pixels, in radians."""
-    return (slopes(height).square().sum(0) + 1e-10).sqrt().atan().mean()
+    return tilt_of(slopes(height))
+
+
+def tilt_of(rises: Tensor) -> Tensor:
+    """The mean angle of slopes ``(2, H, W)``."""
+    return (rises.square().sum(0) + 1e-10).sqrt().atan().mean()
 
 
 def with_tilt(height: Tensor, tilt: float) -> Tensor:

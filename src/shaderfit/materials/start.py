@@ -8,22 +8,19 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from ..fitting.model.lighting import Light, Window, slopes
-from .depths import guessed_depth, guessed_relief, softened
+from ..fitting.model.lighting import Window, slopes
+from .depths import guessed_depth, softened
 from .design import Design, floors_of, joints_of, opened, piecewise, unit_sizes
-from .faces import face_height
 from .fields import Catalogue
+from .heights import heights_of
 from .mixing import basis, lay_bevels, mixed
-from .model import CHANNELS, GRAIN, NOTHING, Mark, Material, Substance, Sum, source, with_sums
+from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum
 from .picture import Picture
 from .pieces import Pieces, hides_joints, is_fringe
 from .planes import BEVELS, Sheet
-from .priors import Relief
 from .regions import regions
 from .regressing import UNIFORM, Noises, Parts, Splitter
-from .shading import height_from, mean_tilt
 from .spectrum import Grain
 from .unknowns import Units
 from .writer import MICRO
@@ -46,18 +43,12 @@ _HINTS = (
 # The deviations of a mark's level that come from its hint and from each random weight, which lets gradients
 # find the planes that help; and the deviation of a substance's level.
 _HINT, _JITTER, _CRISP = 1.4, 0.2, 6.0
-# Noise broader than this many pixels goes into the ground, and noise finer than that lies on the joints too.
-_BROAD, _FINE = 20.0, 14.0
+# Noise finer than this many pixels lies on the joints too.
+_FINE = 14.0
 # Pieces that were laid are nearly level, so training slants and lifts them this many times more slowly.
 _SLANTS, _LAID_LEVEL = ("form.x", "form.y", "form.z", "tones.x", "tones.y", "tones.z", "tones.w"), 2.5
 # The share of one octave's grain that the next finer one starts with.
 _FINER = 0.6
-# The factors on the noise in the height among which the start looks for the picture's tilt.
-_GAINS = (0.25, 0.35, 0.5, 0.65, 0.8, 1.0, 1.3, 1.7)
-# How many times the tilt may differ from an estimate that pieces put in doubt.
-_DOUBTED = 1.7
-# Light and dark alike lie low in some materials, so a height starts only this much like the lightness.
-_DARK_IS_LOW = 0.6
 
 
 class Starter:
@@ -81,7 +72,7 @@ class Starter:
         poster = sum((region * lightness[region].mean() for region in found), 0 * lightness)
         poster = poster.where(torch.stack(found).any(0), lightness) + 0.01
         self._tone = self._split(lightness / poster - 1, self._faces)
-        self._face_height = face_height(picture, pieces, self._split)
+        self._heights = heights_of(picture, pieces, self._split)
         self._noises: Noises = like._noises if like else Noises(picture, pieces, self._catalogue(poster))
         self.catalogue = self._noises.catalogue
 
@@ -118,7 +109,7 @@ class Starter:
                 plane: _LAID_LEVEL * max(steepness[plane], self._deviations[plane] / 16) for plane in _SLANTS
             }
 
-        relief, ground, bumps = self._heights()
+        relief, ground, bumps = self._heights.sums(self._noises, self._tone.rest)
         substances, where = tuple(self._substances(bumps, sketch)), list(self._regions)
         if structure is not None and pieces is not None:
             structure = replace(structure, relief=relief)
@@ -130,7 +121,7 @@ class Starter:
         material = replace(material, substances=substances, structure=structure, ground=ground, contrast=calm)
         if not self._located:
             material = softened(material, picture, picture.sheet(self._seed, (128, 128), 0.5))
-        material = self._levelled(material, close)
+        material = self._exposed(self._heights.tilted(material, close), close)
         sizes, floors = [float(region.sum()) for region in self._regions], floors_of(material, picture)
         if not sketch:
             material = opened(_carried_on(material), picture, self._deviations)
@@ -141,24 +132,11 @@ class Starter:
             tuple(size / below for size, below in zip(sizes, itertools.accumulate(sizes), strict=True))[1:],
             tuple(self._albedo[:, region].T[:: max(1, int(region.sum()) // 400)] for region in where),
             pieces,
-            self._relief(material, close),
+            self._heights.held(material, close, self.catalogue.is_grained),
             floors,
             joints_of(floors, picture, pieces),
             tuple(each for each in offered if each.name in MICRO),
         )
-
-    def _relief(self, material: Material, close: Sheet) -> Relief:
-        """The picture's estimate knows nothing of pieces: lines raise it, and round stones hardly do."""
-        picture, height, structure = self._picture, self._picture.maps.height, material.structure
-        if self._face_height is not None:
-            start = mixed(material, close)
-            return Relief(self._face_height, start.maps.height, start.joint)
-        if "height" in picture.given or (structure is None and not self.catalogue.is_grained):
-            return Relief(height, height)
-        if structure is None:
-            # A grain is easily taken for the sun's side, and the estimate then has none.
-            return Relief(height, height_from(picture.even, Light(), picture.tilt) / picture.rows)
-        return Relief(height / _DOUBTED**self._located, height * _DOUBTED**structure.is_heap)
 
     def _catalogue(self, poster: Tensor) -> Catalogue:
         picture, kind = self._picture, None if self._pieces is None else self._pieces.layout.kind
@@ -175,32 +153,6 @@ class Starter:
         if not self._located:
             spread, rest = float(rest.std()) * by_piece**0.5, rest * (1 - by_piece) ** 0.5
         return parts.follows + self._noises.like(rest, channel) + Sum({f"tones.{channel}": UNIFORM * spread})
-
-    def _sized(self, each: Sum, low: float, high: float) -> Sum:
-        """Its terms of noise whose size in pixels lies between these."""
-        sizes = self._noises.sizes
-        return Sum(
-            {plane: w for plane, w in each.terms.items() if low < sizes.get(source(plane), low) <= high}
-        )
-
-    def _heights(self) -> tuple[Sum, Sum, Sum]:
-        """The pieces' relief, the ground, and the substances' own bumps."""
-        picture, pieces, given = self._picture, self._pieces, "height" in self._picture.given
-        parts, like = self._split(100 * picture.maps.height[0], picture.shown), _DARK_IS_LOW
-        if given:
-            like = float(functional.cosine_similarity(_fine(parts.rest), _fine(self._tone.rest), 0))
-        noise = self._noises.like(
-            parts.rest if self._face_height is None else 100 * self._face_height[0], "x"
-        )
-        other = Sum({f"{source(plane)}.y": weight for plane, weight in noise.terms.items()})
-        noise = noise * like + other * math.sqrt(max(1 - like**2, 0.0))
-        # Without the sun, what follows the pieces in the estimate is their paint, and their joints' fringes.
-        relief = NOTHING if self._face_height is not None and not picture.is_sunny else parts.follows
-        relief += Sum({"tones.z": UNIFORM * parts.spread * (1.0 if given else 0.2)})
-        if pieces is not None and pieces.joints is not None and not (given and self._located):
-            # Joints lie low whatever their colour, which shading alone may take the wrong way.
-            relief = relief.without(BEVELS) + guessed_relief(picture, pieces)
-        return relief, self._sized(noise, _BROAD, math.inf), self._sized(noise, 0.0, _BROAD)
 
     def _substances(self, bumps: Sum, sketch: bool) -> Iterator[Substance]:
         maps, generator = self._picture.maps, np.random.default_rng(self._seed)
@@ -278,26 +230,16 @@ class Starter:
         return Substance(
             "joint",
             tuple(self._albedo[:, joints].mean(1).clamp(min=0.01).tolist()),
-            tone=self._sized(base.tone, 0.0, _FINE),
+            tone=self._noises.sized(base.tone, 0.0, _FINE),
             rise=-0.4 * guessed_depth(self._picture, pieces),
-            height=self._sized(base.height, 0.0, _FINE),
+            height=self._noises.sized(base.height, 0.0, _FINE),
             roughness=Sum({}, roughness if "roughness" in self._picture.given else max(roughness, 0.8)),
             metalness=float(maps.metalness[0, joints].mean()),
         )
 
-    def _levelled(self, material: Material, close: Sheet) -> Material:
-        """With the picture's tilt and mean colour, which a fit that is cut short would keep."""
-
-        def scaled(gain: float) -> Material:
-            return with_sums(material, lambda each, step: each * gain if step.unit == "height" else each)
-
+    def _exposed(self, material: Material, close: Sheet) -> Material:
+        """With the picture's mean colour, which a fit that is cut short would keep."""
         picture = self._picture
-        if self._face_height is None:
-            fixed, whole = (mixed(scaled(gain), close).maps.height * picture.rows for gain in (0.0, 1.0))
-            # Dark joints raise the estimate, though the faces between them may be smooth.
-            gains = [gain for gain in _GAINS if gain < 1 or not self._located or "height" in picture.given]
-            errors = {g: abs(float(mean_tilt(torch.lerp(fixed, whole, g))) - picture.tilt) for g in gains}
-            material = scaled(min(errors, key=errors.__getitem__))
         wanted = self._albedo[:, picture.shown].mean(1)
         if picture.light.shades and not picture.light.flash:
             maps = mixed(material, close).maps
@@ -331,7 +273,3 @@ def _carried_on(material: Material) -> Material:
 
 def _by_plane(planes: Sequence[str], variances: Tensor) -> dict[str, float]:
     return dict(zip(planes, variances.sqrt().clamp(min=1e-4).tolist(), strict=True))
-
-
-def _fine(plane: Tensor) -> Tensor:
-    return (plane - functional.avg_pool2d(plane[None], 9, 1, 4, count_include_pad=False)[0]).flatten()

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..fitting.model.lighting import Light, Maps
-from .descent import Descent
+from .descent import Descent, mean_loss
 from .design import Design
 from .mixing import basis
 from .model import Material
@@ -85,12 +85,8 @@ class Trainer:
     @torch.no_grad()
     def loss(self, windows: int = 1) -> float:
         """The mean loss far and near, on windows that are the same for every design."""
-        generator, total = np.random.default_rng(0), 0.0
-        for view in (self._objective.quick, self._objective.near):
-            errors = [self._errors(self._descent.x, view, 3 * turn, generator) for turn in range(windows)]
-            residuals, others = (torch.stack(part).mean(0) for part in zip(*errors, strict=True))
-            total += float(residuals @ residuals + others) / 2
-        return total
+        errors = partial(self._errors, self._descent.x, generator=np.random.default_rng(0))
+        return mean_loss(errors, (self._objective.quick, self._objective.near), windows)
 
     @torch.no_grad()
     def overview(self) -> Maps:

@@ -2,10 +2,9 @@
 
 import itertools
 import math
-import operator
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from torch.nn import functional
 
 from ..fitting.filters import halve, principal_axes
 from ..fitting.losses import PATCH_SHARE
-from ..fitting.losses.moments import Moments
+from ..fitting.losses.moments import Moments, weighted_mean
 from ..fitting.losses.network import Network
 from ..fitting.losses.patches import Patches, Slicing
 from ..fitting.model.lighting import Light, Maps, Window
@@ -85,10 +84,11 @@ class View:
 
     def compare(self, image: Tensor) -> tuple[Tensor, Tensor]:
         """How the network's statistics of a window differ from the target's, and the loss of its patches."""
-        loss = Patches.of(self._scaled(image[None])[0][1], self._patches.slicing).distance(self._patches)[0]
+        scaled = self._scaled(image[None])
+        loss = Patches.of(scaled[0], self._patches.slicing).distance(self._patches)[0]
         if self._network is None:
             return image.new_zeros(0), loss
-        return self._residuals(self._measured(image)), PATCH_SHARE * loss
+        return self._residuals(self._measured(scaled)), PATCH_SHARE * loss
 
     @cached_property
     def variety(self) -> Tensor:
@@ -100,15 +100,15 @@ class View:
         variances, axes = principal_axes(gaps @ gaps.T)
         return (axes * (variances.clamp(min=0) + _ALIKE).rsqrt()).T[1:] @ gaps
 
-    def _measured(self, image: Tensor, shown: Tensor | None = None) -> _Statistics:
+    def _measured(self, scaled: Sequence[Tensor], shown: Tensor | None = None) -> _Statistics:
         assert self._network is not None
-        scaled, moments, subject = self._scaled(image[None]), [], None
-        for index, (_, picture) in enumerate(scaled):
+        moments, subject = [], None
+        for index, picture in enumerate(scaled):
             deep = index == 0 and self._depth > 0
             features = self._network(picture, stages=3 + deep)
             subject = _mean_of(features.pop(), shown) if deep else subject
             moments.append(Moments.of_features(features, shown))
-        grain = activity(image, None if shown is None else shown[0]) if self._is_near else None
+        grain = activity(scaled[0][0], None if shown is None else shown[0]) if self._is_near else None
         return _Statistics(moments, subject, grain)
 
     def _residuals(self, found: _Statistics) -> Tensor:
@@ -150,11 +150,12 @@ class View:
     def _crop(self, planes: Tensor, place: Window) -> Tensor:
         return planes[..., place.top : place.top + self.size[1], place.left : place.left + self.size[0]]
 
-    def _scaled(self, images: Tensor) -> list[tuple[float, Tensor]]:
+    def _scaled(self, images: Tensor) -> list[Tensor]:
+        """At each level that has a weight."""
         scaled = []
         for level, weight in enumerate(self._levels):
             images = halve(images) if level else images
-            scaled += [(weight, images)] * bool(weight)
+            scaled += [images] * bool(weight)
         return scaled
 
     @cached_property
@@ -192,28 +193,22 @@ class View:
         for place in self.places:
             shown = None if weight is None else self._crop(weight[None], place)
             share = 1.0 if shown is None else float(shown.mean()) ** 2 + 1e-9
-            windows.append((self._measured(self._crop(color, place), shown), share))
+            windows.append((self._measured(self._scaled(self._crop(color, place)[None]), shown), share))
         return windows
 
     @cached_property
     def _wanted(self) -> _Statistics:
         windows, shares = zip(*self._windows, strict=True)
-
-        def mean(parts: Sequence[Any]) -> Any:
-            return None if parts[0] is None else sum(map(operator.mul, shares, parts)) / sum(shares)
-
-        moments, subjects, activities = zip(*windows, strict=True)
-        return _Statistics(
-            [Moments.pooled(level, shares) for level in zip(*moments, strict=True)],
-            mean(subjects),
-            mean(activities),
-        )
+        moments, *others = zip(*windows, strict=True)
+        subject, grain = (None if each[0] is None else weighted_mean(each, shares) for each in others)
+        levels = [Moments.pooled(level, shares) for level in zip(*moments, strict=True)]
+        return _Statistics(levels, subject, grain)
 
     @cached_property
     def _patches(self) -> Patches:
         color, weight = (self._photo.color / self._glow)[None], self._photo.weight
-        shown = None if weight is None else self._scaled(weight[None])[0][1]
-        return patches_of(self._scaled(color)[0][1], _FINE if self._network is None else COARSE, shown)
+        shown = None if weight is None else self._scaled(weight[None])[0]
+        return patches_of(self._scaled(color)[0], _FINE if self._network is None else COARSE, shown)
 
 
 def _mean_of(features: Tensor, shown: Tensor | None) -> Tensor:

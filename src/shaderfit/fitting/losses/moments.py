@@ -53,12 +53,11 @@ class Moments:
     @classmethod
     def pooled(cls, parts: Sequence["Moments"], shares: Sequence[float]) -> "Moments":
         """The moments of several pictures taken together."""
-
-        def mix(layers: Sequence[Tensor]) -> Tensor:
-            return torch.stack([s / sum(shares) * x for s, x in zip(shares, layers, strict=True)]).sum(0)
-
-        means = tuple(map(mix, zip(*(part.means for part in parts), strict=True)))
-        return cls(means, tuple(map(mix, zip(*(part.products for part in parts), strict=True))))
+        means, products = (
+            tuple(weighted_mean(layers, shares) for layers in zip(*each, strict=True))
+            for each in ([part.means for part in parts], [part.products for part in parts])
+        )
+        return cls(means, products)
 
     def residuals(self, wanted: "Moments", part: bool = False) -> Tensor:
         """``(B, N)``, whose squared length is the distance from ``wanted``, relative to its size.
@@ -109,6 +108,10 @@ class _Plain(torch.autograd.Function):
         (flat,), (mean, product) = context.saved_tensors, gradients
         share = 1 / flat.shape[1]
         return torch.baddbmm(mean[:, None], flat, product + product.mT, beta=share, alpha=share)
+
+
+def weighted_mean(parts: Sequence[Tensor], shares: Sequence[float]) -> Tensor:
+    return torch.stack([share / sum(shares) * part for share, part in zip(shares, parts, strict=True)]).sum(0)
 
 
 def _outer(vectors: Tensor) -> Tensor:

@@ -52,13 +52,13 @@ def fit_flash(target: Target) -> Flash:
     # The material's own variation between neighbouring blocks is the noise of this fit.
     noise = float(np.abs(seen - ndimage.median_filter(seen, (1, 5, 5))).mean()) + 0.004
 
-    def drawn(values: Array) -> Array:
+    def drawn(values: Array, gloss: float = 1.0) -> Array:
         across, up, roughness, glare, vignette, ramp_x, ramp_y, *albedo = values
         squared = 1 / (1 + ((x - across) * stretch[0]) ** 2 + ((y - up) * stretch[1]) ** 2)
         flashed = _SHARE * (1 + (stretch**2).sum() / 2) * squared**1.5
         lobe = roughness**4 / (squared * (roughness**4 - 1) + 1) ** 2 / (4 * squared)
         diffuse = np.array(albedo)[:, None, None] * (flashed + 1 - _SHARE)
-        radiance = diffuse + math.exp(glare) * REFLECTANCE * (flashed * lobe + (1 - _SHARE) / 2)
+        radiance = diffuse + gloss * math.exp(glare) * REFLECTANCE * (flashed * lobe + (1 - _SHARE) / 2)
         gain = np.exp(vignette * (x * x + y * y - 2 / 3) + ramp_x * x + ramp_y * y)
         return np.asarray(np.minimum((1.045 * radiance ** (1 / 2.35) - 0.045) * gain, 1.0))
 
@@ -90,9 +90,8 @@ def fit_flash(target: Target) -> Flash:
 
     # Any uneven light has ramps, so the flash must explain more than they do.
     ramps = np.stack([term.ravel() for term in np.broadcast_arrays(1.0, x, y)], 1) * trust.reshape(-1, 1)
-    matt = np.where(np.arange(len(best)) == 3, -30.0, best)
     plain, unlit, left = (
-        ((seen - model).mean(0) * trust).ravel() for model in (0.0, drawn(matt), drawn(best))
+        ((seen - model).mean(0) * trust).ravel() for model in (0.0, drawn(best, gloss=0.0), drawn(best))
     )
     plain = plain - ramps @ np.linalg.lstsq(ramps, plain)[0]
 

@@ -10,11 +10,12 @@ vec4 tufts(vec2 p, mat2 shape, vec2 across, float swing, float fray, float drop,
     vec2 at = g.cells * p, home = floor(at);
     float right = step(at.y - home.y, at.x - home.x), flow = swing * noise(p, 0.25 * shape, salt + 1).x;
     vec4 top = vec4(0.0, 0.0, 0.0, 1e-9);
+    mat2 waves = mat2(across.x, -across.y, across.yx) * inverse(g.cells);
     for (int i = 0; i < 3; i++) {
         vec2 cell = home + (i == 1 ? vec2(right, 1.0 - right) : vec2(0.5 * float(i))), from = at - cell;
         vec4 r = random(cell, g, salt);
         float near = max(1.0 - 1.333 * (dot(from, from) - from.x * from.y), 0.0), turn = flow + fray * r.x;
-        vec2 q = mat2(across.x, -across.y, across.yx) * inverse(g.cells) * from;
+        vec2 q = waves * from;
         float phase = 6.2832 * (q.x * cos(turn) + q.y * sin(turn) + r.y), lock = sin(phase);
         float hairs = fade.y * sin((2.6 + 0.4 * r.z) * phase) + fade.z * sin((4.7 + 0.6 * r.w) * phase + 2.0 * lock);
         float level = near + 0.15 * (lock + r.z) + 0.06 * hairs;
