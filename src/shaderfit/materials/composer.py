@@ -6,7 +6,6 @@ from dataclasses import asdict, replace
 import numpy as np
 import torch
 
-from ..fitting.losses.network import quickest_dtype
 from ..fitting.model.lighting import Light
 from ..fitting.model.space import Space
 from ..fitting.monitor import Monitor, Stop
@@ -22,8 +21,8 @@ from .objective import Objective, chosen_network
 from .preparation import prepare
 from .training import Trainer
 
-# The steps of training, which take most of the time, and their share on a CPU that lacks bfloat16.
-STEPS, _IN_FLOAT32 = 370, 0.72
+# The steps of training, which take most of the time. More lower the loss, but give no better likeness.
+STEPS = 220
 # The steps that each design gets before the best goes on alone.
 TRIAL = 12
 # When, as shares of the training, the material is pruned, and from when it is trained as written.
@@ -82,8 +81,7 @@ class _Composer:
         self._picture = self._prepared.picture
         network, self._notes = chosen_network(options.loss, device)
         self._objective = Objective(self._picture, network)
-        slow = device.type == "cpu" and quickest_dtype(device) == torch.float32
-        self._steps, self._pruned = round(STEPS * (_IN_FLOAT32 if slow else 1)), 0
+        self._pruned = 0
         mean = self._picture.even[:, self._picture.shown].mean(1)
         self._draft = Shader(_DRAFT.format(*mean.tolist()), name="material")
         self.leader: Trainer | None = None
@@ -98,7 +96,7 @@ class _Composer:
         for design in candidates.entrants(self._has_time_to_race):
             trainer = Trainer(design, self._objective, seed)
             while trainer.steps < TRIAL and self._has_time_to_race():
-                trainer.step(trainer.steps / self._steps)
+                trainer.step(trainer.steps / STEPS)
             subject = self._objective.glance(trainer.overview(), trainer.light)[1]
             loss = trainer.loss(2) * _handicap(trainer) + subject
             if design.pieces is None and loss > _HOPELESS * least:
@@ -112,12 +110,12 @@ class _Composer:
     def train(self) -> None:
         trainer, written = self.leader, False
         assert trainer is not None
-        began, first = self._spent(), trainer.steps / self._steps
+        began, first = self._spent(), trainer.steps / STEPS
         while True:
             by_clock = first + (1 - first) * (self._spent() - began) / max(_TRAINING_ENDS - began, 0.05)
-            progress = max(trainer.steps / self._steps, by_clock)
+            progress = max(trainer.steps / STEPS, by_clock)
             if progress >= 1:
-                self._monitor.hurried |= trainer.steps < self._steps
+                self._monitor.hurried |= trainer.steps < STEPS
                 return
             self._monitor.stage("substances", 0.2 + 0.75 * progress)
             self._prune(trainer, progress)
@@ -138,7 +136,7 @@ class _Composer:
     def finish(self, trainer: Trainer) -> tuple[Problem, Solution]:
         """Write the shader, and make it the monitor's answer."""
         self._prune(trainer, 1.0)
-        material = finished(trainer.material, self._picture, trainer.design.octaves)
+        material = finished(trainer.material, self._picture, trainer.design)
         problem, solution = self._answer(Shader(writer.write(material), name="material"), trainer)
         notes = (*self._notes, *findings(self._prepared, trainer.light, self._target.colored))
         solution = replace(solution, material=asdict(material), notes=notes)

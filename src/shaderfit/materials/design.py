@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from torch import Tensor
 
 from .joints import Joints
-from .model import Field, Material, Substance, Sum, source, with_sums
+from .model import GRAIN, Field, Material, Step, Substance, Sum, source, with_sums
 from .picture import Picture
 from .pieces import Pieces
 from .planes import BEVELS
@@ -22,22 +22,26 @@ _SHADED = 1.15
 # In widths of loose pieces: the broadest noise and the largest other feature that lie within one, and the
 # finest noise that takes in several.
 _MOTTLE, _SPECK, _REGION = 0.4, 0.12, 4.0
+# In pixels: the finest noise of which half shows, in a colour and in a slope. Creases are this much finer.
+_FINEST, _FINEST_RELIEF, _CREASED = 1.0, 2.1, 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     """Attributes:
     shares: The mean that each substance's mask should have, but for the base's.
-    palettes: Colours ``(N, 3)`` of each substance's own region, which its marks keep to.
+    regions: Where the picture shows each substance.
+    palettes: Colours ``(N, 3)`` of each region, which its substance's marks keep to.
     relief: What its slopes are held near.
     floors: The least relief that the pieces keep, with the least depth of their joints as its constant.
     joints: What else holds them, if they have any and no map shows it.
-    octaves: The noises that are finer than the working size.
+    octaves: The noises of every size.
     """
 
     material: Material
     units: Units
     shares: tuple[float, ...]
+    regions: tuple[Tensor, ...]
     palettes: tuple[Tensor, ...]
     pieces: Pieces | None
     relief: Relief
@@ -80,9 +84,38 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
     if (structure := material.structure) is not None:
         chipping = Sum({plane: 0.0 for plane in both.terms if plane not in BEVELS and structure.joint})
         structure = replace(structure, relief=structure.relief + shapes, chipping=chipping)
-    return replace(
+    material = replace(
         material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
     )
+    return _seamless(material)
+
+
+def _seamless(material: Material) -> Material:
+    """What starts anew in each piece would leave a seam along the middle of the joints."""
+    if (structure := material.structure) is None or not structure.is_jointed:
+        return material
+    own = {plane for each in material.fields if each.at == GRAIN for plane in each.planes}
+    joint = with_sums(structure.joint, lambda each, _: each.without(own))
+    return replace(material, structure=replace(structure, joint=joint), ground=material.ground.without(own))
+
+
+def resolved(material: Material) -> Material:
+    """Without the noise that the photograph's pixels hardly show.
+
+    Training would give it large weights, which come out in full as a harsh pattern in a larger render.
+    """
+    pixel, periods = material.pixel / material.zoom, dict[str, float]()
+    for each in material.fields:
+        if each.kind == "noise":
+            periods |= {
+                plane: each.size / pixel * (_CREASED if plane[-1] == "w" else 1) for plane in each.planes
+            }
+
+    def seen(each: Sum, step: Step) -> Sum:
+        least = _FINEST_RELIEF if step.unit == "height" else _FINEST
+        return each.without({plane for plane, size in periods.items() if size < least})
+
+    return with_sums(material, seen)
 
 
 def piecewise(material: Material) -> Material:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +11,10 @@ import torch
 from ..core.channels import DEPTH
 from ..fitting.filters import halve
 from ..fitting.model.lighting import slopes
+from .design import Design
+from .grain import grained
 from .mixing import Mixed, basis, lay_bevels, lay_corners, mixed
-from .model import Field, Mark, Material, Step, Substance, Sum, source, sums, with_sums
+from .model import Mark, Material, Step, Substance, Sum, sums, with_sums
 from .naming import names_of
 from .picture import Picture
 from .planes import BEVELS, Sheet
@@ -24,8 +26,6 @@ _POINTS = 192
 _DISTANCES = (3.0, 9.0, 27.0, 81.0)
 # Beside a mask's error at each point, how much the error of its mean counts.
 _OF_THE_MEAN = 30.0
-# Detail is invented until it fills a render of this many rows, each octave with this share of the last one's.
-_SHARP_UP_TO, _PERSISTENCE = 2048, 0.75
 # Nearly all heights lie within this of 0.5, which leaves room for `relief`.
 _HALF_RANGE = 0.33
 # Where no map says, what is dark is rougher by this share, since hollows hold dust.
@@ -39,8 +39,7 @@ _NOWHERE = -4.0
 
 
 @torch.no_grad()
-def finished(material: Material, picture: Picture, octaves: Sequence[Field]) -> Material:
-    """``octaves`` are the noises that the material could have, down to the finest."""
+def finished(material: Material, picture: Picture, design: Design) -> Material:
     material = _matched(_without_idle_marks(material).trimmed(), picture)
     sheet = picture.sparse_sheet(_POINTS)
     material = _centred(material, sheet)
@@ -58,7 +57,8 @@ def finished(material: Material, picture: Picture, octaves: Sequence[Field]) -> 
         replace(each, name=name) for each, name in zip(material.substances, names, strict=True)
     )
     material = with_sums(replace(material, substances=substances), lambda each, _: _ordered(each, deviations))
-    return replace(_sharpened(material, picture, octaves), folded=tuple(_folded(material, drawn, shares)))
+    material = grained(material, picture, design.octaves, design.regions)
+    return replace(material, folded=tuple(_folded(material, drawn, shares)))
 
 
 def _without_idle_marks(material: Material) -> Material:
@@ -269,41 +269,6 @@ def _ranged(material: Material, drawn: Mixed) -> Material:
     low, high = np.quantile(drawn.maps.height.cpu().numpy(), (0.0005, 0.9995)).tolist()
     depth = max(DEPTH, (high - low) / 2 / _HALF_RANGE)
     return replace(material, middle=50 * (low + high), depth=float(f"{depth:.2g}"))
-
-
-def _sharpened(material: Material, picture: Picture, octaves: Sequence[Field]) -> Material:
-    """With octaves finer than the photograph's, as strong in each sum as the finest that were seen."""
-    seen = 1.1 / (picture.rows * picture.zoom)
-    finer = [each for each in octaves if 1.1 / _SHARP_UP_TO < each.size <= seen]
-    sizes = {each.name: each.size for each in material.fields if each.kind == "noise"}
-    channels = itertools.cycle("xyz")
-
-    def carried_on(each: Sum, step: Step) -> Sum:
-        fine = [
-            weight
-            * (seen / sizes[source(plane)]) ** (1.0 if step.unit == "height" else 0.4)
-            * (0.55 if plane[-1] == "w" else 1)
-            for plane, weight in each.terms.items()
-            if sizes.get(source(plane), math.inf) < 9 * seen
-        ]
-        strength = math.hypot(*fine)
-        if step.unit in ("level", "outline") and each.terms:
-            strength = max(strength, 0.6)  # An outline frays.
-        if not strength or step.unit not in ("tone", "height", "level", "outline") or each in plain:
-            return each
-        channel = "x" if step.unit in ("tone", "height") else next(channels)
-        # A height that falls as fast as its octaves shrink keeps its slopes, so this lets them fade.
-        fall = _PERSISTENCE * (0.5 if step.unit == "height" else 1)
-        return each + Sum(
-            {f"{octave.name}.{channel}": strength * fall**index for index, octave in enumerate(finer, 1)}
-        )
-
-    plain = [
-        material.contrast,
-        material.ground,
-        *(mark.grain for each in material.all_substances() for mark in each.marks),
-    ]
-    return with_sums(replace(material, fields=(*material.fields, *finer)), carried_on).trimmed()
 
 
 def _folded(material: Material, drawn: Mixed, shares: Mapping[str, float]) -> Iterator[str]:

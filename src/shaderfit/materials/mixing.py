@@ -16,6 +16,9 @@ from .model import Material, Structure, Substance, sums
 from .planes import BEVELS, Sheet, shown
 from .unknowns import Units, Unknowns
 
+# What differs from a piece to its neighbour, and so fades towards the middle of the joint between them.
+_OWN = ("tones.x", "tones.y", "tones.z", "tones.w", "form.x", "form.y", "form.z")
+
 
 @dataclass(frozen=True)
 class Mixed:
@@ -74,6 +77,7 @@ class Mixer:
         )
         numbers = [index for index in unknowns.numbers if index is not None]
         self._numbers, self._number_indices = numbers, torch.tensor(numbers, dtype=torch.long, device=device)
+        self._own = [column for column, name in enumerate(planes) if name in _OWN]
         self._varies = [row for row, (each, _) in enumerate(unknowns.sums) if each.terms]
 
     def __call__(self, x: Tensor, stack: Tensor) -> Mixed:
@@ -87,8 +91,12 @@ class Mixer:
         joint = None
         if structure is not None:
             chipping = weights[structure.chipping, : self._count] @ planes  # type: ignore[index]
-            joint, bevels = _joints_and_bevels(structure, chipping, outline)
+            reach = _reach(structure, chipping)
+            joint, bevels = _joints_and_bevels(structure, reach, outline)
             rows = rows.addmm_(varying[:, self._count : -1], bevels)
+            if structure.is_jointed:
+                lost = (1 - outline[0] / (reach + 1e-4)).relu()
+                rows = rows.addmm_(varying[:, self._own], planes[self._own] * lost, alpha=-1)
         drawn = dict(enumerate(constants.unbind())) | dict(zip(self._varies, rows.unbind(), strict=True))
         material = self._unknowns.filled(numbers, drawn.__getitem__)
         return _blended(material, joint, size)
@@ -97,7 +105,7 @@ class Mixer:
 def lay_bevels(structure: Structure, sheet: Sheet) -> tuple[Tensor, Tensor]:
     """Draw the bevels on a sheet. Returns the joints' share of each pixel, and the bevels, both flat."""
     chipping, outline = sheet.total(structure.chipping).flatten(), sheet.drawn["outline"][:3].flatten(1)
-    joint, bevels = _joints_and_bevels(structure, chipping, outline)
+    joint, bevels = _joints_and_bevels(structure, _reach(structure, chipping), outline)
     sheet.drawn["bevel"] = bevels.view(3, sheet.height, sheet.width)
     return joint, bevels
 
@@ -105,9 +113,14 @@ def lay_bevels(structure: Structure, sheet: Sheet) -> tuple[Tensor, Tensor]:
 def lay_corners(structure: Structure, sheet: Sheet) -> None:
     """Let a far sheet's joints also take what the pieces' second sides cover, as the GLSL's do."""
     edge, blur = sheet.call(structure.field(), part=len(PIECE_PARTS))[:2]
-    reach = structure.joint_width * (0.5 + sheet.total(structure.chipping)).relu()
+    reach = _reach(structure, sheet.total(structure.chipping))
     bare = sheet.drawn["outline"][2]
     bare.copy_(bare.maximum(_line(edge, blur, reach, structure.softness)))
+
+
+def _reach(structure: Structure, chipping: Tensor) -> Tensor:
+    """Half the joint's width."""
+    return (0.5 + chipping).relu().mul(structure.joint_width)
 
 
 def _line(edge: Tensor, blur: Tensor, reach: Tensor, softness: Any) -> Tensor:
@@ -115,10 +128,9 @@ def _line(edge: Tensor, blur: Tensor, reach: Tensor, softness: Any) -> Tensor:
     return torch.sigmoid((reach - edge) * steep) - torch.sigmoid((-reach - edge) * steep)
 
 
-def _joints_and_bevels(structure: Structure, chipping: Tensor, outline: Tensor) -> tuple[Tensor, Tensor]:
+def _joints_and_bevels(structure: Structure, reach: Tensor, outline: Tensor) -> tuple[Tensor, Tensor]:
     """As the GLSL's ``joint_share`` and ``bevels``, from the pieces' edge, blur and bareness ``(3, N)``."""
     edge, blur, bare = outline
-    reach = structure.joint_width * (0.5 + chipping).relu()
     line = _line(edge, blur, reach, structure.softness)
     widths = _vector(structure.bevel_widths, edge)[:, None]
     wide = (widths * widths + 0.1 * blur * blur).rsqrt()
@@ -176,7 +188,7 @@ def _coat(
     substance: Any, share: Tensor, contrast: Tensor, colors: list[Tensor], shares: list[Tensor]
 ) -> tuple[Tensor, Tensor]:
     """Add its colours and their shares to the lists. Returns its height and its roughness."""
-    tone = contrast * substance.tone
+    tone = contrast * substance.tone + substance.grain
     height, through = substance.rise + contrast * substance.height, share + share * tone
     roughness = substance.roughness - substance.dust * tone
     for mark in reversed(substance.marks):

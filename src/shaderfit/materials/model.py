@@ -102,7 +102,7 @@ class Substance:
     Attributes:
         color: Its mean, in sRGB.
         ground: Its colour under its marks: a factor on ``color``, and how much redder and bluer it is.
-        tone: The relative change in its lightness.
+        tone, grain: Relative changes in its lightness. The second is as strong in calm parts as elsewhere.
         rise, height: Its mean height over the ground, and its own relief.
         dust: How much rougher it is where it is darker.
         level, follows: It covers what is under it where the first plus the second times the ground's height
@@ -127,6 +127,7 @@ class Substance:
     thresholds: tuple[float, ...] = ()
     widening: tuple[float, ...] = (0.0,) * 4
     over_joints: bool = False
+    grain: Annotated[Sum, Step("grain")] = NOTHING
 
 
 @dataclass(frozen=True)
@@ -185,6 +186,11 @@ class Structure:
     def is_heap(self) -> bool:
         """Whether it is a pile of stones, which bulge. Leaves have tips, and are thin."""
         return self.pieces.kind == "scatter" and "pointed" not in self.pieces.inputs
+
+    @property
+    def is_jointed(self) -> bool:
+        """Whether its pieces meet in the middle of a joint."""
+        return self.joint is not None and self.pieces.kind != "scatter"
 
     def field(self) -> Field:
         """``pieces`` at these counts."""

@@ -10,7 +10,7 @@ from torch.nn import functional
 from ..fitting.filters import erode, halve
 from ..fitting.model.lighting import Light, Maps, slopes
 from .picture import Picture
-from .shading import tilt_of, unshaded
+from .shading import STEEPEST, tilt_of, unshaded
 from .views import View
 
 # The weights of the logs of the errors in the tilts of the grain, the bumps and the hills, where the height
@@ -23,6 +23,9 @@ _LEVEL, _SUNNY_HILLS = 0.005, 2.0
 # The cost of a height that is unlike the albedo's lightness. Soft light doubles it, since paint would
 # otherwise draw the hollows.
 _DARK_IS_LOW = 0.045
+# Slopes from pixel to pixel may be this many times those that light shows, as they are in noise three pixels
+# wide. Tilts under the second are not minded, and the third is the weight of the log of an excess.
+_UNSEEN, _SMOOTH, _HARSH = 1.15, 0.02, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,8 @@ class Priors:
         if view.zoom == 1:
             found = self._measured(maps.height, joint if self._on_faces else None)
             parts.append(self._weights * (found - found.detach().clamp(self._low, self._high)))
+        if view.zoom == picture.zoom and not self._given:
+            parts.append(_harshness(maps.height * view.rows))
         if picture.light.shades and view.zoom <= 1:
             contrast = (maps.color.mean(0).var() + 1e-8).sqrt()
             parts.append(_PAINT * ((contrast + 0.003) / (picture.paint * view.contrast + 0.003)).log()[None])
@@ -94,6 +99,17 @@ class Priors:
 def inner(share: Tensor) -> Tensor:
     """A share ``(H, W)`` without the three pixels along its outline and the picture's border."""
     return functional.pad(erode(share[None], 3)[0, 3:-3, 3:-3], (3,) * 4)
+
+
+def _harshness(height: Tensor) -> Tensor:
+    """How much steeper a height in pixels is than any scan, and how much steeper than it looks.
+
+    Light takes a slope over two pixels, so it hardly shows finer bumps. A larger render would.
+    """
+    steps = torch.cat([height.diff(dim=2)[:, 1:], height.diff(dim=1)[..., 1:]])
+    seen, true = (tilt_of(rises) + _SMOOTH for rises in (slopes(height), steps))
+    excess = torch.stack([seen / (STEEPEST + _SMOOTH), true / seen / _UNSEEN])
+    return _HARSH * excess.log().relu()
 
 
 def _faces(joint: Tensor) -> Tensor:

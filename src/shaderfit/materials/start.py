@@ -11,8 +11,8 @@ from torch import Tensor
 
 from ..fitting.model.lighting import Window, slopes
 from .depths import guessed_depth, softened
-from .design import Design, floors_of, joints_of, opened, piecewise, unit_sizes
-from .fields import Catalogue
+from .design import Design, floors_of, joints_of, opened, piecewise, resolved, unit_sizes
+from .fields import OCTAVES, Catalogue
 from .heights import heights_of
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum
@@ -119,23 +119,25 @@ class Starter:
         # Calm parts change the statistics only to second order, so no gradient would begin them.
         calm = Sum({f"n{octave}.z": 0.2 if structure else 0.5 for octave in (2, 3, 4) if not sketch})
         material = replace(material, substances=substances, structure=structure, ground=ground, contrast=calm)
+        material = resolved(material)
         if not self._located:
             material = softened(material, picture, picture.sheet(self._seed, (128, 128), 0.5))
         material = self._exposed(self._heights.tilted(material, close), close)
         sizes, floors = [float(region.sum()) for region in self._regions], floors_of(material, picture)
         if not sketch:
-            material = opened(_carried_on(material), picture, self._deviations)
+            material = resolved(opened(_with_finer_tones(material), picture, self._deviations))
             material = piecewise(material) if pieces is not None and not self._located else material
         return Design(
             material,
             Units(unit_sizes(material, picture), self._deviations, steepness),
             tuple(size / below for size, below in zip(sizes, itertools.accumulate(sizes), strict=True))[1:],
+            tuple(where),
             tuple(self._albedo[:, region].T[:: max(1, int(region.sum()) // 400)] for region in where),
             pieces,
             self._heights.held(material, close, self.catalogue.is_grained),
             floors,
             joints_of(floors, picture, pieces),
-            tuple(each for each in offered if each.name in MICRO),
+            tuple(offered[: len(OCTAVES)]),
         )
 
     def _catalogue(self, poster: Tensor) -> Catalogue:
@@ -259,8 +261,8 @@ class Starter:
         )
 
 
-def _carried_on(material: Material) -> Material:
-    """With grain in the octaves finer than the working size, since no gradient would begin it."""
+def _with_finer_tones(material: Material) -> Material:
+    """In the octaves finer than the working size, since no gradient would begin them."""
     finer = [each.name for each in material.fields if each.name in MICRO]
 
     def grainy(each: Substance) -> Substance:

@@ -28,7 +28,7 @@ _OFF_PALETTE, _DARKER, _LIGHTER = 0.015, 0.4, 1.5
 # The units of the numbers that only the shader as written can train. It does not show its masks, so their
 # thresholds rest.
 _AS_WRITTEN = {"field": 1.0, "warp": 2.0, "lattice": 0.3, "coverage": 0.0}
-# That of the rows and columns, where the pieces were not located.
+# The unit of the rows and columns, where the pieces were not located.
 _COUNT = 0.2
 # The units and the ranges of the sun's share and of its azimuth.
 _SUN = ((0.25, 0.02, 0.85), (36.0, -math.inf, math.inf))

@@ -20,21 +20,25 @@ from ..fitting.model.lighting import Light, Maps, Window
 from ..fitting.target import area_resize
 from .activity import activity
 from .picture import Photo, Picture
+from .spread import spread, whitening
 
 # Beside a network, patches only hold the colours, and can be measured coarsely.
 COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
 # The weight of each error in the amount of grain, in the near views. Fine patches see that by themselves.
 _ACTIVITY = 0.2
+# That of each error in the spread of the colours, in the far views.
+_SPREAD = 0.25
 # Windows whose residuals differ by less than this variance are alike.
 _ALIKE = 1e-5
 
 
 class _Statistics(NamedTuple):
-    """Of a window: the network's moments at each level, its subject and its amount of grain."""
+    """Of a window: the network's moments at each level, its subject, its grain and its colours."""
 
     moments: list[Moments]
     subject: Tensor | None
     activity: Tensor | None
+    spread: Tensor | None
 
 
 class View:
@@ -109,7 +113,12 @@ class View:
             subject = _mean_of(features.pop(), shown) if deep else subject
             moments.append(Moments.of_features(features, shown))
         grain = activity(scaled[0][0], None if shown is None else shown[0]) if self._is_near else None
-        return _Statistics(moments, subject, grain)
+        colors = (
+            spread(scaled[0][0], None if shown is None else self._scaled(shown)[0][0])
+            if self.is_far
+            else None
+        )
+        return _Statistics(moments, subject, grain, colors)
 
     def _residuals(self, found: _Statistics) -> Tensor:
         wanted, weights = self._wanted, filter(None, self._levels)
@@ -119,7 +128,15 @@ class View:
             parts.append(self._depth * (found.subject - self.subject)[0] / (self.subject.norm() + 1e-3))
         if found.activity is not None and wanted.activity is not None:
             parts.append(_ACTIVITY * (found.activity - wanted.activity))
+        if found.spread is not None and wanted.spread is not None:
+            gaps = self._whitening @ (found.spread - wanted.spread) @ self._whitening.mT
+            parts.append(_SPREAD * gaps.flatten().asinh())
         return torch.cat(parts)
+
+    @cached_property
+    def _whitening(self) -> Tensor:
+        assert self._wanted.spread is not None
+        return whitening(self._wanted.spread)
 
     @torch.no_grad()
     def glance(self, image: Tensor) -> tuple[float, float]:
@@ -200,9 +217,9 @@ class View:
     def _wanted(self) -> _Statistics:
         windows, shares = zip(*self._windows, strict=True)
         moments, *others = zip(*windows, strict=True)
-        subject, grain = (None if each[0] is None else weighted_mean(each, shares) for each in others)
+        means = (None if each[0] is None else weighted_mean(each, shares) for each in others)
         levels = [Moments.pooled(level, shares) for level in zip(*moments, strict=True)]
-        return _Statistics(levels, subject, grain)
+        return _Statistics(levels, *means)
 
     @cached_property
     def _patches(self) -> Patches:

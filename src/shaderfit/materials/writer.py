@@ -170,6 +170,9 @@ class _Writer:
             yield from _motif(motif, structure.aspect)
         width, chipping = self._joint_width(structure), _sum(structure.chipping)
         yield f"    reach = {width} * max(0.5 + {chipping}, 0.0);"
+        if structure.is_jointed:
+            yield "    float own = min(piece.edge / (reach + 1e-4), 1.0); // No seam runs along the joint."
+            yield "    tones *= own;\n    form.xyz *= own;"
         widths, mean = _vector(structure.bevel_widths), _vector(structure.bevel_mean)
         yield f"    bevel = bevels(piece, reach, {widths}, {mean});"
 
@@ -204,7 +207,8 @@ class _Writer:
             where = f"mask({_sum(mark.level)}, {_vector(mark.widening, 2)})"
             paint = f"{literal(mark.opacity, 2)}, {_vector(mark.color)}, {_sum(mark.grain)}"
             yield f"    mark(s, {where}, {paint}, {_vector((mark.height, mark.roughness), 2)});"
-        yield f"    return tinted(s, {color}, contrast * ({_sum(each.tone)}), {literal(each.dust, 2)});"
+        tone = f"contrast * ({_sum(each.tone)})" + f" + {_sum(each.grain)}" * bool(each.grain.terms)
+        yield f"    return tinted(s, {color}, {tone}, {literal(each.dust, 2)});"
         yield "}"
 
     def _main(self) -> Iterator[str]:

@@ -11,7 +11,7 @@ float logistic(float level) { return 1.0 / (1.0 + exp(clamp(-level, -30.0, 30.0)
 
 // On where the level is high. It widens with distance, as its level fades, and so keeps its mean.
 float mask(float level, vec4 widening) {
-    return logistic(level * (1.0 + closeness * min(dot(widening, vec4(0.3)), 1.0)) / (1.0 + dot(widening, distance_steps)));
+    return logistic(level * (1.0 + closeness * min(dot(widening, vec4(0.15)), 0.5)) / (1.0 + dot(widening, distance_steps)));
 }
 
 void mark(inout Substance s, float where, float opacity, vec3 color, float grain, vec2 surface) {

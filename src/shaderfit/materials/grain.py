@@ -1,0 +1,99 @@
+"""A material's finest detail: each substance's own grain, and octaves that the photograph cannot show."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..fitting.model.lighting import Window
+from .activity import curvature
+from .mixing import mixed
+from .model import Field, Material, Step, Substance, Sum, source, with_sums
+from .picture import Picture
+
+# Noise shows from this size, in pixels, and detail is invented until it fills a render of this many rows.
+_SHOWS, _SHARP_UP_TO = 1.1, 2048
+# Each invented octave has a share of the last one's strength. At a half, a height or an outline would keep
+# its slopes.
+_GRAIN_KEPT, _KEPT = 0.6, {"height": 0.25, "level": 0.4, "outline": 0.4}
+# An outline frays by at least this much of its level.
+_FRAY = 0.6
+# Grain is measured where a substance is this calm, as a share of its pixels, so that its edges do not count.
+_CALM = 0.4
+# A substance needs this many pixels to have its grain measured, in a window of this size.
+_FEWEST, _WINDOW = 100, (512, 320)
+
+
+def grained(
+    material: Material, picture: Picture, octaves: Sequence[Field], regions: Sequence[Tensor]
+) -> Material:
+    """With as much grain in each substance as its region has, and with finer octaves that carry it on.
+
+    The network hardly sees grain, so training leaves too little. ``octaves`` are the noises to add from.
+    """
+    seen, own = _SHOWS / (picture.rows * picture.zoom), {each.name: each for each in material.fields}
+    finest = min((each for each in octaves if each.size > seen), key=lambda each: each.size)
+    finer = [each for each in octaves if _SHOWS / _SHARP_UP_TO < each.size <= seen]
+    material = _carried_on(material, finer, seen)
+    material = replace(
+        material, fields=tuple(({each.name: each for each in (finest, *finer)} | own).values())
+    )
+
+    photo = (picture.large or picture.photo).color
+    rows, columns = photo.shape[1:]
+    sheet = picture.sheet(0, (min(columns, _WINDOW[0]), min(rows, _WINDOW[1])), picture.zoom)
+    drawn, plane = mixed(material, sheet), f"{finest.name}.z"
+    image = picture.light.evenly().photograph(drawn.maps, Window(columns, rows)).clamp(0, 1)
+    unit = float(curvature(sheet.plane(plane)[None]).abs().cpu().quantile(_CALM)) + 1e-6
+    photographed, rendered = _graininess(photo), _graininess(image)
+
+    def with_grain(each: Substance, region: Tensor) -> Substance:
+        wanted = _within(photographed, 1.0 * region) / unit
+        found = _within(rendered, drawn.coats[each.name][0].expand(image[0].numel()).view_as(image[0])) / unit
+        terms = {f"{octave.name}.x": wanted * _GRAIN_KEPT**index for index, octave in enumerate(finer, 1)}
+        terms[plane] = math.sqrt(max(wanted**2 - found**2, 0.0))
+        return replace(each, grain=Sum({name: weight for name, weight in terms.items() if weight > 1e-3}))
+
+    substances = map(with_grain, material.all_substances(), regions)
+    return material.with_substances(list(substances)).trimmed()
+
+
+def _graininess(color: Tensor) -> Tensor:
+    """How much each pixel differs from its neighbours, as a share of its lightness."""
+    lightness = color.mean(0, keepdim=True)
+    return curvature(lightness).abs() / (lightness[:, 1:-1, 1:-1] + 0.05)
+
+
+def _within(graininess: Tensor, share: Tensor) -> float:
+    """That of the calmer pixels where a share ``(H, W)`` of any size is high, or else of all."""
+    inside = functional.interpolate(share[None, None], [side + 2 for side in graininess.shape[1:]])[0]
+    values = graininess[inside[:, 1:-1, 1:-1] > 0.5]
+    values = values if len(values) >= _FEWEST else graininess.flatten()
+    return float(torch.kthvalue(values.cpu(), 1 + int(_CALM * len(values))).values)
+
+
+def _carried_on(material: Material, finer: Sequence[Field], seen: float) -> Material:
+    """With finer octaves in the bumps and the outlines, as strong as the finest that were seen."""
+    sizes = {each.name: each.size for each in material.fields if each.kind == "noise"}
+    channels = itertools.cycle("xyz")
+
+    def carried_on(each: Sum, step: Step) -> Sum:
+        if step.unit not in _KEPT or not each.terms or each is material.ground:
+            return each
+        bumps = step.unit == "height"
+        fine = [
+            weight * (seen / size) ** (1.0 if bumps else 0.4) * (0.55 if plane[-1] == "w" else 1)
+            for plane, weight in each.terms.items()
+            if (size := sizes.get(source(plane), math.inf)) < 9 * seen
+        ]
+        strength, channel = (
+            (math.hypot(*fine), "x") if bumps else (max(math.hypot(*fine), _FRAY), next(channels))
+        )
+        octaves = enumerate(finer if strength else (), 1)
+        return each + Sum({f"{one.name}.{channel}": strength * _KEPT[step.unit] ** i for i, one in octaves})
+
+    return with_sums(material, carried_on)
