@@ -9,6 +9,7 @@ from composing import blotches, grain, picture_of
 
 from shaderfit.materials.descent import Descent
 from shaderfit.materials.objective import Objective, chosen_network
+from shaderfit.materials.spread import spread, whitening
 
 SIDE = 352
 
@@ -52,3 +53,15 @@ def test_training_keeps_a_spread_only_in_that_way(variety, kept):
         chance = torch.tensor([generator.choice([-0.3, 0.3]), 0.0]).float()
         descent.step(lambda x, chance=chance: (x * chance, torch.zeros(())), view, step / 200)
     assert descent.x > 0.75 if kept else descent.x < 0.3
+
+
+def test_hues_that_have_run_together_count_as_much_as_lost_lightness():
+    hue, light = (blotches(seed, SIDE, 32) - 0.5 for seed in (0, 1))
+    clay, redder = torch.tensor([[0.55, 0.4, 0.3], [0.12, -0.06, -0.06]])[..., None, None]
+    wanted = spread(clay * (1 + light) + redder * hue)
+    scale = whitening(wanted)
+    brown, even, another = (
+        (scale @ (spread(each) - wanted) @ scale.mT).norm()
+        for each in (clay * (1 + light), clay + redder * hue, clay * (1 + light.flip(1)) + redder * hue.mT)
+    )
+    assert brown > 0.7 * even > 3 * another

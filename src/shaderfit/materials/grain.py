@@ -20,6 +20,8 @@ _SHOWS, _SHARP_UP_TO = 1.1, 2048
 # Each invented octave has a share of the last one's strength. At a half, a height or an outline would keep
 # its slopes.
 _GRAIN_KEPT, _KEPT = 0.6, {"height": 0.25, "level": 0.4, "outline": 0.4}
+# More grain than this comes from specks and edges, and is not carried on.
+_ROUGHEST = 0.12
 # An outline frays by at least this much of its level.
 _FRAY = 0.6
 # Grain is measured where a substance is this calm, as a share of its pixels, so that its edges do not count.
@@ -54,7 +56,9 @@ def grained(
     def with_grain(each: Substance, region: Tensor) -> Substance:
         wanted = _within(photographed, 1.0 * region) / unit
         found = _within(rendered, drawn.coats[each.name][0].expand(image[0].numel()).view_as(image[0])) / unit
-        terms = {f"{octave.name}.x": wanted * _GRAIN_KEPT**index for index, octave in enumerate(finer, 1)}
+        terms = {
+            f"{octave.name}.x": min(wanted, _ROUGHEST) * _GRAIN_KEPT**i for i, octave in enumerate(finer, 1)
+        }
         terms[plane] = math.sqrt(max(wanted**2 - found**2, 0.0))
         return replace(each, grain=Sum({name: weight for name, weight in terms.items() if weight > 1e-3}))
 

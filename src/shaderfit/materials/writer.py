@@ -163,11 +163,12 @@ class _Writer:
         return self._control("joint_width", structure.joint_width, param, "Structure")
 
     def _profiles(self, structure: Structure) -> Iterator[str]:
+        material = self._material
         yield "    tones = piece.tones;"
         yield f"    form = shown(piece.blur) * (piece.form - {_vector(structure.form_mean)});"
         # The chipping of the joints may read these.
         for motif in structure.motifs:
-            yield from _motif(motif, structure.aspect)
+            yield from _motif(motif, structure.aspect, material.pixel / material.zoom / structure.pieces.size)
         width, chipping = self._joint_width(structure), _sum(structure.chipping)
         yield f"    reach = {width} * max(0.5 + {chipping}, 0.0);"
         if structure.is_jointed:
@@ -204,7 +205,7 @@ class _Writer:
         yield f"    Substance s = Substance({_vector(each.ground)}, {surface});"
         for mark in each.marks:
             yield f"    // {_described(each, mark.color, mark.level, self._material)}"
-            where = f"mask({_sum(mark.level)}, {_vector(mark.widening, 2)})"
+            where = f"{_sum(mark.level)}, {_vector(mark.widening, 2)}"
             paint = f"{literal(mark.opacity, 2)}, {_vector(mark.color)}, {_sum(mark.grain)}"
             yield f"    mark(s, {where}, {paint}, {_vector((mark.height, mark.roughness), 2)});"
         tone = f"contrast * ({_sum(each.tone)})" + f" + {_sum(each.grain)}" * bool(each.grain.terms)
@@ -262,7 +263,8 @@ class _Writer:
         yield "}"
 
 
-def _motif(motif: Motif, aspect: float) -> Iterator[str]:
+def _motif(motif: Motif, aspect: float, pixel: float) -> Iterator[str]:
+    """It stays as blurred as by the photograph's ``pixel``, in pieces. Sharper, its waves would ring."""
     place = [
         f"piece.place.{axis}"
         if mirror is None
@@ -272,7 +274,7 @@ def _motif(motif: Motif, aspect: float) -> Iterator[str]:
     squares = [width**2 for width in motif_blur(motif, (1 / aspect, 1.0))]
     waves = {f"wave(p, {x:.0f}, {y:.0f}, {literal(phase, 2)})": height for x, y, phase, height in motif.waves}
     yield f"    p = vec2({', '.join(place)});"
-    yield f"    motif_blur = blur2(mat2(1.0 / piece.size)) * {_vector(squares)};"
+    yield f"    motif_blur = max(blur2(mat2(1.0 / piece.size)), {literal(pixel**2)}) * {_vector(squares)};"
     yield f"    {motif.name}.x = {_sum(Sum(waves))};"
     logistic = f"logistic({motif.name}.x + {literal(motif.bias)})"
     yield f"    {motif.name}.y = shown(3.0 * piece.blur) * ({logistic} - {literal(motif.cover)});"

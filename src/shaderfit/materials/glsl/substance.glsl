@@ -14,9 +14,11 @@ float mask(float level, vec4 widening) {
     return logistic(level * (1.0 + closeness * min(dot(widening, vec4(0.15)), 0.5)) / (1.0 + dot(widening, distance_steps)));
 }
 
-void mark(inout Substance s, float where, float opacity, vec3 color, float grain, vec2 surface) {
+/// Close up, its relief stays as soft as the photograph showed it. Specks would otherwise look embossed.
+void mark(inout Substance s, float level, vec4 widening, float opacity, vec3 color, float grain, vec2 surface) {
+    float where = mask(level, widening), raised = mask(level / (1.0 + 2.0 * closeness * widening.x), widening);
     s.color = mix(s.color, color * (1.0 + grain), opacity * where);
-    s.surface.xy += where * surface;
+    s.surface.xy += vec2(raised, where) * surface;
 }
 
 // `dust` makes what is dark rougher.
