@@ -21,11 +21,12 @@ from .structures import Layout
 _CERTAIN, _CERTAIN_OF_STONES = 0.45, 0.15
 # Nor is it then tried as another layout that has less than this share of that evidence.
 _RIVAL = 0.55
-# Stones get a trial if their sketch's loss is within these factors of other stones' and of noise's.
+# Stones get a trial if their sketch's loss is within this factor of other stones', and a pile's of noise's.
 _NEAR, _NEAR_PLAIN = 1.1, 1.1
 # No other outline or joint makes up for this many times noise's loss.
 _HOPELESS = 1.9
 # A sketch of stones with under this share of noise's loss is evidence for them, with this weight on the log.
+# Stones that fit together need it: on rough ground their joints win a short trial, and end as false cracks.
 _TELLING, _TRUST = 0.9, 2.5
 # What the distance from the target's subject counts for, beside a sketch's loss.
 _SUBJECT = 2.0
@@ -87,8 +88,13 @@ class Candidates:
         # Another outline may suit another size.
         if best and best[0][0] < _NEAR * _NEAR_PLAIN * bare:
             best[0] = sketches.resized(*best[0])
+        best = [
+            (loss, each)
+            for loss, each in best
+            if loss < bare * (_NEAR_PLAIN if each.kind == "pile" else _TELLING)
+        ]
         for loss, guess in best[:2]:
-            if loss < min(_NEAR_PLAIN * bare, _NEAR * best[0][0]) and has_time():
+            if loss < _NEAR * best[0][0] and has_time():
                 gain = max(0.0, math.log(_TELLING * bare / loss)) if math.isfinite(bare) else 0.0
                 layout = sketches.stones.layout(guess)
                 yield self._starter(replace(layout, evidence=layout.evidence + _TRUST * gain), plain).start()

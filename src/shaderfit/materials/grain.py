@@ -20,7 +20,7 @@ _SHOWS, _SHARP_UP_TO = 1.1, 2048
 # Each invented octave has a share of the last one's strength. At a half, a height or an outline would keep
 # its slopes.
 _GRAIN_KEPT, _KEPT = 0.6, {"height": 0.25, "level": 0.4, "outline": 0.4}
-# More grain than this comes from specks and edges, and is not carried on.
+# More grain than this comes from specks and edges, and would be static if noise drew it.
 _ROUGHEST = 0.12
 # An outline frays by at least this much of its level.
 _FRAY = 0.6
@@ -59,7 +59,7 @@ def grained(
         terms = {
             f"{octave.name}.x": min(wanted, _ROUGHEST) * _GRAIN_KEPT**i for i, octave in enumerate(finer, 1)
         }
-        terms[plane] = math.sqrt(max(wanted**2 - found**2, 0.0))
+        terms[plane] = min(math.sqrt(max(wanted**2 - found**2, 0.0)), _ROUGHEST)
         return replace(each, grain=Sum({name: weight for name, weight in terms.items() if weight > 1e-3}))
 
     substances = map(with_grain, material.all_substances(), regions)

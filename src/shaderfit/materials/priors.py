@@ -61,8 +61,6 @@ class Priors:
         if view.zoom == 1:
             found = self._measured(maps.height, joint if self._on_faces else None)
             parts.append(self._weights * (found - found.detach().clamp(self._low, self._high)))
-        if view.zoom == picture.zoom and not self._given:
-            parts.append(_harshness(maps.height * view.rows))
         if picture.light.shades and view.zoom <= 1:
             contrast = (maps.color.mean(0).var() + 1e-8).sqrt()
             parts.append(_PAINT * ((contrast + 0.003) / (picture.paint * view.contrast + 0.003)).log()[None])
@@ -70,6 +68,18 @@ class Priors:
             soft = min(picture.light.sky + picture.light.flash, 1.0)
             loss = _DARK_IS_LOW * (1 + soft) * self._unlike_lightness(maps, joint)
         return torch.cat(parts), loss
+
+    def harshness(self, maps: Maps, view: View) -> Tensor:
+        """How much steeper the finest view is than any scan, and how much steeper than it looks.
+
+        Light takes a slope over two pixels, so it hardly shows finer bumps. A larger render would.
+        """
+        if self._given or view.zoom != self._picture.zoom:
+            return maps.height.new_zeros(0)
+        height = maps.height * view.rows
+        steps = torch.cat([height.diff(dim=2)[:, 1:], height.diff(dim=1)[..., 1:]])
+        seen, true = (tilt_of(rises) + _SMOOTH for rises in (slopes(height), steps))
+        return _HARSH * torch.stack([seen / (STEEPEST + _SMOOTH), true / seen / _UNSEEN]).log().relu()
 
     def _measured(self, height: Tensor, joint: Tensor | None) -> Tensor:
         """The logs of the mean tilts of the grain, the bumps and the hills; the first two's leanings."""
@@ -99,17 +109,6 @@ class Priors:
 def inner(share: Tensor) -> Tensor:
     """A share ``(H, W)`` without the three pixels along its outline and the picture's border."""
     return functional.pad(erode(share[None], 3)[0, 3:-3, 3:-3], (3,) * 4)
-
-
-def _harshness(height: Tensor) -> Tensor:
-    """How much steeper a height in pixels is than any scan, and how much steeper than it looks.
-
-    Light takes a slope over two pixels, so it hardly shows finer bumps. A larger render would.
-    """
-    steps = torch.cat([height.diff(dim=2)[:, 1:], height.diff(dim=1)[..., 1:]])
-    seen, true = (tilt_of(rises) + _SMOOTH for rises in (slopes(height), steps))
-    excess = torch.stack([seen / (STEEPEST + _SMOOTH), true / seen / _UNSEEN])
-    return _HARSH * excess.log().relu()
 
 
 def _faces(joint: Tensor) -> Tensor:

@@ -34,6 +34,8 @@ _COUNT = 0.2
 _SUN = ((0.25, 0.02, 0.85), (36.0, -math.inf, math.inf))
 # The weight of the error in the sun's share, for each unit of that share.
 _SUN_HELD = 1.3
+# Harsh relief counts from this share of the training, since noise starts harshest and would lose the race.
+_SOFTENED_FROM = 0.12
 # The weight of the error in the root of a substance's share.
 _COVERAGE = 1.2
 
@@ -61,7 +63,7 @@ class Trainer:
     def step(self, progress: float) -> None:
         """One step, ``progress`` of the way through the training."""
         view, turn = self._objective.view(self.steps, progress)
-        errors = partial(self._errors, view=view, turn=turn, generator=self._generator)
+        errors = partial(self._errors, view=view, turn=turn, generator=self._generator, progress=progress)
         self.losses.append(self._descent.step(errors, view, progress, self._shrink))
         self._confine()
         self.steps += 1
@@ -98,13 +100,14 @@ class Trainer:
         return replace(light, sun=sun, sky=1 - sun, azimuth=azimuth) if light.sun > 0 else light
 
     def _errors(
-        self, x: Tensor, view: View, turn: int, generator: np.random.Generator
+        self, x: Tensor, view: View, turn: int, generator: np.random.Generator, progress: float = 0.0
     ) -> tuple[Tensor, Tensor]:
         window = self._windows.window(x, view, generator)
         residuals, others = self._objective.errors(window.maps, self._lit(*x[-2:]), view, turn)
         priors, unlikely = self._priors.errors(window.maps, view, window.joint)
         shares = zip(window.masks, self.design.shares if view.is_far else (), strict=False)
         held = [_COVERAGE * ((mask.mean() + 1e-4).sqrt() - math.sqrt(share))[None] for mask, share in shares]
+        held.append(float(progress >= _SOFTENED_FROM) * self._priors.harshness(window.maps, view))
         if window.joint is not None and self.design.joints is not None:
             held.append(self.design.joints.residuals(window.maps, window.joint))
         # A weaker sun on steeper slopes gives much the same picture, so both are held to the evidence.
