@@ -21,8 +21,8 @@ from .objective import Objective, chosen_network
 from .preparation import prepare
 from .training import Trainer
 
-# The steps of training, which take most of the time. More lower the loss, but give no better likeness.
-STEPS = 220
+# The steps of training, which take most of the time.
+STEPS = 250
 # The steps that each design gets before the best goes on alone.
 TRIAL = 12
 # When, as shares of the training, the material is pruned, and from when it is trained as written.

@@ -104,16 +104,16 @@ def resolved(material: Material) -> Material:
 
     Training would give it large weights, which come out in full as a harsh pattern in a larger render.
     """
-    pixel, periods = material.pixel / material.zoom, dict[str, float]()
-    for each in material.fields:
-        if each.kind == "noise":
-            periods |= {
-                plane: each.size / pixel * (_CREASED if plane[-1] == "w" else 1) for plane in each.planes
-            }
+    pixel, noises = material.pixel / material.zoom, [each for each in material.fields if each.kind == "noise"]
+    sizes = {
+        plane: each.size / pixel * (_CREASED if plane[-1] == "w" else 1)
+        for each in noises
+        for plane in each.planes
+    }
 
     def seen(each: Sum, step: Step) -> Sum:
         least = _FINEST_RELIEF if step.unit == "height" else _FINEST
-        return each.without({plane for plane, size in periods.items() if size < least})
+        return each.without({plane for plane, size in sizes.items() if size < least})
 
     return with_sums(material, seen)
 

@@ -71,6 +71,7 @@ class Catalogue:
                 {"shape": self.shape(max(spacing, 1.5), index) * max(1.5 / spacing, 1)},
                 at="p",
             )
+        self.octaves = tuple(self.fields)
         if grain.swing > _SWINGING:
             self._add("flow", "noise", _FLOW, {"shape": self.shape(_FLOW, 0)}, at="p")
         self._along_grain()

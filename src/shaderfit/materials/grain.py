@@ -37,13 +37,11 @@ def grained(
 
     The network hardly sees grain, so training leaves too little. ``octaves`` are the noises to add from.
     """
-    seen, own = _SHOWS / (picture.rows * picture.zoom), {each.name: each for each in material.fields}
+    seen, own = _SHOWS / (picture.rows * picture.zoom), {each.name for each in material.fields}
     finest = min((each for each in octaves if each.size > seen), key=lambda each: each.size)
     finer = [each for each in octaves if _SHOWS / _SHARP_UP_TO < each.size <= seen]
-    material = _carried_on(material, finer, seen)
-    material = replace(
-        material, fields=tuple(({each.name: each for each in (finest, *finer)} | own).values())
-    )
+    added = [each for each in (finest, *finer) if each.name not in own]
+    material = replace(_carried_on(material, finer, seen), fields=(*material.fields, *added))
 
     photo = (picture.large or picture.photo).color
     rows, columns = photo.shape[1:]

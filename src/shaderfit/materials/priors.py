@@ -10,7 +10,7 @@ from torch.nn import functional
 from ..fitting.filters import erode, halve
 from ..fitting.model.lighting import Light, Maps, slopes
 from .picture import Picture
-from .shading import STEEPEST, tilt_of, unshaded
+from .shading import tilt_of, unshaded
 from .views import View
 
 # The weights of the logs of the errors in the tilts of the grain, the bumps and the hills, where the height
@@ -70,7 +70,7 @@ class Priors:
         return torch.cat(parts), loss
 
     def harshness(self, maps: Maps, view: View) -> Tensor:
-        """How much steeper the finest view is than any scan, and how much steeper than it looks.
+        """How much steeper the finest view is than it looks.
 
         Light takes a slope over two pixels, so it hardly shows finer bumps. A larger render would.
         """
@@ -79,7 +79,7 @@ class Priors:
         height = maps.height * view.rows
         steps = torch.cat([height.diff(dim=2)[:, 1:], height.diff(dim=1)[..., 1:]])
         seen, true = (tilt_of(rises) + _SMOOTH for rises in (slopes(height), steps))
-        return _HARSH * torch.stack([seen / (STEEPEST + _SMOOTH), true / seen / _UNSEEN]).log().relu()
+        return _HARSH * (true / seen / _UNSEEN).log().relu()[None]
 
     def _measured(self, height: Tensor, joint: Tensor | None) -> Tensor:
         """The logs of the mean tilts of the grain, the bumps and the hills; the first two's leanings."""

@@ -12,7 +12,7 @@ from torch import Tensor
 from ..fitting.model.lighting import Window, slopes
 from .depths import guessed_depth, softened
 from .design import Design, floors_of, joints_of, opened, piecewise, resolved, unit_sizes
-from .fields import OCTAVES, Catalogue
+from .fields import Catalogue
 from .heights import heights_of
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum
@@ -137,7 +137,7 @@ class Starter:
             self._heights.held(material, close, self.catalogue.is_grained),
             floors,
             joints_of(floors, picture, pieces),
-            tuple(offered[: len(OCTAVES)]),
+            self.catalogue.octaves,
         )
 
     def _catalogue(self, poster: Tensor) -> Catalogue:

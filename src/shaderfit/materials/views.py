@@ -27,7 +27,7 @@ COARSE, _FINE = Slicing(16, 1024), Slicing(48, 2048)
 # The weight of each error in the amount of grain, in the near views. Fine patches see that by themselves.
 _ACTIVITY = 0.2
 # That of each error in the spread of the colours, in the far views.
-_SPREAD = 0.25
+_SPREAD = 0.18
 # Windows whose residuals differ by less than this variance are alike.
 _ALIKE = 1e-5
 
