@@ -22,7 +22,7 @@ from .preparation import prepare
 from .training import Trainer
 
 # The steps of training, which take most of the time.
-STEPS = 250
+STEPS = 260
 # The steps that each design gets before the best goes on alone.
 TRIAL = 12
 # When, as shares of the training, the material is pruned, and from when it is trained as written.
