@@ -11,6 +11,7 @@ import shaderfit as sf
 from shaderfit.fitting.model.lighting import Light, Maps
 from shaderfit.io.images import as_image
 from shaderfit.materials import shading
+from shaderfit.materials.findings import findings
 from shaderfit.materials.layouts import located
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.objective import Objective
@@ -98,6 +99,20 @@ def test_a_flashs_highlight_gives_the_roughness_and_stays_out_of_the_colour(roug
         (0.5 * CLAY).flatten().tolist(), abs=0.04
     )
     assert not prepared(photo, light="none").picture.light.shades
+
+
+@pytest.mark.parametrize(("color", "roughness"), [((0.88, 0.7, 0.35), 0.18), ((0.88, 0.58, 0.46), 0.35)])
+def test_a_highlight_in_the_surfaces_own_colour_shows_a_metal(color, roughness):
+    paint = clay(0.02, roughness, torch.tensor(color)[:, None, None])
+    metal, varnished = (
+        prepared(Light(flash=0.7, sky=0.25).photograph(maps).clamp(0, 1))
+        for maps in (paint._replace(metalness=paint.metalness + 1), paint._replace(color=0.6 * paint.color))
+    )
+    maps = metal.picture.maps
+    assert maps.metalness.min() == 1 and varnished.highlight and varnished.picture.maps.metalness.max() == 0
+    assert maps.color.mean((1, 2)).tolist() == pytest.approx(color, abs=0.04) and maps.color[0].std() < 0.04
+    assert float(maps.roughness.mean()) == pytest.approx(roughness, abs=0.06)
+    assert "the metalness from the highlight" in list(findings(metal, metal.picture.light, True))[1]
 
 
 def test_a_flash_is_found_on_a_bold_polished_pattern():

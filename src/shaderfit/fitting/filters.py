@@ -1,7 +1,8 @@
 """Small filters on pictures ``(..., C, H, W)``, for every analysis of a photograph."""
 
+import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,10 @@ def slow_waves(length: int, device: torch.device) -> Tensor:
 
 def erode(weight: Tensor, pixels: int = 1) -> Tensor:
     """Shrink what a mask shows, so that the mask's own outline is not taken for an edge."""
-    return -functional.max_pool2d(-weight, 2 * pixels + 1, 1, pixels)
+    for axis, sides in ((-1, (pixels, pixels)), (-2, (0, 0, pixels, pixels))):
+        padded, length = functional.pad(weight, sides, value=math.inf), weight.shape[axis]
+        weight = reduce(torch.minimum, (padded.narrow(axis, at, length) for at in range(2 * pixels + 1)))
+    return weight
 
 
 def taper(shape: Sequence[int], share: float = 0.5) -> Array:

@@ -13,10 +13,10 @@ from ..fitting.model.lighting import Window
 from .activity import curvature
 from .mixing import mixed
 from .model import Field, Material, Step, Substance, Sum, source, with_sums
-from .picture import Picture
+from .picture import SHOWS, Picture
 
-# Noise shows from this size, in pixels, and detail is invented until it fills a render of this many rows.
-_SHOWS, _SHARP_UP_TO = 1.1, 2048
+# Detail is invented until it fills a render of this many rows.
+_SHARP_UP_TO = 2048
 # Each invented octave has a share of the last one's strength. At a half, a height or an outline would keep
 # its slopes.
 _GRAIN_KEPT, _KEPT = 0.6, {"height": 0.25, "level": 0.4, "outline": 0.4}
@@ -37,9 +37,9 @@ def grained(
 
     The network hardly sees grain, so training leaves too little. ``octaves`` are the noises to add from.
     """
-    seen, own = _SHOWS / (picture.rows * picture.zoom), {each.name for each in material.fields}
+    seen, own = picture.finest, {each.name for each in material.fields}
     finest = min((each for each in octaves if each.size > seen), key=lambda each: each.size)
-    finer = [each for each in octaves if _SHOWS / _SHARP_UP_TO < each.size <= seen]
+    finer = [each for each in octaves if SHOWS / _SHARP_UP_TO < each.size <= seen]
     added = [each for each in (finest, *finer) if each.name not in own]
     material = replace(_carried_on(material, finer, seen), fields=(*material.fields, *added))
 

@@ -13,11 +13,8 @@ from torch import Tensor
 from ..fitting.model.lighting import Maps
 from .library import PIECE_PARTS
 from .model import Material, Structure, Substance, sums
-from .planes import BEVELS, Sheet, shown
+from .planes import BEVELS, OWN, Sheet, shown
 from .unknowns import Units, Unknowns
-
-# What differs from a piece to its neighbour, and so fades towards the middle of the joint between them.
-_OWN = ("tones.x", "tones.y", "tones.z", "tones.w", "form.x", "form.y", "form.z")
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,7 @@ class Mixer:
         )
         numbers = [index for index in unknowns.numbers if index is not None]
         self._numbers, self._number_indices = numbers, torch.tensor(numbers, dtype=torch.long, device=device)
-        self._own = [column for column, name in enumerate(planes) if name in _OWN]
+        self._own = [column for column, name in enumerate(planes) if name in OWN]
         self._varies = [row for row, (each, _) in enumerate(unknowns.sums) if each.terms]
 
     def __call__(self, x: Tensor, stack: Tensor) -> Mixed:

@@ -16,6 +16,8 @@ from .spectrum import Array, Bands
 
 # The pixels between the points of a sparse sheet: no whole number, so that they fall in step with no pattern.
 _STRIDE = 11.31
+# Noise shows from this size, in pixels.
+SHOWS = 1.1
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,11 @@ class Picture:
     def zoom(self) -> float:
         """How many times finer than the working size the photograph is read."""
         return 1.0 if self.large is None else self.large.color.shape[1] / self.rows
+
+    @property
+    def finest(self) -> float:
+        """The size of the finest noise that it shows, in heights of the picture."""
+        return SHOWS / (self.rows * self.zoom)
 
     @property
     def is_sunny(self) -> bool:

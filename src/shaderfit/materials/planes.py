@@ -15,6 +15,8 @@ from .model import CHANNELS, GRAIN, Field, Material, Motif, Structure, Sum, sour
 # rest.
 HALF_SPAN = 0.9
 BEVELS = ("bevel.x", "bevel.y", "bevel.z")
+# What differs from a piece to its neighbour, and so fades towards the middle of the joint between them.
+OWN = ("tones.x", "tones.y", "tones.z", "tones.w", "form.x", "form.y", "form.z")
 
 
 @dataclass

@@ -120,7 +120,8 @@ def _read(photo: Photo, given: dict[str, Tensor], lit: bool, light: Light, flash
         tilt = min(tilt, 2.5 * flash.roughness**3.5 + 0.005)
     height = given["height"] if "height" in given else height_from(even, light, tilt) / rows
     roughness = given.get("roughness", blank + _roughness(evidence, flash, tilt))
-    maps = Maps(even, height, roughness, given.get("metalness", blank))
+    metalness = given.get("metalness", blank + (0.0 if flash is None else flash.metalness))
+    maps = Maps(even, height, roughness, metalness)
     paint = 1.0
     if lit:
         light = _dimmed(light, photo.color, float(roughness.mean())) if flash is None else light
@@ -141,14 +142,14 @@ def _dimmed(light: Light, color: Tensor, roughness: float) -> Light:
 def _without_flash(color: Tensor, flash: Flash) -> Tensor:
     """Where the highlight hides the surface, the mean colour stands in."""
     blank, window = torch.zeros_like(color[:1]), Window(color.shape[2], color.shape[1])
-    black, white = (
-        flash.light.radiance(Maps(blank + grey, blank, blank + flash.roughness, blank), window)
-        for grey in (0, 1)
-    )
+    surface = blank, blank + flash.roughness, blank + flash.metalness
+    black, white = (flash.light.radiance(Maps(blank + grey, *surface), window) for grey in (0, 1))
     mean = to_linear(color.new_tensor(flash.albedo))[:, None, None]
     albedo = (to_linear(color) - black).clamp(min=0.15 * mean) / (white - black)
-    trust = 1 / (1 + (black / (3 * mean.mean() * (white - black))) ** 4)
-    trust = trust * (1 - (color.amax(0) > 0.97) * (black > 0.1).float())
+    diffuse = flash.light.sky * mean.mean() if flash.metalness else mean.mean() * (white - black)
+    glint = black + mean.mean() * (white - black) - diffuse
+    trust = 1 / (1 + (glint / (3 * diffuse)) ** 4)
+    trust = trust * (1 - (color.amax(0) > 0.97) * (glint > 0.1).float())
     return to_srgb(torch.lerp(mean, albedo, trust)).clamp(0, 1)
 
 

@@ -11,17 +11,18 @@ from torch import Tensor
 
 from ..fitting.model.lighting import Window, slopes
 from .depths import guessed_depth, softened
-from .design import Design, floors_of, joints_of, opened, piecewise, resolved, unit_sizes
+from .design import Design, floors_of, joints_of, unit_sizes
 from .fields import Catalogue
 from .heights import heights_of
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum
 from .picture import Picture
 from .pieces import Pieces, hides_joints, is_fringe
-from .planes import BEVELS, Sheet
+from .planes import BEVELS, OWN, Sheet
 from .regions import regions
 from .regressing import UNIFORM, Noises, Parts, Splitter
 from .spectrum import Grain
+from .terms import opened, resolved
 from .unknowns import Units
 from .writer import MICRO
 
@@ -46,7 +47,7 @@ _HINT, _JITTER, _CRISP = 1.4, 0.2, 6.0
 # Noise finer than this many pixels lies on the joints too.
 _FINE = 14.0
 # Pieces that were laid are nearly level, so training slants and lifts them this many times more slowly.
-_SLANTS, _LAID_LEVEL = ("form.x", "form.y", "form.z", "tones.x", "tones.y", "tones.z", "tones.w"), 2.5
+_LAID_LEVEL = 2.5
 # The share of one octave's grain that the next finer one starts with.
 _FINER = 0.6
 
@@ -79,7 +80,7 @@ class Starter:
     def start(self, sketch: bool = False) -> Design:
         """A sketch has only noise, and no marks."""
         picture, pieces, offered = self._picture, self._pieces, self.catalogue.fields
-        fields = [f for f in offered if f.name not in MICRO or f.size * picture.rows * picture.zoom > 1.1]
+        fields = [f for f in offered if f.name not in MICRO or f.size > picture.finest]
         fields = [f for f in fields if not sketch or (f.kind == "noise" and not f.name.startswith("swirls"))]
         # Means are measured over several photographs' worth of surface, and slopes from pixel to pixel.
         self._wide, close = picture.sparse_sheet(128), picture.sheet(self._seed, (160, 160))
@@ -106,7 +107,7 @@ class Starter:
         steepness = _by_plane(planes, slopes(close.stack(planes)).square().mean((1, 2)).view(2, -1).sum(0))
         if self._located and "height" not in picture.given:
             steepness |= {
-                plane: _LAID_LEVEL * max(steepness[plane], self._deviations[plane] / 16) for plane in _SLANTS
+                plane: _LAID_LEVEL * max(steepness[plane], self._deviations[plane] / 16) for plane in OWN
             }
 
         relief, ground, bumps = self._heights.sums(self._noises, self._tone.rest)
@@ -125,8 +126,8 @@ class Starter:
         material = self._exposed(self._heights.tilted(material, close), close)
         sizes, floors = [float(region.sum()) for region in self._regions], floors_of(material, picture)
         if not sketch:
-            material = resolved(opened(_with_finer_tones(material), picture, self._deviations))
-            material = piecewise(material) if pieces is not None and not self._located else material
+            loose = pieces is not None and not self._located
+            material = opened(_with_finer_tones(material), picture, self._deviations, loose)
         return Design(
             material,
             Units(unit_sizes(material, picture), self._deviations, steepness),

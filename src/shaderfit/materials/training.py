@@ -107,7 +107,8 @@ class Trainer:
         priors, unlikely = self._priors.errors(window.maps, view, window.joint)
         shares = zip(window.masks, self.design.shares if view.is_far else (), strict=False)
         held = [_COVERAGE * ((mask.mean() + 1e-4).sqrt() - math.sqrt(share))[None] for mask, share in shares]
-        held.append(float(progress >= _SOFTENED_FROM) * self._priors.harshness(window.maps, view))
+        if progress >= _SOFTENED_FROM:
+            unlikely = unlikely + self._priors.harshness(window.maps, view)
         if window.joint is not None and self.design.joints is not None:
             held.append(self.design.joints.residuals(window.maps, window.joint))
         # A weaker sun on steeper slopes gives much the same picture, so both are held to the evidence.

@@ -33,12 +33,15 @@ _ALIKE = 1e-5
 
 
 class _Statistics(NamedTuple):
-    """Of a window: the network's moments at each level, its subject, its grain and its colours."""
+    """Of a window: the network's moments at each level, its subject, its grain and its colours.
+
+    What a view does not compare is empty.
+    """
 
     moments: list[Moments]
-    subject: Tensor | None
-    activity: Tensor | None
-    spread: Tensor | None
+    subject: Tensor
+    activity: Tensor
+    spread: Tensor
 
 
 class View:
@@ -106,36 +109,34 @@ class View:
 
     def _measured(self, scaled: Sequence[Tensor], shown: Tensor | None = None) -> _Statistics:
         assert self._network is not None
-        moments, subject = [], None
+        image, nothing = scaled[0][0], scaled[0].new_zeros
+        moments, subject = [], nothing(1, 0)
         for index, picture in enumerate(scaled):
             deep = index == 0 and self._depth > 0
             features = self._network(picture, stages=3 + deep)
             subject = _mean_of(features.pop(), shown) if deep else subject
             moments.append(Moments.of_features(features, shown))
-        grain = activity(scaled[0][0], None if shown is None else shown[0]) if self._is_near else None
-        colors = (
-            spread(scaled[0][0], None if shown is None else self._scaled(shown)[0][0])
-            if self.is_far
-            else None
+        weight = None if shown is None else shown[0]
+        grain = activity(image, weight) if self._is_near else nothing(0)
+        return _Statistics(
+            moments, subject, grain, spread(image, weight) if self.is_far else nothing(0, 4, 4)
         )
-        return _Statistics(moments, subject, grain, colors)
 
     def _residuals(self, found: _Statistics) -> Tensor:
         wanted, weights = self._wanted, filter(None, self._levels)
         levels = zip(weights, found.moments, wanted.moments, strict=True)
-        parts = [weight * own.residuals(whole, part=True)[0] for weight, own, whole in levels]
-        if found.subject is not None:
-            parts.append(self._depth * (found.subject - self.subject)[0] / (self.subject.norm() + 1e-3))
-        if found.activity is not None and wanted.activity is not None:
-            parts.append(_ACTIVITY * (found.activity - wanted.activity))
-        if found.spread is not None and wanted.spread is not None:
-            gaps = self._whitening @ (found.spread - wanted.spread) @ self._whitening.mT
-            parts.append(_SPREAD * gaps.flatten().asinh())
-        return torch.cat(parts)
+        colors = self._whitening @ (found.spread - wanted.spread) @ self._whitening.mT
+        return torch.cat(
+            [
+                *(weight * own.residuals(whole, part=True)[0] for weight, own, whole in levels),
+                self._depth * (found.subject - wanted.subject)[0] / (wanted.subject.norm() + 1e-3),
+                _ACTIVITY * (found.activity - wanted.activity),
+                _SPREAD * colors.flatten().asinh(),
+            ]
+        )
 
     @cached_property
     def _whitening(self) -> Tensor:
-        assert self._wanted.spread is not None
         return whitening(self._wanted.spread)
 
     @torch.no_grad()
@@ -200,7 +201,6 @@ class View:
     @property
     def subject(self) -> Tensor:
         """The mean of the network's last stage over the target's windows, which says what they show."""
-        assert self._wanted.subject is not None
         return self._wanted.subject
 
     @cached_property
@@ -210,6 +210,7 @@ class View:
         for place in self.places:
             shown = None if weight is None else self._crop(weight[None], place)
             share = 1.0 if shown is None else float(shown.mean()) ** 2 + 1e-9
+            shown = None if shown is None else self._scaled(shown)[0]
             windows.append((self._measured(self._scaled(self._crop(color, place)[None]), shown), share))
         return windows
 
@@ -217,9 +218,8 @@ class View:
     def _wanted(self) -> _Statistics:
         windows, shares = zip(*self._windows, strict=True)
         moments, *others = zip(*windows, strict=True)
-        means = (None if each[0] is None else weighted_mean(each, shares) for each in others)
         levels = [Moments.pooled(level, shares) for level in zip(*moments, strict=True)]
-        return _Statistics(levels, *means)
+        return _Statistics(levels, *(weighted_mean(each, shares) for each in others))
 
     @cached_property
     def _patches(self) -> Patches:

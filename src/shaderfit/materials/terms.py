@@ -1,0 +1,98 @@
+"""Which planes each of a material's sums may use."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from .model import GRAIN, Field, Material, Step, Substance, Sum, source, with_sums
+from .picture import Picture
+from .planes import BEVELS
+
+# In widths of loose pieces: the broadest noise and the largest other feature that lie within one, and the
+# finest noise that takes in several.
+_MOTTLE, _SPECK, _REGION = 0.4, 0.12, 4.0
+# In pixels: the finest noise of which half shows, in a colour and in a slope. Creases are this much finer.
+_FINEST, _FINEST_RELIEF, _CREASED = 1.0, 2.1, 0.6
+
+
+def opened(material: Material, picture: Picture, deviations: Mapping[str, float], loose: bool) -> Material:
+    """With a term for every plane that varies, in just the sums that may use it.
+
+    ``loose`` says that it has pieces which were guessed, and not found in the picture.
+    """
+    planes, structure = [plane for plane, size in deviations.items() if size > 0.01], material.structure
+    fields = {each.name for each in material.fields}
+    matter = Sum({plane: 0.0 for plane in planes if source(plane) in fields})
+    shapes = Sum({plane: 0.0 for plane in planes if source(plane) not in fields})
+    both, shaded = matter + shapes, tuple[str, ...]()
+    if picture.light.shades and structure is not None and structure.pieces.kind == "scatter":
+        # In the colour, a piece's depth in the pile would stand for the shadow that it lies in.
+        # So would a stone's dome for its shading, in its marks too.
+        shaded = ("form.w", "form.x", *BEVELS) * structure.is_heap
+        both = both.without(("form.w", *BEVELS[1:], *shaded))
+
+    def open_one(each: Substance) -> Substance:
+        return replace(
+            each,
+            tone=each.tone + both,
+            height=each.height + matter,
+            roughness=each.roughness + both if "roughness" in picture.given else each.roughness,
+            marks=tuple(
+                replace(mark, level=mark.level.without(shaded) + both, grain=both) for mark in each.marks
+            ),
+            level=None if each.level is None else each.level + both,
+        )
+
+    material = material.with_substances([open_one(each) for each in material.all_substances()])
+    if (structure := material.structure) is not None:
+        chipping = Sum({plane: 0.0 for plane in both.terms if plane not in BEVELS and structure.joint})
+        structure = replace(structure, relief=structure.relief + shapes, chipping=chipping)
+    material = replace(
+        material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
+    )
+    material = resolved(_seamless(material))
+    return _piecewise(material) if loose else material
+
+
+def _seamless(material: Material) -> Material:
+    """What starts anew in each piece would leave a seam along the middle of the joints."""
+    if (structure := material.structure) is None or not structure.is_jointed:
+        return material
+    own = {plane for each in material.fields if each.at == GRAIN for plane in each.planes}
+    joint = with_sums(structure.joint, lambda each, _: each.without(own))
+    return replace(material, structure=replace(structure, joint=joint), ground=material.ground.without(own))
+
+
+def resolved(material: Material) -> Material:
+    """Without the noise that the photograph's pixels hardly show.
+
+    Training would give it large weights, which come out in full as a harsh pattern in a larger render.
+    """
+    pixel, noises = material.pixel / material.zoom, [each for each in material.fields if each.kind == "noise"]
+    sizes = {
+        plane: each.size / pixel * (_CREASED if plane[-1] == "w" else 1)
+        for each in noises
+        for plane in each.planes
+    }
+
+    def seen(each: Sum, step: Step) -> Sum:
+        least = _FINEST_RELIEF if step.unit == "height" else _FINEST
+        return each.without({plane for plane, size in sizes.items() if size < least})
+
+    return with_sums(material, seen)
+
+
+def _piecewise(material: Material) -> Material:
+    """Without the patterns that would run on from one loose piece to the next, as if they were glass."""
+    assert material.structure is not None
+    width, heap = material.structure.width, material.structure.is_heap
+
+    def crosses(field: Field) -> bool:
+        if field.kind == "noise":
+            return _MOTTLE * width < field.size <= _REGION * width
+        # Among leaves, a long and thin thing is a stalk.
+        return bool(field.size * (field.inputs.get("slender", 1.0) if heap else 1.0) > _SPECK * width)
+
+    crossing = {plane for each in material.fields if crosses(each) for plane in each.planes}
+    return replace(
+        material, substances=with_sums(material.substances, lambda each, _: each.without(crossing))
+    )
