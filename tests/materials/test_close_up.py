@@ -64,8 +64,7 @@ def test_bumps_that_light_cannot_show_are_not_free():
     checks = 0.3 / 176 * ((line + line[:, None]) % 2)
     priors, near = Priors(picture, Relief(hills)), Objective(picture, None).near
     smooth, checked = (
-        priors.harshness(picture.maps._replace(height=each), near)
-        for each in (hills, hills + checks)
+        priors.harshness(picture.maps._replace(height=each), near) for each in (hills, hills + checks)
     )
     assert checked > smooth + 0.3
 

@@ -47,6 +47,23 @@ def test_joints_start_as_thin_as_they_are():
     assert sketched(bricks())[1] > 0.95
 
 
+@pytest.mark.parametrize("upright", [False, True])
+def test_boards_that_differ_only_in_tone_are_found_under_a_strong_grain(upright):
+    generator = torch.Generator().manual_seed(0)
+    knots = torch.randn(1, 1, 2 * SIDE, 24, generator=generator)
+    wood = 0.5 + 0.03 * torch.nn.functional.interpolate(knots, (2 * SIDE,) * 2, mode="bicubic")[0, 0]
+    board = torch.arange(2 * SIDE) // 24
+    tones = 0.05 * torch.randn(16, generator=generator)[board]
+
+    def found(plane):
+        return located(picture_of((plane.T if upright else plane).expand(3, -1, -1).contiguous()))
+
+    boards = found(wood + tones[:, None])[0]
+    assert boards.kind == "courses" and boards.evidence > 0.3
+    assert boards.size[1] == pytest.approx(24, rel=0.01)
+    assert all(each.evidence < 0.3 for each in found(wood))
+
+
 def test_a_motif_gives_its_lattice_and_noise_gives_none():
     noise = torch.rand(3, SIDE, SIDE, generator=torch.Generator().manual_seed(0))
     wave = torch.cos(2 * torch.pi * torch.arange(SIDE) / 24)

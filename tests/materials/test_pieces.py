@@ -6,6 +6,7 @@ from composing import blotches, picture_of
 
 from shaderfit.fitting.model.lighting import Maps
 from shaderfit.materials.joints import Joints
+from shaderfit.materials.mixing import mixed
 from shaderfit.materials.model import source, sums
 from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.start import Starter
@@ -24,6 +25,17 @@ def ground(color):
 def heap():
     picture, stones = ground(GREY)
     return Starter(picture, pieces_of(picture, stones.layout(Guess("pile", 24.0))), 0).start()
+
+
+def test_rough_stones_start_with_joints_of_uneven_width_thin_or_wide():
+    picture, stones = ground(GREY)
+    shares = []
+    for wide in (False, True):
+        layout = stones.layout(Guess("stones", 40.0, wide_joints=wide))
+        material, sheet = Starter(picture, pieces_of(picture, layout), 0).start().material, picture.sheet(0)
+        shares.append(float(mixed(material, sheet).joint.mean()))
+        assert 0.2 < sheet.total(material.structure.chipping).std() < 0.7
+    assert 0.08 < shares[0] < 0.2 and 0.25 < shares[1] < 0.45
 
 
 def test_loose_stones_bulge_and_training_cannot_flatten_them(heap):

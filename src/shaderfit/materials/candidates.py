@@ -1,7 +1,7 @@
 """The designs that may suit a picture, each at its start."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
 
@@ -23,8 +23,8 @@ _CERTAIN, _CERTAIN_OF_STONES = 0.45, 0.15
 _RIVAL = 0.55
 # Stones get a trial if their sketch's loss is within this factor of other stones', and a pile's of noise's.
 _NEAR, _NEAR_PLAIN = 1.1, 1.1
-# No other outline or joint makes up for this many times noise's loss.
-_HOPELESS = 1.9
+# No other outline of a pile, and no other joint, makes up for this many times noise's loss.
+_HOPELESS_PILE, _HOPELESS = 1.9, 1.5
 # A sketch of stones with under this share of noise's loss is evidence for them, with this weight on the log.
 # Stones that fit together need it: on rough ground their joints win a short trial, and end as false cracks.
 _TELLING, _TRUST = 0.9, 2.5
@@ -34,6 +34,8 @@ _SUBJECT = 2.0
 _RESIZINGS = 1.35, 1 / 1.35
 # The factor on the score of rosettes, whose notches also pass for cracks. True ones win by more.
 _RARE = 1.2
+# That of stones which fit together, whose ragged joints also pass for the crevices in a heap or in bark.
+_RAGGED = 1.15
 # Pieces that leave this share of the ground bare need other colours than those that cover it.
 _SPARSE = 0.25
 
@@ -84,7 +86,7 @@ class Candidates:
     def _best_stones(self, plain: Starter, has_time: Callable[[], bool]) -> Iterator[Design]:
         sketches = _Sketches(self._objective, plain, self._seed, has_time)
         bare = math.inf if self._objective.is_stonework else sketches.score(plain.start(sketch=True).material)
-        best = sketches.best_of_each_kind(_HOPELESS * bare)
+        best = sketches.best_of_each_kind(self._loose_kinds(), bare)
         # Another outline may suit another size.
         if best and best[0][0] < _NEAR * _NEAR_PLAIN * bare:
             best[0] = sketches.resized(*best[0])
@@ -99,19 +101,25 @@ class Candidates:
                 layout = sketches.stones.layout(guess)
                 yield self._starter(replace(layout, evidence=layout.evidence + _TRUST * gain), plain).start()
 
+    def _loose_kinds(self) -> list[str]:
+        """Level joints also pass for the ledges of a rock, so rubble needs some sign of a wall."""
+        objective = self._objective
+        coursed = objective.is_stonework or any(each and each.kind == "courses" for each in self._layouts)
+        return ["pile"] * (not objective.is_wall) + ["stones"] + ["rubble"] * coursed
+
     def _starter(self, layout: Layout | None, like: Starter | None = None) -> Starter:
         picture = self._picture if layout is None else layout.straightened or self._picture
         return Starter(picture, None if layout is None else pieces_of(picture, layout), self._seed, like)
 
 
 class _Sketches:
-    """Scores guesses at loose stones with no training. Those of one kind share a start."""
+    """Scores guesses at loose stones with no training. Those with like joints share a start."""
 
     def __init__(self, objective: Objective, plain: Starter, seed: int, has_time: Callable[[], bool]) -> None:
         self._objective, self._plain, self._seed, self._has_time = objective, plain, seed, has_time
         self.stones = Stones(objective.picture, plain.catalogue)
         self._sheet = objective.picture.sheet(seed, objective.overview.size, objective.overview.zoom)
-        self._starts: dict[tuple[str, bool, bool, bool], Material] = {}
+        self._starts: dict[tuple[bool, ...], Material] = {}
 
     def score(self, material: Material) -> float:
         picture, sheet = self._objective.picture, self._sheet
@@ -120,11 +128,12 @@ class _Sketches:
         loss, subject = self._objective.glance(maps, picture.light)
         return loss + _SUBJECT * subject
 
-    def best_of_each_kind(self, hopeless: float) -> list[tuple[float, Guess]]:
-        """With their scores, the best first. A kind whose sizes all score over ``hopeless`` is left out."""
+    def best_of_each_kind(self, kinds: Sequence[str], bare: float) -> list[tuple[float, Guess]]:
+        """With their scores, the best first. A kind whose sizes all score far over ``bare`` is left out."""
         best = []
-        for kind in self.stones.kinds:
+        for kind in kinds:
             scored = self._scored(self.stones.sizes(kind))
+            hopeless = bare * (_HOPELESS_PILE if kind == "pile" else _HOPELESS)
             if any(loss < hopeless for loss, _ in scored):
                 scored += self._scored(self.stones.variants(min(scored, key=itemgetter(0))[1]))
                 best.append(min(scored, key=itemgetter(0)))
@@ -150,11 +159,11 @@ class _Sketches:
         pieces = pieces_of(picture, self.stones.layout(guess))
         assert pieces.joints is not None
         sparse = bool(pieces.joints.sum() > _SPARSE * picture.shown.sum())
-        key = guess.kind, guess.light_joints, sparse, pieces.structure.is_heap
+        key = guess.kind == "pile", guess.light_joints, sparse, pieces.structure.is_heap
         if key not in self._starts:
             self._starts[key] = Starter(picture, pieces, self._seed, self._plain).start(sketch=True).material
         old, new = self._starts[key].structure, pieces.structure
         assert old is not None
         structure = replace(new, relief=old.relief * (new.width / old.width), joint=old.joint)
         loss = self.score(replace(self._starts[key], structure=structure))
-        return loss * _RARE if "fan" in guess.inputs else loss
+        return loss * (_RAGGED if guess.kind != "pile" else _RARE if "fan" in guess.inputs else 1.0)

@@ -33,8 +33,8 @@ _CLEAR_BOARDS, _BRICK_LENGTH = 0.3, 2.4
 _MOST_UNEVEN = 0.9, 0.7
 # End joints that explain this share of the picture's variance get a width of their own.
 _CLEAR_ENDS = 0.15
-# The share of the variance that the peaks of a lattice must hold.
-_FAINTEST_LATTICE = 0.015
+# The share of the variance that the peaks of a lattice must hold, and that of a clear one.
+_FAINTEST_LATTICE, _CLEAR_LATTICE = 0.015, 0.2
 # The correlation of a picture's edges with those one step of a lattice away, where it has few repeats.
 _REPEATING = 0.25
 # Courses that are turned further from level or upright than this cannot be made to tile.
@@ -68,8 +68,11 @@ def located(picture: Picture) -> list[Layout]:
 def _straight(picture: Picture) -> list[Layout]:
     outlines = Outlines(picture)
     peaks = outlines.peaks()
-    courses = _courses(picture, find_courses(outlines.planes, outlines.shown))
+    traced = find_courses(outlines.planes, outlines.shown)
     lattice, parquet = _lattice(picture, peaks, outlines.edges), by_grain(picture, outlines)
+    # The rows of a lattice are ruled too.
+    mere_rows = traced and traced.ruled and lattice and lattice.evidence > _CLEAR_LATTICE
+    courses = None if mere_rows else _courses(picture, traced)
     if lattice is None and (courses is None or courses.evidence < _CLEAR_BOARDS):
         lattice = _few_repeats(picture, outlines, peaks)
     by_courses = outlines.explained(courses)
@@ -103,7 +106,7 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
     rotation = courses.angle - upright * math.pi / 2
     level = abs(rotation) < _LEVEL and len(courses.beds) > 2
     chance = _BY_CHANCE * (min(max(_AMPLE / math.sqrt(height * width), 1.0), 4.0) - level)
-    evidence = courses.explained - chance * max(0.0, 1 - courses.explained)
+    evidence = _FAVOURED if courses.ruled else courses.explained - chance * max(0.0, 1 - courses.explained)
     if evidence < _FAINTEST_COURSES or (picture.tileable and abs(rotation) > _NEARLY_SQUARE):
         return None
     ends = math.isfinite(courses.length)

@@ -25,8 +25,9 @@ _SUBJECT = 0.9
 _EXACT_FROM = 0.6
 # A set of maps is also compared under a low sun from two sides, in paler colours that show its relief.
 _RAKING = tuple(Light(sun=0.75, sky=0.25, azimuth=azimuth, elevation=35.0) for azimuth in (135.0, 250.0))
-# ImageNet's class of stone walls. No tuning picture without pieces gets a fifth of this probability for it.
-_STONE_WALL, _LIKELY = 825, 0.05
+# ImageNet's class of stone walls. No tuning picture without pieces gets a fifth of this probability for it,
+# and no heap of stones gets over two thirds of the second.
+_STONE_WALL, _LIKELY, _SURE = 825, 0.05, 0.9
 # The cost of colours that a screen cannot show.
 _EXCESS = 30.0
 
@@ -73,11 +74,22 @@ class Objective:
     def name(self) -> str:
         return "texture" if self.network is None else "perceptual"
 
-    @cached_property
+    @property
     def is_stonework(self) -> bool:
         """Whether the network sees stones or bricks, which noise can imitate in colour but not in relief."""
-        return self.network is not None and bool(
-            self.network.classes(self.overview.subject)[0, _STONE_WALL] > _LIKELY
+        return self._stone_wall > _LIKELY
+
+    @property
+    def is_wall(self) -> bool:
+        """Whether it is sure that they were laid, and are no heap."""
+        return self._stone_wall > _SURE
+
+    @cached_property
+    def _stone_wall(self) -> float:
+        return (
+            0.0
+            if self.network is None
+            else float(self.network.classes(self.overview.subject)[0, _STONE_WALL])
         )
 
     def view(self, step: int, progress: float) -> tuple[View, int]:

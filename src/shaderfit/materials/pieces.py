@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .model import Motif, Structure
+from .fields import OCTAVES
+from .model import NOTHING, Motif, Structure, Sum
 from .motif import find_motifs
 from .picture import Picture
 from .planes import motif_level
@@ -28,6 +29,8 @@ _IN_TURN, _PLAIN_TURNS, _FEWEST_TURNS = 0.7, 0.1, 6
 _HIDDEN = 0.4
 # A region is a fringe if this share of it lies within about so many pixels of the joints.
 _FRINGE, _FRINGE_WIDTH = 0.75, 1.5
+# Wide joints take about this share of a wall.
+_MORTAR = 0.28
 # The most Fourier terms in the shape that all pieces have in the height.
 _PROFILE_TERMS = (32,)
 
@@ -48,15 +51,22 @@ class Pieces:
 def pieces_of(picture: Picture, layout: Layout) -> Pieces:
     width, joints, faces, motifs = (_measured if layout.located else _guessed)(picture, layout)
     size = layout.structure.pieces.size * picture.rows
-    rim = min(1.2 / size + 1 / 80, 0.2)
+    rim, ragged = min(1.2 / size + 1 / 80, 0.2), not layout.located and layout.kind != "pile"
     structure = replace(
         layout.structure,
         joint_width=min(width / size, 0.6),
-        softness=0.5 / size,
+        softness=(0.5 + 0.3 * width * ragged) / size,
+        chipping=_uneven(size) if ragged else NOTHING,
         bevel_widths=(rim, max(0.1, 2 * rim), max(0.3, 4 * rim)),
         motifs=tuple(replace(motif, name=f"motif{index}") for index, motif in enumerate(motifs, 1)),
     )
     return Pieces(layout, structure, joints, faces)
+
+
+def _uneven(size: float) -> Sum:
+    """Rough stones of this many pixels touch in places, and lie far apart in others."""
+    octave = 1 + min(range(len(OCTAVES)), key=lambda index: abs(math.log(OCTAVES[index] / (0.6 * size))))
+    return Sum({f"n{index}.x": 0.32 * 0.7 ** (index - octave) for index in range(octave, 7)})
 
 
 def _bare_share(picture: Picture, layout: Layout) -> float:
@@ -70,10 +80,10 @@ def _bare_share(picture: Picture, layout: Layout) -> float:
 def _guessed(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, Tensor, list[Motif]]:
     """For pieces that were not located: joints at one end of the picture's range of lightness."""
     lightness = picture.even.mean(0) * (-1 if layout.light_joints else 1)
-    share = max(0.1, min(_bare_share(picture, layout), 0.7))
+    share = _MORTAR if layout.wide_joints else max(0.1, min(_bare_share(picture, layout), 0.7))
     ends = torch.tensor([share, share + 0.04], device="cpu")
     low, high = lightness[picture.shown][::5].cpu().quantile(ends).tolist()
-    width = 1.0 if layout.kind == "pile" else 1.5 + layout.size[1] / 30
+    width = 1.0 if layout.kind == "pile" else 1.5 + layout.size[1] / (9 if layout.wide_joints else 30)
     return width, picture.shown & (lightness <= low), picture.shown & (lightness >= high), []
 
 

@@ -32,6 +32,7 @@ _FANS = (
     (50.0, {"fan": 0.75, "slender": 3.2}),
     (90.0, {"fan": 0.75, "slender": 3.2}),
 )
+_WANDER = 0.8
 _RUBBLE = {"uneven": (0.8, 0.7), "stagger": 0.5, "split": 0.45, "ends": 1.0}
 
 
@@ -43,11 +44,10 @@ class Guess:
     width: float
     light_joints: bool = False
     inputs: Mapping[str, float] = field(default_factory=dict)
+    wide_joints: bool = False
 
 
 class Stones:
-    kinds = ("pile", "stones", "rubble")
-
     def __init__(self, picture: Picture, catalogue: Catalogue) -> None:
         self._picture, self._catalogue = picture, catalogue
         shapes = measure_shapes(picture.even.cpu().numpy(), picture.shown.cpu().numpy())
@@ -60,9 +60,10 @@ class Stones:
         return [Guess(kind, width) for width in widths if width < self._fitting]
 
     def variants(self, guess: Guess) -> list[Guess]:
-        """With other outlines, or with light joints."""
+        """With other outlines, or with other joints."""
         if guess.kind != "pile":
-            return [replace(guess, light_joints=True)]
+            joints = (True, False), (False, True), (True, True)
+            return [replace(guess, light_joints=light, wide_joints=wide) for light, wide in joints]
         colors = self._picture.even[:, self._picture.shown]
         leafy = colors.amin(0).mean() <= (1 - _LEAFY) * colors.amax(0).mean()
         options = [(guess.width, inputs) for inputs in (_PEBBLES, *(_OUTLINES if leafy else ()))]
@@ -92,12 +93,16 @@ class Stones:
                 **inputs,
             )
         elif kind == "stones":
-            structure = counted(picture, "cells", SKEW @ shape / 1.15, irregular=1.0, split=0.35)
+            structure, wobble = counted(picture, "cells", SKEW @ shape / 1.15, irregular=1.0, split=0.35), 1.0
         else:
             along, across = np.linalg.norm(shape, axis=0)
             aspect, wide = float(np.clip(1.3 * across / along, 1.2, 3.0)), picture.columns / picture.rows
-            rows, wobble = picture.rows / width * aspect**0.5 / 1.2, 0.3
+            rows, wobble = picture.rows / width * aspect**0.5 / 1.2, 0.7
             pieces = Field("piece", "courses", 1 / rows, {"shape": (1 / wide, 0.0, 0.0, 1.0), **_RUBBLE}, 1)
             structure = Structure(pieces, rows, rows / aspect * wide, aspect)
-        layout = Layout(kind, structure, (width, width), None, shapes.cover, guess.light_joints)
+        layout = Layout(
+            kind, structure, (width, width), None, shapes.cover, guess.light_joints, guess.wide_joints
+        )
+        # Courses of rubble also rise and fall over several stones.
+        layout = layout.warped(self._catalogue.bend(2 * width, _WANDER) if kind == "rubble" else {})
         return layout.warped(self._catalogue.bend(width / 2, wobble))

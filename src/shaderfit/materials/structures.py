@@ -21,7 +21,7 @@ class Layout:
     size: The length and the width of a piece, in pixels.
     found: The parts of the picture's own pieces, and their ``"number"``, where they could be located.
     evidence: How much of the picture they explain, from 0 to about 1.
-    light_joints: For pieces that were not located, whether their joints are tried light or dark.
+    light_joints, wide_joints: How the joints of pieces that were not located are tried.
     straightened: The picture that ``found`` lies on, if the pattern bends and that is not the target.
     """
 
@@ -31,6 +31,7 @@ class Layout:
     found: Mapping[str, Tensor] | None = None
     evidence: float = 0.0
     light_joints: bool = False
+    wide_joints: bool = False
     straightened: Picture | None = None
 
     @property

@@ -45,7 +45,9 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
     material = material.with_substances([open_one(each) for each in material.all_substances()])
     if (structure := material.structure) is not None:
         chipping = Sum({plane: 0.0 for plane in both.terms if plane not in BEVELS and structure.joint})
-        structure = replace(structure, relief=structure.relief + shapes, chipping=chipping)
+        structure = replace(
+            structure, relief=structure.relief + shapes, chipping=structure.chipping + chipping
+        )
     material = replace(
         material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
     )

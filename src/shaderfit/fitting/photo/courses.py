@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from ..filters import taper
 from ..solvers.domain import Array
-from .pitch import distinct, free_lines, paired, pitches, regular_lines
+from .pitch import distinct, free_lines, paired, pitches, regular_lines, ruled_lines
 
 # Courses thinner than this many pixels are grain.
 _THINNEST = 5.0
@@ -26,6 +26,9 @@ _FAINTEST_END = 0.2
 _JPEG_BLOCKS = 0.003
 # A turn of less than this is taken for none.
 _LEVEL = math.radians(0.3)
+# Where traced courses explain less than this, ruled ones are taken if they stand this many deviations out.
+# Grain, bark and stains reach about 6.5.
+_FAINT, _RULED = 0.2, 7.5
 # Each bond as its shift from course to course, and the courses after which it starts again.
 _BONDS = ((0.0, 1), (1 / 2, 2), (1 / 3, 3), (2 / 3, 3), (1 / 4, 4), (3 / 4, 4))
 
@@ -42,6 +45,7 @@ class Courses:
         explained: The share of the variance of the picture's edges that the joints explain, and half that
             of its colours.
         split: The share of the pieces that have another long joint inside.
+        ruled: Whether they were found by being exactly regular, though they may explain little.
     """
 
     angle: float
@@ -51,6 +55,7 @@ class Courses:
     length: float
     explained: float
     split: float = 0.0
+    ruled: bool = False
 
     def counts(self, width: int, height: int) -> tuple[float, float]:
         """The pieces over the picture's height and over its width. A board with no ends is one piece."""
@@ -107,6 +112,8 @@ def find_courses(image: Array, shown: Array) -> Courses | None:
     angle = _line_direction(image, shown)
     frames = [_Levelled(image, shown, turned) for turned in (angle, angle + math.pi / 2)]
     found = [(score, frame, courses) for frame in frames for score, courses in frame.readings()]
+    if all(courses.explained < _FAINT for *_, courses in found):
+        found = [(score, frame, courses) for frame in frames for score, courses in frame.ruled()] or found
     if not found:
         return None
     _, frame, best = max(found, key=lambda item: item[0])
@@ -156,6 +163,18 @@ class _Levelled:
                 courses = self._with_ends(by_beds, beds)
                 # Ends are placed row by row, so they can follow lines across rows that are not there.
                 yield bonus * (by_beds + min(0.6 * (courses.explained - by_beds), by_beds)), courses
+
+    def ruled(self) -> Iterator[tuple[float, Courses]]:
+        """Boards of one width that differ only in tone, if there are any. Their ends lie further apart."""
+        if not self._weight.any():
+            return
+        smooth = ndimage.gaussian_filter1d(self._image, 3, 2)
+        # A step is as high over several pixels as over one, and a line of the grain is not.
+        near, far = (ndimage.correlate1d(smooth, [-1] * reach + [0] + [1] * reach, 1) for reach in (1, 4))
+        steps = np.sqrt((near * far).sum(0).clip(0) + _JPEG_BLOCKS**2)
+        beds, score = ruled_lines(_profile(steps, self._weight), 2 * _THINNEST)
+        if score > _RULED:
+            yield len(beds), replace(self._with_ends(self._by_beds(beds), beds), ruled=True)
 
     def _by_beds(self, beds: Array) -> float:
         distance = _distance(beds, len(self._weight))

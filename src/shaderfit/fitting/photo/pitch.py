@@ -63,6 +63,25 @@ def regular_lines(profile: Array, period: float) -> Array:
     return _centred(band, np.array(chain[::-1]))
 
 
+def ruled_lines(profile: Array, shortest: float) -> tuple[Array, float]:
+    """Four or more lines exactly a period apart, and by how many deviations they stand out together.
+
+    Such a comb finds lines that are each too faint to be traced.
+    """
+    length, peaks = len(profile), profile - ndimage.median_filter(profile, 13)
+    # One strong line must not carry a comb by itself.
+    peaks = ndimage.gaussian_filter1d(np.minimum(peaks, 7 * np.median(abs(peaks)) + 1.5 * peaks.std()), 0.6)
+    peaks = (peaks - peaks.mean()) / (peaks.std() + 1e-12)
+    at, period, best = np.arange(length) + 0.5, shortest, (np.zeros(0), 0.0)
+    while period < length / 3.5:
+        phases = (at % period).astype(int)
+        sums = np.bincount(phases, peaks) / np.sqrt(np.bincount(phases))
+        if sums.max() > best[1]:
+            best = np.arange(sums.argmax() + 0.5, length, period), float(sums.max())
+        period *= 1 + 0.7 / length
+    return best
+
+
 def free_lines(profiles: Array, blur: float, apart: float) -> tuple[list[Array], float]:
     """The peaks of profiles ``(N, L)`` that stand out, and their mean height in deviations of the rest."""
     bands = _band(profiles, blur, 4 * blur + 3)
