@@ -26,8 +26,9 @@ _NEAR, _NEAR_PLAIN = 1.1, 1.1
 # No other outline of a pile, and no other joint, makes up for this many times noise's loss.
 _HOPELESS_PILE, _HOPELESS = 1.9, 1.5
 # A sketch of stones with under this share of noise's loss is evidence for them, with this weight on the log.
-# Stones that fit together need it: on rough ground their joints win a short trial, and end as false cracks.
 _TELLING, _TRUST = 0.9, 2.5
+# Stones that fit together need this share. On rough ground or marble, false joints would win a short trial.
+_JOINTED = 0.8
 # What the distance from the target's subject counts for, beside a sketch's loss.
 _SUBJECT = 2.0
 # The factors by which the best stones are made larger or smaller, for as long as that helps.
@@ -93,7 +94,7 @@ class Candidates:
         best = [
             (loss, each)
             for loss, each in best
-            if loss < bare * (_NEAR_PLAIN if each.kind == "pile" else _TELLING)
+            if loss < bare * (_NEAR_PLAIN if each.kind == "pile" else _JOINTED)
         ]
         for loss, guess in best[:2]:
             if loss < _NEAR * best[0][0] and has_time():

@@ -69,12 +69,12 @@ def _straight(picture: Picture) -> list[Layout]:
     outlines = Outlines(picture)
     peaks = outlines.peaks()
     traced = find_courses(outlines.planes, outlines.shown)
+    courses, ruled = _courses(picture, traced), traced is not None and traced.ruled
     lattice, parquet = _lattice(picture, peaks, outlines.edges), by_grain(picture, outlines)
-    # The rows of a lattice are ruled too.
-    mere_rows = traced and traced.ruled and lattice and lattice.evidence > _CLEAR_LATTICE
-    courses = None if mere_rows else _courses(picture, traced)
-    if lattice is None and (courses is None or courses.evidence < _CLEAR_BOARDS):
+    if lattice is None and (courses is None or ruled or courses.evidence < _CLEAR_BOARDS):
         lattice = _few_repeats(picture, outlines, peaks)
+    # The rows of a lattice are ruled too.
+    courses = None if ruled and lattice and lattice.evidence > _CLEAR_LATTICE else courses
     by_courses = outlines.explained(courses)
     paving = by_joints(picture, outlines, peaks)
     if outlines.explained(paving) > max(_LAID * by_courses, TRUER * outlines.explained(parquet)):
