@@ -115,6 +115,12 @@ def test_a_highlight_in_the_surfaces_own_colour_shows_a_metal(color, roughness):
     assert "the metalness from the highlight" in list(findings(metal, metal.picture.light, True))[1]
 
 
+@pytest.mark.parametrize(("color", "flash"), [(CLAY, 0.0), (CLAY, 0.15), (0.3 + 0 * CLAY, 0.1)])
+def test_a_weak_flash_in_a_bright_room_shows_no_metal(color, flash):
+    photo = Light(flash=flash, sky=1 - flash, glare=3.0).photograph(clay(0.001, 0.25, color)).clamp(0, 1)
+    assert prepared(photo, light="flash").picture.maps.metalness.max() == 0
+
+
 def test_a_flash_is_found_on_a_bold_polished_pattern():
     line = torch.arange(2 * SIDE) // 43
     color = torch.where((line + line[:, None]) % 2 > 0, CLAY, 0.1 * CLAY)
