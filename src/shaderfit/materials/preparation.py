@@ -146,6 +146,7 @@ def _without_flash(color: Tensor, flash: Flash) -> Tensor:
     black, white = (flash.light.radiance(Maps(blank + grey, *surface), window) for grey in (0, 1))
     mean = to_linear(color.new_tensor(flash.albedo))[:, None, None]
     albedo = (to_linear(color) - black).clamp(min=0.15 * mean) / (white - black)
+    # Beside its highlight, a metal shows only the room.
     diffuse = flash.light.sky * mean.mean() if flash.metalness else mean.mean() * (white - black)
     glint = black + mean.mean() * (white - black) - diffuse
     trust = 1 / (1 + (glint / (3 * diffuse)) ** 4)

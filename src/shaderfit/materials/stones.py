@@ -32,6 +32,7 @@ _FANS = (
     (50.0, {"fan": 0.75, "slender": 3.2}),
     (90.0, {"fan": 0.75, "slender": 3.2}),
 )
+# How far the courses of rubble rise and fall over several stones.
 _WANDER = 0.8
 _RUBBLE = {"uneven": (0.8, 0.7), "stagger": 0.5, "split": 0.45, "ends": 1.0}
 
@@ -93,16 +94,15 @@ class Stones:
                 **inputs,
             )
         elif kind == "stones":
-            structure, wobble = counted(picture, "cells", SKEW @ shape / 1.15, irregular=1.0, split=0.35), 1.0
+            wobble = 1.0
+            structure = counted(picture, "cells", SKEW @ shape / 1.15, irregular=1.0, split=0.35)
         else:
             along, across = np.linalg.norm(shape, axis=0)
             aspect, wide = float(np.clip(1.3 * across / along, 1.2, 3.0)), picture.columns / picture.rows
             rows, wobble = picture.rows / width * aspect**0.5 / 1.2, 0.7
             pieces = Field("piece", "courses", 1 / rows, {"shape": (1 / wide, 0.0, 0.0, 1.0), **_RUBBLE}, 1)
             structure = Structure(pieces, rows, rows / aspect * wide, aspect)
-        layout = Layout(
-            kind, structure, (width, width), None, shapes.cover, guess.light_joints, guess.wide_joints
-        )
-        # Courses of rubble also rise and fall over several stones.
-        layout = layout.warped(self._catalogue.bend(2 * width, _WANDER) if kind == "rubble" else {})
-        return layout.warped(self._catalogue.bend(width / 2, wobble))
+        joints = guess.light_joints, guess.wide_joints
+        layout = Layout(kind, structure, (width, width), None, shapes.cover, *joints)
+        wander = self._catalogue.bend(2 * width, _WANDER) if kind == "rubble" else {}
+        return layout.warped(wander | self._catalogue.bend(width / 2, wobble))
