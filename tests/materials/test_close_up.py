@@ -96,6 +96,20 @@ def test_each_substance_gets_the_grain_of_its_own_region():
     assert found == pytest.approx([0.04, 0.01], rel=0.25)
 
 
+@pytest.mark.parametrize("slant", [0, 1])
+def test_thin_smooth_joints_are_not_taken_for_grain(slant):
+    line = torch.arange(256)
+    joints = (line + slant * line[:, None]) % 16 < 2
+    picture = picture_of(0.3 + 0.4 * joints + 0.003 * grain(256).expand(3, -1, -1))
+    patches = Field("n2", "noise", 0.3, {"shape": (3.0, 0.0, 0.0, 3.0)}, 24)
+    two = Substance("base", (0.3,) * 3), Substance("other", (0.7,) * 3, level=Sum({"n2.x": 40.0}))
+    octaves = (
+        Starter(picture_of(0.5 + 0.1 * grain(256).expand(3, -1, -1)), None, 0).start(sketch=True).octaves
+    )
+    material = grained(Material(1 / 256, (patches,), two), picture, octaves, (~joints, joints))
+    assert 0 < max(material.substances[1].grain.terms.values()) < 0.015
+
+
 def test_no_seam_runs_along_the_middle_of_a_joint():
     pieces = Field("piece", "courses", 0.5, {"shape": (1.0, 0.0, 0.0, 1.0)}, 1)
     joint = Substance("joint", (0.8, 0.8, 0.8), tone=Sum({"tones.x": 0.2}))

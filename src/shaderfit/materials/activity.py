@@ -19,7 +19,7 @@ _SHARES = (0.0, 0.04, 0.12, 0.3, 0.55, 0.8, 0.94, 1.0)
 _FAINT = 0.004
 
 
-def curvature(plane: Tensor) -> Tensor:
+def _curvature(plane: Tensor) -> Tensor:
     """How far each inner pixel of ``(1, H, W)`` lies above the mean of its four neighbours."""
     around = plane[:, :-2, 1:-1] + plane[:, 2:, 1:-1] + plane[:, 1:-1, :-2] + plane[:, 1:-1, 2:]
     return plane[:, 1:-1, 1:-1] - around / 4
@@ -29,7 +29,7 @@ def activity(image: Tensor, weight: Tensor | None = None) -> Tensor:
     """The log of the lightness's curvature in each octave, from the calmest parts to the busiest."""
     plane, parts = image.mean(0, keepdim=True), []
     for _ in range(_OCTAVES):
-        logs = 0.5 * (functional.avg_pool2d(curvature(plane).square(), _SQUARE) + _FAINT**2).log()
+        logs = 0.5 * (functional.avg_pool2d(_curvature(plane).square(), _SQUARE) + _FAINT**2).log()
         if weight is not None:
             shown = functional.avg_pool2d(weight[:, 1:-1, 1:-1], _SQUARE)
             logs, weight = logs[shown >= 0.95 * shown.max()], halve(weight)

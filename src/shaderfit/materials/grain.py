@@ -10,7 +10,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..fitting.model.lighting import Window
-from .activity import curvature
 from .mixing import mixed
 from .model import Field, Material, Step, Substance, Sum, source, with_sums
 from .picture import SHOWS, Picture
@@ -48,7 +47,7 @@ def grained(
     sheet = picture.sheet(0, (min(columns, _WINDOW[0]), min(rows, _WINDOW[1])), picture.zoom)
     drawn, plane = mixed(material, sheet), f"{finest.name}.z"
     image = picture.light.evenly().photograph(drawn.maps, Window(columns, rows)).clamp(0, 1)
-    unit = float(curvature(sheet.plane(plane)[None]).abs().cpu().quantile(_CALM)) + 1e-6
+    unit = float(_least_bend(sheet.plane(plane)[None]).cpu().quantile(_CALM)) + 1e-6
     photographed, rendered = _graininess(photo), _graininess(image)
 
     def with_grain(each: Substance, region: Tensor) -> Substance:
@@ -67,7 +66,14 @@ def grained(
 def _graininess(color: Tensor) -> Tensor:
     """How much each pixel differs from its neighbours, as a share of its lightness."""
     lightness = color.mean(0, keepdim=True)
-    return curvature(lightness).abs() / (lightness[:, 1:-1, 1:-1] + 0.05)
+    return _least_bend(lightness) / (lightness[:, 1:-1, 1:-1] + 0.05)
+
+
+def _least_bend(plane: Tensor) -> Tensor:
+    """The curvature of ``(1, H, W)`` where it is least of four directions, so that a thin joint has none."""
+    around = plane.unfold(1, 3, 1).unfold(2, 3, 1).flatten(3).movedim(3, 1)
+    bends = (around[:, :4] + around[:, 5:].flip(1) - 2 * around[:, 4:5]).abs()
+    return functional.avg_pool2d(bends, 3, 1, 1, count_include_pad=False).amin(1)
 
 
 def _within(graininess: Tensor, share: Tensor) -> float:
