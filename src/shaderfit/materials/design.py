@@ -25,7 +25,7 @@ class Design:
     """Attributes:
     shares: The mean that each substance's mask should have, but for the base's.
     regions: Where the picture shows each substance.
-    palettes: Colours ``(N, 3)`` of each region, which its substance's marks keep to.
+    palettes: Colours ``(N, 3)`` of each region, the most typical hues first, which its substance keeps to.
     relief: What its slopes are held near.
     floors: The least relief that the pieces keep, with the least depth of their joints as its constant.
     joints: What else holds them, if they have any and no map shows it.

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ..fitting.model.lighting import Window, slopes
 from .depths import guessed_depth, softened
@@ -133,7 +134,7 @@ class Starter:
             Units(unit_sizes(material, picture), self._deviations, steepness),
             tuple(size / below for size, below in zip(sizes, itertools.accumulate(sizes), strict=True))[1:],
             tuple(where),
-            tuple(self._albedo[:, region].T[:: max(1, int(region.sum()) // 400)] for region in where),
+            tuple(_palette(self._albedo[:, region].T) for region in where),
             pieces,
             self._heights.held(material, close, self.catalogue.is_grained),
             floors,
@@ -272,6 +273,12 @@ def _with_finer_tones(material: Material) -> Material:
         return replace(each, tone=each.tone + grain)
 
     return material.with_substances([grainy(each) for each in material.all_substances()])
+
+
+def _palette(pixels: Tensor) -> Tensor:
+    colors = pixels[:: max(1, len(pixels) // 400)]
+    hues = functional.normalize(colors + 0.02, dim=1)
+    return colors[(hues @ hues.mean(0)).argsort(descending=True)]
 
 
 def _by_plane(planes: Sequence[str], variances: Tensor) -> dict[str, float]:

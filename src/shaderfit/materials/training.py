@@ -25,6 +25,9 @@ from .windows import Drawn, Written
 _SHRINK = 0.1
 # How far a mark's colour may be from those of its substance's region, which may be darker or lighter.
 _OFF_PALETTE, _DARKER, _LIGHTER = 0.015, 0.4, 1.5
+# Beside another substance, one's ground keeps to this share of those colours. With the rarer ones, two
+# strong colours would meet in a dull blend that has the picture's mean.
+_TYPICAL = 0.6
 # The units of the numbers that only the shader as written can train. It does not show its masks, so their
 # thresholds rest.
 _AS_WRITTEN = {"field": 1.0, "warp": 2.0, "lattice": 0.3, "coverage": 0.0}
@@ -175,7 +178,10 @@ class Trainer:
             scales = (colors @ palette.T / palette.square().sum(1).clamp(min=1e-6)).clamp(_DARKER, _LIGHTER)
             scales = torch.minimum(scales, 1 / palette.amax(1).clamp(min=1e-3))
             gaps = colors[:, None] - scales[..., None] * palette
-            distance, nearest = gaps.norm(dim=2).min(1)
+            distances = gaps.norm(dim=2)
+            if self.design.shares:
+                distances[0, int(_TYPICAL * len(palette)) + 1 :] = math.inf
+            distance, nearest = distances.min(1)
             excess = 1 - _OFF_PALETTE / distance.clamp(min=_OFF_PALETTE)
             gap = gaps.gather(1, nearest[:, None, None].expand(-1, 1, 3))[:, 0]
             x[places] = (colors - excess[:, None] * gap) @ relative.to(x).T
