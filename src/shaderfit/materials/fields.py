@@ -45,6 +45,11 @@ def flat(matrix: Array) -> tuple[float, ...]:
     return tuple(np.asarray(matrix, float).T.ravel().tolist())
 
 
+def nearest_octave(size: float) -> int:
+    """Its index in ``OCTAVES``."""
+    return int(np.argmin(np.abs(np.log(np.array(OCTAVES) / size))))
+
+
 class Catalogue:
     """Noise, streaks, rings, tufts, swirls, veins, cracks and litter.
 
@@ -101,8 +106,7 @@ class Catalogue:
 
     def bend(self, size: float, amount: float = 1.0) -> dict[str, float]:
         """A domain warp that takes the straightness out of features of that size."""
-        first = int(np.argmin(np.abs(np.log(np.array(OCTAVES) / (0.7 * size)))))
-        octaves = zip(range(first, 7), (0.07, 0.07, 0.08), strict=False)
+        octaves = zip(range(nearest_octave(0.7 * size), 7), (0.07, 0.07, 0.08), strict=False)
         return {f"n{index + 1}.yz": amount * share * OCTAVES[index] / self._rows for index, share in octaves}
 
     def _along_grain(self) -> None:

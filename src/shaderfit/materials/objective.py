@@ -26,7 +26,7 @@ _EXACT_FROM = 0.6
 # A set of maps is also compared under a low sun from two sides, in paler colours that show its relief.
 _RAKING = tuple(Light(sun=0.75, sky=0.25, azimuth=azimuth, elevation=35.0) for azimuth in (135.0, 250.0))
 # ImageNet's class of stone walls. No tuning picture without pieces gets a fifth of this probability for it,
-# and no heap of stones gets over two thirds of the second.
+# and no heap of stones among them gets over 0.61.
 _STONE_WALL, _LIKELY, _SURE = 825, 0.05, 0.9
 # The cost of colours that a screen cannot show.
 _EXCESS = 30.0

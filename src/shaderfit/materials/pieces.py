@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .fields import OCTAVES
+from .fields import nearest_octave
 from .model import NOTHING, Motif, Structure, Sum
 from .motif import find_motifs
 from .picture import Picture
@@ -65,7 +65,7 @@ def pieces_of(picture: Picture, layout: Layout) -> Pieces:
 
 def _uneven(size: float) -> Sum:
     """Rough stones of this many pixels touch in places, and lie far apart in others."""
-    octave = 1 + min(range(len(OCTAVES)), key=lambda index: abs(math.log(OCTAVES[index] / (0.6 * size))))
+    octave = 1 + nearest_octave(0.6 * size)
     return Sum({f"n{index}.x": 0.32 * 0.7 ** (index - octave) for index in range(octave, 7)})
 
 

@@ -123,7 +123,7 @@ def _leaning(rises: Tensor) -> Tensor:
 
 
 def _smoothed(planes: Tensor, side: int) -> Tensor:
-    """The means of squares. Running sums take a sixth of the time that pooling does."""
+    """The means of squares. Unlike pooling, running sums take no longer for a large square."""
     planes = functional.pad(planes, (side // 2 + 1, (side - 1) // 2) * 2, "replicate")
     for axis in (1, 2):
         sums, length = planes.cumsum(axis), planes.shape[axis] - side
