@@ -168,6 +168,17 @@ def test_under_a_flash_relief_is_told_from_paint():
     assert first.paint < 0.75 * second.paint and first.tilt > second.tilt
 
 
+@pytest.mark.parametrize("tilt", [0.002, 0.04])
+def test_the_flanks_of_a_highlight_show_how_smooth_a_mottled_surface_is(tilt):
+    maps = clay(tilt, 0.4, 0.3 * CLAY * (0.7 + 0.6 * blotches(2, SIDE, 4)))
+    picture = prepared(Light(flash=0.8, sky=0.2).photograph(maps).clamp(0, 1)).picture
+    assert picture.evident_tilt > 0.1 and 0.6 * tilt < picture.tilt < 1.4 * tilt + 0.02
+    # Chips in a polished floor are no heap.
+    layout = Stones(picture, Starter(picture, None, 0).catalogue).layout(Guess("pile", 20.0))
+    material = Starter(picture, pieces_of(picture, layout), 0).start(sketch=True).material
+    assert shading.mean_tilt(picture.rows * mixed(material, picture.sheet(0)).maps.height) < 2 * picture.tilt
+
+
 def test_a_faint_picture_starts_with_shallow_stones():
     picture = prepared(CLAY * (1 + 0.25 * (blotches(0, SIDE, 8) - 0.5))).picture
     pieces = pieces_of(

@@ -59,6 +59,21 @@ def test_only_a_colourful_pile_is_tried_as_plain_leaves(color, leafy):
     assert plain and any("pointed" in inputs for inputs in plain) == leafy
 
 
+def test_a_leaf_has_sunken_veins_and_is_all_of_one_substance():
+    green, yellow = (torch.tensor(color)[:, None, None] for color in (GREEN, (0.8, 0.65, 0.1)))
+    picture = picture_of(
+        torch.where(blotches(0, SIDE, 16) > 0.6, yellow, green) * (0.6 + blotches(1, SIDE, 8) / 2), "auto"
+    )
+    stones = Stones(picture, Starter(picture, None, 0).catalogue)
+    guess = next(each for each in stones.variants(Guess("pile", 30.0)) if "teeth" in each.inputs)
+    material = Starter(picture, pieces_of(picture, stones.layout(guess)), 0).start().material
+    sheet = picture.sheet(0, (256, 256), 4.0).draw(material)
+    veins = sheet.plane("form.y") + material.structure.form_mean[1]
+    assert 0.02 < (veins < -0.3).float().mean() < 0.2 and material.structure.relief.terms["form.y"] > 0
+    outline = set(map(source, material.substances[1].level.terms))
+    assert "tones" in outline and not {"n6", "n7", "bevel", "veins3"} & outline
+
+
 def residuals(joints, depth, lightness, hills=0.0):
     share = torch.zeros(64, 64)
     share[:, 28:36] = 1

@@ -8,6 +8,7 @@ from operator import itemgetter
 from .depths import softened
 from .design import Design
 from .layouts import located
+from .leads import best_led
 from .mixing import mixed
 from .model import Material
 from .objective import Objective
@@ -29,8 +30,6 @@ _HOPELESS_PILE, _HOPELESS = 1.9, 1.5
 _TELLING, _TRUST = 0.9, 2.5
 # Stones that fit together need this share. On rough ground or marble, false joints would win a short trial.
 _JOINTED = 0.8
-# What the distance from the target's subject counts for, beside a sketch's loss.
-_SUBJECT = 2.0
 # The factors by which the best stones are made larger or smaller, for as long as that helps.
 _RESIZINGS = 1.35, 1 / 1.35
 # The factor on the score of rosettes, whose notches also pass for cracks. True ones win by more.
@@ -74,19 +73,34 @@ class Candidates:
     def entrants(self, has_time: Callable[[], bool]) -> Iterator[Design]:
         """The designs that are worth a trial, the likeliest first. There is one, however little time."""
         starter = self._first
-        yield starter.start()
+        design, gain = self._with_lead(starter)
+        yield design
         for layout in self._layouts[1:]:
             if not has_time():
                 return
             starter = self._starter(layout)
-            yield starter.start()
+            design, gain = self._with_lead(starter)
+            yield design
         # Patches alone are too small to tell pieces from blotches.
         if self._layouts[-1] is None and self._objective.network is not None and has_time():
-            yield from self._best_stones(starter, has_time)
+            yield from self._best_stones(starter, gain, has_time)
 
-    def _best_stones(self, plain: Starter, has_time: Callable[[], bool]) -> Iterator[Design]:
+    def _with_lead(self, starter: Starter) -> tuple[Design, float]:
+        """With the field that gives the grain better than noise does, if any, and the factor on the score."""
+        design = starter.start()
+        if self._objective.network is None or not (design.pieces is None or starter.catalogue.is_grained):
+            return design, 1.0
+        material, gain = best_led(design.material, self._objective, self._seed)
+        return replace(design, material=material), gain
+
+    def _best_stones(self, plain: Starter, gain: float, has_time: Callable[[], bool]) -> Iterator[Design]:
+        """``gain`` is the factor by which a field lowers the score of plain noise."""
         sketches = _Sketches(self._objective, plain, self._seed, has_time)
-        bare = math.inf if self._objective.is_stonework else sketches.score(plain.start(sketch=True).material)
+        bare = (
+            math.inf
+            if self._objective.is_stonework
+            else gain * sketches.score(plain.start(sketch=True).material)
+        )
         best = sketches.best_of_each_kind(self._loose_kinds(), bare)
         # Another outline may suit another size.
         if best and best[0][0] < _NEAR * _NEAR_PLAIN * bare:
@@ -98,9 +112,11 @@ class Candidates:
         ]
         for loss, guess in best[:2]:
             if loss < _NEAR * best[0][0] and has_time():
-                gain = max(0.0, math.log(_TELLING * bare / loss)) if math.isfinite(bare) else 0.0
+                margin = max(0.0, math.log(_TELLING * bare / loss)) if math.isfinite(bare) else 0.0
                 layout = sketches.stones.layout(guess)
-                yield self._starter(replace(layout, evidence=layout.evidence + _TRUST * gain), plain).start()
+                yield self._starter(
+                    replace(layout, evidence=layout.evidence + _TRUST * margin), plain
+                ).start()
 
     def _loose_kinds(self) -> list[str]:
         """Level joints also pass for the ledges of a rock, so rubble needs some sign of a wall."""
@@ -125,9 +141,7 @@ class _Sketches:
     def score(self, material: Material) -> float:
         picture, sheet = self._objective.picture, self._sheet
         sheet.drawn = sheet.shared(material).drawn
-        maps = mixed(softened(material, picture, sheet), sheet).maps
-        loss, subject = self._objective.glance(maps, picture.light)
-        return loss + _SUBJECT * subject
+        return self._objective.score(mixed(softened(material, picture, sheet), sheet).maps)
 
     def best_of_each_kind(self, kinds: Sequence[str], bare: float) -> list[tuple[float, Guess]]:
         """With their scores, the best first. A kind whose sizes all score far over ``bare`` is left out."""

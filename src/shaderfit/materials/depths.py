@@ -8,11 +8,13 @@ from .model import Material, Sum
 from .picture import Picture
 from .pieces import Pieces
 from .planes import Sheet
+from .shading import mean_tilt
 
 # The relief of pieces that are laid, of rough ones, and of a pile, in units of their depth.
 _LAID = {"bevel.x": -0.5, "bevel.y": -0.25}
 _ROUGH = {"bevel.x": -0.25, "bevel.y": -0.6, "form.z": 0.7, "tones.z": 0.15}
 _PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
+_FOLIAGE = _PILE | {"form.y": 0.15}
 # The dome and the facets of a loose stone, as shares of its width. Soft light hardly shows them.
 _BULGE = {"form.x": 0.22, "form.z": 0.1}
 # Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
@@ -35,11 +37,11 @@ def guessed_depth(picture: Picture, pieces: Pieces) -> float:
 def guessed_relief(picture: Picture, pieces: Pieces) -> Sum:
     layout = pieces.layout
     shapes = _PILE if layout.kind == "pile" else _LAID if layout.located else _ROUGH
-    return Sum(shapes) * guessed_depth(picture, pieces)
+    return Sum(_FOLIAGE if pieces.structure.is_foliage else shapes) * guessed_depth(picture, pieces)
 
 
 def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:
-    """With pieces no deeper than the picture's contrast allows, on a sheet of half its resolution."""
+    """With pieces no deeper than the picture's contrast or highlight allows. The sheet is at half size."""
     structure = material.structure
     if structure is None or (joint := structure.joint) is None:
         return material
@@ -52,6 +54,10 @@ def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:
         lower, relief = replace(joint, rise=share * joint.rise), rest * share + bulge * bulging
         return replace(material, structure=replace(structure, relief=relief, joint=lower))
 
+    if picture.light.flash:
+        raised, level = (mixed(with_depth(share, share), sheet).maps.height for share in (1.0, 0.0))
+        share = min(1.0, picture.steepest / (float(mean_tilt((raised - level) / sheet.pixel)) + 1e-6))
+        return with_depth(share, share)
     if not picture.light.sun:
         return with_depth(1.0, 1.0)
     window, light = Window(picture.columns // 2, picture.rows // 2), picture.light.evenly()

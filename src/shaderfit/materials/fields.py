@@ -23,8 +23,10 @@ _STREAKS = (
 _SWINGING, _FLOW = 0.1, 420.0
 # Fine features narrower than this, over their length, are a grain.
 _GRAINED = 0.6
-# Tufts: their size in waves, and how far each strays from the flow. A lock of hairs is this wide.
-_TUFTS, _LOCK = (("ripples", 4.5, 0.05), ("hairs", 6.0, 0.25)), 10.0
+# A patch of ripples is this many of them wide.
+_RIPPLES = 4.5
+# The length of a lock of hair and its number of hairs, along a grain and where the picture has none.
+_LOCKS, _TUFTS = (90.0, 30.0), (48.0, 14.0)
 _SWIRLS = (36.0, 13.0)
 _CRACKS = (90.0, 36.0, 14.0)
 # Litter: the spacing, how much longer than wide its cells are, and its inputs.
@@ -51,7 +53,7 @@ def nearest_octave(size: float) -> int:
 
 
 class Catalogue:
-    """Noise, streaks, rings, tufts, swirls, veins, cracks and litter.
+    """Noise, streaks, rings, ripples, locks, swirls, veins, cracks and litter.
 
     Args:
         rows: The picture's height in pixels.
@@ -80,7 +82,7 @@ class Catalogue:
         if grain.swing > _SWINGING:
             self._add("flow", "noise", _FLOW, {"shape": self.shape(_FLOW, 0)}, at="p")
         self._along_grain()
-        self._tufts()
+        self._flowing()
         self._swirls()
         self._veins()
         for index, size in enumerate(_CRACKS, 1):
@@ -147,17 +149,21 @@ class Catalogue:
         }
         self._add("strands", "litter", 4.0, inputs, flow)
 
-    def _tufts(self) -> None:
+    def _flowing(self) -> None:
         """Where the picture has no grain, they swing every way."""
         swing = max(1.3 * self._grain.swing, 0.1) if self.is_grained else 1.2
-        periods = max(1.3 * self._grain.period(), 6.0), _LOCK
-        for (name, cell, fray), period in zip(_TUFTS, periods, strict=True):
-            inputs = {
-                "shape": self._stretched(0.7 * cell * period, 1.4 * cell * period, self._angle),
-                "across": tuple((self._rows / period * turn(self._angle)[1]).tolist()),
-            }
-            inputs |= {"swing": swing, "fray": fray, "drop": 0.3}
-            self._add(name, "tufts", period, inputs, self.bend(3 * period, 0.3))
+        period = max(1.3 * self._grain.period(), 6.0)
+        inputs = {
+            "shape": self._stretched(0.7 * _RIPPLES * period, 1.4 * _RIPPLES * period, self._angle),
+            "across": tuple((self._rows / period * turn(self._angle)[1]).tolist()),
+        }
+        self._add(
+            "ripples", "ripples", period, inputs | {"swing": swing, "drop": 0.3}, self.bend(3 * period, 0.3)
+        )
+        length, hairs = _LOCKS if self.is_grained else _TUFTS
+        inputs = {"shape": self._rows / length * np.eye(2), "angle": self._angle, "swing": 0.7 * swing}
+        inputs |= {"fray": 0.1 + 0.15 * swing, "hairs": hairs, "taper": 0.9, "soft": 0.7}
+        self._add("locks", "locks", length / 10, inputs)
 
     def _stretched(self, width: float, length: float, angle: float) -> Array:
         # Turning the lattice back keeps it from collapsing when a tile rounds it.

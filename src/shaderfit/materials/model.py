@@ -184,8 +184,13 @@ class Structure:
 
     @property
     def is_heap(self) -> bool:
-        """Whether it is a pile of stones, which bulge. Leaves have tips, and are thin."""
-        return self.pieces.kind == "scatter" and "pointed" not in self.pieces.inputs
+        """Whether it is a pile of stones, which bulge."""
+        return self.pieces.kind == "scatter" and not self.is_foliage
+
+    @property
+    def is_foliage(self) -> bool:
+        """Whether it is a pile of leaves, whose ``form.y`` is their veins."""
+        return "ribs" in self.pieces.inputs
 
     @property
     def is_jointed(self) -> bool:

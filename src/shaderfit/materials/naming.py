@@ -19,7 +19,7 @@ _HUES = (
 )
 # What a substance looks like whose level mostly follows a field, by the field's name or the plane's.
 _FORMS = {
-    **dict.fromkeys(("streaks", "fibres", "swell", "strands", "hairs"), "streaks"),
+    **dict.fromkeys(("streaks", "fibres", "swell", "strands", "locks"), "streaks"),
     **dict.fromkeys(("veins", "creases"), "veins"),
     **dict.fromkeys(("cracks.x", "furrows.x"), "cracks"),
     **dict.fromkeys(("cracks", "furrows"), "flakes"),

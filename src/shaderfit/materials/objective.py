@@ -21,6 +21,8 @@ _BROADEST = 0.7
 # The weight of the network's last stage in the far view. It tells ripples from streaks and folds from stains,
 # which the earlier stages hardly do. Its gradient is noisy, so more of it, or any near by, gives worse fits.
 _SUBJECT = 0.9
+# What the distance from the target's subject counts for, beside a sketch's loss.
+_SKETCHED_SUBJECT = 2.0
 # Until this share of the training, the far view is drawn at half size, which is quicker than halving it.
 _EXACT_FROM = 0.6
 # A set of maps is also compared under a low sun from two sides, in paler colours that show its relief.
@@ -110,6 +112,11 @@ class Objective:
     def glance(self, maps: Maps, light: Light) -> tuple[float, float]:
         """Of maps over the whole picture at half its size."""
         return self.overview.glance(self.overview.image(maps, light, self.overview.places[0]))
+
+    def score(self, maps: Maps) -> float:
+        """Of a sketch, as ``glance`` takes it."""
+        loss, subject = self.glance(maps, self.picture.light)
+        return loss + _SKETCHED_SUBJECT * subject
 
     def _beside(self, maps: Maps) -> Tensor:
         """The roughness beside the lightness and the slopes, so that patches also compare how they agree."""

@@ -1,5 +1,6 @@
 """The target as the composer sees it."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,6 +47,7 @@ class Picture:
         tilt: The mean angle of the normals from upright, in radians.
         paint: The albedo's contrast, as a share of that of ``even``.
         large: The photograph at its own size, if that has much more detail.
+        steepest: The most tilt that a flash's highlight leaves room for.
     """
 
     photo: Photo
@@ -57,6 +59,7 @@ class Picture:
     paint: float
     tileable: bool = False
     large: Photo | None = None
+    steepest: float = math.inf
 
     @property
     def rows(self) -> int:

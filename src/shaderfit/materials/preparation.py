@@ -19,6 +19,7 @@ from ..fitting.photo.lighting import estimate_light, evenly_lit
 from ..fitting.photo.straighten import find_tilt, straightened
 from ..fitting.problem import Options
 from ..fitting.target import Target
+from .highlight import steepest_tilt, without_flash
 from .picture import Photo, Picture
 from .shading import Evidence, evidence_of, height_from, mean_tilt, outward_share, with_tilt
 from .spectrum import Array
@@ -38,7 +39,7 @@ _LOWEST_NORMAL = 0.2
 # it.
 _BLURRED = 0.42
 # A highlight wider than that of this roughness cannot be told from the flash's fall-off.
-_WIDEST_HIGHLIGHT = 0.85
+_WIDEST_HIGHLIGHT = 0.8
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def _read(photo: Photo, given: dict[str, Tensor], lit: bool, light: Light, flash
     even, rows = photo.color, photo.color.shape[1]
     blank = torch.zeros_like(even[:1])
     if flash is not None:
-        even = _without_flash(even, flash)
+        even = without_flash(even, flash)
     evidence = evidence_of(even)
     if flash is not None or not lit:
         outward = None if flash is None else outward_share(even, flash.light)
@@ -115,9 +116,8 @@ def _read(photo: Photo, given: dict[str, Tensor], lit: bool, light: Light, flash
     elif lit:
         light = replace(evidence.daylight(), exposure=light.exposure)
     tilt = float(mean_tilt(given["height"] * rows)) if "height" in given else evidence.tilt
-    if flash is not None and "height" not in given:
-        # Steeper slopes would have spread the highlight further.
-        tilt = min(tilt, 2.5 * flash.roughness**3.5 + 0.005)
+    steepest = math.inf if flash is None or "height" in given else steepest_tilt(photo, flash)
+    tilt = min(tilt, steepest)
     height = given["height"] if "height" in given else height_from(even, light, tilt) / rows
     roughness = given.get("roughness", blank + _roughness(evidence, flash, tilt))
     metalness = given.get("metalness", blank + (0.0 if flash is None else flash.metalness))
@@ -128,7 +128,7 @@ def _read(photo: Photo, given: dict[str, Tensor], lit: bool, light: Light, flash
         albedo = _albedo(maps, light if flash is None else Light(sky=1.0, glare=0.0))
         maps = maps._replace(color=albedo)
         paint = evidence.paint
-    return Picture(photo, maps, frozenset(given), light, even, tilt, paint)
+    return Picture(photo, maps, frozenset(given), light, even, tilt, paint, steepest=steepest)
 
 
 def _dimmed(light: Light, color: Tensor, roughness: float) -> Light:
@@ -137,21 +137,6 @@ def _dimmed(light: Light, color: Tensor, roughness: float) -> Light:
     veil = float(light.radiance(Maps(blank, blank, blank + roughness, blank), Window(2, 2)).mean())
     darkest = float(to_linear(color.amin(0).flatten()[::7].cpu().quantile(0.1)))
     return replace(light, glare=min(1.0, 0.6 * darkest / veil))
-
-
-def _without_flash(color: Tensor, flash: Flash) -> Tensor:
-    """Where the highlight hides the surface, the mean colour stands in."""
-    blank, window = torch.zeros_like(color[:1]), Window(color.shape[2], color.shape[1])
-    surface = blank, blank + flash.roughness, blank + flash.metalness
-    black, white = (flash.light.radiance(Maps(blank + grey, *surface), window) for grey in (0, 1))
-    mean = to_linear(color.new_tensor(flash.albedo))[:, None, None]
-    albedo = (to_linear(color) - black).clamp(min=0.15 * mean) / (white - black)
-    # Beside its highlight, a metal shows only the room.
-    diffuse = flash.light.sky * mean.mean() if flash.metalness else mean.mean() * (white - black)
-    glint = black + mean.mean() * (white - black) - diffuse
-    trust = 1 / (1 + (glint / (3 * diffuse)) ** 4)
-    trust = trust * (1 - (color.amax(0) > 0.97) * (glint > 0.1).float())
-    return to_srgb(torch.lerp(mean, albedo, trust)).clamp(0, 1)
 
 
 def _albedo(maps: Maps, light: Light) -> Tensor:

@@ -32,7 +32,7 @@ _MARKS = 8
 # What marks start as a hint of: the plane in their level, and whether they are light or dark.
 _PIECE_HINTS = (("tones.z", -1), ("bevel.x", 1))
 _PILE_HINTS = (("tones.y", 1), ("form.z", 1), ("n7.x", -1), ("tones.x", 1), ("form.y", -1))
-_GRAIN_HINTS = (("ripples.w", -1), ("hairs.y", 1), ("hairs.x", -1))
+_GRAIN_HINTS = (("ripples.x", -1), ("locks.z", 1), ("locks.x", -1))
 _HINTS = (
     ("cracks2.x", -1),
     ("chips.x", 1),
@@ -45,6 +45,8 @@ _HINTS = (
 # The deviations of a mark's level that come from its hint and from each random weight, which lets gradients
 # find the planes that help; and the deviation of a substance's level.
 _HINT, _JITTER, _CRISP = 1.4, 0.2, 6.0
+# A leaf's veins start paler than its blade.
+_VEINS = Sum({"form.y": -0.45})
 # Noise finer than this many pixels lies on the joints too.
 _FINE = 14.0
 # Pieces that were laid are nearly level, so training slants and lifts them this many times more slowly.
@@ -166,6 +168,8 @@ class Starter:
         )
         first = _GRAIN_HINTS * self.catalogue.is_grained if self._pieces is None else _PIECE_HINTS
         hints = itertools.cycle(first + (_PILE_HINTS if self._piled else _HINTS))
+        if self._pieces is not None and self._pieces.structure.is_foliage:
+            tone += _VEINS
         roots, gloss = [math.sqrt(float(region.sum())) for region in self._regions], Sum()
         if "roughness" in self._picture.given:
             gloss = self._like(self._split(maps.roughness[0], self._faces), "z", 0.2)

@@ -21,17 +21,12 @@ _PEBBLES = {"roundness": 0.9}
 # In a sketch, tips pass for the corners of broken stones. So plain leaves need this mean saturation.
 _LEAFY = 0.22
 # Leaves and blades.
-_OUTLINES = (
-    {"roundness": 1.0, "pointed": 0.6, "slender": 1.6},
-    {"roundness": 1.0, "pointed": 0.6, "slender": 4.0, "curl": 0.15},
-)
-# Leaves of several blades, and rosettes. Only their blades can be measured, so they have their own widths.
-_FAN = {"roundness": 1.0, "pointed": 0.5, "curl": 0.05, "density": 1.2, "layers": 12}
-_FANS = (
-    (28.0, {"fan": 0.5, "slender": 5.5}),
-    (50.0, {"fan": 0.75, "slender": 3.2}),
-    (90.0, {"fan": 0.75, "slender": 3.2}),
-)
+_LEAF = {"roundness": 1.0, "pointed": 0.6, "ribs": 4.0}
+_OUTLINES = (_LEAF | {"slender": 1.6, "ribs": 2.2, "teeth": 0.12}, _LEAF | {"slender": 4.0, "curl": 0.15})
+# Rosettes, and leaves of several blades. Only their blades can be measured, so they have their own widths.
+_FAN = _LEAF | {"pointed": 0.5, "curl": 0.05, "density": 1.2, "layers": 12}
+_LOBED = {"fan": 0.75, "slender": 3.2, "teeth": 0.25}
+_FANS = ((28.0, {"fan": 0.5, "slender": 5.5}), (50.0, _LOBED), (90.0, _LOBED))
 # How far the courses of rubble rise and fall over several stones.
 _WANDER = 0.8
 _RUBBLE = {"uneven": (0.8, 0.7), "stagger": 0.5, "split": 0.45, "ends": 1.0}

@@ -90,11 +90,16 @@ def _piecewise(material: Material) -> Material:
 
     def crosses(field: Field) -> bool:
         if field.kind == "noise":
-            return _MOTTLE * width < field.size <= _REGION * width
+            return (_MOTTLE if heap else _SPECK) * width < field.size <= _REGION * width
         # Among leaves, a long and thin thing is a stalk.
         return bool(field.size * (field.inputs.get("slender", 1.0) if heap else 1.0) > _SPECK * width)
 
     crossing = {plane for each in material.fields if crosses(each) for plane in each.planes}
-    return replace(
-        material, substances=with_sums(material.substances, lambda each, _: each.without(crossing))
-    )
+    within = {plane for each in material.fields if each.size <= _REGION * width for plane in each.planes}
+    within |= {*BEVELS, "form.x", "form.y", "form.z"}
+    foliage = material.structure.is_foliage
+
+    def kept(each: Sum, step: Step) -> Sum:
+        return each.without(within if foliage and step.unit == "outline" else crossing)
+
+    return replace(material, substances=with_sums(material.substances, kept))
