@@ -134,7 +134,7 @@ class _Sketches:
 
     def __init__(self, objective: Objective, plain: Starter, seed: int, has_time: Callable[[], bool]) -> None:
         self._objective, self._plain, self._seed, self._has_time = objective, plain, seed, has_time
-        self.stones = Stones(objective.picture, plain.catalogue)
+        self.stones = Stones(objective.picture, plain.catalogue, objective.is_stonework)
         self._sheet = objective.picture.sheet(seed, objective.overview.size, objective.overview.zoom)
         self._starts: dict[tuple[bool, ...], Material] = {}
 

@@ -15,8 +15,8 @@ _LAID = {"bevel.x": -0.5, "bevel.y": -0.25}
 _ROUGH = {"bevel.x": -0.25, "bevel.y": -0.6, "form.z": 0.7, "tones.z": 0.15}
 _PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
 _FOLIAGE = _PILE | {"form.y": 0.15}
-# The dome and the facets of a loose stone, as shares of its width. Soft light hardly shows them.
-_BULGE = {"form.x": 0.22, "form.z": 0.1}
+# Between bulging stones, joints lie lower again by this share of their shoulders.
+_UNDER_RIMS = 0.4
 # Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
 _FILLED = 0.6
 # The shares of their guessed depth and of their bulge that pieces may start with, and how far they may exceed
@@ -45,18 +45,19 @@ def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:
     structure = material.structure
     if structure is None or (joint := structure.joint) is None:
         return material
-    bulge = Sum(_BULGE if structure.is_heap and "height" not in picture.given else {}) * (
-        100 * structure.width
-    )
+    bulge = Sum() if "height" in picture.given else structure.bulge
     rest = structure.relief.without(bulge.terms)
 
     def with_depth(share: float, bulging: float) -> Material:
-        lower, relief = replace(joint, rise=share * joint.rise), rest * share + bulge * bulging
+        lower = replace(
+            joint, rise=share * joint.rise + bulging * _UNDER_RIMS * bulge.terms.get("bevel.y", 0.0)
+        )
+        relief = rest * share + bulge * bulging
         return replace(material, structure=replace(structure, relief=relief, joint=lower))
 
     if picture.light.flash:
-        raised, level = (mixed(with_depth(share, share), sheet).maps.height for share in (1.0, 0.0))
-        share = min(1.0, picture.steepest / (float(mean_tilt((raised - level) / sheet.pixel)) + 1e-6))
+        raised, flat = (mixed(with_depth(share, share), sheet).maps.height for share in (1.0, 0.0))
+        share = min(1.0, picture.steepest / (float(mean_tilt((raised - flat) / sheet.pixel)) + 1e-6))
         return with_depth(share, share)
     if not picture.light.sun:
         return with_depth(1.0, 1.0)

@@ -54,8 +54,11 @@ def floors_of(material: Material, picture: Picture) -> Sum:
     structure = material.structure
     if structure is None or structure.joint is None or "height" in picture.given:
         return Sum()
-    pile = ("form.w", "form.x", *BEVELS) if structure.is_heap else ("form.w",)
-    planes = pile if structure.pieces.kind == "scatter" else BEVELS
+    planes = [
+        *structure.bulge.terms,
+        *["form.w"] * (not structure.is_jointed),
+        *BEVELS * (not structure.is_foliage),
+    ]
     # A bevel that starts level may fall towards the joints, but not rise.
     kept = {plane: structure.relief.terms.get(plane, 0.0) or -1e-9 for plane in planes}
     return Sum(kept, structure.joint.rise) * _KEPT
@@ -69,7 +72,7 @@ def joints_of(floors: Sum, picture: Picture, pieces: Pieces | None) -> Joints | 
     return Joints(-0.01 * _DEPTH_IN_RISES * floors.constant, palest, pieces.layout.located)
 
 
-def unit_sizes(material: Material, picture: Picture) -> dict[str, float]:
+def unit_sizes(picture: Picture, pieces: Pieces | None) -> dict[str, float]:
     """For each unit that the model names, a change that is about as visible as any other's."""
     pixels = picture.maps.color[:, picture.shown]
     grey = float(pixels.mean()) + 0.02
@@ -87,7 +90,10 @@ def unit_sizes(material: Material, picture: Picture) -> dict[str, float]:
         "roughness": 0.1,
         "mean roughness": 0.1 * mapped,
     }
-    if material.structure is not None:
-        width = material.structure.pieces.size * picture.rows
-        sizes |= {"joint": 0.02 + 2.0 / width, "chipping": 0.4, "relative": 1.0}
+    if pieces is not None:
+        joint = 0.02 + 2.0 / (pieces.structure.pieces.size * picture.rows)
+        # A board's edges stay crisp, and nearly straight.
+        sawn = pieces.layout.is_boarded and "height" not in picture.given
+        sizes |= {"joint": joint, "chipping": 0.12 if sawn else 0.4}
+        sizes |= {} if sawn else {"softness": joint, "relative": 1.0}
     return sizes

@@ -60,6 +60,9 @@ class Catalogue:
         inner: The position of all but the octaves, which may start anew in each piece of a structure.
         angle: The direction of the grain in that position.
         zoom: How much finer than the working size the photograph is read.
+
+    Attributes:
+        crosswise: The names of the fields that run across the picture's grain, if it has one.
     """
 
     def __init__(
@@ -70,6 +73,7 @@ class Catalogue:
         self._roundness = float(np.divide(*np.linalg.eigvalsh(grain.lean(6.0))))
         self.is_grained = self._roundness < _GRAINED or grain.swing > _SWINGING
         self.fields: list[Field] = []
+        self.crosswise = {f"streaks{i}" for i, each in enumerate(_STREAKS, 1) if each[2] and self.is_grained}
         for index, spacing in enumerate(OCTAVES, 1):
             self._add(
                 f"n{index}",

@@ -30,8 +30,8 @@ _DARK_IS_LOW = 0.6
 _SMALLEST = 0.15
 # In scans, faces that seem gentler than this tilt were made smooth, and have down to this share of it.
 _RUGGED, _DRESSED = 0.2, 0.45
-# A piece this many times as long as wide is a board. Its grain is mostly colour, so it has this share.
-_BOARD, _PLANED = 5.0, 0.35
+# A board's grain is mostly colour, so it has this share.
+_PLANED = 0.35
 
 
 def heights_of(picture: Picture, pieces: Pieces | None, split: Splitter) -> "Heights":
@@ -85,7 +85,7 @@ class Heights:
         if structure is None:
             # A grain is easily taken for the sun's side, and the estimate then has none.
             return Relief(height, height_from(picture.even, Light(), picture.tilt) / picture.rows)
-        return Relief(height / _DOUBTED**self._located, height * _DOUBTED**structure.is_heap)
+        return Relief(height / _DOUBTED**self._located, height * _DOUBTED ** bool(structure.bulge.terms))
 
     def _parts(self) -> Parts:
         return self._split(100 * self._picture.maps.height[0], self._picture.shown)
@@ -97,9 +97,9 @@ class _FaceHeights(Heights):
     def __init__(self, picture: Picture, pieces: Pieces, split: Splitter, faces: Tensor) -> None:
         super().__init__(picture, pieces, split)
         color = torch.stack([plane[faces].mean() + split(plane, faces).rest for plane in picture.even])
-        color, (length, width) = color.clamp(0, 1), pieces.layout.size
+        color = color.clamp(0, 1)
         tilt = picture.tilt * min(evidence_of(color).tilt / (picture.evident_tilt + 1e-4), 1.0)
-        tilt *= _PLANED if length > _BOARD * width else min(max(tilt / _RUGGED, _DRESSED), 1.0)
+        tilt *= _PLANED if pieces.layout.is_boarded else min(max(tilt / _RUGGED, _DRESSED), 1.0)
         self._height = height_from(color, picture.light, tilt) / picture.rows
 
     def tilted(self, material: Material, close: Sheet) -> Material:

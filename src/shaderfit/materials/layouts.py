@@ -143,9 +143,11 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
         evidence = max(evidence, min(_LEVEL_FAVOUR * evidence, _FAVOURED))
     found["tones"] = picture.sheet(0).call(structure.field(), part=1)
     layout = Layout("courses", structure, (courses.length, courses.thickness), found, evidence)
-    # Pieces of uneven lengths were laid by hand, and not quite straight.
-    wobble = min(uneven[0] + uneven[1], 1.0) * ends * (0.01 * courses.thickness + 0.3) / height
-    return layout.warped({"n3.yz": wobble, "n5.yz": 0.4 * wobble}) if ends and sum(uneven) > 0.25 else layout
+    if layout.is_boarded or sum(uneven) <= 0.25:
+        return layout
+    # Stones of uneven lengths were laid by hand, and not quite straight.
+    wobble = min(sum(uneven), 1.0) * (0.01 * courses.thickness + 0.3) / height
+    return layout.warped({"n3.yz": wobble, "n5.yz": 0.4 * wobble})
 
 
 def _found_courses(picture: Picture, courses: Courses) -> tuple[dict[str, Tensor], float]:

@@ -19,6 +19,8 @@ Number = Any
 CHANNELS = "xyzw"
 # The position that starts anew in each piece.
 GRAIN = "piece.grain"
+# The relief of a loose stone and of one in a wall, as shares of its width.
+_HEAPED, _SPLIT = {"form.x": 0.22, "form.z": 0.1}, {"form.z": 0.22, "tones.z": 0.05, "bevel.y": -0.11}
 
 
 @dataclass(frozen=True)
@@ -167,7 +169,7 @@ class Structure:
     aspect: float = 1.0
     joint: Substance | None = None
     joint_width: Annotated[Number, Step("joint", 1.0, 0.0, 0.6)] = 0.0
-    softness: Annotated[Number, Step("joint", 0.5, 0.0, 0.3)] = 0.0
+    softness: Annotated[Number, Step("softness", 0.5, 0.0, 0.3)] = 0.0
     chipping: Annotated[Sum, Step("chipping")] = NOTHING
     bevel_widths: Annotated[tuple[Number, ...], Step("relative", 0.5, 0.004, 1.0)] = (0.03, 0.1, 0.3)
     relief: Annotated[Sum, Step("relief")] = NOTHING
@@ -191,6 +193,16 @@ class Structure:
     def is_foliage(self) -> bool:
         """Whether it is a pile of leaves, whose ``form.y`` is their veins."""
         return "ribs" in self.pieces.inputs
+
+    @property
+    def is_masonry(self) -> bool:
+        """Whether its pieces are rough stones that were fitted together, and no cracks in a level surface."""
+        return "facets" in self.pieces.inputs
+
+    @property
+    def bulge(self) -> Sum:
+        """The dome and the facets that its stones have, however little of them soft light shows."""
+        return Sum(_HEAPED if self.is_heap else _SPLIT if self.is_masonry else {}) * (100 * self.width)
 
     @property
     def is_jointed(self) -> bool:

@@ -23,7 +23,7 @@ from .planes import BEVELS, OWN, Sheet
 from .regions import regions
 from .regressing import UNIFORM, Noises, Parts, Splitter
 from .spectrum import Grain
-from .terms import opened, resolved
+from .terms import opened, resolved, with_the_grain
 from .unknowns import Units
 from .writer import MICRO
 
@@ -129,11 +129,13 @@ class Starter:
         material = self._exposed(self._heights.tilted(material, close), close)
         sizes, floors = [float(region.sum()) for region in self._regions], floors_of(material, picture)
         if not sketch:
-            loose = pieces is not None and not self._located
-            material = opened(_with_finer_tones(material), picture, self._deviations, loose)
+            layout = None if pieces is None else pieces.layout
+            material = opened(_with_finer_tones(material), picture, self._deviations, layout)
+        if "height" not in picture.given:
+            material = with_the_grain(material, self.catalogue.crosswise)
         return Design(
             material,
-            Units(unit_sizes(material, picture), self._deviations, steepness),
+            Units(unit_sizes(picture, pieces), self._deviations, steepness),
             tuple(size / below for size, below in zip(sizes, itertools.accumulate(sizes), strict=True))[1:],
             tuple(where),
             tuple(_palette(self._albedo[:, region].T) for region in where),

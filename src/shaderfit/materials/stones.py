@@ -27,6 +27,8 @@ _OUTLINES = (_LEAF | {"slender": 1.6, "ribs": 2.2, "teeth": 0.12}, _LEAF | {"sle
 _FAN = _LEAF | {"pointed": 0.5, "curl": 0.05, "density": 1.2, "layers": 12}
 _LOBED = {"fan": 0.75, "slender": 3.2, "teeth": 0.25}
 _FANS = ((28.0, {"fan": 0.5, "slender": 5.5}), (50.0, _LOBED), (90.0, _LOBED))
+# How steep a split stone's facets are, beside its slant.
+_FACETS = 1.6
 # How far the courses of rubble rise and fall over several stones.
 _WANDER = 0.8
 _RUBBLE = {"uneven": (0.8, 0.7), "stagger": 0.5, "split": 0.45, "ends": 1.0}
@@ -44,8 +46,11 @@ class Guess:
 
 
 class Stones:
-    def __init__(self, picture: Picture, catalogue: Catalogue) -> None:
+    """``masonry`` says that pieces which fit together are known to be stones."""
+
+    def __init__(self, picture: Picture, catalogue: Catalogue, masonry: bool = False) -> None:
         self._picture, self._catalogue = picture, catalogue
+        self._split = {"facets": _FACETS} if masonry else {}
         shapes = measure_shapes(picture.even.cpu().numpy(), picture.shown.cpu().numpy())
         self._shapes = shapes if shapes is not None and shapes.cover > _MEASURED else _UNMEASURED
         self._fitting = min(picture.rows, picture.columns) / 2
@@ -90,12 +95,14 @@ class Stones:
             )
         elif kind == "stones":
             wobble = 1.0
-            structure = counted(picture, "cells", SKEW @ shape / 1.15, irregular=1.0, split=0.35)
+            cells = {"irregular": 1.0, "split": 0.35, **self._split}
+            structure = counted(picture, "cells", SKEW @ shape / 1.15, None, **cells)
         else:
             along, across = np.linalg.norm(shape, axis=0)
             aspect, wide = float(np.clip(1.3 * across / along, 1.2, 3.0)), picture.columns / picture.rows
             rows, wobble = picture.rows / width * aspect**0.5 / 1.2, 0.7
-            pieces = Field("piece", "courses", 1 / rows, {"shape": (1 / wide, 0.0, 0.0, 1.0), **_RUBBLE}, 1)
+            coursed = {"shape": (1 / wide, 0.0, 0.0, 1.0), **_RUBBLE, **self._split}
+            pieces = Field("piece", "courses", 1 / rows, coursed, 1)
             structure = Structure(pieces, rows, rows / aspect * wide, aspect)
         joints = guess.light_joints, guess.wide_joints
         layout = Layout(kind, structure, (width, width), None, shapes.cover, *joints)

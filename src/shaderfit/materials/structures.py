@@ -13,6 +13,9 @@ from .model import Field, Structure
 from .picture import Picture
 from .spectrum import Array
 
+# A piece this many times as long as wide is a board.
+_BOARD = 5.0
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -38,6 +41,10 @@ class Layout:
     def located(self) -> bool:
         """Whether its pieces were found in the picture, and not guessed."""
         return self.found is not None
+
+    @property
+    def is_boarded(self) -> bool:
+        return self.size[0] > _BOARD * self.size[1]
 
     def repeats(self, other: "Layout", count: int = 1) -> bool:
         """Whether a piece has about the area of so many of the other's."""

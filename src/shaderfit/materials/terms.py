@@ -1,24 +1,24 @@
 """Which planes each of a material's sums may use."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from .model import GRAIN, Field, Material, Step, Substance, Sum, source, with_sums
 from .picture import Picture
 from .planes import BEVELS
+from .structures import Layout
 
-# In widths of loose pieces: the broadest noise and the largest other feature that lie within one, and the
-# finest noise that takes in several.
+# In widths of loose pieces: the broadest noise within one that has joints, the largest other feature within
+# any, and the finest noise that takes in several.
 _MOTTLE, _SPECK, _REGION = 0.4, 0.12, 4.0
 # In pixels: the finest noise of which half shows, in a colour and in a slope. Creases are this much finer.
 _FINEST, _FINEST_RELIEF, _CREASED = 1.0, 2.1, 0.6
 
 
-def opened(material: Material, picture: Picture, deviations: Mapping[str, float], loose: bool) -> Material:
-    """With a term for every plane that varies, in just the sums that may use it.
-
-    ``loose`` says that it has pieces which were guessed, and not found in the picture.
-    """
+def opened(
+    material: Material, picture: Picture, deviations: Mapping[str, float], layout: Layout | None
+) -> Material:
+    """With a term for every plane that varies, in just the sums that may use it."""
     planes, structure = [plane for plane, size in deviations.items() if size > 0.01], material.structure
     fields = {each.name for each in material.fields}
     matter = Sum({plane: 0.0 for plane in planes if source(plane) in fields})
@@ -52,7 +52,23 @@ def opened(material: Material, picture: Picture, deviations: Mapping[str, float]
         material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
     )
     material = resolved(_seamless(material))
-    return _piecewise(material) if loose else material
+    if layout is not None and layout.is_boarded and "height" not in picture.given:
+        material = _planed(material)
+    return material if layout is None or layout.located else _piecewise(material)
+
+
+def with_the_grain(material: Material, crosswise: Container[str]) -> Material:
+    """Without ridges across it. A sun across the grain hides them, so they would give the tilt unseen."""
+    planes = {plane for each in material.fields if each.name in crosswise for plane in each.planes}
+    return with_sums(material, lambda each, step: each.without(planes) if step.unit == "height" else each)
+
+
+def _planed(material: Material) -> Material:
+    """Boards are level up to their rims. Training would round them, to darken their edges."""
+    assert material.structure is not None
+    relief = material.structure.relief
+    rim = Sum({BEVELS[0]: relief.terms.get(BEVELS[1], 0.0)})
+    return replace(material, structure=replace(material.structure, relief=relief.without(BEVELS[1:]) + rim))
 
 
 def _seamless(material: Material) -> Material:
@@ -87,10 +103,11 @@ def _piecewise(material: Material) -> Material:
     """Without the patterns that would run on from one loose piece to the next, as if they were glass."""
     assert material.structure is not None
     width, heap = material.structure.width, material.structure.is_heap
+    mottle = _MOTTLE if material.structure.is_jointed else _SPECK
 
     def crosses(field: Field) -> bool:
         if field.kind == "noise":
-            return (_MOTTLE if heap else _SPECK) * width < field.size <= _REGION * width
+            return mottle * width < field.size <= _REGION * width
         # Among leaves, a long and thin thing is a stalk.
         return bool(field.size * (field.inputs.get("slender", 1.0) if heap else 1.0) > _SPECK * width)
 
@@ -102,4 +119,6 @@ def _piecewise(material: Material) -> Material:
     def kept(each: Sum, step: Step) -> Sum:
         return each.without(within if foliage and step.unit == "outline" else crossing)
 
-    return replace(material, substances=with_sums(material.substances, kept))
+    # Stones in a wall are stiff, and do not bend with the ground.
+    ground = material.ground.without(crossing) if material.structure.is_masonry else material.ground
+    return replace(material, substances=with_sums(material.substances, kept), ground=ground)

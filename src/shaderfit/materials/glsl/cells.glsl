@@ -1,7 +1,7 @@
 #include "tile.glsl"
 // Stones or tiles that fit together: the Voronoi cells of a lattice whose points stray by `irregular`.
 /// `lean` takes the lattice to the space in which distances are measured. Cuts across a cell meet its outline in a T.
-Piece cells(vec2 p, mat2 shape, mat2 lean, vec2 offset, float irregular, float split, int salt) {
+Piece cells(vec2 p, mat2 shape, mat2 lean, vec2 offset, float irregular, float split, float facets, int salt) {
     Grid g = grid(shape, vec2(1.0));
     mat2 metric = lean * g.cells;
     float size = inversesqrt(abs(determinant(g.cells)));
@@ -33,7 +33,7 @@ Piece cells(vec2 p, mat2 shape, mat2 lean, vec2 offset, float irregular, float s
         }
     }
     float blur = sqrt(blur2(mat2(1.0 / size)));
-    return tile(inversesqrt(sqrt(sum)), blur, size, r, 0.0, place, dot(from, from), inverse(g.cells) * place);
+    return tile(inversesqrt(sqrt(sum)), blur, size, r, 0.0, place, dot(from, from), facets, inverse(g.cells) * place);
 }
 
 // Inputs. Cost: 3.5
@@ -45,3 +45,5 @@ uniform vec2 offset; // range(0, 1) fixed group(Structure) advanced
 uniform float irregular; // range(0, 1) fixed group(Structure)
 /// The chance of a stone being broken in two.
 uniform float split; // range(0, 1) fixed group(Structure) advanced
+/// How steep the facets of a split stone are, beside its slant.
+uniform float facets;

@@ -8,7 +8,7 @@ vec3 stretch(float x, vec2 direction, vec2 origin, float uneven, Grid g, int sal
 
 // Bricks, rubble or boards in courses. `shape` takes a position to pieces along and across them.
 /// Each course is moved by `shift` until `period` courses are done. With no `ends`, a course is one long board.
-Piece courses(vec2 p, mat2 shape, float rotation, vec2 offset, float shift, float period, float stagger, vec2 uneven, float split, float ends, int salt) {
+Piece courses(vec2 p, mat2 shape, float rotation, vec2 offset, float shift, float period, float stagger, vec2 uneven, float split, float ends, float facets, int salt) {
     vec2 turn = vec2(cos(radians(rotation)), sin(radians(rotation)));
     Grid g = grid(shape * mat2(turn.x, -turn.y, turn.yx), vec2(1.0, period));
     vec2 at = g.cells * p + offset, unit = inversesqrt(g.cells[0] * g.cells[0] + g.cells[1] * g.cells[1]);
@@ -30,7 +30,7 @@ Piece courses(vec2 p, mat2 shape, float rotation, vec2 offset, float shift, floa
     vec2 from = (at - 0.5 * (low + high)) * unit, axis = unit.x * vec2(g.cells[0].x, g.cells[1].x);
     bool odd = fract(dot(wrapped(vec2(column.x, row.x), g), vec2(0.5)) + 0.25) > 0.5;
     vec2 grain = ends > 0.0 ? mat2(axis, -axis.y, axis.x) * from : p;
-    return slab(from, (high - low) * unit, unit.y, axis, max(ends, 0.1), r, odd, grain);
+    return slab(from, (high - low) * unit, unit.y, axis, max(ends, 0.1), facets, r, odd, grain);
 }
 
 // Inputs. Cost: 3
@@ -49,3 +49,5 @@ uniform vec2 uneven; // range(0, 0.9) fixed group(Structure) advanced
 /// The chance of a piece being cut in two.
 uniform float split; // range(0, 1) fixed group(Structure) advanced
 uniform float ends = 1.0; // range(0.3, 3) log
+/// How steep the facets of a split stone are, beside its slant.
+uniform float facets;

@@ -16,7 +16,7 @@ Piece parquet(vec2 p, mat2 shape, vec2 offset, float ratio, bool squares, int sa
     float width = inversesqrt(abs(determinant(boards * g.cells)));
     vec2 from = at - corner, axis = normalize(inverse(boards * g.cells) * (upright ? vec2(0.0, 1.0) : vec2(1.0, 0.0)));
     from = width * ((upright ? vec2(from.y, 1.0 - from.x) : from) - 0.5 * vec2(ratio, 1.0));
-    return slab(from, width * vec2(ratio, 1.0), width, axis, 1.0, r, upright, from);
+    return slab(from, width * vec2(ratio, 1.0), width, axis, 1.0, 0.0, r, upright, from);
 }
 
 // Inputs. Cost: 2

@@ -1,0 +1,68 @@
+"""Walls are of split stones, boards are planed, and laid pieces keep their own tones."""
+
+import pytest
+import torch
+from composing import blotches, grain, picture_of
+
+from shaderfit.materials.layouts import located
+from shaderfit.materials.model import source, sums
+from shaderfit.materials.objective import Objective
+from shaderfit.materials.pieces import pieces_of
+from shaderfit.materials.start import Starter
+from shaderfit.materials.stones import Guess, Stones
+from shaderfit.materials.training import Trainer
+
+SIDE = 192
+Y, X = torch.meshgrid(torch.arange(SIDE), torch.arange(SIDE), indexing="ij")
+
+
+def laid(length):
+    """The start for courses of pieces that differ in tone, with dark joints."""
+    along = X + Y // 24 * length // 2
+    tones = torch.rand(8, 9, generator=torch.Generator().manual_seed(0))[Y // 24, along // length]
+    faces = (Y % 24 > 1) & (along % length > 1)
+    grey = faces * (0.3 + 0.3 * tones) + 0.12 + 0.02 * grain(SIDE)
+    picture = picture_of(grey.expand(3, -1, -1).clamp(0, 1), "auto")
+    layout = next(each for each in located(picture) if each.kind == "courses")
+    return picture, Starter(picture, pieces_of(picture, layout), 0).start()
+
+
+@pytest.mark.parametrize("kind", ["stones", "rubble"])
+def test_a_wall_is_of_stones_that_fall_away_from_their_middle_and_cracked_ground_is_not(kind):
+    picture = picture_of((0.2 + 0.6 * blotches(0, SIDE, 8)).expand(3, -1, -1), "auto")
+    catalogue, rises = Starter(picture, None, 0).catalogue, []
+    for masonry in (False, True):
+        layout = Stones(picture, catalogue, masonry).layout(Guess(kind, 32.0))
+        design = Starter(picture, pieces_of(picture, layout), 0).start()
+        sheet = picture.sheet(0).draw(design.material)
+        edge, slant = sheet.drawn["outline"][0], sheet.plane("form.z")
+        rises.append(float(slant[edge > 0.25].mean() - slant[edge < 0.1].mean()))
+        assert design.material.structure.is_masonry == masonry
+    assert abs(rises[0]) < 0.05 and rises[1] > 0.15 and design.floors.terms["form.z"] > 0
+
+
+@pytest.mark.parametrize(("length", "rounded"), [(48, True), (10_000, False)])
+def test_training_may_round_a_brick_but_not_a_board(length, rounded):
+    relief = laid(length)[1].material.structure.relief.terms
+    assert relief["bevel.x"] < 0 and ("bevel.z" in relief) == rounded
+
+
+def test_training_cannot_even_out_the_tones_of_bricks():
+    picture, design = laid(48)
+    measured = design.material.substances[0].tone.terms["tones.x"]
+    even = picture_of(picture.even.mean() + 0.02 * grain(SIDE).expand(3, -1, -1), "auto")
+    trainer = Trainer(design, Objective(even, None), 0)
+    for _ in range(30):
+        trainer.step(0.0)
+    assert 0.79 * measured < trainer.material.substances[0].tone.terms["tones.x"] < 0.9 * measured
+
+
+@pytest.mark.parametrize("grained", [False, True])
+def test_no_ridges_run_across_a_grain(grained):
+    plane = grain(SIDE)[..., : 8 if grained else SIDE]
+    plane = torch.nn.functional.interpolate(plane[None], (SIDE, SIDE), mode="bilinear")[0]
+    material = Starter(picture_of((0.5 + 0.1 * plane).expand(3, -1, -1), "auto"), None, 0).start().material
+    base = material.substances[0]
+    in_height = {source(plane) for each in (material.ground, base.height) for plane in each.terms}
+    assert "streaks2" in in_height and ("streaks4" in in_height) != grained
+    assert any("streaks4.x" in each.terms for each in sums(base))
