@@ -1,11 +1,15 @@
 """Walls are of split stones, boards are planed, and laid pieces keep their own tones."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from composing import blotches, grain, picture_of
 
 from shaderfit.materials.layouts import located
+from shaderfit.materials.mixing import absolute, basis
 from shaderfit.materials.model import source, sums
+from shaderfit.materials.motif import find_motifs
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.start import Starter
@@ -55,6 +59,29 @@ def test_training_cannot_even_out_the_tones_of_bricks():
     for _ in range(30):
         trainer.step(0.0)
     assert 0.79 * measured < trainer.material.substances[0].tone.terms["tones.x"] < 0.9 * measured
+
+
+def test_pieces_whose_ends_were_not_found_share_nothing_along_them():
+    place = torch.stack([torch.full((SIDE, SIDE), 0.5), (Y % 24 + 0.5) / 24])
+    color = (0.5 + 0.2 * torch.cos(6.283 * place[1]) + 0.02 * grain(SIDE)).expand(3, -1, -1)
+    (motif,) = find_motifs(color, torch.ones(SIDE, SIDE), place, Y // 24, (48.0, 24.0))
+    assert [wave[:2] for wave in motif.waves] == [(0, 1)]
+
+
+def test_joints_cannot_take_the_colour_of_their_rarer_pixels():
+    picture, design = laid(48)
+    grey, pink = torch.tensor([[0.2, 0.2, 0.2], [0.3, 0.15, 0.15]])
+    structure = design.material.structure
+    joint = replace(structure.joint, ground=tuple((basis(structure.joint.color).inverse() @ pink).tolist()))
+    material = replace(design.material, structure=replace(structure, joint=joint))
+    palettes = (design.palettes[0], torch.stack([grey] * 9 + [pink]))
+    design = replace(design, material=replace(material, substances=material.substances[:1]), shares=())
+    design = replace(design, palettes=palettes, regions=(design.regions[0], design.regions[-1]))
+    trainer = Trainer(design, Objective(picture, None), 0)
+    trainer.step(0.0)
+    joint = trainer.material.structure.joint
+    red, green, _ = absolute(joint, torch.tensor(joint.ground))
+    assert red / green < 1.2
 
 
 @pytest.mark.parametrize("grained", [False, True])

@@ -25,8 +25,8 @@ from .windows import Drawn, Written
 _SHRINK = 0.1
 # How far a mark's colour may be from those of its substance's region, which may be darker or lighter.
 _OFF_PALETTE, _DARKER, _LIGHTER = 0.015, 0.4, 1.5
-# Beside another substance, one's ground keeps to this share of those colours. With the rarer ones, two
-# strong colours would meet in a dull blend that has the picture's mean.
+# Beside another substance, and in joints, a ground keeps to this share of those colours. With the rarer
+# ones, two strong colours would meet in a dull blend that has the picture's mean.
 _TYPICAL = 0.6
 # The units of the numbers that only the shader as written can train. It does not show its masks, so their
 # thresholds rest.
@@ -180,13 +180,14 @@ class Trainer:
     def _confine(self) -> None:
         """Bring each colour back to its substance's own, so that no hue is invented."""
         x = self._descent.x
-        for (places, relative, absolute), palette in zip(self._colors, self.design.palettes, strict=True):
+        for index, (places, relative, absolute) in enumerate(self._colors):
+            palette = self.design.palettes[index]
             colors = x[places] @ absolute.to(x).T
             scales = (colors @ palette.T / palette.square().sum(1).clamp(min=1e-6)).clamp(_DARKER, _LIGHTER)
             scales = torch.minimum(scales, 1 / palette.amax(1).clamp(min=1e-3))
             gaps = colors[:, None] - scales[..., None] * palette
             distances = gaps.norm(dim=2)
-            if self.design.shares:
+            if self.design.shares or index:
                 distances[0, int(_TYPICAL * len(palette)) + 1 :] = math.inf
             distance, nearest = distances.min(1)
             excess = 1 - _OFF_PALETTE / distance.clamp(min=_OFF_PALETTE)
