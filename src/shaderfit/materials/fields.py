@@ -92,11 +92,11 @@ class Catalogue:
         for index, size in enumerate(_CRACKS, 1):
             inputs = {"shape": SKEW @ self.shape(size, index, size / 4), "width": (0.6 + size / 120) / size}
             self._add(f"cracks{index}", "cracks", size, inputs | {"split": 0.5}, self.bend(size))
-        for index, (name, (spacing, stretch, inputs)) in enumerate(_LITTER.items()):
-            self._litter(name, spacing, stretch, inputs, index)
+        for index, (name, kind) in enumerate(_LITTER.items()):
+            self.fields.append(self.litter(name, *kind, index))
         if zoom > 1:
-            self._litter("sand", 6.0 / zoom, 1.0, _LITTER["grit"][2], 1)
-            self._litter("needles", 24.0 / zoom, *_LITTER["stalks"][1:], 2)
+            self.fields.append(self.litter("sand", 6.0 / zoom, *_LITTER["grit"][1:], 1))
+            self.fields.append(self.litter("needles", 24.0 / zoom, *_LITTER["stalks"][1:], 2))
             self._add(
                 "streaks6",
                 "noise",
@@ -104,6 +104,14 @@ class Catalogue:
                 {"shape": self._stretched(1.8 / zoom, 24 / zoom, self._angle)},
                 self._flow(),
             )
+
+    def litter(
+        self, name: str, spacing: float, stretch: float, inputs: Mapping[str, Any], index: int
+    ) -> Field:
+        """It has the salt of the next of ``fields``."""
+        shape = np.diag([1 / stretch, stretch]) @ self.shape(spacing, index, spacing / 2)
+        size = spacing / 2 / inputs["slender"]
+        return self._field(name, "litter", size, {"shape": shape, **inputs}, self.bend(spacing, 0.5))
 
     def shape(self, spacing: float, index: int, leaning_like: float | None = None) -> Array:
         # Each lattice is turned another way, so that their axes do not add up to a visible grid.
@@ -200,19 +208,10 @@ class Catalogue:
     def _contours(self, size: float, width: float) -> dict[str, Any]:
         return {"size": size / self._rows, "width": width, "steps": 0.45}
 
-    def _litter(
-        self, name: str, spacing: float, stretch: float, inputs: Mapping[str, Any], index: int
-    ) -> None:
-        shape = np.diag([1 / stretch, stretch]) @ self.shape(spacing, index, spacing / 2)
-        self._add(
-            name,
-            "litter",
-            spacing / 2 / inputs["slender"],
-            {"shape": shape, **inputs},
-            self.bend(spacing, 0.5),
-        )
+    def _add(self, *arguments: Any, **more: Any) -> None:
+        self.fields.append(self._field(*arguments, **more))
 
-    def _add(
+    def _field(
         self,
         name: str,
         kind: str,
@@ -220,17 +219,7 @@ class Catalogue:
         inputs: Mapping[str, Any],
         warp: Mapping[str, float] | None = None,
         at: str | None = None,
-    ) -> None:
+    ) -> Field:
         values = {key: flat(value) if key == "shape" else value for key, value in inputs.items()}
-        salt = 20 + 4 * len(self.fields)
-        self.fields.append(
-            Field(
-                name,
-                kind,
-                size / self._rows,
-                values,
-                salt,
-                self._inner if at is None else at,
-                dict(warp or {}),
-            )
-        )
+        salt, at = 20 + 4 * len(self.fields), self._inner if at is None else at
+        return Field(name, kind, size / self._rows, values, salt, at, dict(warp or {}))

@@ -9,7 +9,7 @@ from scipy import ndimage
 from .spectrum import Array
 
 # A piece fills this much of the ellipse that has its moments, and has at least so many pixels.
-_COMPACT, _SMALLEST = 0.8, 40
+COMPACT, _SMALLEST = 0.8, 40
 
 
 @dataclass(frozen=True)
@@ -48,21 +48,24 @@ def measure_shapes(color: Array, shown: Array) -> Shapes | None:
     return best
 
 
-def _shapes(labels: Array, step: int, margin: float) -> Shapes | None:
-    """``margin`` is how much of a piece its outline has taken, in pixels."""
+def ellipses(labels: Array, step: int = 1) -> tuple[Array, Array, Array, Array]:
+    """For each label from 1: its area, the half axes of its moments' ellipse, and its direction squared."""
     y, x = np.indices(labels.shape) * step
     area, *sums = (
         np.bincount(labels.ravel(), None if w is None else w.ravel())[1:]
         for w in (None, x, y, x * x, x * y, y * y)
     )
-    if not len(area):
-        return None
     mx, my, xx, xy, yy = (total / area for total in sums)
     spread, doubled = xx - mx**2 + yy - my**2, xx - mx**2 - yy + my**2 - 2j * (xy - mx * my)
     long, short = (np.sqrt(2 * (spread + sign * abs(doubled)).clip(0.1)) for sign in (1, -1))
-    area = area * step**2
+    return area * step**2, long, short, doubled
+
+
+def _shapes(labels: Array, step: int, margin: float) -> Shapes | None:
+    """``margin`` is how much of a piece its outline has taken, in pixels."""
+    area, long, short, doubled = ellipses(labels, step)
     good = (
-        (area > _COMPACT * math.pi * long * short)
+        (area > COMPACT * math.pi * long * short)
         & (area > _SMALLEST * step**2)
         & (area < 0.15 * labels.size * step**2)
     )

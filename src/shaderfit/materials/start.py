@@ -23,6 +23,7 @@ from .planes import BEVELS, OWN, Sheet
 from .regions import regions
 from .regressing import UNIFORM, Noises, Parts, Splitter
 from .spectrum import Grain
+from .strewn import paler, planes_of, strewn
 from .terms import opened, resolved, with_the_grain
 from .unknowns import Units
 from .writer import MICRO
@@ -79,10 +80,14 @@ class Starter:
         self._heights = heights_of(picture, pieces, self._split)
         self._noises: Noises = like._noises if like else Noises(picture, pieces, self._catalogue(poster))
         self.catalogue = self._noises.catalogue
+        # The base's things are a mark.
+        self._strewn = [paler(picture.even, self._regions[0]), *self._regions[1:]] if pieces is None else []
+        self._things = [list(strewn(each, self.catalogue, index)) for index, each in enumerate(self._strewn)]
 
     def start(self, sketch: bool = False) -> Design:
         """A sketch has only noise, and no marks."""
         picture, pieces, offered = self._picture, self._pieces, self.catalogue.fields
+        offered = [*offered, *itertools.chain(*self._things)]
         fields = [f for f in offered if f.name not in MICRO or f.size > picture.finest]
         fields = [f for f in fields if not sketch or (f.kind == "noise" and not f.name.startswith("swirls"))]
         # Means are measured over several photographs' worth of surface, and slopes from pixel to pixel.
@@ -196,6 +201,8 @@ class Starter:
                     *(self._hint(*hint, contrast, generator) for hint in more),
                 ]
                 substance = replace(substance, marks=tuple(marks))
+                if self._things and self._things[index]:
+                    substance = self._as_things(substance, index, contrast)
             yield substance
 
     def _level(self, index: int) -> Sum:
@@ -203,9 +210,30 @@ class Starter:
         # The third shares the first one's channel, and lies where that is low.
         level = self._like(self._split(region.float(), below), "yzy"[index - 1], 0.95 if self._piled else 0.2)
         level = level * (-1 if index == 3 and not self._located else 1)
+        return self._covering(level, float(region.sum() / below.sum()))
+
+    def _covering(self, level: Sum, share: float) -> Sum:
+        """Crisp, and high on that share of the surface."""
         drawn = self._wide.total(level).flatten().cpu()
-        threshold = float(drawn.quantile(1 - float(region.sum() / below.sum())))
-        return (level + Sum({}, -threshold)) * (_CRISP / (float(drawn.std()) + 1e-6))
+        return (level + Sum({}, -float(drawn.quantile(1 - share)))) * (_CRISP / (float(drawn.std()) + 1e-6))
+
+    def _as_things(self, substance: Substance, index: int, contrast: float) -> Substance:
+        """Where noise would only give it blots. They lie in drifts, as the picture's do."""
+        things, region = self._things[index], self._strewn[index]
+        below = torch.stack(self._regions[: index + 1]).any(0)
+        noise = self._like(self._split(region.float(), below), "zyzy"[index], 0.0)
+        drifts = self._noises.sized(
+            noise, 3 * self._picture.rows * max(each.size for each in things), math.inf
+        )
+        level = planes_of(things, 1.0, 0.45) + noise * 0.1 + drifts * 1.5
+        level = self._covering(level, float(region.sum() / below.sum())) * 1.6
+        tones = planes_of(things, tone=0.7 * UNIFORM * contrast)
+        height = substance.height + planes_of(things, tilt=self._picture.tilt)
+        if index:
+            return replace(substance, level=level, tone=substance.tone * 0.5 + tones, height=height)
+        color = basis(substance.color).inverse() @ self._albedo[:, region].mean(1).cpu()
+        mark = Mark(level, tuple(color.tolist()), 0.8, tones * 0.5)
+        return replace(substance, height=height, marks=(*substance.marks[:-1], mark))
 
     def _hue_mark(self, substance: Substance, index: int) -> Mark:
         """A soft one, towards the rarer end of the region's range of hues."""
