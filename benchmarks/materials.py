@@ -148,15 +148,17 @@ def colour(run: Run) -> Lines:
 
         def measures(folder: Path, path: Path = path) -> Figures:
             pair = rgb(folder / "color.png"), rgb(path)
-            return {"whole": likeness(*pair), "close": close_up(*pair)}
+            lit = likeness(rgb(folder / "photographed.png"), pair[1])
+            return {"whole": likeness(*pair), "close": close_up(*pair), "lit": lit}
 
         fits.append(run.measure(f"{path.stem}-colour", {"color": path}, measures))
         for name in (name for name in ("rows", "columns") if row[name]):
             ratio = fits[-1]["params"].get(name, 1e-9) / float(row[name])
             counted.append(max(ratio, 1 / ratio) <= (1.5 if name == "columns" and row["irregular"] else 1.03))
     if fits:
-        whole, close = (fmean(fit[key] for fit in fits) for key in ("whole", "close"))
+        whole, close, lit = (fmean(fit[key] for fit in fits) for key in ("whole", "close", "lit"))
         yield f"{len(fits)} colour maps: {whole:.3f}, close up {close:.3f}", whole >= 0.87
+        yield f"  With the light that was taken out of them, {lit:.3f}", True
         yield f"  {sum(counted)} of {len(counted)} counts are right", sum(counted) >= 0.9 * len(counted)
 
 
