@@ -13,7 +13,7 @@ from shaderfit.materials.start import Starter
 from shaderfit.materials.stones import Guess, Stones
 
 SIDE = 128
-GREY, GREEN = (0.5, 0.5, 0.48), (0.25, 0.5, 0.15)
+GREY, BLUE, GREEN, RED = (0.5, 0.5, 0.48), (0.28, 0.35, 0.55), (0.25, 0.5, 0.15), (0.55, 0.2, 0.2)
 
 
 def ground(color):
@@ -52,8 +52,8 @@ def test_a_stone_is_painted_with_neither_its_shading_nor_its_neighbours_patterns
     assert "pebbles.x" in heap.material.structure.joint.tone.terms
 
 
-@pytest.mark.parametrize(("color", "leafy"), [(GREY, False), (GREEN, True)])
-def test_only_a_colourful_pile_is_tried_as_plain_leaves(color, leafy):
+@pytest.mark.parametrize(("color", "leafy"), [(GREY, False), (BLUE, False), (GREEN, True), (RED, True)])
+def test_only_a_pile_of_a_leaf_s_colour_is_tried_as_plain_leaves(color, leafy):
     variants = ground(color)[1].variants(Guess("pile", 24.0))
     plain = [guess.inputs for guess in variants if "fan" not in guess.inputs]
     assert plain and any("pointed" in inputs for inputs in plain) == leafy

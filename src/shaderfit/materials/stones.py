@@ -18,7 +18,8 @@ _WIDTHS, _IN_A_PILE, _NARROWEST = (32.0, 60.0, 110.0, 190.0), (9.0, 17.0, 32.0, 
 _UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
 _BROKEN_STONES = {"density": 1.0, "roundness": 0.25, "curl": 0.05}
 _PEBBLES = {"roundness": 0.9}
-# In a sketch, tips pass for the corners of broken stones. So plain leaves need this mean saturation.
+# In a sketch, tips pass for the corners of broken stones. So plain leaves need a leaf's colour,
+# from red to green: its blue is this share less than the greater of those.
 _LEAFY = 0.22
 # Leaves and blades.
 _LEAF = {"roundness": 1.0, "pointed": 0.6, "ribs": 4.0}
@@ -66,7 +67,7 @@ class Stones:
             joints = (True, False), (False, True), (True, True)
             return [replace(guess, light_joints=light, wide_joints=wide) for light, wide in joints]
         colors = self._picture.even[:, self._picture.shown]
-        leafy = colors.amin(0).mean() <= (1 - _LEAFY) * colors.amax(0).mean()
+        leafy = colors[2].mean() <= (1 - _LEAFY) * colors[:2].amax(0).mean()
         options = [(guess.width, inputs) for inputs in (_PEBBLES, *(_OUTLINES if leafy else ()))]
         options += [(width, _FAN | inputs) for width, inputs in _FANS if width < self._fitting / 2]
         return [replace(guess, width=width, inputs=inputs) for width, inputs in options]
