@@ -1,17 +1,21 @@
 """Each kind of layout is found, and the sketch from which training starts already draws it."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from composing import blotches, picture_of
 
 from shaderfit.materials.candidates import Candidates
+from shaderfit.materials.lattice import fold
 from shaderfit.materials.layouts import _few_repeats, located
 from shaderfit.materials.matching import Outlines
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.objective import Objective, chosen_network
 from shaderfit.materials.outlines import measure_shapes
+from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.training import Trainer
 
 SIDE = 192
@@ -134,6 +138,32 @@ def test_a_weave_that_bends_is_a_lattice_with_a_wobble():
     best = max(located(photo(weave)), key=lambda layout: layout.evidence)
     assert best.size == pytest.approx((12, 12), rel=0.04) and best.evidence > 0.4
     assert best.straightened is not None and best.structure.pieces.warp["n1.yz"] > 0.002
+
+
+def triangles(slant):
+    depth = 1 + slant * (Y / SIDE - 0.5)
+    x, y = ((axis - SIDE / 2) / depth % 40 for axis in (X, Y))
+    return (y < 28) & ((x - 20).abs() < 0.5 * y - 3)
+
+
+@pytest.mark.parametrize("slant", [0.0, 0.1])
+def test_a_pattern_seen_at_a_slight_angle_is_read_from_its_repeats_laid_on_each_other(slant):
+    picture = photo(triangles(slant))
+    lattice = next(layout for layout in located(picture) if layout.kind == "lattice")
+    assert (lattice.straightened is not None) == (slant > 0) and not lattice.structure.pieces.warp
+    picture = lattice.straightened or picture
+    planes = picture.even, picture.shown, lattice.found["positions"][:2]
+    means, counts = fold(*(each.double().numpy() for each in planes), (40, 40))
+    shared = float(np.cov(means[0].ravel(), aweights=counts.ravel()))
+    assert shared > 0.9 * picture.even[0, picture.shown].var()
+
+
+def test_a_motif_that_alone_marks_its_pieces_keeps_its_outline_under_stains():
+    picture = photo(0.33 * triangles(0.0) + 0.8 * blotches(0, SIDE, 16)[0] - 0.1)
+    lattice = next(layout for layout in located(picture) if layout.kind == "lattice")
+    motif = pieces_of(picture, lattice).structure.motifs[0]
+    as_courses = pieces_of(picture, replace(lattice, kind="courses")).structure.motifs[0]
+    assert len(motif.waves) > 1.15 * len(as_courses.waves)
 
 
 @pytest.mark.parametrize(("length", "width"), [(9, 9), (16, 6)])

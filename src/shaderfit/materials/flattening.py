@@ -1,4 +1,4 @@
-"""Straightens a regular pattern that bends, as a weave does on cloth that is not quite flat."""
+"""Straightens a regular pattern that bends: on cloth that is not quite flat, or seen at a slight angle."""
 
 import math
 from dataclasses import replace
@@ -11,6 +11,8 @@ from torch import Tensor
 from ..fitting.filters import taper
 from ..fitting.model.lighting import Maps
 from ..fitting.photo.courses import principal
+from .lattice import fold
+from .matching import Outlines, pixel_centres
 from .picture import Photo, Picture
 from .spectrum import Array
 
@@ -22,6 +24,14 @@ _BAND = 0.16
 _STEADY = 0.42
 # A pattern that strays by less than this share of its period is straight enough.
 _STRAIGHT = 0.09
+# Repeats are registered if they are this many pixels apart, on one pixel in so many each way.
+_SMALLEST, _STEP = 20.0, 2
+# The terms of ``_polynomials`` of degree 2 that perspective and a lens give, with no shift of the whole.
+_LENS = [1, 2, 3, 4, 5, 6, 7]
+# The blurs, in periods, and the steps at each.
+_BLURS, _ROUNDS = (1 / 16, 1 / 32, 1 / 80), 5
+# Their mean must then hold this many times the variance.
+_SHARPER = 1.2
 
 
 def flattened(picture: Picture) -> tuple[Picture, float] | None:
@@ -37,21 +47,72 @@ def flattened(picture: Picture) -> tuple[Picture, float] | None:
     for _ in range(4):
         source = grid - [ndimage.map_coordinates(part, source, order=1, mode="nearest") for part in shift]
 
+    # Perspective and the lens give the smoothest part of the bend, which is not the material's.
+    sample = shift[:, ::8, ::8] / 8
+    basis = _polynomials(sample.shape[1:], 2).reshape(-1, 9)
+    own = sample - (basis @ np.linalg.lstsq(basis, sample.reshape(2, -1).T)[0]).T.reshape(sample.shape)
+    stretch = math.sqrt(np.square(np.gradient(own, axis=(1, 2))).mean() * 2 / len(waves))
+    return _resampled(picture, source), stretch
+
+
+def registered(picture: Picture, shape: Array) -> Picture | None:
+    """The picture with each repeat on the lattice ``shape``, if perspective or the lens has moved them off.
+
+    ``planes`` show the pattern. They are bent by Gauss-Newton steps towards their own mean repeat.
+    """
+    periods = picture.rows * np.hypot(*np.linalg.inv(shape))
+    if (period := float(periods.min())) < _SMALLEST:
+        return None
+    outlines, every = Outlines(picture), np.s_[..., ::_STEP, ::_STEP]
+    planes = np.stack([outlines.main, outlines.edges])
+    planes -= ndimage.uniform_filter(planes, (1, round(period), round(period)))
+    grid, basis = np.indices(planes.shape[1:]).astype(float), _polynomials(planes.shape[1:], 2)[..., _LENS]
+    terms, place = (
+        basis[::_STEP, ::_STEP],
+        np.tensordot(shape, pixel_centres(picture)[every], 1) / picture.rows,
+    )
+    cell = int(periods[0] / _STEP), int(periods[1] / _STEP)
+    column, row = (
+        np.round(axis * count).astype(int) % count for axis, count in zip(place, cell, strict=True)
+    )
+
+    def compared(detail: Array, bend: Array) -> tuple[Array, Array, Array]:
+        """The bent detail, its mean repeat laid out in the same way, and where it is shown."""
+        source = grid[every] + np.moveaxis(terms @ bend.T, -1, 0)
+        bent = np.stack([ndimage.map_coordinates(each, source, order=1) for each in detail])
+        weight = ndimage.map_coordinates(1.0 * outlines.shown, source, order=1)
+        return bent, fold(bent, weight, place, cell)[0][:, row, column], weight
+
+    bend = np.zeros((2, len(_LENS)))
+    for share in _BLURS:
+        detail = ndimage.gaussian_filter(planes, max(share * period, 1.0), axes=(1, 2))
+        detail /= detail.std((1, 2), keepdims=True) + 1e-9
+        for _ in range(_ROUNDS):
+            bent, mean, weight = compared(detail, bend)
+            rises = np.stack([np.gradient(mean, _STEP, axis=axis) for axis in (1, 2)], -1) * weight[..., None]
+            jacobian = (rises[..., None] * terms[:, :, None]).reshape(bent.size, -1)
+            normal = jacobian.T @ jacobian
+            normal += (1e-3 * normal.trace() / len(normal) + 1e-9) * np.eye(len(normal))
+            bend += np.linalg.solve(normal, jacobian.T @ (mean - bent).ravel()).reshape(bend.shape)
+    before, after = (compared(detail, each)[1].var((1, 2)).sum() for each in (0 * bend, bend))
+    if after <= _SHARPER * before:
+        return None
+    return _resampled(picture, grid + np.moveaxis(basis @ bend.T, -1, 0))
+
+
+def _resampled(picture: Picture, source: Array) -> Picture:
+    """At the rows and columns ``(2, H, W)``. What lies outside is hidden."""
+
     def moved(planes: Tensor) -> Tensor:
         each = [
             ndimage.map_coordinates(part, source, order=1, mode="nearest") for part in planes.cpu().numpy()
         ]
         return torch.from_numpy(np.stack(each)).to(planes)
 
-    inside = ((source >= 0) & (source <= np.array(plane.shape)[:, None, None] - 1)).all(0)
+    inside = ((source >= 0) & (source <= np.array(source.shape[1:])[:, None, None] - 1)).all(0)
     weight = moved(picture.shown[None].float()) * torch.from_numpy(inside).to(picture.even)
     photo, maps = Photo(moved(picture.photo.color), weight), Maps(*map(moved, picture.maps))
-    # Perspective and the lens give the smoothest part of the bend, which is not the material's.
-    sample = shift[:, ::8, ::8] / 8
-    basis = _polynomials(sample.shape[1:], 2).reshape(-1, 9)
-    own = sample - (basis @ np.linalg.lstsq(basis, sample.reshape(2, -1).T)[0]).T.reshape(sample.shape)
-    stretch = math.sqrt(np.square(np.gradient(own, axis=(1, 2))).mean() * 2 / len(waves))
-    return replace(picture, photo=photo, maps=maps, even=moved(picture.even)), stretch
+    return replace(picture, photo=photo, maps=maps, even=moved(picture.even))
 
 
 def _waves(plane: Array) -> list[tuple[Array, Array]]:

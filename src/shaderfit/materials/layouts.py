@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ..fitting.photo.courses import Courses, find_courses
 from .fields import OCTAVES, flat
-from .flattening import flattened
+from .flattening import flattened, registered
 from .lattice import Peaks, reduce_basis, repetition
 from .matching import TRUER, Cell, Outlines, found_at, pixel_centres
 from .model import Field, Structure
@@ -51,6 +51,9 @@ _STRAIGHT_ENOUGH = 0.55
 def located(picture: Picture) -> list[Layout]:
     """The structures that can be seen in the picture, as it is or with a bent pattern straightened."""
     layouts = _straight(picture)
+    lattice = next((each for each in layouts if each.kind == "lattice"), None)
+    if lattice is not None and (true := registered(picture, _shape_of(lattice))) is not None:
+        picture, layouts = true, [replace(each, straightened=true) for each in _straight(true, lattice)]
 
     def best(found: list[Layout]) -> float:
         return max((layout.evidence for layout in found if layout.kind != "parquet"), default=0.0)
@@ -65,12 +68,17 @@ def located(picture: Picture) -> list[Layout]:
     return [replace(layout.warped(warp), straightened=bent[0]) for layout in others]
 
 
-def _straight(picture: Picture) -> list[Layout]:
+def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:
+    """``known`` is the lattice that the picture was registered on."""
     outlines = Outlines(picture)
     peaks = outlines.peaks()
     traced = find_courses(outlines.planes, outlines.shown)
     courses, ruled = _courses(picture, traced), traced is not None and traced.ruled
-    lattice, parquet = _lattice(picture, peaks, outlines.edges), by_grain(picture, outlines)
+    parquet = by_grain(picture, outlines)
+    if known is None:
+        lattice = _lattice(picture, peaks, outlines.edges)
+    else:
+        lattice = replace(known, evidence=max(known.evidence, float(peaks.shares.sum())))
     if lattice is None and (courses is None or ruled or courses.evidence < _CLEAR_BOARDS):
         lattice = _few_repeats(picture, outlines, peaks)
     # The rows of a lattice are ruled too.
@@ -187,10 +195,13 @@ def _few_repeats(picture: Picture, outlines: Outlines, peaks: Peaks) -> Layout |
     """Chance gives faint peaks too, so their lattice counts only if the edges do repeat on it."""
     if (layout := _lattice(picture, peaks.crowded(), outlines.edges)) is None:
         return None
-    shape = np.reshape(layout.structure.field().inputs["shape"], (2, 2)).T
-    steps = picture.rows * np.linalg.inv(shape).T
+    steps = picture.rows * np.linalg.inv(_shape_of(layout)).T
     alike = repetition(outlines.edges, outlines.shown, np.concatenate([steps, steps.sum(0, keepdims=True)]))
     return replace(layout, evidence=max(layout.evidence, alike)) if alike > _REPEATING else None
+
+
+def _shape_of(lattice: Layout) -> Array:
+    return np.reshape(lattice.structure.field().inputs["shape"], (2, 2)).T
 
 
 def _lattice(picture: Picture, peaks: Peaks, edges: Array) -> Layout | None:

@@ -18,8 +18,9 @@ _SIGNIFICANT = 3.0
 _FAINTEST = 0.02
 # A few pieces have this share in common by chance, over their number.
 _CHANCE = 0.6
-# A motif that holds less than this share gets fewer terms.
-_BOLD = 0.7
+# A motif that holds less than this share gets fewer terms; or less than the second, if nothing else marks
+# the pieces.
+_BOLD, _BOLD_ALONE = 0.7, 0.3
 _STEPS = 150
 # A wave that is this much lower than the highest is not worth its text.
 _NEGLIGIBLE = 0.02
@@ -37,6 +38,7 @@ def find_motifs(
     size: tuple[float, float],
     most_terms: tuple[int, ...] = _MOST_TERMS,
     mirrors: tuple[float | None, ...] | None = None,
+    alone: bool = False,
 ) -> list[Motif]:
     """Up to two motifs, from the pixels ``(3, H, W)`` that have weight and their ``place`` in a piece."""
     at = mirrored(place, mirrors or (None, None))
@@ -51,11 +53,11 @@ def find_motifs(
     first, second = (np.fft.fft2(means * counts) / max(counts.sum(), 1e-9) for means, counts in halves)
     shared = np.einsum("ayx,byx->ab", first, second.conj()).real
     strengths, axes = np.linalg.eigh(shared + shared.T)
-    chosen, intricate = [], False
+    chosen, intricate, bold = [], False, _BOLD_ALONE if alone else _BOLD
     for most, strength, axis in zip(most_terms, strengths[::-1] / 2, axes.T[::-1], strict=False):
         if strength > (_FAINTEST + _CHANCE / float(number.max() + 1)) * variance:
             frequencies = _frequencies(np.tensordot(axis, first, 1), np.tensordot(axis, second, 1), size)
-            allowed = round(most * min(1.0, 0.03 + (strength / (_BOLD * variance)) ** 1.5))
+            allowed = round(most * min(1.0, 0.03 + (strength / (bold * variance)) ** 1.5))
             intricate |= len(frequencies) > allowed > _INTRICATE
             frequencies = frequencies[:allowed]
             chosen += [(axis, frequencies)] if len(frequencies) else []
@@ -64,7 +66,7 @@ def find_motifs(
     means, counts = fold(planes, weights, places, cell)
     if intricate and mirrors is None and (found := _mirrors(means, counts)) != (None, None):
         sides = [side if at is None else side / (2 * HALF_SPAN) for side, at in zip(size, found, strict=True)]
-        return find_motifs(color, weight, place, number, (sides[0], sides[1]), most_terms, found)
+        return find_motifs(color, weight, place, number, (sides[0], sides[1]), most_terms, found, alone)
     return [
         Motif("", waves, bias, mirrors or (None, None))
         for bias, waves in _refine(means, counts, chosen)

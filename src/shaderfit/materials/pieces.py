@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -93,11 +94,11 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
     distance, place, number = layout.distance(), layout.found["positions"][:2], layout.found["number"]
     width, by_joints = measure_joint(color, shown.float(), distance, short)
 
-    def motifs_of(planes: Tensor, where: Tensor, *most: tuple[int, ...]) -> list[Motif]:
-        return find_motifs(planes, where.float(), place, number, layout.size, *most)
+    def motifs_of(planes: Tensor, where: Tensor, **options: Any) -> list[Motif]:
+        return find_motifs(planes, where.float(), place, number, layout.size, **options)
 
     turns = takes_turns(picture, layout)
-    motifs = [] if turns else motifs_of(color, shown)
+    motifs = [] if turns else motifs_of(color, shown, alone=layout.kind == "lattice")
     plain = _painted(color, shown, place, motifs)
     jointed = (
         by_joints > _JOINTED * float((plain.var((1, 2)) + _FAINTEST * color.var((1, 2))).sum())
@@ -114,7 +115,7 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
     if "height" in picture.given or (picture.is_sunny and not jointed):
         height = picture.maps.height
         relief = 0.5 + 0.15 * (height - height.mean()) / height.std().clamp(min=1e-9)
-        motifs += motifs_of(relief.expand(3, -1, -1), shown, _PROFILE_TERMS)
+        motifs += motifs_of(relief.expand(3, -1, -1), shown, most_terms=_PROFILE_TERMS)
     covers = (float((motif_level(each, place, (0.0, 0.0)) + each.bias).sigmoid().mean()) for each in motifs)
     motifs = [replace(motif, cover=cover) for motif, cover in zip(motifs, covers, strict=True)]
     joints = shown & (distance <= max(width / 2 - 0.5, float(distance[shown].min()) + 0.5))
