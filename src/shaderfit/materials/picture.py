@@ -48,6 +48,7 @@ class Picture:
         paint: The albedo's contrast, as a share of that of ``even``.
         large: The photograph at its own size, if that has much more detail.
         steepest: The most tilt that a flash's highlight leaves room for.
+        ribbed: Whether its stripes are the shading of ribs, and no joints.
     """
 
     photo: Photo
@@ -60,6 +61,7 @@ class Picture:
     tileable: bool = False
     large: Photo | None = None
     steepest: float = math.inf
+    ribbed: bool = False
 
     @property
     def rows(self) -> int:

@@ -98,11 +98,12 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
         return find_motifs(planes, where.float(), place, number, layout.size, **options)
 
     turns = takes_turns(picture, layout)
-    motifs = [] if turns else motifs_of(color, shown, alone=layout.kind == "lattice")
+    motifs = [] if turns or picture.ribbed else motifs_of(color, shown, alone=layout.kind == "lattice")
     plain = _painted(color, shown, place, motifs)
     jointed = (
         by_joints > _JOINTED * float((plain.var((1, 2)) + _FAINTEST * color.var((1, 2))).sum())
         and width < _WIDEST * short
+        and not picture.ribbed
         and not (
             width > _BORDER * short and _is_border(color, plain, shown * (distance < width / 4), distance)
         )
@@ -119,7 +120,12 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
     covers = (float((motif_level(each, place, (0.0, 0.0)) + each.bias).sigmoid().mean()) for each in motifs)
     motifs = [replace(motif, cover=cover) for motif, cover in zip(motifs, covers, strict=True)]
     joints = shown & (distance <= max(width / 2 - 0.5, float(distance[shown].min()) + 0.5))
-    return width, joints if layout.kind != "lattice" or jointed else None, faces, motifs
+    return (
+        width,
+        None if picture.ribbed or (layout.kind == "lattice" and not jointed) else joints,
+        faces,
+        motifs,
+    )
 
 
 def measure_joint(color: Tensor, shown: Tensor, distance: Tensor, short: float) -> tuple[float, float]:

@@ -21,6 +21,7 @@ from ..fitting.problem import Options
 from ..fitting.target import Target
 from .highlight import steepest_tilt, without_flash
 from .picture import Photo, Picture
+from .ribs import ribs_of
 from .shading import Evidence, evidence_of, height_from, mean_tilt, outward_share, with_tilt
 from .spectrum import Array
 
@@ -110,12 +111,14 @@ def _read(photo: Photo, given: dict[str, Tensor], lit: bool, light: Light, flash
     if flash is not None:
         even = without_flash(even, flash)
     evidence = evidence_of(even)
+    ribs = ribs_of(even) if lit and flash is None and "height" not in given else None
+    evidence = evidence if ribs is None else ribs.lit(evidence)
     if flash is not None or not lit:
         outward = None if flash is None else outward_share(even, flash.light)
         evidence = replace(evidence, side=0.3 * evidence.side, lopsided=0.0, outward=outward)
     elif lit:
         light = replace(evidence.daylight(), exposure=light.exposure)
-    tilt = float(mean_tilt(given["height"] * rows)) if "height" in given else evidence.tilt
+    tilt = float(mean_tilt(given["height"] * rows)) if "height" in given else (ribs or evidence).tilt
     steepest = math.inf if flash is None or "height" in given else steepest_tilt(photo, flash)
     tilt = min(tilt, steepest)
     height = given["height"] if "height" in given else height_from(even, light, tilt) / rows
@@ -127,8 +130,10 @@ def _read(photo: Photo, given: dict[str, Tensor], lit: bool, light: Light, flash
         light = _dimmed(light, photo.color, float(roughness.mean())) if flash is None else light
         albedo = _albedo(maps, light if flash is None else Light(sky=1.0, glare=0.0))
         maps = maps._replace(color=albedo)
-        paint = evidence.paint
-    return Picture(photo, maps, frozenset(given), light, even, tilt, paint, steepest=steepest)
+        paint = (ribs or evidence).paint
+    return Picture(
+        photo, maps, frozenset(given), light, even, tilt, paint, steepest=steepest, ribbed=ribs is not None
+    )
 
 
 def _dimmed(light: Light, color: Tensor, roughness: float) -> Light:

@@ -22,7 +22,7 @@ _WEDGES = 24
 # grain.
 _GRAINY = 0.6
 # With this share of directional shading the sun is taken to be out, and gives the second share of the light.
-_SUNNY, _SUN = 0.35, 0.7
+SUNNY, _SUN = 0.35, 0.7
 # Even under cloud, more of the sky lies above a wall than below it.
 _LEAST_SUN = 0.15
 # No scan has a greater mean tilt.
@@ -61,7 +61,7 @@ class Evidence:
 
     @property
     def sunniness(self) -> float:
-        return min(1.0, max(self.side / _SUNNY, self.lopsided / 0.12))
+        return min(1.0, max(self.side / SUNNY, self.lopsided / 0.12))
 
     @property
     def paint(self) -> float:
@@ -76,7 +76,7 @@ class Evidence:
 
 def evidence_of(color: Tensor) -> Evidence:
     """Of an evenly lit picture ``(3, H, W)``."""
-    lightness, chroma = _opponents(color)
+    lightness, chroma = opponents(color)
     (stretch, ridges, fine), hue_stretch = _direction(lightness[None]), _direction(chroma)[0]
     stretch -= 0.5 * hue_stretch
     side = math.tanh(abs(stretch)) / (1 + (ridges / _GRAINY) ** 2)
@@ -97,7 +97,7 @@ def evidence_of(color: Tensor) -> Evidence:
 
 def outward_share(color: Tensor, light: Light) -> float:
     """A flash shades the slopes that face it or fall away, and more so further off."""
-    lightness = _opponents(color)[0]
+    lightness = opponents(color)[0]
     rows, columns = lightness.shape
     x = (np.linspace(-1, 1, columns) - light.flash_x) * columns
     y = (np.linspace(-1, 1, rows)[:, None] + light.flash_y) * rows
@@ -113,7 +113,7 @@ def outward_share(color: Tensor, light: Light) -> float:
 
 def height_from(color: Tensor, light: Light, tilt: float) -> Tensor:
     """The height in pixels, with this mean tilt, whose shading is most like the picture's grey."""
-    lightness, chroma = _opponents(color)
+    lightness, chroma = opponents(color)
     bands = (plane - ndimage.gaussian_filter(plane, 12, axes=(-2, -1)) for plane in (lightness, chroma))
     detail, hues = bands
     grey = torch.from_numpy(detail - 0.7 * _by_hue(detail, hues)).to(color)
@@ -152,7 +152,7 @@ def with_tilt(height: Tensor, tilt: float) -> Tensor:
     return height
 
 
-def _opponents(color: Tensor) -> tuple[Array, Array]:
+def opponents(color: Tensor) -> tuple[Array, Array]:
     logs = np.log(color.detach().cpu().numpy().clip(0) + 0.04)
     return logs.mean(0), np.stack([logs[0] - logs[2], logs[1] - (logs[0] + logs[2]) / 2])
 

@@ -52,7 +52,10 @@ def opened(
         material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
     )
     material = resolved(_seamless(material))
-    if layout is not None and layout.is_boarded and "height" not in picture.given:
+    if picture.ribbed and layout is not None and layout.located:
+        # A sheet is stiff. Its stains would otherwise become dents.
+        material = _level(material, matter.terms)
+    elif layout is not None and layout.is_boarded and "height" not in picture.given:
         material = _planed(material)
     return material if layout is None or layout.located else _piecewise(material)
 
@@ -60,6 +63,10 @@ def opened(
 def with_the_grain(material: Material, crosswise: Container[str]) -> Material:
     """Without ridges across it. A sun across the grain hides them, so they would give the tilt unseen."""
     planes = {plane for each in material.fields if each.name in crosswise for plane in each.planes}
+    return _level(material, planes)
+
+
+def _level(material: Material, planes: Container[str]) -> Material:
     return with_sums(material, lambda each, step: each.without(planes) if step.unit == "height" else each)
 
 
