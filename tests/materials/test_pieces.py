@@ -46,8 +46,9 @@ def test_loose_stones_bulge_and_training_cannot_flatten_them(heap):
 
 def test_a_stone_is_painted_with_neither_its_shading_nor_its_neighbours_patterns(heap):
     planes = {plane for each in sums(heap.material.substances[0]) for plane in each.terms}
-    assert {"tones.x", "n7.x", "n1.x"} <= planes and not {"form.x", "form.w"} & planes
-    assert not {"n4", "cracks2", "pebbles", "twigs"} & set(map(source, planes))
+    assert {"tones.x", "n7.x", "n1.x"} <= planes and not {"form.x", "form.y", "form.w"} & planes
+    crossing = {"n4", "cracks2", "pebbles", "twigs", "streaks3"}
+    assert not crossing & set(map(source, [*planes, *heap.material.ground.terms]))
     # The ground between them may have any pattern.
     assert "pebbles.x" in heap.material.structure.joint.tone.terms
 

@@ -58,7 +58,7 @@ def flattened(picture: Picture) -> tuple[Picture, float] | None:
 def registered(picture: Picture, shape: Array) -> Picture | None:
     """The picture with each repeat on the lattice ``shape``, if perspective or the lens has moved them off.
 
-    ``planes`` show the pattern. They are bent by Gauss-Newton steps towards their own mean repeat.
+    Its detail is bent by Gauss-Newton steps towards its own mean repeat.
     """
     periods = picture.rows * np.hypot(*np.linalg.inv(shape))
     if (period := float(periods.min())) < _SMALLEST:

@@ -120,12 +120,8 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
     covers = (float((motif_level(each, place, (0.0, 0.0)) + each.bias).sigmoid().mean()) for each in motifs)
     motifs = [replace(motif, cover=cover) for motif, cover in zip(motifs, covers, strict=True)]
     joints = shown & (distance <= max(width / 2 - 0.5, float(distance[shown].min()) + 0.5))
-    return (
-        width,
-        None if picture.ribbed or (layout.kind == "lattice" and not jointed) else joints,
-        faces,
-        motifs,
-    )
+    seamless = picture.ribbed or (layout.kind == "lattice" and not jointed)
+    return width, None if seamless else joints, faces, motifs
 
 
 def measure_joint(color: Tensor, shown: Tensor, distance: Tensor, short: float) -> tuple[float, float]:

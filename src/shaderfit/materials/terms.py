@@ -113,12 +113,15 @@ def _piecewise(material: Material) -> Material:
     mottle = _MOTTLE if material.structure.is_jointed else _SPECK
 
     def crosses(field: Field) -> bool:
+        if heap and field.warp and field.kind != "litter":
+            return True  # Streaks and lines run on, however thin they are.
         if field.kind == "noise":
             return mottle * width < field.size <= _REGION * width
         # Among leaves, a long and thin thing is a stalk.
         return bool(field.size * (field.inputs.get("slender", 1.0) if heap else 1.0) > _SPECK * width)
 
     crossing = {plane for each in material.fields if crosses(each) for plane in each.planes}
+    crossing |= {"form.y"} if heap else set()  # A stone has no midrib.
     within = {plane for each in material.fields if each.size <= _REGION * width for plane in each.planes}
     within |= {*BEVELS, "form.x", "form.y", "form.z"}
     foliage = material.structure.is_foliage
@@ -126,6 +129,6 @@ def _piecewise(material: Material) -> Material:
     def kept(each: Sum, step: Step) -> Sum:
         return each.without(within if foliage and step.unit == "outline" else crossing)
 
-    # Stones in a wall are stiff, and do not bend with the ground.
-    ground = material.ground.without(crossing) if material.structure.is_masonry else material.ground
+    # Stones are stiff, and do not bend with the ground.
+    ground = material.ground.without(crossing) if heap or material.structure.is_masonry else material.ground
     return replace(material, substances=with_sums(material.substances, kept), ground=ground)
