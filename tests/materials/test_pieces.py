@@ -48,7 +48,7 @@ def test_a_stone_is_painted_with_neither_its_shading_nor_its_neighbours_patterns
     planes = {plane for each in sums(heap.material.substances[0]) for plane in each.terms}
     assert {"tones.x", "n7.x", "n1.x"} <= planes and not {"form.x", "form.y", "form.w"} & planes
     crossing = {"n4", "cracks2", "pebbles", "twigs", "streaks3"}
-    assert not crossing & set(map(source, [*planes, *heap.material.ground.terms]))
+    assert not crossing & set(map(source, planes))
     # The ground between them may have any pattern.
     assert "pebbles.x" in heap.material.structure.joint.tone.terms
 
