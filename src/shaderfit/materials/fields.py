@@ -93,10 +93,10 @@ class Catalogue:
             inputs = {"shape": SKEW @ self.shape(size, index, size / 4), "width": (0.6 + size / 120) / size}
             self._add(f"cracks{index}", "cracks", size, inputs | {"split": 0.5}, self.bend(size))
         for index, (name, kind) in enumerate(_LITTER.items()):
-            self.fields.append(self.litter(name, *kind, index))
+            self.fields.append(self.litter(name, *kind, index, self._salt))
         if zoom > 1:
-            self.fields.append(self.litter("sand", 6.0 / zoom, *_LITTER["grit"][1:], 1))
-            self.fields.append(self.litter("needles", 24.0 / zoom, *_LITTER["stalks"][1:], 2))
+            self.fields.append(self.litter("sand", 6.0 / zoom, *_LITTER["grit"][1:], 1, self._salt))
+            self.fields.append(self.litter("needles", 24.0 / zoom, *_LITTER["stalks"][1:], 2, self._salt))
             self._add(
                 "streaks6",
                 "noise",
@@ -106,12 +106,11 @@ class Catalogue:
             )
 
     def litter(
-        self, name: str, spacing: float, stretch: float, inputs: Mapping[str, Any], index: int
+        self, name: str, spacing: float, stretch: float, inputs: Mapping[str, Any], index: int, salt: int
     ) -> Field:
-        """It has the salt of the next of ``fields``."""
         shape = np.diag([1 / stretch, stretch]) @ self.shape(spacing, index, spacing / 2)
-        size = spacing / 2 / inputs["slender"]
-        return self._field(name, "litter", size, {"shape": shape, **inputs}, self.bend(spacing, 0.5))
+        size, values = spacing / 2 / inputs["slender"] / self._rows, {"shape": flat(shape), **inputs}
+        return Field(name, "litter", size, values, salt, self._inner, self.bend(spacing, 0.5))
 
     def shape(self, spacing: float, index: int, leaning_like: float | None = None) -> Array:
         # Each lattice is turned another way, so that their axes do not add up to a visible grid.
@@ -208,10 +207,12 @@ class Catalogue:
     def _contours(self, size: float, width: float) -> dict[str, Any]:
         return {"size": size / self._rows, "width": width, "steps": 0.45}
 
-    def _add(self, *arguments: Any, **more: Any) -> None:
-        self.fields.append(self._field(*arguments, **more))
+    @property
+    def _salt(self) -> int:
+        """That of the next of ``fields``."""
+        return 20 + 4 * len(self.fields)
 
-    def _field(
+    def _add(
         self,
         name: str,
         kind: str,
@@ -219,7 +220,7 @@ class Catalogue:
         inputs: Mapping[str, Any],
         warp: Mapping[str, float] | None = None,
         at: str | None = None,
-    ) -> Field:
+    ) -> None:
         values = {key: flat(value) if key == "shape" else value for key, value in inputs.items()}
-        salt, at = 20 + 4 * len(self.fields), self._inner if at is None else at
-        return Field(name, kind, size / self._rows, values, salt, at, dict(warp or {}))
+        at = self._inner if at is None else at
+        self.fields.append(Field(name, kind, size / self._rows, values, self._salt, at, dict(warp or {})))

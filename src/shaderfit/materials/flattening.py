@@ -11,7 +11,7 @@ from torch import Tensor
 from ..fitting.filters import taper
 from ..fitting.model.lighting import Maps
 from ..fitting.photo.courses import principal
-from .lattice import fold
+from .lattice import fold, nearest_points
 from .matching import Outlines, pixel_centres
 from .picture import Photo, Picture
 from .spectrum import Array
@@ -72,9 +72,7 @@ def registered(picture: Picture, shape: Array) -> Picture | None:
         np.tensordot(shape, pixel_centres(picture)[every], 1) / picture.rows,
     )
     cell = int(periods[0] / _STEP), int(periods[1] / _STEP)
-    column, row = (
-        np.round(axis * count).astype(int) % count for axis, count in zip(place, cell, strict=True)
-    )
+    column, row = nearest_points(place, cell)
 
     def compared(detail: Array, bend: Array) -> tuple[Array, Array, Array]:
         """The bent detail, its mean repeat laid out in the same way, and where it is shown."""

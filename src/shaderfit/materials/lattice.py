@@ -165,15 +165,18 @@ def fold(planes: Array, weight: Array, place: Array, size: tuple[int, int]) -> t
 
     ``place``, ``(2, H, W)``, is each pixel's position in cells. Point ``[j, i]`` is at ``(i, j) / size``.
     """
-    column, row = (
-        np.round(axis * count).astype(int) % count for axis, count in zip(place, size, strict=True)
-    )
+    column, row = nearest_points(place, size)
     bins, total = (row * size[0] + column).ravel(), size[0] * size[1]
     counts = np.bincount(bins, weight.ravel(), total)
     sums = np.stack([np.bincount(bins, (plane * weight).ravel(), total) for plane in planes])
     overall = sums.sum(1, keepdims=True) / max(counts.sum(), 1e-9)
     means = (sums + 1e-6 * overall) / (counts + 1e-6)
     return means.reshape(-1, *size[::-1]), counts.reshape(size[::-1]).astype(np.float64)
+
+
+def nearest_points(place: Array, size: tuple[int, int]) -> list[Array]:
+    """For each pixel, the column and the row of the point that ``fold`` counts it in."""
+    return [np.round(axis * count).astype(int) % count for axis, count in zip(place, size, strict=True)]
 
 
 def _joined(whole: Array, parts: int) -> Array:

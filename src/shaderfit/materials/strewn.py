@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -50,8 +49,8 @@ def strewn(region: Tensor, catalogue: Catalogue, index: int) -> Iterator[Field]:
             density = min((_SPARE * cover * share * slender / (3 * _FILLED) + 0.16) / 1.2, 1.2)
             inputs = {"density": density, "slender": slender, "roundness": 0.6, "curl": curl}
             spacing = 1.15 * math.sqrt(area * slender / _FILLED)
-            field = catalogue.litter(f"{name}{index}", spacing, 1.0, inputs, 2 * index + turn)
-            yield replace(field, salt=_SALT + 8 * index + 4 * turn)
+            number = 2 * index + turn
+            yield catalogue.litter(f"{name}{index}", spacing, 1.0, inputs, number, _SALT + 4 * number)
 
 
 def paler(color: Tensor, region: Tensor) -> Tensor:
