@@ -82,7 +82,9 @@ class Candidates:
             design, gain = self._with_lead(starter)
             yield design
         # Patches alone are too small to tell pieces from blotches.
-        if self._layouts[-1] is None and self._objective.network is not None and has_time():
+        kind = self._picture.kind
+        may_be_loose = self._objective.network is not None and not (kind and kind.is_plain)
+        if self._layouts[-1] is None and may_be_loose and has_time():
             yield from self._best_stones(starter, gain, has_time)
 
     def _with_lead(self, starter: Starter) -> tuple[Design, float]:

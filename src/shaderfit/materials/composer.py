@@ -17,7 +17,8 @@ from . import writer
 from .candidates import Candidates
 from .findings import findings
 from .finishing import finished
-from .objective import Objective, chosen_network
+from .networks import networks_for
+from .objective import Objective
 from .preparation import prepare
 from .training import Trainer
 
@@ -77,10 +78,10 @@ class _Composer:
     def __init__(self, target: Target, options: Options, monitor: Monitor, device: torch.device) -> None:
         self._target, self._options, self._monitor, self._device = target, options, monitor, device
         self._budget = monitor.remaining
-        self._prepared = prepare(target, options)
+        self._networks = networks_for(options.loss, device)
+        self._prepared = prepare(target, options, self._networks.recogniser)
         self._picture = self._prepared.picture
-        network, self._notes = chosen_network(options.loss, device)
-        self._objective = Objective(self._picture, network)
+        self._objective = Objective(self._picture, self._networks.resnet)
         self._pruned = 0
         mean = self._picture.even[:, self._picture.shown].mean(1)
         self._draft = Shader(_DRAFT.format(*mean.tolist()), name="material")
@@ -138,7 +139,7 @@ class _Composer:
         self._prune(trainer, 1.0)
         material = finished(trainer.material, self._picture, trainer.design)
         problem, solution = self._answer(Shader(writer.write(material), name="material"), trainer)
-        notes = (*self._notes, *findings(self._prepared, trainer.light, self._target.colored))
+        notes = (*self._networks.notes, *findings(self._prepared, trainer.light, self._target.colored))
         solution = replace(solution, material=asdict(material), notes=notes)
         self._monitor.best = problem, solution
         return problem, replace(solution, preview=None)

@@ -20,6 +20,8 @@ def findings(prepared: Prepared, light: Light, colored: bool) -> Iterator[str]:
         yield f"Light: {light.sun:.0%} from the {side} and the rest from the sky{uneven}."
     elif light.shades:
         yield f"Light: soft, mostly from the sky{uneven}."
+    if picture.kind is not None and picture.kind.name:
+        yield f"It looks like {picture.kind.name}."
     sources = {
         "colour": ("with the light taken out" if light.shades else "as given") if colored else None,
         "height": "from the shading" if sunny else None,

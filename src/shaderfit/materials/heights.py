@@ -98,9 +98,10 @@ class _FaceHeights(Heights):
         super().__init__(picture, pieces, split)
         color = torch.stack([plane[faces].mean() + split(plane, faces).rest for plane in picture.even])
         color = color.clamp(0, 1)
-        tilt = picture.tilt * min(evidence_of(color).tilt / (picture.evident_tilt + 1e-4), 1.0)
+        share = min(evidence_of(color).tilt / (picture.evident_tilt + 1e-4), 1.0)
+        tilt = share * picture.shaded_tilt
         tilt *= _PLANED if pieces.layout.is_boarded else min(max(tilt / _RUGGED, _DRESSED), 1.0)
-        self._height = height_from(color, picture.light, tilt) / picture.rows
+        self._height = height_from(color, picture.light, min(tilt, share * picture.tilt)) / picture.rows
 
     def tilted(self, material: Material, close: Sheet) -> Material:
         return material

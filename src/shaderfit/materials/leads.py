@@ -1,4 +1,4 @@
-"""Starts in which one field, and not noise, gives matter its grain: hair, ripples, growth rings or furrows.
+"""Starts in which one field, and not noise, gives matter its grain: hair, ripples, rings, furrows or stones.
 
 A field with no weight changes the statistics only to second order, so training would seldom get there.
 """
@@ -19,67 +19,79 @@ from .planes import Sheet
 
 class _Lead(NamedTuple):
     """Attributes:
-    tone, height: The weights of the field's channels in each, at any strength.
-    broadest: The broadest noise that it stands in for, in its own sizes.
+    tone, height: The weights of each field's channels in each, at any strength.
+    broadest: The broadest noise that it stands in for, in the first field's sizes.
     kept: The share of its strength that such noise keeps.
-    alone: Whether only plain noise may join it. Training would trade hair for streaks, which look like wood.
+    alone: Whether only plain noise and its own kind may join it. Training would trade hair for streaks,
+        which look like wood, and the shadows of stones for cracks.
+    bumpy: Whether it then leaves the finer noise in the height.
     """
 
-    field: str
+    fields: tuple[str, ...]
     tone: tuple[float, ...]
     height: tuple[float, ...]
     broadest: float = 3.0
     kept: float = 0.3
     alone: bool = False
+    bumpy: bool = False
 
 
 _LEADS = (
-    _Lead("locks", (0.15, 0.2, 0.15, 0.1), (1.0, 0.05, 0.15), 6.0, alone=True),
-    *(_Lead("ripples", (0.0, 0.0, -sign), (sign,)) for sign in (1.0, -1.0)),
-    *(_Lead(f"rings{index}", (-1.0,), (-1.0,), kept=0.55) for index in (1, 2)),
-    *(_Lead(f"furrows{index}", (-1.0, 0.1, 0.1), (-1.0, 0.6, 0.0, 0.2), kept=0.75) for index in (1, 2)),
+    _Lead(("locks",), (0.15, 0.2, 0.15, 0.1), (1.0, 0.05, 0.15), 6.0, alone=True),
+    *(_Lead(("ripples",), (0.0, 0.0, -sign), (sign,)) for sign in (1.0, -1.0)),
+    *(_Lead((f"rings{index}",), (-1.0,), (-1.0,), kept=0.55) for index in (1, 2)),
+    *(_Lead((f"furrows{index}",), (-1.0, 0.1, 0.1), (-1.0, 0.6, 0.0, 0.2), kept=0.75) for index in (1, 2)),
 )
+# Stony ground always starts so. Its sketch scores worse than noise's, but ends better.
+_STONES = _Lead(("pebbles", "grit"), (0.5, 1.0), (0.3, 0.0, 1.0), 2.0, 0.4, alone=True, bumpy=True)
 # A field takes the lead if that gives under this share of noise's score.
 _CLEARLY = 0.97
 
 
 def best_led(material: Material, objective: Objective, seed: int) -> tuple[Material, float]:
     """With the field in the lead that suits the picture, if any does; and the factor on its score."""
-    picture, fields = objective.picture, {each.name: each for each in material.fields}
+    picture = objective.picture
     close = picture.sheet(seed, (128, 128)).draw(material)
+    if material.structure is None and picture.form == "stony":
+        return _led_by(material, _STONES, close).trimmed(), 1.0
     sheet = picture.sheet(seed, objective.overview.size, objective.overview.zoom)
-    options = [material, *(_led_by(material, lead, fields[lead.field], close) for lead in _LEADS)]
+    options = [material, *(_led_by(material, lead, close) for lead in _LEADS)]
     scores = [objective.score(mixed(each, sheet).maps) for each in options]
     if (least := min(scores)) >= _CLEARLY * scores[0]:
         return material, 1.0
     return options[scores.index(least)].trimmed(), least / scores[0]
 
 
-def _led_by(material: Material, lead: _Lead, field: Field, sheet: Sheet) -> Material:
+def _led_by(material: Material, lead: _Lead, sheet: Sheet) -> Material:
     """With about the contrast and the slopes that it had on a drawn sheet."""
-    fine = {each.name for each in material.fields if each.size <= lead.broadest * field.size}
+    leaders = [each for each in material.fields if each.name in lead.fields]
+    fine = {each.name for each in material.fields if each.size <= lead.broadest * leaders[0].size}
+    tone = sum((_weighted(each, lead.tone) for each in leaders), Sum())
+    height = sum((_weighted(each, lead.height) * each.size for each in leaders), Sum())
 
-    def lent(noise: Sum, weights: tuple[float, ...], measured: Callable[[Tensor], Tensor]) -> Sum:
+    def lent(noise: Sum, instead: Sum, measured: Callable[[Tensor], Tensor]) -> Sum:
         lost = Sum({plane: weight for plane, weight in noise.terms.items() if source(plane) in fine})
-        instead = Sum({plane: weight for plane, weight in zip(field.planes, weights, strict=False) if weight})
         wanted, own = (float(measured(sheet.total(each)[None]).std()) for each in (lost, instead))
         return (
             noise + lost * (lead.kept - 1) + instead * (math.sqrt(1 - lead.kept**2) * wanted / (own + 1e-6))
         )
 
     substances = (
-        replace(
-            each, tone=lent(each.tone, lead.tone, Tensor.clone), height=lent(each.height, lead.height, slopes)
-        )
+        replace(each, tone=lent(each.tone, tone, Tensor.clone), height=lent(each.height, height, slopes))
         for each in material.substances
     )
     material = replace(material, substances=tuple(substances))
     if not lead.alone:
         return material
-    rivals = [each for each in material.fields if each is not field and (each.warp or each.kind != "noise")]
-    bumps = [*rivals, *(each for each in material.fields if each.name in fine - {field.name})]
+    others = [each for each in material.fields if each.kind != leaders[0].kind]
+    rivals = [each for each in others if each.warp or each.kind != "noise"]
+    bumps = [*rivals, *(each for each in others if each.name in fine and not lead.bumpy)]
 
     def cleared(each: Sum, step: Step) -> Sum:
         return each.without({p for one in (bumps if step.unit == "height" else rivals) for p in one.planes})
 
     return with_sums(material, cleared)
+
+
+def _weighted(field: Field, weights: tuple[float, ...]) -> Sum:
+    return Sum({plane: weight for plane, weight in zip(field.planes, weights, strict=False) if weight})

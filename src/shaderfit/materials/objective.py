@@ -5,11 +5,9 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from ..core.errors import ShaderfitError
-from ..fitting.losses import LOSSES, PATCH_SHARE, Loss, method_of
-from ..fitting.losses.network import Network, load_network, quickest_dtype
+from ..fitting.losses import PATCH_SHARE
+from ..fitting.losses.network import Network
 from ..fitting.losses.patches import Patches
-from ..fitting.losses.weights import NoWeightsError
 from ..fitting.model.lighting import Light, Maps, slopes
 from .picture import Picture
 from .views import COARSE, View, patches_of
@@ -32,21 +30,6 @@ _RAKING = tuple(Light(sun=0.75, sky=0.25, azimuth=azimuth, elevation=35.0) for a
 _STONE_WALL, _LIKELY, _SURE = 825, 0.05, 0.9
 # The cost of colours that a screen cannot show.
 _EXCESS = 30.0
-
-
-def chosen_network(loss: str | Loss, device: torch.device) -> tuple[Network | None, tuple[str, ...]]:
-    """The network that a fit's ``loss`` asks for, and a note if the fit has to do without it."""
-    if not (method := method_of(loss)).composes:
-        known = " or ".join(repr(name) for name, one in LOSSES.items() if one.composes and one.function)
-        raise ShaderfitError(
-            f"a material is composed by loss={known}; for another loss, compose it first and then refine it"
-        )
-    try:
-        return None if method.network is False else load_network(device, quickest_dtype(device)), ()
-    except NoWeightsError as error:
-        if method.network:
-            raise
-        return None, (f"Composed by the texture loss, which is less faithful, because {error}.",)
 
 
 class Objective:

@@ -11,6 +11,7 @@ from torch.nn import functional
 from ..fitting.filters import halve
 from ..fitting.model.lighting import Light, Maps
 from ..fitting.target import Target
+from .kinds import Kind
 from .planes import Sheet
 from .shading import evidence_of
 from .spectrum import Array, Bands
@@ -45,10 +46,12 @@ class Picture:
         light: What the photograph was taken under. It does not shade if the colour is an albedo.
         even: The photograph without the flash's fall-off and highlight, in which structure is looked for.
         tilt: The mean angle of the normals from upright, in radians.
+        shaded_tilt: What that would be without regard to the kind of material.
         paint: The albedo's contrast, as a share of that of ``even``.
         large: The photograph at its own size, if that has much more detail.
         steepest: The most tilt that a flash's highlight leaves room for.
         ribbed: Whether its stripes are the shading of ribs, and no joints.
+        kind: What it was recognised as, if a network was there to do so.
     """
 
     photo: Photo
@@ -57,11 +60,13 @@ class Picture:
     light: Light
     even: Tensor
     tilt: float
+    shaded_tilt: float
     paint: float
     tileable: bool = False
     large: Photo | None = None
     steepest: float = math.inf
     ribbed: bool = False
+    kind: Kind | None = None
 
     @property
     def rows(self) -> int:
@@ -80,6 +85,11 @@ class Picture:
     def finest(self) -> float:
         """The size of the finest noise that it shows, in heights of the picture."""
         return SHOWS / (self.rows * self.zoom)
+
+    @property
+    def form(self) -> str | None:
+        """That of its kind, if it has one."""
+        return None if self.kind is None else self.kind.form
 
     @property
     def is_sunny(self) -> bool:

@@ -20,6 +20,7 @@ from ..fitting.photo.straighten import find_tilt, straightened
 from ..fitting.problem import Options
 from ..fitting.target import Target
 from .highlight import steepest_tilt, without_flash
+from .kinds import Kind, Recogniser
 from .picture import Photo, Picture
 from .ribs import ribs_of
 from .shading import Evidence, evidence_of, height_from, mean_tilt, outward_share, with_tilt
@@ -57,7 +58,9 @@ class Prepared:
     blurred: bool
 
 
-def prepare(target: Target, options: Options, known: Light | None = None) -> Prepared:
+def prepare(
+    target: Target, options: Options, recogniser: Recogniser | None = None, known: Light | None = None
+) -> Prepared:
     """``known`` is the light that an earlier fit found."""
     sized, placement, align, depth = _sized(target), None, options.align, DEPTH
     light = "none" if (options.light == "auto" and target.maps) or not target.colored else options.light
@@ -96,7 +99,7 @@ def prepare(target: Target, options: Options, known: Light | None = None) -> Pre
     photo, *larger = map(_photo, copies)
     if photo.weight is not None:
         given = {name: fill_hidden(map, photo.weight) for name, map in given.items()}
-    picture = _read(photo, given, light != "none", lighting, flash)
+    picture = _read(photo, given, light != "none", lighting, flash, recogniser if target.colored else None)
     picture = replace(
         picture, light=known or picture.light, tileable=options.tileable, large=larger[0] if larger else None
     )
@@ -104,25 +107,37 @@ def prepare(target: Target, options: Options, known: Light | None = None) -> Pre
     return Prepared(picture, placement, highlight, small is not sized)
 
 
-def _read(photo: Photo, given: dict[str, Tensor], lit: bool, light: Light, flash: Flash | None) -> Picture:
+def _read(
+    photo: Photo,
+    given: dict[str, Tensor],
+    lit: bool,
+    light: Light,
+    flash: Flash | None,
+    recogniser: Recogniser | None,
+) -> Picture:
     """Estimate the maps that are not given, and the sun."""
     even, rows = photo.color, photo.color.shape[1]
     blank = torch.zeros_like(even[:1])
     if flash is not None:
         even = without_flash(even, flash)
-    evidence = evidence_of(even)
+    evidence, kind = evidence_of(even), recogniser(even) if recogniser else None
     ribs = ribs_of(even) if lit and flash is None and "height" not in given else None
     evidence = evidence if ribs is None else ribs.lit(evidence)
     if flash is not None or not lit:
         outward = None if flash is None else outward_share(even, flash.light)
         evidence = replace(evidence, side=0.3 * evidence.side, lopsided=0.0, outward=outward)
-    elif lit:
-        light = replace(evidence.daylight(), exposure=light.exposure)
-    tilt = float(mean_tilt(given["height"] * rows)) if "height" in given else (ribs or evidence).tilt
     steepest = math.inf if flash is None or "height" in given else steepest_tilt(photo, flash)
+    tilt = evident = (
+        float(mean_tilt(given["height"] * rows)) if "height" in given else (ribs or evidence).tilt
+    )
+    if kind is not None and ribs is None and "height" not in given:
+        tilt = kind.tilt(evident)
+        evidence = evidence.with_relief(tilt)
     tilt = min(tilt, steepest)
+    if lit and flash is None:
+        light = replace(evidence.daylight(), exposure=light.exposure)
     height = given["height"] if "height" in given else height_from(even, light, tilt) / rows
-    roughness = given.get("roughness", blank + _roughness(evidence, flash, tilt))
+    roughness = given.get("roughness", blank + _roughness(evidence, kind, flash, tilt))
     metalness = given.get("metalness", blank + (0.0 if flash is None else flash.metalness))
     maps = Maps(even, height, roughness, metalness)
     paint = 1.0
@@ -131,9 +146,8 @@ def _read(photo: Photo, given: dict[str, Tensor], lit: bool, light: Light, flash
         albedo = _albedo(maps, light if flash is None else Light(sky=1.0, glare=0.0))
         maps = maps._replace(color=albedo)
         paint = (ribs or evidence).paint
-    return Picture(
-        photo, maps, frozenset(given), light, even, tilt, paint, steepest=steepest, ribbed=ribs is not None
-    )
+    picture = Picture(photo, maps, frozenset(given), light, even, tilt, min(evident, steepest), paint)
+    return replace(picture, steepest=steepest, ribbed=ribs is not None, kind=kind)
 
 
 def _dimmed(light: Light, color: Tensor, roughness: float) -> Light:
@@ -156,8 +170,10 @@ def _albedo(maps: Maps, light: Light) -> Tensor:
     return to_srgb((seen - black.mean()).clamp(min=0.3 * seen) / shade).clamp(0, 1)
 
 
-def _roughness(evidence: Evidence, flash: Flash | None, tilt: float) -> float:
-    """Without a highlight it is a guess: a surface that is calm somewhere is more often polished."""
+def _roughness(evidence: Evidence, kind: Kind | None, flash: Flash | None, tilt: float) -> float:
+    """Without a highlight it is the kind's. Failing that, what is calm somewhere is more often polished."""
+    if flash is None and kind is not None:
+        return kind.roughness
     if flash is None:
         return min(max(0.98 + 0.085 * math.log(evidence.calm + 0.001), 0.45), 0.75)
     # Slopes that the height has widen the highlight too.

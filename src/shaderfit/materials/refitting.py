@@ -16,7 +16,8 @@ from ..fitting.problem import Problem, Solution
 from ..shader import Shader
 from .descent import Descent, mean_loss
 from .findings import findings
-from .objective import Objective, chosen_network
+from .networks import networks_for
+from .objective import Objective
 from .preparation import prepare
 from .priors import Priors, Relief
 from .views import View
@@ -62,13 +63,15 @@ class _Refit:
         # A material with no metalness is from before light was taken out, and has it in its colour.
         baked = "metalness" not in problem.shader.outputs
         known = None if earlier is None or options.light != "auto" else earlier.lighting
-        self._prepared = prepare(problem.target, replace(options, light="none") if baked else options, known)
-        self._picture = self._prepared.picture
         self.space = problem.space.holding({}, _tiled(problem))
-        network, self._notes = chosen_network(options.loss, self.space.device)
+        networks = networks_for(options.loss, self.space.device)
+        read_as = replace(options, light="none") if baked else options
+        self._prepared = prepare(problem.target, read_as, networks.recogniser, known)
+        self._picture = self._prepared.picture
+        self._notes = networks.notes
         if not baked:
             self._notes += tuple(findings(self._prepared, self._picture.light, problem.target.colored))
-        self._objective = Objective(self._picture, network)
+        self._objective = Objective(self._picture, networks.resnet)
         defaults = {axis.name: axis.param.default for axis in self.space.axes}
         self.composed = self.space.encode(defaults | _tiled(problem))
         self._priors = Priors(self._picture, self._relief())

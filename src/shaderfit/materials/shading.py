@@ -6,7 +6,7 @@ of a rough surface calm. The maps that come of it are where training starts, and
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -29,6 +29,8 @@ _LEAST_SUN = 0.15
 _STEEPEST = 0.5
 # A contrast as faint as this is a camera's noise and the rounding to 8 bits, and no relief.
 _NOISE = 0.003
+# The factor by which an estimate of the tilt is commonly wrong.
+_UNCERTAIN = 2.0
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,12 @@ class Evidence:
         """The share of the picture's contrast that is the albedo's, by the same regression."""
         flash = 0.0 if self.outward is None else 1.65 * self.outward + 0.14
         return math.exp(-0.45 * self.side - 0.15 * math.log(1 + self.lopsided / 0.02) - flash + 0.1)
+
+    def with_relief(self, tilt: float) -> "Evidence":
+        """Of a surface that has this tilt. One that is too level to cast such shading has a grain."""
+        shading = min(1.0, _UNCERTAIN * tilt / (self.tilt + 1e-6))
+        outward = self.outward and shading * self.outward
+        return replace(self, side=shading * self.side, lopsided=shading * self.lopsided, outward=outward)
 
     def daylight(self) -> Light:
         sun = _LEAST_SUN + (_SUN - _LEAST_SUN) * self.sunniness**2

@@ -34,6 +34,14 @@ _MARKS = 8
 _PIECE_HINTS = (("tones.z", -1), ("bevel.x", 1))
 _PILE_HINTS = (("tones.y", 1), ("form.z", 1), ("n7.x", -1), ("tones.x", 1), ("form.y", -1))
 _GRAIN_HINTS = (("ripples.x", -1), ("locks.z", 1), ("locks.x", -1))
+_STONY_HINTS = (
+    ("stones.y", 1),
+    ("twigs.x", 1),
+    ("chips.x", 1),
+    ("grit.y", 1),
+    ("stalks.x", 1),
+    ("stones.x", 1),
+)
 _HINTS = (
     ("cracks2.x", -1),
     ("chips.x", 1),
@@ -174,7 +182,8 @@ class Starter:
             float(self._tone.rest.std()) + self._tone.spread + 1e-4,
         )
         first = _GRAIN_HINTS * self.catalogue.is_grained if self._pieces is None else _PIECE_HINTS
-        hints = itertools.cycle(first + (_PILE_HINTS if self._piled else _HINTS))
+        others = _PILE_HINTS if self._piled else _STONY_HINTS if self._picture.form == "stony" else _HINTS
+        hints = itertools.cycle(first + others)
         if self._pieces is not None and self._pieces.structure.is_foliage:
             tone += _VEINS
         roots, gloss = [math.sqrt(float(region.sum())) for region in self._regions], Sum()

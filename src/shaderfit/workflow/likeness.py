@@ -8,12 +8,13 @@ from torch.nn import functional
 
 from ..fitting import losses
 from ..fitting.filters import halve
-from ..fitting.losses.network import Network, load_network
+from ..fitting.losses import fill_hidden
 from ..fitting.losses.resemblance import Shortcoming, shortcomings
 from ..fitting.model import channels
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import area_resize
 from ..fitting.verdict import CLOSE, Verdict, is_alike
+from ..materials.networks import Networks, networks_for
 from ..materials.preparation import SIDE
 from .pictures import Pictures
 
@@ -24,9 +25,11 @@ LIKENESS = 0.5
 # The share that shows a search to have found part of the pattern: of the pixels and the outlines alike or,
 # where there is no colour to judge by, of a map.
 _PARTLY = 0.25
-# The most perceptual loss of a likeness, and its greatest distance in subject. Among the tuning photographs,
-# the second parts most of those that benchmarks/materials.py rates under 0.7 from those over 0.8.
-_WORST_LOSS, _OTHER_SUBJECT = 0.7, 0.085
+# The most perceptual loss of a likeness.
+_WORST_LOSS = 0.7
+# Its greatest cosine distance by SigLIP or, without that, by ResNet. Among the tuning photographs, the first
+# parts those that benchmarks/materials.py rates under 0.7 from those over 0.8, and the second most of them.
+_OTHER_SUBJECT, _OTHER_BY_RESNET = 0.14, 0.085
 # A picture that lacks no more than this share of the working size's pixels is judged as it is.
 _NEARLY_WHOLE = 0.15
 _LACKS = "The material lacks shapes that the photograph shows, as happens with leaves or a few large stones."
@@ -96,15 +99,15 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
     drawn, name = draw(solution), "perceptual" if "perceptual" in solution.errors else "texture"
     color = loss(drawn[:1], name)
     if name == "perceptual" and material:
-        picture, network = shown_as(drawn[0]), load_network(shown.device)
-        excess, subject = color, subject_distance(network, picture, shown_as(wanted[0]), shown)
+        picture, networks = shown_as(drawn[0]), networks_for("perceptual", shown.device)
+        excess, subject = color, subject_distance(networks, picture, shown_as(wanted[0]), shown)
         if (smaller := 1 - float(shown.sum()) / SIDE**2) > _NEARLY_WHOLE:
             # Two small pieces of one material differ by chance, as two of its own seeds show.
             seed = {"seed": solution.params["seed"] + 1}
             twin = shown_as(draw(replace(solution, params={**solution.params, **seed}))[0])
             excess -= smaller * float(losses.perceptual(twin, torch.cat([picture, shown])))
-            subject -= smaller * subject_distance(network, twin, picture, shown)
-        other = subject > _OTHER_SUBJECT
+            subject -= smaller * subject_distance(networks, twin, picture, shown)
+        other = subject > 1
         notes = (*(note for note in solution.notes if note != _LACKS), *[_LACKS] * other)
         solution, alike = replace(solution, notes=notes), excess <= _WORST_LOSS and not other
     else:
@@ -113,9 +116,16 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
     return replace(solution, errors={name: color if len(drawn) == 1 else loss(drawn, name)}), alike
 
 
-def subject_distance(network: Network, image: Tensor, target: Tensor, shown: Tensor) -> float:
-    """How far apart two pictures are in what they show, by the mean of the network's last stage."""
+def subject_distance(networks: Networks, image: Tensor, target: Tensor, shown: Tensor) -> float:
+    """How far apart two pictures are in what they show. At 1 they are different materials."""
     both = torch.stack([image, image + shown * (target - image)]).float()
-    features = network(halve(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
+    if networks.siglip is not None:
+        return networks.siglip.distance(*(fill_hidden(each, shown) for each in both)) / _OTHER_SUBJECT
+    assert networks.resnet is not None
+    features = networks.resnet(halve(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
     means = (features * area_resize(shown, features.shape[3], features.shape[2])).sum((2, 3))
-    return 1 - float(functional.cosine_similarity(means[0], means[1], 0)) if means.any() else 0.0
+    return (
+        (1 - float(functional.cosine_similarity(means[0], means[1], 0))) / _OTHER_BY_RESNET
+        if means.any()
+        else 0.0
+    )

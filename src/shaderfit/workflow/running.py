@@ -21,6 +21,7 @@ from ..fitting.recipes import solve, solve_any
 from ..fitting.target import Target
 from ..io.interrupts import never_lost
 from ..materials import can_refit, fit_material, refit_material
+from ..materials.networks import networks_for
 from .excerpt import Excerpt
 from .judgement import judged
 from .report import stopping
@@ -57,6 +58,8 @@ def run(
     network = request.options.method.network
     wants_network = request.is_material if network is None else network
     without_weights = wants_network and not has_network(device)
+    if request.is_material and request.options.method.composes and not without_weights:
+        networks_for(request.options.loss, device)
     began = time.monotonic() - spent
     with never_lost(), ordinary_modes(device.type):
         reading = time.monotonic()

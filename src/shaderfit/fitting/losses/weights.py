@@ -1,15 +1,17 @@
 """Where a network's weights come from. No message holds a path, since it may become a note in fit.json."""
 
-import hashlib
 import os
+import posixpath
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import torch
 from torch import Tensor
 
 from ...core.errors import ShaderfitError
+from ...io.files import digest
 
 FOLDER_VARIABLE = "SHADERFIT_WEIGHTS"
 # How long the Hub may take to answer, and how long it is then left alone if it did not.
@@ -22,20 +24,24 @@ class NoWeightsError(ShaderfitError):
 
 @dataclass(eq=False)
 class Weights:
-    """A safetensors file at one revision of a repository on the Hugging Face Hub."""
+    """A file at one revision of a repository on the Hugging Face Hub.
+
+    ``subfolder`` is where it lies within a folder that the user names.
+    """
 
     repository: str
     revision: str
     sha256: str
     file: str = "model.safetensors"
+    subfolder: str = ""
     _failure: tuple[float, str] | None = None
 
     def locate(self) -> Path:
         """The file in the folder that the user named, or else in the Hub's cache, downloaded on first use."""
         if folder := os.environ.get(FOLDER_VARIABLE):
-            path = Path(folder).expanduser() / self.file
+            path = Path(folder).expanduser() / self._name
             if not path.is_file():
-                raise self._error(f"the folder that {FOLDER_VARIABLE} names has no {self.file}")
+                raise self._error(f"the folder that {FOLDER_VARIABLE} names has no {self._name}")
             return path
         import huggingface_hub as hub
 
@@ -48,26 +54,38 @@ class Weights:
                 url = hub.hf_hub_url(*name, revision=self.revision)
                 size = hub.get_hf_file_metadata(url, timeout=_ANSWER_SECONDS).size or 0
                 # The Hub's own bar shows only on a terminal.
-                print(f"downloading the weights of {self.repository} ({size / 1e6:.0f} MB)", file=sys.stderr)
+                what = "the weights" if self.file.endswith(".safetensors") else self.file
+                print(f"downloading {what} of {self.repository} ({size / 1e6:.0f} MB)", file=sys.stderr)
                 return Path(hub.hf_hub_download(*name, revision=self.revision))
             except Exception as error:  # The client passes on the errors of its HTTP library, which varies.
                 self._failure = time.monotonic() + _RETRY_SECONDS, type(error).__name__
         raise self._error(f"the network's weights could not be downloaded ({self._failure[1]})")
 
-    def read(self, path: Path) -> dict[str, Tensor]:
-        """The tensors in the file, once its hash is known to be right."""
-        from safetensors.torch import load
+    def checked(self, path: Path) -> Path:
+        """The path, once the file's hash is known to be right."""
+        if digest(path) == self.sha256:
+            return path
+        where = FOLDER_VARIABLE if os.environ.get(FOLDER_VARIABLE) else "Hugging Face's cache"
+        raise self._error(f"{self._name} in {where} is damaged or another model (its SHA-256 differs)")
 
-        data = path.read_bytes()
-        if hashlib.sha256(data).hexdigest() != self.sha256:
-            where = FOLDER_VARIABLE if os.environ.get(FOLDER_VARIABLE) else "Hugging Face's cache"
-            raise self._error(f"{self.file} in {where} is damaged or another model (its SHA-256 differs)")
-        return load(data)
+    def read(self, path: Path, prefix: str = "", dtype: torch.dtype = torch.float32) -> dict[str, Tensor]:
+        """Copies of the file's tensors whose names have that prefix, without it."""
+        from safetensors.torch import load_file
+
+        tensors = (
+            (name, each) for name, each in load_file(self.checked(path)).items() if name.startswith(prefix)
+        )
+        return {name.removeprefix(prefix): each.to(dtype, copy=True) for name, each in tensors}
+
+    @property
+    def _name(self) -> str:
+        return posixpath.join(self.subfolder, self.file)
 
     def _error(self, cause: str) -> NoWeightsError:
         url = f"https://huggingface.co/{self.repository}/tree/{self.revision}"
+        where = f"a folder's subfolder {self.subfolder}" if self.subfolder else "a folder"
         return NoWeightsError(
-            f"{cause}; put {self.file} from {url} in a folder, and set {FOLDER_VARIABLE} to it"
+            f"{cause}; put {self.file} from {url} in {where}, and set {FOLDER_VARIABLE} to that folder"
         )
 
 
@@ -75,4 +93,13 @@ RESNET = Weights(
     "timm/resnet18.a1_in1k",
     revision="491b427b45c94c7fb0e78b5474cc919aff584bbf",
     sha256="80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+)
+SIGLIP = Weights(
+    "google/siglip-base-patch16-224",
+    revision="7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    sha256="2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
+    subfolder="siglip",
+)
+SIGLIP_WORDS = replace(
+    SIGLIP, file="spiece.model", sha256="1e5036bed065526c3c212dfbe288752391797c4bb1a284aa18c9a0b23fcaf8ec"
 )
