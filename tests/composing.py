@@ -7,8 +7,8 @@ from shaderfit.fitting.target import Target
 from shaderfit.materials.preparation import prepare
 
 
-def prepared(color, **options):
-    return prepare(Target(color, None, (color.shape[2], color.shape[1])), Options(**options))
+def prepared(color, recogniser=None, **options):
+    return prepare(Target(color, None, (color.shape[2], color.shape[1])), Options(**options), recogniser)
 
 
 def picture_of(color, light="none"):

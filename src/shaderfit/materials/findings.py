@@ -26,7 +26,7 @@ def findings(prepared: Prepared, light: Light, colored: bool) -> Iterator[str]:
         "colour": ("with the light taken out" if light.shades else "as given") if colored else None,
         "height": "from the shading" if sunny else None,
         "roughness": "from the highlight" if prepared.highlight else None,
-        "metalness": "from the highlight's colour" if picture.maps.metalness.any() else None,
+        "metalness": "from the highlight's colour" if light.flash and picture.maps.metalness.any() else None,
     } | dict.fromkeys(picture.given, "from its map")
     if seen := [f"the {name} {source}" for name, source in sources.items() if source]:
         yield f"Seen: {', '.join(seen)}."

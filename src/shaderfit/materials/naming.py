@@ -30,7 +30,7 @@ _FORMS = {
     **dict.fromkeys(("bevel", "form"), "edges"),
     "motif": "pattern",
 }
-_PIECES = {"courses": "bricks", "parquet": "boards", "cells": "stones", "scatter": "pieces"}
+_PIECES = {"courses": "bricks", "parquet": "boards", "cells": "stones", "scatter": "stones"}
 # Noise finer than this many of the photograph's pixels makes specks.
 _SPECK = 10.0
 
@@ -88,6 +88,8 @@ def _form(material: Material, each: Substance, deviations: Mapping[str, float]) 
 def _piece_word(material: Material) -> str:
     assert material.structure is not None
     kind, aspect = material.structure.pieces.kind, material.structure.aspect
+    if material.structure.is_foliage:
+        return "leaves"
     if (
         kind == "courses"
         and material.structure.pieces.size

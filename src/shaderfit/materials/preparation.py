@@ -12,18 +12,17 @@ from ..core.channels import DEPTH
 from ..core.errors import ShaderfitError
 from ..fitting.filters import halve
 from ..fitting.losses import fill_hidden
-from ..fitting.model.lighting import Light, Maps, Window, to_linear, to_srgb
+from ..fitting.model.lighting import Light
 from ..fitting.model.placement import Placer
-from ..fitting.photo.flash import Flash, fit_flash
+from ..fitting.photo.flash import fit_flash
 from ..fitting.photo.lighting import estimate_light, evenly_lit
 from ..fitting.photo.straighten import find_tilt, straightened
 from ..fitting.problem import Options
 from ..fitting.target import Target
-from .highlight import steepest_tilt, without_flash
-from .kinds import Kind, Recogniser
+from .kinds import Recogniser
 from .picture import Photo, Picture
-from .ribs import ribs_of
-from .shading import Evidence, evidence_of, height_from, mean_tilt, outward_share, with_tilt
+from .reading import WIDEST_HIGHLIGHT, read
+from .shading import with_tilt
 from .spectrum import Array
 
 # The working size, as the side of a square of the same area. The fields' sizes are chosen for it.
@@ -40,8 +39,6 @@ _LOWEST_NORMAL = 0.2
 # The curvature of a sharp picture is as great as that of its half, and a blurred one's tends to a quarter of
 # it.
 _BLURRED = 0.42
-# A highlight wider than that of this roughness cannot be told from the flash's fall-off.
-_WIDEST_HIGHLIGHT = 0.8
 
 
 @dataclass(frozen=True)
@@ -99,86 +96,12 @@ def prepare(
     photo, *larger = map(_photo, copies)
     if photo.weight is not None:
         given = {name: fill_hidden(map, photo.weight) for name, map in given.items()}
-    picture = _read(photo, given, light != "none", lighting, flash, recogniser if target.colored else None)
+    picture = read(photo, given, light != "none", lighting, flash, recogniser if target.colored else None)
     picture = replace(
         picture, light=known or picture.light, tileable=options.tileable, large=larger[0] if larger else None
     )
-    highlight = flash is not None and flash.roughness < _WIDEST_HIGHLIGHT
+    highlight = flash is not None and flash.roughness < WIDEST_HIGHLIGHT
     return Prepared(picture, placement, highlight, small is not sized)
-
-
-def _read(
-    photo: Photo,
-    given: dict[str, Tensor],
-    lit: bool,
-    light: Light,
-    flash: Flash | None,
-    recogniser: Recogniser | None,
-) -> Picture:
-    """Estimate the maps that are not given, and the sun."""
-    even, rows = photo.color, photo.color.shape[1]
-    blank = torch.zeros_like(even[:1])
-    if flash is not None:
-        even = without_flash(even, flash)
-    evidence, kind = evidence_of(even), recogniser(even) if recogniser else None
-    ribs = ribs_of(even) if lit and flash is None and "height" not in given else None
-    evidence = evidence if ribs is None else ribs.lit(evidence)
-    if flash is not None or not lit:
-        outward = None if flash is None else outward_share(even, flash.light)
-        evidence = replace(evidence, side=0.3 * evidence.side, lopsided=0.0, outward=outward)
-    steepest = math.inf if flash is None or "height" in given else steepest_tilt(photo, flash)
-    tilt = evident = (
-        float(mean_tilt(given["height"] * rows)) if "height" in given else (ribs or evidence).tilt
-    )
-    if kind is not None and ribs is None and "height" not in given:
-        tilt = kind.tilt(evident)
-        evidence = evidence.with_relief(tilt)
-    tilt = min(tilt, steepest)
-    if lit and flash is None:
-        light = replace(evidence.daylight(), exposure=light.exposure)
-    height = given["height"] if "height" in given else height_from(even, light, tilt) / rows
-    roughness = given.get("roughness", blank + _roughness(evidence, kind, flash, tilt))
-    metalness = given.get("metalness", blank + (0.0 if flash is None else flash.metalness))
-    maps = Maps(even, height, roughness, metalness)
-    paint = 1.0
-    if lit:
-        light = _dimmed(light, photo.color, float(roughness.mean())) if flash is None else light
-        albedo = _albedo(maps, light if flash is None else Light(sky=1.0, glare=0.0))
-        maps = maps._replace(color=albedo)
-        paint = (ribs or evidence).paint
-    picture = Picture(photo, maps, frozenset(given), light, even, tilt, min(evident, steepest), paint)
-    return replace(picture, steepest=steepest, ribbed=ribs is not None, kind=kind)
-
-
-def _dimmed(light: Light, color: Tensor, roughness: float) -> Light:
-    """With no more glare than the darkest channel has room for. Cameras deepen the blacks."""
-    blank = torch.zeros(1, 2, 2, device="cpu")
-    veil = float(light.radiance(Maps(blank, blank, blank + roughness, blank), Window(2, 2)).mean())
-    darkest = float(to_linear(color.amin(0).flatten()[::7].cpu().quantile(0.1)))
-    return replace(light, glare=min(1.0, 0.6 * darkest / veil))
-
-
-def _albedo(maps: Maps, light: Light) -> Tensor:
-    """The colour with the estimated shading and the light's reflection taken out."""
-    window, blank = Window(maps.color.shape[2], maps.color.shape[1]), torch.zeros_like(maps.height)
-    black, white = (
-        light.radiance(maps._replace(color=blank + grey, metalness=blank), window) for grey in (0, 1)
-    )
-    seen = to_linear(maps.color)
-    # The estimated height follows the paint too, so only part of its shading is believed.
-    shade = (white - black).mean() * ((white - black) / (white - black).mean()) ** 0.5
-    return to_srgb((seen - black.mean()).clamp(min=0.3 * seen) / shade).clamp(0, 1)
-
-
-def _roughness(evidence: Evidence, kind: Kind | None, flash: Flash | None, tilt: float) -> float:
-    """Without a highlight it is the kind's. Failing that, what is calm somewhere is more often polished."""
-    if flash is None and kind is not None:
-        return kind.roughness
-    if flash is None:
-        return min(max(0.98 + 0.085 * math.log(evidence.calm + 0.001), 0.45), 0.75)
-    # Slopes that the height has widen the highlight too.
-    slopes = min(1.3 * tilt**2, 0.5 * flash.roughness**4)
-    return min(float((flash.roughness**4 - slopes) ** 0.25), _WIDEST_HIGHLIGHT)
 
 
 def _photo(target: Target) -> Photo:

@@ -199,7 +199,7 @@ class Starter:
                 tone=tone * min(1.0 if self._located else 0.8, 1.2 * contrast / usual),
                 height=bumps,
                 roughness=gloss + Sum({}, float(maps.roughness[0, region].mean())),
-                metalness=float(maps.metalness[0, region].mean()),
+                metalness=self._metalness(region),
                 level=self._level(index) if index else None,
                 over_joints=self._hidden[index],
             )
@@ -281,8 +281,13 @@ class Starter:
             rise=-0.4 * guessed_depth(self._picture, pieces),
             height=self._noises.sized(base.height, 0.0, _FINE),
             roughness=Sum({}, roughness if "roughness" in self._picture.given else max(roughness, 0.8)),
-            metalness=float(maps.metalness[0, joints].mean()),
+            metalness=self._metalness(joints),
         )
+
+    def _metalness(self, region: Tensor) -> float:
+        """A guess is all or nothing."""
+        mean = float(self._picture.maps.metalness[0, region].mean())
+        return mean if "metalness" in self._picture.given else float(round(mean))
 
     def _exposed(self, material: Material, close: Sheet) -> Material:
         """With the picture's mean colour, which a fit that is cut short would keep."""

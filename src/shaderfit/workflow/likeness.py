@@ -1,6 +1,7 @@
 """Whether a fit whose pixels differ looks like its target. The stages only hand over evidence."""
 
 from dataclasses import replace
+from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -25,11 +26,9 @@ LIKENESS = 0.5
 # The share that shows a search to have found part of the pattern: of the pixels and the outlines alike or,
 # where there is no colour to judge by, of a map.
 _PARTLY = 0.25
-# The most perceptual loss of a likeness.
-_WORST_LOSS = 0.7
-# Its greatest cosine distance by SigLIP or, without that, by ResNet. Among the tuning photographs, the first
-# parts those that benchmarks/materials.py rates under 0.7 from those over 0.8, and the second most of them.
-_OTHER_SUBJECT, _OTHER_BY_RESNET = 0.14, 0.085
+# The most perceptual loss of a likeness, and its greatest distance in subject. Among the tuning photographs,
+# the second parts most of those that benchmarks/materials.py rates under 0.7 from those over 0.8.
+_WORST_LOSS, _OTHER_SUBJECT = 0.7, 0.1
 # A picture that lacks no more than this share of the working size's pixels is judged as it is.
 _NEARLY_WHOLE = 0.15
 _LACKS = "The material lacks shapes that the photograph shows, as happens with leaves or a few large stones."
@@ -107,7 +106,7 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
             twin = shown_as(draw(replace(solution, params={**solution.params, **seed}))[0])
             excess -= smaller * float(losses.perceptual(twin, torch.cat([picture, shown])))
             subject -= smaller * subject_distance(networks, twin, picture, shown)
-        other = subject > 1
+        other = subject > _OTHER_SUBJECT
         notes = (*(note for note in solution.notes if note != _LACKS), *[_LACKS] * other)
         solution, alike = replace(solution, notes=notes), excess <= _WORST_LOSS and not other
     else:
@@ -117,15 +116,12 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
 
 
 def subject_distance(networks: Networks, image: Tensor, target: Tensor, shown: Tensor) -> float:
-    """How far apart two pictures are in what they show. At 1 they are different materials."""
-    both = torch.stack([image, image + shown * (target - image)]).float()
-    if networks.siglip is not None:
-        return networks.siglip.distance(*(fill_hidden(each, shown) for each in both)) / _OTHER_SUBJECT
+    """How far apart two pictures are in what they show: the mean cosine distance by each of the networks."""
     assert networks.resnet is not None
+    both = torch.stack([image, image + shown * (target - image)]).float()
     features = networks.resnet(halve(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
     means = (features * area_resize(shown, features.shape[3], features.shape[2])).sum((2, 3))
-    return (
-        (1 - float(functional.cosine_similarity(means[0], means[1], 0))) / _OTHER_BY_RESNET
-        if means.any()
-        else 0.0
-    )
+    pairs = [means] if means.any() else []
+    if networks.siglip is not None:
+        pairs.append(torch.stack([networks.siglip.embed(each) for each in fill_hidden(both, shown)]))
+    return fmean([1 - float(functional.cosine_similarity(pair[0], pair[1], 0)) for pair in pairs] or [0.0])

@@ -82,10 +82,6 @@ class Siglip(_Tower):
         pooled = pooled + self._perceptron(self._normed(pooled, "head.layernorm"), "head.mlp")
         return functional.normalize(pooled.flatten().float(), dim=0).cpu()
 
-    def distance(self, image: Tensor, target: Tensor) -> float:
-        """How far apart they are in what they show."""
-        return 1 - float(self.embed(image) @ self.embed(target))
-
     def chances(self, image: Tensor, phrases: Tensor) -> Tensor:
         """That of each of some embedded phrases being the one that describes the picture."""
         return (_SHARPNESS * phrases @ self.embed(image)).softmax(0)

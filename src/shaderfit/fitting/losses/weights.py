@@ -83,9 +83,9 @@ class Weights:
 
     def _error(self, cause: str) -> NoWeightsError:
         url = f"https://huggingface.co/{self.repository}/tree/{self.revision}"
-        where = f"a folder's subfolder {self.subfolder}" if self.subfolder else "a folder"
+        inside = f", as {self._name}" if self.subfolder else ""
         return NoWeightsError(
-            f"{cause}; put {self.file} from {url} in {where}, and set {FOLDER_VARIABLE} to that folder"
+            f"{cause}; put {self.file} from {url} in a folder{inside}, and set {FOLDER_VARIABLE} to it"
         )
 
 
