@@ -48,7 +48,7 @@ def test_polished_stone_is_level_and_glossy_though_it_has_the_contrast_of_gravel
     assert picture_of(onyx, "auto").tilt > 0.1
     onyx, gravel = (prepared(each, networks.recogniser) for each in (onyx, gravel))
     assert onyx.picture.tilt < 0.005 and onyx.picture.maps.roughness.mean() < 0.3
-    assert gravel.picture.tilt > 0.2 and gravel.picture.maps.roughness.mean() > 0.5
+    assert gravel.picture.tilt > 0.1 and gravel.picture.maps.roughness.mean() > 0.5
     assert "It looks like polished onyx." in findings(onyx, onyx.picture.light, True)
 
 

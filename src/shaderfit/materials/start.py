@@ -273,6 +273,7 @@ class Starter:
 
     def _joint(self, pieces: Pieces, base: Substance) -> Substance:
         maps, joints = self._picture.maps, pieces.joints
+        assert joints is not None
         roughness = float(maps.roughness[0, joints].mean())
         return Substance(
             "joint",

@@ -69,7 +69,7 @@ class Siglip(_Tower):
         for axis in (1, 2):
             image = image.narrow(axis, (image.shape[axis] - side) // 2, side)
         square = functional.interpolate(
-            image[None].float().clamp(0, 1), _SIDE, mode="bicubic", antialias=True
+            image[None].cpu().float().clamp(0, 1), _SIDE, mode="bicubic", antialias=True
         )
         patches = functional.pixel_unshuffle(2 * square.to(self._device, self._dtype) - 1, _PATCH)
         x = self._encoded(self._linear(patches.flatten(2).mT, "embeddings.patch_embedding"))
