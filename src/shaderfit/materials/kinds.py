@@ -1,7 +1,8 @@
 """What kind of material a picture shows, and what is usual for that kind.
 
 One photograph cannot tell polished marble from rough rock by its shading, but a network knows them apart.
-The figures in kinds.csv are model-labelled: a typical mean tilt in radians, and a typical roughness.
+For each kind, kinds.csv has a typical mean tilt in radians, a typical roughness, its form if that is one of
+those that are treated apart, and "no" if it is never made of loose pieces. All are model-labelled.
 """
 
 import csv
