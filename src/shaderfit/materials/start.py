@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -15,6 +14,7 @@ from .depths import guessed_depth, softened
 from .design import Design, floors_of, joints_of, unit_sizes
 from .fields import Catalogue
 from .heights import heights_of
+from .hints import Hints
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum
 from .picture import Picture
@@ -30,30 +30,8 @@ from .writer import MICRO
 
 # The marks of all the substances together.
 _MARKS = 8
-# What marks start as a hint of: the plane in their level, and whether they are light or dark.
-_PIECE_HINTS = (("tones.z", -1), ("bevel.x", 1))
-_PILE_HINTS = (("tones.y", 1), ("form.z", 1), ("n7.x", -1), ("tones.x", 1), ("form.y", -1))
-_GRAIN_HINTS = (("ripples.x", -1), ("locks.z", 1), ("locks.x", -1))
-_STONY_HINTS = (
-    ("stones.y", 1),
-    ("twigs.x", 1),
-    ("chips.x", 1),
-    ("grit.y", 1),
-    ("stalks.x", 1),
-    ("stones.x", 1),
-)
-_HINTS = (
-    ("cracks2.x", -1),
-    ("chips.x", 1),
-    ("veins2.x", -1),
-    ("creases.x", -1),
-    ("pebbles.x", 1),
-    ("stalks.x", 1),
-    ("furrows1.x", -1),
-)
-# The deviations of a mark's level that come from its hint and from each random weight, which lets gradients
-# find the planes that help; and the deviation of a substance's level.
-_HINT, _JITTER, _CRISP = 1.4, 0.2, 6.0
+# The deviation of a substance's level.
+_CRISP = 6.0
 # A leaf's veins start paler than its blade.
 _VEINS = Sum({"form.y": -0.45})
 # Noise finer than this many pixels lies on the joints too.
@@ -176,14 +154,12 @@ class Starter:
         return parts.follows + self._noises.like(rest, channel) + Sum({f"tones.{channel}": UNIFORM * spread})
 
     def _substances(self, bumps: Sum, sketch: bool) -> Iterator[Substance]:
-        maps, generator = self._picture.maps, np.random.default_rng(self._seed)
+        maps = self._picture.maps
         tone, usual = (
             self._like(self._tone, "x", 0.4),
             float(self._tone.rest.std()) + self._tone.spread + 1e-4,
         )
-        first = _GRAIN_HINTS * self.catalogue.is_grained if self._pieces is None else _PIECE_HINTS
-        others = _PILE_HINTS if self._piled else _STONY_HINTS if self._picture.form == "stony" else _HINTS
-        hints = itertools.cycle(first + others)
+        hints = Hints(self._picture, self._pieces, self.catalogue.is_grained, self._deviations, self._seed)
         if self._pieces is not None and self._pieces.structure.is_foliage:
             tone += _VEINS
         roots, gloss = [math.sqrt(float(region.sum())) for region in self._regions], Sum()
@@ -204,11 +180,8 @@ class Starter:
                 over_joints=self._hidden[index],
             )
             if not sketch:
-                more = itertools.islice(hints, max(0, round(_MARKS * roots[index] / sum(roots)) - 1))
-                marks = [
-                    self._hue_mark(substance, index),
-                    *(self._hint(*hint, contrast, generator) for hint in more),
-                ]
+                more = range(round(_MARKS * roots[index] / sum(roots)) - 1)
+                marks = [self._hue_mark(substance, index), *(hints.mark(contrast) for _ in more)]
                 substance = replace(substance, marks=tuple(marks))
                 if self._things and self._things[index]:
                     substance = self._as_things(substance, index, contrast)
@@ -258,18 +231,6 @@ class Starter:
         level = level * (2.0 / (float(self._wide.total(level).std()) + 1e-6)) + Sum({}, -1.5)
         far = pixels[:, along[region] >= float(along[region][::3].cpu().quantile(0.9))].mean(1)
         return Mark(level, tuple(far.tolist()), 0.7)
-
-    def _hint(self, plane: str, sign: int, contrast: float, generator: np.random.Generator) -> Mark:
-        terms = {
-            name: _JITTER * generator.normal() / size
-            for name, size in self._deviations.items()
-            if size > 0.02
-        }
-        terms[plane] = _HINT / max(self._deviations[plane], 0.02)
-        step = 100 * self._picture.tilt / self._picture.rows
-        return Mark(
-            Sum(terms, -3.6), (1 + 2.0 * sign * min(contrast, 0.35), 0.0, 0.0), 0.5, height=sign * step
-        )
 
     def _joint(self, pieces: Pieces, base: Substance) -> Substance:
         maps, joints = self._picture.maps, pieces.joints

@@ -1,0 +1,62 @@
+"""Marks that start as a hint of one field each: a few cracks, chips or stalks, which training may take up."""
+
+import itertools
+from collections.abc import Mapping
+
+import numpy as np
+
+from .model import Mark, Sum
+from .picture import Picture
+from .pieces import Pieces
+
+# The plane in each mark's level, and whether the mark is light or dark.
+_PIECE_HINTS = (("tones.z", -1), ("bevel.x", 1))
+_PILE_HINTS = (("tones.y", 1), ("form.z", 1), ("n7.x", -1), ("tones.x", 1), ("form.y", -1))
+_GRAIN_HINTS = (("ripples.x", -1), ("locks.z", 1), ("locks.x", -1))
+_STONY_HINTS = (
+    ("stones.y", 1),
+    ("twigs.x", 1),
+    ("chips.x", 1),
+    ("grit.y", 1),
+    ("stalks.x", 1),
+    ("stones.x", 1),
+)
+_HINTS = (
+    ("cracks2.x", -1),
+    ("chips.x", 1),
+    ("veins2.x", -1),
+    ("creases.x", -1),
+    ("pebbles.x", 1),
+    ("stalks.x", 1),
+    ("furrows1.x", -1),
+)
+# The deviations of a mark's level that come from its hint and from each random weight, which lets gradients
+# find the planes that help.
+_HINT, _JITTER = 1.4, 0.2
+
+
+class Hints:
+    """Those that suit a picture, in turn. ``deviations`` are the planes'."""
+
+    def __init__(
+        self,
+        picture: Picture,
+        pieces: Pieces | None,
+        grained: bool,
+        deviations: Mapping[str, float],
+        seed: int,
+    ) -> None:
+        first = _GRAIN_HINTS * grained if pieces is None else _PIECE_HINTS
+        piled = pieces is not None and pieces.layout.kind == "pile"
+        others = _PILE_HINTS if piled else _STONY_HINTS if picture.form == "stony" else _HINTS
+        self._hints, self._deviations = itertools.cycle(first + others), deviations
+        self._step, self._generator = 100 * picture.tilt / picture.rows, np.random.default_rng(seed)
+
+    def mark(self, contrast: float) -> Mark:
+        """The next, for a substance of that contrast."""
+        plane, sign = next(self._hints)
+        varying = {name: size for name, size in self._deviations.items() if size > 0.02}
+        terms = {name: _JITTER * self._generator.normal() / size for name, size in varying.items()}
+        terms[plane] = _HINT / max(self._deviations[plane], 0.02)
+        color = 1 + 2.0 * sign * min(contrast, 0.35), 0.0, 0.0
+        return Mark(Sum(terms, -3.6), color, 0.5, height=sign * self._step)
