@@ -10,7 +10,7 @@ import shaderfit as sf
 from shaderfit.fitting.losses import siglip, weights
 from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.findings import findings
-from shaderfit.materials.kinds import Kind
+from shaderfit.materials.kinds import Kind, kind_from
 from shaderfit.materials.networks import networks_for
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.start import Starter
@@ -20,7 +20,7 @@ MOTTLED = (0.3 + 0.4 * blotches(0, SIDE) + 0.04 * grain(SIDE)).expand(3, -1, -1)
 
 
 def looks_like(tilt=0.2, roughness=0.7, form=None, plain=False):
-    return lambda color: Kind("something", math.log(tilt + 0.01), roughness, form, plain)
+    return lambda color: Kind("something", math.log(tilt + 0.01), roughness, form, plain, 1.0)
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +48,16 @@ def test_polished_stone_is_level_and_glossy_though_it_has_the_contrast_of_gravel
     assert picture_of(onyx, "auto").tilt > 0.1
     onyx, gravel = (prepared(each, networks.recogniser) for each in (onyx, gravel))
     assert onyx.picture.tilt < 0.005 and onyx.picture.maps.roughness.mean() < 0.3
-    assert gravel.picture.tilt > 0.1 and gravel.picture.maps.roughness.mean() > 0.5
+    assert gravel.picture.tilt > 0.2 and gravel.picture.maps.roughness.mean() > 0.5
     assert "It looks like polished onyx." in findings(onyx, onyx.picture.light, True)
+
+
+def test_a_doubtful_kind_leaves_the_tilt_and_the_roughness_to_the_shading():
+    marble = {"kind": "marble", "tilt": "0.005", "roughness": "0.1", "form": "polished", "pieces": "no"}
+    paper = marble | {"kind": "paper", "tilt": "0.05", "roughness": "0.5", "form": ""}
+    sure, unsure = (kind_from([(chance, marble), *[((1 - chance) / 8, paper)] * 8]) for chance in (0.9, 0.6))
+    assert sure.name == "marble" and sure.tilt(0.3) < 0.005 and sure.roughness(0.7) == pytest.approx(0.1)
+    assert unsure.name is None and (unsure.tilt(0.3), unsure.roughness(0.7)) == pytest.approx((0.3, 0.7))
 
 
 def test_a_flat_picture_stays_flat_whatever_it_looks_like():

@@ -2,14 +2,18 @@
 
 One photograph cannot tell polished marble from rough rock by its shading, but a network knows them apart.
 For each kind, kinds.csv has a typical mean tilt in radians, a typical roughness, its form if that is one of
-those that are treated apart, and "no" if it is never made of loose pieces. All are model-labelled.
+those that are treated apart, and "no" if it is never made of loose pieces. All are model-labelled. Terrazzo
+and granite are left out, since fine gravel passes for them.
 """
 
 import csv
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
+from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -24,8 +28,12 @@ _REGRESSION = 0.55, 0.35, 0.95
 _MOST = 2.0
 # The tilt of polished stone, however bold its pattern is.
 _POLISHED = 0.003
-_SURE, _LIKELY = 0.8, 0.5
-_FORMS = "polished", "stony", "metal"
+# The chance from which a picture has each form. Rock that is taken for marble loses all its relief.
+_FORMS = {"polished": 0.7, "stony": 0.5, "metal": 0.5}
+# Those from which it has no loose pieces, and from which its kind is named.
+_PLAIN, _NAMED = 0.8, 0.5
+# The chance of the two likeliest kinds at which they begin to count beside the shading, and count in full.
+_DOUBTED, _TRUSTED = 0.35, 0.75
 
 
 @dataclass(frozen=True)
@@ -36,21 +44,26 @@ class Kind:
         name: That of the likeliest, if it is likely.
         form: ``"polished"`` stone, ``"stony"`` ground or bare ``"metal"``, if it is likely to be that.
         is_plain: Whether it is surely not made of loose stones or leaves.
+        trust: From 0, where many kinds are as likely, to 1.
     """
 
     name: str | None
     log_tilt: float
-    roughness: float
+    mean_roughness: float
     form: str | None
     is_plain: bool
+    trust: float
 
     def tilt(self, evident: float) -> float:
         """The likeliest mean tilt, given what the shading alone suggests."""
         if self.form == "polished":
             return min(_POLISHED, evident)
-        constant, by_shading, by_kind = _REGRESSION
-        tilt = math.exp(constant + by_shading * math.log(evident + _LEVEL) + by_kind * self.log_tilt) - _LEVEL
-        return min(max(tilt, 0.0), _MOST * evident)
+        (constant, by_shading, by_kind), own = _REGRESSION, math.log(evident + _LEVEL)
+        regressed = constant + by_shading * own + by_kind * self.log_tilt
+        return min(max(math.exp(own + self.trust * (regressed - own)) - _LEVEL, 0.0), _MOST * evident)
+
+    def roughness(self, evident: float) -> float:
+        return evident + self.trust * (self.mean_roughness - evident)
 
 
 class Recogniser:
@@ -59,19 +72,30 @@ class Recogniser:
 
     def __call__(self, color: Tensor) -> Kind:
         """Of an evenly lit picture ``(3, H, W)``."""
-        chances = list(zip(self._siglip.chances(color, self._phrases).tolist(), self._rows, strict=True))
-        best, likeliest = max(chances, key=lambda pair: pair[0])
-
-        def share(column: str, value: str) -> float:
-            return math.fsum(chance for chance, row in chances if row[column] == value)
-
-        return Kind(
-            likeliest["kind"] if best > _LIKELY else None,
-            sum(chance * math.log(float(row["tilt"]) + _LEVEL) for chance, row in chances),
-            sum(chance * float(row["roughness"]) for chance, row in chances),
-            next((form for form in _FORMS if share("form", form) > _LIKELY), None),
-            share("pieces", "no") > _SURE,
+        return kind_from(
+            list(zip(self._siglip.chances(color, self._phrases).tolist(), self._rows, strict=True))
         )
+
+
+def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
+    """From the chance of each row of the table."""
+
+    def share(column: str, value: str) -> float:
+        return math.fsum(chance for chance, row in chances if row[column] == value)
+
+    form = next((form for form, least in _FORMS.items() if share("form", form) > least), None)
+    # Stone is polished or it is not. A mean of the two would suit neither.
+    kept = [pair for pair in chances if (pair[1]["form"] == "polished") == (form == "polished")]
+    kept.sort(key=itemgetter(0), reverse=True)
+    weights, rows = zip(*kept, strict=True)
+    return Kind(
+        rows[0]["kind"] if weights[0] > _NAMED else None,
+        fmean([math.log(float(row["tilt"]) + _LEVEL) for row in rows], weights),
+        fmean([float(row["roughness"]) for row in rows], weights),
+        form,
+        share("pieces", "no") > _PLAIN,
+        min(max((sum(weights[:2]) - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0),
+    )
 
 
 @cache

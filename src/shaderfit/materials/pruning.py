@@ -82,7 +82,7 @@ class Pruner:
             text = writer.write(
                 replace(bare, fields=tuple(each for each in bare.fields if each.name in needed))
             )
-            return (_MOST_TEXT - _SUBSTANCE_TEXT * len(material.substances) - len(text)) / _TERM_TEXT
+            return (_MOST_TEXT - _SUBSTANCE_TEXT * len(material.all_substances()) - len(text)) / _TERM_TEXT
 
         while (before := room(sources)) < _FEWEST_TERMS:
             kinds = {self._kinds.get(name, "noise") for name in sources} - {"noise"}

@@ -95,11 +95,10 @@ def _metalness(color: Tensor, kind: Kind | None, flash: Flash | None) -> Tensor 
 
 
 def _roughness(evidence: Evidence, kind: Kind | None, flash: Flash | None, tilt: float) -> float:
-    """Without a highlight it is the kind's. Failing that, what is calm somewhere is more often polished."""
+    """Without a highlight it is a guess, from the kind and from whether the surface is calm somewhere."""
     if flash is not None:
         # Slopes that the height has widen the highlight too.
         slopes = min(1.3 * tilt**2, 0.5 * flash.roughness**4)
         return min(float((flash.roughness**4 - slopes) ** 0.25), WIDEST_HIGHLIGHT)
-    if kind is not None:
-        return kind.roughness
-    return min(max(0.98 + 0.085 * math.log(evidence.calm + 0.001), 0.45), 0.75)
+    evident = min(max(0.98 + 0.085 * math.log(evidence.calm + 0.001), 0.45), 0.75)
+    return evident if kind is None else kind.roughness(evident)
