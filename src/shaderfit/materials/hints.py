@@ -33,6 +33,8 @@ _HINTS = (
 # The deviations of a mark's level that come from its hint and from each random weight, which lets gradients
 # find the planes that help.
 _HINT, _JITTER = 1.4, 0.2
+# A plane with no greater deviation hardly varies.
+_STILL = 0.02
 
 
 class Hints:
@@ -49,14 +51,14 @@ class Hints:
         first = _GRAIN_HINTS * grained if pieces is None else _PIECE_HINTS
         piled = pieces is not None and pieces.layout.kind == "pile"
         others = _PILE_HINTS if piled else _STONY_HINTS if picture.form == "stony" else _HINTS
-        self._hints, self._deviations = itertools.cycle(first + others), deviations
+        self._hints = itertools.cycle(first + others)
+        self._varying = {name: size for name, size in deviations.items() if size > _STILL}
         self._step, self._generator = 100 * picture.tilt / picture.rows, np.random.default_rng(seed)
 
     def mark(self, contrast: float) -> Mark:
         """The next, for a substance of that contrast."""
         plane, sign = next(self._hints)
-        varying = {name: size for name, size in self._deviations.items() if size > 0.02}
-        terms = {name: _JITTER * self._generator.normal() / size for name, size in varying.items()}
-        terms[plane] = _HINT / max(self._deviations[plane], 0.02)
+        terms = {name: _JITTER * self._generator.normal() / size for name, size in self._varying.items()}
+        terms[plane] = _HINT / self._varying.get(plane, _STILL)
         color = 1 + 2.0 * sign * min(contrast, 0.35), 0.0, 0.0
         return Mark(Sum(terms, -3.6), color, 0.5, height=sign * self._step)

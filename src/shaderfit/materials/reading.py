@@ -61,8 +61,19 @@ def read(
     if lit:
         maps = maps._replace(color=_albedo(maps, light if daylit else Light(sky=1.0, glare=0.0)))
     paint = (ribs or evidence).paint if lit else 1.0
-    picture = Picture(photo, maps, frozenset(given), light, even, tilt, shaded, paint)
-    return replace(picture, steepest=steepest, ribbed=ribs is not None, kind=kind)
+    return Picture(
+        photo,
+        maps,
+        frozenset(given),
+        light,
+        even,
+        tilt,
+        shaded,
+        paint,
+        steepest=steepest,
+        ribbed=ribs is not None,
+        kind=kind,
+    )
 
 
 def _dimmed(light: Light, color: Tensor, roughness: float) -> Light:
@@ -87,8 +98,10 @@ def _albedo(maps: Maps, light: Light) -> Tensor:
 
 def _metalness(color: Tensor, kind: Kind | None, flash: Flash | None) -> Tensor | float:
     """A flash shows a coloured metal. Without one, the grey parts of what looks like metal are bare."""
-    if flash is not None or kind is None or kind.form != "metal":
-        return 0.0 if flash is None else flash.metalness
+    if flash is not None:
+        return flash.metalness
+    if kind is None or kind.form != "metal":
+        return 0.0
     least, most = color.aminmax(dim=0)
     bare = (most - least < _GREY * most) & (most.mean() > _BRIGHT)
     return 1.0 * bare if bare.float().mean() > 0.5 else 0.0
