@@ -31,10 +31,15 @@ demo: $(VENV)/.base ## compose a material for a photograph, and fit a rendered s
 	@echo "Each target is beside its fit in out/rock/compare.png and out/brick/compare.png."
 	@echo "To use the shaderfit command yourself, run: source $(BIN)/activate"
 
+# The tests hold the compiler to Mesa's software OpenGL more closely than GLSL asks of a driver, so they use it
+# even where there is a GPU.
+MESA = $(wildcard /usr/share/glvnd/egl_vendor.d/50_mesa.json)
+SOFTWARE = LIBGL_ALWAYS_SOFTWARE=1 $(if $(MESA),__EGL_VENDOR_LIBRARY_FILENAMES=$(MESA))
+
 # One process to a core, so one thread to a process.
 test: $(VENV)/.engines ## run the tests; a missing tool or OpenGL is a failure, not a skip
 	@$(SYSTEM) $(FOR_TESTS)
-	SHADERFIT_TEST_ALL=1 OMP_NUM_THREADS=1 LP_NUM_THREADS=1 $(BIN)/python -m pytest \
+	$(SOFTWARE) SHADERFIT_TEST_ALL=1 OMP_NUM_THREADS=1 LP_NUM_THREADS=1 $(BIN)/python -m pytest \
 		--numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder --durations 20 $(ARGS)
 
 lint: $(VENV)/.all ## ruff on everything; strict mypy and the layers on src/

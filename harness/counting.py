@@ -28,4 +28,4 @@ class Counter(TorchDispatchMode):
 def gradient(shader: sf.Shader, names: list[str], size: int, **options: Any) -> Callable[[], Any]:
     leaves = {name: torch.tensor(shader.params[name].default, requires_grad=True) for name in names}
     target = torch.full((3, size, size), 0.5)
-    return lambda: torch.autograd.grad(shader.mse(leaves, target, **options), leaves)
+    return lambda: torch.autograd.grad(shader.mse(leaves, target, **options), list(leaves.values()))

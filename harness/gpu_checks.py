@@ -1,7 +1,8 @@
-"""Checks of the CUDA back end against the native one: parity, gradients, fits and speed."""
+"""Checks of a GPU's kernels and its OpenGL against the native back end: parity, gradients, fits and speed."""
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +16,12 @@ from harness.peers import PEERS
 from harness.timing import components, flat, least, ours, seconds, smooth_target
 from harness.workloads import LARGE, WORKLOADS
 from shaderfit.backends import cuda
+from shaderfit.backends.opengl import describe
 from shaderfit.core import library
 
 # How many times as fast as each peer the loss and its gradient should be.
 SPEEDUPS = {"torch eager": 20.0, "torch.compile": 1.0}
-_FITTED = "brick"
+_FITTED, _SAMPLES = "brick", 12
 
 
 class Row(NamedTuple):
@@ -53,6 +55,23 @@ def parity(setup: Setup) -> Iterator[Row]:
         yield Row(f"`{name}`: pixels within 1/255", f"{share:.3%}", "99.9%", share >= 0.999)
 
 
+def _in_opengl(shader: sf.Shader, setup: Setup) -> Row:
+    """A frame's time is that of each further pass of a supersampled render, which leaves out reading it."""
+    size, passes = setup.size // 8, _SAMPLES**2 - 1
+    gaps = (shader.render_gl(width=size) - shader.render(width=size, backend="native")).abs().amax(0)
+    share = (gaps <= 2 / 255).float().mean().item()
+    steps = {str(n): partial(shader.render_gl, None, setup.size // 2, samples=n) for n in (1, _SAMPLES)}
+    once, often = least(steps, 1).values()
+    found = f"{share:.3%}; {(often - once) / passes:.2f} ms a frame at {setup.size // 2}²"
+    return Row(f"`{shader.name}` in OpenGL: pixels within 2/255", found, "99.5%", share >= 0.995)
+
+
+def opengl(setup: Setup) -> Iterator[Row]:
+    yield Row("OpenGL", describe(), "", True)
+    for shader in map(sf.load, (*setup.shaders, *setup.large)):
+        yield _in_opengl(shader, setup)
+
+
 def gradients(setup: Setup) -> Iterator[Row]:
     cases = [(name, {}) for name in setup.shaders]
     cases += [(_FITTED, options) for options in ({"samples": 2}, {"softness": 1.5}, {"fused": False})]
@@ -65,6 +84,25 @@ def gradients(setup: Setup) -> Iterator[Row]:
         error = np.linalg.norm(found - expected) / np.linalg.norm(expected)
         label = "".join(f", {key}={value}" for key, value in options.items())
         yield Row(f"`{shader.name}`{label}: the gradient's error", f"{error:.1e}", "1e-3", bool(error < 1e-3))
+        if name in setup.large:
+            yield _against_the_cpu(shader, setup)
+
+
+def _against_the_cpu(shader: sf.Shader, setup: Setup) -> Row:
+    size = setup.size // 2
+    steps = {}
+    for backend, device in (("cuda", str(setup.device)), ("native", "cpu")):
+        steps[f"{backend} render"] = partial(shader.render, None, size, device=device, backend=backend)
+        steps[f"{backend} gradient"] = ours(shader, smooth_target(size, device), backend=backend)
+    taken = least(steps, 1)
+    ratios = {work: taken[f"native {work}"] / taken[f"cuda {work}"] for work in ("render", "gradient")}
+    found = "; ".join(
+        f"{work} {ratio:.0f} ({taken[f'cuda {work}']:.1f} ms)" for work, ratio in ratios.items()
+    )
+    check = (
+        f"`{shader.name}` at {size}²: times as fast as the CPU, on {torch.get_num_threads()} of its threads"
+    )
+    return Row(check, found, "1", min(ratios.values()) > 1)
 
 
 def fit(setup: Setup) -> Iterator[Row]:
@@ -86,6 +124,7 @@ def material(setup: Setup) -> Iterator[Row]:
     yield Row(
         "A material composed for `rock.jpg`", f"{status}, on {device}, in {taken:.1f} s", "a likeness", passed
     )
+    yield _in_opengl(fits[0].shader, setup)
 
 
 def speed(setup: Setup) -> Iterator[Row]:
@@ -113,10 +152,11 @@ def speed(setup: Setup) -> Iterator[Row]:
         yield Row(f"{name}: waits, with edge terms", str(counted.waits), "1", counted.waits <= 1)
 
 
-CHECKS: tuple[Callable[[Setup], Iterator[Row]], ...] = first_use, parity, gradients, fit, material, speed
+Check = Callable[[Setup], Iterator[Row]]
+CHECKS: tuple[Check, ...] = first_use, parity, gradients, fit, opengl, material, speed
 
 
-def rows(setup: Setup, checks: Sequence[Callable[[Setup], Iterator[Row]]] = CHECKS) -> Iterator[Row]:
+def rows(setup: Setup, checks: Sequence[Check] = CHECKS) -> Iterator[Row]:
     """A check that fails with an error is a row too, so that the others still run."""
     for check in checks:
         try:

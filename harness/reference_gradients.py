@@ -78,8 +78,9 @@ def gradients(shader, params, weights, **options):
     """By name, (K, size): the gradient under each weight."""
     leaves = {name: params[name].clone().requires_grad_() for name in measured(shader)}
     sums = weigh(shader.render(params | leaves, width=weights.shape[-1], **options)[:3], weights)
-    rows = [torch.autograd.grad(one, leaves, retain_graph=True, materialize_grads=True) for one in sums]
-    return {name: torch.stack([row[name].flatten() for row in rows]) for name in leaves}
+    inputs = list(leaves.values())
+    rows = [torch.autograd.grad(one, inputs, retain_graph=True, materialize_grads=True) for one in sums]
+    return {name: torch.stack([row[index].flatten() for row in rows]) for index, name in enumerate(leaves)}
 
 
 def compare(shader, params, renderers, size=192, passes=128, probes=12):

@@ -56,7 +56,8 @@ def test_all_six_of_bricks_gradients_are_within_a_tenth_of_a_finite_difference(b
         assert gradient.isfinite().all() and gradient.all() and gradient.requires_grad
 
     sums = weigh(brick.render(leaves, width=192, backend=backend)[:3], weights)
-    found = [torch.autograd.grad(one, leaves, retain_graph=True) for one in sums]
+    rows = (torch.autograd.grad(one, list(leaves.values()), retain_graph=True) for one in sums)
+    found = [dict(zip(leaves, row, strict=True)) for row in rows]
     for name, step in zip(params, (0.01, 0.004, 0.01, 0.02, 0.1, 0.1), strict=True):
         above, below = (
             gradients.gl_picture(brick, params | {name: params[name] + move}, 192, jitter(48, 0))

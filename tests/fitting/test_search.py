@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 import torch
-from fit_cases import BOX, BRICK, assert_near, explained, load, picture, shader
+from fit_cases import BRICK, assert_near, explained, load, picture, shader
 from PIL import Image, ImageFilter
 
 import shaderfit as sf
@@ -186,13 +186,6 @@ def test_the_torch_back_end_recovers_a_wall_where_native_code_cannot_run(monkeyp
     fit = sf.fit(load("brick"), target)
     assert fit.backend == "torch"
     assert_near(fit.params, BRICK)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-def test_cuda_is_used_where_there_is_one():
-    fit = sf.fit(load("box"), picture(load("box"), BOX))
-    assert fit.image.device.type == "cuda"
-    assert_near(fit.params, BOX)
 
 
 def noisy(image):

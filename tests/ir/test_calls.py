@@ -60,7 +60,7 @@ def results(shader, mode, dtype=torch.float32, **options):
     leaves = {name: value.to(dtype).requires_grad_() for name, value in leaves.items()}
     drawn = shader.render(leaves | {"mode": mode}, 21, 17, output=("color", "height"), **options)
     image = torch.cat(list(drawn.values()))
-    return image, torch.autograd.grad((image * target).mean(), leaves)
+    return image, torch.autograd.grad((image * target).mean(), list(leaves.values()))
 
 
 @pytest.mark.parametrize(

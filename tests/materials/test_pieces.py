@@ -5,9 +5,10 @@ import torch
 from composing import blotches, picture_of
 
 from shaderfit.fitting.model.lighting import Maps
+from shaderfit.materials import library
 from shaderfit.materials.joints import Joints
 from shaderfit.materials.mixing import mixed
-from shaderfit.materials.model import source, sums
+from shaderfit.materials.model import Material, Substance, source, sums
 from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.start import Starter
 from shaderfit.materials.stones import Guess, Stones
@@ -94,3 +95,26 @@ def test_hills_do_not_drive_joints_down_without_end():
     joints = Joints(depth=0.004, palest=1.0, seen=True)
     assert residuals(joints, 0.0045, 0.3)[0] == 0 < residuals(joints, 0.0045, 0.3, hills=0.1)[0]
     assert residuals(joints, 0.0065, 0.3, hills=0.1)[0] == 0
+
+
+@pytest.mark.parametrize("name", ["courses", "cells"])
+def test_pieces_that_are_cut_twice_do_not_depend_on_rounding(name):
+    """A GPU fuses products with sums, and a chain of hashes in floats would magnify that last bit."""
+    kind = library.kind(name)
+    values = {
+        "shape": [[9.0, 0.0], [0.0, 7.0]],
+        "split": 0.9,
+        "part": list(library.PIECE_PARTS).index("tones"),
+    }
+    points = torch.rand(2, 40, 40, generator=torch.Generator().manual_seed(0))
+    single, double = (
+        kind.draw(points, values | {"offset": torch.tensor([0.3, 0.4], dtype=dtype)})
+        for dtype in (torch.float32, torch.float64)
+    )
+    assert single[0].std() > 0.4
+    assert (single - double).abs().quantile(0.99) < 1e-5
+
+
+def test_a_material_with_no_planes_left_is_its_colour():
+    drawn = mixed(Material(0.01, (), (Substance("base", BLUE),)), ground(GREY)[0].sheet(0))
+    torch.testing.assert_close(drawn.maps.color, torch.tensor(BLUE)[:, None, None].expand(-1, SIDE, SIDE))

@@ -60,6 +60,28 @@ def _nudge(x: Tensor) -> Tensor:
     return torch.where(x.isfinite(), x - x.detach(), 0.0)
 
 
+class _Reinterpreted(torch.autograd.Function):
+    """``Tensor.view`` as another dtype, for which torch 2.11's ``vmap`` has no rule."""
+
+    @staticmethod
+    def forward(x: Tensor, dtype: torch.dtype) -> Tensor:
+        return x.view(dtype).clone()
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
+        ctx.mark_non_differentiable(output)
+
+    @staticmethod
+    def vmap(info: Any, dims: tuple[int, None], x: Tensor, dtype: torch.dtype) -> tuple[Tensor, int]:
+        return _reinterpreted(x, dtype), dims[0]
+
+
+def _reinterpreted(x: Tensor, dtype: torch.dtype) -> Tensor:
+    mapped = not torch.compiler.is_compiling() and torch._C._are_functorch_transforms_active()
+    bits: Tensor = _Reinterpreted.apply(x, dtype) if mapped else x.view(dtype)
+    return bits
+
+
 _SIGN = -(2**31)
 
 RULES: dict[str, Callable[..., Tensor]] = {
@@ -97,7 +119,7 @@ RULES: dict[str, Callable[..., Tensor]] = {
     Op.USHR: _ushr,
     Op.FTOI: lambda x: x.detach().nan_to_num(0.0, math.inf, -math.inf).clamp(_SIGN, INT_LIMIT).int(),
     Op.FTOU: lambda x: x.detach().nan_to_num(0.0, math.inf, -math.inf).clamp(_SIGN, UINT_LIMIT).long().int(),
-    Op.BITS: lambda x: x.detach().float().view(torch.int32),
+    Op.BITS: lambda x: _reinterpreted(x.detach().float(), torch.int32),
     Op.DETACH: torch.Tensor.detach,
     Op.NUDGE: _nudge,
     Op.CHAIN: lambda a, b: torch.where((a == 0) | (b == 0), 0.0, a * b),
@@ -107,7 +129,7 @@ RULES: dict[str, Callable[..., Tensor]] = {
 TO_FLOAT: dict[str, Callable[[Tensor, torch.dtype], Tensor]] = {
     Op.ITOF: lambda x, dtype: x.to(dtype),
     Op.UTOF: lambda x, dtype: _unsigned(x).to(dtype),
-    Op.FROM_BITS: lambda x, dtype: x.view(torch.float32).to(dtype),
+    Op.FROM_BITS: lambda x, dtype: _reinterpreted(x, torch.float32).to(dtype),
 }
 
 

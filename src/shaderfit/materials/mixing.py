@@ -41,7 +41,8 @@ def used_planes(material: Material) -> list[str]:
 def stacked(sheet: Sheet, material: Material, planes: Sequence[str]) -> Tensor:
     """What a ``Mixer`` takes: the planes, and then the pieces' outline."""
     outline = [] if material.structure is None else list(sheet.drawn["outline"][:3])
-    return torch.stack([*map(sheet.plane, planes), *outline])
+    rows = [*map(sheet.plane, planes), *outline]
+    return torch.stack(rows) if rows else torch.zeros(0, sheet.height, sheet.width, device=sheet.device)
 
 
 def mixed(material: Material, sheet: Sheet) -> Mixed:

@@ -4,6 +4,7 @@ import pytest
 import torch
 from cuda_standin import INVALID_PTX, StandIn
 
+import shaderfit as sf
 from harness import gpu_checks
 from shaderfit.backends import choice
 from shaderfit.backends.cuda import selfcheck
@@ -36,3 +37,11 @@ def test_a_drivers_error_is_a_row_that_fails(standin):
     rows = list(gpu_checks.rows(SETUP, [gpu_checks.parity, gpu_checks.fit]))
     assert [row.passed for row in rows] == [False, False]
     assert all("cuModuleLoadData gave error 218" in row.found for row in rows)
+
+
+def test_opengl_is_compared_with_the_native_back_end(gl, monkeypatch):
+    setup = SETUP._replace(size=64)
+    assert [row.passed for row in gpu_checks.rows(setup, [gpu_checks.opengl])] == [True, True]
+    render_gl = sf.Shader.render_gl
+    monkeypatch.setattr(sf.Shader, "render_gl", lambda *args, **options: 0.98 * render_gl(*args, **options))
+    assert [row.passed for row in gpu_checks.rows(setup, [gpu_checks.opengl])] == [True, False]

@@ -107,12 +107,12 @@ def test_a_shaders_modules_are_unloaded_after_it(checked):
 def test_a_loss_and_its_gradient_take_twelve_launches_and_one_wait(checked, monkeypatch):
     brick, target = bundled("brick"), seeded(3, 16, 16)
     params = {name: torch.tensor(param.default, requires_grad=True) for name, param in brick.params.items()}
-    torch.autograd.grad(brick.mse(params, target, backend="cuda"), params)
+    torch.autograd.grad(brick.mse(params, target, backend="cuda"), list(params.values()))
     # So that the arguments are checked as they would be on a GPU.
     monkeypatch.setattr(torch.Tensor, "is_cpu", False)
     before = checked.launches
     with Counter() as counted:
-        torch.autograd.grad(brick.mse(params, target, backend="cuda"), params)
+        torch.autograd.grad(brick.mse(params, target, backend="cuda"), list(params.values()))
     assert checked.launches - before == 3
     # One of those counted is the sum of what the wait fetched, which is on the host.
     assert counted.kernels - 1 + 3 <= 12 and counted.waits == 1

@@ -116,7 +116,8 @@ def test_recorded_bands_give_what_the_general_way_does(monkeypatch, width, heigh
             SHADER.mse(given, target, mask, samples, clip=True),
             (SHADER.render(given, width, height, samples) * target).mean(),
         ]
-        results.append([(e.sum(), torch.autograd.grad(e, params, retain_graph=True)) for e in errors])
+        inputs = list(params.values())
+        results.append([(e.sum(), torch.autograd.grad(e, inputs, retain_graph=True)) for e in errors])
     torch.testing.assert_close(results[1], results[2], rtol=1e-4, atol=1e-6)
     assert results[0][0][0] != results[1][0][0]
 
@@ -124,5 +125,5 @@ def test_recorded_bands_give_what_the_general_way_does(monkeypatch, width, heigh
 def test_a_loss_with_its_edge_terms_is_one_launch(monkeypatch):
     launches, run = [], threads.run
     monkeypatch.setattr(threads, "run", lambda *args: launches.append(run(*args)))
-    torch.autograd.grad(SHADER.mse(params := leaves(), torch.zeros(3, 300, 300)), params)
+    SHADER.mse(leaves(), torch.zeros(3, 300, 300)).backward()
     assert len(launches) == 1

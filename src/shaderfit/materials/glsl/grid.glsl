@@ -43,4 +43,8 @@ vec4 random(vec2 cell, Grid g, int salt) {
     return vec4(ivec4(uvec4(bits, bits >> 8u, bits >> 16u, bits >> 24u) & 255u)) * (1.0 / 127.5) - 1.0;
 }
 
-vec4 shuffled(vec4 r) { return 2.0 * fract(7.31 * r + 3.17 * r.wxyz) - 1.0; }
+/// Four more from those. In floats, each call would magnify the last one's rounding, which differs between GPUs.
+vec4 shuffled(vec4 r) {
+    ivec4 k = ivec4(127.5 * r + 256.0);
+    return vec4((167 * k + 58 * k.wxyz) & 255) * (1.0 / 127.5) - 1.0;
+}
