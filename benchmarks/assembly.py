@@ -27,7 +27,7 @@ _KERNELS = ("picture", "loss and gradient", "signatures", "edges")
 class _Collector(Cpu):
     """Is given a GPU's kernels, and runs none."""
 
-    has_tiles = has_tapes = samples_crossings = False
+    has_tiles = has_tapes = False
 
     def __init__(self) -> None:
         self.texts: list[str] = []

@@ -117,4 +117,6 @@ def test_pieces_that_are_cut_twice_do_not_depend_on_rounding(name):
 
 def test_a_material_with_no_planes_left_is_its_colour():
     drawn = mixed(Material(0.01, (), (Substance("base", BLUE),)), ground(GREY)[0].sheet(0))
-    torch.testing.assert_close(drawn.maps.color, torch.tensor(BLUE)[:, None, None].expand(-1, SIDE, SIDE))
+    torch.testing.assert_close(
+        drawn.maps.color, torch.tensor(BLUE)[:, None, None].expand_as(drawn.maps.color)
+    )

@@ -78,7 +78,7 @@ class _Reinterpreted(torch.autograd.Function):
 
 def _reinterpreted(x: Tensor, dtype: torch.dtype) -> Tensor:
     mapped = not torch.compiler.is_compiling() and torch._C._are_functorch_transforms_active()
-    bits: Tensor = _Reinterpreted.apply(x, dtype) if mapped else x.view(dtype)
+    bits: Tensor = _Reinterpreted.apply(x, dtype) if mapped else x.view(dtype)  # type: ignore[no-untyped-call]
     return bits
 
 

@@ -12,6 +12,8 @@ import shaderfit as sf
 from harness.counting import Counter
 from shaderfit.backends import choice, cuda
 from shaderfit.backends.cuda import machine, selfcheck
+from shaderfit.backends.llvm.field import KernelField
+from shaderfit.kernels.programs import Programs
 
 CPU = torch.device("cpu")
 SOURCE = """in vec2 uv; out vec4 color;
@@ -116,6 +118,28 @@ def test_a_loss_and_its_gradient_take_twelve_launches_and_one_wait(checked, monk
     assert checked.launches - before == 3
     # One of those counted is the sum of what the wait fetched, which is on the host.
     assert counted.kernels - 1 + 3 <= 12 and counted.waits == 1
+
+
+def test_a_large_shaders_crossings_are_sampled_without_bias(checked, monkeypatch):
+    monkeypatch.setattr(Programs, "is_large", True)
+    shader = from_body(
+        "color = vec4(tint * step(fract(9.0 * length(uv + 0.2)), width) * (1.0 + uv.x));",
+        "uniform float width, tint;",
+    )
+
+    def slopes(draws, backend="cuda"):
+        width = torch.full((draws,), 0.3, requires_grad=True)
+        # The last bits of a parameter choose the sample.
+        params = {"width": width, "tint": 1 + torch.arange(draws) * 2.0**-23}
+        image = shader.render(params, 50, 40, backend=backend)
+        return torch.autograd.grad((image * (1 + seeded(40, 50))).mean((1, 2, 3)).sum(), width)[0]
+
+    whole = slopes(1, "native")
+    torch.testing.assert_close(slopes(1), whole)
+    monkeypatch.setattr(KernelField, "_allowance", lambda self, view: 0.05)
+    found = slopes(400) / whole
+    assert 0.005 < found.std() < 0.15 and abs(found.mean() - 1) < 4 * found.std() / 20
+    torch.testing.assert_close(slopes(3) / whole, found[:3])
 
 
 def test_float64_and_other_devices_are_refused_by_name(checked):

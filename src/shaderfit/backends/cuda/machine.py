@@ -15,9 +15,10 @@ from ...ir.graph import building
 from ...ir.levels import UNIFORM, level_of
 from ...ir.program import ENDLESS, grid_shape, is_texture
 from ..llvm.buffers import describe
-from ..llvm.kernel import Kernel, KernelFailure, Machine, Totals
+from ..llvm.kernel import SIGNATURES, Kernel, KernelFailure, Machine, Totals
 from . import ptx
 from .driver import Driver, DriverError, OutOfMemory
+from .thinning import thinned
 from .threads import WARP, Source, ThreadWriter
 
 # Small enough for a block to start even if each thread takes all the 255 registers that it may.
@@ -56,7 +57,7 @@ class _Built:
 
 
 class Gpu(Machine):
-    has_tiles = has_tapes = samples_crossings = False
+    has_tiles = has_tapes = False
 
     def __init__(self, card: Card) -> None:
         self.card, self.device = card, card.device
@@ -77,6 +78,8 @@ class Gpu(Machine):
         images = kernel.new_images(inputs["x"], batch, height, width)
         if not batch * samples * height * width:
             return images
+        if kernel.shaded:
+            inputs = {**inputs, SIGNATURES: thinned(inputs)}
         busy = self.card.multiprocessors * (_THREADS_WITH_TOTALS if kernel.totals else _THREADS)
         threads = min(height * width, max(busy // batch, WARP))
         status = torch.zeros((), dtype=torch.int32, device=self.device) if kernel.endless else None

@@ -24,6 +24,10 @@ _MOST_KEPT = 96
 _TRUE = "splat (i1 1)"
 
 
+def _surveyed(channel: int) -> Node:
+    return load("(signatures)", channel, const(0), "int")
+
+
 class Source(NamedTuple):
     """Its first arguments are ``threads``, and three addresses: of an int that an endless loop sets, of
     ``uniform_cells`` floats for each item, and of ``sums`` floats for each thread of every warp."""
@@ -120,7 +124,6 @@ class ThreadWriter(Writer):
     def _crossings(self, onward: Node) -> None:
         """Each thread seeks its next pair with an edge, so that the warp then has 32 crossings to work on."""
         asm, width, real = self._asm, self._buffers.header["width"], self._asm.vectors["float"]
-        signatures = self._buffers.address(load("(signatures)", 0, const(0), "int"))
         # The last row begins no pair.
         pairs = asm.index((asm.index((asm.index(self._buffers.header["height"], -1), width)), 2))
         current, resume = asm.variable("i64", self._thread), asm.variable(real, "zeroinitializer")
@@ -128,13 +131,8 @@ class ThreadWriter(Writer):
         asm.enter(seek)
         pair = asm.let(f"load i64, ptr {current}")
         asm.leave_if(asm.let(f"icmp uge i64 {pair}, {pairs}"), done)
-        point = asm.let(f"lshr i64 {pair}, 1")
-        step = asm.let(f"select i1 {asm.let(f'trunc i64 {pair} to i1')}, i64 {width}, i64 1")
-        ends = [
-            asm.let(f"load i32, ptr {asm.offset('i32', signatures, at)}")
-            for at in (point, asm.index(point, step))
-        ]
-        asm.do(f"br i1 {asm.let(f'icmp eq i32 {ends[0]}, {ends[1]}')}, label {advance}, label {cross}")
+        weight = self._weight(pair)
+        asm.do(f"br i1 {asm.let(f'fcmp oeq float {weight}, 0.0')}, label {advance}, label {cross}")
         asm.label(advance)
         asm.do(f"store i64 {asm.index(pair, '%threads')}, ptr {current}")
         asm.do(f"br label {seek}")
@@ -145,7 +143,7 @@ class ThreadWriter(Writer):
             Stage(PIXEL),
             {
                 VALID: _TRUE,
-                WEIGHT: "splat (float 1.0)",
+                WEIGHT: asm.splat("float", weight),
                 PAIR: number,
                 RESUME: asm.let(f"load {real}, ptr {resume}"),
             },
@@ -157,6 +155,19 @@ class ThreadWriter(Writer):
         asm.do(f"store i64 {following}, ptr {current}")
         asm.do(f"br label {seek}")
         asm.label(done)
+
+    def _weight(self, pair: str) -> str:
+        """How many pairs it stands for: 0 if it has no edge, or if ``thinned`` passed it over."""
+        asm, buffers = self._asm, self._buffers
+        point, down = asm.let(f"lshr i64 {pair}, 1"), asm.let(f"trunc i64 {pair} to i1")
+        if self._kernel.shaded:
+            across, below = (buffers.address(_surveyed(channel), point) for channel in (1, 2))
+            return asm.let(f"load float, ptr {asm.let(f'select i1 {down}, ptr {below}, ptr {across}')}")
+        other = asm.index(point, asm.let(f"select i1 {down}, i64 {buffers.header['width']}, i64 1"))
+        first, second = (
+            asm.let(f"load i32, ptr {buffers.address(_surveyed(0), at)}") for at in (point, other)
+        )
+        return asm.let(f"uitofp i1 {asm.let(f'icmp ne i32 {first}, {second}')} to float")
 
     def _array_of_sums(self, count: int) -> tuple[str, str] | None:
         """Not on the stack, which the driver reserves for as many threads as the GPU could ever run."""

@@ -167,7 +167,7 @@ class KernelField(ProgramField):
         gradients.pull_edges(self._machine, self._programs, inputs, channels, wanted, totals)
 
     def _allowance(self, view: View) -> float:
-        """The crossings for each sample beyond which the CPU's kernels take a sample of them."""
+        """The crossings for each sample beyond which kernels may take a sample of them."""
         pixels = view.width * view.height
         if view.dtype == torch.float64:
             return math.inf

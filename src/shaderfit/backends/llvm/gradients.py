@@ -87,9 +87,8 @@ def pull_edges(
     machine: Machine, programs: Programs, inputs: Inputs, channels: int, wanted: Wanted, totals: Totals
 ) -> None:
     """Find the edges, and add their part of the gradient of the picture times ``texels (cotangent)``."""
-    shaded = machine.samples_crossings and programs.is_large
-    survey, cross = programs.survey if shaded else programs.signature, programs.cross
-    signatures, gap = evaluate(machine, survey, inputs)["signature"], programs.gap
+    cross, gap, shaded = programs.cross, programs.gap, programs.is_large
+    signatures = evaluate(machine, programs.survey, inputs)["signature"]
     inputs = {**inputs, SIGNATURES: signatures.view(len(signatures), 1, signatures.shape[1], 1, -1)}
 
     def build(form: Form) -> Kernel:

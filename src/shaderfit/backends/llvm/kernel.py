@@ -19,6 +19,9 @@ from .stages import Stages
 VALID = input("valid", 0, "bool")
 # The most crossings that a kernel need follow for each sample, and how many each of those then stands for.
 ALLOWANCE, WEIGHT = input("uniform (allowance)"), input("(weight)")
+# The even pattern that picks them: its steps from column to column, row to row and between a point's two
+# pairs, in 2³² to a turn.
+PATTERN = [round(turns * 2**32) for turns in (2**0.5 - 1, 0.5**0.5 - 1, -0.5)]
 # The groups that a kernel makes for itself.
 OWN_GROUPS = ("valid", "pair", "resume", "(weight)")
 SIGNATURES = "texels (signatures)"
@@ -94,8 +97,6 @@ class Machine(ABC):
     has_tiles: bool
     # Whether a point has the memory for its functions' tapes.
     has_tapes: bool
-    # Whether it keeps to an ``ALLOWANCE``.
-    samples_crossings: bool
     # Why it has stopped accepting work, if it has.
     failure: str | None = None
 

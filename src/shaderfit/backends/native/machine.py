@@ -77,7 +77,7 @@ def _build(kernel: Kernel, *, guarded: bool) -> _Built:
 
 class Cpu(Machine):
     device = torch.device("cpu")
-    has_tiles = has_tapes = samples_crossings = True
+    has_tiles = has_tapes = True
 
     def totals(self, batch: int, count: int) -> Totals:
         return np.zeros((batch, count))

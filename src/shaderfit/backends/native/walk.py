@@ -11,7 +11,7 @@ pattern whose place is a hash of the parameters, so the sum is unbiased, and the
 from ...edges.search import PAIR, RESUME
 from ...ir.graph import Node, const, input, load
 from ...ir.levels import PIXEL, UNIFORM
-from ..llvm.kernel import ALLOWANCE, VALID, WEIGHT
+from ..llvm.kernel import ALLOWANCE, PATTERN, VALID, WEIGHT
 from ..llvm.stages import Stage
 from .rows import Chunk, lane_numbers, read
 from .tasks import Source, TaskWriter
@@ -22,8 +22,6 @@ _TILE = 1 << 30, 32
 _SPARSENESS = 16
 # The pairs whose crossings are counted, unless each of the list's could have this many within the allowance.
 _COUNTED, _MANY = 32, 8
-# The pattern's steps from column to column, row to row and between a point's two pairs, in 2³² to a turn.
-_STEPS = [round(turns * 2**32) for turns in (2**0.5 - 1, 0.5**0.5 - 1, -0.5)]
 _SHADE = load("(signatures)", 1, const(0), "int")
 
 
@@ -125,7 +123,7 @@ class WalkWriter(TaskWriter):
             pair, place, turn = asm.let(f"load i32, ptr {self._entry(PAIR, index)}"), self._listed(), start
             point = asm.let(f"lshr i32 {pair}, 1")
             parts = asm.let(f"urem i32 {point}, {stride}"), asm.let(f"udiv i32 {point}, {stride}"), pair
-            for part, step in zip(parts, _STEPS, strict=True):
+            for part, step in zip(parts, PATTERN, strict=True):
                 turn = asm.let(f"add i32 {turn}, {asm.let(f'mul i32 {part}, {step}')}")
             weight = apply("fdiv", scale, apply("fadd", self._importance(pair), base))
             drawn = apply("fmul", asm.let(f"uitofp i32 {turn} to {real}"), weight)
