@@ -26,6 +26,8 @@ _BLOCK = 128
 # Threads for each multiprocessor. Each repeats the uniform work and adds to every total, so a kernel with
 # totals takes only enough to keep the multiprocessor busy.
 _THREADS, _THREADS_WITH_TOTALS = 2048, 512
+# Those that fit in one with 255 registers each, as a large shader's crossings need.
+_RESIDENT = 256
 
 
 class Card(NamedTuple):
@@ -78,9 +80,9 @@ class Gpu(Machine):
         images = kernel.new_images(inputs["x"], batch, height, width)
         if not batch * samples * height * width:
             return images
-        if kernel.shaded:
-            inputs = {**inputs, SIGNATURES: thinned(inputs)}
         busy = self.card.multiprocessors * (_THREADS_WITH_TOTALS if kernel.totals else _THREADS)
+        if kernel.shaded:
+            inputs, busy = {**inputs, SIGNATURES: thinned(inputs)}, self.card.multiprocessors * _RESIDENT
         threads = min(height * width, max(busy // batch, WARP))
         status = torch.zeros((), dtype=torch.int32, device=self.device) if kernel.endless else None
         header = [batch, samples, height, width]

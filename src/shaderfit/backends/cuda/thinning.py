@@ -7,7 +7,6 @@ from collections.abc import Mapping
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..llvm.kernel import ALLOWANCE, PATTERN, SIGNATURES
 
@@ -15,23 +14,29 @@ _TURN = 2**32
 
 
 def thinned(inputs: Mapping[str, Tensor]) -> Tensor:
-    """The signatures, and then the bits of the weight of each point's pair across and of its pair down."""
+    """The signatures; in two channels, a list of pairs; in two more, their weights' bits. Both end in 0s."""
     survey, rows, columns = inputs[SIGNATURES].flatten(1, 3), inputs["y"].shape[3], inputs["x"].shape[4]
     # The last row begins no pair.
-    starts = (rows - 1) * columns
-    others = torch.stack([survey[..., step : starts + step] for step in (1, columns)], 2)
-    change, shading = (others - survey[:, :, None, :starts]).unbind(1)
-    importance = (change != 0) * (shading.abs() + 1.0)
-    count, total = (part.sum((1, 2), keepdim=True) for part in (change != 0, importance))
-    share = inputs[ALLOWANCE.attr.group].flatten() * (rows * columns) / count
+    points, starts = rows * columns, (rows - 1) * columns
+    others = torch.stack([survey[..., step : starts + step] for step in (1, columns)], 3)
+    change, shading = (others - survey[..., :starts, None]).flatten(2).unbind(1)
+    differs = change != 0
+    importance = differs * (shading.abs() + 1.0)
+    count, total = differs.sum(1, keepdim=True), importance.sum(1, keepdim=True)
+    share = inputs[ALLOWANCE.attr.group].flatten() * points / count
     # A third of each one's chance is the same for all.
     chance = torch.where(share < 1, share * (1 + 2 * importance * count / total) / 3, 1.0).clamp(max=1)
 
-    point, down = torch.arange(starts, device=survey.device), torch.arange(2, device=survey.device)[:, None]
-    turn = point % columns * PATTERN[0] + point // columns * PATTERN[1] + down * PATTERN[2]
-    kept = ((turn + _hash(inputs["floats"])[:, None, None]) % _TURN < chance * _TURN) & (change != 0)
-    weights = functional.pad(torch.where(kept, 1 / chance, 0.0).float(), (0, columns)).view(torch.int32)
-    return torch.cat([survey[:, :1].expand(len(weights), -1, -1), weights], 1)[:, None, :, None]
+    pair = torch.arange(2 * starts, device=survey.device)
+    turn = pair // 2 % columns * PATTERN[0] + pair // (2 * columns) * PATTERN[1] + pair * PATTERN[2]
+    kept = differs & ((turn + _hash(inputs["floats"])[:, None]) % _TURN < chance * _TURN)
+    # The rest go to the list's last place, which lies beyond any pair's.
+    places = torch.where(kept, kept.cumsum(1) - 1, 2 * points - 1)
+    lists = (
+        survey.new_zeros(len(kept), 2 * points).scatter_(1, places, entries.expand_as(kept))
+        for entries in (pair.int(), (1 / chance).float().view(torch.int32))
+    )
+    return torch.cat([survey[:, 0].expand(len(kept), -1), *lists], 1).view(len(kept), 1, 5, 1, points)
 
 
 def _hash(floats: Tensor) -> Tensor:

@@ -24,10 +24,6 @@ _MOST_KEPT = 96
 _TRUE = "splat (i1 1)"
 
 
-def _surveyed(channel: int) -> Node:
-    return load("(signatures)", channel, const(0), "int")
-
-
 class Source(NamedTuple):
     """Its first arguments are ``threads``, and three addresses: of an int that an endless loop sets, of
     ``uniform_cells`` floats for each item, and of ``sums`` floats for each thread of every warp."""
@@ -122,52 +118,50 @@ class ThreadWriter(Writer):
                 asm.do(f"store {vector} {value}, ptr {address}, align 4")
 
     def _crossings(self, onward: Node) -> None:
-        """Each thread seeks its next pair with an edge, so that the warp then has 32 crossings to work on."""
+        """Each thread takes every ``threads``-th entry, and stays with it for as long as it has crossings."""
         asm, width, real = self._asm, self._buffers.header["width"], self._asm.vectors["float"]
         # The last row begins no pair.
-        pairs = asm.index((asm.index((asm.index(self._buffers.header["height"], -1), width)), 2))
+        entries = asm.index((asm.index((asm.index(self._buffers.header["height"], -1), width)), 2))
         current, resume = asm.variable("i64", self._thread), asm.variable(real, "zeroinitializer")
         seek, advance, cross, done = (asm.name() for _ in range(4))
         asm.enter(seek)
-        pair = asm.let(f"load i64, ptr {current}")
-        asm.leave_if(asm.let(f"icmp uge i64 {pair}, {pairs}"), done)
-        weight = self._weight(pair)
+        entry = asm.let(f"load i64, ptr {current}")
+        asm.leave_if(asm.let(f"icmp uge i64 {entry}, {entries}"), done)
+        pair, weight = self._pair(entry)
         asm.do(f"br i1 {asm.let(f'fcmp oeq float {weight}, 0.0')}, label {advance}, label {cross}")
         asm.label(advance)
-        asm.do(f"store i64 {asm.index(pair, '%threads')}, ptr {current}")
+        asm.do(f"store i64 {asm.index(entry, '%threads')}, ptr {current}")
         asm.do(f"br label {seek}")
 
         asm.label(cross)
-        number = asm.splat("i32", asm.let(f"trunc i64 {pair} to i32"))
-        self._compute(
-            Stage(PIXEL),
-            {
-                VALID: _TRUE,
-                WEIGHT: asm.splat("float", weight),
-                PAIR: number,
-                RESUME: asm.let(f"load {real}, ptr {resume}"),
-            },
-        )
+        given = {PAIR: asm.splat("i32", pair), WEIGHT: asm.splat("float", weight), VALID: _TRUE}
+        self._compute(Stage(PIXEL), given | {RESUME: asm.let(f"load {real}, ptr {resume}")})
         rest = self._value(onward)
         asm.do(f"store {real} {rest}, ptr {resume}")
         again = asm.let(f"fcmp ogt float {asm.let(f'extractelement {real} {rest}, i32 0')}, 0.0")
-        following = asm.let(f"select i1 {again}, i64 {pair}, i64 {asm.index(pair, '%threads')}")
+        following = asm.let(f"select i1 {again}, i64 {entry}, i64 {asm.index(entry, '%threads')}")
         asm.do(f"store i64 {following}, ptr {current}")
         asm.do(f"br label {seek}")
         asm.label(done)
 
-    def _weight(self, pair: str) -> str:
-        """How many pairs it stands for: 0 if it has no edge, or if ``thinned`` passed it over."""
-        asm, buffers = self._asm, self._buffers
-        point, down = asm.let(f"lshr i64 {pair}, 1"), asm.let(f"trunc i64 {pair} to i1")
+    def _pair(self, entry: str) -> tuple[str, str]:
+        """Its number, and how many pairs it stands for: 0 if it has no edge.
+
+        A warp follows a crossing whenever one of its threads has one, so a large shader's come in a list with
+        no gaps, from ``thinned``.
+        """
+        asm = self._asm
+
+        def read(type: str, channel: int, at: str) -> str:
+            node = load("(signatures)", channel, const(0), "int")
+            return asm.let(f"load {type}, ptr {self._buffers.address(node, at)}")
+
         if self._kernel.shaded:
-            across, below = (buffers.address(_surveyed(channel), point) for channel in (1, 2))
-            return asm.let(f"load float, ptr {asm.let(f'select i1 {down}, ptr {below}, ptr {across}')}")
-        other = asm.index(point, asm.let(f"select i1 {down}, i64 {buffers.header['width']}, i64 1"))
-        first, second = (
-            asm.let(f"load i32, ptr {buffers.address(_surveyed(0), at)}") for at in (point, other)
-        )
-        return asm.let(f"uitofp i1 {asm.let(f'icmp ne i32 {first}, {second}')} to float")
+            return read("i32", 1, entry), read("float", 3, entry)
+        point, down = asm.let(f"lshr i64 {entry}, 1"), asm.let(f"trunc i64 {entry} to i1")
+        other = asm.index(point, asm.let(f"select i1 {down}, i64 {self._buffers.header['width']}, i64 1"))
+        differs = asm.let(f"icmp ne i32 {read('i32', 0, point)}, {read('i32', 0, other)}")
+        return asm.let(f"trunc i64 {entry} to i32"), asm.let(f"uitofp i1 {differs} to float")
 
     def _array_of_sums(self, count: int) -> tuple[str, str] | None:
         """Not on the stack, which the driver reserves for as many threads as the GPU could ever run."""
