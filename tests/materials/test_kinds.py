@@ -1,26 +1,33 @@
 """What a picture's kind of material adds to its shading, and composing without it."""
 
 import math
+from dataclasses import replace
 
 import pytest
 import torch
 from composing import blotches, grain, picture_of, prepared
+from fit_cases import load, picture
 
 import shaderfit as sf
 from shaderfit.fitting.losses import siglip, weights
+from shaderfit.fitting.model.lighting import Light, Maps
 from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.findings import findings
+from shaderfit.materials.finishing import finished
 from shaderfit.materials.kinds import Kind, kind_from
+from shaderfit.materials.layouts import located
+from shaderfit.materials.mixing import mixed
 from shaderfit.materials.networks import networks_for
 from shaderfit.materials.objective import Objective
+from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.start import Starter
 
 CPU, SIDE = torch.device("cpu"), 128
 MOTTLED = (0.3 + 0.4 * blotches(0, SIDE) + 0.04 * grain(SIDE)).expand(3, -1, -1).clamp(0, 1)
 
 
-def looks_like(tilt=0.2, roughness=0.7, form=None, plain=False):
-    return lambda color: Kind("something", math.log(tilt + 0.01), roughness, form, plain, 1.0)
+def looks_like(tilt=0.2, roughness=0.7, form=None, plain=False, paint=1.0):
+    return lambda color: Kind("something", math.log(tilt + 0.01), roughness, paint, form, plain, 1.0)
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +61,7 @@ def test_polished_stone_is_level_and_glossy_though_it_has_the_contrast_of_gravel
 
 def test_a_doubtful_kind_leaves_the_tilt_and_the_roughness_to_the_shading():
     marble = {"kind": "marble", "tilt": "0.005", "roughness": "0.1", "form": "polished", "pieces": "no"}
+    marble["paint"] = "1"
     paper = marble | {"kind": "paper", "tilt": "0.05", "roughness": "0.5", "form": ""}
     sure, unsure = (kind_from([(chance, marble), *[((1 - chance) / 8, paper)] * 8]) for chance in (0.9, 0.6))
     assert sure.name == "marble" and sure.tilt(0.3) < 0.005 and sure.roughness(0.7) == pytest.approx(0.1)
@@ -69,6 +77,36 @@ def test_the_grain_of_a_level_kind_is_no_sun():
     color = (0.5 + 0.1 * streaks).expand(3, -1, -1).clamp(0, 1)
     rough, level = (prepared(color, each).picture for each in (looks_like(0.4), looks_like(form="polished")))
     assert rough.light.sun > 0.4 > 0.2 > level.light.sun and level.paint > rough.paint + 0.1
+
+
+def test_a_kind_of_one_colour_has_less_paint():
+    usual, sand = (prepared(MOTTLED, looks_like(paint=paint)).picture for paint in (1.0, 0.4))
+    assert sand.paint == pytest.approx(0.4 * usual.paint)
+    assert prepared(MOTTLED, looks_like(paint=0.4), light="none").picture.paint == 1
+
+
+def test_polished_tiles_end_with_level_faces_and_keep_their_substances_where_they_were():
+    tiles = picture(
+        load("brick"), {"brick_scale": 9.0, "color_brick": [0.8, 0.7, 0.6], "color_mortar": [0.1] * 3}, 192
+    )
+    tiles = tiles * torch.where(blotches(1, 192, 8) > 0.65, torch.tensor([0.4, 0.9, 0.5])[:, None, None], 1)
+    seen = prepared(tiles, looks_like(form="polished")).picture
+    design = Starter(seen, pieces_of(seen, located(seen)[0]), 0).start()
+    base, stain = design.material.substances
+    trained = replace(design.material, substances=(base, replace(stain, follows=3000.0, rise=0.02)))
+    before, after = (mixed(each, seen.sheet(0)) for each in (trained, finished(trained, seen, design)))
+    faces, joints = after.maps.height[0, after.joint < 1e-5], after.maps.height[0, after.joint > 0.9]
+    assert faces.std() < 1e-8 < before.maps.height[0, after.joint < 1e-5].std() / 100
+    assert joints.max() < faces.min() - 1e-5
+    assert (before.masks[0] - after.masks[0]).abs().mean() < 0.02
+
+
+@pytest.mark.parametrize(("usual", "guessed"), [(0.15, 0.15), (0.55, 0.8)])
+def test_where_a_flash_leaves_no_highlight_only_a_glaze_is_taken_to_be_smooth(usual, guessed):
+    blank = torch.zeros(1, SIDE, SIDE)
+    photo = Light(sky=0.15, flash=0.85).photograph(Maps(0.6 + 0.02 * MOTTLED, blank, blank + 1, blank))
+    found = prepared(photo.clamp(0, 1), looks_like(roughness=usual), light="flash")
+    assert not found.highlight and float(found.picture.maps.roughness.mean()) == pytest.approx(guessed)
 
 
 def test_only_the_grey_parts_of_a_metal_are_bare():

@@ -38,7 +38,8 @@ def test_a_wall_is_of_stones_that_fall_away_from_their_middle_and_cracked_ground
     for masonry in (False, True):
         layout = Stones(picture, catalogue, masonry).layout(Guess(kind, 32.0))
         design = Starter(picture, pieces_of(picture, layout), 0).start()
-        sheet = picture.sheet(0).draw(design.material)
+        # Hundreds of stones, so that their own slants average out.
+        sheet = picture.sheet(0, (512, 512)).draw(design.material)
         edge, slant = sheet.drawn["outline"][0], sheet.plane("form.z")
         rises.append(float(slant[edge > 0.25].mean() - slant[edge < 0.1].mean()))
         assert design.material.structure.is_masonry == masonry

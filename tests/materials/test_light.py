@@ -1,6 +1,7 @@
 """The light is found with the material, and stays out of its colour."""
 
 import math
+from dataclasses import replace
 
 import pytest
 import torch
@@ -48,6 +49,47 @@ def test_a_wall_casts_its_shadow_away_from_the_sun_and_darkens_its_foot():
     assert row[117] < 0.1 and row[[100, 128, 139]].tolist() == pytest.approx([0.5] * 3, abs=0.01)
     row = Light(sky=1.0, glare=0.0).photograph(maps)[0, 128]
     assert row[118] == pytest.approx(row[137]) and row[118] < 0.45 and row[60] == pytest.approx(0.5, abs=1e-3)
+
+
+def test_a_warm_sun_leaves_a_level_surface_its_colour_and_makes_shadows_blue():
+    height = torch.zeros(1, 256, 256)
+    height[..., 120:136] = 6 / 256
+    maps = Maps(torch.full((3, 256, 256), 0.5), height, torch.ones_like(height), torch.zeros_like(height))
+    row = Light(sun=0.7, sky=0.3, azimuth=0.0, glare=0.0, warmth=0.6).photograph(maps)[:, 128]
+    assert row[:, 60].tolist() == pytest.approx([0.5] * 3, abs=0.01)
+    assert row[2, 117] > 1.3 * row[0, 117]
+
+
+@pytest.mark.parametrize("warmth", [0.0, 0.6])
+def test_a_suns_warmth_is_found_and_taken_out(warmth):
+    def redness(image):
+        return (image[0] / image[2]).log()
+
+    white, photo = (
+        Light(sun=0.7, sky=0.3, azimuth=135.0, warmth=each).photograph(clay(0.35)).clamp(0, 1)
+        for each in (0.0, warmth)
+    )
+    found = prepared(photo)
+    light = found.picture.light
+    assert light.warmth == pytest.approx(warmth, abs=0.2)
+    assert ("warmer than the sky" in next(findings(found, light, True))) == bool(warmth)
+    if warmth:
+        before, after = ((redness(image) - redness(white)).std() for image in (photo, found.picture.even))
+        assert after < 0.5 * before and light.elevation < 35
+
+
+@pytest.mark.parametrize(("sun", "azimuth"), [(0.7, 60.0), (0.7, 120.0), (0.0, 90.0)])
+def test_the_rims_of_tiles_alone_show_the_sun(sun, azimuth):
+    steps = (torch.arange(256) % 32 - 15.5).abs()
+    face = ((15 - steps.maximum(steps[:, None])) / 3).clamp(0, 1)[None]
+    color = CLAY * (0.4 + 0.6 * (face > 0)) * (1 + 0.01 * grain(256))
+    maps = Maps(color, face / 256, torch.ones_like(face), 0 * face)
+    evidence = shading.evidence_of(Light(sun=sun, sky=1 - sun, azimuth=azimuth).photograph(maps))
+    evidence = replace(evidence, side=0.0, lopsided=0.0)
+    if sun:
+        assert evidence.sunniness == 1 and evidence.towards == pytest.approx(azimuth, abs=15)
+    else:
+        assert evidence.sunniness < 0.3
 
 
 def test_shading_becomes_relief_and_not_paint(sunlit):

@@ -19,6 +19,8 @@ _FOLIAGE = _PILE | {"form.y": 0.15}
 _UNDER_RIMS = 0.4
 # Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
 _FILLED = 0.6
+# A polished floor is ground down together with its joints, and keeps this share of that.
+_FLUSH = 0.15
 # The shares of their guessed depth and of their bulge that pieces may start with, and how far they may exceed
 # the picture's contrast.
 _DEPTHS = (*((share, 1.0) for share in (1.0, 0.65, 0.42, 0.27, 0.17)), (0.17, 0.5), (0.17, 0.2))
@@ -31,7 +33,7 @@ def guessed_depth(picture: Picture, pieces: Pieces) -> float:
     depth = structure.width * max(0.4 * picture.tilt, min(0.6 * structure.joint_width, 0.08), 0.02)
     if pieces.layout.located:
         depth = _FILLED * min(depth, structure.width * structure.joint_width + 2.5 / picture.rows)
-    return 100 * depth
+    return 100 * depth * (_FLUSH if picture.form == "polished" else 1.0)
 
 
 def guessed_relief(picture: Picture, pieces: Pieces) -> Sum:

@@ -92,6 +92,8 @@ def _matched(material: Material, picture: Picture) -> Material:
                 for each in material.all_substances()
             ]
         )
+    if picture.form == "polished" and "height" not in picture.given:
+        material = _polished(material)
     if not picture.given & {"height", "roughness"}:
         return material
     maps = mixed(material, picture.sheet(0)).maps
@@ -109,10 +111,26 @@ def _matched(material: Material, picture: Picture) -> Material:
     for _ in range(3):
         tilt = sum(float(mean_tilt(gain * picture.rows * height)) for height in heights) / len(heights)
         gain *= (picture.tilt + 1e-5) / (tilt + 1e-5)
-    return heightened(material, min(gain, 3.0))
+    return _heightened(material, min(gain, 3.0))
 
 
-def heightened(material: Material, gain: float) -> Material:
+def _polished(material: Material) -> Material:
+    """With level faces. A mirror shows the least slope, and so does a normal map, in which 0 is 127.5."""
+    structure = material.structure
+    ground = material.ground + (Sum() if structure is None else structure.relief)
+    substances = tuple(
+        replace(each, level=each.level and each.level + ground * each.follows, follows=0.0)
+        for each in material.substances
+    )
+    level = _heightened(replace(material, substances=substances), 0.0)
+    if structure is None or structure.joint is None:
+        return level
+    assert level.structure is not None and level.structure.joint is not None
+    joint = replace(level.structure.joint, rise=structure.joint.rise)
+    return replace(level, structure=replace(level.structure, joint=joint))
+
+
+def _heightened(material: Material, gain: float) -> Material:
     """With all its heights times ``gain``."""
     material = with_sums(
         material, lambda each, step: each * gain if step.unit in ("height", "relief") else each

@@ -1,9 +1,10 @@
 """What kind of material a picture shows, and what is usual for that kind.
 
 One photograph cannot tell polished marble from rough rock by its shading, but a network knows them apart.
-For each kind, kinds.csv has a typical mean tilt in radians, a typical roughness, its form if that is one of
-those that are treated apart, and "no" if it is never made of loose pieces. All are model-labelled. Terrazzo
-and granite are left out, since fine gravel passes for them.
+For each kind, kinds.csv has a typical mean tilt in radians, a typical roughness, a factor on the share of
+its picture's contrast that is paint, its form if that is one of those that are treated apart, and "no" if it
+is never made of loose pieces. All are model-labelled. Terrazzo and granite are left out, since fine gravel
+passes for them.
 """
 
 import csv
@@ -24,6 +25,8 @@ from ..fitting.losses.siglip import Siglip, embed_phrases
 _LEVEL = 0.01
 # The log of the tilt, regressed on scans: a constant, and the weights of the shading's and the kind's.
 _REGRESSION = 0.55, 0.35, 0.95
+# The constant in the log of the paint, regressed likewise.
+_PAINT = 0.08
 # A flat picture stays flat: the tilt is at most this many times what its shading suggests.
 _MOST = 2.0
 # The tilt of polished stone, however bold its pattern is.
@@ -42,6 +45,7 @@ class Kind:
 
     Attributes:
         name: That of the likeliest, if it is likely.
+        paint: A factor on the albedo's contrast. Sand has one colour, and the rest is shading.
         form: ``"polished"`` stone, ``"stony"`` ground or bare ``"metal"``, if it is likely to be that.
         is_plain: Whether it is surely not made of loose stones or leaves.
         trust: From 0, where many kinds are as likely, to 1.
@@ -50,6 +54,7 @@ class Kind:
     name: str | None
     log_tilt: float
     mean_roughness: float
+    paint: float
     form: str | None
     is_plain: bool
     trust: float
@@ -92,6 +97,7 @@ def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
         rows[0]["kind"] if weights[0] > _NAMED else None,
         fmean([math.log(float(row["tilt"]) + _LEVEL) for row in rows], weights),
         fmean([float(row["roughness"]) for row in rows], weights),
+        math.exp(_PAINT + fmean([math.log(float(row["paint"])) for row in rows], weights)),
         form,
         share("pieces", "no") > _PLAIN,
         min(max((sum(weights[:2]) - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0),

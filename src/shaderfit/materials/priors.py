@@ -16,6 +16,8 @@ from .views import View
 # The weights of the logs of the errors in the tilts of the grain, the bumps and the hills, where the height
 # is given and where it is estimated; and in the albedo's contrast.
 _GIVEN_TILTS, _TILTS, _PAINT = (0.8, 0.3, 0.15), (0.35, 0.3, 0.3), 0.3
+# More for too much paint, in full sun, where shading can draw the same.
+_SUNLIT_PAINT = 0.9
 # That of the error in the relief's direction. Without it, ridges that run with the sun give the tilt unseen.
 _LEANING = 0.5
 # Tilts below this are all but level, and in full sun the hills may be this many times steeper than estimated.
@@ -63,7 +65,8 @@ class Priors:
             parts.append(self._weights * (found - found.detach().clamp(self._low, self._high)))
         if picture.light.shades and view.zoom <= 1:
             contrast = (maps.color.mean(0).var() + 1e-8).sqrt()
-            parts.append(_PAINT * ((contrast + 0.003) / (picture.paint * view.contrast + 0.003)).log()[None])
+            excess = ((contrast + 0.003) / (picture.paint * view.contrast + 0.003)).log()[None]
+            parts.append(_PAINT * excess + _SUNLIT_PAINT * float(picture.light.sun) * excess.relu())
         if view.zoom >= 1 and not self._given:
             soft = min(picture.light.sky + picture.light.flash, 1.0)
             loss = _DARK_IS_LOW * (1 + soft) * self._unlike_lightness(maps, joint)

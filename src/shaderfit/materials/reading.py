@@ -14,9 +14,16 @@ from .kinds import Kind, Recogniser
 from .picture import Photo, Picture
 from .ribs import ribs_of
 from .shading import Evidence, evidence_of, height_from, mean_tilt, outward_share
+from .warmth import without_warmth
 
 # A highlight wider than that of this roughness cannot be told from the flash's fall-off.
 WIDEST_HIGHLIGHT = 0.8
+# Under this roughness a highlight is so small that it can lie in a joint, or be lost in white.
+_GLAZED = 0.3
+# From this sunniness, a hue that follows the shading may be the sun's.
+_SUNLIT = 0.9
+# A warm sun is a low one: the warmest has about half of the usual elevation.
+_LOWER = 0.75
 # Bare metal has at most this saturation, and at least this lightness. Anything else is rust or paint.
 _GREY, _BRIGHT = 0.16, 0.3
 
@@ -33,6 +40,10 @@ def read(
     even, rows = photo.color if flash is None else without_flash(photo.color, flash), photo.color.shape[1]
     blank, daylit = torch.zeros_like(even[:1]), lit and flash is None
     evidence, kind = evidence_of(even), recogniser(even) if recogniser else None
+    warmth = 0.0
+    if daylit and evidence.sunniness > _SUNLIT and not (kind and kind.form in ("polished", "metal")):
+        even, warmth = without_warmth(even)
+        evidence = evidence_of(even) if warmth else evidence
     metalness = given.get("metalness", blank + _metalness(even, kind, flash))
     ribs = ribs_of(even) if daylit and "height" not in given else None
     if not daylit:
@@ -60,7 +71,8 @@ def read(
     light = _dimmed(light, photo.color, float(roughness.mean())) if daylit else light
     if lit:
         maps = maps._replace(color=_albedo(maps, light if daylit else Light(sky=1.0, glare=0.0)))
-    paint = (ribs or evidence).paint if lit else 1.0
+        light = replace(light, warmth=warmth, elevation=light.elevation * math.exp(-_LOWER * warmth))
+    paint = (ribs or evidence).paint * (kind.paint if kind and not ribs else 1.0) if lit else 1.0
     return Picture(
         photo,
         maps,
@@ -109,6 +121,8 @@ def _metalness(color: Tensor, kind: Kind | None, flash: Flash | None) -> Tensor 
 
 def _roughness(evidence: Evidence, kind: Kind | None, flash: Flash | None, tilt: float) -> float:
     """Without a highlight it is a guess, from the kind and from whether the surface is calm somewhere."""
+    if flash is not None and flash.roughness >= WIDEST_HIGHLIGHT and kind and kind.mean_roughness < _GLAZED:
+        return kind.roughness(WIDEST_HIGHLIGHT)
     if flash is not None:
         # Slopes that the height has widen the highlight too.
         slopes = min(1.3 * tilt**2, 0.5 * flash.roughness**4)

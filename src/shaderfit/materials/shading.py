@@ -23,6 +23,8 @@ _WEDGES = 24
 _GRAINY = 0.6
 # With this share of directional shading the sun is taken to be out, and gives the second share of the light.
 SUNNY, _SUN = 0.35, 0.7
+# So it is with this share of rims on one side. Under cloud, only scans of overlapping pieces have over 0.15.
+_RIMMED = 0.18
 # Even under cloud, more of the sky lies above a wall than below it.
 _LEAST_SUN = 0.15
 # No scan has a greater mean tilt.
@@ -39,6 +41,8 @@ class Evidence:
     side: The share of the fine contrast that runs one way, as sunlight's does and grain's does not.
     towards: That way, or its opposite, in degrees from 0 to 180.
     lopsided: How much more abruptly the picture brightens one way than the other.
+    rimmed: How much more often a light rim lies on one side of a dark line than on the other. Joints hide
+        the sun from both of those, since they have a direction of their own and two abrupt sides.
     fine: The contrast in the three finest octaves, as a deviation of the log of lightness.
     calm: That of the third octave, where the picture is calmest.
     pigment: The share of the broad contrast that comes with a change of hue.
@@ -48,6 +52,7 @@ class Evidence:
     side: float
     towards: float
     lopsided: float
+    rimmed: float
     fine: float
     calm: float
     pigment: float
@@ -63,7 +68,7 @@ class Evidence:
 
     @property
     def sunniness(self) -> float:
-        return min(1.0, max(self.side / SUNNY, self.lopsided / 0.12))
+        return min(1.0, max(self.side / SUNNY, self.lopsided / 0.12, (self.rimmed / _RIMMED) ** 2))
 
     @property
     def paint(self) -> float:
@@ -73,13 +78,14 @@ class Evidence:
 
     def sunless(self) -> "Evidence":
         """Where no sun can show, most of a side is a grain."""
-        return replace(self, side=0.3 * self.side, lopsided=0.0)
+        return replace(self, side=0.3 * self.side, lopsided=0.0, rimmed=0.0)
 
     def with_relief(self, tilt: float) -> "Evidence":
         """Of a surface that has this tilt. One that is too level to cast such shading has a grain."""
         shading = min(1.0, _UNCERTAIN * tilt / (self.tilt + 1e-6))
         outward = self.outward and shading * self.outward
-        return replace(self, side=shading * self.side, lopsided=shading * self.lopsided, outward=outward)
+        side, lopsided, rimmed = (shading * each for each in (self.side, self.lopsided, self.rimmed))
+        return replace(self, side=side, lopsided=lopsided, rimmed=rimmed, outward=outward)
 
     def daylight(self) -> Light:
         sun = _LEAST_SUN + (_SUN - _LEAST_SUN) * self.sunniness**2
@@ -100,11 +106,14 @@ def evidence_of(color: Tensor) -> Evidence:
         skews.append((rise * abs(rise)).mean() / (np.mean(abs(rise) ** 2) + 1e-8))
     skew = complex(np.mean(skews))
     doubled = side * stretch / (abs(stretch) + 1e-9) + 3 * skew**2 / (abs(skew) + 1e-9)
+    fine_rims, middle_rims, broad_rims = (_rims(plane) for plane, _ in levels[:3])
+    rims = max((fine_rims + middle_rims) / 2, 0.6 * broad_rims, key=abs)
+    doubled += rims**2 / _RIMMED
     calm = np.percentile(ndimage.uniform_filter(abs(_band(levels[2][0])), 9), 20)
     broad, hues = map(_band, levels[3])
     pigment = _by_hue(broad, hues).std() / (broad.std() + 1e-4)
     towards = math.degrees(cmath.phase(doubled)) / 2 % 180
-    return Evidence(side, towards, abs(skew), fine, float(calm), float(pigment))
+    return Evidence(side, towards, abs(skew), abs(rims), fine, float(calm), float(pigment))
 
 
 def outward_share(color: Tensor, light: Light) -> float:
@@ -177,6 +186,17 @@ def _halved(planes: Array) -> Array:
 def _band(planes: Array) -> Array:
     near, far = (ndimage.gaussian_filter(planes, blur, axes=(-2, -1)) for blur in (0.5, 2.0))
     return np.asarray(near - far)
+
+
+def _rims(lightness: Array) -> complex:
+    """The mean direction from what is lighter than its surroundings to what is darker, of length 0 to 1."""
+    rows, columns = (
+        np.minimum(np.arange(length) // 2, max(length // 2 - 1, 0)) for length in lightness.shape
+    )
+    detail = lightness - ndimage.median_filter(_halved(lightness), 5)[rows[:, None], columns]
+    light, dark = (part.clip(0, max(np.quantile(part, 0.995), 0)) for part in (detail, -detail))
+    towards = ndimage.gaussian_filter(dark, 1.2, (0, 1)) - 1j * ndimage.gaussian_filter(dark, 1.2, (1, 0))
+    return complex((light * towards).mean() / ((light * abs(towards)).mean() + 1e-5))
 
 
 def _by_hue(lightness: Array, chroma: Array) -> Array:

@@ -17,7 +17,7 @@ _MEASURED, _FACTORS = 0.055, (0.85, 1.25, 1.9)
 _WIDTHS, _IN_A_PILE, _NARROWEST = (32.0, 60.0, 110.0, 190.0), (9.0, 17.0, 32.0, 60.0, 120.0), 6.0
 _UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
 _BROKEN_STONES = {"density": 1.0, "roundness": 0.25, "curl": 0.05}
-_PEBBLES = {"roundness": 0.9}
+_PEBBLES = {"roundness": 0.77}
 # In a sketch, tips pass for the corners of broken stones. So plain leaves need a leaf's colour,
 # from red to green: its blue is this share less than the greater of those.
 _LEAFY = 0.22

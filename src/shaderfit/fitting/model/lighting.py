@@ -73,6 +73,8 @@ class Light:
         exposure: A gain on sRGB values is e to a quadratic in x and y, which run from -1 to 1 with y up.
         sun, sky, flash: What each gives a level surface, in the mean over the picture.
         azimuth, elevation: Of the sun, in degrees, anticlockwise from the right.
+        warmth: The log of the sun's red over its green, and of that over its blue, beside the sky's. The two
+            together are white on a level surface.
         flash_x, flash_y: The point under the flash and the lens, which are a longer side's length away.
         glare: A factor on reflections, which a camera's exposure and tone curve change.
     """
@@ -86,6 +88,7 @@ class Light:
     flash_x: float = 0.0
     flash_y: float = 0.0
     glare: float = 1.0
+    warmth: float = 0.0
 
     @property
     def shades(self) -> bool:
@@ -149,6 +152,10 @@ class Light:
             halfway = facing * (math.cos(half := math.pi / 4 - rise / 2) - math.sin(half) * towards)
             sunlit = _sunlit(height, window.height, float(turn.detach()), math.tan(rise))
             direct = (self.sun / math.sin(rise)) * sunlit * cosine
+            if self.warmth:
+                tint = (self.warmth * height.new_tensor([1.0, 0.0, -1.0])).exp()[:, None, None]
+                white = (self.sun + self.sky) / (self.sun * tint + self.sky)
+                coloured, mirrored, direct = white * coloured, white * mirrored, white * tint * direct
             highlight = direct * _ggx(alpha, halfway) / (4 * math.sin(rise))
         if self.flash > 0:
             across, down, nearness = self._towards_flash(height, window)

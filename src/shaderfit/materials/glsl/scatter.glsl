@@ -25,7 +25,9 @@ Piece scatter(vec2 p, mat2 shape, int layers, float density, float mixed, float 
 /// No two have one outline: each is narrower or wider, more so at one end, with its sides at other angles.
         q.y = slender * (q.y + curl * s.w * (q.x * q.x - 0.4)) * (1.0 + 0.2 * r.y * s.z + 0.2 * t.x * clamp(q.x, -1.0, 1.0));
         vec3 sides = abs(q.y * (vec3(1.15, 0.55, -0.55) + 0.3 * s.xyz) + q.x * (vec3(0.0, 1.0, 1.0) + 0.25 * t.wxy) + 0.25 * t.xyz);
-        float reach = mix(max(sides.x, max(sides.y, sides.z)), length(q + 1e-4), roundness);
+/// Wear rounds its corners first, and only at the last makes an ellipse of it.
+        float reach = mix(max(sides.x, max(sides.y, sides.z)), 0.95 * sqrt(length(sides * sides + 1e-6)), min(1.3 * roundness, 1.0));
+        reach = mix(reach, length(q + 1e-4), max(4.0 * roundness - 3.0, 0.0));
         float width = part * radius / (slender * zoom), across = abs(q.y);
         reach += pointed * across * (0.3 + abs(q.x) * (0.7 + 0.5 * sign(q.x) * t.y));
 /// A leaf's veins slant from its midrib towards its tip, and each ends in a tooth.
