@@ -2,6 +2,7 @@
 
 import torch
 
+from shaderfit.fitting.losses.network import load_network, quickest_dtype
 from shaderfit.fitting.problem import Options
 from shaderfit.fitting.target import Target
 from shaderfit.materials.preparation import prepare
@@ -9,6 +10,10 @@ from shaderfit.materials.preparation import prepare
 
 def prepared(color, recogniser=None, **options):
     return prepare(Target(color, None, (color.shape[2], color.shape[1])), Options(**options), recogniser)
+
+
+def resnet():
+    return load_network(cpu := torch.device("cpu"), quickest_dtype(cpu))
 
 
 def picture_of(color, light="none"):

@@ -4,11 +4,10 @@ import math
 
 import pytest
 import torch
-from composing import blotches, grain, picture_of
+from composing import blotches, grain, picture_of, resnet
 
 from shaderfit.materials.leads import best_led
 from shaderfit.materials.model import Field, source, sums
-from shaderfit.materials.networks import networks_for
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.planes import Sheet
 from shaderfit.materials.start import Starter
@@ -50,7 +49,7 @@ def fields_of_the_start(plane):
     picture = picture_of(
         (torch.tensor([0.6, 0.4, 0.2])[:, None, None] * (1 + 0.15 * plane / plane.std())).clamp(0, 1)
     )
-    objective = Objective(picture, networks_for("perceptual", torch.device("cpu")).resnet)
+    objective = Objective(picture, resnet())
     material, gain = best_led(Starter(picture, None, 0).start().material, objective, 0)
     return {source(plane) for each in sums(material) for plane in each.terms}, gain
 

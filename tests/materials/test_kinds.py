@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from composing import blotches, grain, picture_of, prepared
+from composing import blotches, grain, picture_of, prepared, resnet
 from fit_cases import load, picture
 
 import shaderfit as sf
@@ -33,7 +33,7 @@ def looks_like(tilt=0.2, roughness=0.7, form=None, plain=False, paint=1.0):
 @pytest.fixture(scope="module")
 def networks():
     found = networks_for("auto", CPU)
-    if found.siglip is None:
+    if found.recogniser is None:
         pytest.skip(found.notes[0])
     return found
 
@@ -46,7 +46,7 @@ def test_phrases_and_pictures_meet(networks):
     pictures = [
         torch.tensor(ink)[:, None, None].where(at, 1.0) for at in shapes.values() for ink in inks.values()
     ]
-    chances = torch.stack([networks.siglip.chances(picture, phrases) for picture in pictures])
+    chances = torch.stack([networks.recogniser.siglip.chances(picture, phrases) for picture in pictures])
     assert (chances.diagonal() > 0.9).all()
 
 
@@ -127,7 +127,7 @@ def test_only_the_grey_parts_of_a_metal_are_bare():
 def test_stony_ground_starts_as_stones_with_no_cracks():
     def kinds(form):
         picture = prepared(MOTTLED, looks_like(form=form, plain=True)).picture
-        (design,) = Candidates(Objective(picture, networks_for("auto", CPU).resnet), 0).entrants(lambda: True)
+        (design,) = Candidates(Objective(picture, resnet()), 0).entrants(lambda: True)
         return design.material.substances[0].height.terms, {each.kind for each in design.material.fields}
 
     height, offered = kinds("stony")

@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from composing import blotches, picture_of
+from composing import blotches, picture_of, resnet
 
 from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.lattice import fold
 from shaderfit.materials.layouts import _few_repeats, located
 from shaderfit.materials.matching import Outlines
 from shaderfit.materials.mixing import mixed
-from shaderfit.materials.networks import networks_for
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.outlines import measure_shapes
 from shaderfit.materials.pieces import pieces_of
@@ -189,7 +188,7 @@ def test_rosettes_get_pieces_with_blades_and_pebbles_do_not(rosettes):
         spokes = ((6 * torch.atan2(Y - y, X - x) / math.pi + turn) % 1 - 0.5).abs()
         reach = torch.hypot(X - x, Y - y) / (24 * (1 - 1.7 * spokes) if rosettes else 14)
         light = torch.where(reach < 1, (0.4 + tone) * (1 - 0.6 * reach**4), light)
-    objective = Objective(photo(light), networks_for("perceptual", torch.device("cpu")).resnet)
+    objective = Objective(photo(light), resnet())
     structures = [design.material.structure for design in Candidates(objective, 0).entrants(lambda: True)]
     piles = [each.pieces for each in structures if each and each.pieces.kind == "scatter"]
     assert [bool(each.inputs.get("fan")) for each in piles] == [rosettes]

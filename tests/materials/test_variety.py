@@ -5,10 +5,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from composing import blotches, grain, picture_of
+from composing import blotches, grain, picture_of, resnet
 
 from shaderfit.materials.descent import Descent
-from shaderfit.materials.networks import networks_for
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.spread import spread, whitening
 
@@ -26,7 +25,7 @@ def halves():
     """Red and smooth on the left, grey and grainy on the right; and its near view."""
     red = torch.tensor([0.6, 0.25, 0.2])[:, None, None] + 0.1 * blotches(0, SIDE, 16)
     photo = torch.where(torch.arange(SIDE) < SIDE // 2, red, 0.5 + 0.1 * grain(SIDE)).clamp(0, 1)
-    return photo, Objective(picture_of(photo), networks_for("perceptual", torch.device("cpu")).resnet).near
+    return photo, Objective(picture_of(photo), resnet()).near
 
 
 def test_the_photographs_own_windows_differ_but_have_no_error_in_the_mean(halves):

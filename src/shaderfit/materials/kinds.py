@@ -73,12 +73,12 @@ class Kind:
 
 class Recogniser:
     def __init__(self, siglip: Siglip) -> None:
-        self._siglip, (self._rows, self._phrases) = siglip, _table()
+        self.siglip, (self._rows, self._phrases) = siglip, _table()
 
     def __call__(self, color: Tensor) -> Kind:
         """Of an evenly lit picture ``(3, H, W)``."""
         return kind_from(
-            list(zip(self._siglip.chances(color, self._phrases).tolist(), self._rows, strict=True))
+            list(zip(self.siglip.chances(color, self._phrases).tolist(), self._rows, strict=True))
         )
 
 

@@ -7,7 +7,7 @@ import torch
 from ..core.errors import ShaderfitError
 from ..fitting.losses import LOSSES, Loss, method_of
 from ..fitting.losses.network import Network, load_network, quickest_dtype
-from ..fitting.losses.siglip import Siglip, load_siglip
+from ..fitting.losses.siglip import load_siglip
 from ..fitting.losses.weights import NoWeightsError
 from .kinds import Recogniser
 
@@ -17,7 +17,6 @@ class Networks:
     """``notes`` say what the fit has to do without."""
 
     resnet: Network | None = None
-    siglip: Siglip | None = None
     recogniser: Recogniser | None = None
     notes: tuple[str, ...] = ()
 
@@ -38,7 +37,6 @@ def networks_for(loss: str | Loss, device: torch.device) -> Networks:
             raise
         return Networks(notes=(f"Composed by the texture loss, which is less faithful, because {error}.",))
     try:
-        siglip = load_siglip(device)
-        return Networks(resnet, siglip, Recogniser(siglip))
+        return Networks(resnet, Recogniser(load_siglip(device)))
     except NoWeightsError as error:
         return Networks(resnet, notes=(f"The kind of material was not recognised, because {error}.",))

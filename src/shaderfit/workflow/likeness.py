@@ -122,6 +122,6 @@ def subject_distance(networks: Networks, image: Tensor, target: Tensor, shown: T
     features = networks.resnet(halve(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
     means = (features * area_resize(shown, features.shape[3], features.shape[2])).sum((2, 3))
     pairs = [means] if means.any() else []
-    if networks.siglip is not None:
-        pairs.append(torch.stack([networks.siglip.embed(each) for each in fill_hidden(both, shown)]))
+    if networks.recogniser is not None:
+        pairs.append(torch.stack(list(map(networks.recogniser.siglip.embed, fill_hidden(both, shown)))))
     return fmean([1 - float(functional.cosine_similarity(pair[0], pair[1], 0)) for pair in pairs] or [0.0])
