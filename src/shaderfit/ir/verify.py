@@ -5,10 +5,14 @@ With ``SHADERFIT_VERIFY=1`` in the environment, as in the tests, every pass chec
 
 import os
 from collections.abc import Iterable, Sequence
+from weakref import WeakSet
 
 from .graph import Node
 from .ops import LOOKUPS, SIGNATURES, Op
 from .schedule import Schedule
+
+# Nodes are immutable, and most of them pass from one graph to the next.
+_sound: WeakSet[Node] = WeakSet()
 
 
 class MalformedGraph(Exception):
@@ -16,10 +20,11 @@ class MalformedGraph(Exception):
 
 
 def verify(outputs: Iterable[Node]) -> None:
-    schedule = Schedule(_outside_loops(outputs))
-    for node in schedule.order:
-        if fault := _fault(node):
-            raise MalformedGraph(f"{node!r} of {list(node.args[:4])} {fault}")
+    for node in Schedule(_outside_loops(outputs)).order:
+        if node not in _sound:
+            if fault := _fault(node):
+                raise MalformedGraph(f"{node!r} of {list(node.args[:4])} {fault}")
+            _sound.add(node)
 
 
 def verified(outputs: Sequence[Node]) -> tuple[Node, ...]:

@@ -1,8 +1,8 @@
 """First guesses at a shader's colours, by least squares."""
 
 import numpy as np
+import scipy
 import torch
-from scipy.stats import qmc
 from torch import Tensor
 
 from ..filters import lightness
@@ -72,7 +72,7 @@ def fit_profile(scene: Scene, x: Array, roles: Roles, rng: np.random.Generator) 
     objective, axes = Residuals(scene, scene.differences), roles.widths
     points = np.repeat(x[None], 1 + _POINTS_PER_AXIS * int(axes.sum()), 0)
     if axes.any():
-        points[1:, axes] = qmc.Halton(int(axes.sum()), seed=rng).random(len(points) - 1)
+        points[1:, axes] = scipy.stats.qmc.Halton(int(axes.sum()), seed=rng).random(len(points) - 1)
     groups = [points]
     if roles.phase.sum() == 1:
         # Nor can they tell a stripe from the gap beside it.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy.stats import qmc
+import scipy
 
 from ..model.space import Array
 from ..solvers.domain import along, best_of, spread
@@ -95,7 +95,9 @@ class PeakSearch:
         starts = [start]
         if leading.any():
             points = np.repeat(start[None], effort.starts, 0)
-            points[:, leading] = qmc.Halton(int(leading.sum()), seed=self._rng).random(len(points))
+            points[:, leading] = scipy.stats.qmc.Halton(int(leading.sum()), seed=self._rng).random(
+                len(points)
+            )
             costs = self._costs(points) @ _SUMS
             best = points[np.argsort(costs)]
             starts = (

@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from scipy import ndimage, signal
+import scipy
+from scipy import ndimage
 
 from ..filters import vertex
 from ..solvers.domain import Array
@@ -23,7 +24,7 @@ def pitches(profiles: Array, shortest: float, most: int, least: float = 0.25) ->
         covariance = np.fft.irfft(np.square(np.abs(np.fft.rfft(band, 2 * length))).sum(0))[:length]
         covariance /= length - 0.8 * np.arange(length)
         correlation = covariance / (covariance[0] + 1e-20)
-        for lag in signal.find_peaks(correlation[: int(min(2 * low + 2, 0.62 * length))], least)[0]:
+        for lag in scipy.signal.find_peaks(correlation[: int(min(2 * low + 2, 0.62 * length))], least)[0]:
             if lag >= math.floor(low):
                 peak, period = correlation[lag], lag + vertex(*correlation[lag - 1 : lag + 2])
                 found.append((peak**2 * math.sqrt(covariance[0]) * period**-0.15, float(period)))
@@ -85,7 +86,7 @@ def ruled_lines(profile: Array, shortest: float) -> tuple[Array, float]:
 def free_lines(profiles: Array, blur: float, apart: float) -> tuple[list[Array], float]:
     """The peaks of profiles ``(N, L)`` that stand out, and their mean height in deviations of the rest."""
     bands = _band(profiles, blur, 4 * blur + 3)
-    peaks = [signal.find_peaks(band, 0, distance=max(apart, 1))[0] for band in bands]
+    peaks = [scipy.signal.find_peaks(band, 0, distance=max(apart, 1))[0] for band in bands]
     heights = np.sort(np.concatenate([band[at] for band, at in zip(bands, peaks, strict=True)]))[::-1]
     if not len(heights) or not heights[0] > 0:
         return [np.zeros(0) for _ in bands], 0.0
