@@ -83,10 +83,13 @@ def _sample(images: Tensor, weight: Tensor | None, places: int) -> Tensor:
 
 
 def _sorted(values: Tensor) -> Tensor:
-    if values.is_cpu and values.dtype == torch.float32 and not under_transform():
-        # numpy's vectorised sort is six times as fast.
-        return values.gather(-1, torch.from_numpy(values.detach().numpy().argsort()))
-    return values.sort(-1).values
+    """On the CPU by numpy, which is several times as fast. Keys that end in the index keep ties in order."""
+    if not values.is_cpu or values.dtype != torch.float32 or under_transform():
+        return values.sort(stable=True).values
+    bits = (values.detach() + 0.0).view(torch.int32)
+    keys = (bits ^ (bits >> 31 & 0x7FFFFFFF)).long() << 32 | torch.arange(values.shape[-1], device="cpu")
+    keys.numpy().sort()
+    return values.gather(-1, keys & 0xFFFFFFFF)
 
 
 def _quantiles(values: Tensor) -> Tensor:
