@@ -5,7 +5,7 @@ import torch
 from composing import blotches, picture_of
 
 from shaderfit.fitting.model.lighting import Maps
-from shaderfit.materials import library
+from shaderfit.materials import finishing, library, writer
 from shaderfit.materials.joints import Joints
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.model import Material, Substance, source, sums
@@ -113,6 +113,16 @@ def test_pieces_that_are_cut_twice_do_not_depend_on_rounding(name):
     )
     assert single[0].std() > 0.4
     assert (single - double).abs().quantile(0.99) < 1e-5
+
+
+def test_a_shader_that_is_too_long_loses_its_faintest_terms(monkeypatch):
+    picture, _ = ground(GREY)
+    design = Starter(picture, None, 0).start(sketch=True)
+    whole = finishing.finished(design.material, picture, design)
+    monkeypatch.setattr(finishing, "LONGEST", limit := len(writer.write(whole)) - 30)
+    short = finishing.finished(design.material, picture, design)
+    before, after = (mixed(each, picture.sheet(0)).maps.color for each in (whole, short))
+    assert len(writer.write(short)) < limit and (before - after).std() < 0.25 * before.std()
 
 
 def test_a_material_with_no_planes_left_is_its_colour():

@@ -11,6 +11,7 @@ import torch
 from ..core.channels import DEPTH
 from ..fitting.filters import halve
 from ..fitting.model.lighting import slopes
+from . import writer
 from .design import Design
 from .grain import grained
 from .mixing import Mixed, basis, lay_bevels, lay_corners, mixed
@@ -31,7 +32,9 @@ _HALF_RANGE = 0.33
 # Where no map says, what is dark is rougher by this share, since hollows hold dust.
 _DUST = 0.3
 _MOST_CONTROLS = 25
-_NEGLIGIBLE = 0.012
+# A term under the first of these shares of its sum's largest is lost in the rounding. Pruning only estimates
+# the shader's length, so the others are tried in turn while that is over ``LONGEST`` bytes.
+_NEGLIGIBLE, LONGEST = (0.012, 0.06, 0.12, 0.2, 0.3), 25_000
 # Less than this, in colour or as a share of the surface, does not show.
 _UNSEEN = 0.004
 # A mask at this level takes a fiftieth of each pixel.
@@ -56,9 +59,13 @@ def finished(material: Material, picture: Picture, design: Design) -> Material:
     substances = tuple(
         replace(each, name=name) for each, name in zip(material.substances, names, strict=True)
     )
-    material = with_sums(replace(material, substances=substances), lambda each, _: _ordered(each, deviations))
-    material = grained(material, picture, design.octaves, design.regions)
-    return replace(material, folded=tuple(_folded(material, drawn, shares)))
+    named = replace(material, substances=substances)
+    for least in _NEGLIGIBLE:
+        material = grained(_ordered(named, deviations, least), picture, design.octaves, design.regions)
+        material = replace(material, folded=tuple(_folded(material, drawn, shares)))
+        if len(writer.write(material)) < LONGEST:
+            break
+    return material
 
 
 def _without_idle_marks(material: Material) -> Material:
@@ -72,15 +79,16 @@ def _without_idle_marks(material: Material) -> Material:
     )
 
 
-def _ordered(each: Sum, deviations: Mapping[str, float]) -> Sum:
-    """The largest term first, since it says most about the sum, and none that is lost in its rounding."""
-    sizes = {plane: abs(weight) * deviations[plane] for plane, weight in each.terms.items()}
-    kept = [
-        plane for plane, size in sizes.items() if size > _NEGLIGIBLE * max(sizes.values()) or plane in BEVELS
-    ]
-    return Sum(
-        {plane: each.terms[plane] for plane in sorted(kept, key=lambda plane: -sizes[plane])}, each.constant
-    )
+def _ordered(material: Material, deviations: Mapping[str, float], least: float) -> Material:
+    """Each sum's largest term first, since it says most, and none that is under that share of it."""
+
+    def ordered(each: Sum, _: Step) -> Sum:
+        sizes = {plane: abs(weight) * deviations[plane] for plane, weight in each.terms.items()}
+        kept = [plane for plane in sizes if sizes[plane] > least * max(sizes.values()) or plane in BEVELS]
+        kept.sort(key=lambda plane: -sizes[plane])
+        return Sum({plane: each.terms[plane] for plane in kept}, each.constant)
+
+    return with_sums(material, ordered)
 
 
 def _matched(material: Material, picture: Picture) -> Material:
