@@ -72,7 +72,7 @@ def test_a_suns_warmth_is_found_and_taken_out(warmth):
     found = prepared(photo)
     light = found.picture.light
     assert light.warmth == pytest.approx(warmth, abs=0.2)
-    assert ("warmer than the sky" in next(findings(found, light, True))) == bool(warmth)
+    assert ("a low, warm sun" in next(findings(found, light, True))) == bool(warmth)
     if warmth:
         before, after = ((redness(image) - redness(white)).std() for image in (photo, found.picture.even))
         assert after < 0.5 * before and light.elevation < 35

@@ -50,6 +50,7 @@ def test_a_stone_is_painted_with_neither_its_shading_nor_its_neighbours_patterns
     assert {"tones.x", "n7.x", "n1.x"} <= planes and not {"form.x", "form.y", "form.w"} & planes
     crossing = {"n4", "cracks2", "pebbles", "twigs", "streaks3"}
     assert not crossing & set(map(source, planes))
+    assert heap.material.ground.terms and not crossing & set(map(source, heap.material.ground.terms))
     # The ground between them may have any pattern.
     assert "pebbles.x" in heap.material.structure.joint.tone.terms
 

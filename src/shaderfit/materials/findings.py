@@ -17,8 +17,8 @@ def findings(prepared: Prepared, light: Light, colored: bool) -> Iterator[str]:
     if light.flash:
         yield f"Light: a flash{uneven}."
     elif sunny:
-        warm = ", warmer than the sky," * (light.warmth > 0)
-        yield f"Light: {light.sun:.0%} from the {side}{warm} and the rest from the sky{uneven}."
+        warm = " a low, warm sun at" * (light.warmth > 0)
+        yield f"Light: {light.sun:.0%} from{warm} the {side} and the rest from the sky{uneven}."
     elif light.shades:
         yield f"Light: soft, mostly from the sky{uneven}."
     if picture.kind is not None and picture.kind.name:

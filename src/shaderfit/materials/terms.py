@@ -129,6 +129,6 @@ def _piecewise(material: Material) -> Material:
     def kept(each: Sum, step: Step) -> Sum:
         return each.without(within if foliage and step.unit == "outline" else crossing)
 
-    # Stones in a wall are stiff, and do not bend with the ground.
-    ground = material.ground.without(crossing) if material.structure.is_masonry else material.ground
+    # Stones are stiff, and do not bend with the ground.
+    ground = material.ground.without(crossing) if heap or material.structure.is_masonry else material.ground
     return replace(material, substances=with_sums(material.substances, kept), ground=ground)
