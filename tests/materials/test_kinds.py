@@ -60,8 +60,14 @@ def test_polished_stone_is_level_and_glossy_though_it_has_the_contrast_of_gravel
 
 
 def test_a_doubtful_kind_leaves_the_tilt_and_the_roughness_to_the_shading():
-    marble = {"kind": "marble", "tilt": "0.005", "roughness": "0.1", "form": "polished", "pieces": "no"}
-    marble["paint"] = "1"
+    marble = {
+        "kind": "marble",
+        "tilt": "0.005",
+        "roughness": "0.1",
+        "paint": "1",
+        "form": "polished",
+        "pieces": "no",
+    }
     paper = marble | {"kind": "paper", "tilt": "0.05", "roughness": "0.5", "form": ""}
     sure, unsure = (kind_from([(chance, marble), *[((1 - chance) / 8, paper)] * 8]) for chance in (0.9, 0.6))
     assert sure.name == "marble" and sure.tilt(0.3) < 0.005 and sure.roughness(0.7) == pytest.approx(0.1)

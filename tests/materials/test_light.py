@@ -36,15 +36,19 @@ def clay(tilt=0.25, roughness=0.8, color=CLAY):
     )
 
 
+def wall():
+    height = torch.zeros(1, 256, 256)
+    height[..., 120:136] = 6 / 256
+    return Maps(torch.full((3, 256, 256), 0.5), height, torch.ones_like(height), torch.zeros_like(height))
+
+
 @pytest.fixture(scope="module")
 def sunlit():
     return sf.fit("material", Light(sun=0.7, sky=0.3, azimuth=135.0).photograph(clay()).clamp(0, 1))
 
 
 def test_a_wall_casts_its_shadow_away_from_the_sun_and_darkens_its_foot():
-    height = torch.zeros(1, 256, 256)
-    height[..., 120:136] = 6 / 256
-    maps = Maps(torch.full((3, 256, 256), 0.5), height, torch.ones_like(height), torch.zeros_like(height))
+    maps = wall()
     row = Light(sun=1.0, azimuth=0.0, glare=0.0).photograph(maps)[0, 128]
     assert row[117] < 0.1 and row[[100, 128, 139]].tolist() == pytest.approx([0.5] * 3, abs=0.01)
     row = Light(sky=1.0, glare=0.0).photograph(maps)[0, 128]
@@ -52,9 +56,7 @@ def test_a_wall_casts_its_shadow_away_from_the_sun_and_darkens_its_foot():
 
 
 def test_a_warm_sun_leaves_a_level_surface_its_colour_and_makes_shadows_blue():
-    height = torch.zeros(1, 256, 256)
-    height[..., 120:136] = 6 / 256
-    maps = Maps(torch.full((3, 256, 256), 0.5), height, torch.ones_like(height), torch.zeros_like(height))
+    maps = wall()
     row = Light(sun=0.7, sky=0.3, azimuth=0.0, glare=0.0, warmth=0.6).photograph(maps)[:, 128]
     assert row[:, 60].tolist() == pytest.approx([0.5] * 3, abs=0.01)
     assert row[2, 117] > 1.3 * row[0, 117]

@@ -126,16 +126,14 @@ def _polished(material: Material) -> Material:
     """With level faces. A mirror shows the least slope, and so does a normal map, in which 0 is 127.5."""
     structure = material.structure
     ground = material.ground + (Sum() if structure is None else structure.relief)
-    substances = tuple(
-        replace(each, level=each.level and each.level + ground * each.follows, follows=0.0)
-        for each in material.substances
-    )
-    level = _heightened(replace(material, substances=substances), 0.0)
-    if structure is None or structure.joint is None:
-        return level
-    assert level.structure is not None and level.structure.joint is not None
-    joint = replace(level.structure.joint, rise=structure.joint.rise)
-    return replace(level, structure=replace(level.structure, joint=joint))
+
+    def in_place(flat: Substance, before: Substance) -> Substance:
+        if structure is not None and before is structure.joint:
+            return replace(flat, rise=before.rise)
+        return replace(flat, level=before.level and before.level + ground * before.follows, follows=0.0)
+
+    level = _heightened(material, 0.0)
+    return level.with_substances(list(map(in_place, level.all_substances(), material.all_substances())))
 
 
 def _heightened(material: Material, gain: float) -> Material:

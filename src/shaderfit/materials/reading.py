@@ -69,10 +69,11 @@ def read(
     roughness = given.get("roughness", blank + _roughness(evidence, kind, flash, tilt))
     maps = Maps(even, height, roughness, metalness)
     light = _dimmed(light, photo.color, float(roughness.mean())) if daylit else light
+    paint = 1.0
     if lit:
         maps = maps._replace(color=_albedo(maps, light if daylit else Light(sky=1.0, glare=0.0)))
         light = replace(light, warmth=warmth, elevation=light.elevation * math.exp(-_LOWER * warmth))
-    paint = (ribs or evidence).paint * (kind.paint if kind and not ribs else 1.0) if lit else 1.0
+        paint = ribs.paint if ribs else evidence.paint * (kind.paint if kind else 1.0)
     return Picture(
         photo,
         maps,
@@ -121,11 +122,11 @@ def _metalness(color: Tensor, kind: Kind | None, flash: Flash | None) -> Tensor 
 
 def _roughness(evidence: Evidence, kind: Kind | None, flash: Flash | None, tilt: float) -> float:
     """Without a highlight it is a guess, from the kind and from whether the surface is calm somewhere."""
-    if flash is not None and flash.roughness >= WIDEST_HIGHLIGHT and kind and kind.mean_roughness < _GLAZED:
+    if flash is None:
+        evident = min(max(0.98 + 0.085 * math.log(evidence.calm + 0.001), 0.45), 0.75)
+        return evident if kind is None else kind.roughness(evident)
+    if flash.roughness >= WIDEST_HIGHLIGHT and kind and kind.mean_roughness < _GLAZED:
         return kind.roughness(WIDEST_HIGHLIGHT)
-    if flash is not None:
-        # Slopes that the height has widen the highlight too.
-        slopes = min(1.3 * tilt**2, 0.5 * flash.roughness**4)
-        return min(float((flash.roughness**4 - slopes) ** 0.25), WIDEST_HIGHLIGHT)
-    evident = min(max(0.98 + 0.085 * math.log(evidence.calm + 0.001), 0.45), 0.75)
-    return evident if kind is None else kind.roughness(evident)
+    # Slopes that the height has widen the highlight too.
+    slopes = min(1.3 * tilt**2, 0.5 * flash.roughness**4)
+    return min(float((flash.roughness**4 - slopes) ** 0.25), WIDEST_HIGHLIGHT)
