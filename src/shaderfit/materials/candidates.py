@@ -15,7 +15,8 @@ from .objective import Objective
 from .pieces import pieces_of, takes_turns
 from .start import Starter
 from .stones import Guess, Stones
-from .structures import Layout
+from .structures import LOOSE, Layout
+from .studs import studs_of
 
 # With this much evidence for a layout, the picture is not also tried as plain matter or loose stones.
 # Less is enough where the network sees stonework.
@@ -34,8 +35,10 @@ _JOINTED = 0.8
 _RESIZINGS = 1.35, 1 / 1.35
 # The factor on the score of rosettes, whose notches also pass for cracks. True ones win by more.
 _RARE = 1.2
-# That of stones which fit together, whose ragged joints also pass for the crevices in a heap or in bark.
+# That of stones which lie side by side, whose joints also pass for the crevices in a pile or in bark.
 _RAGGED = 1.15
+# A kind as rugged as this is rock, whose ledges would pass for a pile of flakes.
+_SOLID = 0.7
 # Pieces that leave this share of the ground bare need other colours than those that cover it.
 _SPARSE = 0.25
 
@@ -64,6 +67,9 @@ class Candidates:
             self._layouts = [
                 layout for layout in rivals if not any(_repeats(layout, of, objective) for of in rivals)
             ]
+        # Studs that lie two ways also pass for a parquet.
+        studded = [layout for layout in found if studs_of(layout.straightened or self._picture, layout)]
+        self._layouts = [*studded[:1]] or self._layouts
         self._first = self._starter(self._layouts[0])
 
     def sketch(self) -> Design:
@@ -110,7 +116,7 @@ class Candidates:
         best = [
             (loss, each)
             for loss, each in best
-            if loss < bare * (_NEAR_PLAIN if each.kind == "pile" else _JOINTED)
+            if loss < bare * (_NEAR_PLAIN if each.kind in LOOSE else _JOINTED)
         ]
         for loss, guess in best[:2]:
             if loss < _NEAR * best[0][0] and has_time():
@@ -124,7 +130,8 @@ class Candidates:
         """Level joints also pass for the ledges of a rock, so rubble needs some sign of a wall."""
         objective = self._objective
         coursed = objective.is_stonework or any(each and each.kind == "courses" for each in self._layouts)
-        return ["pile"] * (not objective.is_wall) + ["stones"] + ["rubble"] * coursed
+        solid = objective.is_wall or (self._picture.rugged > _SOLID and self._picture.form != "stony")
+        return ["pile"] * (not solid) + ["cobbles", "stones"] + ["rubble"] * coursed
 
     def _starter(self, layout: Layout | None, like: Starter | None = None) -> Starter:
         picture = self._picture if layout is None else layout.straightened or self._picture
@@ -150,7 +157,7 @@ class _Sketches:
         best = []
         for kind in kinds:
             scored = self._scored(self.stones.sizes(kind))
-            hopeless = bare * (_HOPELESS_PILE if kind == "pile" else _HOPELESS)
+            hopeless = bare * (_HOPELESS_PILE if kind in LOOSE else _HOPELESS)
             if any(loss < hopeless for loss, _ in scored):
                 scored += self._scored(self.stones.variants(min(scored, key=itemgetter(0))[1]))
                 best.append(min(scored, key=itemgetter(0)))

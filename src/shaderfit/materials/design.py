@@ -12,8 +12,8 @@ from .planes import BEVELS
 from .priors import Relief
 from .unknowns import Units
 
-# Where no map shows it, training keeps at least this share of the pieces' first relief.
-_KEPT = 0.7
+# Where no map shows it, training keeps at least this share of the first relief.
+KEPT = 0.7
 # With their bevels, joints lie about this many times as deep as their own substance does.
 _DEPTH_IN_RISES = 2.3
 # In scans, their albedo is up to this much paler beside the faces' than a photograph shows.
@@ -29,6 +29,7 @@ class Design:
     relief: What its slopes are held near.
     floors: The least relief that the pieces keep, with the least depth of their joints as its constant.
     joints: What else holds them, if they have any and no map shows it.
+    crags: The least hills and ledges that the ground keeps.
     octaves: The noises of every size.
     """
 
@@ -41,6 +42,7 @@ class Design:
     relief: Relief
     floors: Sum
     joints: Joints | None
+    crags: Sum
     octaves: tuple[Field, ...]
 
     @property
@@ -49,11 +51,13 @@ class Design:
         return self.pieces is not None and self.pieces.layout.located
 
 
-def floors_of(material: Material, picture: Picture) -> Sum:
+def floors_of(material: Material, picture: Picture, pieces: Pieces | None) -> Sum:
     """Under soft light, paint would otherwise take the place of the pieces' relief."""
     structure = material.structure
-    if structure is None or structure.joint is None or "height" in picture.given:
+    if structure is None or pieces is None or "height" in picture.given:
         return Sum()
+    if structure.joint is None:
+        return pieces.studs * KEPT
     planes = [
         *structure.bulge.terms,
         *["form.w"] * (not structure.is_jointed),
@@ -61,7 +65,7 @@ def floors_of(material: Material, picture: Picture) -> Sum:
     ]
     # A bevel that starts level may fall towards the joints, but not rise.
     kept = {plane: structure.relief.terms.get(plane, 0.0) or -1e-9 for plane in planes}
-    return Sum(kept, structure.joint.rise) * _KEPT
+    return Sum(kept, structure.joint.rise) * KEPT
 
 
 def joints_of(floors: Sum, picture: Picture, pieces: Pieces | None) -> Joints | None:
@@ -95,5 +99,7 @@ def unit_sizes(picture: Picture, pieces: Pieces | None) -> dict[str, float]:
         # A board's edges stay crisp, and nearly straight.
         sawn = pieces.layout.is_boarded and "height" not in picture.given
         sizes |= {"joint": joint, "chipping": 0.12 if sawn else 0.4}
+        # A substance that sank into the studs would darken their rims, and undo them.
+        sizes |= {"step": 0.2 * slope} if pieces.studs.terms else {}
         sizes |= {} if sawn else {"softness": joint, "relative": 1.0}
     return sizes

@@ -53,7 +53,7 @@ def nearest_octave(size: float) -> int:
 
 
 class Catalogue:
-    """Noise, streaks, rings, ripples, locks, swirls, veins, cracks and litter.
+    """Noise, streaks, rings, ripples, locks, swirls, veins, cracks, litter and ledges.
 
     Args:
         rows: The picture's height in pixels.
@@ -62,7 +62,7 @@ class Catalogue:
         zoom: How much finer than the working size the photograph is read.
 
     Attributes:
-        crosswise: The names of the fields that run across the picture's grain, if it has one.
+        unseen: The names of the fields that run across the picture's grain, or any way if it has none.
     """
 
     def __init__(
@@ -73,7 +73,6 @@ class Catalogue:
         self._roundness = float(np.divide(*np.linalg.eigvalsh(grain.lean(6.0))))
         self.is_grained = self._roundness < _GRAINED or grain.swing > _SWINGING
         self.fields: list[Field] = []
-        self.crosswise = {f"streaks{i}" for i, each in enumerate(_STREAKS, 1) if each[2] and self.is_grained}
         for index, spacing in enumerate(OCTAVES, 1):
             self._add(
                 f"n{index}",
@@ -87,6 +86,9 @@ class Catalogue:
             self._add("flow", "noise", _FLOW, {"shape": self.shape(_FLOW, 0)}, at="p")
         self._along_grain()
         self._flowing()
+        self.unseen = {each.name for each in self.fields[len(self.octaves) :]}
+        if self.is_grained:
+            self.unseen = {f"streaks{index}" for index, each in enumerate(_STREAKS, 1) if each[2]}
         self._swirls()
         self._veins()
         for index, size in enumerate(_CRACKS, 1):
@@ -104,6 +106,8 @@ class Catalogue:
                 {"shape": self._stretched(1.8 / zoom, 24 / zoom, self._angle)},
                 self._flow(),
             )
+        level = {f"n{octave + 2}.yz": 0.5**octave for octave in range(5)}
+        self._add("ledges", "ledges", OCTAVES[1] / 2, {"size": OCTAVES[1] / rows, "width": 0.13}, level, "")
 
     def litter(
         self, name: str, spacing: float, stretch: float, inputs: Mapping[str, Any], index: int, salt: int

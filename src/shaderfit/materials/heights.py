@@ -30,12 +30,14 @@ _DARK_IS_LOW = 0.6
 _SMALLEST = 0.15
 # In scans, faces that seem gentler than this tilt were made smooth, and have down to this share of it.
 _RUGGED, _DRESSED = 0.2, 0.45
-# A board's grain is mostly colour, so it has this share.
+# A board's grain and a sheet's stains are mostly colour, so they have this share.
 _PLANED = 0.35
+# On level ground, this share of what seems broader than the grain is paint.
+_GRANULAR = 0.9
 
 
 def heights_of(picture: Picture, pieces: Pieces | None, split: Splitter) -> "Heights":
-    laid = pieces is not None and pieces.joints is not None and pieces.layout.located
+    laid = pieces is not None and (pieces.joints is not None or pieces.studs.terms) and pieces.layout.located
     if pieces is None or not laid or "height" in picture.given:
         return Heights(picture, pieces, split)
     faces = inner(1.0 * pieces.faces)
@@ -50,6 +52,11 @@ class Heights:
     def __init__(self, picture: Picture, pieces: Pieces | None, split: Splitter) -> None:
         self._picture, self._pieces, self._split = picture, pieces, split
         self._given, self._located = "height" in picture.given, pieces is not None and pieces.layout.located
+        self._height, self._tilt = picture.maps.height, picture.tilt
+        if pieces is None and picture.rugged < 0:
+            broad = functional.avg_pool2d(self._height, 5, 1, 2, count_include_pad=False)
+            self._height = self._height + _GRANULAR * picture.rugged * broad
+            self._tilt = float(mean_tilt(self._height * picture.rows))
 
     def sums(self, noises: Noises, tone: Tensor) -> tuple[Sum, Sum, Sum]:
         """The pieces' relief, the ground, and the substances' own bumps. ``tone`` is the albedo's."""
@@ -63,6 +70,8 @@ class Heights:
         if pieces is not None and pieces.joints is not None and not (self._given and self._located):
             # Joints lie low whatever their colour, which shading alone may take the wrong way.
             relief = relief.without(BEVELS) + guessed_relief(self._picture, pieces)
+        if pieces is not None and pieces.studs.terms:
+            relief = pieces.studs
         return relief, noises.sized(noise, _BROAD, math.inf), noises.sized(noise, 0.0, _BROAD)
 
     def tilted(self, material: Material, close: Sheet) -> Material:
@@ -75,20 +84,20 @@ class Heights:
         fixed, whole = (mixed(scaled(gain), close).maps.height * picture.rows for gain in (0.0, 1.0))
         # Dark joints raise the estimate, though the faces between them may be smooth.
         gains = [gain for gain in _GAINS if gain < 1 or not self._located or self._given]
-        return scaled(min(gains, key=lambda g: abs(float(mean_tilt(fixed.lerp(whole, g))) - picture.tilt)))
+        return scaled(min(gains, key=lambda g: abs(float(mean_tilt(fixed.lerp(whole, g))) - self._tilt)))
 
     def held(self, material: Material, close: Sheet, grained: bool) -> Relief:
         """The picture's estimate knows nothing of pieces: lines raise it, and round stones hardly do."""
-        picture, height, structure = self._picture, self._picture.maps.height, material.structure
+        picture, height, structure = self._picture, self._height, material.structure
         if self._given or (structure is None and not grained):
             return Relief(height)
         if structure is None:
             # A grain is easily taken for the sun's side, and the estimate then has none.
-            return Relief(height, height_from(picture.even, Light(), picture.tilt) / picture.rows)
+            return Relief(height, height_from(picture.even, Light(), self._tilt) / picture.rows)
         return Relief(height / _DOUBTED**self._located, height * _DOUBTED ** bool(structure.bulge.terms))
 
     def _parts(self) -> Parts:
-        return self._split(100 * self._picture.maps.height[0], self._picture.shown)
+        return self._split(100 * self._height[0], self._picture.shown)
 
 
 class _FaceHeights(Heights):
@@ -100,18 +109,19 @@ class _FaceHeights(Heights):
         color = color.clamp(0, 1)
         share = min(evidence_of(color).tilt / (picture.evident_tilt + 1e-4), 1.0)
         tilt = share * picture.shaded_tilt
-        tilt *= _PLANED if pieces.layout.is_boarded else min(max(tilt / _RUGGED, _DRESSED), 1.0)
-        self._height = height_from(color, picture.light, min(tilt, share * picture.tilt)) / picture.rows
+        level = pieces.layout.is_boarded or pieces.studs.terms
+        tilt *= _PLANED if level else min(max(tilt / _RUGGED, _DRESSED), 1.0)
+        self._on_faces = height_from(color, picture.light, min(tilt, share * picture.tilt)) / picture.rows
 
     def tilted(self, material: Material, close: Sheet) -> Material:
         return material
 
     def held(self, material: Material, close: Sheet, grained: bool) -> Relief:
         start = mixed(material, close)
-        return Relief(self._height, start.maps.height, start.joint)
+        return Relief(self._on_faces, start.maps.height, start.joint)
 
     def _parts(self) -> Parts:
-        parts = replace(super()._parts(), rest=100 * self._height[0])
+        parts = replace(super()._parts(), rest=100 * self._on_faces[0])
         # Without the sun, what follows the pieces in the estimate is their paint, and their joints' fringes.
         return parts if self._picture.is_sunny else replace(parts, follows=NOTHING)
 

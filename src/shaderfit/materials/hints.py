@@ -49,7 +49,7 @@ class Hints:
         seed: int,
     ) -> None:
         first = _GRAIN_HINTS * grained if pieces is None else _PIECE_HINTS
-        piled = pieces is not None and pieces.layout.kind == "pile"
+        piled = pieces is not None and pieces.layout.is_loose
         others = _PILE_HINTS if piled else _STONY_HINTS if picture.form == "stony" else _HINTS
         self._hints = itertools.cycle(first + others)
         self._varying = {name: size for name, size in deviations.items() if size > _STILL}

@@ -2,9 +2,9 @@
 
 One photograph cannot tell polished marble from rough rock by its shading, but a network knows them apart.
 For each kind, kinds.csv has a typical mean tilt in radians, a typical roughness, a factor on the share of
-its picture's contrast that is paint, its form if that is one of those that are treated apart, and "no" if it
-is never made of loose pieces. All are model-labelled. Terrazzo and granite are left out, since fine gravel
-passes for them.
+its picture's contrast that is paint, how rugged it is, its form if that is one of those that are treated
+apart, and "no" if it is never made of loose pieces. All are model-labelled. Terrazzo and granite are left
+out, since fine gravel passes for them.
 """
 
 import csv
@@ -31,6 +31,8 @@ _PAINT = 0.08
 _MOST = 2.0
 # The tilt of polished stone, however bold its pattern is.
 _POLISHED = 0.003
+# Unlike kinds always have some chance, so a mean ruggedness as far as this from 0 counts in full.
+_MIXED = 0.65
 # The chance from which a picture has each form. Rock that is taken for marble loses all its relief.
 _FORMS = {"polished": 0.7, "stony": 0.5, "metal": 0.5}
 # Those from which it has no loose pieces, and from which its kind is named.
@@ -46,6 +48,7 @@ class Kind:
     Attributes:
         name: That of the likeliest, if it is likely.
         paint: A factor on the albedo's contrast. Sand has one colour, and the rest is shading.
+        rugged: From -1, where all the relief is a fine grain on level ground, to 1 for hills and ledges.
         form: ``"polished"`` stone, ``"stony"`` ground or bare ``"metal"``, if it is likely to be that.
         is_plain: Whether it is surely not made of loose stones or leaves.
         trust: From 0, where many kinds are as likely, to 1.
@@ -55,6 +58,7 @@ class Kind:
     log_tilt: float
     mean_roughness: float
     paint: float
+    rugged: float
     form: str | None
     is_plain: bool
     trust: float
@@ -98,6 +102,7 @@ def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
         fmean([math.log(float(row["tilt"]) + _LEVEL) for row in rows], weights),
         fmean([float(row["roughness"]) for row in rows], weights),
         math.exp(_PAINT + fmean([math.log(float(row["paint"])) for row in rows], weights)),
+        min(max(fmean([float(row["rugged"]) for row in rows], weights) / _MIXED, -1.0), 1.0),
         form,
         share("pieces", "no") > _PLAIN,
         min(max((sum(weights[:2]) - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0),

@@ -19,8 +19,9 @@ Number = Any
 CHANNELS = "xyzw"
 # The position that starts anew in each piece.
 GRAIN = "piece.grain"
-# The relief of a loose stone and of one in a wall, as shares of its width.
+# The relief of a stone in a pile, in a wall and among cobbles, as shares of its width.
 _HEAPED, _SPLIT = {"form.x": 0.22, "form.z": 0.1}, {"form.z": 0.22, "tones.z": 0.05, "bevel.y": -0.11}
+_COBBLED = {"form.z": 0.08, "tones.z": 0.03, "bevel.y": -0.06, "bevel.z": -0.25}
 
 
 @dataclass(frozen=True)
@@ -186,8 +187,13 @@ class Structure:
 
     @property
     def is_heap(self) -> bool:
-        """Whether it is a pile of stones, which bulge."""
-        return self.pieces.kind == "scatter" and not self.is_foliage
+        """Whether it is of loose stones, which bulge: in a pile, or side by side."""
+        return self.is_cobbled or (self.pieces.kind == "scatter" and not self.is_foliage)
+
+    @property
+    def is_cobbled(self) -> bool:
+        """Whether its pieces are worn stones that touch or lie apart."""
+        return "worn" in self.pieces.inputs
 
     @property
     def is_foliage(self) -> bool:
@@ -202,7 +208,8 @@ class Structure:
     @property
     def bulge(self) -> Sum:
         """The dome and the facets that its stones have, however little of them soft light shows."""
-        return Sum(_HEAPED if self.is_heap else _SPLIT if self.is_masonry else {}) * (100 * self.width)
+        shapes = _COBBLED if self.is_cobbled else _HEAPED if self.is_heap else _SPLIT
+        return Sum(shapes if self.is_heap or self.is_masonry else {}) * (100 * self.width)
 
     @property
     def is_jointed(self) -> bool:

@@ -21,8 +21,8 @@ _HUES = (
 _FORMS = {
     **dict.fromkeys(("streaks", "fibres", "swell", "strands", "locks"), "streaks"),
     **dict.fromkeys(("veins", "creases"), "veins"),
-    **dict.fromkeys(("cracks.x", "furrows.x"), "cracks"),
-    **dict.fromkeys(("cracks", "furrows"), "flakes"),
+    **dict.fromkeys(("cracks.x", "furrows.x", "ledges.z"), "cracks"),
+    **dict.fromkeys(("cracks", "furrows", "ledges"), "flakes"),
     **dict.fromkeys(("grit", "sand", "chips"), "specks"),
     **dict.fromkeys(("stones", "pebbles", "bits"), "chips"),
     **dict.fromkeys(("stalks", "twigs", "needles", "sticks"), "strands"),

@@ -92,6 +92,11 @@ class Picture:
         return None if self.kind is None else self.kind.form
 
     @property
+    def rugged(self) -> float:
+        """That of its kind, where neither a map nor ribs show the relief."""
+        return 0.0 if self.kind is None or self.ribbed or "height" in self.given else self.kind.rugged
+
+    @property
     def is_sunny(self) -> bool:
         """Whether there is enough sun to show the shape that all pieces have."""
         return bool(self.light.sun > 0.3)

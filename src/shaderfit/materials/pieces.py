@@ -14,6 +14,7 @@ from .motif import find_motifs
 from .picture import Picture
 from .planes import motif_level
 from .structures import Layout
+from .studs import studs_of
 
 # Joints get a width, and are no motif, if the distance to them explains this share of what repeats, which is
 # taken to be at least the second share of the picture's variance.
@@ -41,18 +42,25 @@ class Pieces:
     """Attributes:
     structure: With its joints' width and its motifs, but not yet their substance.
     joints, faces: ``(H, W)``, the picture's pixels that show each. ``joints`` is ``None`` if it has none.
+    studs: Their relief, if the pieces are studs on a sheet.
     """
 
     layout: Layout
     structure: Structure
     joints: Tensor | None
     faces: Tensor
+    studs: Sum = NOTHING
 
 
 def pieces_of(picture: Picture, layout: Layout) -> Pieces:
-    width, joints, faces, motifs = (_measured if layout.located else _guessed)(picture, layout)
+    studs = studs_of(picture, layout)
+    if studs is None:
+        width, joints, faces, motifs = (_measured if layout.located else _guessed)(picture, layout)
+    else:
+        width, joints, faces = 1.0, None, picture.shown & studs.level
+        motifs = _motifs(layout, (0.2 + 0.6 * studs.cover).expand(3, -1, -1), picture.shown, alone=True)
     size = layout.structure.pieces.size * picture.rows
-    rim, ragged = min(1.2 / size + 1 / 80, 0.2), not layout.located and layout.kind != "pile"
+    rim, ragged = min(1.2 / size + 1 / 80, 0.2), not (layout.located or layout.is_loose)
     structure = replace(
         layout.structure,
         joint_width=min(width / size, 0.6),
@@ -61,7 +69,8 @@ def pieces_of(picture: Picture, layout: Layout) -> Pieces:
         bevel_widths=(rim, max(0.1, 2 * rim), max(0.3, 4 * rim)),
         motifs=tuple(replace(motif, name=f"motif{index}") for index, motif in enumerate(motifs, 1)),
     )
-    return Pieces(layout, structure, joints, faces)
+    raised = Sum({"motif1.y": 100 * studs.height / picture.rows}) if studs and motifs else NOTHING
+    return Pieces(layout, structure, joints, faces, raised)
 
 
 def _uneven(size: float) -> Sum:
@@ -72,7 +81,7 @@ def _uneven(size: float) -> Sum:
 
 def _bare_share(picture: Picture, layout: Layout) -> float:
     """How much of the ground shows between loose pieces."""
-    if layout.kind != "pile":
+    if not layout.is_loose:
         return 0.0
     pieces = replace(layout.structure.field(), warp={})
     return float(picture.sparse_sheet(64).call(pieces, part=0)[2].mean())
@@ -84,21 +93,17 @@ def _guessed(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, Te
     share = _MORTAR if layout.wide_joints else max(0.1, min(_bare_share(picture, layout), 0.7))
     ends = torch.tensor([share, share + 0.04], device="cpu")
     low, high = lightness[picture.shown][::5].cpu().quantile(ends).tolist()
-    width = 1.0 if layout.kind == "pile" else 1.5 + layout.size[1] / (9 if layout.wide_joints else 30)
+    width = 1.0 if layout.is_loose else 1.5 + layout.size[1] / (9 if layout.wide_joints else 30)
     return width, picture.shown & (lightness <= low), picture.shown & (lightness >= high), []
 
 
 def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, Tensor, list[Motif]]:
     assert layout.found is not None
     color, shown, short = picture.even, picture.shown, min(layout.size)
-    distance, place, number = layout.distance(), layout.found["positions"][:2], layout.found["number"]
+    distance, place = layout.distance(), layout.found["positions"][:2]
     width, by_joints = measure_joint(color, shown.float(), distance, short)
-
-    def motifs_of(planes: Tensor, where: Tensor, **options: Any) -> list[Motif]:
-        return find_motifs(planes, where.float(), place, number, layout.size, **options)
-
     turns = takes_turns(picture, layout)
-    motifs = [] if turns or picture.ribbed else motifs_of(color, shown, alone=layout.kind == "lattice")
+    motifs = [] if turns or picture.ribbed else _motifs(layout, color, shown, alone=layout.kind == "lattice")
     plain = _painted(color, shown, place, motifs)
     jointed = (
         by_joints > _JOINTED * float((plain.var((1, 2)) + _FAINTEST * color.var((1, 2))).sum())
@@ -110,18 +115,25 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
     )
     faces = shown & (distance > width / 2 + 0.5)
     if jointed and faces.any():
-        motifs = [] if turns else motifs_of(color, faces)
+        motifs = [] if turns else _motifs(layout, color, faces)
     else:
         faces, width = shown, 1.0
     if "height" in picture.given or (picture.is_sunny and not jointed):
         height = picture.maps.height
         relief = 0.5 + 0.15 * (height - height.mean()) / height.std().clamp(min=1e-9)
-        motifs += motifs_of(relief.expand(3, -1, -1), shown, most_terms=_PROFILE_TERMS)
-    covers = (float((motif_level(each, place, (0.0, 0.0)) + each.bias).sigmoid().mean()) for each in motifs)
-    motifs = [replace(motif, cover=cover) for motif, cover in zip(motifs, covers, strict=True)]
+        motifs += _motifs(layout, relief.expand(3, -1, -1), shown, most_terms=_PROFILE_TERMS)
     joints = shown & (distance <= max(width / 2 - 0.5, float(distance[shown].min()) + 0.5))
     seamless = picture.ribbed or (layout.kind == "lattice" and not jointed)
     return width, None if seamless else joints, faces, motifs
+
+
+def _motifs(layout: Layout, planes: Tensor, where: Tensor, **options: Any) -> list[Motif]:
+    assert layout.found is not None
+    place = layout.found["positions"][:2]
+    return [
+        replace(each, cover=float((motif_level(each, place, (0.0, 0.0)) + each.bias).sigmoid().mean()))
+        for each in find_motifs(planes, where.float(), place, layout.found["number"], layout.size, **options)
+    ]
 
 
 def measure_joint(color: Tensor, shown: Tensor, distance: Tensor, short: float) -> tuple[float, float]:

@@ -18,6 +18,8 @@ from .views import View
 _GIVEN_TILTS, _TILTS, _PAINT = (0.8, 0.3, 0.15), (0.35, 0.3, 0.3), 0.3
 # More for too much paint, in full sun, where shading can draw the same.
 _SUNLIT_PAINT = 0.9
+# That of the error in the mean roughness under a flash. Marks would otherwise dull the highlight.
+_GLOSS = 2.0
 # That of the error in the relief's direction. Without it, ridges that run with the sun give the tilt unseen.
 _LEANING = 0.5
 # Tilts below this are all but level, and in full sun the hills may be this many times steeper than estimated.
@@ -40,6 +42,10 @@ class Relief:
     height: Tensor
     other: Tensor | None = None
     joint: Tensor | None = None
+
+    def raised(self, by: Tensor) -> "Relief":
+        """For heights that cover the whole picture."""
+        return Relief(self.height + by, None if self.other is None else self.other + by)
 
 
 class Priors:
@@ -67,6 +73,8 @@ class Priors:
             contrast = (maps.color.mean(0).var() + 1e-8).sqrt()
             excess = ((contrast + 0.003) / (picture.paint * view.contrast + 0.003)).log()[None]
             parts.append(_PAINT * excess + _SUNLIT_PAINT * float(picture.light.sun) * excess.relu())
+        if picture.light.flash and view.zoom <= 1 and "roughness" not in picture.given:
+            parts.append(_GLOSS * (maps.roughness.mean() - picture.maps.roughness.mean())[None])
         if view.zoom >= 1 and not self._given:
             soft = min(picture.light.sky + picture.light.flash, 1.0)
             loss = _DARK_IS_LOW * (1 + soft) * self._unlike_lightness(maps, joint)

@@ -43,11 +43,11 @@ class Splitter:
             weights = regression(design[:, where], plane[None, where], 0.03)[:, 0]
             follows = Sum(dict(zip(names, weights.tolist(), strict=True)))
             plane = plane - torch.einsum("f,fyx->yx", weights, design)
+            # A studded sheet is all one piece.
+            number = number * (not self._pieces.studs.terms)
             means, counts = piece_means(plane[None], weight, number)
-            spread, plane = (
-                float((means[0].square() @ counts / counts.sum()).sqrt()),
-                plane - means[0, number],
-            )
+            spread = float((means[0].square() @ counts / counts.sum()).sqrt())
+            plane = plane - means[0, number]
         return Parts(follows, spread, plane * weight / weight.mean().sqrt())
 
     @cached_property
@@ -58,6 +58,7 @@ class Splitter:
         sheet.lay(structure, self._pieces.layout.found)
         lay_bevels(structure, sheet)
         names = ["tones.w", "form.x", "form.y", "form.w", "bevel.x", "bevel.y", "bevel.z"]
+        names *= not self._pieces.studs.terms
         names += [f"{motif.name}.y" for motif in structure.motifs]
         return names, sheet.stack(names)
 

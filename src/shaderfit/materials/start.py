@@ -10,8 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..fitting.model.lighting import Window, slopes
+from .crags import crags_of
 from .depths import guessed_depth, softened
-from .design import Design, floors_of, joints_of, unit_sizes
+from .design import KEPT, Design, floors_of, joints_of, unit_sizes
 from .fields import Catalogue
 from .heights import heights_of
 from .hints import Hints
@@ -24,7 +25,7 @@ from .regions import regions
 from .regressing import UNIFORM, Noises, Parts, Splitter
 from .spectrum import Grain
 from .strewn import paler, planes_of, strewn
-from .terms import opened, resolved, with_the_grain
+from .terms import opened, resolved, with_crags, with_the_grain
 from .unknowns import Units
 from .writer import MICRO
 
@@ -34,6 +35,8 @@ _MARKS = 8
 _CRISP = 6.0
 # A leaf's veins start paler than its blade.
 _VEINS = Sum({"form.y": -0.45})
+# Things that lie about stand this far over the ground, in their half widths for each radian of tilt.
+_PROUD = 1.5
 # Noise finer than this many pixels lies on the joints too.
 _FINE = 14.0
 # Pieces that were laid are nearly level, so training slants and lifts them this many times more slowly.
@@ -51,7 +54,7 @@ class Starter:
         self._picture, self._pieces, self._seed = picture, pieces, seed
         self._faces = picture.shown if pieces is None else pieces.faces
         self._located = pieces is not None and pieces.layout.located
-        self._piled = pieces is not None and pieces.layout.kind == "pile"
+        self._piled = pieces is not None and pieces.layout.is_loose
         self._albedo, self._split = picture.maps.color, Splitter(picture, pieces)
         metal = [picture.maps.metalness] * ("metalness" in picture.given)
         found = regions(self._albedo, self._faces, metal, picture.light.sun > 0.6)
@@ -118,12 +121,16 @@ class Starter:
         if not self._located:
             material = softened(material, picture, picture.sheet(self._seed, (128, 128), 0.5))
         material = self._exposed(self._heights.tilted(material, close), close)
-        sizes, floors = [float(region.sum()) for region in self._regions], floors_of(material, picture)
+        sizes, floors = [float(region.sum()) for region in self._regions], floors_of(material, picture, pieces)
         if not sketch:
-            layout = None if pieces is None else pieces.layout
-            material = opened(_with_finer_tones(material), picture, self._deviations, layout)
+            material = opened(_with_finer_tones(material), picture, self._deviations, pieces)
         if "height" not in picture.given:
-            material = with_the_grain(material, self.catalogue.crosswise)
+            material = with_the_grain(material, self.catalogue.unseen)
+        held, crags = self._heights.held(material, close, self.catalogue.is_grained), Sum()
+        if not sketch and pieces is None and (crags := crags_of(picture)).terms:
+            material = with_crags(material, crags)
+            only = replace(material, substances=(), ground=crags, contrast=Sum()).trimmed()
+            held = held.raised(0.01 * picture.sheet(0).draw(only).total(crags))
         return Design(
             material,
             Units(unit_sizes(picture, pieces), self._deviations, steepness),
@@ -131,9 +138,10 @@ class Starter:
             tuple(where),
             tuple(_palette(self._albedo[:, region].T) for region in where),
             pieces,
-            self._heights.held(material, close, self.catalogue.is_grained),
+            held,
             floors,
             joints_of(floors, picture, pieces),
+            crags * KEPT,
             self.catalogue.octaves,
         )
 
@@ -211,10 +219,11 @@ class Starter:
         level = self._covering(level, float(region.sum() / below.sum())) * 1.6
         tones = planes_of(things, tone=0.7 * UNIFORM * contrast)
         height = substance.height + planes_of(things, tilt=self._picture.tilt)
+        rise = 100 * _PROUD * self._picture.tilt * things[0].size
         if index:
-            return replace(substance, level=level, tone=substance.tone * 0.5 + tones, height=height)
+            return replace(substance, level=level, tone=substance.tone * 0.5 + tones, rise=rise, height=height)
         color = basis(substance.color).inverse() @ self._albedo[:, region].mean(1).cpu()
-        mark = Mark(level, tuple(color.tolist()), 0.8, tones * 0.5)
+        mark = Mark(level, tuple(color.tolist()), 0.8, tones * 0.5, rise)
         return replace(substance, height=height, marks=(*substance.marks[:-1], mark))
 
     def _hue_mark(self, substance: Substance, index: int) -> Mark:

@@ -1,4 +1,4 @@
-"""Layouts for pieces that lie in no regular way: piles of stones or leaves, stones that fit, and rubble."""
+"""Layouts for pieces that lie in no regular way: piles, cobbles, stones that fit, and rubble."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,6 +18,7 @@ _WIDTHS, _IN_A_PILE, _NARROWEST = (32.0, 60.0, 110.0, 190.0), (9.0, 17.0, 32.0, 
 _UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
 _BROKEN_STONES = {"density": 1.0, "roundness": 0.25, "curl": 0.05}
 _PEBBLES = {"roundness": 0.77}
+_COBBLES, _WORN = {"irregular": 1.0, "split": 0.45, "worn": 0.35}, {"worn": 0.6}
 # In a sketch, tips pass for the corners of broken stones. So plain leaves need a leaf's colour,
 # from red to green: its blue is this share less than the greater of those.
 _LEAFY = 0.22
@@ -57,12 +58,15 @@ class Stones:
         self._fitting = min(picture.rows, picture.columns) / 2
 
     def sizes(self, kind: str) -> list[Guess]:
-        usual = _IN_A_PILE if kind == "pile" else _WIDTHS
+        """Cobbles have clear outlines, so they are only tried where pieces could be measured."""
+        usual = _IN_A_PILE if kind == "pile" else () if kind == "cobbles" else _WIDTHS
         widths = [factor * self._shapes.width for factor in _FACTORS] if self._shapes.cover else usual
         return [Guess(kind, width) for width in widths if width < self._fitting]
 
     def variants(self, guess: Guess) -> list[Guess]:
         """With other outlines, or with other joints."""
+        if guess.kind == "cobbles":
+            return [replace(guess, inputs=_WORN), replace(guess, inputs=_WORN, light_joints=True)]
         if guess.kind != "pile":
             joints = (True, False), (False, True), (True, True)
             return [replace(guess, light_joints=light, wide_joints=wide) for light, wide in joints]
@@ -94,6 +98,8 @@ class Stones:
                 mixed=min(shapes.mixed, 1.3),
                 **inputs,
             )
+        elif kind == "cobbles":
+            structure = counted(picture, "cells", SKEW @ shape / 1.5, None, **_COBBLES | inputs)
         elif kind == "stones":
             wobble = 1.0
             cells = {"irregular": 1.0, "split": 0.35, **self._split}

@@ -15,12 +15,15 @@ from .spectrum import Array
 
 # A piece this many times as long as wide is a board.
 _BOARD = 5.0
+# The kinds whose pieces do not fit together.
+LOOSE = "pile", "cobbles"
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     """Attributes:
-    kind: ``"courses"``, ``"lattice"``, ``"parquet"``, ``"rubble"``, ``"stones"`` or ``"pile"``.
+    kind: ``"courses"``, ``"lattice"``, ``"parquet"``, ``"rubble"``, ``"stones"``, ``"cobbles"`` or
+        ``"pile"``.
     size: The length and the width of a piece, in pixels.
     found: The parts of the picture's own pieces, and their ``"number"``, where they could be located.
     evidence: How much of the picture they explain, from 0 to about 1.
@@ -41,6 +44,10 @@ class Layout:
     def located(self) -> bool:
         """Whether its pieces were found in the picture, and not guessed."""
         return self.found is not None
+
+    @property
+    def is_loose(self) -> bool:
+        return self.kind in LOOSE
 
     @property
     def is_boarded(self) -> bool:

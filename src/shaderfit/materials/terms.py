@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from .model import GRAIN, Field, Material, Step, Substance, Sum, source, with_sums
 from .picture import Picture
-from .planes import BEVELS
-from .structures import Layout
+from .pieces import Pieces
+from .planes import BEVELS, OWN
 
 # In widths of loose pieces: the broadest noise within one that has joints, the largest other feature within
 # any, and the finest noise that takes in several.
@@ -16,7 +16,7 @@ _FINEST, _FINEST_RELIEF, _CREASED = 1.0, 2.1, 0.6
 
 
 def opened(
-    material: Material, picture: Picture, deviations: Mapping[str, float], layout: Layout | None
+    material: Material, picture: Picture, deviations: Mapping[str, float], pieces: Pieces | None
 ) -> Material:
     """With a term for every plane that varies, in just the sums that may use it."""
     planes, structure = [plane for plane, size in deviations.items() if size > 0.01], material.structure
@@ -24,7 +24,7 @@ def opened(
     matter = Sum({plane: 0.0 for plane in planes if source(plane) in fields})
     shapes = Sum({plane: 0.0 for plane in planes if source(plane) not in fields})
     both, shaded = matter + shapes, tuple[str, ...]()
-    if picture.light.shades and structure is not None and structure.pieces.kind == "scatter":
+    if picture.light.shades and structure is not None and (structure.is_heap or structure.is_foliage):
         # In the colour, a piece's depth in the pile would stand for the shadow that it lies in.
         # So would a stone's dome for its shading, in its marks too.
         shaded = ("form.w", "form.x", *BEVELS) * structure.is_heap
@@ -52,7 +52,14 @@ def opened(
         material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
     )
     material = resolved(_seamless(material))
-    if picture.ribbed and layout is not None and layout.located:
+    layout = None if pieces is None else pieces.layout
+    if pieces is not None and pieces.studs.terms:
+        # A sheet has no seams between its cells, and the motif's waves would make it ripple.
+        cells = *OWN, *BEVELS, "form.w"
+        material = with_sums(
+            material, lambda each, step: each.without((*cells, *["motif1.x"] * (step.unit == "relief")))
+        )
+    elif picture.ribbed and layout is not None and layout.located:
         # A sheet is stiff. Its stains would otherwise become dents.
         material = _level(material, matter.terms)
     elif layout is not None and layout.is_boarded and "height" not in picture.given:
@@ -60,10 +67,16 @@ def opened(
     return material if layout is None or layout.located else _piecewise(material)
 
 
-def with_the_grain(material: Material, crosswise: Container[str]) -> Material:
-    """Without ridges across it. A sun across the grain hides them, so they would give the tilt unseen."""
-    planes = {plane for each in material.fields if each.name in crosswise for plane in each.planes}
+def with_the_grain(material: Material, unseen: Container[str]) -> Material:
+    """Without ridges that it gives no sign of. The light hides them, so they would give the tilt for free."""
+    planes = {plane for each in material.fields if each.name in unseen for plane in each.planes}
     return _level(material, planes)
+
+
+def with_crags(material: Material, crags: Sum) -> Material:
+    """In the ground alone, so that no substance's own height can cancel them."""
+    material = _level(material, crags.terms)
+    return replace(material, ground=material.ground + crags)
 
 
 def _level(material: Material, planes: Container[str]) -> Material:
@@ -124,11 +137,14 @@ def _piecewise(material: Material) -> Material:
     crossing |= {"form.y"} if heap else set()  # A stone has no midrib.
     within = {plane for each in material.fields if each.size <= _REGION * width for plane in each.planes}
     within |= {*BEVELS, "form.x", "form.y", "form.z"}
-    foliage = material.structure.is_foliage
+    # A leaf or a cobble is all of one substance.
+    whole = material.structure.is_foliage or material.structure.is_cobbled
 
     def kept(each: Sum, step: Step) -> Sum:
-        return each.without(within if foliage and step.unit == "outline" else crossing)
+        return each.without(within if whole and step.unit == "outline" else crossing)
 
     # Stones are stiff, and do not bend with the ground.
     ground = material.ground.without(crossing) if heap or material.structure.is_masonry else material.ground
-    return replace(material, substances=with_sums(material.substances, kept), ground=ground)
+    coats = material.all_substances() if material.structure.is_cobbled else list(material.substances)
+    coats = [with_sums(each, kept) for each in coats] + material.all_substances()[len(coats) :]
+    return replace(material, ground=ground).with_substances(coats)

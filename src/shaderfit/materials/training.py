@@ -12,6 +12,7 @@ from torch import Tensor
 from ..fitting.model.lighting import Light, Maps
 from .descent import Descent, mean_loss
 from .design import Design
+from .floors import set_floors
 from .mixing import basis
 from .model import Material
 from .objective import Objective
@@ -39,9 +40,6 @@ _SUN = ((0.25, 0.02, 0.85), (36.0, -math.inf, math.inf))
 _SUN_HELD = 1.3
 # Harsh relief counts from this share of the training, since noise starts harshest and would lose the race.
 _SOFTENED_FROM = 0.12
-# Located pieces keep this share of their measured differences in tone, unless those are under the second.
-# A window holds too few of them to show that.
-_TONES_KEPT, _FAINT_TONES = 0.8, 0.02
 # The weight of the error in the root of a substance's share.
 _COVERAGE = 1.2
 
@@ -157,25 +155,7 @@ class Trainer:
             )
             for each in places.all_substances()
         ]
-        # Other heights are measured from the base's.
-        self._descent.bounds[:, places.substances[0].rise] = 0.0
-        self._floored: list[int] = []
-        for each, first in zip(places.substances, self.design.material.substances, strict=True):
-            if self.design.located and (spread := first.tone.terms.get("tones.x", 0.0)) > _FAINT_TONES:
-                self._floored.append(index := int(each.tone.terms["tones.x"]))
-                self._descent.bounds[0, index] = _TONES_KEPT * spread
-        floors = self.design.floors
-        if (structure := places.structure) is not None and structure.joint is not None:
-            limits = [
-                (int(structure.relief.terms[plane]), floor)
-                for plane, floor in floors.terms.items()
-                if plane in structure.relief.terms
-            ]
-            self._floored += [index for index, floor in limits if abs(floor) > 1e-6]
-            for index, floor in [*limits, (structure.joint.rise, min(floors.constant, -1e-9))]:
-                self._descent.bounds[int(floor < 0), index] = floor
-            for each in places.substances[1:] if floors.constant else ():
-                self._descent.bounds[0, each.rise] = floors.constant / 2
+        self._floored = set_floors(self._descent.bounds, places, self.design)
 
     def _confine(self) -> None:
         """Bring each colour back to its substance's own, so that no hue is invented."""

@@ -1,0 +1,36 @@
+"""The least that training leaves of what a design starts with, where the loss cannot see it well."""
+
+from torch import Tensor
+
+from .design import KEPT, Design
+from .model import Material, Sum
+
+# Located pieces keep this share of their measured differences in tone, unless those are under the second.
+# A window holds too few of them to show that.
+_TONES_KEPT, _FAINT_TONES = 0.8, 0.02
+
+
+def set_floors(bounds: Tensor, places: Material, design: Design) -> list[int]:
+    """Narrow the numbers' ``bounds``, given each one's index in ``places``. Returns the terms that must stay."""
+    kept = []
+
+    def hold(indices: Sum, floors: Sum) -> None:
+        for plane in floors.terms.keys() & indices.terms.keys():
+            index, floor = int(indices.terms[plane]), floors.terms[plane]
+            bounds[int(floor < 0), index] = floor
+            kept.extend([index] * (abs(floor) > 1e-6))
+
+    hold(places.ground, design.crags)
+    if (structure := places.structure) is not None:
+        hold(structure.relief, design.floors)
+        if structure.joint is not None:
+            bounds[1, structure.joint.rise] = min(design.floors.constant, -1e-9)
+    for each, first in zip(places.substances, design.material.substances, strict=True):
+        if design.located and (spread := first.tone.terms.get("tones.x", 0.0)) > _FAINT_TONES:
+            hold(each.tone, Sum({"tones.x": _TONES_KEPT * spread}))
+        # Things stay on top of the ground, and other substances above the joints.
+        if least := KEPT * first.rise or design.floors.constant / 2:
+            bounds[0, each.rise] = least
+    # Other heights are measured from the base's.
+    bounds[:, places.substances[0].rise] = 0.0
+    return kept

@@ -1,0 +1,65 @@
+"""Finds the studs that stand on a metal sheet, as on tread plate. Their light and dark sides are no paint."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+
+from .lattice import fold
+from .picture import Picture
+from .structures import Layout
+
+# Edges at a stud's rim are this many times as strong as on the sheet.
+_DISTINCT = 2.2
+# A rim is where they have this share of that excess.
+_RIM = 0.22
+# Studs take between these shares of the sheet.
+_LEAST, _MOST = 0.04, 0.62
+# What has less than this share of the sheet's lightness is a hole.
+_HOLE = 0.55
+# Their height, in their half widths, and the most in pixels.
+_HIGH, _HIGHEST = 0.45, 7.0
+# The sheet is measured this many pixels from them, clear of their shadows.
+_CLEAR = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Studs:
+    """Attributes:
+    cover: ``(H, W)``, from 0 on the sheet to 1 on their tops.
+    level: ``(H, W)``, true on the sheet and on their tops, away from their rims.
+    height: In pixels.
+    """
+
+    cover: Tensor
+    level: Tensor
+    height: float
+
+
+def studs_of(picture: Picture, layout: Layout) -> Studs | None:
+    """By the mean strength of edges in a cell, which does not depend on the side that the light comes from."""
+    if layout.kind != "lattice" or picture.form != "metal" or "height" in picture.given:
+        return None
+    assert layout.found is not None
+    places = layout.found["positions"][:2].cpu().double().numpy()
+    edges = ndimage.gaussian_gradient_magnitude(picture.even.mean(0).cpu().numpy(), 0.8)
+    columns, rows = cell = round(layout.size[0]), round(layout.size[1])
+    means = fold(edges[None], picture.shown.cpu().double().numpy(), places, cell)[0][0]
+    # Among its neighbours, since a stud may lie across a cell's border.
+    means = np.tile(ndimage.gaussian_filter(means, 0.7, mode="wrap"), (3, 3))
+    calm, strong = np.quantile(means, (0.3, 0.97))
+    rims = ndimage.binary_dilation(means > calm + _RIM * (strong - calm))
+    raised = ndimage.binary_erosion(ndimage.binary_fill_holes(rims))
+    middle = np.s_[rows : 2 * rows, columns : 2 * columns]
+    if strong < _DISTINCT * calm or not _LEAST < raised[middle].mean() < _MOST:
+        return None
+    inside = (ndimage.distance_transform_edt(raised) - ndimage.distance_transform_edt(~raised))[middle]
+    at = places[1] % 1 * rows, places[0] % 1 * columns
+    depth = torch.from_numpy(ndimage.map_coordinates(inside, at, order=1, mode="grid-wrap")).to(picture.even)
+    half, lightness = float(inside.max()), picture.even.mean(0)
+    if lightness[depth > 0.5 * half].mean() < _HOLE * lightness[depth < 0].mean():
+        return None
+    level = (depth < -_CLEAR) | (depth > min(2 * _CLEAR, 0.5 * half))
+    return Studs((depth / (0.15 * half + 2)).clamp(0, 1), level, min(_HIGH * half, _HIGHEST))
