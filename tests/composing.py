@@ -1,15 +1,23 @@
 """Pictures for the composer, and its stages one at a time."""
 
+import math
+
 import torch
 
 from shaderfit.fitting.losses.network import load_network, quickest_dtype
 from shaderfit.fitting.problem import Options
 from shaderfit.fitting.target import Target
+from shaderfit.materials.kinds import Kind
 from shaderfit.materials.preparation import prepare
 
 
 def prepared(color, recogniser=None, **options):
     return prepare(Target(color, None, (color.shape[2], color.shape[1])), Options(**options), recogniser)
+
+
+def looks_like(tilt=0.2, roughness=0.7, form=None, plain=False, paint=1.0, rugged=0.0):
+    """A recogniser that is sure of one kind."""
+    return lambda color: Kind("something", math.log(tilt + 0.01), roughness, paint, rugged, form, plain, 1.0)
 
 
 def resnet():

@@ -1,11 +1,10 @@
 """What a picture's kind of material adds to its shading, and composing without it."""
 
-import math
 from dataclasses import replace
 
 import pytest
 import torch
-from composing import blotches, grain, picture_of, prepared, resnet
+from composing import blotches, grain, looks_like, picture_of, prepared, resnet
 from fit_cases import load, picture
 
 import shaderfit as sf
@@ -14,7 +13,7 @@ from shaderfit.fitting.model.lighting import Light, Maps
 from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.findings import findings
 from shaderfit.materials.finishing import finished
-from shaderfit.materials.kinds import Kind, kind_from
+from shaderfit.materials.kinds import kind_from
 from shaderfit.materials.layouts import located
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.networks import networks_for
@@ -24,10 +23,6 @@ from shaderfit.materials.start import Starter
 
 CPU, SIDE = torch.device("cpu"), 128
 MOTTLED = (0.3 + 0.4 * blotches(0, SIDE) + 0.04 * grain(SIDE)).expand(3, -1, -1).clamp(0, 1)
-
-
-def looks_like(tilt=0.2, roughness=0.7, form=None, plain=False, paint=1.0):
-    return lambda color: Kind("something", math.log(tilt + 0.01), roughness, paint, form, plain, 1.0)
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +60,7 @@ def test_a_doubtful_kind_leaves_the_tilt_and_the_roughness_to_the_shading():
         "tilt": "0.005",
         "roughness": "0.1",
         "paint": "1",
+        "rugged": "0",
         "form": "polished",
         "pieces": "no",
     }

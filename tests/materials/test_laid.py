@@ -86,11 +86,11 @@ def test_joints_cannot_take_the_colour_of_their_rarer_pixels():
 
 
 @pytest.mark.parametrize("grained", [False, True])
-def test_no_ridges_run_across_a_grain(grained):
+def test_ridges_run_only_along_a_grain(grained):
     plane = grain(SIDE)[..., : 8 if grained else SIDE]
     plane = torch.nn.functional.interpolate(plane[None], (SIDE, SIDE), mode="bilinear")[0]
     material = Starter(picture_of((0.5 + 0.1 * plane).expand(3, -1, -1), "auto"), None, 0).start().material
     base = material.substances[0]
     in_height = {source(plane) for each in (material.ground, base.height) for plane in each.terms}
-    assert "streaks2" in in_height and ("streaks4" in in_height) != grained
+    assert ("streaks2" in in_height) == grained and "streaks4" not in in_height
     assert any("streaks4.x" in each.terms for each in sums(base))

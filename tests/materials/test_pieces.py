@@ -1,14 +1,17 @@
 """Loose pieces have their own shape and colour, and joints are neither too deep nor too pale."""
 
+import numpy as np
 import pytest
 import torch
 from composing import blotches, picture_of
+from scipy import ndimage
 
 from shaderfit.fitting.model.lighting import Maps
 from shaderfit.materials import finishing, library, writer
 from shaderfit.materials.joints import Joints
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.model import Material, Substance, source, sums
+from shaderfit.materials.outlines import ellipses
 from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.start import Starter
 from shaderfit.materials.stones import Guess, Stones
@@ -53,6 +56,32 @@ def test_a_stone_is_painted_with_neither_its_shading_nor_its_neighbours_patterns
     assert heap.material.ground.terms and not crossing & set(map(source, heap.material.ground.terms))
     # The ground between them may have any pattern.
     assert "pebbles.x" in heap.material.structure.joint.tone.terms
+
+
+def cobbles(worn):
+    picture, stones = ground(GREY)
+    layout = stones.layout(Guess("cobbles", 24.0, inputs={"worn": worn}))
+    return picture, Starter(picture, pieces_of(picture, layout), 0).start()
+
+
+def test_cobbles_are_round_and_lie_further_apart_as_they_wear():
+    shares = []
+    for worn in (0.35, 0.6):
+        picture, design = cobbles(worn)
+        joint = mixed(design.material, picture.sheet(0, (512, 512), 2.0)).joint.numpy()
+        areas, long, short, _ = ellipses(ndimage.label(joint < 0.2)[0])
+        shares.append(joint.mean())
+    # A triangle fills 0.83 of the ellipse that has its moments, and a square 0.95.
+    assert np.median((areas / (np.pi * long * short))[areas > 400]) > 0.96
+    assert 0.1 < shares[0] < shares[1] - 0.1 < 0.4
+
+
+def test_a_cobble_is_domed_and_cannot_be_flattened():
+    picture, design = cobbles(0.5)
+    sheet = picture.sheet(0, (256, 256))
+    height, edge = mixed(design.material, sheet).maps.height[0], sheet.drawn["outline"][0]
+    gaps, rims, tops = (height[at].mean() for at in (edge == 0, (edge > 0.03) & (edge < 0.08), edge > 0.2))
+    assert gaps < rims < tops - 0.02 * design.material.structure.width and design.floors.terms["bevel.z"] < 0
 
 
 @pytest.mark.parametrize(("color", "leafy"), [(GREY, False), (BLUE, False), (GREEN, True), (RED, True)])

@@ -6,6 +6,7 @@ import torch
 from composing import blotches, grain, picture_of
 from scipy import ndimage
 
+from shaderfit.materials.mixing import mixed
 from shaderfit.materials.start import Starter
 from shaderfit.materials.strewn import paler, strewn
 
@@ -39,6 +40,13 @@ def test_things_start_at_their_size_and_cover_as_much(radius, count):
     assert max(level.terms, key=lambda plane: abs(level.terms[plane])) == "bits1.x"
     assert diameter(drawn) == pytest.approx(diameter(things.numpy()), rel=0.35)
     assert drawn.mean() == pytest.approx(design.shares[0], rel=0.25)
+
+
+def test_things_stand_on_the_ground():
+    picture = soil(discs(8, 35), [0.3, 0.6, 0.2])
+    drawn = mixed(Starter(picture, None, 0).start().material, picture.sheet(0))
+    height, things = SIDE * drawn.maps.height[0], drawn.masks[0] > 0.5
+    assert height[things].mean() - height[~things].mean() > 8 * picture.tilt > 0
 
 
 def test_blots_are_not_things():

@@ -11,14 +11,15 @@ _TONES_KEPT, _FAINT_TONES = 0.8, 0.02
 
 
 def set_floors(bounds: Tensor, places: Material, design: Design) -> list[int]:
-    """Narrow the numbers' ``bounds``, given each one's index in ``places``. Returns the terms that must stay."""
+    """Narrow the numbers' ``bounds``, given each one's index in ``places``. Returns the terms to keep."""
     kept = []
 
     def hold(indices: Sum, floors: Sum) -> None:
         for plane in floors.terms.keys() & indices.terms.keys():
             index, floor = int(indices.terms[plane]), floors.terms[plane]
             bounds[int(floor < 0), index] = floor
-            kept.extend([index] * (abs(floor) > 1e-6))
+            if abs(floor) > 1e-6:
+                kept.append(index)
 
     hold(places.ground, design.crags)
     if (structure := places.structure) is not None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from .crags import crags_of
 from .model import Mark, Sum
 from .picture import Picture
 from .pieces import Pieces
@@ -12,6 +13,7 @@ from .pieces import Pieces
 # The plane in each mark's level, and whether the mark is light or dark.
 _PIECE_HINTS = (("tones.z", -1), ("bevel.x", 1))
 _PILE_HINTS = (("tones.y", 1), ("form.z", 1), ("n7.x", -1), ("tones.x", 1), ("form.y", -1))
+_CRAG_HINTS = (("ledges.z", -1), ("ledges.w", 1))
 _GRAIN_HINTS = (("ripples.x", -1), ("locks.z", 1), ("locks.x", -1))
 _STONY_HINTS = (
     ("stones.y", 1),
@@ -49,6 +51,7 @@ class Hints:
         seed: int,
     ) -> None:
         first = _GRAIN_HINTS * grained if pieces is None else _PIECE_HINTS
+        first = _CRAG_HINTS * bool(crags_of(picture, pieces).terms) + first
         piled = pieces is not None and pieces.layout.is_loose
         others = _PILE_HINTS if piled else _STONY_HINTS if picture.form == "stony" else _HINTS
         self._hints = itertools.cycle(first + others)

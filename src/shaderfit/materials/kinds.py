@@ -104,7 +104,7 @@ def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
         math.exp(_PAINT + fmean([math.log(float(row["paint"])) for row in rows], weights)),
         min(max(fmean([float(row["rugged"]) for row in rows], weights) / _MIXED, -1.0), 1.0),
         form,
-        share("pieces", "no") > _PLAIN,
+        share("pieces", "no") > _PLAIN or form == "polished",
         min(max((sum(weights[:2]) - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0),
     )
 

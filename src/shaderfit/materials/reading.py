@@ -39,11 +39,8 @@ def read(
     """``light`` is the flash's, or else has only the exposure."""
     even, rows = photo.color if flash is None else without_flash(photo.color, flash), photo.color.shape[1]
     blank, daylit = torch.zeros_like(even[:1]), lit and flash is None
-    evidence, kind = evidence_of(even), recogniser(even) if recogniser else None
-    warmth = 0.0
-    if daylit and evidence.sunniness > _SUNLIT and not (kind and kind.form in ("polished", "metal")):
-        even, warmth = without_warmth(even)
-        evidence = evidence_of(even) if warmth else evidence
+    kind = recogniser(even) if recogniser else None
+    even, warmth, evidence = _in_white_light(even, kind, daylit)
     metalness = given.get("metalness", blank + _metalness(even, kind, flash))
     ribs = ribs_of(even) if daylit and "height" not in given else None
     if not daylit:
@@ -87,6 +84,15 @@ def read(
         ribbed=ribs is not None,
         kind=kind,
     )
+
+
+def _in_white_light(color: Tensor, kind: Kind | None, daylit: bool) -> tuple[Tensor, float, Evidence]:
+    """Without a warm sun's hue; that warmth; and the evidence of what is left."""
+    evidence = evidence_of(color)
+    if not daylit or evidence.sunniness <= _SUNLIT or (kind and kind.form in ("polished", "metal")):
+        return color, 0.0, evidence
+    color, warmth = without_warmth(color)
+    return color, warmth, evidence_of(color) if warmth else evidence
 
 
 def _dimmed(light: Light, color: Tensor, roughness: float) -> Light:

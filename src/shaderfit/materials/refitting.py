@@ -118,9 +118,9 @@ class _Refit:
 
     @torch.no_grad()
     def _relief(self) -> Relief:
-        """Joints' lines raise the picture's estimate, so pieces may also stay as they were composed."""
+        """The picture's estimate knows neither joints nor crags, so it may also stay as it was composed."""
         height = self._picture.maps.height
-        if "joint_width" not in self._problem.shader.params or "height" in self._picture.given:
+        if "height" in self._picture.given:
             return Relief(height)
         return Relief(
             height, self._maps(self.composed, self._objective.near, np.random.default_rng(0)).height

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..fitting.model.lighting import Window, slopes
-from .crags import crags_of
+from .crags import CRAG_TONES, crags_of, drawn_alone
 from .depths import guessed_depth, softened
 from .design import KEPT, Design, floors_of, joints_of, unit_sizes
 from .fields import Catalogue
@@ -68,7 +68,7 @@ class Starter:
         self._tone = self._split(lightness / poster - 1, self._faces)
         self._heights = heights_of(picture, pieces, self._split)
         self._noises: Noises = like._noises if like else Noises(picture, pieces, self._catalogue(poster))
-        self.catalogue = self._noises.catalogue
+        self.catalogue, self._crags = self._noises.catalogue, crags_of(picture, pieces)
         # The base's things are a mark.
         self._strewn = [paler(picture.even, self._regions[0]), *self._regions[1:]] if pieces is None else []
         self._things = [list(strewn(each, self.catalogue, index)) for index, each in enumerate(self._strewn)]
@@ -78,6 +78,7 @@ class Starter:
         picture, pieces, offered = self._picture, self._pieces, self.catalogue.fields
         offered = [*offered, *itertools.chain(*self._things)]
         fields = [f for f in offered if f.name not in MICRO or f.size > picture.finest]
+        fields = [f for f in fields if f.kind != "ledges" or self._crags.terms]
         fields = [f for f in fields if not sketch or (f.kind == "noise" and not f.name.startswith("swirls"))]
         # Means are measured over several photographs' worth of surface, and slopes from pixel to pixel.
         self._wide, close = picture.sparse_sheet(128), picture.sheet(self._seed, (160, 160))
@@ -121,16 +122,17 @@ class Starter:
         if not self._located:
             material = softened(material, picture, picture.sheet(self._seed, (128, 128), 0.5))
         material = self._exposed(self._heights.tilted(material, close), close)
-        sizes, floors = [float(region.sum()) for region in self._regions], floors_of(material, picture, pieces)
+        sizes, floors = (
+            [float(region.sum()) for region in self._regions],
+            floors_of(material, picture, pieces),
+        )
         if not sketch:
             material = opened(_with_finer_tones(material), picture, self._deviations, pieces)
         if "height" not in picture.given:
             material = with_the_grain(material, self.catalogue.unseen)
-        held, crags = self._heights.held(material, close, self.catalogue.is_grained), Sum()
-        if not sketch and pieces is None and (crags := crags_of(picture)).terms:
-            material = with_crags(material, crags)
-            only = replace(material, substances=(), ground=crags, contrast=Sum()).trimmed()
-            held = held.raised(0.01 * picture.sheet(0).draw(only).total(crags))
+        held, crags = self._heights.held(material, close, self.catalogue.is_grained), self._crags
+        if crags.terms and not sketch:
+            material, held = with_crags(material, crags), held.raised(drawn_alone(crags, material, picture))
         return Design(
             material,
             Units(unit_sizes(picture, pieces), self._deviations, steepness),
@@ -170,6 +172,8 @@ class Starter:
         hints = Hints(self._picture, self._pieces, self.catalogue.is_grained, self._deviations, self._seed)
         if self._pieces is not None and self._pieces.structure.is_foliage:
             tone += _VEINS
+        if self._crags.terms and not sketch:
+            tone += CRAG_TONES * usual
         roots, gloss = [math.sqrt(float(region.sum())) for region in self._regions], Sum()
         if "roughness" in self._picture.given:
             gloss = self._like(self._split(maps.roughness[0], self._faces), "z", 0.2)
@@ -221,7 +225,9 @@ class Starter:
         height = substance.height + planes_of(things, tilt=self._picture.tilt)
         rise = 100 * _PROUD * self._picture.tilt * things[0].size
         if index:
-            return replace(substance, level=level, tone=substance.tone * 0.5 + tones, rise=rise, height=height)
+            return replace(
+                substance, level=level, tone=substance.tone * 0.5 + tones, rise=rise, height=height
+            )
         color = basis(substance.color).inverse() @ self._albedo[:, region].mean(1).cpu()
         mark = Mark(level, tuple(color.tolist()), 0.8, tones * 0.5, rise)
         return replace(substance, height=height, marks=(*substance.marks[:-1], mark))

@@ -13,8 +13,10 @@ from .structures import Layout
 
 # Edges at a stud's rim are this many times as strong as on the sheet.
 _DISTINCT = 2.2
-# A rim is where they have this share of that excess.
-_RIM = 0.22
+# A rim is where they have this power of that factor. Its sunlit side is far fainter than the other.
+_RIM = 0.35
+# An edge that is fainter than this does not show.
+_FAINT = 0.001
 # Studs take between these shares of the sheet.
 _LEAST, _MOST = 0.04, 0.62
 # What has less than this share of the sheet's lightness is a hole.
@@ -39,7 +41,7 @@ class Studs:
 
 
 def studs_of(picture: Picture, layout: Layout) -> Studs | None:
-    """By the mean strength of edges in a cell, which does not depend on the side that the light comes from."""
+    """By the mean strength of edges in a cell, whichever side the light comes from."""
     if layout.kind != "lattice" or picture.form != "metal" or "height" in picture.given:
         return None
     assert layout.found is not None
@@ -49,8 +51,8 @@ def studs_of(picture: Picture, layout: Layout) -> Studs | None:
     means = fold(edges[None], picture.shown.cpu().double().numpy(), places, cell)[0][0]
     # Among its neighbours, since a stud may lie across a cell's border.
     means = np.tile(ndimage.gaussian_filter(means, 0.7, mode="wrap"), (3, 3))
-    calm, strong = np.quantile(means, (0.3, 0.97))
-    rims = ndimage.binary_dilation(means > calm + _RIM * (strong - calm))
+    calm, strong = np.quantile(means, (0.3, 0.97)) + _FAINT
+    rims = ndimage.binary_dilation(means > calm ** (1 - _RIM) * strong**_RIM)
     raised = ndimage.binary_erosion(ndimage.binary_fill_holes(rims))
     middle = np.s_[rows : 2 * rows, columns : 2 * columns]
     if strong < _DISTINCT * calm or not _LEAST < raised[middle].mean() < _MOST:

@@ -13,6 +13,8 @@ from .planes import BEVELS, OWN
 _MOTTLE, _SPECK, _REGION = 0.4, 0.12, 4.0
 # In pixels: the finest noise of which half shows, in a colour and in a slope. Creases are this much finer.
 _FINEST, _FINEST_RELIEF, _CREASED = 1.0, 2.1, 0.6
+# In a height, the creases of noise broader than this many pixels would look like folds in paper.
+_FOLD = 60.0
 
 
 def opened(
@@ -51,7 +53,8 @@ def opened(
     material = replace(
         material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
     )
-    material = resolved(_seamless(material))
+    broad = [each for each in material.fields if each.kind == "noise" and each.size > _FOLD * material.pixel]
+    material = _level(resolved(_seamless(material)), {f"{each.name}.w" for each in broad})
     layout = None if pieces is None else pieces.layout
     if pieces is not None and pieces.studs.terms:
         # A sheet has no seams between its cells, and the motif's waves would make it ripple.

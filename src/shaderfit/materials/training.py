@@ -13,6 +13,7 @@ from ..fitting.model.lighting import Light, Maps
 from .descent import Descent, mean_loss
 from .design import Design
 from .floors import set_floors
+from .gamut import Gamut
 from .mixing import basis
 from .model import Material
 from .objective import Objective
@@ -51,6 +52,10 @@ class Trainer:
         self.design, self._objective, self._picture = design, objective, objective.picture
         self._generator = np.random.default_rng(seed)
         self._priors, self._pruner = Priors(self._picture, design.relief), Pruner(design.material)
+        # Without its shading, a substance of one colour is stronger than anywhere in the photograph.
+        photo = self._picture.photo.color[:, self._picture.shown]
+        means = photo.new_tensor([each.color for each in design.material.all_substances()])
+        self._gamut = Gamut(torch.cat([photo, means.T], 1))
         self.steps = 0
         self.losses: list[float] = []
         self._take(design.material, self._picture.light, {})
@@ -109,6 +114,7 @@ class Trainer:
         window = self._windows.window(x, view, generator)
         residuals, others = self._objective.errors(window.maps, self._lit(*x[-2:]), view, turn)
         priors, unlikely = self._priors.errors(window.maps, view, window.joint)
+        unlikely = unlikely + self._gamut.excess(window.maps.color)
         shares = zip(window.masks, self.design.shares if view.is_far else (), strict=False)
         held = [_COVERAGE * ((mask.mean() + 1e-4).sqrt() - math.sqrt(share))[None] for mask, share in shares]
         if progress >= _SOFTENED_FROM:
