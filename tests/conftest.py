@@ -1,5 +1,6 @@
 """Fixtures for what a machine may lack."""
 
+import gc
 import os
 import signal
 from pathlib import Path
@@ -24,6 +25,11 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """The slowest files go first, so that no core waits for one of them at the end."""
     slow = ("tests/ui/", "tests/workflow/test_materials", "tests/fitting/photo/", "tests/test_")
     items.sort(key=lambda item: not item.nodeid.startswith(slow))
+
+
+def pytest_collection_finish() -> None:
+    """Python's collector would go through all that torch and the tests have imported, again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

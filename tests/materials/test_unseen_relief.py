@@ -39,6 +39,10 @@ def designs():
 def test_one_picture_is_hilly_as_rock_and_level_as_grass(designs):
     grass, usual, rock = (breadth(picture, design.material) for picture, design in designs.values())
     assert grass + 0.1 < usual < rock - 0.1
+    assert (
+        "chips.z"
+        in designs[0.0][1].material.ground.terms.keys() - designs[-1.0][1].material.ground.terms.keys()
+    )
 
 
 def test_training_keeps_a_rock_s_ledges(designs):

@@ -314,7 +314,7 @@ def _folded(material: Material, drawn: Mixed, shares: Mapping[str, float]) -> It
         inputs = structure.pieces.inputs
         idle[("rows" if inputs["shape"][0] == 0 else "columns",)] = inputs.get("ends") == 0
         count += 2 + 2 * (structure.joint is not None) + bool(structure.pieces.warp)
-        count += len(inputs.keys() & {"shift", "irregular", "density", "roundness"})
+        count += len(inputs.keys() & {"shift", "irregular", "density", "roundness", "worn"})
     folded = [name for names, is_idle in idle.items() if is_idle for name in names]
     yield from folded
     smallest = sorted(list(shares)[1:], key=shares.__getitem__)

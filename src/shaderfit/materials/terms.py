@@ -15,6 +15,8 @@ _MOTTLE, _SPECK, _REGION = 0.4, 0.12, 4.0
 _FINEST, _FINEST_RELIEF, _CREASED = 1.0, 2.1, 0.6
 # In a height, the creases of noise broader than this many pixels would look like folds in paper.
 _FOLD = 60.0
+# A kind that is less rugged than this is level but for its grain.
+_LEVEL = -0.5
 
 
 def opened(
@@ -55,6 +57,10 @@ def opened(
     )
     broad = [each for each in material.fields if each.kind == "noise" and each.size > _FOLD * material.pixel]
     material = _level(resolved(_seamless(material)), {f"{each.name}.w" for each in broad})
+    if pieces is None and picture.rugged < _LEVEL and picture.form != "stony":
+        # A few tall lumps would give the tilt that the light asks of a fine grain.
+        lumps = [each for each in material.fields if each.name in ("stones", "pebbles", "chips")]
+        material = _level(material, {plane for each in lumps for plane in each.planes})
     layout = None if pieces is None else pieces.layout
     if pieces is not None and pieces.studs.terms:
         # A sheet has no seams between its cells, and the motif's waves would make it ripple.

@@ -1,6 +1,6 @@
 #include "tile.glsl"
 // From a side's inverse square distance, the terms of two minima with round corners. The second leaves gaps there.
-vec2 side(float closeness, float worn) {
+vec2 term(float closeness, float worn) {
     float near = worn > 0.0 ? max(1.0 - inversesqrt(closeness + 1e-4) / worn, 0.0) : 0.0;
     return vec2(closeness * closeness, near * near * near * near);
 }
@@ -23,7 +23,7 @@ Piece cells(vec2 p, mat2 shape, mat2 lean, vec2 offset, float irregular, float s
     vec2 sum = vec2(1e-6);
     for (int i = 0; i < 9; i++) {
         vec3 gap = nearest - sites[i];
-        sum += side(4.0 * dot(gap.xy, gap.xy) / (gap.z * gap.z + 1e-8), worn);
+        sum += term(4.0 * dot(gap.xy, gap.xy) / (gap.z * gap.z + 1e-8), worn);
     }
     vec4 r = random(cell, g, salt + 1);
     vec2 from = lean * place, across = r.xy;
@@ -31,7 +31,7 @@ Piece cells(vec2 p, mat2 shape, mat2 lean, vec2 offset, float irregular, float s
         across = normalize(vec2(-across.y, across.x) + 0.4 * r.yx + 1e-3);
         float cut = dot(from, across) - 0.12 * r.z, closeness = size * length(across * metric) / (abs(cut) + 1e-4);
         if (r.w < 2.0 * split - 1.0) {
-            sum += side(closeness * closeness, worn);
+            sum += term(closeness * closeness, worn);
             from -= 0.22 * sign(cut) * across;
             r = shuffled(r + 0.37 * sign(cut));
         }
