@@ -7,6 +7,7 @@ from composing import blotches, grain, looks_like, prepared
 from scipy import ndimage
 
 from shaderfit.fitting.model.lighting import Light, Maps, slopes
+from shaderfit.materials import studs
 from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.gamut import Gamut
 from shaderfit.materials.mixing import mixed
@@ -85,6 +86,13 @@ def test_studs_on_metal_stand_up_and_their_shading_is_not_painted():
         return float((slopes(cover[None]) * (color.mean(0) - color.mean())).mean((1, 2)).norm())
 
     assert sidedness(maps.color) < 0.2 * sidedness(picture.even)
+
+
+def test_a_rim_that_is_open_on_one_side_is_still_a_whole_stud():
+    y, x = np.indices((32, 32)) - 16
+    radius = np.hypot(x, y)
+    filled = studs._filled((abs(radius - 8) < 1.5) & (x < 6), 32)
+    assert filled[(radius < 8) & (x < 5)].all() and not filled[radius > 10].any()
 
 
 @pytest.mark.parametrize(("form", "holes"), [("metal", True), (None, False)])

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy import ndimage
+from scipy import ndimage, spatial
 from torch import Tensor
 
 from .lattice import fold
 from .picture import Picture
+from .spectrum import Array
 from .structures import Layout
 
 # Edges at a stud's rim are this many times as strong as on the sheet.
@@ -17,6 +18,8 @@ _DISTINCT = 2.2
 _RIM = 0.35
 # An edge that is fainter than this does not show.
 _FAINT = 0.001
+# A shape of which the rim is this share has enclosed nothing.
+_OPEN = 0.9
 # Studs take between these shares of the sheet.
 _LEAST, _MOST = 0.04, 0.62
 # What has less than this share of the sheet's lightness is a hole.
@@ -53,7 +56,7 @@ def studs_of(picture: Picture, layout: Layout) -> Studs | None:
     means = np.tile(ndimage.gaussian_filter(means, 0.7, mode="wrap"), (3, 3))
     calm, strong = np.quantile(means, (0.3, 0.97)) + _FAINT
     rims = ndimage.binary_dilation(means > calm ** (1 - _RIM) * strong**_RIM)
-    raised = ndimage.binary_erosion(ndimage.binary_fill_holes(rims))
+    raised = ndimage.binary_erosion(_filled(rims, max(cell)))
     middle = np.s_[rows : 2 * rows, columns : 2 * columns]
     if strong < _DISTINCT * calm or not _LEAST < raised[middle].mean() < _MOST:
         return None
@@ -65,3 +68,15 @@ def studs_of(picture: Picture, layout: Layout) -> Studs | None:
         return None
     level = (depth < -_CLEAR) | (depth > min(2 * _CLEAR, 0.5 * half))
     return Studs((depth / (0.15 * half + 2)).clamp(0, 1), level, min(_HIGH * half, _HIGHEST))
+
+
+def _filled(rims: Array, longest: int) -> Array:
+    """With what they enclose. A rim that the light leaves open is closed by its convex hull."""
+    filled = ndimage.binary_fill_holes(rims)
+    labels = ndimage.label(filled)[0]
+    for number, box in enumerate(ndimage.find_objects(labels), 1):
+        own = labels[box] == number
+        if min(own.shape) > 2 and max(own.shape) < longest and rims[box][own].mean() > _OPEN:
+            hull = spatial.Delaunay(np.argwhere(own), qhull_options="QJ")
+            filled[box] |= hull.find_simplex(np.moveaxis(np.indices(own.shape), 0, -1)) >= 0
+    return np.asarray(filled)

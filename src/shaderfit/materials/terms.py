@@ -63,11 +63,7 @@ def opened(
         material = _level(material, {plane for each in lumps for plane in each.planes})
     layout = None if pieces is None else pieces.layout
     if pieces is not None and pieces.studs.terms:
-        # A sheet has no seams between its cells, and the motif's waves would make it ripple.
-        cells = *OWN, *BEVELS, "form.w"
-        material = with_sums(
-            material, lambda each, step: each.without((*cells, *["motif1.x"] * (step.unit == "relief")))
-        )
+        material = _pressed(material)
     elif picture.ribbed and layout is not None and layout.located:
         # A sheet is stiff. Its stains would otherwise become dents.
         material = _level(material, matter.terms)
@@ -98,6 +94,14 @@ def _planed(material: Material) -> Material:
     relief = material.structure.relief
     rim = Sum({BEVELS[0]: relief.terms.get(BEVELS[1], 0.0)})
     return replace(material, structure=replace(material.structure, relief=relief.without(BEVELS[1:]) + rim))
+
+
+def _pressed(material: Material) -> Material:
+    """A studded sheet has no seams between its cells, no ripples from the motif's waves, and even studs."""
+    barred = {"relief": ["motif1.x"], "contrast": ["motif1.x", "motif1.y"]}
+    return with_sums(
+        material, lambda each, step: each.without([*OWN, *BEVELS, "form.w", *barred.get(step.unit, ())])
+    )
 
 
 def _seamless(material: Material) -> Material:

@@ -39,7 +39,7 @@ Piece cells(vec2 p, mat2 shape, mat2 lean, vec2 offset, float irregular, float s
     float blur = sqrt(blur2(mat2(1.0 / size))), edge = inversesqrt(sqrt(sum.x));
     if (worn > 0.0) edge = min(edge, worn * (1.05 - sqrt(sqrt(sum.y))));
     Piece piece = tile(max(edge, 0.0), blur, size, r, 0.0, place, dot(from, from), facets, inverse(g.cells) * place);
-    piece.bare = clamp(-edge / blur, 0.0, 1.0);
+    piece.bare = clamp(-edge / max(blur, 0.02), 0.0, 1.0);
     return piece;
 }
 
