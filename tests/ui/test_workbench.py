@@ -66,6 +66,7 @@ def test_a_composed_material_is_refitted_around_its_locks(tmp_path):
     workbench.on_change = lambda: len(workbench.losses) > 1 and workbench.stop_fit()
     composed = fitted(workbench)
     assert workbench.status.startswith("Stopped: texture loss") and workbench.state.composes
+    assert (composed.image - composed.target).mean((1, 2)).abs().max() < 0.04
 
     # The photograph is now greener than the material, which no return to the composed values can mend.
     greener = sf.load_image(path) * torch.tensor([0.7, 1.2, 0.8, 1]).view(4, 1, 1)

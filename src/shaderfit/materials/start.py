@@ -122,10 +122,8 @@ class Starter:
         if not self._located:
             material = softened(material, picture, picture.sheet(self._seed, (128, 128), 0.5))
         material = self._exposed(self._heights.tilted(material, close), close)
-        sizes, floors = (
-            [float(region.sum()) for region in self._regions],
-            floors_of(material, picture, pieces),
-        )
+        sizes = [float(region.sum()) for region in self._regions]
+        floors = floors_of(material, picture, pieces)
         if not sketch:
             material = opened(_with_finer_tones(material), picture, self._deviations, pieces)
         if "height" not in picture.given:

@@ -20,7 +20,7 @@ _RIM = 0.35
 _FAINT = 0.001
 # A shape of which the rim is this share has enclosed nothing.
 _OPEN = 0.9
-# Studs take between these shares of the sheet.
+# Studs take between these shares of the sheet, and leave at least the first level.
 _LEAST, _MOST = 0.04, 0.62
 # What has less than this share of the sheet's lightness is a hole.
 _HOLE = 0.55
@@ -64,9 +64,10 @@ def studs_of(picture: Picture, layout: Layout) -> Studs | None:
     at = places[1] % 1 * rows, places[0] % 1 * columns
     depth = torch.from_numpy(ndimage.map_coordinates(inside, at, order=1, mode="grid-wrap")).to(picture.even)
     half, lightness = float(inside.max()), picture.even.mean(0)
-    if lightness[depth > 0.5 * half].mean() < _HOLE * lightness[depth < 0].mean():
-        return None
     level = (depth < -_CLEAR) | (depth > min(2 * _CLEAR, 0.5 * half))
+    holes = lightness[depth > 0.5 * half].mean() < _HOLE * lightness[depth < 0].mean()
+    if holes or level[picture.shown].float().mean() < _LEAST:
+        return None
     return Studs((depth / (0.15 * half + 2)).clamp(0, 1), level, min(_HIGH * half, _HIGHEST))
 
 

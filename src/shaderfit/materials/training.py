@@ -41,6 +41,8 @@ _SUN = ((0.25, 0.02, 0.85), (36.0, -math.inf, math.inf))
 _SUN_HELD = 1.3
 # Harsh relief counts from this share of the training, since noise starts harshest and would lose the race.
 _SOFTENED_FROM = 0.12
+# Foreign hues count from this step. Earlier ones have many, and a fit that is cut short would end up grey.
+_SETTLED = 40
 # The weight of the error in the root of a substance's share.
 _COVERAGE = 1.2
 
@@ -114,7 +116,8 @@ class Trainer:
         window = self._windows.window(x, view, generator)
         residuals, others = self._objective.errors(window.maps, self._lit(*x[-2:]), view, turn)
         priors, unlikely = self._priors.errors(window.maps, view, window.joint)
-        unlikely = unlikely + self._gamut.excess(window.maps.color)
+        if self.steps >= _SETTLED:
+            unlikely = unlikely + self._gamut.excess(window.maps.color)
         shares = zip(window.masks, self.design.shares if view.is_far else (), strict=False)
         held = [_COVERAGE * ((mask.mean() + 1e-4).sqrt() - math.sqrt(share))[None] for mask, share in shares]
         if progress >= _SOFTENED_FROM:
