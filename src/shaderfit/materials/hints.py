@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .crags import crags_of
 from .model import Mark, Sum
 from .picture import Picture
 from .pieces import Pieces
@@ -51,7 +50,7 @@ class Hints:
         seed: int,
     ) -> None:
         first = _GRAIN_HINTS * grained if pieces is None else _PIECE_HINTS
-        first = _CRAG_HINTS * bool(crags_of(picture, pieces).terms) + first
+        first = _CRAG_HINTS * ("ledges.z" in deviations) + first
         piled = pieces is not None and pieces.layout.is_loose
         others = _PILE_HINTS if piled else _STONY_HINTS if picture.form == "stony" else _HINTS
         self._hints = itertools.cycle(first + others)

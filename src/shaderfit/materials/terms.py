@@ -59,8 +59,7 @@ def opened(
     material = _level(resolved(_seamless(material)), {f"{each.name}.w" for each in broad})
     if pieces is None and picture.rugged < _LEVEL and picture.form != "stony":
         # A few tall lumps would give the tilt that the light asks of a fine grain.
-        lumps = [each for each in material.fields if each.name in ("stones", "pebbles", "chips")]
-        material = _level(material, {plane for each in lumps for plane in each.planes})
+        material = _level(material, _planes(material, ("stones", "pebbles", "chips")))
     layout = None if pieces is None else pieces.layout
     if pieces is not None and pieces.studs.terms:
         material = _pressed(material)
@@ -74,14 +73,17 @@ def opened(
 
 def with_the_grain(material: Material, unseen: Container[str]) -> Material:
     """Without ridges that it gives no sign of. The light hides them, so they would give the tilt for free."""
-    planes = {plane for each in material.fields if each.name in unseen for plane in each.planes}
-    return _level(material, planes)
+    return _level(material, _planes(material, unseen))
 
 
 def with_crags(material: Material, crags: Sum) -> Material:
     """In the ground alone, so that no substance's own height can cancel them."""
     material = _level(material, crags.terms)
     return replace(material, ground=material.ground + crags)
+
+
+def _planes(material: Material, names: Container[str]) -> set[str]:
+    return {plane for each in material.fields if each.name in names for plane in each.planes}
 
 
 def _level(material: Material, planes: Container[str]) -> Material:

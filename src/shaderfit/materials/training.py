@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -54,10 +54,6 @@ class Trainer:
         self.design, self._objective, self._picture = design, objective, objective.picture
         self._generator = np.random.default_rng(seed)
         self._priors, self._pruner = Priors(self._picture, design.relief), Pruner(design.material)
-        # Without its shading, a substance of one colour is stronger than anywhere in the photograph.
-        photo = self._picture.photo.color[:, self._picture.shown]
-        means = photo.new_tensor([each.color for each in design.material.all_substances()])
-        self._gamut = Gamut(torch.cat([photo, means.T], 1))
         self.steps = 0
         self.losses: list[float] = []
         self._take(design.material, self._picture.light, {})
@@ -105,6 +101,13 @@ class Trainer:
     def overview(self) -> Maps:
         """The maps over the whole picture, at half its size."""
         return self._windows.window(self._descent.x, self._objective.overview, np.random.default_rng(0)).maps
+
+    @cached_property
+    def _gamut(self) -> Gamut:
+        """Without its shading, a substance of one colour is stronger than anywhere in the photograph."""
+        photo = self._picture.photo.color[:, self._picture.shown]
+        means = photo.new_tensor([each.color for each in self.design.material.all_substances()])
+        return Gamut(torch.cat([photo, means.T], 1))
 
     def _lit(self, sun: Tensor | float, azimuth: Tensor | float) -> Light:
         light = self._picture.light
