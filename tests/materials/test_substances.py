@@ -19,7 +19,7 @@ from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.regions import regions
 from shaderfit.materials.spectrum import Grain
 from shaderfit.materials.start import Starter
-from shaderfit.materials.stones import Stones
+from shaderfit.materials.stones import Guess, Stones
 from shaderfit.materials.training import Trainer
 
 SIDE = 128
@@ -98,11 +98,11 @@ def test_plaster_hides_the_joints_of_the_bricks_under_it():
     assert material.structure.rows == pytest.approx(12, rel=0.03) and min(material.substances[1].color) > 0.7
 
 
-@pytest.mark.parametrize("kind", ["pile", "stones"])
+@pytest.mark.parametrize("kind", ["pile", "debris", "stones"])
 def test_the_shader_as_written_is_what_was_trained_and_trains_its_shapes(kind):
     picture = picture_of(rusty()[:, :96, :96], "auto")
     stones = Stones(picture, Starter(picture, None, 0).catalogue)
-    layout = stones.layout(stones.sizes(kind)[0])
+    layout = stones.layout((stones.sizes(kind) or [Guess(kind, 12.0)])[0])
     trainer = Trainer(Starter(picture, pieces_of(picture, layout), 0).start(), Objective(picture, None), 0)
     for step in range(4):
         trainer.step(step / 8)

@@ -131,7 +131,8 @@ class Candidates:
         objective = self._objective
         coursed = objective.is_stonework or any(each and each.kind == "courses" for each in self._layouts)
         solid = objective.is_wall or (self._picture.rugged > _SOLID and self._picture.form != "stony")
-        return ["pile"] * (not solid) + ["cobbles", "stones"] + ["rubble"] * coursed
+        loose = ["pile", *["debris"] * (self._picture.form == "stony")] * (not solid)
+        return [*loose, "cobbles", "stones", *["rubble"] * coursed]
 
     def _starter(self, layout: Layout | None, like: Starter | None = None) -> Starter:
         picture = self._picture if layout is None else layout.straightened or self._picture
@@ -145,7 +146,7 @@ class _Sketches:
         self._objective, self._plain, self._seed, self._has_time = objective, plain, seed, has_time
         self.stones = Stones(objective.picture, plain.catalogue, objective.is_stonework)
         self._sheet = objective.picture.sheet(seed, objective.overview.size, objective.overview.zoom)
-        self._starts: dict[tuple[bool, ...], Material] = {}
+        self._starts: dict[tuple[object, ...], Material] = {}
 
     def score(self, material: Material) -> float:
         picture, sheet = self._objective.picture, self._sheet
@@ -183,11 +184,11 @@ class _Sketches:
         pieces = pieces_of(picture, self.stones.layout(guess))
         assert pieces.joints is not None
         sparse = bool(pieces.joints.sum() > _SPARSE * picture.shown.sum())
-        key = guess.kind == "pile", guess.light_joints, sparse, pieces.structure.is_heap
+        key = pieces.structure.is_piled and guess.kind, guess.light_joints, sparse, pieces.structure.is_heap
         if key not in self._starts:
             self._starts[key] = Starter(picture, pieces, self._seed, self._plain).start(sketch=True).material
         old, new = self._starts[key].structure, pieces.structure
         assert old is not None
         structure = replace(new, relief=old.relief * (new.width / old.width), joint=old.joint)
         loss = self.score(replace(self._starts[key], structure=structure))
-        return loss * (_RAGGED if guess.kind != "pile" else _RARE if "fan" in guess.inputs else 1.0)
+        return loss * (_RAGGED if not new.is_piled else _RARE if "fan" in guess.inputs else 1.0)

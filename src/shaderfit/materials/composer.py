@@ -9,7 +9,6 @@ import torch
 from ..fitting.model.lighting import Light
 from ..fitting.model.space import Space
 from ..fitting.monitor import Monitor, Stop
-from ..fitting.photo.lighting import estimate_light
 from ..fitting.problem import Options, Problem, Solution, starting_values
 from ..fitting.target import Target
 from ..shader import Shader
@@ -168,10 +167,6 @@ class _Composer:
         space, light, photo = Space(shader, device=self._device), trainer.light, self._picture.photo
         image = light.evenly().photograph(trainer.overview()).clamp(0, 1)
         seen = photo.halved().target()
-        if light.flash:
-            # The flash was first fitted to a level surface, which reflects it otherwise.
-            more = estimate_light(seen, image).exposure
-            light = replace(light, exposure=tuple(a + b for a, b in zip(light.exposure, more, strict=True)))
         recent = trainer.losses[-_REPORT_EVERY // 3 :]
         solution = Solution(
             shader,

@@ -19,6 +19,10 @@ _FOLIAGE = _PILE | {"form.y": 0.15}
 _UNDER_RIMS = 0.4
 # Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
 _FILLED = 0.6
+# Between boards, a joint of over so many pixels and under that share of their lightness is an open gap.
+_WIDER_THAN_A_LINE, _GAPING = 3.5, 0.6
+# Its depth, in its widths.
+_OPEN = 1.3
 # A polished floor is ground down together with its joints, and keeps this share of that.
 _FLUSH = 0.15
 # The shares of their guessed depth and of their bulge that pieces may start with, and how far they may exceed
@@ -33,12 +37,16 @@ def guessed_depth(picture: Picture, pieces: Pieces) -> float:
     depth = structure.width * max(0.4 * picture.tilt, min(0.6 * structure.joint_width, 0.08), 0.02)
     if pieces.layout.located:
         depth = _FILLED * min(depth, structure.width * structure.joint_width + 2.5 / picture.rows)
+    gap = structure.width * structure.joint_width
+    if pieces.layout.is_boarded and pieces.joints is not None and gap * picture.rows > _WIDER_THAN_A_LINE:
+        joints, boards = (float(picture.even[:, each].mean()) for each in (pieces.joints, pieces.faces))
+        depth = _OPEN * gap if joints < _GAPING * boards else depth
     return 100 * depth * (_FLUSH if picture.form == "polished" else 1.0)
 
 
 def guessed_relief(picture: Picture, pieces: Pieces) -> Sum:
     layout = pieces.layout
-    shapes = _PILE if layout.kind == "pile" else _LAID if layout.located else _ROUGH
+    shapes = _PILE if pieces.structure.is_piled else _LAID if layout.located else _ROUGH
     return Sum(_FOLIAGE if pieces.structure.is_foliage else shapes) * guessed_depth(picture, pieces)
 
 

@@ -85,7 +85,7 @@ def unit_sizes(picture: Picture, pieces: Pieces | None) -> dict[str, float]:
     chroma = (float((pixels - of_one_hue).std(1, correction=0).mean()) + 0.001) / grey
     slope, mapped = 100 * (picture.tilt + 0.002) / picture.rows, "roughness" in picture.given
     sizes = dict.fromkeys(("level", "outline", "coverage"), 4.0) | {"contrast": 2.0, "share": 1.0}
-    sizes |= {"tone": contrast, "color": 2.4 * contrast, "chroma": 2.4 * chroma}
+    sizes |= {"tone": contrast, "color": 2.4 * contrast, "chroma": 2.4 * chroma, "tint": 0.5 * chroma}
     sizes |= {"height": slope, "relief": slope, "step": 4 * slope, "follows": 0.3 / slope}
     sizes |= {
         "gloss": 0.1
@@ -98,7 +98,7 @@ def unit_sizes(picture: Picture, pieces: Pieces | None) -> dict[str, float]:
         joint = 0.02 + 2.0 / (pieces.structure.pieces.size * picture.rows)
         # A board's edges stay crisp, and nearly straight.
         sawn = pieces.layout.is_boarded and "height" not in picture.given
-        sizes |= {"joint": joint, "chipping": 0.12 if sawn else 0.4}
+        sizes |= {"joint": joint, "chipping": (0.06 if sawn else 0.15) if pieces.layout.located else 0.4}
         # A substance that sank into the studs would darken their rims, and undo them.
         sizes |= {"step": 0.2 * slope} if pieces.studs.terms else {}
         sizes |= {} if sawn else {"softness": joint, "relative": 1.0}

@@ -11,7 +11,7 @@ import torch
 from ..core.channels import DEPTH
 from ..fitting.filters import halve
 from ..fitting.model.lighting import slopes
-from . import writer
+from . import library, writer
 from .design import Design
 from .grain import grained
 from .mixing import Mixed, basis, lay_bevels, lay_corners, mixed
@@ -197,6 +197,8 @@ def _with_mean_colors(material: Material, drawn: Mixed) -> Material:
             each,
             color=color,
             ground=ground,
+            redder=each.redder * float(change[1, 1]),
+            bluer=each.bluer * float(change[2, 2]),
             roughness=roughness,
             marks=tuple(replace(m, color=c) for m, c in zip(each.marks, marks, strict=True)),
         )
@@ -314,7 +316,8 @@ def _folded(material: Material, drawn: Mixed, shares: Mapping[str, float]) -> It
         inputs = structure.pieces.inputs
         idle[("rows" if inputs["shape"][0] == 0 else "columns",)] = inputs.get("ends") == 0
         count += 2 + 2 * (structure.joint is not None) + bool(structure.pieces.warp)
-        count += len(inputs.keys() & {"shift", "irregular", "density", "roundness", "worn"})
+        declared = library.kind(structure.pieces.kind).inputs
+        count += sum(bool(declared[name].group) and not declared[name].advanced for name in inputs)
     folded = [name for names, is_idle in idle.items() if is_idle for name in names]
     yield from folded
     smallest = sorted(list(shares)[1:], key=shares.__getitem__)

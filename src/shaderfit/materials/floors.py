@@ -8,6 +8,9 @@ from .model import Material, Sum
 # Located pieces keep this share of their measured differences in tone, unless those are under the second.
 # A window holds too few of them to show that.
 _TONES_KEPT, _FAINT_TONES = 0.8, 0.02
+# Their joints keep this share of their measured width, less so many pixels of blur. Chips would otherwise
+# stand in for half of it, and `joint_width` would not move those.
+_WIDTH_KEPT, _BLURRED_JOINT = 0.9, 1.0
 
 
 def set_floors(bounds: Tensor, places: Material, design: Design) -> list[int]:
@@ -26,9 +29,15 @@ def set_floors(bounds: Tensor, places: Material, design: Design) -> list[int]:
         hold(structure.relief, design.floors)
         if structure.joint is not None:
             bounds[1, structure.joint.rise] = min(design.floors.constant, -1e-9)
+            if design.located and (measured := design.material.structure) is not None:
+                blur = _BLURRED_JOINT * design.material.pixel / measured.pieces.size
+                bounds[0, structure.joint_width] = max(measured.joint_width - blur, 0.0) * _WIDTH_KEPT
     for each, first in zip(places.substances, design.material.substances, strict=True):
         if design.located and (spread := first.tone.terms.get("tones.x", 0.0)) > _FAINT_TONES:
             hold(each.tone, Sum({"tones.x": _TONES_KEPT * spread}))
+        if design.located:
+            hold(each.redder, first.redder * _TONES_KEPT)
+            hold(each.bluer, first.bluer * _TONES_KEPT)
         # Things stay on top of the ground, and other substances above the joints.
         if least := KEPT * first.rise or design.floors.constant / 2:
             bounds[0, each.rise] = least

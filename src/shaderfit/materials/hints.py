@@ -12,6 +12,8 @@ from .pieces import Pieces
 # The plane in each mark's level, and whether the mark is light or dark.
 _PIECE_HINTS = (("tones.z", -1), ("bevel.x", 1))
 _PILE_HINTS = (("tones.y", 1), ("form.z", 1), ("n7.x", -1), ("tones.x", 1), ("form.y", -1))
+# Sticks, and the largest stones.
+_DEBRIS_HINTS = (("tones.w", 1), ("form.w", 1))
 _CRAG_HINTS = (("ledges.z", -1), ("ledges.w", 1))
 _GRAIN_HINTS = (("ripples.x", -1), ("locks.z", 1), ("locks.x", -1))
 _STONY_HINTS = (
@@ -51,6 +53,7 @@ class Hints:
     ) -> None:
         first = _GRAIN_HINTS * grained if pieces is None else _PIECE_HINTS
         first = _CRAG_HINTS * ("ledges.z" in deviations) + first
+        first = _DEBRIS_HINTS if pieces is not None and pieces.structure.is_strewn else first
         piled = pieces is not None and pieces.layout.is_loose
         others = _PILE_HINTS if piled else _STONY_HINTS if picture.form == "stony" else _HINTS
         self._hints = itertools.cycle(first + others)
@@ -59,7 +62,13 @@ class Hints:
 
     def mark(self, contrast: float) -> Mark:
         """The next, for a substance of that contrast."""
-        plane, sign = next(self._hints)
+        return self._mark(*next(self._hints), contrast)
+
+    def stain(self) -> Mark:
+        """Pale patches, for a joint."""
+        return self._mark("n5.y", 1, 0.3)
+
+    def _mark(self, plane: str, sign: int, contrast: float) -> Mark:
         terms = {name: _JITTER * self._generator.normal() / size for name, size in self._varying.items()}
         terms[plane] = _HINT / self._varying.get(plane, _STILL)
         color = 1 + 2.0 * sign * min(contrast, 0.35), 0.0, 0.0

@@ -46,6 +46,8 @@ _LARGE_PIECE = 100.0
 _LAID = 0.7
 # With this much evidence for a layout, the picture is not also tried as a pattern that bends.
 _STRAIGHT_ENOUGH = 0.55
+# Courses that are wider than this many pixels are no threads.
+_BRICK = 24.0
 
 
 def located(picture: Picture) -> list[Layout]:
@@ -65,7 +67,14 @@ def located(picture: Picture) -> list[Layout]:
         return layouts
     # The broadest noise changes by this much from pixel to pixel.
     warp = {"n1.yz": bent[1] * OCTAVES[0] / 2.6 / picture.rows}
-    return [replace(layout.warped(warp), straightened=bent[0]) for layout in others]
+    # Bricks are laid straight, so their bend is the lens's or their own unevenness.
+    return [
+        replace(
+            each if each.kind == "courses" and each.size[1] > _BRICK else each.warped(warp),
+            straightened=bent[0],
+        )
+        for each in others
+    ]
 
 
 def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:
@@ -154,7 +163,7 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
     if layout.is_boarded or sum(uneven) <= 0.25:
         return layout
     # Stones of uneven lengths were laid by hand, and not quite straight.
-    wobble = min(sum(uneven), 1.0) * (0.01 * courses.thickness + 0.3) / height
+    wobble = min(sum(uneven), 1.0) * (0.006 * courses.thickness + 0.2) / height
     return layout.warped({"n3.yz": wobble, "n5.yz": 0.4 * wobble})
 
 

@@ -189,6 +189,10 @@ def _coat(
     tone = contrast * substance.tone + substance.grain
     height, through = substance.rise + contrast * substance.height, share + share * tone
     roughness = substance.roughness - substance.dust * tone
+    for axis, tint in zip(basis(substance.color).T[1:], (substance.redder, substance.bluer), strict=True):
+        if tint.dim():
+            colors.append(axis.to(share))
+            shares.append(through * tint)
     for mark in reversed(substance.marks):
         where = mark.level.sigmoid()
         taken = through * (mark.opacity * where)

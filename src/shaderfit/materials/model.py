@@ -20,7 +20,7 @@ CHANNELS = "xyzw"
 # The position that starts anew in each piece.
 GRAIN = "piece.grain"
 # The relief of a stone in a pile, in a wall and among cobbles, as shares of its width.
-_HEAPED, _SPLIT = {"form.x": 0.22, "form.z": 0.1}, {"form.z": 0.22, "tones.z": 0.05, "bevel.y": -0.11}
+_HEAPED, _SPLIT = {"form.x": 0.22, "form.z": 0.1}, {"form.z": 0.3, "tones.z": 0.08, "bevel.y": -0.11}
 _COBBLED = {"form.z": 0.08, "tones.z": 0.03, "bevel.y": -0.06, "bevel.z": -0.25}
 
 
@@ -78,6 +78,9 @@ class Field:
     def planes(self) -> list[str]:
         return [f"{self.name}.{channel}" for channel in CHANNELS]
 
+    def given(self, **inputs: Number) -> "Field":
+        return replace(self, inputs={**self.inputs, **inputs})
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -106,6 +109,7 @@ class Substance:
         color: Its mean, in sRGB.
         ground: Its colour under its marks: a factor on ``color``, and how much redder and bluer it is.
         tone, grain: Relative changes in its lightness. The second is as strong in calm parts as elsewhere.
+        redder, bluer: How its hue changes from piece to piece.
         rise, height: Its mean height over the ground, and its own relief.
         dust: How much rougher it is where it is darker.
         level, follows: It covers what is under it where the first plus the second times the ground's height
@@ -131,6 +135,8 @@ class Substance:
     widening: tuple[float, ...] = (0.0,) * 4
     over_joints: bool = False
     grain: Annotated[Sum, Step("grain")] = NOTHING
+    redder: Annotated[Sum, Step("tint")] = NOTHING
+    bluer: Annotated[Sum, Step("tint")] = NOTHING
 
 
 @dataclass(frozen=True)
@@ -188,7 +194,17 @@ class Structure:
     @property
     def is_heap(self) -> bool:
         """Whether it is of loose stones, which bulge: in a pile, or side by side."""
-        return self.is_cobbled or (self.pieces.kind == "scatter" and not self.is_foliage)
+        return self.is_cobbled or (self.is_piled and not self.is_foliage)
+
+    @property
+    def is_piled(self) -> bool:
+        """Whether its pieces lie on each other."""
+        return self.pieces.kind in ("scatter", "debris")
+
+    @property
+    def is_strewn(self) -> bool:
+        """Whether its pieces lie about on open ground, which is then its joint."""
+        return self.pieces.kind == "debris"
 
     @property
     def is_cobbled(self) -> bool:
@@ -214,13 +230,13 @@ class Structure:
     @property
     def is_jointed(self) -> bool:
         """Whether its pieces meet in the middle of a joint."""
-        return self.joint is not None and self.pieces.kind != "scatter"
+        return self.joint is not None and not self.is_piled
 
     def field(self) -> Field:
         """``pieces`` at these counts."""
         a, b, c, d = self.pieces.inputs["shape"]
         shape = a * self.columns, b * self.columns, c * self.rows, d * self.rows
-        return replace(self.pieces, inputs={**self.pieces.inputs, "shape": shape})
+        return self.pieces.given(shape=shape)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ _FORMS = {
     **dict.fromkeys(("bevel", "form"), "edges"),
     "motif": "pattern",
 }
-_PIECES = {"courses": "bricks", "parquet": "boards", "cells": "stones", "scatter": "stones"}
+_PIECES = {"courses": "bricks", "parquet": "boards"}
 # Noise finer than this many of the photograph's pixels makes specks.
 _SPECK = 10.0
 
@@ -100,7 +100,9 @@ def _piece_word(material: Material) -> str:
     if kind == "courses" and not 1.3 < aspect < 6:
         return "tiles" if aspect < 6 else "boards"
     return (
-        "tiles" if kind == "cells" and "irregular" not in material.structure.pieces.inputs else _PIECES[kind]
+        "tiles"
+        if kind == "cells" and "irregular" not in material.structure.pieces.inputs
+        else _PIECES.get(kind, "stones")
     )
 
 

@@ -33,6 +33,8 @@ _HIDDEN = 0.4
 _FRINGE, _FRINGE_WIDTH = 0.75, 1.5
 # Wide joints take about this share of a wall.
 _MORTAR = 0.28
+# How much a board's grain arches at the start, unless it is narrower than so many pixels.
+_FIGURE, _NARROW = 0.6, 48.0
 # The most Fourier terms in the shape that all pieces have in the height.
 _PROFILE_TERMS = (32,)
 
@@ -69,6 +71,8 @@ def pieces_of(picture: Picture, layout: Layout) -> Pieces:
         bevel_widths=(rim, max(0.1, 2 * rim), max(0.3, 4 * rim)),
         motifs=tuple(replace(motif, name=f"motif{index}") for index, motif in enumerate(motifs, 1)),
     )
+    if picture.form == "wood" and layout.kind == "courses" and layout.is_boarded and size > _NARROW:
+        structure = replace(structure, pieces=structure.pieces.given(figure=_FIGURE))
     raised = Sum({"motif1.y": 100 * studs.height / picture.rows}) if studs and motifs else NOTHING
     return Pieces(layout, structure, joints, faces, raised)
 
@@ -89,6 +93,9 @@ def _bare_share(picture: Picture, layout: Layout) -> float:
 
 def _guessed(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, Tensor, list[Motif]]:
     """For pieces that were not located: joints at one end of the picture's range of lightness."""
+    if layout.structure.is_strewn:
+        # The ground is much like the things on it.
+        return 0.3, picture.shown, picture.shown, []
     lightness = picture.even.mean(0) * (-1 if layout.light_joints else 1)
     share = _MORTAR if layout.wide_joints else max(0.1, min(_bare_share(picture, layout), 0.7))
     ends = torch.tensor([share, share + 0.04], device="cpu")

@@ -108,7 +108,7 @@ class Sheet:
                 lost |= zip(each.planes, excess.tolist(), strict=True)
                 mean = old + excess / fade.clamp(min=0.05)
                 self.means = self.means | {each.name: tuple(mean.tolist())}
-                each = replace(each, inputs={**each.inputs, "mean": self.means[each.name]})
+                each = each.given(mean=self.means[each.name])
             fields.append(each)
         if structure is not None:
             excess = self.drawn["form"].mean((1, 2))

@@ -20,11 +20,15 @@ UNIFORM = 1.73
 
 @dataclass(frozen=True)
 class Parts:
-    """Of a map: what follows the located pieces, its deviation from piece to piece, and the rest."""
+    """Of a map: what follows the located pieces, its deviation from piece to piece, and the rest.
+
+    ``own`` is its piece's mean at each pixel that counted.
+    """
 
     follows: Sum
     spread: float
     rest: Tensor
+    own: Tensor
 
 
 class Splitter:
@@ -34,7 +38,7 @@ class Splitter:
         self._picture, self._pieces = picture, pieces
 
     def __call__(self, plane: Tensor, where: Tensor) -> Parts:
-        weight, follows, spread = where.float(), Sum(), 0.0
+        weight, follows, own = where.float(), Sum(), torch.zeros_like(plane)
         plane = plane - plane[where].mean()
         if self._pieces is not None and self._pieces.layout.found is not None:
             (names, design), number = self._found, self._pieces.layout.found["number"]
@@ -45,10 +49,9 @@ class Splitter:
             plane = plane - torch.einsum("f,fyx->yx", weights, design)
             # A studded sheet is all one piece.
             number = number * (not self._pieces.studs.terms)
-            means, counts = piece_means(plane[None], weight, number)
-            spread = float((means[0].square() @ counts / counts.sum()).sqrt())
-            plane = plane - means[0, number]
-        return Parts(follows, spread, plane * weight / weight.mean().sqrt())
+            own = piece_means(plane[None], weight, number)[0][0, number]
+        spread = float(own[where].square().mean().sqrt())
+        return Parts(follows, spread, (plane - own) * weight / weight.mean().sqrt(), own[where])
 
     @cached_property
     def _found(self) -> tuple[list[str], Tensor]:

@@ -16,6 +16,7 @@ from .design import KEPT, Design, floors_of, joints_of, unit_sizes
 from .fields import Catalogue
 from .heights import heights_of
 from .hints import Hints
+from .hues import Hues
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum
 from .picture import Picture
@@ -39,6 +40,8 @@ _VEINS = Sum({"form.y": -0.45})
 _PROUD = 1.5
 # Noise finer than this many pixels lies on the joints too.
 _FINE = 14.0
+# Joints that are wider than this many pixels show stains of their own.
+_WIDE = 8.0
 # Pieces that were laid are nearly level, so training slants and lifts them this many times more slowly.
 _LAID_LEVEL = 2.5
 # The share of one octave's grain that the next finer one starts with.
@@ -109,11 +112,13 @@ class Starter:
             }
 
         relief, ground, bumps = self._heights.sums(self._noises, self._tone.rest)
-        substances, where = tuple(self._substances(bumps, sketch)), list(self._regions)
+        grained = self.catalogue.is_grained
+        hints = None if sketch else Hints(picture, pieces, grained, self._deviations, self._seed)
+        substances, where = tuple(self._substances(bumps, hints)), list(self._regions)
         if structure is not None and pieces is not None:
             structure = replace(structure, relief=relief)
             if pieces.joints is not None:
-                structure = replace(structure, joint=self._joint(pieces, substances[0]))
+                structure = replace(structure, joint=self._joint(pieces, substances[0], hints))
                 where.append(pieces.joints)
         # Calm parts change the statistics only to second order, so no gradient would begin them.
         calm = Sum({f"n{octave}.z": 0.2 if structure else 0.5 for octave in (2, 3, 4) if not sketch})
@@ -128,7 +133,7 @@ class Starter:
             material = opened(_with_finer_tones(material), picture, self._deviations, pieces)
         if "height" not in picture.given:
             material = with_the_grain(material, self.catalogue.unseen)
-        held, crags = self._heights.held(material, close, self.catalogue.is_grained), self._crags
+        held, crags = self._heights.held(material, close, grained), self._crags
         if crags.terms and not sketch:
             material, held = with_crags(material, crags), held.raised(drawn_alone(crags, material, picture))
         return Design(
@@ -161,16 +166,15 @@ class Starter:
             spread, rest = float(rest.std()) * by_piece**0.5, rest * (1 - by_piece) ** 0.5
         return parts.follows + self._noises.like(rest, channel) + Sum({f"tones.{channel}": UNIFORM * spread})
 
-    def _substances(self, bumps: Sum, sketch: bool) -> Iterator[Substance]:
+    def _substances(self, bumps: Sum, hints: Hints | None) -> Iterator[Substance]:
         maps = self._picture.maps
         tone, usual = (
             self._like(self._tone, "x", 0.4),
             float(self._tone.rest.std()) + self._tone.spread + 1e-4,
         )
-        hints = Hints(self._picture, self._pieces, self.catalogue.is_grained, self._deviations, self._seed)
         if self._pieces is not None and self._pieces.structure.is_foliage:
             tone += _VEINS
-        if self._crags.terms and not sketch:
+        if self._crags.terms and hints:
             tone += CRAG_TONES * usual
         roots, gloss = [math.sqrt(float(region.sum())) for region in self._regions], Sum()
         if "roughness" in self._picture.given:
@@ -189,10 +193,11 @@ class Starter:
                 level=self._level(index) if index else None,
                 over_joints=self._hidden[index],
             )
-            if not sketch:
+            if hints:
                 more = range(round(_MARKS * roots[index] / sum(roots)) - 1)
-                marks = [self._hue_mark(substance, index), *(hints.mark(contrast) for _ in more)]
-                substance = replace(substance, marks=tuple(marks))
+                substance = self._with_hues(substance, region, "zy"[index % 2])
+                marks = (*substance.marks, *(hints.mark(contrast) for _ in more))
+                substance = replace(substance, marks=marks)
                 if self._things and self._things[index]:
                     substance = self._as_things(substance, index, contrast)
             yield substance
@@ -230,33 +235,30 @@ class Starter:
         mark = Mark(level, tuple(color.tolist()), 0.8, tones * 0.5, rise)
         return replace(substance, height=height, marks=(*substance.marks[:-1], mark))
 
-    def _hue_mark(self, substance: Substance, index: int) -> Mark:
-        """A soft one, towards the rarer end of the region's range of hues."""
-        region = self._regions[index]
-        relative = torch.einsum(
-            "ab,byx->ayx", basis(substance.color).inverse().to(self._albedo), self._albedo
-        )
-        pixels = relative[:, region]
-        axis = torch.linalg.eigh(torch.cov(pixels[1:].cpu(), correction=0))[1][:, -1].to(pixels)
-        along = torch.einsum("c,cyx->yx", axis, relative[1:])
-        along = along * (along[region] ** 3).mean().add(1e-12).sign()
-        level = self._like(self._split(along, region), "zy"[index % 2], 0.9 if self._piled else 0.4)
+    def _with_hues(self, substance: Substance, region: Tensor, channel: str) -> Substance:
+        """A hue for each located piece, and a soft mark towards the rarer end of the region's hues."""
+        hues = Hues(self._albedo, substance.color, region, self._split)
+        level = self._like(hues.rarer, channel, 0.9 if self._piled else 0.4)
         level = level * (2.0 / (float(self._wide.total(level).std()) + 1e-6)) + Sum({}, -1.5)
-        far = pixels[:, along[region] >= float(along[region][::3].cpu().quantile(0.9))].mean(1)
-        return Mark(level, tuple(far.tolist()), 0.7)
+        return replace(
+            substance, redder=hues.redder, bluer=hues.bluer, marks=(Mark(level, hues.rarest, 0.7),)
+        )
 
-    def _joint(self, pieces: Pieces, base: Substance) -> Substance:
+    def _joint(self, pieces: Pieces, base: Substance, hints: Hints | None) -> Substance:
         maps, joints = self._picture.maps, pieces.joints
         assert joints is not None
         roughness = float(maps.roughness[0, joints].mean())
+        structure = pieces.structure
+        wide = structure.is_strewn or structure.joint_width * structure.width * self._picture.rows > _WIDE
         return Substance(
             "joint",
             tuple(self._albedo[:, joints].mean(1).clamp(min=0.01).tolist()),
-            tone=self._noises.sized(base.tone, 0.0, _FINE),
+            tone=self._noises.sized(base.tone, 0.0, math.inf if structure.is_strewn else _FINE),
             rise=-0.4 * guessed_depth(self._picture, pieces),
             height=self._noises.sized(base.height, 0.0, _FINE),
             roughness=Sum({}, roughness if "roughness" in self._picture.given else max(roughness, 0.8)),
             metalness=self._metalness(joints),
+            marks=(hints.stain(),) if hints and wide else (),
         )
 
     def _metalness(self, region: Tensor) -> float:

@@ -1,4 +1,4 @@
-"""Layouts for pieces that lie in no regular way: piles, cobbles, stones that fit, and rubble."""
+"""Layouts for pieces that lie in no regular way: piles, debris, cobbles, stones that fit, and rubble."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -15,8 +15,14 @@ from .structures import Layout, counted
 _MEASURED, _FACTORS = 0.055, (0.85, 1.25, 1.9)
 # Otherwise they are tried at these widths, in pixels. Smaller ones are among every design's fields.
 _WIDTHS, _IN_A_PILE, _NARROWEST = (32.0, 60.0, 110.0, 190.0), (9.0, 17.0, 32.0, 60.0, 120.0), 6.0
+# Debris has every size, so these are its middle ones.
+_IN_DEBRIS = (12.0, 20.0)
+# The pieces that can be measured are alike. All of them have this many times the range of sizes.
+_MORE_MIXED = 1.5
 _UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
 _BROKEN_STONES = {"density": 1.0, "roundness": 0.25, "curl": 0.05}
+_DEBRIS = {"density": 0.85, "sticks": 0.4, "drifts": 0.5, "sorting": 0.8}
+_DEBRIS |= {"slender": 1.4, "roundness": 0.15, "curl": 0.1}
 _PEBBLES = {"roundness": 0.77}
 _COBBLES, _WORN = {"irregular": 1.0, "split": 0.45, "worn": 0.35}, {"worn": 0.6}
 # In a sketch, tips pass for the corners of broken stones. So plain leaves need a leaf's colour,
@@ -32,7 +38,7 @@ _FANS = ((28.0, {"fan": 0.5, "slender": 5.5}), (50.0, _LOBED), (90.0, _LOBED))
 # How steep a split stone's facets are, beside its slant.
 _FACETS = 1.6
 # How far the courses of rubble rise and fall over several stones.
-_WANDER = 0.8
+_WANDER = 0.45
 _RUBBLE = {"uneven": (0.8, 0.7), "stagger": 0.5, "split": 0.45, "ends": 1.0}
 
 
@@ -59,6 +65,8 @@ class Stones:
 
     def sizes(self, kind: str) -> list[Guess]:
         """Cobbles have clear outlines, so they are only tried where pieces could be measured."""
+        if kind == "debris":
+            return [Guess(kind, width) for width in _IN_DEBRIS if 4 * width < self._fitting]
         usual = _IN_A_PILE if kind == "pile" else () if kind == "cobbles" else _WIDTHS
         widths = [factor * self._shapes.width for factor in _FACTORS] if self._shapes.cover else usual
         return [Guess(kind, width) for width in widths if width < self._fitting]
@@ -67,6 +75,8 @@ class Stones:
         """With other outlines, or with other joints."""
         if guess.kind == "cobbles":
             return [replace(guess, inputs=_WORN), replace(guess, inputs=_WORN, light_joints=True)]
+        if guess.kind == "debris":
+            return [replace(guess, inputs={"density": 0.6}), replace(guess, inputs={"sticks": 0.15})]
         if guess.kind != "pile":
             joints = (True, False), (False, True), (True, True)
             return [replace(guess, light_joints=light, wide_joints=wide) for light, wide in joints]
@@ -95,9 +105,11 @@ class Stones:
                 shape,
                 None,
                 turning=1 - shapes.aligned,
-                mixed=min(shapes.mixed, 1.3),
+                mixed=min(_MORE_MIXED * shapes.mixed, 1.4),
                 **inputs,
             )
+        elif kind == "debris":
+            structure = counted(picture, "debris", shape / 1.5, None, **_DEBRIS | inputs)
         elif kind == "cobbles":
             structure = counted(picture, "cells", SKEW @ shape / 1.5, None, **_COBBLES | inputs)
         elif kind == "stones":
@@ -107,7 +119,7 @@ class Stones:
         else:
             along, across = np.linalg.norm(shape, axis=0)
             aspect, wide = float(np.clip(1.3 * across / along, 1.2, 3.0)), picture.columns / picture.rows
-            rows, wobble = picture.rows / width * aspect**0.5 / 1.2, 0.7
+            rows, wobble = picture.rows / width * aspect**0.5 / 1.2, 0.4
             coursed = {"shape": (1 / wide, 0.0, 0.0, 1.0), **_RUBBLE, **self._split}
             pieces = Field("piece", "courses", 1 / rows, coursed, 1)
             structure = Structure(pieces, rows, rows / aspect * wide, aspect)

@@ -16,14 +16,14 @@ from .spectrum import Array
 # A piece this many times as long as wide is a board.
 _BOARD = 5.0
 # The kinds whose pieces do not fit together.
-LOOSE = "pile", "cobbles"
+LOOSE = "pile", "debris", "cobbles"
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     """Attributes:
-    kind: ``"courses"``, ``"lattice"``, ``"parquet"``, ``"rubble"``, ``"stones"``, ``"cobbles"`` or
-        ``"pile"``.
+    kind: ``"courses"``, ``"lattice"``, ``"parquet"``, ``"rubble"``, ``"stones"``, ``"cobbles"``,
+        ``"pile"`` or ``"debris"``.
     size: The length and the width of a piece, in pixels.
     found: The parts of the picture's own pieces, and their ``"number"``, where they could be located.
     evidence: How much of the picture they explain, from 0 to about 1.

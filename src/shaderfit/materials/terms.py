@@ -29,10 +29,10 @@ def opened(
     shapes = Sum({plane: 0.0 for plane in planes if source(plane) not in fields})
     both, shaded = matter + shapes, tuple[str, ...]()
     if picture.light.shades and structure is not None and (structure.is_heap or structure.is_foliage):
-        # In the colour, a piece's depth in the pile would stand for the shadow that it lies in.
-        # So would a stone's dome for its shading, in its marks too.
-        shaded = ("form.w", "form.x", *BEVELS) * structure.is_heap
-        both = both.without(("form.w", *BEVELS[1:], *shaded))
+        # In the colour, a piece's rim, its depth in the pile or a stone's dome would stand for its shading.
+        # On open ground, that depth is only a stone's size.
+        shaded = (*BEVELS, *["form.w"] * (not structure.is_strewn), *["form.x"] * structure.is_heap)
+        both = both.without(shaded)
 
     def open_one(each: Substance) -> Substance:
         return replace(

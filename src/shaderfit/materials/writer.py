@@ -115,6 +115,7 @@ class _Writer:
         yield "float contrast; // Leaves some parts calm."
         if structure is not None:
             yield "Piece piece;\nvec4 tones, form;\nvec3 bevel;\nfloat reach; // Half the width of the joint."
+            yield "float growth; // The pieces' heights follow their size."
             yield from (f"vec2 {motif.name};" for motif in structure.motifs)
         yield "\nvoid lay_out(vec2 p) {"
         early = material.before_pieces()
@@ -164,6 +165,7 @@ class _Writer:
 
     def _profiles(self, structure: Structure) -> Iterator[str]:
         material = self._material
+        yield f"    growth = piece.size / {literal(structure.pieces.size)};"
         yield "    tones = piece.tones;"
         yield f"    form = shown(piece.blur) * (piece.form - {_vector(structure.form_mean)});"
         # The chipping of the joints may read these.
@@ -196,10 +198,9 @@ class _Writer:
             )
             param = Param(0.0, -most, most, advanced=joint, doc="In hundredths of the photograph's height.")
             rise = self._control(f"{name}_height", each.rise, param, group)
-        if joint:
-            rise += " * growth"
+        rise += " * growth" * (joint or self._follows_pieces(each.level))
         varied = f" + {_sum(Sum(each.roughness.terms))}" * bool(each.roughness.terms)
-        yield f"\nSubstance {name}_substance({'float growth' * joint}) {{"
+        yield f"\nSubstance {name}_substance() {{"
         yield f"    float bumps = {_sum(each.height)};"
         surface = f"vec3({rise} + contrast * bumps, {roughness}{varied}, {metalness})"
         yield f"    Substance s = Substance({_vector(each.ground)}, {surface});"
@@ -207,10 +208,18 @@ class _Writer:
             yield f"    // {_described(each, mark.color, mark.level, self._material)}"
             where = f"{_sum(mark.level)}, {_vector(mark.widening, 2)}"
             paint = f"{literal(mark.opacity, 2)}, {_vector(mark.color)}, {_sum(mark.grain)}"
-            yield f"    mark(s, {where}, {paint}, {_vector((mark.height, mark.roughness), 2)});"
+            height = literal(mark.height, 2) + " * growth" * self._follows_pieces(mark.level)
+            yield f"    mark(s, {where}, {paint}, {_vector((height, mark.roughness), 2)});"
+        if each.redder.terms or each.bluer.terms:
+            yield f"    s.color.yz += vec2({_sum(each.redder)}, {_sum(each.bluer)}); // Each piece's own hue."
         tone = f"contrast * ({_sum(each.tone)})" + f" + {_sum(each.grain)}" * bool(each.grain.terms)
         yield f"    return tinted(s, {color}, {tone}, {literal(each.dust, 2)});"
         yield "}"
+
+    def _follows_pieces(self, level: Sum | None) -> bool:
+        """Whether its first term, which is its largest once it is finished, is a plane of the structure."""
+        fields = {each.name for each in self._material.fields}
+        return level is not None and any(source(plane) not in fields for plane in list(level.terms)[:1])
 
     def _main(self) -> Iterator[str]:
         material, structure = self._material, self._material.structure
@@ -224,7 +233,6 @@ class _Writer:
         yield f"    float ground = {_sum(material.ground)};"
         ground = "ground"
         if structure is not None:
-            yield f"    float growth = piece.size / {literal(structure.pieces.size)};"
             yield f"    float raised = growth * ({_sum(structure.relief)});"
             ground = "(ground + raised)"
         if any(each.thresholds for each in others):
@@ -248,7 +256,7 @@ class _Writer:
             left = f"exp(-{literal(structure.perimeter)} * {self._joint_width(structure)})"
             mean = f"1.0 - {literal(1 - structure.bare)} * {left}"
             yield f"    float joint = joint_share(piece, reach, {literal(structure.softness, 2)}, {mean});"
-            yield "    s = over(s, joint_substance(growth), joint);"
+            yield "    s = over(s, joint_substance(), joint);"
         if structure is not None:
             yield "    s.surface.x += raised;"
         yield from coats(True)

@@ -1,3 +1,4 @@
+#include "noise.glsl"
 #include "slab.glsl"
 /// The stretch around x between whole numbers that stray by `uneven`: its number, start and end.
 vec3 stretch(float x, vec2 direction, vec2 origin, float uneven, Grid g, int salt) {
@@ -8,7 +9,7 @@ vec3 stretch(float x, vec2 direction, vec2 origin, float uneven, Grid g, int sal
 
 // Bricks, rubble or boards in courses. `shape` takes a position to pieces along and across them.
 /// Each course is moved by `shift` until `period` courses are done. With no `ends`, a course is one long board.
-Piece courses(vec2 p, mat2 shape, float rotation, vec2 offset, float shift, float period, float stagger, vec2 uneven, float split, float ends, float facets, int salt) {
+Piece courses(vec2 p, mat2 shape, float rotation, vec2 offset, float shift, float period, float stagger, vec2 uneven, float split, float ends, float facets, float figure, int salt) {
     vec2 turn = vec2(cos(radians(rotation)), sin(radians(rotation)));
     Grid g = grid(shape * mat2(turn.x, -turn.y, turn.yx), vec2(1.0, period));
     vec2 at = g.cells * p + offset, unit = inversesqrt(g.cells[0] * g.cells[0] + g.cells[1] * g.cells[1]);
@@ -30,6 +31,11 @@ Piece courses(vec2 p, mat2 shape, float rotation, vec2 offset, float shift, floa
     vec2 from = (at - 0.5 * (low + high)) * unit, axis = unit.x * vec2(g.cells[0].x, g.cells[1].x);
     bool odd = fract(dot(wrapped(vec2(column.x, row.x), g), vec2(0.5)) + 0.25) > 0.5;
     vec2 grain = ends > 0.0 ? mat2(axis, -axis.y, axis.x) * from : p;
+/// A board's face cuts the rings of its log, nearer the heart in some places than in others.
+    if (figure > 0.0) {
+        vec2 heart = vec2(0.3 * r.z - from.y / unit.y, 0.35 + 0.35 * figure * noise(grain + 3.0 * r.zw, mat2(0.14 / unit.y), salt).x);
+        grain += min(4.0 * figure, 1.0) * (1.2 * length(heart) * unit.y - from.y) * vec2(-axis.y, axis.x);
+    }
     return slab(from, (high - low) * unit, unit.y, axis, max(ends, 0.1), facets, r, odd, grain);
 }
 
@@ -51,3 +57,5 @@ uniform float split; // range(0, 1) fixed group(Structure) advanced
 uniform float ends = 1.0; // range(0.3, 3) log
 /// How steep the facets of a split stone are, beside its slant.
 uniform float facets;
+/// How much the grain of the wood arches.
+uniform float figure; // range(0, 1.5) group(Structure)
