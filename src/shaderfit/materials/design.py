@@ -98,7 +98,7 @@ def unit_sizes(picture: Picture, pieces: Pieces | None) -> dict[str, float]:
         joint = 0.02 + 2.0 / (pieces.structure.pieces.size * picture.rows)
         # A board's edges stay crisp, and nearly straight.
         sawn = pieces.layout.is_boarded and "height" not in picture.given
-        sizes |= {"joint": joint, "chipping": (0.06 if sawn else 0.15) if pieces.layout.located else 0.4}
+        sizes |= {"joint": joint, "chipping": 0.06 if sawn else 0.15}
         # A substance that sank into the studs would darken their rims, and undo them.
         sizes |= {"step": 0.2 * slope} if pieces.studs.terms else {}
         sizes |= {} if sawn else {"softness": joint, "relative": 1.0}

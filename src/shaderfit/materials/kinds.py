@@ -34,7 +34,7 @@ _POLISHED = 0.003
 # Unlike kinds always have some chance, so a mean ruggedness as far as this from 0 counts in full.
 _MIXED = 0.65
 # The chance from which a picture has each form. Rock that is taken for marble loses all its relief.
-_FORMS = {"polished": 0.7, "stony": 0.5, "metal": 0.5, "wood": 0.5}
+_FORMS = {"polished": 0.7, "stony": 0.5, "metal": 0.5, "wood": 0.5, "rippled": 0.5}
 # Those from which it has no loose pieces, and from which its kind is named.
 _PLAIN, _NAMED = 0.8, 0.5
 # The chance of the two likeliest kinds at which they begin to count beside the shading, and count in full.
@@ -49,7 +49,8 @@ class Kind:
         name: That of the likeliest, if it is likely.
         paint: A factor on the albedo's contrast. Sand has one colour, and the rest is shading.
         rugged: From -1, where all the relief is a fine grain on level ground, to 1 for hills and ledges.
-        form: ``"polished"`` stone, ``"stony"`` ground, or bare ``"metal"`` or ``"wood"``, if that is likely.
+        form: ``"polished"`` stone, ``"stony"`` ground, ``"rippled"`` sand, or bare ``"metal"`` or
+            ``"wood"``, if it is likely to be that.
         is_plain: Whether it is surely not made of loose stones or leaves.
         trust: From 0, where many kinds are as likely, to 1.
     """

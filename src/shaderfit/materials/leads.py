@@ -42,8 +42,11 @@ _LEADS = (
     *(_Lead((f"rings{index}",), (-1.0,), (-1.0,), kept=0.55) for index in (1, 2)),
     *(_Lead((f"furrows{index}",), (-1.0, 0.1, 0.1), (-1.0, 0.6, 0.0, 0.2), kept=0.75) for index in (1, 2)),
 )
-# Stony ground always starts so. Its sketch scores worse than noise's, but ends better.
-_STONES = _Lead(("pebbles", "grit"), (0.5, 1.0), (0.3, 0.0, 1.0), 2.0, 0.4, alone=True, bumpy=True)
+# These forms always start so. Their sketches score worse than others, but end better.
+_USUAL: dict[str | None, _Lead] = {
+    "stony": _Lead(("pebbles", "grit"), (0.5, 1.0), (0.3, 0.0, 1.0), 2.0, 0.4, alone=True, bumpy=True),
+    "rippled": _Lead(("ripples",), (0.0, 0.0, -1.0), (1.0,), alone=True),
+}
 # A field takes the lead if that gives under this share of noise's score.
 _CLEARLY = 0.97
 
@@ -52,8 +55,8 @@ def best_led(material: Material, objective: Objective, seed: int) -> tuple[Mater
     """With the field in the lead that suits the picture, if any does; and the factor on its score."""
     picture = objective.picture
     close = picture.sheet(seed, (128, 128)).draw(material)
-    if material.structure is None and picture.form == "stony":
-        return _led_by(material, _STONES, close).trimmed(), 1.0
+    if material.structure is None and picture.form in _USUAL:
+        return _led_by(material, _USUAL[picture.form], close).trimmed(), 1.0
     sheet = picture.sheet(seed, objective.overview.size, objective.overview.zoom)
     options = [material, *(_led_by(material, lead, close) for lead in _LEADS)]
     scores = [objective.score(mixed(each, sheet).maps) for each in options]
