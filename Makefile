@@ -36,9 +36,10 @@ demo: $(VENV)/.base ## compose a material for a photograph, and fit a rendered s
 MESA = $(wildcard /usr/share/glvnd/egl_vendor.d/50_mesa.json)
 SOFTWARE = LIBGL_ALWAYS_SOFTWARE=1 $(if $(MESA),__EGL_VENDOR_LIBRARY_FILENAMES=$(MESA))
 
-# One process to a core, so one thread to a process.
+# One process to a core, so one thread to a process. Many tests start Python, which may be set to keep no bytecode.
 test: $(VENV)/.engines ## run the tests; a missing tool or OpenGL is a failure, not a skip
 	@$(SYSTEM) $(FOR_TESTS)
+	$(BIN)/python -m compileall -q src harness
 	$(SOFTWARE) SHADERFIT_TEST_ALL=1 OMP_NUM_THREADS=1 LP_NUM_THREADS=1 $(BIN)/python -m pytest \
 		--numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder --durations 20 $(ARGS)
 

@@ -120,7 +120,9 @@ class Candidates:
         ]
         for loss, guess in best[:2]:
             if loss < _NEAR * best[0][0] and has_time():
-                margin = max(0.0, math.log(_TELLING * bare / loss)) if math.isfinite(bare) else 0.0
+                margin = math.log(
+                    max(_TELLING * bare, loss) / loss if math.isfinite(bare) else best[0][0] / loss
+                )
                 layout = sketches.stones.layout(guess)
                 yield self._starter(
                     replace(layout, evidence=layout.evidence + _TRUST * margin), plain

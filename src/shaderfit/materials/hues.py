@@ -29,7 +29,7 @@ class Hues:
 
     def __init__(self, albedo: Tensor, mean: Sequence[float], region: Tensor, split: Splitter) -> None:
         relative = torch.einsum("ab,byx->ayx", basis(mean).inverse().to(albedo), albedo)
-        own = torch.stack([split(plane, region).own for plane in relative[1:]])
+        own = torch.stack([split.by_piece(plane, region) for plane in relative[1:]])
         tints = torch.stack([axis * _reach(axis @ own) for axis in _axes(own)], 1)
         self.redder, self.bluer = (
             Sum({plane: w for plane, w in zip(("tones.y", "tones.z"), row, strict=True) if abs(w) > _ALIKE})

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .fields import Catalogue
 from .mixing import lay_bevels
@@ -52,6 +53,16 @@ class Splitter:
             own = piece_means(plane[None], weight, number)[0][0, number]
         spread = float(own[where].square().mean().sqrt())
         return Parts(follows, spread, (plane - own) * weight / weight.mean().sqrt(), own[where])
+
+    def by_piece(self, plane: Tensor, where: Tensor) -> Tensor:
+        """Its piece's mean at each of those pixels. For loose stones, that of about a third of one."""
+        if self._pieces is None or self._pieces.layout.located or not self._pieces.structure.is_heap:
+            return self(plane, where).own
+        side, weight = 2 * round(self._pieces.layout.size[1] / 6) + 1, where.float()
+        planes = torch.stack([(plane - plane[where].mean()) * weight, weight])
+        for window in ((side, 1), (1, side)):
+            planes = functional.avg_pool2d(planes, window, 1, [each // 2 for each in window])
+        return planes[0][where] / planes[1][where]
 
     @cached_property
     def _found(self) -> tuple[list[str], Tensor]:
