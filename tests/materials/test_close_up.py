@@ -110,11 +110,14 @@ def test_thin_smooth_joints_are_not_taken_for_grain(slant):
     assert 0 < max(material.substances[1].grain.terms.values()) < 0.015
 
 
-def test_no_seam_runs_along_the_middle_of_a_joint():
+@pytest.mark.parametrize("calm", [0.0, 1.5])
+def test_no_seam_runs_along_the_middle_of_a_joint(calm):
     pieces = Field("piece", "courses", 0.5, {"shape": (1.0, 0.0, 0.0, 1.0)}, 1)
-    joint = Substance("joint", (0.8, 0.8, 0.8), tone=Sum({"tones.x": 0.2}))
+    streaks = Field("streaks", "noise", 0.5, {"shape": (2.0, 0.0, 0.0, 2.0)}, 2, "piece.grain")
+    joint = Substance("joint", (0.6, 0.6, 0.6), tone=Sum({"tones.x": 0.2}, 0.1), height=Sum({}, 0.5))
     wall = Structure(pieces, 2.0, 2.0, joint=joint, joint_width=0.2, relief=Sum({"tones.z": 0.5}))
-    material = Material(1 / 64, (), (Substance("base", (0.3, 0.1, 0.1)),), wall)
+    base = Substance("base", (0.3, 0.1, 0.1))
+    material = Material(1 / 64, (streaks,), (base,), wall, contrast=Sum({"streaks.x": calm}))
     color, height = sf.Shader(writer.write(material)).render(width=512, output=("color", "height")).values()
     # Down the middle of a piece, across the joint under it.
     for plane in (color[1, 240:272, 128], height[0, 240:272, 128]):

@@ -63,7 +63,7 @@ def test_training_cannot_even_out_the_tones_of_bricks():
 
 
 def test_pieces_whose_ends_were_not_found_share_nothing_along_them():
-    place = torch.stack([torch.full((SIDE, SIDE), 0.5), (Y % 24 + 0.5) / 24])
+    place = torch.stack([1e-16 * grain(SIDE)[0], (Y % 24 + 0.5) / 24])
     color = (0.5 + 0.2 * torch.cos(6.283 * place[1]) + 0.02 * grain(SIDE)).expand(3, -1, -1)
     (motif,) = find_motifs(color, torch.ones(SIDE, SIDE), place, Y // 24, (48.0, 24.0))
     assert [wave[:2] for wave in motif.waves] == [(0, 1)]

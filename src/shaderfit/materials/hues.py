@@ -22,7 +22,7 @@ class Hues:
     """Of a region of an albedo, whose mean colour is ``mean``.
 
     Attributes:
-        redder, bluer: Give each located piece a hue of its own, as far as the hues reach both ways.
+        redder, bluer: Give each piece a hue of its own, as far as the hues reach both ways.
         rarer: What that leaves of the main change in hue, rising towards its rarer end.
         rarest: The colour at that end, relative to the mean.
     """

@@ -4,7 +4,7 @@ While a material still has thousands of terms, this is far quicker than compilin
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -86,7 +86,7 @@ class Mixer:
         structure = self._unknowns.filled(numbers, lambda row: row).structure if len(outline) else None
         varying, constants = weights[self._varies], weights[:, -1]
         rows = torch.addmm(varying[:, -1:], varying[:, : self._count], planes)
-        joint = None
+        joint = lost = None
         if structure is not None:
             chipping = weights[structure.chipping, : self._count] @ planes  # type: ignore[index]
             reach = _reach(structure, chipping)
@@ -96,7 +96,9 @@ class Mixer:
                 lost = (1 - outline[0] / (reach + 1e-4)).relu()
                 rows = rows.addmm_(varying[:, self._own], planes[self._own] * lost, alpha=-1)
         drawn = dict(enumerate(constants.unbind())) | dict(zip(self._varies, rows.unbind(), strict=True))
-        material = self._unknowns.filled(numbers, drawn.__getitem__)
+        material: Any = self._unknowns.filled(numbers, drawn.__getitem__)
+        if lost is not None:
+            material = replace(material, contrast=(1 - lost) * material.contrast)
         return _blended(material, joint, size)
 
 

@@ -43,8 +43,9 @@ def find_motifs(
     """Up to two motifs, from the pixels ``(3, H, W)`` that have weight and their ``place`` in a piece."""
     at = mirrored(place, mirrors or (None, None))
     planes, weights, places = (item.cpu().double().numpy() for item in (color, weight, at))
-    # Pieces whose ends were not found have no place along them.
-    cell = (int(np.clip(2 * size[0], 6, 96)) if np.ptp(places[0]) else 1, int(np.clip(2 * size[1], 6, 96)))
+    # Pieces whose ends were not found have no place along them, but for the rounding.
+    columns, rows = (int(np.clip(2 * side, 6, 96)) for side in size)
+    cell = columns if np.ptp(places[0]) > 1e-6 else 1, rows
     mean = np.average(planes, (1, 2), np.broadcast_to(weights + 1e-12, planes.shape), keepdims=True)
     variance = np.average(np.square(planes - mean).sum(0), weights=weights + 1e-12)
     # What is in both halves of the pieces is the motif, and what differs between them is noise.

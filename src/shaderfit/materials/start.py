@@ -236,7 +236,7 @@ class Starter:
         return replace(substance, height=height, marks=(*substance.marks[:-1], mark))
 
     def _with_hues(self, substance: Substance, region: Tensor, channel: str) -> Substance:
-        """A hue for each located piece, and a soft mark towards the rarer end of the region's hues."""
+        """A hue for each piece, and a soft mark towards the rarer end of the region's hues."""
         hues = Hues(self._albedo, substance.color, region, self._split)
         level = self._like(hues.rarer, channel, 0.9 if self._piled else 0.4)
         level = level * (2.0 / (float(self._wide.total(level).std()) + 1e-6)) + Sum({}, -1.5)

@@ -125,7 +125,9 @@ class _Writer:
         yield from (self._field(each) for each in material.fields if each.name not in early)
         if structure is not None:
             yield from self._profiles(structure)
-        yield f"    contrast = 2.0 * logistic({_sum(material.contrast)});"
+        level = _sum(material.contrast)
+        level = f"own * ({level})" if structure is not None and structure.is_jointed else level
+        yield f"    contrast = 2.0 * logistic({level});"
         yield "}"
 
     def _field(self, item: Field) -> str:
