@@ -24,7 +24,7 @@ precision highp float;
 const float PI = 3.14, TAU = 6.28, E = 2.72;
 const bool OUTPUT_IS_SRGB = false;
 uniform mat4 MODEL_MATRIX, VIEW_MATRIX;
-out vec4 shown;
+out vec4 godot_output;
 """
 _IN_FRAGMENT = (
     "vec2 UV; vec3 ALBEDO, NORMAL, NORMAL_MAP; vec4 COLOR; float ALPHA, ROUGHNESS, METALLIC;"

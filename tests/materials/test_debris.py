@@ -9,6 +9,7 @@ from composing import blotches, grain, looks_like, prepared, resnet
 from scipy import ndimage
 
 import shaderfit as sf
+from harness.engine_hosts.godot_language import faults
 from shaderfit.fitting.model.lighting import Light, Maps
 from shaderfit.materials import writer
 from shaderfit.materials.candidates import Candidates
@@ -57,9 +58,18 @@ def test_sticks_are_long_and_can_be_taken_away(ground):
     assert parts(ground, sticks=0.0)["tones"][3].max() < 0.05
 
 
-def test_its_shader_tiles_and_opengl_draws_the_same(ground, gl):
+@pytest.fixture(scope="module")
+def shader(ground):
     picture, design = ground
-    shader = sf.Shader(writer.write(finished(design.material, picture, design)))
+    return sf.Shader(writer.write(finished(design.material, picture, design)))
+
+
+def test_its_shader_keeps_to_godots_language(shader, tmp_path):
+    shader.export("godot", path := tmp_path / "debris.gdshader")
+    assert faults(path.read_text("utf-8")) == []
+
+
+def test_its_shader_tiles_and_opengl_draws_the_same(shader, gl):
     assert {"density", "sticks"} <= {name for name, param in shader.params.items() if not param.advanced}
     image = shader.render({"tileable": True}, SIDE, samples=1)[:3]
     seams = (image[:, 0] - image[:, -1]).abs().mean(), (image[..., 0] - image[..., -1]).abs().mean()
