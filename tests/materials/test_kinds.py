@@ -138,6 +138,13 @@ def test_stony_ground_starts_as_stones_with_no_cracks():
     assert height["pebbles.z"] == 0 and "cracks" in offered
 
 
+def test_rippled_sand_starts_as_ripples_with_no_growth_rings():
+    picture = prepared(MOTTLED, looks_like(form="rippled", plain=True)).picture
+    (design,) = Candidates(Objective(picture, resnet()), 0).entrants(lambda: True)
+    assert design.material.substances[0].height.terms["ripples.x"] > 0
+    assert {each.kind for each in design.material.fields} == {"noise", "ripples"}
+
+
 def test_with_only_resnet_in_the_folder_it_says_what_is_missing_and_where_that_goes(tmp_path, monkeypatch):
     (tmp_path / weights.RESNET.file).symlink_to(weights.RESNET.locate())
     monkeypatch.setenv(weights.FOLDER_VARIABLE, str(tmp_path))

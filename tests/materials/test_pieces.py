@@ -58,6 +58,15 @@ def test_a_stone_is_painted_with_neither_its_shading_nor_its_neighbours_patterns
     assert "pebbles.x" in heap.material.structure.joint.tone.terms
 
 
+def test_loose_stones_differ_in_hue_as_much_as_patches_of_their_size_do():
+    redder = 0.06 * (blotches(1, SIDE, 32) - 0.5) * torch.tensor([1.0, -1.0, 0.0])[:, None, None]
+    picture = picture_of(0.3 + 0.3 * blotches(0, SIDE, 2) + redder)
+    layout = Stones(picture, Starter(picture, None, 0).catalogue).layout(Guess("pile", 24.0))
+    (stone,) = Starter(picture, pieces_of(picture, layout), 0).start().material.substances
+    deviation = abs(stone.redder.terms["tones.z"]) / 3**0.5 * stone.color[2]
+    assert deviation == pytest.approx(float(redder[0].std()), rel=0.4)
+
+
 def cobbles(worn):
     picture, stones = ground(GREY)
     layout = stones.layout(Guess("cobbles", 24.0, inputs={"worn": worn}))

@@ -120,10 +120,9 @@ class Candidates:
         ]
         for loss, guess in best[:2]:
             if loss < _NEAR * best[0][0] and has_time():
-                margin = math.log(
-                    max(_TELLING * bare, loss) / loss if math.isfinite(bare) else best[0][0] / loss
-                )
-                layout = sketches.stones.layout(guess)
+                # Where there must be pieces, only falling short of the best counts.
+                rival = max(_TELLING * bare, loss) if math.isfinite(bare) else best[0][0]
+                layout, margin = sketches.stones.layout(guess), math.log(rival / loss)
                 yield self._starter(
                     replace(layout, evidence=layout.evidence + _TRUST * margin), plain
                 ).start()

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ..fitting.filters import principal_axes
 from .mixing import basis
@@ -14,7 +15,7 @@ from .regressing import UNIFORM, Splitter
 
 # Pieces whose hues differ by less than this share of their lightness look alike.
 _ALIKE = 0.003
-# This share of a region's pixels lies beyond the end of its hues.
+# This share of a region's pixels lies beyond each end of its hues.
 _BEYOND = 0.1
 
 
@@ -42,6 +43,13 @@ class Hues:
         tinted = float((axis @ tints).norm()) / UNIFORM
         self.rarer = replace(parts, spread=math.sqrt(max(parts.spread**2 - tinted**2, 0.0)))
         self.rarest = tuple(pixels[:, along[region] >= _ends(along[region])[1]].mean(1).tolist())
+
+
+def palette(pixels: Tensor) -> Tensor:
+    """Some of the colours ``(N, 3)``, the most typical hues first."""
+    colors = pixels[:: max(1, len(pixels) // 400)]
+    hues = functional.normalize(colors + 0.02, dim=1)
+    return colors[(hues @ hues.mean(0)).argsort(descending=True)]
 
 
 def _axes(hues: Tensor) -> Tensor:

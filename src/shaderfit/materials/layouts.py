@@ -68,13 +68,8 @@ def located(picture: Picture) -> list[Layout]:
     # The broadest noise changes by this much from pixel to pixel.
     warp = {"n1.yz": bent[1] * OCTAVES[0] / 2.6 / picture.rows}
     # Bricks are laid straight, so their bend is the lens's or their own unevenness.
-    return [
-        replace(
-            each if each.kind == "courses" and each.size[1] > _BRICK else each.warped(warp),
-            straightened=bent[0],
-        )
-        for each in others
-    ]
+    bricks = [each for each in others if each.kind == "courses" and each.size[1] > _BRICK]
+    return [replace(each if each in bricks else each.warped(warp), straightened=bent[0]) for each in others]
 
 
 def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..fitting.model.lighting import Window, slopes
 from .crags import CRAG_TONES, crags_of, drawn_alone
@@ -16,7 +15,7 @@ from .design import KEPT, Design, floors_of, joints_of, unit_sizes
 from .fields import Catalogue
 from .heights import heights_of
 from .hints import Hints
-from .hues import Hues
+from .hues import Hues, palette
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum
 from .picture import Picture
@@ -141,7 +140,7 @@ class Starter:
             Units(unit_sizes(picture, pieces), self._deviations, steepness),
             tuple(size / below for size, below in zip(sizes, itertools.accumulate(sizes), strict=True))[1:],
             tuple(where),
-            tuple(_palette(self._albedo[:, region].T) for region in where),
+            tuple(palette(self._albedo[:, region].T) for region in where),
             pieces,
             held,
             floors,
@@ -298,12 +297,6 @@ def _with_finer_tones(material: Material) -> Material:
         return replace(each, tone=each.tone + grain)
 
     return material.with_substances([grainy(each) for each in material.all_substances()])
-
-
-def _palette(pixels: Tensor) -> Tensor:
-    colors = pixels[:: max(1, len(pixels) // 400)]
-    hues = functional.normalize(colors + 0.02, dim=1)
-    return colors[(hues @ hues.mean(0)).argsort(descending=True)]
 
 
 def _by_plane(planes: Sequence[str], variances: Tensor) -> dict[str, float]:

@@ -57,18 +57,25 @@ def opened(
     )
     broad = [each for each in material.fields if each.kind == "noise" and each.size > _FOLD * material.pixel]
     material = _level(resolved(_seamless(material)), {f"{each.name}.w" for each in broad})
-    if pieces is None and picture.rugged < _LEVEL and picture.form != "stony":
+    return _plausible(material, picture, pieces, matter.terms)
+
+
+def _plausible(
+    material: Material, picture: Picture, pieces: Pieces | None, matter: Container[str]
+) -> Material:
+    """Without the terms that its sort of surface never has. ``matter`` is the fields' planes."""
+    if pieces is None:
         # A few tall lumps would give the tilt that the light asks of a fine grain.
-        material = _level(material, _planes(material, ("stones", "pebbles", "chips")))
-    layout = None if pieces is None else pieces.layout
-    if pieces is not None and pieces.studs.terms:
-        material = _pressed(material)
-    elif picture.ribbed and layout is not None and layout.located:
+        granular = picture.rugged < _LEVEL and picture.form != "stony"
+        return _level(material, _planes(material, ("stones", "pebbles", "chips") * granular))
+    if not pieces.layout.located:
+        return _piecewise(material)
+    if pieces.studs.terms:
+        return _pressed(material)
+    if picture.ribbed:
         # A sheet is stiff. Its stains would otherwise become dents.
-        material = _level(material, matter.terms)
-    elif layout is not None and layout.is_boarded and "height" not in picture.given:
-        material = _planed(material)
-    return material if layout is None or layout.located else _piecewise(material)
+        return _level(material, matter)
+    return _planed(material) if pieces.layout.is_boarded and "height" not in picture.given else material
 
 
 def with_the_grain(material: Material, unseen: Container[str]) -> Material:
