@@ -88,4 +88,4 @@ def test_only_stony_ground_is_tried_as_debris(ground, form):
     photo = Light(sun=0.15, sky=0.85).photograph(maps).clamp(0, 1)
     objective = Objective(prepared(photo, looks_like(0.35, form=form)).picture, resnet())
     structures = [each.material.structure for each in Candidates(objective, 0).entrants(lambda: True)]
-    assert any(each and each.is_strewn for each in structures) == (form == "stony")
+    assert any(each and each.is_debris for each in structures) == (form == "stony")

@@ -53,7 +53,7 @@ class Hints:
     ) -> None:
         first = _GRAIN_HINTS * grained if pieces is None else _PIECE_HINTS
         first = _CRAG_HINTS * ("ledges.z" in deviations) + first
-        first = _DEBRIS_HINTS if pieces is not None and pieces.structure.is_strewn else first
+        first = _DEBRIS_HINTS if pieces is not None and pieces.structure.is_debris else first
         piled = pieces is not None and pieces.layout.is_loose
         others = _PILE_HINTS if piled else _STONY_HINTS if picture.form == "stony" else _HINTS
         self._hints = itertools.cycle(first + others)

@@ -202,7 +202,7 @@ class Structure:
         return self.pieces.kind in ("scatter", "debris")
 
     @property
-    def is_strewn(self) -> bool:
+    def is_debris(self) -> bool:
         """Whether its pieces lie about on open ground, which is then its joint."""
         return self.pieces.kind == "debris"
 

@@ -93,8 +93,8 @@ def _bare_share(picture: Picture, layout: Layout) -> float:
 
 def _guessed(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, Tensor, list[Motif]]:
     """For pieces that were not located: joints at one end of the picture's range of lightness."""
-    if layout.structure.is_strewn:
-        # The ground is much like the things on it.
+    if layout.structure.is_debris:
+        # The ground is much like the things on it, and they have hardly a line around them.
         return 0.3, picture.shown, picture.shown, []
     lightness = picture.even.mean(0) * (-1 if layout.light_joints else 1)
     share = _MORTAR if layout.wide_joints else max(0.1, min(_bare_share(picture, layout), 0.7))

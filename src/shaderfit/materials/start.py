@@ -248,11 +248,11 @@ class Starter:
         assert joints is not None
         roughness = float(maps.roughness[0, joints].mean())
         structure = pieces.structure
-        wide = structure.is_strewn or structure.joint_width * structure.width * self._picture.rows > _WIDE
+        wide = structure.is_debris or structure.joint_width * structure.width * self._picture.rows > _WIDE
         return Substance(
             "joint",
             tuple(self._albedo[:, joints].mean(1).clamp(min=0.01).tolist()),
-            tone=self._noises.sized(base.tone, 0.0, math.inf if structure.is_strewn else _FINE),
+            tone=self._noises.sized(base.tone, 0.0, math.inf if structure.is_debris else _FINE),
             rise=-0.4 * guessed_depth(self._picture, pieces),
             height=self._noises.sized(base.height, 0.0, _FINE),
             roughness=Sum({}, roughness if "roughness" in self._picture.given else max(roughness, 0.8)),

@@ -31,7 +31,7 @@ def opened(
     if picture.light.shades and structure is not None and (structure.is_heap or structure.is_foliage):
         # In the colour, a piece's rim, its depth in the pile or a stone's dome would stand for its shading.
         # On open ground, that depth is only a stone's size.
-        shaded = (*BEVELS, *["form.w"] * (not structure.is_strewn), *["form.x"] * structure.is_heap)
+        shaded = (*BEVELS, *["form.w"] * (not structure.is_debris), *["form.x"] * structure.is_heap)
         both = both.without(shaded)
 
     def open_one(each: Substance) -> Substance:
