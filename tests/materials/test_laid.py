@@ -62,6 +62,16 @@ def test_training_cannot_even_out_the_tones_of_bricks():
     assert 0.79 * measured < trainer.material.substances[0].tone.terms["tones.x"] < 0.9 * measured
 
 
+@pytest.mark.parametrize("upright", [False, True])
+def test_faint_boards_with_no_ends_are_also_tried_as_bricks(upright):
+    grey = 0.3 + 0.4 * blotches(0, SIDE, 4) - 0.17 * (X % 48 < 3)
+    layouts = located(picture_of((grey if upright else grey.mT).expand(3, -1, -1)))
+    boards, bricks = (each.structure for each in layouts if each.kind == "courses")
+    assert [each.pieces.inputs["ends"] for each in (boards, bricks)] == [0, 1]
+    counts = (bricks.columns, bricks.rows) if upright else (bricks.rows, bricks.columns)
+    assert counts == pytest.approx((4, 4 / 2.4), rel=0.05)
+
+
 def test_pieces_whose_ends_were_not_found_share_nothing_along_them():
     place = torch.stack([1e-16 * grain(SIDE)[0], (Y % 24 + 0.5) / 24])
     color = (0.5 + 0.2 * torch.cos(6.283 * place[1]) + 0.02 * grain(SIDE)).expand(3, -1, -1)

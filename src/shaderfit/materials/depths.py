@@ -35,9 +35,9 @@ def guessed_depth(picture: Picture, pieces: Pieces) -> float:
     """How far they stand over their joints, in hundredths of the picture's height."""
     structure = pieces.structure
     depth = structure.width * max(0.4 * picture.tilt, min(0.6 * structure.joint_width, 0.08), 0.02)
-    if pieces.layout.located:
-        depth = _FILLED * min(depth, structure.width * structure.joint_width + 2.5 / picture.rows)
     gap = structure.width * structure.joint_width
+    if pieces.layout.located:
+        depth = _FILLED * min(depth, gap + 2.5 / picture.rows)
     if pieces.layout.is_boarded and pieces.joints is not None and gap * picture.rows > _WIDER_THAN_A_LINE:
         joints, boards = (float(picture.even[:, each].mean()) for each in (pieces.joints, pieces.faces))
         depth = _OPEN * gap if joints < _GAPING * boards else depth

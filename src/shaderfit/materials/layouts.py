@@ -101,12 +101,11 @@ def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:
 
 def _with_ends(picture: Picture, boards: Layout) -> Layout:
     structure, length = boards.structure, _BRICK_LENGTH * boards.size[1]
-    inputs = {**structure.pieces.inputs, "ends": 1.0, "shift": 0.5, "period": 2.0, "stagger": 0.2}
-    inputs["uneven"] = 0.5, inputs["uneven"][1]
-    count = (
-        {"rows": picture.rows / length} if inputs["shape"][0] == 0 else {"columns": picture.columns / length}
-    )
-    structure = replace(structure, pieces=replace(structure.pieces, inputs=inputs), aspect=_BRICK_LENGTH)
+    uneven = 0.5, structure.pieces.inputs["uneven"][1]
+    pieces = structure.pieces.given(ends=1.0, shift=0.5, period=2.0, stagger=0.2, uneven=uneven)
+    upright = pieces.inputs["shape"][0] == 0
+    count = {"rows": picture.rows / length} if upright else {"columns": picture.columns / length}
+    structure = replace(structure, pieces=pieces, aspect=_BRICK_LENGTH)
     return replace(boards, structure=replace(structure, **count), size=(length, boards.size[1]))  # type: ignore[arg-type]
 
 

@@ -191,9 +191,9 @@ def _coat(
     tone = contrast * substance.tone + substance.grain
     height, through = substance.rise + contrast * substance.height, share + share * tone
     roughness = substance.roughness - substance.dust * tone
-    for axis, tint in zip(basis(substance.color).T[1:], (substance.redder, substance.bluer), strict=True):
-        if tint.dim():
-            colors.append(axis.to(share))
+    for axis, tint in enumerate((substance.redder, substance.bluer), 1):
+        if tint.dim():  # A sum with no terms is one number.
+            colors.append(basis(substance.color)[:, axis].to(share))
             shares.append(through * tint)
     for mark in reversed(substance.marks):
         where = mark.level.sigmoid()

@@ -220,8 +220,9 @@ class _Writer:
 
     def _follows_pieces(self, level: Sum | None) -> bool:
         """Whether its first term, which is its largest once it is finished, is a plane of the structure."""
-        fields = {each.name for each in self._material.fields}
-        return level is not None and any(source(plane) not in fields for plane in list(level.terms)[:1])
+        if level is None or not level.terms:
+            return False
+        return source(next(iter(level.terms))) not in {each.name for each in self._material.fields}
 
     def _main(self) -> Iterator[str]:
         material, structure = self._material, self._material.structure
