@@ -28,6 +28,12 @@ def test_ripples_keep_their_spacing_and_fork():
     assert crests.max() - crests.min() >= 2
 
 
+def test_every_plane_of_the_ripples_is_a_wave_and_none_shows_their_patches():
+    planes = drawn("ripples")
+    power = torch.fft.rfft(planes - planes.mean((1, 2), keepdim=True), dim=1).abs().square().mean(2)
+    assert (power[:, WAVES // 2 :].sum(1) > 0.9 * power.sum(1)).all()
+
+
 def test_hairs_run_at_their_angle_until_the_flow_swings():
     def slant(**inputs):
         hairs = drawn("locks", fray=0.0, **inputs)[2]
@@ -60,3 +66,11 @@ def test_fur_starts_as_locks_with_no_streaks_beside_them_and_mottled_stone_does_
     assert gain < 0.8 and "locks" in fields and not {"streaks2", "fibres", "rings1"} & fields
     fields, gain = fields_of_the_start(blotches(0, SIDE, 8)[0] - 0.5 + 0.2 * grain(SIDE)[0])
     assert gain == 1 and "streaks2" in fields
+
+
+def test_contours_start_as_bands():
+    hills = blotches(2, 2 * SIDE, 85)[0] + 0.1 * blotches(3, 2 * SIDE, 21)[0]
+    layers = grain(64)[0, 0][(40 * hills).long()]
+    picture = picture_of((0.5 + 0.1 * layers).expand(3, -1, -1))
+    material, gain = best_led(Starter(picture, None, 0).start().material, Objective(picture, resnet()), 0)
+    assert gain < 0.9 and material.substances[0].tone.terms["bands2.x"] > 0

@@ -1,5 +1,6 @@
 """What a picture's kind of material adds to its shading, and composing without it."""
 
+import math
 from dataclasses import replace
 
 import pytest
@@ -19,7 +20,9 @@ from shaderfit.materials.mixing import mixed
 from shaderfit.materials.networks import networks_for
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.pieces import pieces_of
+from shaderfit.materials.sketches import Sketches
 from shaderfit.materials.start import Starter
+from shaderfit.materials.stones import Guess, Stones
 
 CPU, SIDE = torch.device("cpu"), 128
 MOTTLED = (0.3 + 0.4 * blotches(0, SIDE) + 0.04 * grain(SIDE)).expand(3, -1, -1).clamp(0, 1)
@@ -167,3 +170,34 @@ def test_what_is_made_from_the_weights_is_kept_unless_it_is_damaged_or_has_no_pl
     assert (kept(), kept()) == (2, 2)
     monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(file))
     assert (kept(), kept()) == (3, 4)
+
+
+def cracked():
+    """Pale plates with dark lines between them."""
+    sites = SIDE * torch.rand(30, 2, generator=torch.Generator().manual_seed(0))
+    points = torch.cartesian_prod(*[torch.arange(1.0 * SIDE)] * 2)
+    first, second = torch.cdist(points, sites).topk(2, largest=False).values.T.view(2, SIDE, SIDE)
+    return (0.2 + 0.4 * (second - first > 2) + 0.02 * grain(SIDE)).expand(3, -1, -1)
+
+
+@pytest.mark.parametrize("form", ["cracked", None])
+def test_the_plates_of_a_cracked_road_are_level_though_they_look_like_a_wall(form):
+    picture = prepared(cracked(), looks_like(form=form)).picture
+    stones = Stones(picture, Starter(picture, None, 0).catalogue, masonry=True)
+    assert bool(stones.layout(Guess("stones", 30.0)).structure.bulge.terms) == (form is None)
+
+
+def test_siglip_chooses_between_kinds_of_pieces_but_not_against_noise():
+    class Contrary:
+        """It likes each sketch more than the one before, and they come with the best first."""
+
+        angles = iter((0.0, 1.0, 0.1))
+
+        def embed(self, image):
+            return torch.tensor([math.cos(angle := next(self.angles)), math.sin(angle)])
+
+    picture = prepared(cracked(), looks_like()).picture
+    sketches = Sketches(Objective(picture, resnet()), Starter(picture, None, 0), 0, lambda: True)
+    alone, helped = (sketches.best(["stones", "rubble"], math.inf, each) for each in (None, Contrary()))
+    assert len(alone) == 2 and [guess.kind for _, guess in helped] == [guess.kind for _, guess in alone][::-1]
+    assert helped[0][0] == pytest.approx(alone[0][0])

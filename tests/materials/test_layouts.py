@@ -190,5 +190,5 @@ def test_rosettes_get_pieces_with_blades_and_pebbles_do_not(rosettes):
         light = torch.where(reach < 1, (0.4 + tone) * (1 - 0.6 * reach**4), light)
     objective = Objective(photo(light), resnet())
     structures = [design.material.structure for design in Candidates(objective, 0).entrants(lambda: True)]
-    piles = [each.pieces for each in structures if each and each.pieces.kind == "scatter"]
+    piles = [each.pieces for each in structures if each and each.is_piled]
     assert [bool(each.inputs.get("fan")) for each in piles] == [rosettes]

@@ -1,5 +1,7 @@
 """Loose pieces have their own shape and colour, and joints are neither too deep nor too pale."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -53,7 +55,8 @@ def test_a_stone_is_painted_with_neither_its_shading_nor_its_neighbours_patterns
     assert {"tones.x", "n7.x", "n1.x"} <= planes and not {"form.x", "form.y", "form.w"} & planes
     crossing = {"n4", "cracks2", "pebbles", "twigs", "streaks3"}
     assert not crossing & set(map(source, planes))
-    assert heap.material.ground.terms and not crossing & set(map(source, heap.material.ground.terms))
+    for each in (heap.material.ground, heap.material.contrast):
+        assert each.terms and not crossing & set(map(source, each.terms))
     # The ground between them may have any pattern.
     assert "pebbles.x" in heap.material.structure.joint.tone.terms
 
@@ -107,7 +110,8 @@ def test_a_leaf_has_sunken_veins_and_is_all_of_one_substance():
     )
     stones = Stones(picture, Starter(picture, None, 0).catalogue)
     guess = next(each for each in stones.variants(Guess("pile", 30.0)) if "teeth" in each.inputs)
-    material = Starter(picture, pieces_of(picture, stones.layout(guess)), 0).start().material
+    blades = replace(guess, inputs={**guess.inputs, "stalk": 0.0})
+    material = Starter(picture, pieces_of(picture, stones.layout(blades)), 0).start().material
     sheet = picture.sheet(0, (256, 256), 4.0).draw(material)
     veins = sheet.plane("form.y") + material.structure.form_mean[1]
     assert 0.02 < (veins < -0.3).float().mean() < 0.2 and material.structure.relief.terms["form.y"] > 0

@@ -98,7 +98,7 @@ def test_a_rim_that_is_open_on_one_side_is_still_a_whole_stud():
 @pytest.mark.parametrize(("form", "holes"), [("metal", True), (None, False)])
 def test_holes_and_the_pattern_of_a_cloth_are_no_studs(form, holes):
     pieces = plate(looks_like(0.12, form=form), holes)[2].pieces
-    assert pieces is not None and not pieces.studs.terms
+    assert pieces is not None and not pieces.is_studded and not pieces.profile.terms
 
 
 def test_under_a_flash_the_mean_roughness_is_held_to_the_highlight_s():

@@ -1,21 +1,18 @@
 """The designs that may suit a picture, each at its start."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from operator import itemgetter
 
-from .depths import softened
 from .design import Design
+from .kinds import Recogniser
 from .layouts import located
 from .leads import best_led
-from .mixing import mixed
-from .model import Material
 from .objective import Objective
 from .pieces import pieces_of, takes_turns
+from .sketches import NEAR, Sketches
 from .start import Starter
-from .stones import Guess, Stones
-from .structures import LOOSE, Layout
+from .structures import Layout
 from .studs import studs_of
 
 # With this much evidence for a layout, the picture is not also tried as plain matter or loose stones.
@@ -23,24 +20,12 @@ from .studs import studs_of
 _CERTAIN, _CERTAIN_OF_STONES = 0.45, 0.15
 # Nor is it then tried as another layout that has less than this share of that evidence.
 _RIVAL = 0.55
-# Stones get a trial if their sketch's loss is within this factor of other stones', and a pile's of noise's.
-_NEAR, _NEAR_PLAIN = 1.1, 1.1
-# No other outline of a pile, and no other joint, makes up for this many times noise's loss.
-_HOPELESS_PILE, _HOPELESS = 1.9, 1.5
 # A sketch of stones with under this share of noise's loss is evidence for them, with this weight on the log.
 _TELLING, _TRUST = 0.9, 2.5
-# Stones that fit together need this share. On rough ground or marble, false joints would win a short trial.
-_JOINTED = 0.8
-# The factors by which the best stones are made larger or smaller, for as long as that helps.
-_RESIZINGS = 1.35, 1 / 1.35
-# The factor on the score of rosettes, whose notches also pass for cracks. True ones win by more.
-_RARE = 1.2
-# That of stones which lie side by side, whose joints also pass for the crevices in a pile or in bark.
-_RAGGED = 1.15
+# The one kind of loose pieces that these forms can have.
+_ONLY: dict[str | None, str] = {"cracked": "stones", "leafy": "pile"}
 # A kind as rugged as this is rock, whose ledges would pass for a pile of flakes.
 _SOLID = 0.7
-# Pieces that leave this share of the ground bare need other colours than those that cover it.
-_SPARSE = 0.25
 
 
 def _repeats(layout: Layout, of: Layout, objective: Objective) -> bool:
@@ -55,8 +40,9 @@ def _repeats(layout: Layout, of: Layout, objective: Objective) -> bool:
 class Candidates:
     """Finds the layouts that a picture shows, and tries stones where it shows none."""
 
-    def __init__(self, objective: Objective, seed: int) -> None:
+    def __init__(self, objective: Objective, seed: int, recogniser: Recogniser | None = None) -> None:
         self._picture, self._objective, self._seed = objective.picture, objective, seed
+        self._siglip = None if recogniser is None else recogniser.siglip
         found = sorted(located(self._picture), key=lambda layout: -layout.evidence)
         certain = _CERTAIN
         if objective.is_stonework and (laid := [each for each in found if math.isfinite(each.size[0])]):
@@ -103,23 +89,11 @@ class Candidates:
 
     def _best_stones(self, plain: Starter, gain: float, has_time: Callable[[], bool]) -> Iterator[Design]:
         """``gain`` is the factor by which a field lowers the score of plain noise."""
-        sketches = _Sketches(self._objective, plain, self._seed, has_time)
-        bare = (
-            math.inf
-            if self._objective.is_stonework
-            else gain * sketches.score(plain.start(sketch=True).material)
-        )
-        best = sketches.best_of_each_kind(self._loose_kinds(), bare)
-        # Another outline may suit another size.
-        if best and best[0][0] < _NEAR * _NEAR_PLAIN * bare:
-            best[0] = sketches.resized(*best[0])
-        best = [
-            (loss, each)
-            for loss, each in best
-            if loss < bare * (_NEAR_PLAIN if each.kind in LOOSE else _JOINTED)
-        ]
+        sketches = Sketches(self._objective, plain, self._seed, has_time)
+        bare = math.inf if self._objective.is_stonework else gain * sketches.of_noise()
+        best = sketches.best(self._loose_kinds(), bare, self._siglip)
         for loss, guess in best[:2]:
-            if loss < _NEAR * best[0][0] and has_time():
+            if loss < NEAR * best[0][0] and has_time():
                 # Where there must be pieces, only falling short of the best counts.
                 rival = max(_TELLING * bare, loss) if math.isfinite(bare) else best[0][0]
                 layout, margin = sketches.stones.layout(guess), math.log(rival / loss)
@@ -130,6 +104,8 @@ class Candidates:
     def _loose_kinds(self) -> list[str]:
         """Level joints also pass for the ledges of a rock, so rubble needs some sign of a wall."""
         objective = self._objective
+        if self._picture.form in _ONLY:
+            return [_ONLY[self._picture.form]]
         coursed = objective.is_stonework or any(each and each.kind == "courses" for each in self._layouts)
         solid = objective.is_wall or (self._picture.rugged > _SOLID and self._picture.form != "stony")
         loose = ["pile", *["debris"] * (self._picture.form == "stony")] * (not solid)
@@ -138,58 +114,3 @@ class Candidates:
     def _starter(self, layout: Layout | None, like: Starter | None = None) -> Starter:
         picture = self._picture if layout is None else layout.straightened or self._picture
         return Starter(picture, None if layout is None else pieces_of(picture, layout), self._seed, like)
-
-
-class _Sketches:
-    """Scores guesses at loose stones with no training. Those with like joints share a start."""
-
-    def __init__(self, objective: Objective, plain: Starter, seed: int, has_time: Callable[[], bool]) -> None:
-        self._objective, self._plain, self._seed, self._has_time = objective, plain, seed, has_time
-        self.stones = Stones(objective.picture, plain.catalogue, objective.is_stonework)
-        self._sheet = objective.picture.sheet(seed, objective.overview.size, objective.overview.zoom)
-        self._starts: dict[tuple[object, ...], Material] = {}
-
-    def score(self, material: Material) -> float:
-        picture, sheet = self._objective.picture, self._sheet
-        sheet.drawn = sheet.shared(material).drawn
-        return self._objective.score(mixed(softened(material, picture, sheet), sheet).maps)
-
-    def best_of_each_kind(self, kinds: Sequence[str], bare: float) -> list[tuple[float, Guess]]:
-        """With their scores, the best first. A kind whose sizes all score far over ``bare`` is left out."""
-        best = []
-        for kind in kinds:
-            scored = self._scored(self.stones.sizes(kind))
-            hopeless = bare * (_HOPELESS_PILE if kind in LOOSE else _HOPELESS)
-            if any(loss < hopeless for loss, _ in scored):
-                scored += self._scored(self.stones.variants(min(scored, key=itemgetter(0))[1]))
-                best.append(min(scored, key=itemgetter(0)))
-        return sorted(best, key=itemgetter(0))
-
-    def resized(self, least: float, best: Guess) -> tuple[float, Guess]:
-        """Larger, or else smaller, for as long as that lowers its score."""
-        first = best
-        for factor in _RESIZINGS:
-            for guess in self.stones.resized(first, factor):
-                if not self._has_time() or (loss := self._sketch(guess)) >= least:
-                    break
-                least, best = loss, guess
-            if best is not first:
-                break
-        return least, best
-
-    def _scored(self, guesses: list[Guess]) -> list[tuple[float, Guess]]:
-        return [(self._sketch(guess), guess) for guess in guesses if self._has_time()]
-
-    def _sketch(self, guess: Guess) -> float:
-        picture = self._objective.picture
-        pieces = pieces_of(picture, self.stones.layout(guess))
-        assert pieces.joints is not None
-        sparse = bool(pieces.joints.sum() > _SPARSE * picture.shown.sum())
-        key = pieces.structure.is_piled and guess.kind, guess.light_joints, sparse, pieces.structure.is_heap
-        if key not in self._starts:
-            self._starts[key] = Starter(picture, pieces, self._seed, self._plain).start(sketch=True).material
-        old, new = self._starts[key].structure, pieces.structure
-        assert old is not None
-        structure = replace(new, relief=old.relief * (new.width / old.width), joint=old.joint)
-        loss = self.score(replace(self._starts[key], structure=structure))
-        return loss * (_RAGGED if not new.is_piled else _RARE if "fan" in guess.inputs else 1.0)

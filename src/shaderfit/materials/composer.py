@@ -89,7 +89,7 @@ class _Composer:
     def race(self) -> None:
         """Give each design a trial. They take turns, since each holds a few hundred megabytes of planes."""
         seed = self._options.seed
-        candidates = Candidates(self._objective, seed)
+        candidates = Candidates(self._objective, seed, self._networks.recogniser)
         self._report(Trainer(candidates.sketch(), self._objective, seed))
         self._monitor.stage("structure", 0.05)
         least = math.inf

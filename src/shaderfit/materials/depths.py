@@ -14,7 +14,7 @@ from .shading import mean_tilt
 _LAID = {"bevel.x": -0.5, "bevel.y": -0.25}
 _ROUGH = {"bevel.x": -0.25, "bevel.y": -0.6, "form.z": 0.7, "tones.z": 0.15}
 _PILE = {"form.x": 0.8, "form.z": 0.35, "form.w": 3.0}
-_FOLIAGE = _PILE | {"form.y": 0.15}
+_PILES = {"debris": _PILE, "scatter": _PILE | {"form.w": 4.5}, "foliage": _PILE | {"form.y": 0.15}}
 # Between bulging stones, joints lie lower again by this share of their shoulders.
 _UNDER_RIMS = 0.4
 # Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
@@ -45,9 +45,8 @@ def guessed_depth(picture: Picture, pieces: Pieces) -> float:
 
 
 def guessed_relief(picture: Picture, pieces: Pieces) -> Sum:
-    layout = pieces.layout
-    shapes = _PILE if pieces.structure.is_piled else _LAID if layout.located else _ROUGH
-    return Sum(_FOLIAGE if pieces.structure.is_foliage else shapes) * guessed_depth(picture, pieces)
+    shapes = _PILES.get(pieces.structure.pieces.kind, _LAID if pieces.layout.located else _ROUGH)
+    return Sum(shapes) * guessed_depth(picture, pieces)
 
 
 def softened(material: Material, picture: Picture, sheet: Sheet) -> Material:

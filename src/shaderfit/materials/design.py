@@ -57,7 +57,7 @@ def floors_of(material: Material, picture: Picture, pieces: Pieces | None) -> Su
     if structure is None or pieces is None or "height" in picture.given:
         return Sum()
     if structure.joint is None:
-        return pieces.studs * KEPT
+        return pieces.profile * KEPT
     planes = [
         *structure.bulge.terms,
         *["form.w"] * (not structure.is_jointed),
@@ -65,7 +65,7 @@ def floors_of(material: Material, picture: Picture, pieces: Pieces | None) -> Su
     ]
     # A bevel that starts level may fall towards the joints, but not rise.
     kept = {plane: structure.relief.terms.get(plane, 0.0) or -1e-9 for plane in planes}
-    return Sum(kept, structure.joint.rise) * KEPT
+    return (Sum(kept, structure.joint.rise) + pieces.profile) * KEPT
 
 
 def joints_of(floors: Sum, picture: Picture, pieces: Pieces | None) -> Joints | None:
@@ -99,7 +99,8 @@ def unit_sizes(picture: Picture, pieces: Pieces | None) -> dict[str, float]:
         # A board's edges stay crisp, and nearly straight.
         sawn = pieces.layout.is_boarded and "height" not in picture.given
         sizes |= {"joint": joint, "chipping": 0.06 if sawn else 0.15}
-        # A substance that sank into the studs would darken their rims, and undo them.
-        sizes |= {"step": 0.2 * slope} if pieces.studs.terms else {}
+        if pieces.profile.terms:
+            # Marks and noise would otherwise outgrow it, or sink into it to darken its rims.
+            sizes |= {"step": 0.2 * slope, "height": 0.3 * slope, "relief": 0.3 * slope}
         sizes |= {} if sawn else {"softness": joint, "relative": 1.0}
     return sizes

@@ -28,6 +28,7 @@ _RIPPLES = 4.5
 # The length of a lock of hair and its number of hairs, along a grain and where the picture has none.
 _LOCKS, _TUFTS = (90.0, 30.0), (48.0, 14.0)
 _SWIRLS = (36.0, 13.0)
+_BANDS = (16.0, 4.5)
 _CRACKS = (90.0, 36.0, 14.0)
 # Litter: the spacing, how much longer than wide its cells are, and its inputs.
 _LITTER: dict[str, tuple[float, float, dict[str, Any]]] = {
@@ -53,7 +54,7 @@ def nearest_octave(size: float) -> int:
 
 
 class Catalogue:
-    """Noise, streaks, rings, ripples, locks, swirls, veins, cracks, litter and ledges.
+    """Noise, streaks, rings, ripples, locks, swirls, veins, cracks, litter, bands and ledges.
 
     Args:
         rows: The picture's height in pixels.
@@ -106,6 +107,7 @@ class Catalogue:
                 {"shape": self._stretched(1.8 / zoom, 24 / zoom, self._angle)},
                 self._flow(),
             )
+        self._bands()
         level = {f"n{octave + 2}.yz": 0.5**octave for octave in range(5)}
         self._add("ledges", "ledges", OCTAVES[1] / 2, {"size": OCTAVES[1] / rows, "width": 0.13}, level, "")
 
@@ -199,6 +201,13 @@ class Catalogue:
             self._add(f"swirls{index}", "noise", spacing / 2, {"shape": self.shape(spacing, index + 2)}, warp)
         level = {"swirls1.yz": 1.0, "swirls2.yz": 0.25, "n6.yz": 0.07}
         self._add("creases", "veins", 18.0, self._contours(18.0, 0.17), level, "")
+
+    def _bands(self) -> None:
+        """Noise of the height of some hills, so that its bands are their contours, as in an agate."""
+        hills = {f"n{index}.yz": 0.36**index * OCTAVES[0] / self._rows for index in range(1, 6)}
+        for index, width in enumerate(_BANDS, 1):
+            shape = self._rows * np.diag([1 / width, 0.05 / width])
+            self._add(f"bands{index}", "noise", width, {"shape": shape}, hills, "")
 
     def _veins(self) -> None:
         for index, first in enumerate((1, 2, 3), 1):

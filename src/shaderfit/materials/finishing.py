@@ -21,7 +21,7 @@ from .picture import Picture
 from .planes import BEVELS, Sheet
 from .shading import mean_tilt
 
-# Means are measured at this many points a side, which cover about twenty photographs.
+# Means are measured at this many points a side.
 _POINTS = 192
 # The footprints, in the photograph's pixels, between which the GLSL's `distance_steps` rise.
 _DISTANCES = (3.0, 9.0, 27.0, 81.0)

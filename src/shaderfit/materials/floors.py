@@ -35,6 +35,8 @@ def set_floors(bounds: Tensor, places: Material, design: Design) -> list[int]:
     for each, first in zip(places.substances, design.material.substances, strict=True):
         if design.located and (spread := first.tone.terms.get("tones.x", 0.0)) > _FAINT_TONES:
             hold(each.tone, Sum({"tones.x": _TONES_KEPT * spread}))
+        if design.pieces is not None and design.pieces.structure.withered:
+            hold(each.tone, Sum({"form.w": _TONES_KEPT * first.tone.terms["form.w"]}))
         hold(each.redder, first.redder * _TONES_KEPT)
         hold(each.bluer, first.bluer * _TONES_KEPT)
         # Things stay on top of the ground, and other substances above the joints.

@@ -37,7 +37,9 @@ _GRANULAR = 0.9
 
 
 def heights_of(picture: Picture, pieces: Pieces | None, split: Splitter) -> "Heights":
-    laid = pieces is not None and (pieces.joints is not None or pieces.studs.terms) and pieces.layout.located
+    laid = (
+        pieces is not None and (pieces.joints is not None or pieces.profile.terms) and pieces.layout.located
+    )
     if pieces is None or not laid or "height" in picture.given:
         return Heights(picture, pieces, split)
     faces = inner(1.0 * pieces.faces)
@@ -70,8 +72,9 @@ class Heights:
         if pieces is not None and pieces.joints is not None and not (self._given and self._located):
             # Joints lie low whatever their colour, which shading alone may take the wrong way.
             relief = relief.without(BEVELS) + guessed_relief(self._picture, pieces)
-        if pieces is not None and pieces.studs.terms:
-            relief = pieces.studs
+        if pieces is not None and pieces.profile.terms:
+            rims = NOTHING if pieces.joints is None else guessed_relief(self._picture, pieces)
+            relief = pieces.profile + rims
         return relief, noises.sized(noise, _BROAD, math.inf), noises.sized(noise, 0.0, _BROAD)
 
     def tilted(self, material: Material, close: Sheet) -> Material:
@@ -109,7 +112,7 @@ class _FaceHeights(Heights):
         color = color.clamp(0, 1)
         share = min(evidence_of(color).tilt / (picture.evident_tilt + 1e-4), 1.0)
         tilt = share * picture.shaded_tilt
-        level = pieces.layout.is_boarded or pieces.studs.terms
+        level = pieces.layout.is_boarded or pieces.profile.terms
         tilt *= _PLANED if level else min(max(tilt / _RUGGED, _DRESSED), 1.0)
         self._on_faces = height_from(color, picture.light, min(tilt, share * picture.tilt)) / picture.rows
 

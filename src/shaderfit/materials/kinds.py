@@ -33,8 +33,8 @@ _MOST = 2.0
 _POLISHED = 0.003
 # Unlike kinds always have some chance, so a mean ruggedness as far as this from 0 counts in full.
 _MIXED = 0.65
-# The chance from which a picture has each form. Rock that is taken for marble loses all its relief.
-_FORMS = {"polished": 0.7, "stony": 0.5, "metal": 0.5, "wood": 0.5, "rippled": 0.5}
+# The chance from which a picture has a form. Rock that is taken for marble loses all its relief.
+_FORMED, _SURELY_POLISHED = 0.5, 0.7
 # Those from which it has no loose pieces, and from which its kind is named.
 _PLAIN, _NAMED = 0.8, 0.5
 # The chance of the two likeliest kinds at which they begin to count beside the shading, and count in full.
@@ -49,8 +49,9 @@ class Kind:
         name: That of the likeliest, if it is likely.
         paint: A factor on the albedo's contrast. Sand has one colour, and the rest is shading.
         rugged: From -1, where all the relief is a fine grain on level ground, to 1 for hills and ledges.
-        form: ``"polished"`` stone, ``"stony"`` ground, ``"rippled"`` sand, or bare ``"metal"`` or
-            ``"wood"``, if it is likely to be that.
+        form: ``"polished"`` stone, ``"stony"`` or ``"leafy"`` ground, ``"rippled"`` sand, ``"cracked"`` mud
+            or paint, ``"woven"`` cloth, a ``"corrugated"`` sheet, a ``"lapped"`` roof, or bare ``"metal"``
+            or ``"wood"``, if it is likely to be that.
         is_plain: Whether it is surely not made of loose stones or leaves.
         trust: From 0, where many kinds are as likely, to 1.
     """
@@ -63,6 +64,10 @@ class Kind:
     form: str | None
     is_plain: bool
     trust: float
+
+    @property
+    def usual_tilt(self) -> float:
+        return math.exp(self.log_tilt) - _LEVEL
 
     def tilt(self, evident: float) -> float:
         """The likeliest mean tilt, given what the shading alone suggests."""
@@ -93,7 +98,8 @@ def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
     def share(column: str, value: str) -> float:
         return math.fsum(chance for chance, row in chances if row[column] == value)
 
-    form = next((form for form, least in _FORMS.items() if share("form", form) > least), None)
+    forms = {row["form"]: _FORMED for _, row in chances if row["form"]} | {"polished": _SURELY_POLISHED}
+    form = next((form for form, least in forms.items() if share("form", form) > least), None)
     # Stone is polished or it is not. A mean of the two would suit neither.
     kept = [pair for pair in chances if (pair[1]["form"] == "polished") == (form == "polished")]
     kept.sort(key=itemgetter(0), reverse=True)

@@ -1,4 +1,4 @@
-"""Starts in which one field, and not noise, gives matter its grain: hair, ripples, rings, furrows or stones.
+"""Starts in which one field, and not noise, gives matter its grain: hair, ripples, bands, furrows or stones.
 
 A field with no weight changes the statistics only to second order, so training would seldom get there.
 """
@@ -38,6 +38,7 @@ class _Lead(NamedTuple):
 
 _LEADS = (
     _Lead(("locks",), (0.15, 0.2, 0.15, 0.1), (1.0, 0.05, 0.15), 6.0, alone=True),
+    _Lead(("bands1", "bands2"), (1.0,), (1.0,), kept=0.5),
     *(_Lead(("ripples",), (0.0, 0.0, -sign), (sign,)) for sign in (1.0, -1.0)),
     *(_Lead((f"rings{index}",), (-1.0,), (-1.0,), kept=0.55) for index in (1, 2)),
     *(_Lead((f"furrows{index}",), (-1.0, 0.1, 0.1), (-1.0, 0.6, 0.0, 0.2), kept=0.75) for index in (1, 2)),

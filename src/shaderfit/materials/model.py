@@ -199,7 +199,7 @@ class Structure:
     @property
     def is_piled(self) -> bool:
         """Whether its pieces lie on each other."""
-        return self.pieces.kind in ("scatter", "debris")
+        return self.pieces.kind in ("scatter", "debris", "foliage")
 
     @property
     def is_debris(self) -> bool:
@@ -214,7 +214,12 @@ class Structure:
     @property
     def is_foliage(self) -> bool:
         """Whether it is a pile of leaves, whose ``form.y`` is their veins."""
-        return "ribs" in self.pieces.inputs
+        return self.pieces.kind == "foliage"
+
+    @property
+    def withered(self) -> Number:
+        """How far, if its pieces are dead leaves."""
+        return self.pieces.inputs.get("withered", 0.0)
 
     @property
     def is_masonry(self) -> bool:

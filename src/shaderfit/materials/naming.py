@@ -26,7 +26,7 @@ _FORMS = {
     **dict.fromkeys(("grit", "sand", "chips"), "specks"),
     **dict.fromkeys(("stones", "pebbles", "bits"), "chips"),
     **dict.fromkeys(("stalks", "twigs", "needles", "sticks"), "strands"),
-    **dict.fromkeys(("rings", "ripples"), "bands"),
+    **dict.fromkeys(("rings", "ripples", "bands"), "bands"),
     **dict.fromkeys(("bevel", "form"), "edges"),
     "motif": "pattern",
 }

@@ -17,7 +17,8 @@ from .shading import evidence_of
 from .spectrum import Array, Bands
 
 # The pixels between the points of a sparse sheet: no whole number, so that they fall in step with no pattern.
-_STRIDE = 11.31
+# They span dozens of the broadest noise's cells, so that a mean over them holds for any seed.
+_STRIDE = 41.31
 # Noise shows from this size, in pixels.
 SHOWS = 1.1
 
@@ -90,6 +91,11 @@ class Picture:
     def form(self) -> str | None:
         """That of its kind, if it has one."""
         return None if self.kind is None else self.kind.form
+
+    @property
+    def is_corrugated(self) -> bool:
+        """Whether it is one sheet with ribs, by its shading or by its kind."""
+        return self.ribbed or self.form == "corrugated"
 
     @property
     def rugged(self) -> float:

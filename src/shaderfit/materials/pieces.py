@@ -1,6 +1,7 @@
 """What a layout's pieces are like in the picture: their joints, and the motifs that they have in common."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +13,8 @@ from .fields import nearest_octave
 from .model import NOTHING, Motif, Structure, Sum
 from .motif import find_motifs
 from .picture import Picture
-from .planes import motif_level
+from .planes import motif_cover
+from .profiles import is_moulded, profile_of
 from .structures import Layout
 from .studs import studs_of
 
@@ -44,37 +46,43 @@ class Pieces:
     """Attributes:
     structure: With its joints' width and its motifs, but not yet their substance.
     joints, faces: ``(H, W)``, the picture's pixels that show each. ``joints`` is ``None`` if it has none.
-    studs: Their relief, if the pieces are studs on a sheet.
+    profile: The relief that they all have, where their kind says so. Training keeps it.
+    is_studded: Whether they are studs on a sheet.
     """
 
     layout: Layout
     structure: Structure
     joints: Tensor | None
     faces: Tensor
-    studs: Sum = NOTHING
+    profile: Sum = NOTHING
+    is_studded: bool = False
 
 
 def pieces_of(picture: Picture, layout: Layout) -> Pieces:
-    studs = studs_of(picture, layout)
-    if studs is None:
-        width, joints, faces, motifs = (_measured if layout.located else _guessed)(picture, layout)
-    else:
-        width, joints, faces = 1.0, None, picture.shown & studs.level
-        motifs = _motifs(layout, (0.2 + 0.6 * studs.cover).expand(3, -1, -1), picture.shown, alone=True)
+    if not layout.located:
+        return _guessed(picture, layout)
+    if (studs := studs_of(picture, layout)) is None:
+        return _measured(picture, layout)
+    motifs = _motifs(layout, (0.2 + 0.6 * studs.cover).expand(3, -1, -1), picture.shown, alone=True)
+    profile = Sum({"motif1.y": 100 * studs.height / picture.rows} if motifs else {})
+    structure = _structure(picture, layout, 1.0, motifs)
+    return Pieces(layout, structure, None, picture.shown & studs.level, profile, bool(motifs))
+
+
+def _structure(picture: Picture, layout: Layout, width: float, motifs: Sequence[Motif] = ()) -> Structure:
+    """With joints that are so many pixels wide."""
     size = layout.structure.pieces.size * picture.rows
     rim, ragged = min(1.2 / size + 1 / 80, 0.2), not (layout.located or layout.is_loose)
-    structure = replace(
+    figured = picture.form == "wood" and layout.kind == "courses" and layout.is_boarded and size > _NARROW
+    return replace(
         layout.structure,
+        pieces=layout.structure.pieces.given(figure=_FIGURE) if figured else layout.structure.pieces,
         joint_width=min(width / size, 0.6),
         softness=(0.5 + 0.3 * width * ragged) / size,
         chipping=_uneven(size) if ragged else NOTHING,
         bevel_widths=(rim, max(0.1, 2 * rim), max(0.3, 4 * rim)),
         motifs=tuple(replace(motif, name=f"motif{index}") for index, motif in enumerate(motifs, 1)),
     )
-    if picture.form == "wood" and layout.kind == "courses" and layout.is_boarded and size > _NARROW:
-        structure = replace(structure, pieces=structure.pieces.given(figure=_FIGURE))
-    raised = Sum({"motif1.y": 100 * studs.height / picture.rows}) if studs and motifs else NOTHING
-    return Pieces(layout, structure, joints, faces, raised)
 
 
 def _uneven(size: float) -> Sum:
@@ -91,20 +99,21 @@ def _bare_share(picture: Picture, layout: Layout) -> float:
     return float(picture.sparse_sheet(64).call(pieces, part=0)[2].mean())
 
 
-def _guessed(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, Tensor, list[Motif]]:
+def _guessed(picture: Picture, layout: Layout) -> Pieces:
     """For pieces that were not located: joints at one end of the picture's range of lightness."""
     if layout.structure.is_debris:
         # The ground is much like the things on it, and they have hardly a line around them.
-        return 0.3, picture.shown, picture.shown, []
+        return Pieces(layout, _structure(picture, layout, 0.3), picture.shown, picture.shown)
     lightness = picture.even.mean(0) * (-1 if layout.light_joints else 1)
     share = _MORTAR if layout.wide_joints else max(0.1, min(_bare_share(picture, layout), 0.7))
     ends = torch.tensor([share, share + 0.04], device="cpu")
     low, high = lightness[picture.shown][::5].cpu().quantile(ends).tolist()
     width = 1.0 if layout.is_loose else 1.5 + layout.size[1] / (9 if layout.wide_joints else 30)
-    return width, picture.shown & (lightness <= low), picture.shown & (lightness >= high), []
+    joints, faces = picture.shown & (lightness <= low), picture.shown & (lightness >= high)
+    return Pieces(layout, _structure(picture, layout, width), joints, faces)
 
 
-def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, Tensor, list[Motif]]:
+def _measured(picture: Picture, layout: Layout) -> Pieces:
     assert layout.found is not None
     color, shown, short = picture.even, picture.shown, min(layout.size)
     distance, place = layout.distance(), layout.found["positions"][:2]
@@ -115,7 +124,7 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
     jointed = (
         by_joints > _JOINTED * float((plain.var((1, 2)) + _FAINTEST * color.var((1, 2))).sum())
         and width < _WIDEST * short
-        and not picture.ribbed
+        and not picture.is_corrugated
         and not (
             width > _BORDER * short and _is_border(color, plain, shown * (distance < width / 4), distance)
         )
@@ -125,20 +134,26 @@ def _measured(picture: Picture, layout: Layout) -> tuple[float, Tensor | None, T
         motifs = [] if turns else _motifs(layout, color, faces)
     else:
         faces, width = shown, 1.0
-    if "height" in picture.given or (picture.is_sunny and not jointed):
-        height = picture.maps.height
-        relief = 0.5 + 0.15 * (height - height.mean()) / height.std().clamp(min=1e-9)
-        motifs += _motifs(layout, relief.expand(3, -1, -1), shown, most_terms=_PROFILE_TERMS)
+    shaped = "height" in picture.given or (picture.is_sunny and not jointed) or is_moulded(picture, layout)
+    structure = _structure(picture, layout, width, motifs + (_shapes(picture, layout) if shaped else []))
+    profile = profile_of(picture, layout, structure.motifs[len(motifs) :])
     joints = shown & (distance <= max(width / 2 - 0.5, float(distance[shown].min()) + 0.5))
-    seamless = picture.ribbed or (layout.kind == "lattice" and not jointed)
-    return width, None if seamless else joints, faces, motifs
+    seamless = picture.is_corrugated or (layout.kind == "lattice" and not jointed)
+    return Pieces(layout, structure, None if seamless else joints, faces, profile)
+
+
+def _shapes(picture: Picture, layout: Layout) -> list[Motif]:
+    """The motif of the height, if it has one."""
+    height = picture.maps.height
+    relief = 0.5 + 0.15 * (height - height.mean()) / height.std().clamp(min=1e-9)
+    return _motifs(layout, relief.expand(3, -1, -1), picture.shown, most_terms=_PROFILE_TERMS)
 
 
 def _motifs(layout: Layout, planes: Tensor, where: Tensor, **options: Any) -> list[Motif]:
     assert layout.found is not None
     place = layout.found["positions"][:2]
     return [
-        replace(each, cover=float((motif_level(each, place, (0.0, 0.0)) + each.bias).sigmoid().mean()))
+        replace(each, cover=float(motif_cover(each, place).mean()))
         for each in find_motifs(planes, where.float(), place, layout.found["number"], layout.size, **options)
     ]
 
@@ -219,7 +234,7 @@ def hides_joints(picture: Picture, pieces: Pieces, region: Tensor) -> bool:
 
 def _painted(color: Tensor, shown: Tensor, place: Tensor, motifs: list[Motif]) -> Tensor:
     """The part of the colour that the motifs explain."""
-    covers = [(motif_level(each, place, (0.0, 0.0)) + each.bias).sigmoid() for each in motifs]
+    covers = [motif_cover(each, place) for each in motifs]
     design = torch.stack([torch.ones_like(color[0]), *covers])
     weights = regression(design[:, shown], color[:, shown], 1e-6)
     return torch.einsum("fc,fyx->cyx", weights, design)

@@ -159,6 +159,11 @@ def motif_blur(motif: Motif, pixel: tuple[float, float]) -> tuple[float, ...]:
     )
 
 
+def motif_cover(motif: Motif, place: Tensor) -> Tensor:
+    """From 0 to 1, with none of its waves faded."""
+    return (motif_level(motif, place, (0.0, 0.0)) + motif.bias).sigmoid()
+
+
 def motif_level(motif: Motif, place: Tensor, pixel: tuple[float, float]) -> Tensor:
     along, across = mirrored(place, motif.mirrors)
     level, blur = torch.zeros_like(along), motif_blur(motif, pixel)

@@ -49,7 +49,7 @@ class Splitter:
             follows = Sum(dict(zip(names, weights.tolist(), strict=True)))
             plane = plane - torch.einsum("f,fyx->yx", weights, design)
             # A studded sheet is all one piece.
-            number = number * (not self._pieces.studs.terms)
+            number = number * (not self._pieces.is_studded)
             own = piece_means(plane[None], weight, number)[0][0, number]
         spread = float(own[where].square().mean().sqrt())
         return Parts(follows, spread, (plane - own) * weight / weight.mean().sqrt(), own[where])
@@ -72,7 +72,7 @@ class Splitter:
         sheet.lay(structure, self._pieces.layout.found)
         lay_bevels(structure, sheet)
         names = ["tones.w", "form.x", "form.y", "form.w", "bevel.x", "bevel.y", "bevel.z"]
-        names *= not self._pieces.studs.terms
+        names *= not self._pieces.is_studded
         names += [f"{motif.name}.y" for motif in structure.motifs]
         return names, sheet.stack(names)
 
@@ -91,7 +91,7 @@ class Noises:
             for each in catalogue.fields
             if each.kind == "noise"
             and each.size * picture.rows > 1
-            and not each.name.startswith(("swirls", "flow"))
+            and not each.name.startswith(("swirls", "flow", "bands"))
         }
         material = Material(
             1 / picture.rows, tuple(catalogue.fields), (), pieces.structure if pieces else None

@@ -17,7 +17,7 @@ from .heights import heights_of
 from .hints import Hints
 from .hues import Hues, palette
 from .mixing import basis, lay_bevels, mixed
-from .model import CHANNELS, GRAIN, Mark, Material, Substance, Sum
+from .model import CHANNELS, GRAIN, NOTHING, Mark, Material, Substance, Sum
 from .picture import Picture
 from .pieces import Pieces, hides_joints, is_fringe
 from .planes import BEVELS, OWN, Sheet
@@ -35,6 +35,8 @@ _MARKS = 8
 _CRISP = 6.0
 # A leaf's veins start paler than its blade.
 _VEINS = Sum({"form.y": -0.45})
+# Dead leaves are older and darker the deeper they lie.
+_ROTTEN = Sum({"form.w": 0.5})
 # Things that lie about stand this far over the ground, in their half widths for each radian of tilt.
 _PROUD = 1.5
 # Noise finer than this many pixels lies on the joints too.
@@ -81,8 +83,12 @@ class Starter:
         offered = [*offered, *itertools.chain(*self._things)]
         fields = [f for f in offered if f.name not in MICRO or f.size > picture.finest]
         fields = [f for f in fields if f.kind != "ledges" or self._crags.terms]
-        fields = [f for f in fields if not sketch or (f.kind == "noise" and not f.name.startswith("swirls"))]
-        # Means are measured over several photographs' worth of surface, and slopes from pixel to pixel.
+        fields = [
+            f
+            for f in fields
+            if not sketch or (f.kind == "noise" and not f.name.startswith(("swirls", "bands")))
+        ]
+        # Means are measured over many photographs' worth of surface, and slopes from pixel to pixel.
         self._wide, close = picture.sparse_sheet(128), picture.sheet(self._seed, (160, 160))
         material = Material(
             1 / picture.rows,
@@ -172,7 +178,7 @@ class Starter:
             float(self._tone.rest.std()) + self._tone.spread + 1e-4,
         )
         if self._pieces is not None and self._pieces.structure.is_foliage:
-            tone += _VEINS
+            tone += _VEINS + (_ROTTEN if self._pieces.structure.withered else NOTHING)
         if self._crags.terms and hints:
             tone += CRAG_TONES * usual
         roots, gloss = [math.sqrt(float(region.sum())) for region in self._regions], Sum()

@@ -9,6 +9,7 @@ from .fields import SKEW, Catalogue
 from .model import Field, Structure
 from .outlines import Shapes, measure_shapes
 from .picture import Picture
+from .spectrum import Array
 from .structures import Layout, counted
 
 # Where the pieces that can be measured cover this share of the picture, they are tried at about their size.
@@ -28,13 +29,17 @@ _COBBLES, _WORN = {"irregular": 1.0, "split": 0.45, "worn": 0.35}, {"worn": 0.6}
 # In a sketch, tips pass for the corners of broken stones. So plain leaves need a leaf's colour,
 # from red to green: its blue is this share less than the greater of those.
 _LEAFY = 0.22
-# Leaves and blades.
-_LEAF = {"roundness": 1.0, "pointed": 0.6, "ribs": 4.0}
-_OUTLINES = (_LEAF | {"slender": 1.6, "ribs": 2.2, "teeth": 0.12}, _LEAF | {"slender": 4.0, "curl": 0.15})
+# Fallen leaves, and blades.
+_LEAF = {"density": 1.0, "pointed": 0.6, "taper": 0.0, "curl": 0.05}
+_OUTLINES = (
+    _LEAF | {"slender": 1.5, "ribs": 2.2, "teeth": 0.12, "stalk": 0.45, "withered": 0.75, "density": 1.2},
+    _LEAF | {"slender": 4.0, "curl": 0.15, "layers": 8},
+)
 # Rosettes, and leaves of several blades. Only their blades can be measured, so they have their own widths.
-_FAN = _LEAF | {"pointed": 0.5, "curl": 0.05, "density": 1.2, "layers": 12}
-_LOBED = {"fan": 0.75, "slender": 3.2, "teeth": 0.25}
-_FANS = ((28.0, {"fan": 0.5, "slender": 5.5}), (50.0, _LOBED), (90.0, _LOBED))
+_FAN = _LEAF | {"pointed": 0.5, "density": 1.2}
+_ROSETTE = {"fan": 0.5, "slender": 5.5, "taper": 0.9, "mixed": 0.7}
+_LOBED = {"fan": 0.75, "palm": 1.0, "slender": 3.6, "teeth": 0.25}
+_FANS = ((25.0, _ROSETTE), (45.0, _LOBED), (80.0, _LOBED))
 # How steep a split stone's facets are, beside its slant.
 _FACETS = 1.6
 # How far the courses of rubble rise and fall over several stones.
@@ -54,11 +59,11 @@ class Guess:
 
 
 class Stones:
-    """``masonry`` says that pieces which fit together are known to be stones."""
+    """``masonry`` says that pieces which fit together look like stones, as a cracked road's plates do too."""
 
     def __init__(self, picture: Picture, catalogue: Catalogue, masonry: bool = False) -> None:
         self._picture, self._catalogue = picture, catalogue
-        self._split = {"facets": _FACETS} if masonry else {}
+        self._split = {"facets": _FACETS} if masonry and picture.form != "cracked" else {}
         shapes = measure_shapes(picture.even.cpu().numpy(), picture.shown.cpu().numpy())
         self._shapes = shapes if shapes is not None and shapes.cover > _MEASURED else _UNMEASURED
         self._fitting = min(picture.rows, picture.columns) / 2
@@ -96,18 +101,7 @@ class Stones:
         picture, shapes = self._picture, self._shapes
         shape, wobble = self._catalogue.shape(width, 0, width / 3), 0.5
         if kind == "pile":
-            # As far as the pieces are parallel, their length is in the lattice's lean already.
-            inputs = _BROKEN_STONES | {"slender": shapes.slender ** (0.6 * (1 - shapes.aligned))} | inputs
-            shape = shape / (1.4 * inputs["slender"] ** 0.5)
-            structure = counted(
-                picture,
-                "scatter",
-                shape,
-                None,
-                turning=1 - shapes.aligned,
-                mixed=min(_MORE_MIXED * shapes.mixed, 1.4),
-                **inputs,
-            )
+            structure = self._pile(shape, inputs)
         elif kind == "debris":
             structure = counted(picture, "debris", shape / 1.5, None, **_DEBRIS | inputs)
         elif kind == "cobbles":
@@ -127,3 +121,17 @@ class Stones:
         layout = Layout(kind, structure, (width, width), None, shapes.cover, *joints)
         wander = self._catalogue.bend(2 * width, _WANDER) if kind == "rubble" else {}
         return layout.warped(wander | self._catalogue.bend(width / 2, wobble))
+
+    def _pile(self, shape: Array, given: Mapping[str, float]) -> Structure:
+        """Of leaves if they are pointed, and otherwise of stones."""
+        shapes, kind = self._shapes, "foliage" if "pointed" in given else "scatter"
+        inputs = (_BROKEN_STONES if kind == "scatter" else {}) | {
+            # As far as the pieces are parallel, their length is in the lattice's lean already.
+            "slender": shapes.slender ** (0.6 * (1 - shapes.aligned)),
+            "turning": 1 - shapes.aligned,
+            "mixed": min(_MORE_MIXED * shapes.mixed, 1.4),
+            **given,
+        }
+        # A leaf shares its cell with its stalk.
+        shape = shape * (1 - 0.8 * inputs.get("stalk", 0.0)) / (1.4 * inputs["slender"] ** 0.5)
+        return counted(self._picture, kind, shape, None, **inputs)

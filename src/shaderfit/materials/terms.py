@@ -30,8 +30,12 @@ def opened(
     both, shaded = matter + shapes, tuple[str, ...]()
     if picture.light.shades and structure is not None and (structure.is_heap or structure.is_foliage):
         # In the colour, a piece's rim, its depth in the pile or a stone's dome would stand for its shading.
-        # On open ground, that depth is only a stone's size.
-        shaded = (*BEVELS, *["form.w"] * (not structure.is_debris), *["form.x"] * structure.is_heap)
+        # On open ground that depth is only a stone's size, and among dead leaves their age.
+        shaded = (
+            *BEVELS,
+            *["form.w"] * (not (structure.is_debris or structure.withered)),
+            *["form.x"] * structure.is_heap,
+        )
         both = both.without(shaded)
 
     def open_one(each: Substance) -> Substance:
@@ -70,9 +74,11 @@ def _plausible(
         return _level(material, _planes(material, ("stones", "pebbles", "chips") * granular))
     if not pieces.layout.located:
         return _piecewise(material)
-    if pieces.studs.terms:
+    if pieces.is_studded:
         return _pressed(material)
-    if picture.ribbed:
+    if pieces.profile.terms:
+        material = _moulded(material, pieces)
+    if picture.is_corrugated:
         # A sheet is stiff. Its stains would otherwise become dents.
         return _level(material, matter)
     return _planed(material) if pieces.layout.is_boarded and "height" not in picture.given else material
@@ -103,6 +109,14 @@ def _planed(material: Material) -> Material:
     relief = material.structure.relief
     rim = Sum({BEVELS[0]: relief.terms.get(BEVELS[1], 0.0)})
     return replace(material, structure=replace(material.structure, relief=relief.without(BEVELS[1:]) + rim))
+
+
+def _moulded(material: Material, pieces: Pieces) -> Material:
+    """No other shape may cancel the profile."""
+    assert material.structure is not None
+    kept = {*pieces.profile.terms, *(() if pieces.joints is None else (*BEVELS, "tones.z", "form.z"))}
+    relief = material.structure.relief.without(material.structure.relief.terms.keys() - kept)
+    return replace(material, structure=replace(material.structure, relief=relief))
 
 
 def _pressed(material: Material) -> Material:
@@ -169,4 +183,6 @@ def _piecewise(material: Material) -> Material:
     ground = material.ground.without(crossing) if heap or material.structure.is_masonry else material.ground
     coats = material.all_substances() if material.structure.is_cobbled else list(material.substances)
     coats = [with_sums(each, kept) for each in coats] + material.all_substances()[len(coats) :]
-    return replace(material, ground=ground).with_substances(coats)
+    # Between debris, the ground has patterns of its own.
+    contrast = material.contrast if material.structure.is_debris else material.contrast.without(crossing)
+    return replace(material, ground=ground, contrast=contrast).with_substances(coats)

@@ -4,7 +4,7 @@ vec4 litter(vec2 p, mat2 shape, int layers, float density, float turning, float 
     float fade = shown(1.5 * sqrt(blur2(shape)));
     vec4 value = vec4(0.0);
     if (fade > 0.0) {
-        Piece top = scatter(p, shape, layers, density, 1.0, turning, slender, roundness, 0.0, 0.0, 0.0, 0.0, curl, salt);
+        Piece top = scatter(p, shape, layers, density, 1.0, turning, slender, roundness, curl, salt);
         value = fade * (vec4(1.0 - top.bare, top.tones.x, top.form.x + 0.4 * top.form.z, top.form.w) - mean);
     }
     return value;

@@ -1,5 +1,5 @@
 #include "noise.glsl"
-// Ripples that fork, `across` to a unit: with one steep side, as smooth waves, their troughs, and how strong they are.
+// Ripples that fork, `across` to a unit: with one steep side, as a smooth wave, their troughs, and the wave a quarter on.
 /// Each corner of a triangle sends out a wave. The ripples are the phase of their sum (Tricard et al. 2019).
 /// They turn by `swing` radians from place to place.
 vec4 ripples(vec2 p, mat2 shape, vec2 across, float swing, float drop, vec4 mean, int salt) {
@@ -19,7 +19,7 @@ vec4 ripples(vec2 p, mat2 shape, vec2 across, float swing, float drop, vec4 mean
     float part = fract(0.15915 * atan(wave.y, wave.x)), fall = min(sqrt(drop * drop + dot(pixel, pixel)), 0.5);
     float ripple = smoothstep(0.0, 1.0, min(part / (1.0 - fall), (1.0 - part) / fall)), strength = length(wave);
     vec2 shapes = vec2(ripple - 0.5, pow(1.0 - ripple, 4.0) - 0.3) * min(5.0 * strength, 1.0);
-    return fade * (vec4(shapes.x, wave.y, shapes.y, strength) - mean);
+    return fade * (vec4(shapes.x, wave.y, shapes.y, wave.x) - mean);
 }
 
 // Inputs. Cost: 2.5
