@@ -82,7 +82,7 @@ class Candidates:
     def _with_lead(self, starter: Starter) -> tuple[Design, float]:
         """With the field that gives the grain better than noise does, if any, and the factor on the score."""
         design = starter.start()
-        if self._objective.network is None or not (design.pieces is None or starter.catalogue.is_grained):
+        if not (design.pieces is None or starter.catalogue.is_grained):
             return design, 1.0
         material, gain = best_led(design.material, self._objective, self._seed)
         return replace(design, material=material), gain

@@ -101,6 +101,7 @@ def unit_sizes(picture: Picture, pieces: Pieces | None) -> dict[str, float]:
         sizes |= {"joint": joint, "chipping": 0.06 if sawn else 0.15}
         if pieces.profile.terms:
             # Marks and noise would otherwise outgrow it, or sink into it to darken its rims.
-            sizes |= {"step": 0.2 * slope, "height": 0.3 * slope, "relief": 0.3 * slope}
+            sizes["step"] = 0.2 * slope
+            sizes |= {} if pieces.is_studded else {"height": 0.3 * slope, "relief": 0.3 * slope}
         sizes |= {} if sawn else {"softness": joint, "relative": 1.0}
     return sizes

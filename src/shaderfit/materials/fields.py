@@ -28,7 +28,8 @@ _RIPPLES = 4.5
 # The length of a lock of hair and its number of hairs, along a grain and where the picture has none.
 _LOCKS, _TUFTS = (90.0, 30.0), (48.0, 14.0)
 _SWIRLS = (36.0, 13.0)
-_BANDS = (16.0, 4.5)
+# The names of the bands, and their widths.
+BANDS, _BAND_WIDTHS = ("bands1", "bands2"), (16.0, 4.5)
 _CRACKS = (90.0, 36.0, 14.0)
 # Litter: the spacing, how much longer than wide its cells are, and its inputs.
 _LITTER: dict[str, tuple[float, float, dict[str, Any]]] = {
@@ -205,9 +206,9 @@ class Catalogue:
     def _bands(self) -> None:
         """Noise of the height of some hills, so that its bands are their contours, as in an agate."""
         hills = {f"n{index}.yz": 0.36**index * OCTAVES[0] / self._rows for index in range(1, 6)}
-        for index, width in enumerate(_BANDS, 1):
+        for name, width in zip(BANDS, _BAND_WIDTHS, strict=True):
             shape = self._rows * np.diag([1 / width, 0.05 / width])
-            self._add(f"bands{index}", "noise", width, {"shape": shape}, hills, "")
+            self._add(name, "noise", width, {"shape": shape}, hills, "")
 
     def _veins(self) -> None:
         for index, first in enumerate((1, 2, 3), 1):

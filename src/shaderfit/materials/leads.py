@@ -11,6 +11,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from ..fitting.model.lighting import slopes
+from .fields import BANDS
 from .mixing import mixed
 from .model import Field, Material, Step, Sum, source, with_sums
 from .objective import Objective
@@ -38,7 +39,7 @@ class _Lead(NamedTuple):
 
 _LEADS = (
     _Lead(("locks",), (0.15, 0.2, 0.15, 0.1), (1.0, 0.05, 0.15), 6.0, alone=True),
-    _Lead(("bands1", "bands2"), (1.0,), (1.0,), kept=0.5),
+    _Lead(BANDS, (1.0,), (1.0,), kept=0.5),
     *(_Lead(("ripples",), (0.0, 0.0, -sign), (sign,)) for sign in (1.0, -1.0)),
     *(_Lead((f"rings{index}",), (-1.0,), (-1.0,), kept=0.55) for index in (1, 2)),
     *(_Lead((f"furrows{index}",), (-1.0, 0.1, 0.1), (-1.0, 0.6, 0.0, 0.2), kept=0.75) for index in (1, 2)),
@@ -54,16 +55,26 @@ _CLEARLY = 0.97
 
 def best_led(material: Material, objective: Objective, seed: int) -> tuple[Material, float]:
     """With the field in the lead that suits the picture, if any does; and the factor on its score."""
-    picture = objective.picture
+    picture, unled = objective.picture, _without_bands(material)
+    if objective.network is None:
+        return unled, 1.0
     close = picture.sheet(seed, (128, 128)).draw(material)
     if material.structure is None and picture.form in _USUAL:
-        return _led_by(material, _USUAL[picture.form], close).trimmed(), 1.0
+        return _led_by(unled, _USUAL[picture.form], close).trimmed(), 1.0
     sheet = picture.sheet(seed, objective.overview.size, objective.overview.zoom)
-    options = [material, *(_led_by(material, lead, close) for lead in _LEADS)]
+    leads = [lead for lead in _LEADS if lead.fields != BANDS or material.structure is None]
+    options = [unled, *(_led_by(material if lead.fields == BANDS else unled, lead, close) for lead in leads)]
     scores = [objective.score(mixed(each, sheet).maps) for each in options]
     if (least := min(scores)) >= _CLEARLY * scores[0]:
-        return material, 1.0
+        return unled, 1.0
     return options[scores.index(least)].trimmed(), least / scores[0]
+
+
+def _without_bands(material: Material) -> Material:
+    """Where they do not lead, training would take them for noise, and their contours would show."""
+    planes = {plane for each in material.fields if each.name in BANDS for plane in each.planes}
+    fields = tuple(each for each in material.fields if each.name not in BANDS)
+    return with_sums(replace(material, fields=fields), lambda each, _: each.without(planes))
 
 
 def _led_by(material: Material, lead: _Lead, sheet: Sheet) -> Material:

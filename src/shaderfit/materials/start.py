@@ -12,7 +12,7 @@ from ..fitting.model.lighting import Window, slopes
 from .crags import CRAG_TONES, crags_of, drawn_alone
 from .depths import guessed_depth, softened
 from .design import KEPT, Design, floors_of, joints_of, unit_sizes
-from .fields import Catalogue
+from .fields import BANDS, Catalogue
 from .heights import heights_of
 from .hints import Hints
 from .hues import Hues, palette
@@ -83,11 +83,8 @@ class Starter:
         offered = [*offered, *itertools.chain(*self._things)]
         fields = [f for f in offered if f.name not in MICRO or f.size > picture.finest]
         fields = [f for f in fields if f.kind != "ledges" or self._crags.terms]
-        fields = [
-            f
-            for f in fields
-            if not sketch or (f.kind == "noise" and not f.name.startswith(("swirls", "bands")))
-        ]
+        fields = [f for f in fields if f.name not in BANDS or not (sketch or pieces)]
+        fields = [f for f in fields if not sketch or (f.kind == "noise" and not f.name.startswith("swirls"))]
         # Means are measured over many photographs' worth of surface, and slopes from pixel to pixel.
         self._wide, close = picture.sparse_sheet(128), picture.sheet(self._seed, (160, 160))
         material = Material(

@@ -23,7 +23,7 @@ _MORE_MIXED = 1.5
 _UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
 _BROKEN_STONES = {"density": 1.0, "roundness": 0.25, "curl": 0.05}
 _DEBRIS = {"density": 0.85, "sticks": 0.4, "drifts": 0.5, "sorting": 0.8}
-_DEBRIS |= {"slender": 1.4, "roundness": 0.15, "curl": 0.1}
+_DEBRIS |= {"slender": 1.25, "roundness": 0.4, "curl": 0.1}
 _PEBBLES = {"roundness": 0.77}
 _COBBLES, _WORN = {"irregular": 1.0, "split": 0.45, "worn": 0.35}, {"worn": 0.6}
 # In a sketch, tips pass for the corners of broken stones. So plain leaves need a leaf's colour,

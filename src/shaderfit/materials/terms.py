@@ -36,6 +36,7 @@ def opened(
             *["form.w"] * (not (structure.is_debris or structure.withered)),
             *["form.x"] * structure.is_heap,
         )
+        shaded += ("form.x", "form.z") if structure.withered else ()
         both = both.without(shaded)
 
     def open_one(each: Substance) -> Substance:
