@@ -56,8 +56,10 @@ def floors_of(material: Material, picture: Picture, pieces: Pieces | None) -> Su
     structure = material.structure
     if structure is None or pieces is None or "height" in picture.given:
         return Sum()
+    # A stud's height is a guess from its width. Other profiles have their kind's tilt.
+    profile = pieces.profile * (KEPT if pieces.is_studded else 1.0)
     if structure.joint is None:
-        return pieces.profile * KEPT
+        return profile
     planes = [
         *structure.bulge.terms,
         *["form.w"] * (not structure.is_jointed),
@@ -65,7 +67,7 @@ def floors_of(material: Material, picture: Picture, pieces: Pieces | None) -> Su
     ]
     # A bevel that starts level may fall towards the joints, but not rise.
     kept = {plane: structure.relief.terms.get(plane, 0.0) or -1e-9 for plane in planes}
-    return (Sum(kept, structure.joint.rise) + pieces.profile) * KEPT
+    return Sum(kept, structure.joint.rise) * KEPT + profile
 
 
 def joints_of(floors: Sum, picture: Picture, pieces: Pieces | None) -> Joints | None:
