@@ -16,9 +16,9 @@ SIDE = 192
 X, Y = torch.meshgrid(torch.arange(SIDE) + 0.5, torch.arange(SIDE) + 0.5, indexing="xy")
 
 
-def trained(pattern, form, tilt=0.3):
+def trained(pattern, form, tilt=0.3, noise=0.03):
     """The height in pixels after a few steps, and the design."""
-    color = (0.5 + pattern + 0.03 * grain(SIDE)).expand(3, -1, -1)
+    color = (0.5 + pattern + noise * grain(SIDE)).expand(3, -1, -1)
     picture = prepared(color, looks_like(tilt, form=form), light="none").picture
     objective = Objective(picture, None)
     trainer = Trainer(design := Candidates(objective, 0).sketch(), objective, 0)
@@ -40,6 +40,10 @@ def test_a_corrugated_sheet_is_a_steep_wave_with_no_joints():
     assert design.material.structure.joint is None and correlation(height, wave(X, 24)) > 0.9
     assert float(mean_tilt(height)) == pytest.approx(0.3, rel=0.35)
     assert mean_tilt(trained(0.05 * wave(X, 24), None, 0.1)[0]) < 0.15
+
+
+def test_stripes_that_hardly_show_stay_nearly_flat_whatever_their_kind():
+    assert mean_tilt(trained(0.002 * wave(X, 24), "corrugated", noise=0.0005)[0]) < 0.03
 
 
 def test_the_relief_of_a_weave_is_its_threads():

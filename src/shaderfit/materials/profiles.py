@@ -13,6 +13,8 @@ from .structures import Layout
 
 # A cloth's repeat that is larger than this many pixels is a pattern in its colours, and no threads.
 _THREADS = 24.0
+# Soft light hides at most this factor of the tilt, so a faint pattern stays nearly flat.
+_HIDDEN = 2.5
 # The slope at which each roof tile lies on the one below it.
 _LAP = 0.13
 
@@ -31,7 +33,8 @@ def profile_of(picture: Picture, layout: Layout, shapes: Sequence[Motif]) -> Sum
         return _lap(layout.found["form"][:2]) * (100 / picture.rows)
     if not (shapes and is_moulded(picture, layout)):
         return Sum()
-    (motif,), tilt = shapes, picture.tilt if picture.is_sunny else picture.kind.usual_tilt
+    (motif,) = shapes
+    tilt = picture.tilt if picture.is_sunny else min(picture.kind.usual_tilt, _HIDDEN * picture.tilt)
     cover = motif_cover(motif, layout.found["positions"][:2]) - motif.cover
     # From pixel to pixel, since a slope over two would miss the finest threads.
     rise = float(torch.hypot(cover.diff(dim=0)[:, 1:], cover.diff(dim=1)[1:]).mean()) + 1e-6
