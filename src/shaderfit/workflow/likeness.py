@@ -27,8 +27,9 @@ LIKENESS = 0.5
 # where there is no colour to judge by, of a map.
 _PARTLY = 0.25
 # The most perceptual loss of a likeness, and its greatest distance in subject. Among the tuning photographs,
-# the second parts most of those that benchmarks/materials.py rates under 0.7 from those over 0.8.
-_WORST_LOSS, _OTHER_SUBJECT = 0.7, 0.1
+# the second parts most of those that benchmarks/materials.py rates under 0.7 from those over 0.8. The first
+# does not: a good weave or stone wall can have a loss over 1.
+_WORST_LOSS, _OTHER_SUBJECT = 1.5, 0.12
 # A picture that lacks no more than this share of the working size's pixels is judged as it is.
 _NEARLY_WHOLE = 0.15
 _LACKS = "The material lacks shapes that the photograph shows, as happens with leaves or a few large stones."

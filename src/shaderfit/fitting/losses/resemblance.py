@@ -19,7 +19,7 @@ _TRAITS = {
     "color": (0.08, "other colours", "other colours"),
     "fine": (0.7, "too little fine detail", "too much fine detail"),
     "broad": (0.5, "too few large patches", "too strong large patches"),
-    "direction": (0.16, "too little direction in its grain", "its grain in other directions"),
+    "direction": (0.2, "too little direction in its grain", "its grain in other directions"),
     "sparsity": (0.3, "too few distinct marks and edges", "too hard marks and edges"),
     "lines": (0.17, "too few long, straight lines", "too many long, straight lines"),
 }
