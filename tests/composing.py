@@ -15,9 +15,10 @@ def prepared(color, recogniser=None, **options):
     return prepare(Target(color, None, (color.shape[2], color.shape[1])), Options(**options), recogniser)
 
 
-def looks_like(tilt=0.2, roughness=0.7, form=None, plain=False, paint=1.0, rugged=0.0):
+def looks_like(tilt=0.2, roughness=0.7, form=None, plain=False, paint=1.0, rugged=0.0, leafless=False):
     """A recogniser that is sure of one kind."""
-    return lambda color: Kind("something", math.log(tilt + 0.01), roughness, paint, rugged, form, plain, 1.0)
+    kind = Kind("something", math.log(tilt + 0.01), roughness, paint, rugged, form, plain, leafless, 1.0)
+    return lambda color: kind
 
 
 def resnet():

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from composing import blotches, grain, picture_of, prepared
+from composing import blotches, grain, looks_like, picture_of, prepared
 
 import shaderfit as sf
 from shaderfit.materials import model, writer
@@ -94,6 +94,16 @@ def test_each_substance_gets_the_grain_of_its_own_region():
         float(drawn.maps.color[0, where].std()) for where in (drawn.masks[0] < 0.01, drawn.masks[0] > 0.99)
     ]
     assert found == pytest.approx([0.04, 0.01], rel=0.25)
+
+
+def test_the_fibres_of_wood_are_not_made_up_for_with_static():
+    def added(form):
+        picture = prepared(sand(128), looks_like(form=form), light="none").picture
+        octaves = Starter(picture, None, 0).start(sketch=True).octaves
+        smooth = Material(1 / 128, (), (Substance("base", (0.5,) * 3),))
+        return max(grained(smooth, picture, octaves, [picture.shown]).substances[0].grain.terms.values())
+
+    assert 0 < added("wood") < 0.35 * added(None)
 
 
 @pytest.mark.parametrize("slant", [0, 1])

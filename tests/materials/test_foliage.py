@@ -84,3 +84,11 @@ def test_their_shader_is_short_and_opengl_and_godot_take_it(fallen, gl, tmp_path
     assert (ours - true).abs().mean() < 0.003 and len(shader.source) < 25_000
     shader.export("godot", path := tmp_path / "leaves.gdshader")
     assert faults(path.read_text("utf-8")) == []
+
+
+@pytest.mark.parametrize("leafless", [False, True])
+def test_leaves_are_tried_only_where_there_may_be_plants(leafless):
+    picture = prepared(BROWN, looks_like(leafless=leafless)).picture
+    stones = Stones(picture, Starter(picture, None, 0).catalogue)
+    kinds = {stones.layout(each).structure.pieces.kind for each in stones.variants(Guess("pile", 16.0))}
+    assert kinds == ({"scatter"} if leafless else {"scatter", "foliage"})

@@ -23,6 +23,7 @@ from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.sketches import Sketches
 from shaderfit.materials.start import Starter
 from shaderfit.materials.stones import Guess, Stones
+from shaderfit.materials.training import Trainer
 
 CPU, SIDE = torch.device("cpu"), 128
 MOTTLED = (0.3 + 0.4 * blotches(0, SIDE) + 0.04 * grain(SIDE)).expand(3, -1, -1).clamp(0, 1)
@@ -104,6 +105,38 @@ def test_polished_tiles_end_with_level_faces_and_keep_their_substances_where_the
     assert faces.std() < 1e-8 < before.maps.height[0, after.joint < 1e-5].std() / 100
     assert joints.max() < faces.min() - 1e-5
     assert (before.masks[0] - after.masks[0]).abs().mean() < 0.02
+
+
+@pytest.mark.parametrize("form", ["polished", None])
+def test_a_polish_is_even_and_other_gloss_follows_the_pattern(form):
+    blank = torch.zeros(1, SIDE, SIDE)
+    photo = Light(sky=0.15, flash=0.85).photograph(Maps(0.5 * MOTTLED, blank, blank + 0.3, blank))
+    seen = prepared(photo.clamp(0, 1), looks_like(form=form), light="flash").picture
+    design = Starter(seen, None, 0).start()
+    trainer = Trainer(design, Objective(seen, None), 0)
+    trainer.prune(1.0)
+    for _ in range(3):
+        trainer.step(0.0)
+    roughness = mixed(finished(trainer.material, seen, design), seen.sheet(0)).maps.roughness
+    assert roughness.std() < 1e-6 if form else roughness.std() > 0.005
+
+
+@pytest.mark.parametrize(
+    ("form", "evidence", "tried"),
+    [
+        ("wood", 0.4, ["courses"]),
+        (None, 0.4, ["courses", None]),
+        (None, 0.05, [None]),
+        ("woven", 0.05, ["courses", None]),
+    ],
+)
+def test_the_kind_says_how_far_a_layout_is_believed(form, evidence, tried, monkeypatch):
+    lined = MOTTLED * (0.2 + 0.8 * (torch.arange(SIDE) % 32 > 2))
+    seen = prepared(lined, looks_like(form=form, plain=True)).picture
+    boards = replace(next(each for each in located(seen) if each.kind == "courses"), evidence=evidence)
+    monkeypatch.setattr("shaderfit.materials.candidates.located", lambda _: [boards])
+    designs = Candidates(Objective(seen, None), 0).entrants(lambda: True)
+    assert [each.pieces and each.pieces.layout.kind for each in designs] == tried
 
 
 @pytest.mark.parametrize(("usual", "guessed"), [(0.15, 0.15), (0.55, 0.8)])

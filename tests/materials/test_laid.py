@@ -104,3 +104,11 @@ def test_ridges_run_only_along_a_grain(grained):
     in_height = {source(plane) for each in (material.ground, base.height) for plane in each.terms}
     assert ("streaks2" in in_height) == grained and "streaks4" not in in_height
     assert any("streaks4.x" in each.terms for each in sums(base))
+
+
+def test_laid_pieces_have_hills_and_dark_corners_only_in_their_tone():
+    material = laid(48)[1].material
+    base = material.substances[0]
+    in_height, in_tone = ({*map(source, each.terms)} for each in (material.ground + base.height, base.tone))
+    assert {"n1", "n2", "n3"} <= in_tone - in_height and "n5" in in_height
+    assert "form.w" in base.tone.terms.keys() - material.structure.relief.terms.keys()

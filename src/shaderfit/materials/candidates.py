@@ -16,8 +16,10 @@ from .structures import Layout
 from .studs import studs_of
 
 # With this much evidence for a layout, the picture is not also tried as plain matter or loose stones.
-# Less is enough where the network sees stonework.
-_CERTAIN, _CERTAIN_OF_STONES = 0.45, 0.15
+# Less is enough where a network sees wood or stonework.
+_CERTAIN, _CERTAIN_OF_BOARDS, _CERTAIN_OF_STONES = 0.45, 0.35, 0.15
+# On what looks like wood, plaster, asphalt or the like, a layout with no more than this is chance.
+_CHANCE = 0.1
 # Nor is it then tried as another layout that has less than this share of that evidence.
 _RIVAL = 0.55
 # A sketch of stones with under this share of noise's loss is evidence for them, with this weight on the log.
@@ -44,7 +46,9 @@ class Candidates:
         self._picture, self._objective, self._seed = objective.picture, objective, seed
         self._siglip = None if recogniser is None else recogniser.siglip
         found = sorted(located(self._picture), key=lambda layout: -layout.evidence)
-        certain = _CERTAIN
+        kind, certain = self._picture.kind, _CERTAIN_OF_BOARDS if self._picture.form == "wood" else _CERTAIN
+        if kind is not None and kind.is_plain and kind.form in (None, "wood"):
+            found = [layout for layout in found if layout.evidence > _CHANCE]
         if objective.is_stonework and (laid := [each for each in found if math.isfinite(each.size[0])]):
             found, certain = laid, _CERTAIN_OF_STONES
         self._layouts: list[Layout | None] = [*found, None]

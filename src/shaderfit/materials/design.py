@@ -89,13 +89,10 @@ def unit_sizes(picture: Picture, pieces: Pieces | None) -> dict[str, float]:
     sizes = dict.fromkeys(("level", "outline", "coverage"), 4.0) | {"contrast": 2.0, "share": 1.0}
     sizes |= {"tone": contrast, "color": 2.4 * contrast, "chroma": 2.4 * chroma, "tint": 0.5 * chroma}
     sizes |= {"height": slope, "relief": slope, "step": 4 * slope, "follows": 0.3 / slope}
-    sizes |= {
-        "gloss": 0.1
-        if mapped
-        else 0.2 * float(picture.maps.roughness.mean()) ** 2 * (picture.light.flash > 0),
-        "roughness": 0.1,
-        "mean roughness": 0.1 * mapped,
-    }
+    # A flash shows how the gloss varies, and a polish is even.
+    varies = picture.light.flash > 0 and picture.form != "polished"
+    gloss = 0.1 if mapped else 0.2 * float(picture.maps.roughness.mean()) ** 2 * varies
+    sizes |= {"gloss": gloss, "roughness": 0.1, "mean roughness": 0.1 * mapped}
     if pieces is not None:
         joint = 0.02 + 2.0 / (pieces.structure.pieces.size * picture.rows)
         # A board's edges stay crisp, and nearly straight.

@@ -14,6 +14,7 @@ from ..fitting.model.lighting import slopes
 from . import library, writer
 from .design import Design
 from .grain import grained
+from .masonry import hewn
 from .mixing import Mixed, basis, lay_bevels, lay_corners, mixed
 from .model import Mark, Material, Step, Substance, Sum, sums, with_sums
 from .naming import names_of
@@ -93,15 +94,15 @@ def _ordered(material: Material, deviations: Mapping[str, float], least: float) 
 
 def _matched(material: Material, picture: Picture) -> Material:
     """With the mean tilt and roughness of the maps that are given, or a guess at how the roughness varies."""
-    if "roughness" not in picture.given:
+    if "roughness" not in picture.given and picture.form != "polished":
         material = material.with_substances(
             [
                 replace(each, dust=each.dust + _DUST * each.roughness.constant)
                 for each in material.all_substances()
             ]
         )
-    if picture.form == "polished" and "height" not in picture.given:
-        material = _polished(material)
+    if "height" not in picture.given:
+        material = _polished(material) if picture.form == "polished" else hewn(material, picture.rugged)
     if not picture.given & {"height", "roughness"}:
         return material
     maps = mixed(material, picture.sheet(0)).maps

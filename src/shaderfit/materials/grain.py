@@ -19,8 +19,8 @@ _SHARP_UP_TO = 2048
 # Each invented octave has a share of the last one's strength. At a half, a height or an outline would keep
 # its slopes.
 _GRAIN_KEPT, _KEPT = 0.6, {"height": 0.25, "level": 0.4, "outline": 0.4}
-# More grain than this comes from specks and edges, and would be static if noise drew it.
-_ROUGHEST = 0.12
+# More grain than this comes from specks and edges, or in wood from fibres. As noise it would be static.
+_ROUGHEST, _ROUGHEST_WOOD = 0.12, 0.03
 # An outline frays by at least this much of its level.
 _FRAY = 0.6
 # Grain is measured where a substance is this calm, as a share of its pixels, so that its edges do not count.
@@ -49,14 +49,15 @@ def grained(
     image = picture.light.evenly().photograph(drawn.maps, Window(columns, rows)).clamp(0, 1)
     unit = float(_least_bend(sheet.plane(plane)[None]).cpu().quantile(_CALM)) + 1e-6
     photographed, rendered = _graininess(photo), _graininess(image)
+    roughest = _ROUGHEST_WOOD if picture.form == "wood" else _ROUGHEST
 
     def with_grain(each: Substance, region: Tensor) -> Substance:
         wanted = _within(photographed, 1.0 * region) / unit
         found = _within(rendered, drawn.coats[each.name][0].expand(image[0].numel()).view_as(image[0])) / unit
         terms = {
-            f"{octave.name}.x": min(wanted, _ROUGHEST) * _GRAIN_KEPT**i for i, octave in enumerate(finer, 1)
+            f"{octave.name}.x": min(wanted, roughest) * _GRAIN_KEPT**i for i, octave in enumerate(finer, 1)
         }
-        terms[plane] = min(math.sqrt(max(wanted**2 - found**2, 0.0)), _ROUGHEST)
+        terms[plane] = min(math.sqrt(max(wanted**2 - found**2, 0.0)), roughest)
         return replace(each, grain=Sum({name: weight for name, weight in terms.items() if weight > 1e-3}))
 
     substances = map(with_grain, material.all_substances(), regions)

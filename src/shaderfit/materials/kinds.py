@@ -3,8 +3,8 @@
 One photograph cannot tell polished marble from rough rock by its shading, but a network knows them apart.
 For each kind, kinds.csv has a typical mean tilt in radians, a typical roughness, a factor on the share of
 its picture's contrast that is paint, how rugged it is, its form if that is one of those that are treated
-apart, and "no" if it is never made of loose pieces. All are model-labelled. Terrazzo and granite are left
-out, since fine gravel passes for them.
+apart, and "no" if it is never made of loose pieces, or "leaves" if those may be. All are model-labelled.
+Terrazzo and granite are left out, since fine gravel passes for them.
 """
 
 import csv
@@ -35,8 +35,8 @@ _POLISHED = 0.003
 _MIXED = 0.65
 # The chance from which a picture has a form. Rock that is taken for marble loses all its relief.
 _FORMED, _SURELY_POLISHED = 0.5, 0.7
-# Those from which it has no loose pieces, and from which its kind is named.
-_PLAIN, _NAMED = 0.8, 0.5
+# Those from which it has no loose pieces, from which it may have leaves, and from which its kind is named.
+_PLAIN, _LEAFY, _NAMED = 0.8, 0.1, 0.5
 # The chance of the two likeliest kinds at which they begin to count beside the shading, and count in full.
 _DOUBTED, _TRUSTED = 0.35, 0.75
 
@@ -53,6 +53,7 @@ class Kind:
             or paint, ``"woven"`` cloth, a ``"corrugated"`` sheet, a ``"lapped"`` roof, or bare ``"metal"``
             or ``"wood"``, if it is likely to be that.
         is_plain: Whether it is surely not made of loose stones or leaves.
+        is_leafless: Whether it surely shows no plants.
         trust: From 0, where many kinds are as likely, to 1.
     """
 
@@ -63,6 +64,7 @@ class Kind:
     rugged: float
     form: str | None
     is_plain: bool
+    is_leafless: bool
     trust: float
 
     @property
@@ -112,6 +114,7 @@ def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
         min(max(fmean([float(row["rugged"]) for row in rows], weights) / _MIXED, -1.0), 1.0),
         form,
         share("pieces", "no") > _PLAIN or form == "polished",
+        share("pieces", "leaves") < _LEAFY,
         min(max((sum(weights[:2]) - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0),
     )
 

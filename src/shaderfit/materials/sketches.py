@@ -42,18 +42,27 @@ class _Sketch(NamedTuple):
     image: Tensor
 
 
+class _Alike(NamedTuple):
+    """What guesses that share a start have in common. ``piled`` is their kind, if they lie on each other."""
+
+    piled: str | None
+    bulging: bool
+    light_joints: bool
+    sparse: bool
+
+
 _by_score = attrgetter("score")
 
 
 class Sketches:
-    """``plain`` starts the picture as matter with no pieces. Guesses with like joints share a start."""
+    """``plain`` starts the picture as matter with no pieces."""
 
     def __init__(self, objective: Objective, plain: Starter, seed: int, has_time: Callable[[], bool]) -> None:
         self._objective, self._plain, self._seed, self._has_time = objective, plain, seed, has_time
         self._picture = picture = objective.picture
         self.stones = Stones(picture, plain.catalogue, objective.is_stonework)
         self._sheet = picture.sheet(seed, objective.overview.size, objective.overview.zoom)
-        self._starts: dict[tuple[object, ...], Material] = {}
+        self._starts: dict[_Alike, Material] = {}
 
     def of_noise(self) -> float:
         """The score with no pieces."""
@@ -110,7 +119,8 @@ class Sketches:
         pieces = pieces_of(picture, self.stones.layout(guess))
         assert pieces.joints is not None
         sparse = bool(pieces.joints.sum() > _SPARSE * picture.shown.sum())
-        key = pieces.structure.is_piled and guess.kind, guess.light_joints, sparse, pieces.structure.is_heap
+        piled = guess.kind if pieces.structure.is_piled else None
+        key = _Alike(piled, pieces.structure.is_heap, guess.light_joints, sparse)
         if key not in self._starts:
             self._starts[key] = Starter(picture, pieces, self._seed, self._plain).start(sketch=True).material
         old, new = self._starts[key].structure, pieces.structure

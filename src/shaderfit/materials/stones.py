@@ -41,7 +41,7 @@ _ROSETTE = {"fan": 0.5, "slender": 5.5, "taper": 0.9, "mixed": 0.7}
 _LOBED = {"fan": 0.75, "palm": 1.0, "slender": 3.6, "teeth": 0.25}
 _FANS = ((25.0, _ROSETTE), (45.0, _LOBED), (80.0, _LOBED))
 # How steep a split stone's facets are, beside its slant.
-_FACETS = 1.6
+FACETS = 1.6
 # How far the courses of rubble rise and fall over several stones.
 _WANDER = 0.45
 _RUBBLE = {"uneven": (0.8, 0.7), "stagger": 0.5, "split": 0.45, "ends": 1.0}
@@ -63,7 +63,7 @@ class Stones:
 
     def __init__(self, picture: Picture, catalogue: Catalogue, masonry: bool = False) -> None:
         self._picture, self._catalogue = picture, catalogue
-        self._split = {"facets": _FACETS} if masonry and picture.form != "cracked" else {}
+        self._split = {"facets": FACETS} if masonry and picture.form != "cracked" else {}
         shapes = measure_shapes(picture.even.cpu().numpy(), picture.shown.cpu().numpy())
         self._shapes = shapes if shapes is not None and shapes.cover > _MEASURED else _UNMEASURED
         self._fitting = min(picture.rows, picture.columns) / 2
@@ -85,6 +85,8 @@ class Stones:
         if guess.kind != "pile":
             joints = (True, False), (False, True), (True, True)
             return [replace(guess, light_joints=light, wide_joints=wide) for light, wide in joints]
+        if self._picture.kind is not None and self._picture.kind.is_leafless:
+            return [replace(guess, inputs=_PEBBLES)]
         colors = self._picture.even[:, self._picture.shown]
         leafy = colors[2].mean() <= (1 - _LEAFY) * colors[:2].amax(0).mean()
         options = [(guess.width, inputs) for inputs in (_PEBBLES, *(_OUTLINES if leafy else ()))]

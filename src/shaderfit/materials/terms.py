@@ -15,6 +15,8 @@ _MOTTLE, _SPECK, _REGION = 0.4, 0.12, 4.0
 _FINEST, _FINEST_RELIEF, _CREASED = 1.0, 2.1, 0.6
 # In a height, the creases of noise broader than this many pixels would look like folds in paper.
 _FOLD = 60.0
+# Noise is a hill if it is broader than this many pixels, and than this share of a laid piece's width.
+_HILL, _HILL_IN_PIECES = 40.0, 0.6
 # A kind that is less rugged than this is level but for its grain.
 _LEVEL = -0.5
 
@@ -82,7 +84,11 @@ def _plausible(
     if picture.is_corrugated:
         # A sheet is stiff. Its stains would otherwise become dents.
         return _level(material, matter)
-    return _planed(material) if pieces.layout.is_boarded and "height" not in picture.given else material
+    if "height" in picture.given:
+        return material
+    if pieces.joints is not None and picture.form != "woven":
+        material = _laid_level(material)
+    return _planed(material) if pieces.layout.is_boarded else material
 
 
 def with_the_grain(material: Material, unseen: Container[str]) -> Material:
@@ -102,6 +108,17 @@ def _planes(material: Material, names: Container[str]) -> set[str]:
 
 def _level(material: Material, planes: Container[str]) -> Material:
     return with_sums(material, lambda each, step: each.without(planes) if step.unit == "height" else each)
+
+
+def _laid_level(material: Material) -> Material:
+    """Hills would stand in for the pieces' changes of tone, and pits at their corners for dirt."""
+    structure = material.structure
+    assert structure is not None
+    if structure.pieces.kind != "cells":  # A cell's form.w is its dome.
+        structure = replace(structure, relief=structure.relief.without(["form.w"]))
+    hill = max(_HILL * material.pixel, _HILL_IN_PIECES * structure.width)
+    hills = {each.name for each in material.fields if each.kind == "noise" and each.size > hill}
+    return _level(replace(material, structure=structure), _planes(material, hills))
 
 
 def _planed(material: Material) -> Material:
