@@ -71,3 +71,10 @@ def test_only_uneven_courses_of_a_rugged_kind_get_facets(beds, rugged, split):
     design = Starter(picture, pieces_of(picture, layout), 0).start(sketch=True)
     wall = finished(design.material, picture, design).structure
     assert wall.is_masonry == split and (wall.relief.terms.get("form.z", 0.0) > 0.5) == split
+
+
+@pytest.mark.parametrize("masonry", [False, True])
+def test_no_mark_combs_a_wall_s_stones_with_ridges_that_the_light_hides(masonry):
+    picture, sketch, _ = blurred("rubble", masonry)
+    marks = Starter(picture, sketch.pieces, 0).start().material.substances[0].marks
+    assert any("streaks5.x" in mark.level.terms for mark in marks) != masonry

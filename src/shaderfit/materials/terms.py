@@ -92,8 +92,14 @@ def _plausible(
 
 
 def with_the_grain(material: Material, unseen: Container[str]) -> Material:
-    """Without ridges that it gives no sign of. The light hides them, so they would give the tilt for free."""
-    return _level(material, _planes(material, unseen))
+    """Without ridges that it gives no sign of. The light hides them, so they would give the tilt for free.
+
+    A rough wall needs so much tilt that its marks would draw them, so it has those fields nowhere.
+    """
+    planes = _planes(material, unseen)
+    if material.structure is not None and material.structure.is_masonry:
+        return with_sums(material, lambda each, _: each.without(planes))
+    return _level(material, planes)
 
 
 def with_crags(material: Material, crags: Sum) -> Material:
