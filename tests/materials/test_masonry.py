@@ -8,6 +8,7 @@ import torch
 from composing import blotches, grain, looks_like, prepared
 from scipy import ndimage
 
+from shaderfit.materials import library
 from shaderfit.materials.finishing import finished
 from shaderfit.materials.layouts import located
 from shaderfit.materials.masonry import hewn
@@ -78,3 +79,16 @@ def test_no_mark_combs_a_wall_s_stones_with_ridges_that_the_light_hides(masonry)
     picture, sketch, _ = blurred("rubble", masonry)
     marks = Starter(picture, sketch.pieces, 0).start().material.substances[0].marks
     assert any("streaks5.x" in mark.level.terms for mark in marks) != masonry
+
+
+def test_a_broken_stone_has_a_flat_top_and_a_pebble_a_round_one():
+    cells = (torch.arange(480) + 0.5) / 96
+    values = {"shape": (1.0, 0.0, 0.0, 1.0), "layers": 1, "density": 1.2, "pixel": 1 / 96, "part": 2}
+    at = torch.stack(torch.meshgrid(cells, cells, indexing="xy"))
+
+    def bend(roundness):
+        given = values | {"probe_resolution": (1.0, 1.0), "roundness": roundness}
+        dome = library.kind("scatter").draw(at, given)[0]
+        return dome.diff(n=2).abs()[dome[:, 1:-1] > 0.5].median()
+
+    assert bend(0.0) < 0.1 * bend(1.0)
