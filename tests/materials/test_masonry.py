@@ -14,6 +14,7 @@ from shaderfit.materials.layouts import located
 from shaderfit.materials.masonry import hewn
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.model import Sum
+from shaderfit.materials.objective import Objective
 from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.start import Starter
 from shaderfit.materials.stones import Guess, Stones
@@ -92,3 +93,12 @@ def test_a_broken_stone_has_a_flat_top_and_a_pebble_a_round_one():
         return dome.diff(n=2).abs()[dome[:, 1:-1] > 0.5].median()
 
     assert bend(0.0) < 0.1 * bend(1.0)
+
+
+@pytest.mark.parametrize(
+    ("rugged", "chance", "stonework"), [(1.0, 0.1, False), (1.0, 0.9, True), (0.4, 0.1, True)]
+)
+def test_a_cliff_is_no_wall_for_looking_a_little_like_one(rugged, chance, stonework, monkeypatch):
+    monkeypatch.setattr(Objective, "_stone_wall", chance)
+    picture = prepared((0.5 + 0.1 * grain(64)).expand(3, -1, -1), looks_like(rugged=rugged)).picture
+    assert Objective(picture, None).is_stonework == stonework

@@ -26,8 +26,6 @@ _RIVAL = 0.55
 _TELLING, _TRUST = 0.9, 2.5
 # The one kind of loose pieces that these forms can have.
 _ONLY: dict[str | None, str] = {"cracked": "stones", "leafy": "pile"}
-# A kind as rugged as this is rock, whose ledges would pass for a pile of flakes.
-_SOLID = 0.7
 
 
 def _repeats(layout: Layout, of: Layout, objective: Objective) -> bool:
@@ -111,7 +109,7 @@ class Candidates:
         if self._picture.form in _ONLY:
             return [_ONLY[self._picture.form]]
         coursed = objective.is_stonework or any(each and each.kind == "courses" for each in self._layouts)
-        solid = objective.is_wall or (self._picture.rugged > _SOLID and self._picture.form != "stony")
+        solid = objective.is_wall or self._picture.is_solid_rock
         loose = ["pile", *["debris"] * (self._picture.form == "stony")] * (not solid)
         return [*loose, "cobbles", "stones", *["rubble"] * coursed]
 

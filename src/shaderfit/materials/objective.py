@@ -28,6 +28,8 @@ _RAKING = tuple(Light(sun=0.75, sky=0.25, azimuth=azimuth, elevation=35.0) for a
 # ImageNet's class of stone walls. No tuning picture without pieces gets a fifth of this probability for it,
 # and no heap of stones among them gets over 0.61.
 _STONE_WALL, _LIKELY, _SURE = 825, 0.05, 0.9
+# The ledges of solid rock get a little of it too, so that needs more.
+_LIKELY_OF_ROCK = 0.3
 # The cost of colours that a screen cannot show.
 _EXCESS = 30.0
 
@@ -62,7 +64,7 @@ class Objective:
     @property
     def is_stonework(self) -> bool:
         """Whether the network sees stones or bricks, which noise can imitate in colour but not in relief."""
-        return self._stone_wall > _LIKELY
+        return self._stone_wall > (_LIKELY_OF_ROCK if self.picture.is_solid_rock else _LIKELY)
 
     @property
     def is_wall(self) -> bool:

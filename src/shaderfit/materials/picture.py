@@ -21,6 +21,8 @@ from .spectrum import Array, Bands
 _STRIDE = 41.31
 # Noise shows from this size, in pixels.
 SHOWS = 1.1
+# A kind that is more rugged than this is rock.
+_SOLID = 0.7
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,11 @@ class Picture:
     def rugged(self) -> float:
         """That of its kind, where neither a map nor ribs show the relief."""
         return 0.0 if self.kind is None or self.ribbed or "height" in self.given else self.kind.rugged
+
+    @property
+    def is_solid_rock(self) -> bool:
+        """Whether its kind says so. Its ledges would pass for a pile of flakes, or for a wall."""
+        return self.rugged > _SOLID and self.form != "stony"
 
     @property
     def is_sunny(self) -> bool:
