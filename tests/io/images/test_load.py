@@ -330,3 +330,13 @@ def test_a_tensor_keeps_its_graph():
 )
 def test_a_wrong_target_is_explained(target, words):
     assert words in message(target)
+
+
+@pytest.mark.parametrize("channels", [2, 3, 4])
+def test_an_interlaced_16_bit_png_gives_the_same_as_a_plain_one(tmp_path, channels):
+    levels = np.random.default_rng(0).integers(0, 65536, (9, 11 * channels)).tolist()
+    kind = {"greyscale": channels < 3, "alpha": channels != 3, "bitdepth": 16}
+    for name in ("plain", "interlaced"):
+        with (tmp_path / f"{name}.png").open("wb") as file:
+            module("png").Writer(11, 9, interlace=name == "interlaced", **kind).write(file, levels)
+    assert sf.load_image(tmp_path / "interlaced.png").equal(sf.load_image(tmp_path / "plain.png"))

@@ -49,14 +49,16 @@ def is_camera_raw(image: Image.Image) -> bool:
 
 def decode(image: ImageFile.ImageFile, file: BinaryIO, name: object) -> Raster:
     """Decode an image that was just opened from ``file``."""
-    raw_mode = str(image.tile[0][3]) if image.format == "PNG" and image.tile else ""
+    args = image.tile[0].args if image.format == "PNG" and image.tile else ""
+    # Newer versions of Pillow give an interlaced file's raw mode with a flag after it.
+    raw_mode, *flags = args if isinstance(args, tuple) else (str(args),)
     if raw_mode in _GREY_SCALE and image.info.get("transparency", 255) * _GREY_SCALE[raw_mode] <= 255:
         image.info["transparency"] *= _GREY_SCALE[raw_mode]
     if raw_mode not in _LOW_BYTES:
         return from_pil(image, name)
     file.seek(0)
     again = Image.open(file)
-    again.tile = [tile._replace(args=_LOW_BYTES[raw_mode]) for tile in again.tile]
+    again.tile = [tile._replace(args=(_LOW_BYTES[raw_mode], *flags)) for tile in again.tile]
     if raw_mode == "LA;16B":
         pixels = np.asarray(again).view(">u2")
     else:
