@@ -44,9 +44,10 @@ class Candidates:
         self._picture, self._objective, self._seed = objective.picture, objective, seed
         self._siglip = None if recogniser is None else recogniser.siglip
         found = sorted(located(self._picture), key=lambda layout: -layout.evidence)
-        kind, certain = self._picture.kind, _CERTAIN_OF_BOARDS if self._picture.form == "wood" else _CERTAIN
+        kind = self._picture.kind
         if kind is not None and kind.is_plain and kind.form in (None, "wood"):
             found = [layout for layout in found if layout.evidence > _CHANCE]
+        certain = _CERTAIN_OF_BOARDS if self._picture.form == "wood" else _CERTAIN
         if objective.is_stonework and (laid := [each for each in found if math.isfinite(each.size[0])]):
             found, certain = laid, _CERTAIN_OF_STONES
         self._layouts: list[Layout | None] = [*found, None]

@@ -62,8 +62,8 @@ def opened(
     material = replace(
         material, structure=structure, ground=material.ground + matter, contrast=material.contrast + both
     )
-    broad = [each for each in material.fields if each.kind == "noise" and each.size > _FOLD * material.pixel]
-    material = _level(resolved(_seamless(material)), {f"{each.name}.w" for each in broad})
+    creases = {f"{name}.w" for name in _noises_over(material, _FOLD * material.pixel)}
+    material = _level(resolved(_seamless(material)), creases)
     return _plausible(material, picture, pieces, matter.terms)
 
 
@@ -108,6 +108,10 @@ def with_crags(material: Material, crags: Sum) -> Material:
     return replace(material, ground=material.ground + crags)
 
 
+def _noises_over(material: Material, size: float) -> set[str]:
+    return {each.name for each in material.fields if each.kind == "noise" and each.size > size}
+
+
 def _planes(material: Material, names: Container[str]) -> set[str]:
     return {plane for each in material.fields if each.name in names for plane in each.planes}
 
@@ -122,8 +126,7 @@ def _laid_level(material: Material) -> Material:
     assert structure is not None
     if structure.pieces.kind != "cells":  # A cell's form.w is its dome.
         structure = replace(structure, relief=structure.relief.without(["form.w"]))
-    hill = max(_HILL * material.pixel, _HILL_IN_PIECES * structure.width)
-    hills = {each.name for each in material.fields if each.kind == "noise" and each.size > hill}
+    hills = _noises_over(material, max(_HILL * material.pixel, _HILL_IN_PIECES * structure.width))
     return _level(replace(material, structure=structure), _planes(material, hills))
 
 
