@@ -1,6 +1,7 @@
 """Pictures for the composer, and its stages one at a time."""
 
 import math
+from dataclasses import replace
 
 import torch
 
@@ -15,10 +16,12 @@ def prepared(color, recogniser=None, **options):
     return prepare(Target(color, None, (color.shape[2], color.shape[1])), Options(**options), recogniser)
 
 
-def looks_like(tilt=0.2, roughness=0.7, form=None, plain=False, paint=1.0, rugged=0.0, leafless=False):
+def looks_like(
+    tilt=0.2, roughness=0.7, form=None, plain=False, paint=1.0, rugged=0.0, leafless=False, bears=()
+):
     """A recogniser that is sure of one kind."""
     kind = Kind("something", math.log(tilt + 0.01), roughness, paint, rugged, form, plain, leafless, 1.0)
-    return lambda color: kind
+    return lambda color: replace(kind, borne=dict.fromkeys(bears, 1.0))
 
 
 def resnet():

@@ -67,6 +67,7 @@ def test_a_doubtful_kind_leaves_the_tilt_and_the_roughness_to_the_shading():
         "rugged": "0",
         "form": "polished",
         "pieces": "no",
+        "bears": "",
     }
     paper = marble | {"kind": "paper", "tilt": "0.05", "roughness": "0.5", "form": ""}
     sure, unsure = (kind_from([(chance, marble), *[((1 - chance) / 8, paper)] * 8]) for chance in (0.9, 0.6))

@@ -31,6 +31,7 @@ class Design:
     joints: What else holds them, if they have any and no map shows it.
     crags: The least hills and ledges that the ground keeps.
     octaves: The noises of every size.
+    bare: The names of the substances that become metal after training.
     """
 
     material: Material
@@ -44,6 +45,7 @@ class Design:
     joints: Joints | None
     crags: Sum
     octaves: tuple[Field, ...]
+    bare: tuple[str, ...] = ()
 
     @property
     def located(self) -> bool:

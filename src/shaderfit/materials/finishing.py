@@ -14,6 +14,7 @@ from ..fitting.model.lighting import slopes
 from . import library, writer
 from .design import Design
 from .grain import grained
+from .layering import bared
 from .masonry import hewn
 from .mixing import Mixed, basis, lay_bevels, lay_corners, mixed
 from .model import Mark, Material, Step, Substance, Sum, sums, with_sums
@@ -52,7 +53,13 @@ def finished(material: Material, picture: Picture, design: Design) -> Material:
     drawn = mixed(material, sheet)
     material = _with_coverages(_with_mean_colors(_filtered(material, picture, sheet), drawn), drawn)
     material = _ranged(material, drawn)
-    names = names_of(material, deviations)
+    material = material.with_substances(
+        [
+            bared(each, picture.light) if each.name in design.bare else each
+            for each in material.all_substances()
+        ]
+    )
+    names = names_of(material, deviations, picture.form == "leafy")
     shares = {
         name: float(drawn.coats[each.name][0].mean())
         for name, each in zip(names, material.substances, strict=True)
@@ -93,7 +100,7 @@ def _ordered(material: Material, deviations: Mapping[str, float], least: float) 
 
 
 def _matched(material: Material, picture: Picture) -> Material:
-    """With the mean tilt and roughness of the maps that are given, or a guess at how the roughness varies."""
+    """With the mean tilt and roughness of the maps that are given, and what is usual for the others."""
     if "roughness" not in picture.given and picture.form != "polished":
         material = material.with_substances(
             [

@@ -3,14 +3,15 @@
 One photograph cannot tell polished marble from rough rock by its shading, but a network knows them apart.
 For each kind, kinds.csv has a typical mean tilt in radians, a typical roughness, a factor on the share of
 its picture's contrast that is paint, how rugged it is, its form if that is one of those that are treated
-apart, and "no" if it is never made of loose pieces, or "leaves" if those may be. All are model-labelled.
-Terrazzo and granite are left out, since fine gravel passes for them.
+apart, "no" if it is never made of loose pieces or "leaves" if those may be, and the matters that it may bear.
+All are model-labelled. Terrazzo and granite are left out, since fine gravel passes for them.
 """
 
 import csv
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from operator import itemgetter
 from pathlib import Path
@@ -50,11 +51,12 @@ class Kind:
         paint: A factor on the albedo's contrast. Sand has one colour, and the rest is shading.
         rugged: From -1, where all the relief is a fine grain on level ground, to 1 for hills and ledges.
         form: ``"polished"`` stone, ``"stony"`` or ``"leafy"`` ground, ``"rippled"`` sand, ``"cracked"`` mud
-            or paint, ``"woven"`` cloth, a ``"corrugated"`` sheet, a ``"lapped"`` roof, or bare ``"metal"``
-            or ``"wood"``, if it is likely to be that.
+            or paint, ``"woven"`` cloth, a ``"corrugated"`` sheet, a ``"lapped"`` roof, ``"bricks"``, or
+            bare ``"metal"`` or ``"wood"``, if it is likely to be that.
         is_plain: Whether it is surely not made of loose stones or leaves.
         is_leafless: Whether it surely shows no plants.
         trust: From 0, where many kinds are as likely, to 1.
+        borne: The chance that it may bear each matter, such as rust or moss.
     """
 
     name: str | None
@@ -66,6 +68,7 @@ class Kind:
     is_plain: bool
     is_leafless: bool
     trust: float
+    borne: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def usual_tilt(self) -> float:
@@ -106,6 +109,10 @@ def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
     kept = [pair for pair in chances if (pair[1]["form"] == "polished") == (form == "polished")]
     kept.sort(key=itemgetter(0), reverse=True)
     weights, rows = zip(*kept, strict=True)
+    borne = defaultdict[str, float](float)
+    for chance, row in chances:
+        for matter in row["bears"].split():
+            borne[matter] += chance
     return Kind(
         rows[0]["kind"] if weights[0] > _NAMED else None,
         fmean([math.log(float(row["tilt"]) + _LEVEL) for row in rows], weights),
@@ -116,6 +123,7 @@ def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
         share("pieces", "no") > _PLAIN or form == "polished",
         share("pieces", "leaves") < _LEAFY,
         min(max((sum(weights[:2]) - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0),
+        dict(borne),
     )
 
 

@@ -1,9 +1,9 @@
-"""Names for substances, from their colour and the form of their outlines."""
+"""Names for substances of no known matter, from their colour and the form of their outlines."""
 
-import colorsys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from .matters import MATTERS, hsv
 from .model import Material, Substance, source
 
 # Where each hue ends, in degrees.
@@ -30,43 +30,25 @@ _FORMS = {
     **dict.fromkeys(("bevel", "form"), "edges"),
     "motif": "pattern",
 }
+_KNOWN = {each.name for each in MATTERS}
 _PIECES = {"courses": "bricks", "parquet": "boards"}
 # Noise finer than this many of the photograph's pixels makes specks.
 _SPECK = 10.0
 
 
-def names_of(material: Material, deviations: Mapping[str, float]) -> list[str]:
-    """For each substance. ``deviations`` are those of the planes."""
+def names_of(material: Material, deviations: Mapping[str, float], leafy: bool = False) -> list[str]:
+    """For each substance. ``deviations`` are the planes'. On ``leafy`` ground, blots are leaves."""
     base, names = material.substances[0], ["base"]
     for each in material.substances[1:]:
         form, word = _form(material, each, deviations), _color_word(each.color)
-        name = _matter(each, base, form) or f"{word}_{form}"
+        form = "leaves" if leafy and form in ("patches", "specks", "chips") else form
+        name = each.name if each.name in _KNOWN else f"{word}_{form}"
         if name in names or (word == _color_word(base.color) and name.startswith(word)):
             like = material.substances[names.index(name)] if name in names else base
             shade = "light" if sum(each.color) > sum(like.color) else "dark"
             name = f"{shade}_{name if name in names else form}"
         names.append(name if name not in names else f"{name}_{len(names)}")
     return names
-
-
-def _matter(each: Substance, base: Substance, form: str) -> str | None:
-    """The few things that their colour, their form and what they lie on give away."""
-    (hue, saturation, value), (base_hue, base_saturation, _) = _hsv(each.color), _hsv(base.color)
-    if each.metalness > 0.5 > base.metalness:
-        return "metal"
-    if form not in ("patches", "specks", "flakes", "streaks", "edges"):
-        return None
-    greyish = base_saturation < 0.5 * saturation
-    if (
-        8 < hue < 34
-        and saturation > 0.45
-        and value < 0.8
-        and (greyish or not -15 < (base_hue + 60) % 360 - 60 < 48)
-    ):
-        return "rust"
-    if 55 < hue < 130 and saturation > 0.35 and value < 0.6 and (greyish or base_hue < 48):
-        return "moss"
-    return "plaster" if each.over_joints and saturation < 0.35 and value > 0.5 else None
 
 
 def _form(material: Material, each: Substance, deviations: Mapping[str, float]) -> str:
@@ -106,13 +88,8 @@ def _piece_word(material: Material) -> str:
     )
 
 
-def _hsv(color: Sequence[float]) -> tuple[float, float, float]:
-    hue, saturation, value = colorsys.rgb_to_hsv(*(min(max(channel, 0.0), 1.0) for channel in color))
-    return 360 * hue, saturation, value
-
-
 def _color_word(color: Sequence[float]) -> str:
-    hue, saturation, value = _hsv(color)
+    hue, saturation, value = hsv(color)
     if saturation < 0.14 or saturation * value < 0.05:
         return "white" if value > 0.75 else "black" if value < 0.2 else "grey"
     word = next(word for end, word in _HUES if hue <= end)

@@ -126,7 +126,9 @@ def _measured(picture: Picture, layout: Layout) -> Pieces:
         and width < _WIDEST * short
         and not picture.is_corrugated
         and not (
-            width > _BORDER * short and _is_border(color, plain, shown * (distance < width / 4), distance)
+            width > _BORDER * short
+            and picture.form != "bricks"
+            and _is_border(color, plain, shown * (distance < width / 4), distance)
         )
     )
     faces = shown & (distance > width / 2 + 0.5)

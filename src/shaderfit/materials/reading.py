@@ -42,7 +42,8 @@ def read(
     kind = recogniser(even) if recogniser else None
     even, warmth, evidence = _in_white_light(even, kind, daylit)
     metalness = given.get("metalness", blank + _metalness(even, kind, flash))
-    ribs = ribs_of(even) if daylit and "height" not in given else None
+    may_be_ribbed = daylit and "height" not in given and not (kind and kind.form == "bricks")
+    ribs = ribs_of(even) if may_be_ribbed else None
     if not daylit:
         evidence = replace(evidence.sunless(), outward=outward_share(even, flash.light) if flash else None)
     elif ribs is not None:

@@ -2,16 +2,22 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .matters import coated
+
 _MOST, _SAMPLES = 4, 8000
 # Two parts are two substances if their hues are this far apart, or if their colours are the second distance
 # apart with few pixels between them. Shading and grain change the lightness within one substance.
 _OTHER_HUE, _OTHER_COLOR = 0.04, 0.12
+# The factor on the first where one of the two is a coat, as moss on bark is, and where both are.
+_BY_COATS = {None: 1.0, 1: 0.4, 2: 3.0}
+# Under about this lightness, a chroma is mostly noise.
+_DIM = 0.15
 # The share of the variance that lies between two such parts. Halving a flat distribution gives 0.75.
 _BIMODAL = 0.77
 # In the sun, a smaller part that has less than this share of the lightness is shadow, however blue.
@@ -20,19 +26,38 @@ _SHADOW = 0.55
 _SMALLEST, _RAREST = 0.05, 0.004
 
 
-def regions(color: Tensor, shown: Tensor, others: Sequence[Tensor] = (), sunny: bool = False) -> list[Tensor]:
-    """One to four masks ``(H, W)`` over what is shown, the largest first. ``others`` are further maps."""
+def regions(
+    color: Tensor,
+    shown: Tensor,
+    others: Sequence[Tensor] = (),
+    sunny: bool = False,
+    borne: Mapping[str, float] | None = None,
+) -> list[Tensor]:
+    """One to four masks ``(H, W)`` over what is shown, the largest first.
+
+    ``others`` are further maps, and ``borne`` is the chance of each matter on the picture's kind.
+    """
     smooth = functional.avg_pool2d(torch.cat([color, *others]), 3, 1, 1, count_include_pad=False)
     grey = smooth[:3].mean(0, keepdim=True)
     # Shading scales a colour, so chroma is compared at one lightness.
-    chroma = (smooth[:3] - grey) * (grey.mean() + 0.15) / (grey + 0.15)
+    mean = float(grey.mean())
+    chroma = (smooth[:3] - grey) * (mean + _DIM) / (grey + _DIM)
+
+    def other_hue(*ends: Tensor) -> float:
+        colors = [(each[3] + each[:3] * (each[3] + _DIM) / (mean + _DIM)).tolist() for each in ends]
+        return _OTHER_HUE * _BY_COATS[coated(colors, borne or {})]
+
     points = torch.cat([chroma, grey, 0.5 * smooth[3:]]).flatten(1).T.cpu()
     sample = points[shown.flatten().cpu()]
     sample = sample[:: max(1, len(sample) // _SAMPLES)]
     parts, labels = [sample], torch.zeros(len(points), dtype=torch.long, device="cpu")
     while len(parts) < _MOST:
-        cuts = [(cut, index) for index, part in enumerate(parts) for cut in _cuts(part, len(sample), sunny)]
-        cuts = [(cut, index) for cut, index in cuts if not _is_blend(parts, index, *cut[1:])]
+        cuts = [
+            (cut, index)
+            for index, part in enumerate(parts)
+            for cut in _cuts(part, len(sample), sunny, other_hue)
+            if not _is_blend(parts, index, *cut[1:])
+        ]
         if not cuts:
             break
         (_, axis, threshold), index = max(cuts, key=lambda item: item[0][0])
@@ -44,8 +69,13 @@ def regions(color: Tensor, shown: Tensor, others: Sequence[Tensor] = (), sunny: 
     return sorted(masks, key=lambda mask: -int(mask.sum()))
 
 
-def _cuts(part: Tensor, total: int, sunny: bool) -> Iterator[tuple[float, Tensor, float]]:
-    """The planes that divide it into two substances: how clearly, and each one's axis and threshold."""
+def _cuts(
+    part: Tensor, total: int, sunny: bool, other_hue: Callable[[Tensor, Tensor], float]
+) -> Iterator[tuple[float, Tensor, float]]:
+    """The planes that divide it into two substances: how clearly, and each one's axis and threshold.
+
+    ``other_hue`` gives the least distance in hue that sets two means apart.
+    """
     count = len(part)
     if count < 2 * _RAREST * total + 4:
         return
@@ -58,10 +88,11 @@ def _cuts(part: Tensor, total: int, sunny: bool) -> Iterator[tuple[float, Tensor
         rarity = between / (below * (1 - below)).clamp(min=_RAREST) ** 0.6
         for at in {int(between.argmax()), int(rarity.argmax())}:
             low, high = part[order[: at + 1]].mean(0), part[order[at + 1 :]].mean(0)
-            share, hue = min(at + 1, count - at - 1) / total, _hue_distance(low[:3], high[:3]) / _OTHER_HUE
+            share, hue = min(at + 1, count - at - 1) / total, _hue_distance(low[:3], high[:3])
             bimodal = float(between[at] / (along.var() + 1e-9)) / _BIMODAL
-            clarity = max(hue, min(float((high - low).norm()) / _OTHER_COLOR, bimodal**4))
-            clarity = min(clarity, max(share / _SMALLEST, min(share / _RAREST, hue / 3)))
+            apart = float((high - low).norm()) / _OTHER_COLOR
+            clarity = max(hue / other_hue(low, high), min(apart, bimodal**4))
+            clarity = min(clarity, max(share / _SMALLEST, min(share / _RAREST, hue / (3 * _OTHER_HUE))))
             fewer, more = (low, high) if 2 * at < count else (high, low)
             if clarity >= 1 and not (sunny and fewer[3] < _SHADOW * more[3]):
                 yield clarity * bimodal**2, axis, float(along[at : at + 2].mean())

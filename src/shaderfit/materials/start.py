@@ -16,12 +16,12 @@ from .fields import BANDS, Catalogue
 from .heights import heights_of
 from .hints import Hints
 from .hues import Hues, palette
+from .layering import layers_of, metalness_within
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, NOTHING, Mark, Material, Substance, Sum
 from .picture import Picture
-from .pieces import Pieces, hides_joints, is_fringe
+from .pieces import Pieces
 from .planes import BEVELS, OWN, Sheet
-from .regions import regions
 from .regressing import UNIFORM, Noises, Parts, Splitter
 from .spectrum import Grain
 from .strewn import paler, planes_of, strewn
@@ -60,12 +60,8 @@ class Starter:
         self._located = pieces is not None and pieces.layout.located
         self._piled = pieces is not None and pieces.layout.is_loose
         self._albedo, self._split = picture.maps.color, Splitter(picture, pieces)
-        metal = [picture.maps.metalness] * ("metalness" in picture.given)
-        found = regions(self._albedo, self._faces, metal, picture.light.sun > 0.6)
-        found[1:] = [region for region in found[1:] if pieces is None or not is_fringe(pieces, region)]
-        hidden = [pieces is not None and hides_joints(picture, pieces, region) for region in found]
-        order = sorted(range(len(found)), key=hidden.__getitem__)
-        self._regions, self._hidden = [found[i] for i in order], [hidden[i] and i != order[0] for i in order]
+        self._layers = layers_of(picture, pieces)
+        self._regions = found = [each.region for each in self._layers]
         lightness = self._albedo.mean(0)
         poster = sum((region * lightness[region].mean() for region in found), 0 * lightness)
         poster = poster.where(torch.stack(found).any(0), lightness) + 0.01
@@ -150,6 +146,7 @@ class Starter:
             joints_of(floors, picture, pieces),
             crags * KEPT,
             self.catalogue.octaves,
+            tuple(each.name for each in self._layers if each.is_bare),
         )
 
     def _catalogue(self, poster: Tensor) -> Catalogue:
@@ -169,11 +166,8 @@ class Starter:
         return parts.follows + self._noises.like(rest, channel) + Sum({f"tones.{channel}": UNIFORM * spread})
 
     def _substances(self, bumps: Sum, hints: Hints | None) -> Iterator[Substance]:
-        maps = self._picture.maps
-        tone, usual = (
-            self._like(self._tone, "x", 0.4),
-            float(self._tone.rest.std()) + self._tone.spread + 1e-4,
-        )
+        maps, tone = self._picture.maps, self._like(self._tone, "x", 0.4)
+        usual = float(self._tone.rest.std()) + self._tone.spread + 1e-4
         if self._pieces is not None and self._pieces.structure.is_foliage:
             tone += _VEINS + (_ROTTEN if self._pieces.structure.withered else NOTHING)
         if self._crags.terms and hints:
@@ -181,19 +175,20 @@ class Starter:
         roots, gloss = [math.sqrt(float(region.sum())) for region in self._regions], Sum()
         if "roughness" in self._picture.given:
             gloss = self._like(self._split(maps.roughness[0], self._faces), "z", 0.2)
-        for index, region in enumerate(self._regions):
+        for index, layer in enumerate(self._layers):
+            region = layer.region
             pixels = self._albedo[:, region]
             contrast = float(pixels.mean(0).std(correction=0) / (pixels.mean() + 0.01))
             substance = Substance(
-                "base" if index == 0 else f"substance{index}",
+                layer.name,
                 tuple(pixels.mean(1).clamp(min=0.01).tolist()),
                 # Marks will give the rest of the contrast.
                 tone=tone * min(1.0 if self._located else 0.8, 1.2 * contrast / usual),
                 height=bumps,
-                roughness=gloss + Sum({}, float(maps.roughness[0, region].mean())),
-                metalness=self._metalness(region),
+                roughness=gloss + Sum({}, layer.roughness),
+                metalness=layer.metalness,
                 level=self._level(index) if index else None,
-                over_joints=self._hidden[index],
+                over_joints=layer.over_joints,
             )
             if hints:
                 more = range(round(_MARKS * roots[index] / sum(roots)) - 1)
@@ -259,14 +254,9 @@ class Starter:
             rise=-0.4 * guessed_depth(self._picture, pieces),
             height=self._noises.sized(base.height, 0.0, _FINE),
             roughness=Sum({}, roughness if "roughness" in self._picture.given else max(roughness, 0.8)),
-            metalness=self._metalness(joints),
+            metalness=metalness_within(self._picture, joints),
             marks=(hints.stain(),) if hints and wide else (),
         )
-
-    def _metalness(self, region: Tensor) -> float:
-        """A guess is all or nothing."""
-        mean = float(self._picture.maps.metalness[0, region].mean())
-        return mean if "metalness" in self._picture.given else float(round(mean))
 
     def _exposed(self, material: Material, close: Sheet) -> Material:
         """With the picture's mean colour, which a fit that is cut short would keep."""
