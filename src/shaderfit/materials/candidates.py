@@ -78,7 +78,8 @@ class Candidates:
             yield design
         # Patches alone are too small to tell pieces from blotches.
         kind = self._picture.kind
-        may_be_loose = self._objective.network is not None and not (kind and kind.is_plain)
+        is_plain = self._picture.is_mirror or (kind is not None and kind.is_plain)
+        may_be_loose = self._objective.network is not None and not is_plain
         if self._layouts[-1] is None and may_be_loose and has_time():
             yield from self._best_stones(starter, gain, has_time)
 

@@ -23,7 +23,7 @@ _FILLED = 0.6
 _WIDER_THAN_A_LINE, _GAPING = 3.5, 0.6
 # Its depth, in its widths.
 _OPEN = 1.3
-# A polished floor is ground down together with its joints, and keeps this share of that.
+# A polished or inlaid floor is ground down together with its joints, and keeps this share of that.
 _FLUSH = 0.15
 # The shares of their guessed depth and of their bulge that pieces may start with, and how far they may exceed
 # the picture's contrast.
@@ -38,10 +38,11 @@ def guessed_depth(picture: Picture, pieces: Pieces) -> float:
     gap = structure.width * structure.joint_width
     if pieces.layout.located:
         depth = _FILLED * min(depth, gap + 2.5 / picture.rows)
-    if pieces.layout.is_boarded and pieces.joints is not None and gap * picture.rows > _WIDER_THAN_A_LINE:
+    boarded = pieces.layout.is_boarded and not pieces.is_inlaid
+    if boarded and pieces.joints is not None and gap * picture.rows > _WIDER_THAN_A_LINE:
         joints, boards = (float(picture.even[:, each].mean()) for each in (pieces.joints, pieces.faces))
         depth = _OPEN * gap if joints < _GAPING * boards else depth
-    return 100 * depth * (_FLUSH if picture.form == "polished" else 1.0)
+    return 100 * depth * (_FLUSH if picture.form == "polished" or pieces.is_inlaid else 1.0)
 
 
 def guessed_relief(picture: Picture, pieces: Pieces) -> Sum:

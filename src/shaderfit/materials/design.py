@@ -100,8 +100,8 @@ def unit_sizes(picture: Picture, pieces: Pieces | None) -> dict[str, float]:
         # A board's edges stay crisp, and nearly straight.
         sawn = pieces.layout.is_boarded and "height" not in picture.given
         sizes |= {"joint": joint, "chipping": 0.06 if sawn else 0.15}
-        if pieces.profile.terms:
-            # Marks and noise would otherwise outgrow it, or sink into it to darken its rims.
+        if pieces.profile.terms or (pieces.is_inlaid and "height" not in picture.given):
+            # Marks and noise would otherwise outgrow that shape, or sink into it to darken its rims.
             sizes["step"] = 0.2 * slope
             sizes |= {} if pieces.is_studded else {"height": 0.3 * slope, "relief": 0.3 * slope}
         sizes |= {} if sawn else {"softness": joint, "relative": 1.0}

@@ -109,7 +109,9 @@ def _matched(material: Material, picture: Picture) -> Material:
             ]
         )
     if "height" not in picture.given:
-        material = _polished(material) if picture.form == "polished" else hewn(material, picture.rugged)
+        # The joints of glazed tiles lie outside the highlight.
+        level = picture.form == "polished" or (picture.is_mirror and material.structure is None)
+        material = _polished(material) if level else hewn(material, picture.rugged)
     if not picture.given & {"height", "roughness"}:
         return material
     maps = mixed(material, picture.sheet(0)).maps

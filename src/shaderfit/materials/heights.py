@@ -112,7 +112,7 @@ class _FaceHeights(Heights):
         color = color.clamp(0, 1)
         share = min(evidence_of(color).tilt / (picture.evident_tilt + 1e-4), 1.0)
         tilt = share * picture.shaded_tilt
-        level = pieces.layout.is_boarded or pieces.profile.terms
+        level = pieces.layout.is_boarded or pieces.profile.terms or pieces.is_inlaid
         tilt *= _PLANED if level else min(max(tilt / _RUGGED, _DRESSED), 1.0)
         self._on_faces = height_from(color, picture.light, min(tilt, share * picture.tilt)) / picture.rows
 

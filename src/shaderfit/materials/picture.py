@@ -23,6 +23,8 @@ _STRIDE = 41.31
 SHOWS = 1.1
 # A kind that is more rugged than this is rock.
 _SOLID = 0.7
+# Only a polish leaves room for less tilt than this.
+_MIRROR = 0.01
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,11 @@ class Picture:
     def is_solid_rock(self) -> bool:
         """Whether its kind says so. Its ledges would pass for a pile of flakes, or for a wall."""
         return self.rugged > _SOLID and self.form != "stony"
+
+    @property
+    def is_mirror(self) -> bool:
+        """Whether a flash's highlight shows that it is polished, whatever its pattern looks like."""
+        return self.steepest < _MIRROR
 
     @property
     def is_sunny(self) -> bool:

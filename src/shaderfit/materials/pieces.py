@@ -15,6 +15,7 @@ from .motif import find_motifs
 from .picture import Picture
 from .planes import motif_cover
 from .profiles import is_moulded, profile_of
+from .shading import opponents
 from .structures import Layout
 from .studs import studs_of
 
@@ -28,6 +29,8 @@ _BORDER, _PATTERNED = 0.15, 0.75
 # Pieces take turns if that gives these shares of the variance between them and of the picture's, and there
 # are so many that it is no chance.
 _IN_TURN, _PLAIN_TURNS, _FEWEST_TURNS = 0.7, 0.1, 6
+# A band of over this share of a piece is a stripe, if the logs of its hue differ by this from the rest.
+_STRIPE, _DYED = 0.18, 0.2
 # A substance hides the joints if they have less than this share of the contrast there that they have
 # elsewhere.
 _HIDDEN = 0.4
@@ -48,6 +51,7 @@ class Pieces:
     joints, faces: ``(H, W)``, the picture's pixels that show each. ``joints`` is ``None`` if it has none.
     profile: The relief that they all have, where their kind says so. Training keeps it.
     is_studded: Whether they are studs on a sheet.
+    is_inlaid: Whether they are a pattern of colours in a level surface, such as a chequerboard or stripes.
     """
 
     layout: Layout
@@ -56,6 +60,7 @@ class Pieces:
     faces: Tensor
     profile: Sum = NOTHING
     is_studded: bool = False
+    is_inlaid: bool = False
 
 
 def pieces_of(picture: Picture, layout: Layout) -> Pieces:
@@ -141,7 +146,16 @@ def _measured(picture: Picture, layout: Layout) -> Pieces:
     profile = profile_of(picture, layout, structure.motifs[len(motifs) :])
     joints = shown & (distance <= max(width / 2 - 0.5, float(distance[shown].min()) + 0.5))
     seamless = picture.is_corrugated or (layout.kind == "lattice" and not jointed)
-    return Pieces(layout, structure, None if seamless else joints, faces, profile)
+    inlaid = not seamless and (turns or _is_striped(picture, layout, width / short, joints, faces))
+    return Pieces(layout, structure, None if seamless else joints, faces, profile, is_inlaid=inlaid)
+
+
+def _is_striped(picture: Picture, layout: Layout, share: float, joints: Tensor, faces: Tensor) -> bool:
+    """Whether endless joints of that share of a piece are too wide for gaps, and of another hue than shade."""
+    if math.isfinite(layout.size[0]) or share < _STRIPE or picture.form in ("wood", "bricks", "lapped"):
+        return False
+    one, other = (opponents(picture.even[:, each].mean(1))[1] for each in (joints, faces))
+    return bool(math.dist(one, other) > _DYED)
 
 
 def _shapes(picture: Picture, layout: Layout) -> list[Motif]:
