@@ -140,6 +140,19 @@ def test_the_kind_says_how_far_a_layout_is_believed(form, evidence, tried, monke
     assert [each.pieces and each.pieces.layout.kind for each in designs] == tried
 
 
+def test_a_faint_lattice_races_the_courses_that_its_squares_pass_for(monkeypatch):
+    x, y = torch.meshgrid(*[(torch.arange(SIDE) % 32 - 16).abs()] * 2, indexing="xy")
+    seen = prepared(MOTTLED * (0.6 + 0.4 * (x.maximum(y) == 8)), looks_like(plain=True)).picture
+    lined = picture_of(MOTTLED * (0.2 + 0.8 * (torch.arange(SIDE) % 32 > 2)))
+    found = [
+        replace(next(each for each in located(source) if each.kind == kind), evidence=evidence)
+        for source, kind, evidence in ((lined, "courses", 0.4), (seen, "lattice", 0.03))
+    ]
+    monkeypatch.setattr("shaderfit.materials.candidates.located", lambda _: found)
+    designs = Candidates(Objective(seen, None), 0).entrants(lambda: True)
+    assert [each.pieces and each.pieces.layout.kind for each in designs] == ["courses", "lattice", None]
+
+
 @pytest.mark.parametrize(("usual", "guessed"), [(0.15, 0.15), (0.55, 0.8)])
 def test_where_a_flash_leaves_no_highlight_only_a_glaze_is_taken_to_be_smooth(usual, guessed):
     blank = torch.zeros(1, SIDE, SIDE)

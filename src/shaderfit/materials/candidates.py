@@ -18,7 +18,7 @@ from .studs import studs_of
 # With this much evidence for a layout, the picture is not also tried as plain matter or loose stones.
 # Less is enough where a network sees wood or stonework.
 _CERTAIN, _CERTAIN_OF_BOARDS, _CERTAIN_OF_STONES = 0.45, 0.35, 0.15
-# On what looks like wood, plaster, asphalt or the like, a layout with no more than this is chance.
+# On what looks like wood, plaster, asphalt or the like, layouts are chance if none has more than this.
 _CHANCE = 0.1
 # Nor is it then tried as another layout that has less than this share of that evidence.
 _RIVAL = 0.55
@@ -46,7 +46,7 @@ class Candidates:
         found = sorted(located(self._picture), key=lambda layout: -layout.evidence)
         kind = self._picture.kind
         if kind is not None and kind.is_plain and kind.form in (None, "wood"):
-            found = [layout for layout in found if layout.evidence > _CHANCE]
+            found = found if found and found[0].evidence > _CHANCE else []
         certain = _CERTAIN_OF_BOARDS if self._picture.form == "wood" else _CERTAIN
         if objective.is_stonework and (laid := [each for each in found if math.isfinite(each.size[0])]):
             found, certain = laid, _CERTAIN_OF_STONES

@@ -151,7 +151,7 @@ def _measured(picture: Picture, layout: Layout) -> Pieces:
 
 
 def _is_striped(picture: Picture, layout: Layout, share: float, joints: Tensor, faces: Tensor) -> bool:
-    """Whether endless joints of that share of a piece are too wide for gaps, and of another hue than shade."""
+    """Whether endless joints, of that share of a piece, are too wide and too coloured for gaps."""
     if math.isfinite(layout.size[0]) or share < _STRIPE or picture.form in ("wood", "bricks", "lapped"):
         return False
     one, other = (opponents(picture.even[:, each].mean(1))[1] for each in (joints, faces))
