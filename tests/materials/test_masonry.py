@@ -102,3 +102,9 @@ def test_a_cliff_is_no_wall_for_looking_a_little_like_one(rugged, chance, stonew
     monkeypatch.setattr(Objective, "_stone_wall", chance)
     picture = prepared((0.5 + 0.1 * grain(64)).expand(3, -1, -1), looks_like(rugged=rugged)).picture
     assert Objective(picture, None).is_stonework == stonework
+
+
+def test_what_is_recognised_as_bricks_must_have_pieces():
+    mottled = (0.3 + 0.4 * blotches(0, 128)).expand(3, -1, -1)
+    seen = (prepared(mottled, looks_like(form=form)).picture for form in ("bricks", None))
+    assert [Objective(each, None).is_stonework for each in seen] == [True, False]

@@ -115,7 +115,7 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
     height, width = picture.rows, picture.columns
     upright = abs(math.sin(courses.angle)) > math.sqrt(0.5)
     rotation = courses.angle - upright * math.pi / 2
-    level = abs(rotation) < _LEVEL and len(courses.beds) > 2
+    level = abs(rotation) < _LEVEL and (len(courses.beds) > 2 or picture.form == "bricks")
     chance = _BY_CHANCE * (min(max(_AMPLE / math.sqrt(height * width), 1.0), 4.0) - level)
     evidence = _FAVOURED if courses.ruled else courses.explained - chance * max(0.0, 1 - courses.explained)
     if evidence < _FAINTEST_COURSES or (picture.tileable and abs(rotation) > _NEARLY_SQUARE):

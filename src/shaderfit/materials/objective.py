@@ -63,8 +63,9 @@ class Objective:
 
     @property
     def is_stonework(self) -> bool:
-        """Whether the network sees stones or bricks, which noise can imitate in colour but not in relief."""
-        return self._stone_wall > (_LIKELY_OF_ROCK if self.picture.is_solid_rock else _LIKELY)
+        """Whether a network sees stones or bricks, which noise can imitate in colour but not in relief."""
+        least = _LIKELY_OF_ROCK if self.picture.is_solid_rock else _LIKELY
+        return self.picture.form == "bricks" or self._stone_wall > least
 
     @property
     def is_wall(self) -> bool:
