@@ -13,7 +13,7 @@ from shaderfit.materials import kinds
 from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.finishing import finished
 from shaderfit.materials.layering import bared, layers_of
-from shaderfit.materials.matters import MATTERS
+from shaderfit.materials.matters import MATTERS, matters_of
 from shaderfit.materials.model import Substance, Sum
 from shaderfit.materials.objective import Objective
 
@@ -63,6 +63,12 @@ def test_orange_is_rust_only_on_what_can_rust():
     ]
     leafy = composed(picture(patched(STEEL, RUST), form="leafy"))
     assert leafy.substances[1].name == "brown_leaves"
+
+
+def test_without_a_kind_only_a_clear_colour_tells():
+    light_wood, dark_wood = (0.76, 0.585, 0.41), (0.51, 0.33, 0.13)
+    assert matters_of([light_wood, dark_wood], None) == [None, None]
+    assert matters_of([PAINT, RUST], None)[1].name == "rust"
 
 
 def test_a_faint_green_is_a_substance_where_moss_grows():

@@ -56,7 +56,7 @@ MATTERS = (
     Matter("soil", (28, 10), (0.42, 0.22), (0.42, 0.18), 0.72),
     Matter("straw", (50, 16), (0.32, 0.15), (0.7, 0.12), 0.65),
 )
-# Where the kind is unknown, these colours are telling enough by themselves.
+# Where the kind is unknown, these colours are telling enough, if they are far apart from the others.
 _ANYWHERE = {"rust": 0.35, "moss": 0.35}
 # A matter needs this chance on the picture's kind. It costs its unlikeness less the log of that chance, and a
 # substance is of no known matter if each would cost more than the second.
@@ -73,13 +73,13 @@ def matters_of(colors: Sequence[Color], borne: Mapping[str, float] | None) -> li
 
     ``borne`` is the chance of each matter on the picture's kind, if that is known.
     """
-    chances = _ANYWHERE if borne is None else borne
+    chances, apart = (_ANYWHERE, _FAR_APART) if borne is None else (borne, _APART)
     known = [each for each in MATTERS if chances.get(each.name, 0.0) > _POSSIBLE]
     costs = np.full((len(colors), len(known) + len(colors)), _UNKNOWN)
     for column, each in enumerate(known):
         unlike = np.array([each.unlikeness(color) for color in colors])
         cost = unlike + each.doubt - math.log(chances[each.name])
-        stands_out = (unlike + _APART < unlike.max()) | (each.doubt > 0)
+        stands_out = (unlike + apart < unlike.max()) | (each.doubt > 0)
         costs[:, column] = np.where(stands_out, cost, 2 * _UNKNOWN)
     found = [known[column] if column < len(known) else None for column in linear_sum_assignment(costs)[1]]
     return found if any(each and not each.doubt for each in found) else [None] * len(colors)
