@@ -14,7 +14,8 @@ from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.finishing import finished
 from shaderfit.materials.layering import bared, layers_of
 from shaderfit.materials.matters import MATTERS, matters_of
-from shaderfit.materials.model import Substance, Sum
+from shaderfit.materials.model import Field, Material, Structure, Substance, Sum
+from shaderfit.materials.naming import names_of
 from shaderfit.materials.objective import Objective
 
 SIDE = 128
@@ -69,6 +70,19 @@ def test_without_a_kind_only_a_clear_colour_tells():
     light_wood, dark_wood = (0.76, 0.585, 0.41), (0.51, 0.33, 0.13)
     assert matters_of([light_wood, dark_wood], None) == [None, None]
     assert matters_of([PAINT, RUST], None)[1].name == "rust"
+
+
+def test_brown_stones_are_no_soil_and_two_reds_get_two_names():
+    level = Sum({"tones.x": 1.0})
+    colors = {
+        "base": (0.5, 0.1, 0.1),
+        "soil": SOIL,
+        "substance2": (0.8, 0.1, 0.1),
+        "substance3": (0.9, 0.1, 0.1),
+    }
+    substances = tuple(Substance(name, color, level=level) for name, color in colors.items())
+    material = Material(0.01, (), substances, Structure(Field("piece", "debris", 0.1, {}, 1)))
+    assert names_of(material, {"tones.x": 1.0}) == ["base", "brown_stones", "light_stones", "red_stones"]
 
 
 def test_a_faint_green_is_a_substance_where_moss_grows():

@@ -1,4 +1,4 @@
-"""Names for substances of no known matter, from their colour and the form of their outlines."""
+"""Names for substances: their matter's, or else from their colour and the form of their outlines."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ _FORMS = {
     **dict.fromkeys(("bevel", "form"), "edges"),
     "motif": "pattern",
 }
-_KNOWN = {each.name for each in MATTERS}
+_KNOWN = {each.name: each for each in MATTERS}
 _PIECES = {"courses": "bricks", "parquet": "boards"}
 # Noise finer than this many of the photograph's pixels makes specks.
 _SPECK = 10.0
@@ -42,12 +42,12 @@ def names_of(material: Material, deviations: Mapping[str, float], leafy: bool = 
     for each in material.substances[1:]:
         form, word = _form(material, each, deviations), _color_word(each.color)
         form = "leaves" if leafy and form in ("patches", "specks", "chips") else form
-        name = each.name if each.name in _KNOWN else f"{word}_{form}"
-        if name in names or (word == _color_word(base.color) and name.startswith(word)):
-            like = material.substances[names.index(name)] if name in names else base
-            shade = "light" if sum(each.color) > sum(like.color) else "dark"
-            name = f"{shade}_{name if name in names else form}"
-        names.append(name if name not in names else f"{name}_{len(names)}")
+        shade = "light" if sum(each.color) > sum(base.color) else "dark"
+        options = [f"{word}_{form}", f"{shade}_{form}"][:: -1 if word == _color_word(base.color) else 1]
+        # Brown stones are no soil.
+        if each.name in _KNOWN and (form != "stones" or _KNOWN[each.name].is_coat):
+            options = [each.name]
+        names.append(next((name for name in options if name not in names), f"{options[0]}_{len(names)}"))
     return names
 
 
