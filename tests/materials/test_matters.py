@@ -43,7 +43,7 @@ def composed(seen):
 
 def test_kinds_bear_only_known_matters():
     rows = csv.DictReader(Path(kinds.__file__).with_suffix(".csv").read_text("utf-8").splitlines())
-    assert {name for row in rows for name in row["bears"].split()} == {each.name for each in MATTERS}
+    assert {name for row in rows for name in row["bears"].split()} == set(MATTERS)
 
 
 @pytest.mark.parametrize("above", [0.3, 0.7])

@@ -1,6 +1,7 @@
 """A picture's substances from the bottom up: where each shows, what it is, and how rough and metallic."""
 
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -22,7 +23,7 @@ _SHOWING = 0.05
 _PALE = 0.35, 0.5
 # Steel is no brighter than this.
 _BRIGHTEST = 0.78
-_METAL, _PLASTER = (next(each for each in MATTERS if each.name == name) for name in ("metal", "plaster"))
+_METAL, _PLASTER = MATTERS["metal"], MATTERS["plaster"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +44,8 @@ class Layer:
 def layers_of(picture: Picture, pieces: Pieces | None) -> list[Layer]:
     """The largest is the base, unless it hides the joints, or is a coat on a known matter."""
     albedo, faces = picture.maps.color, picture.shown if pieces is None else pieces.faces
-    borne = None if picture.kind is None else picture.kind.borne
     metal = [picture.maps.metalness] * ("metalness" in picture.given)
-    found = regions(albedo, faces, metal, picture.light.sun > _SHADOWING, borne)
+    found = regions(albedo, faces, metal, picture.light.sun > _SHADOWING, picture.borne)
     found[1:] = [region for region in found[1:] if pieces is None or not is_fringe(pieces, region)]
     hidden = [pieces is not None and hides_joints(picture, pieces, region) for region in found]
     matters = _matters(picture, pieces, found, hidden)
@@ -95,7 +95,7 @@ def _matters(
     if pieces is not None and pieces.structure.is_foliage:
         return [None] * len(found)
     colors = [picture.maps.color[:, region].mean(1).tolist() for region in found]
-    matters = matters_of(colors, None if picture.kind is None else picture.kind.borne)
+    matters = matters_of(colors, picture.borne)
     if "metalness" in picture.given or picture.light.flash:
         shiny = [metalness_within(picture, region) > 0.5 for region in found]
         matters = [None if each is _METAL else each for each in matters]
@@ -117,5 +117,5 @@ def _roughnesses(
     changes = [
         _OWN * (each.roughness - own) if each else 0.0 for each, own in zip(matters, seen, strict=True)
     ]
-    mean = sum(map(float.__mul__, changes, shares)) / sum(shares) if picture.light.flash else 0.0
+    mean = fmean(changes, shares) if picture.light.flash else 0.0
     return [min(max(own + change - mean, 0.5 * own), 1.0) for own, change in zip(seen, changes, strict=True)]

@@ -42,7 +42,7 @@ class Matter:
         return sum(((found - mean) / deviation) ** 2 for found, (mean, deviation) in pairs)
 
 
-MATTERS = (
+_TABLE = (
     Matter("rust", (21, 9), (0.6, 0.25), (0.45, 0.22), 0.78, is_coat=True),
     Matter("moss", (72, 20), (0.6, 0.22), (0.38, 0.2), 0.75, is_coat=True),
     Matter("grass", (80, 20), (0.55, 0.2), (0.45, 0.2), 0.6, is_coat=True),
@@ -56,6 +56,7 @@ MATTERS = (
     Matter("soil", (28, 10), (0.42, 0.22), (0.42, 0.18), 0.72),
     Matter("straw", (50, 16), (0.32, 0.15), (0.7, 0.12), 0.65),
 )
+MATTERS = {each.name: each for each in _TABLE}
 # Where the kind is unknown, these colours are telling enough, if they are far apart from the others.
 _ANYWHERE = {"rust": 0.35, "moss": 0.35}
 # A matter needs this chance on the picture's kind. It costs its unlikeness less the log of that chance, and a
@@ -74,7 +75,7 @@ def matters_of(colors: Sequence[Color], borne: Mapping[str, float] | None) -> li
     ``borne`` is the chance of each matter on the picture's kind, if that is known.
     """
     chances, apart = (_ANYWHERE, _FAR_APART) if borne is None else (borne, _APART)
-    known = [each for each in MATTERS if chances.get(each.name, 0.0) > _POSSIBLE]
+    known = [each for each in _TABLE if chances.get(each.name, 0.0) > _POSSIBLE]
     costs = np.full((len(colors), len(known) + len(colors)), _UNKNOWN)
     for column, each in enumerate(known):
         unlike = np.array([each.unlikeness(color) for color in colors])
@@ -87,7 +88,7 @@ def matters_of(colors: Sequence[Color], borne: Mapping[str, float] | None) -> li
 
 def coated(colors: Sequence[Color], borne: Mapping[str, float]) -> int | None:
     """Whether one or both of two colours are those of a usual coat. ``None`` where that is not clear."""
-    coats = (each for each in MATTERS if each.is_coat and borne.get(each.name, 0.0) > _USUAL)
+    coats = (each for each in _TABLE if each.is_coat and borne.get(each.name, 0.0) > _USUAL)
     near, far = min((sorted(map(each.unlikeness, colors)) for each in coats), default=(math.inf,) * 2)
     return 2 if far < _TYPICAL else 1 if near < min(_TYPICAL, far - _FAR_APART) else None
 

@@ -30,7 +30,6 @@ _FORMS = {
     **dict.fromkeys(("bevel", "form"), "edges"),
     "motif": "pattern",
 }
-_KNOWN = {each.name: each for each in MATTERS}
 _PIECES = {"courses": "bricks", "parquet": "boards"}
 # Noise finer than this many of the photograph's pixels makes specks.
 _SPECK = 10.0
@@ -43,9 +42,10 @@ def names_of(material: Material, deviations: Mapping[str, float], leafy: bool = 
         form, word = _form(material, each, deviations), _color_word(each.color)
         form = "leaves" if leafy and form in ("patches", "specks", "chips") else form
         shade = "light" if sum(each.color) > sum(base.color) else "dark"
-        options = [f"{word}_{form}", f"{shade}_{form}"][:: -1 if word == _color_word(base.color) else 1]
+        words = (shade, word) if word == _color_word(base.color) else (word, shade)
+        options = [f"{first}_{form}" for first in words]
         # Brown stones are no soil.
-        if each.name in _KNOWN and (form != "stones" or _KNOWN[each.name].is_coat):
+        if each.name in MATTERS and (form != "stones" or MATTERS[each.name].is_coat):
             options = [each.name]
         names.append(next((name for name in options if name not in names), f"{options[0]}_{len(names)}"))
     return names

@@ -1,6 +1,7 @@
 """The target as the composer sees it."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -95,6 +96,11 @@ class Picture:
     def form(self) -> str | None:
         """That of its kind, if it has one."""
         return None if self.kind is None else self.kind.form
+
+    @property
+    def borne(self) -> Mapping[str, float] | None:
+        """The chance of each matter on its kind, if it has one."""
+        return None if self.kind is None else self.kind.borne
 
     @property
     def is_corrugated(self) -> bool:
