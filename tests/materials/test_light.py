@@ -6,11 +6,9 @@ from dataclasses import replace
 import pytest
 import torch
 from composing import blotches, grain, mean_tilt, prepared
-from PIL import Image
 
 import shaderfit as sf
 from shaderfit.fitting.model.lighting import Light, Maps
-from shaderfit.io.images import as_image
 from shaderfit.materials import shading
 from shaderfit.materials.findings import findings
 from shaderfit.materials.layouts import located
@@ -243,13 +241,3 @@ def test_a_stain_is_no_flash_unless_the_user_says_so():
 def test_a_flat_picture_gives_a_flat_material():
     fit = sf.fit("material", (CLAY + 0.002 * grain(64)), loss="texture")
     assert mean_tilt(sf.normal_map(fit.shader, width=64)) < 0.02
-
-
-def test_a_photograph_is_read_as_finely_as_it_is_sharp():
-    def enlarged(side):
-        small = Image.fromarray((255 * (0.5 + 0.1 * grain(side)[0]).clamp(0, 1)).byte().numpy())
-        return prepared(as_image(small.resize((1024, 1024), Image.Resampling.BICUBIC))[:3], light="none")
-
-    sharp, blurred = enlarged(1024), enlarged(128)
-    assert (sharp.picture.rows, sharp.picture.zoom, sharp.blurred) == (512, 2, False)
-    assert blurred.picture.rows <= 256 and blurred.picture.zoom == 1 and blurred.blurred

@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from ..core.channels import DEPTH
 from ..core.errors import ShaderfitError
-from ..fitting.filters import halve
 from ..fitting.losses import fill_hidden
 from ..fitting.model.lighting import Light
 from ..fitting.model.placement import Placer
@@ -19,6 +18,7 @@ from ..fitting.photo.lighting import estimate_light, evenly_lit
 from ..fitting.photo.straighten import find_tilt, straightened
 from ..fitting.problem import Options
 from ..fitting.target import Target
+from .focus import in_focus
 from .kinds import Recogniser
 from .picture import Photo, Picture
 from .reading import WIDEST_HIGHLIGHT, read
@@ -36,9 +36,6 @@ _THINNEST = 64
 _UNEVEN = 0.05
 # Normals that lie flatter than this are noise in a scan, and their slopes would swamp the rest.
 _LOWEST_NORMAL = 0.2
-# The curvature of a sharp picture is as great as that of its half, and a blurred one's tends to a quarter of
-# it.
-_BLURRED = 0.42
 
 
 @dataclass(frozen=True)
@@ -61,10 +58,10 @@ def prepare(
     """``known`` is the light that an earlier fit found."""
     sized, placement, align, depth = _sized(target), None, options.align, DEPTH
     light = "none" if (options.light == "auto" and target.maps) or not target.colored else options.light
-    small = sized if target.maps else _sharp(sized)
+    small = sized if target.maps else in_focus(sized)
     large = target.reduced(round(_LARGEST * math.sqrt(min(target.size) / max(target.size))))
     if small is sized and large.height >= _MUCH_LARGER * small.height and target.colored:
-        large = _sharp(large, small.height)
+        large = in_focus(large, small.height)
     else:
         large = small
     if not small.colored:
@@ -126,21 +123,6 @@ def _sized(target: Target) -> Target:
     return small.resampled(
         lambda planes: functional.interpolate(planes[None], size, mode="bilinear")[0], target.size
     )
-
-
-def _sharp(target: Target, least: int = _SMALLEST) -> Target:
-    """Halved for as long as its finest octave is empty, so that a blur is not taken for the material."""
-    while min(target.width, target.height) >= 2 * _SMALLEST and target.height >= 2 * least:
-        grey = target.image.mean(0, keepdim=True)
-        finest, second = (_curvature(plane) for plane in (grey, halve(grey)))
-        if finest > _BLURRED * second:
-            break
-        target = target.resized(target.width // 2, target.height // 2)
-    return target
-
-
-def _curvature(plane: Tensor) -> float:
-    return math.sqrt(sum(float(plane.diff(n=2, dim=axis).square().mean()) for axis in (1, 2)))
 
 
 def _height(target: Target, depth: float) -> Tensor:

@@ -13,8 +13,9 @@ from ..fitting.losses import fill_hidden
 from ..fitting.losses.resemblance import Shortcoming, shortcomings
 from ..fitting.model import channels
 from ..fitting.problem import Problem, Solution
-from ..fitting.target import area_resize
+from ..fitting.target import Target, area_resize
 from ..fitting.verdict import CLOSE, Verdict, is_alike
+from ..materials.focus import in_focus
 from ..materials.networks import Networks, networks_for
 from ..materials.preparation import SIDE
 from .pictures import Pictures
@@ -45,7 +46,8 @@ def resemblance(
         shares: Of each map's variance, how much is explained.
         measured: What ``measure`` said, if it was asked.
     """
-    solution, target = pictures.solution, problem.target.reduced(SIDE)
+    solution = pictures.solution
+    target = _as_read(problem.target, solution.material is not None)
     alike = measured if measured is not None or solution.match is None else is_alike(problem, solution.match)
     if verdict is None or verdict.flat:
         return max(shares, default=0.0) >= _PARTLY if alike is None else alike, []
@@ -68,7 +70,7 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
 
     Training sees other windows at each stage, so its own figures cannot be compared from fit to fit.
     """
-    target = problem.target.reduced(SIDE)
+    target = _as_read(problem.target, material)
     # Normals set the scale of the relief, and a height map beside them has a scale of its own.
     unscaled = "height" if "normal" in target.maps else None
     maps = {name: planes for name, planes in target.maps.items() if name != unscaled}
@@ -114,6 +116,12 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
         flat = [target.average(planes)[:, None, None] for planes in wanted]
         alike = loss(drawn, "texture") <= (1 - LIKENESS) * loss(flat, "texture")
     return replace(solution, errors={name: color if len(drawn) == 1 else loss(drawn, name)}), alike
+
+
+def _as_read(target: Target, material: bool) -> Target:
+    """A material is meant to be sharper than a blurred photograph."""
+    small = target.reduced(SIDE)
+    return in_focus(small) if material and not target.maps else small
 
 
 def subject_distance(networks: Networks, image: Tensor, target: Tensor, shown: Tensor) -> float:
