@@ -82,11 +82,24 @@ def test_a_few_repeats_on_stains_give_their_lattice():
     stains = (0.35 * blotches(0, SIDE, 16) + 0.25 * blotches(1, SIDE, 4))[0]
 
     def lattice(picture):
-        outlines = Outlines(picture)
-        return _few_repeats(picture, outlines, outlines.peaks())
+        return _few_repeats(picture, Outlines(picture))
 
     studded, plain = lattice(photo(stains + 0.3 * studs)), lattice(photo(stains))
     assert studded.size == pytest.approx((56, 40), rel=0.04) and studded.evidence > 0.25 and plain is None
+
+
+def test_lines_repeat_along_themselves_but_give_no_lattice():
+    picture = photo((X % 26 < 6) * 0.5)
+    assert _few_repeats(picture, Outlines(picture)) is None
+
+
+@pytest.mark.parametrize("upright", [False, True])
+def test_one_joint_across_the_picture_is_found_where_it_lies(upright):
+    stone = 0.3 * blotches(0, SIDE, 2)[0] + 0.2 * blotches(1, SIDE, 8)[0]
+    joint = ((X if upright else Y) - 70).abs() < 1.5
+    layout = located(photo(stone.where(~joint, 0.7)))[0]
+    assert layout.kind == "courses" and layout.size[1] > SIDE - 70
+    assert layout.distance()[joint].max() < 2.5 and not located(photo(stone))
 
 
 def test_a_chequerboard_is_tiles_that_take_turns():

@@ -1,6 +1,5 @@
 """Finds the lattice on which a picture repeats, from the peaks of its spectrum."""
 
-import copy
 import itertools
 import math
 
@@ -12,8 +11,8 @@ from .spectrum import Array
 
 # The picture must hold about this many repeats each way. Any picture that tiles repeats once.
 _FEWEST = 1.9
-# A peak is this many times the power around it. Those of a few repeats crowd each other, and stand out less.
-_PEAK, _CROWDED_PEAK = 12.0, 4.0
+# A peak is this many times the power around it.
+_PEAK = 12.0
 # How far a peak may lie from its point of the lattice, in cycles over the picture.
 _TOLERANCE = 0.3
 # The log odds against a lattice for each peak that does not lie on it.
@@ -48,19 +47,10 @@ class Peaks:
         ratio = (powers / level).max(0)
         power = powers.sum(0)
         self._excess = np.where(ratio > _PEAK / 3, power - level.sum(0), 0.0).clip(0)
-        self._power, self._ratio = power / len(planes), ratio
-        self._summits = power == ndimage.maximum_filter(power, 5)
-        self.found, self.shares = self._above(_PEAK)
+        self.found, self.shares = self._strongest(power / len(planes), ratio)
 
-    def crowded(self) -> "Peaks":
-        """With the fainter peaks that a few repeats give."""
-        other = copy.copy(self)
-        other.found, other.shares = self._above(_CROWDED_PEAK)
-        return other
-
-    def _above(self, least: float) -> tuple[Array, Array]:
-        power, ratio = self._power, self._ratio
-        rows, columns = np.nonzero(self._summits & (ratio > least))
+    def _strongest(self, power: Array, ratio: Array) -> tuple[Array, Array]:
+        rows, columns = np.nonzero((power == ndimage.maximum_filter(power, 5)) & (ratio > _PEAK))
         cycles = (np.stack([columns, rows], 1) - self._size) / 2
         usable = (
             (np.hypot(*cycles.T) >= _FEWEST)
@@ -147,17 +137,6 @@ def reduce_basis(basis: Array) -> Array:
     while abs(step := short @ long / (short @ short)) > 0.5 + 1e-9:
         short, long = sorted([short, long - round(step) * short], key=np.linalg.norm)
     return np.stack([short, long])
-
-
-def repetition(plane: Array, shown: Array, steps: Array) -> float:
-    """The least correlation of a plane's detail with itself, moved by each row of ``steps``, with y up."""
-    detail = (ndimage.gaussian_filter(plane, 2) - ndimage.uniform_filter(plane, 31)) * shown
-    correlations = []
-    for right, up in np.round(steps):
-        moved, overlap = (ndimage.shift(each, (-up, right), order=0) for each in (detail, 1.0 * shown))
-        sizes = np.sum(moved**2) * np.sum(detail**2 * overlap)
-        correlations.append(float(np.sum(detail * moved)) / math.sqrt(sizes + 1e-20))
-    return min(correlations)
 
 
 def fold(planes: Array, weight: Array, place: Array, size: tuple[int, int]) -> tuple[Array, Array]:

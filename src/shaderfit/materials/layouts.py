@@ -10,12 +10,13 @@ from torch import Tensor
 from ..fitting.photo.courses import Courses, find_courses
 from .fields import OCTAVES, flat
 from .flattening import flattened, registered
-from .lattice import Peaks, reduce_basis, repetition
+from .lattice import Peaks, reduce_basis
 from .matching import TRUER, Cell, Outlines, found_at, pixel_centres
 from .model import Field, Structure
 from .parquet import by_grain, by_joints
 from .picture import Picture
 from .pieces import measure_joint
+from .repeats import repeat_of
 from .spectrum import Array
 from .structures import Layout, counted
 
@@ -29,14 +30,17 @@ _BY_CHANCE, _AMPLE = 0.1, 384.0
 _LEVEL, _LEVEL_FAVOUR, _FAVOURED = math.radians(6), 2.0, 0.4
 # With less evidence, boards with no ends are also tried as bricks of this length, whose ends were missed.
 _CLEAR_BOARDS, _BRICK_LENGTH = 0.3, 2.4
+# The evidence of a joint or two that cross the picture, which may as well be a crack.
+_LONE = 0.28
 # More would make slivers of some pieces, and of some courses.
 _MOST_UNEVEN = 0.9, 0.7
 # End joints that explain this share of the picture's variance get a width of their own.
 _CLEAR_ENDS = 0.15
 # The share of the variance that the peaks of a lattice must hold, and that of a clear one.
 _FAINTEST_LATTICE, _CLEAR_LATTICE = 0.015, 0.2
-# The correlation of a picture's edges with those one step of a lattice away, where it has few repeats.
-_REPEATING = 0.25
+# The correlation of a picture's detail with that one step of a lattice away, where it has few repeats.
+# Walls of uneven stones reach 0.35.
+_REPEATING = 0.42
 # Courses that are turned further from level or upright than this cannot be made to tile.
 _NEARLY_SQUARE = math.radians(8)
 # The joints of pieces wider than this many pixels cover too little to explain much, and count for more.
@@ -80,11 +84,13 @@ def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:
     courses, ruled = _courses(picture, traced), traced is not None and traced.ruled
     parquet = by_grain(picture, outlines)
     if known is None:
-        lattice = _lattice(picture, peaks, outlines.edges)
+        lattice = _by_spectrum(picture, outlines, peaks)
     else:
         lattice = replace(known, evidence=max(known.evidence, float(peaks.shares.sum())))
-    if lattice is None and (courses is None or ruled or courses.evidence < _CLEAR_BOARDS):
-        lattice = _few_repeats(picture, outlines, peaks)
+    if (lattice is None or lattice.evidence < _CLEAR_LATTICE / 2) and not (
+        courses and courses.evidence > _FAVOURED
+    ):
+        lattice = _few_repeats(picture, outlines) or lattice
     # The rows of a lattice are ruled too.
     courses = None if ruled and lattice and lattice.evidence > _CLEAR_LATTICE else courses
     by_courses = outlines.explained(courses)
@@ -115,10 +121,8 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
     height, width = picture.rows, picture.columns
     upright = abs(math.sin(courses.angle)) > math.sqrt(0.5)
     rotation = courses.angle - upright * math.pi / 2
-    level = abs(rotation) < _LEVEL and (len(courses.beds) > 2 or picture.form == "bricks")
-    chance = _BY_CHANCE * (min(max(_AMPLE / math.sqrt(height * width), 1.0), 4.0) - level)
-    evidence = _FAVOURED if courses.ruled else courses.explained - chance * max(0.0, 1 - courses.explained)
-    if evidence < _FAINTEST_COURSES or (picture.tileable and abs(rotation) > _NEARLY_SQUARE):
+    evidence = _evidence(picture, courses, rotation)
+    if not evidence or (picture.tileable and abs(rotation) > _NEARLY_SQUARE):
         return None
     ends = math.isfinite(courses.length)
     counts = list(courses.counts(width, height))
@@ -148,10 +152,6 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
     found, inputs["ends"] = _found_courses(picture, courses)
     pieces = Field("piece", "courses", width / height / columns if upright else 1 / rows, inputs, 1)
     structure = Structure(pieces, rows, columns, min(courses.length / courses.thickness, 200.0))
-    if ends and courses.thickness > _LARGE_PIECE:
-        evidence *= 2 * courses.thickness / _LARGE_PIECE
-    elif level and len(courses.beds) > 3:
-        evidence = max(evidence, min(_LEVEL_FAVOUR * evidence, _FAVOURED))
     found["tones"] = picture.sheet(0).call(structure.field(), part=1)
     layout = Layout("courses", structure, (courses.length, courses.thickness), found, evidence)
     if layout.is_boarded or sum(uneven) <= 0.25:
@@ -159,6 +159,20 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
     # Stones of uneven lengths were laid by hand, and not quite straight.
     wobble = min(sum(uneven), 1.0) * (0.006 * courses.thickness + 0.2) / height
     return layout.warped({"n3.yz": wobble, "n5.yz": 0.4 * wobble})
+
+
+def _evidence(picture: Picture, courses: Courses, rotation: float) -> float:
+    """What they explain beyond chance, or 0 if that is too little."""
+    level = abs(rotation) < _LEVEL and (len(courses.beds) > 2 or picture.form == "bricks")
+    chance = _BY_CHANCE * (min(max(_AMPLE / math.sqrt(picture.rows * picture.columns), 1.0), 4.0) - level)
+    evidence = _FAVOURED if courses.ruled else courses.explained - chance * max(0.0, 1 - courses.explained)
+    if evidence < _FAINTEST_COURSES:
+        evidence = 0.0
+    elif math.isfinite(courses.length) and courses.thickness > _LARGE_PIECE:
+        evidence *= 2 * courses.thickness / _LARGE_PIECE
+    elif level and len(courses.beds) > 3:
+        evidence = max(evidence, min(_LEVEL_FAVOUR * evidence, _FAVOURED))
+    return max(evidence, _LONE * courses.lone)
 
 
 def _found_courses(picture: Picture, courses: Courses) -> tuple[dict[str, Tensor], float]:
@@ -194,40 +208,35 @@ def _end_width(picture: Picture, gaps: Array, courses: Courses) -> float:
     return min(max(ends / beds, 0.5), 3.0) if clear else 1.0
 
 
-def _few_repeats(picture: Picture, outlines: Outlines, peaks: Peaks) -> Layout | None:
-    """Chance gives faint peaks too, so their lattice counts only if the edges do repeat on it."""
-    if (layout := _lattice(picture, peaks.crowded(), outlines.edges)) is None:
+def _few_repeats(picture: Picture, outlines: Outlines) -> Layout | None:
+    """By its edges, or by its colours where a grain hides those."""
+    for plane in (outlines.edges, outlines.main):
+        if (found := repeat_of(plane, outlines.shown)) is not None and found[1] > _REPEATING:
+            return _lattice(picture, outlines, *found)
+    return None
+
+
+def _by_spectrum(picture: Picture, outlines: Outlines, peaks: Peaks) -> Layout | None:
+    reciprocal, evidence = peaks.lattice(), float(peaks.shares.sum())
+    if reciprocal is None or evidence < _FAINTEST_LATTICE:
         return None
-    steps = picture.rows * np.linalg.inv(_shape_of(layout)).T
-    alike = repetition(outlines.edges, outlines.shown, np.concatenate([steps, steps.sum(0, keepdims=True)]))
-    return replace(layout, evidence=max(layout.evidence, alike)) if alike > _REPEATING else None
+    return _lattice(picture, outlines, np.linalg.inv(reciprocal).T.astype(np.float64), evidence)
 
 
 def _shape_of(lattice: Layout) -> Array:
     return np.reshape(lattice.structure.field().inputs["shape"], (2, 2)).T
 
 
-def _lattice(picture: Picture, peaks: Peaks, edges: Array) -> Layout | None:
-    reciprocal = peaks.lattice()
-    if reciprocal is None or peaks.shares.sum() < _FAINTEST_LATTICE:
-        return None
-    # The columns of the basis are the shortest steps of the lattice, the more level one first.
-    steps = sorted(
-        reduce_basis(np.linalg.inv(reciprocal).T.astype(np.float64)),
-        key=lambda step: abs(step[1]) / np.hypot(*step),
-    )
-    basis = np.stack([steps[0] * np.sign(steps[0][0]), steps[1] * np.sign(steps[1][1])], 1)
+def _lattice(picture: Picture, outlines: Outlines, steps: Array, evidence: float) -> Layout:
+    """``steps`` are two rows that span it."""
+    level, other = sorted(reduce_basis(steps), key=lambda step: abs(step[1]) / np.hypot(*step))
+    basis = np.stack([level * np.sign(level[0]), other * np.sign(other[1])], 1)
     shape, area = picture.rows * np.linalg.inv(basis), abs(np.linalg.det(basis))
     inputs = {"lean": flat(basis / area**0.5), "irregular": 0.0}
     cell, pieces = Cell(picture, shape), Field("piece", "cells", 0.0, inputs | {"shape": flat(shape)}, 1)
-    offset, _ = cell.match(edges[None], torch.exp(-cell.draw(pieces)["outline"][:1] * area**0.5 / 2))
-    structure = counted(picture, "cells", shape, lean=inputs["lean"], offset=tuple(offset))
-    size = np.hypot(*basis).tolist()
-    structure = replace(structure, aspect=size[0] / size[1])
-    return Layout(
-        "lattice",
-        structure,
-        (size[0], size[1]),
-        found_at(picture, structure.field()),
-        float(peaks.shares.sum()),
-    )
+    joints = torch.exp(-cell.draw(pieces)["outline"][:1] * area**0.5 / 2)
+    offset = tuple(cell.match(outlines.edges[None], joints)[0])
+    structure = counted(picture, "cells", shape, lean=inputs["lean"], offset=offset)
+    along, across = np.hypot(*basis).tolist()
+    structure = replace(structure, aspect=along / across)
+    return Layout("lattice", structure, (along, across), found_at(picture, structure.field()), evidence)

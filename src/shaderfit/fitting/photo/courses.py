@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from ..filters import taper
 from ..solvers.domain import Array
-from .pitch import distinct, free_lines, paired, pitches, regular_lines, ruled_lines
+from .pitch import distinct, free_lines, lone_lines, paired, pitches, regular_lines, ruled_lines
 
 # Courses thinner than this many pixels are grain.
 _THINNEST = 5.0
@@ -29,6 +29,9 @@ _LEVEL = math.radians(0.3)
 # Where traced courses explain less than this, ruled ones are taken if they stand this many deviations out.
 # Grain, bark and stains reach about 6.5.
 _FAINT, _RULED = 0.2, 7.5
+# A joint or two stand alone if their median edge is this many times that of nearly all rows, which veins,
+# ripples and the grain of wood are not. Their score has this bonus, since more lines always explain more.
+_LONE, _LONE_BONUS = 4.5, 1.4
 # Each bond as its shift from course to course, and the courses after which it starts again.
 _BONDS = ((0.0, 1), (1 / 2, 2), (1 / 3, 3), (2 / 3, 3), (1 / 4, 4), (3 / 4, 4))
 
@@ -46,6 +49,7 @@ class Courses:
             of its colours.
         split: The share of the pieces that have another long joint inside.
         ruled: Whether they were found by being exactly regular, though they may explain little.
+        lone: Whether they were found by a joint or two that cross the whole picture.
     """
 
     angle: float
@@ -56,6 +60,7 @@ class Courses:
     explained: float
     split: float = 0.0
     ruled: bool = False
+    lone: bool = False
 
     def counts(self, width: int, height: int) -> tuple[float, float]:
         """The pieces over the picture's height and over its width. A board with no ends is one piece."""
@@ -112,7 +117,7 @@ def find_courses(image: Array, shown: Array) -> Courses | None:
     angle = _line_direction(image, shown)
     frames = [_Levelled(image, shown, turned) for turned in (angle, angle + math.pi / 2)]
     found = [(score, frame, courses) for frame in frames for score, courses in frame.readings()]
-    if all(courses.explained < _FAINT for *_, courses in found):
+    if all(courses.explained < _FAINT and not courses.lone for *_, courses in found):
         found = [(score, frame, courses) for frame in frames for score, courses in frame.ruled()] or found
     if not found:
         return None
@@ -147,7 +152,7 @@ class _Levelled:
         self._light_variance = self._spread(self._light) + 1e-12
 
     def readings(self) -> Iterator[tuple[float, Courses]]:
-        """The best regular and the best free reading of the rows, each with its score."""
+        """The best regular, free and lone reading of the rows, each with its score."""
         if not self._weight.any():
             return
         edges, light = (_profile(plane, self._weight) for plane in (self._level, self._light))
@@ -156,11 +161,12 @@ class _Levelled:
         periods = pitches(edges[None], _THINNEST, 2) + pitches(light[None], _THINNEST, 1)
         periods = distinct(periods + [float(np.median(np.diff(beds))) for beds in free])
         regular = [regular_lines(profile, period) for period in periods for profile in (edges, light, -light)]
-        for bonus, options in ((_REGULAR_BONUS, regular), (1.0, free)):
-            scored = [(self._by_beds(beds), beds) for beds in options if len(beds) > 1]
+        regular, lone = [beds for beds in regular if len(beds) > 1], [self._lone_beds()]
+        for bonus, options in ((_REGULAR_BONUS, regular), (1.0, free), (_LONE_BONUS, lone)):
+            scored = [(self._by_beds(beds), beds) for beds in options if len(beds)]
             if scored:
                 by_beds, beds = max(scored, key=lambda item: item[0])
-                courses = self._with_ends(by_beds, beds)
+                courses = replace(self._with_ends(by_beds, beds), lone=options is lone)
                 # Ends are placed row by row, so they can follow lines across rows that are not there.
                 yield bonus * (by_beds + min(0.6 * (courses.explained - by_beds), by_beds)), courses
 
@@ -175,6 +181,15 @@ class _Levelled:
         beds, score = ruled_lines(_profile(steps, self._weight), 2 * _THINNEST)
         if score > _RULED:
             yield len(beds), replace(self._with_ends(self._by_beds(beds), beds), ruled=True)
+
+    def _lone_beds(self) -> Array:
+        """Those of pieces as large as the picture, which cover too little of it to explain much."""
+        lengths = self._weight.sum(1)
+        long = lengths > 0.5 * lengths.max()
+        edges = long * np.ma.median(np.ma.array(self._level**2, mask=self._weight == 0), 1).filled(0)
+        beds = lone_lines(edges, _LONE * np.quantile(edges[long], 0.85))
+        gaps = np.diff([0, *beds, len(edges)])
+        return beds if len(beds) == 1 or (len(beds) == 2 and gaps[1] > 0.8 * gaps.max()) else beds[:0]
 
     def _by_beds(self, beds: Array) -> float:
         distance = _distance(beds, len(self._weight))
@@ -198,8 +213,10 @@ class _Levelled:
 
     def _with_ends(self, by_beds: float, beds: Array) -> Courses:
         height, width = self._weight.shape
-        thickness = float(np.polyfit(np.arange(len(beds)), beds, 1)[0])
         bounds = np.concatenate([[0], beds, [height]])
+        # Beside a single joint, the next ones lie just out of sight.
+        slope = np.polyfit(np.arange(len(beds)), beds, 1)[0] if len(beds) > 1 else 1.1 * np.diff(bounds).max()
+        thickness = float(slope)
         signals = np.stack([self._end_signal(low, high) for low, high in pairwise(bounds)])
         real = np.diff(bounds) > 0.4 * thickness
         rows = np.searchsorted(beds, np.arange(height) + 0.5)

@@ -99,6 +99,13 @@ def free_lines(profiles: Array, blur: float, apart: float) -> tuple[list[Array],
     return lines, float(heights[:count].mean() / (noise + 1e-9))
 
 
+def lone_lines(profile: Array, least: float) -> Array:
+    """Lines that are far apart and reach a height, each in the middle of its joint's two sides."""
+    high = np.flatnonzero(profile > max(least, 0.4 * profile.max()))
+    joints = np.split(high, np.flatnonzero(np.diff(high) > len(profile) / 8) + 1)
+    return np.array([(joint[0] + joint[-1] + 1) / 2 for joint in joints if len(joint)])
+
+
 def paired(lines: Array) -> Array:
     """The lines with each close pair as one, since those are the two sides of a wide joint."""
     if len(lines) < 3:
