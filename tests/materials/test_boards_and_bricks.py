@@ -93,6 +93,11 @@ def test_a_dark_gap_between_boards_is_deeper_than_it_is_wide_and_a_pale_joint_is
     assert depths[0] > 6 > depths[1] > 0
 
 
+def test_only_an_open_gap_must_stay_dark_in_the_colour():
+    gap, mortar = (deck(joints)[1].joints.palest for joints in (0.1, 0.45))
+    assert gap < 0.4 and mortar >= 1
+
+
 @pytest.mark.parametrize(
     ("form", "width", "arched"), [("wood", 64, True), ("wood", 32, False), (None, 64, False)]
 )

@@ -120,6 +120,20 @@ def test_thin_smooth_joints_are_not_taken_for_grain(slant):
     assert 0 < max(material.substances[1].grain.terms.values()) < 0.015
 
 
+def test_mortar_is_level_between_stones_of_different_heights():
+    pieces = Field("piece", "courses", 0.5, {"shape": (1.0, 0.0, 0.0, 1.0)}, 1)
+    joint, base = Substance("joint", (0.6, 0.6, 0.6)), Substance("base", (0.3, 0.1, 0.1))
+    spans = []
+    for mortar in (0.0, 0.55):
+        wall = Structure(pieces, 2.0, 2.0, 1.0, joint, 0.2, relief=Sum({"tones.z": 0.5}), mortar=mortar)
+        material = Material(1 / 64, (), (base,), wall)
+        height = sf.Shader(writer.write(material)).render(width=512, output="height")[0]
+        twin = mixed(material, picture_of(sand(64)).sheet(0, (512, 512), 8.0)).maps.height[0]
+        torch.testing.assert_close(twin / material.depth + 0.5, height, atol=0.01, rtol=0)
+        spans.append(height[244:268, 128].std())
+    assert spans[0] > 0.005 and spans[1] < 1e-4
+
+
 @pytest.mark.parametrize("calm", [0.0, 1.5])
 def test_no_seam_runs_along_the_middle_of_a_joint(calm):
     pieces = Field("piece", "courses", 0.5, {"shape": (1.0, 0.0, 0.0, 1.0)}, 1)

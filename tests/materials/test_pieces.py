@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from composing import blotches, picture_of
+from composing import blotches, grain, looks_like, picture_of, prepared
 from scipy import ndimage
 
 from shaderfit.fitting.model.lighting import Maps
@@ -31,6 +31,14 @@ def ground(color):
 def heap():
     picture, stones = ground(GREY)
     return Starter(picture, pieces_of(picture, stones.layout(Guess("pile", 24.0))), 0).start()
+
+
+@pytest.mark.parametrize(
+    ("kind", "tried"), [({"leafless": True}, False), ({"leafless": True, "form": "stony"}, True), ({}, True)]
+)
+def test_pieces_that_cannot_be_measured_are_only_a_pile_on_stony_ground_or_among_plants(kind, tried):
+    picture = prepared(0.5 + 0.1 * grain(SIDE).expand(3, -1, -1), looks_like(**kind)).picture
+    assert bool(Stones(picture, Starter(picture, None, 0).catalogue).sizes("pile")) == tried
 
 
 def test_rough_stones_start_with_joints_of_uneven_width_thin_or_wide():

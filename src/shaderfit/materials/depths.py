@@ -19,9 +19,7 @@ _PILES = {"debris": _PILE, "scatter": _PILE | {"form.w": 4.5}, "foliage": _PILE 
 _UNDER_RIMS = 0.4
 # Joints that can be located are mostly filled, and in scans about this share as deep as open ones.
 _FILLED = 0.6
-# Between boards, a joint of over so many pixels and under that share of their lightness is an open gap.
-_WIDER_THAN_A_LINE, _GAPING = 3.5, 0.6
-# Its depth, in its widths.
+# The depth of an open gap, in its widths.
 _OPEN = 1.3
 # A polished or inlaid floor is ground down together with its joints, and keeps this share of that.
 _FLUSH = 0.15
@@ -38,10 +36,7 @@ def guessed_depth(picture: Picture, pieces: Pieces) -> float:
     gap = structure.width * structure.joint_width
     if pieces.layout.located:
         depth = _FILLED * min(depth, gap + 2.5 / picture.rows)
-    boarded = pieces.layout.is_boarded and not pieces.is_inlaid
-    if boarded and pieces.joints is not None and gap * picture.rows > _WIDER_THAN_A_LINE:
-        joints, boards = (float(picture.even[:, each].mean()) for each in (pieces.joints, pieces.faces))
-        depth = _OPEN * gap if joints < _GAPING * boards else depth
+    depth = _OPEN * gap if pieces.is_gaping else depth
     return 100 * depth * (_FLUSH if picture.form == "polished" or pieces.is_inlaid else 1.0)
 
 

@@ -76,7 +76,8 @@ def joints_of(floors: Sum, picture: Picture, pieces: Pieces | None) -> Joints | 
     if pieces is None or pieces.joints is None or not floors.constant:
         return None
     joints, faces = (float(picture.maps.color[:, each].mean()) for each in (pieces.joints, pieces.faces))
-    palest = max(_SHADED * joints / max(faces, 0.02), 1.0)
+    # Shadow alone can darken a joint, but what shows through a gap lies in the dark under any light.
+    palest = max(_SHADED * joints / max(faces, 0.02), 0.05 if pieces.is_gaping else 1.0)
     return Joints(-0.01 * _DEPTH_IN_RISES * floors.constant, palest, pieces.layout.located)
 
 

@@ -37,7 +37,7 @@ _MIXED = 0.65
 # The chance from which a picture has a form. Rock that is taken for marble loses all its relief.
 _FORMED, _SURELY_POLISHED = 0.5, 0.7
 # Those from which it has no loose pieces, from which it may have leaves, and from which its kind is named.
-_PLAIN, _LEAFY, _NAMED = 0.8, 0.1, 0.5
+_PLAIN, _LEAFY, _NAMED = 0.7, 0.1, 0.5
 # The chance of the two likeliest kinds at which they begin to count beside the shading, and count in full.
 _DOUBTED, _TRUSTED = 0.35, 0.75
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..fitting.model.lighting import Light, Maps, Window, to_srgb
-from .matters import MATTERS, Matter, hsv, matters_of
+from .matters import MATTERS, Matter, matters_of
 from .model import Substance
 from .picture import Picture
 from .pieces import Pieces, hides_joints, is_fringe
@@ -19,8 +19,6 @@ _SHADOWING = 0.6
 _OWN = 0.7
 # What a coat lies on must show on this share of the picture to be the base.
 _SHOWING = 0.05
-# What hides joints is plaster if it has less saturation than this, and more value.
-_PALE = 0.35, 0.5
 # Steel is no brighter than this.
 _BRIGHTEST = 0.78
 _METAL, _PLASTER = MATTERS["metal"], MATTERS["plaster"]
@@ -101,8 +99,8 @@ def _matters(
         matters = [None if each is _METAL else each for each in matters]
         if any(shiny) and not all(shiny):
             matters[shiny.index(True)] = _METAL
-    for index, (_, saturation, value) in enumerate(map(hsv, colors)):
-        if hidden[index] and saturation < _PALE[0] and value > _PALE[1] and _PLASTER not in matters:
+    for index, color in enumerate(colors):
+        if hidden[index] and _PLASTER.may_have(color) and _PLASTER not in matters:
             matters[index] = _PLASTER
     return matters
 

@@ -41,6 +41,10 @@ class Matter:
         pairs = zip((hue, saturation, value), own, strict=True)
         return sum(((found - mean) / deviation) ** 2 for found, (mean, deviation) in pairs)
 
+    def may_have(self, color: Color) -> bool:
+        """Whether the colour would do, where something else speaks for this matter."""
+        return self.unlikeness(color) < _UNKNOWN
+
 
 _TABLE = (
     Matter("rust", (21, 9), (0.6, 0.25), (0.45, 0.22), 0.78, is_coat=True),

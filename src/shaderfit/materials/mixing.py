@@ -93,7 +93,7 @@ class Mixer:
             joint, bevels = _joints_and_bevels(structure, reach, outline)
             rows = rows.addmm_(varying[:, self._count : -1], bevels)
             if structure.is_jointed:
-                lost = (1 - outline[0] / (reach + 1e-4)).relu()
+                lost = ((1 - outline[0] / (reach + 1e-4)) / (1 - structure.mortar)).clamp(0, 1)
                 rows = rows.addmm_(varying[:, self._own], planes[self._own] * lost, alpha=-1)
         drawn = dict(enumerate(constants.unbind())) | dict(zip(self._varies, rows.unbind(), strict=True))
         material: Any = self._unknowns.filled(numbers, drawn.__getitem__)

@@ -164,6 +164,7 @@ class Structure:
         pieces: Its ``shape`` is for one row and one column, and its ``size`` is a cell's width.
         aspect: A piece's length over its width.
         joint_width, softness, bevel_widths: As shares of a piece's width.
+        mortar: The share of a joint's width that is level. Over the rest, it slopes up to each piece.
         chipping: Widens and narrows the joints, as a share of their width.
         relief: The pieces' own height, which follows their size.
         perimeter: The joints take 1 - exp(-perimeter × joint_width) of what the pieces cover.
@@ -184,6 +185,7 @@ class Structure:
     form_mean: tuple[float, ...] = (0.0,) * 4
     bevel_mean: tuple[float, ...] = (0.0,) * 3
     perimeter: float = 1.0
+    mortar: float = 0.0
     bare: float = 0.0
 
     @property

@@ -31,6 +31,8 @@ _BORDER, _PATTERNED = 0.15, 0.75
 _IN_TURN, _PLAIN_TURNS, _FEWEST_TURNS = 0.7, 0.1, 6
 # A band of over this share of a piece is a stripe, if the logs of its hue differ by this from the rest.
 _STRIPE, _DYED = 0.18, 0.2
+# Between boards, a joint of over so many pixels and under that share of their lightness is an open gap.
+_WIDER_THAN_A_LINE, _GAPING = 3.5, 0.6
 # A substance hides the joints if they have less than this share of the contrast there that they have
 # elsewhere.
 _HIDDEN = 0.4
@@ -38,6 +40,8 @@ _HIDDEN = 0.4
 _FRINGE, _FRINGE_WIDTH = 0.75, 1.5
 # Wide joints take about this share of a wall.
 _MORTAR = 0.28
+# Joints that can be located are filled, and level over this share of their width.
+_LEVEL_MORTAR = 0.55
 # How much a board's grain arches at the start, unless it is narrower than so many pixels.
 _FIGURE, _NARROW = 0.6, 48.0
 # The most Fourier terms in the shape that all pieces have in the height.
@@ -52,6 +56,7 @@ class Pieces:
     profile: The relief that they all have, where their kind says so. Training keeps it.
     is_studded: Whether they are studs on a sheet.
     is_inlaid: Whether they are a pattern of colours in a level surface, such as a chequerboard or stripes.
+    is_gaping: Whether they are boards with open gaps between them.
     """
 
     layout: Layout
@@ -61,6 +66,7 @@ class Pieces:
     profile: Sum = NOTHING
     is_studded: bool = False
     is_inlaid: bool = False
+    is_gaping: bool = False
 
 
 def pieces_of(picture: Picture, layout: Layout) -> Pieces:
@@ -84,6 +90,7 @@ def _structure(picture: Picture, layout: Layout, width: float, motifs: Sequence[
         pieces=layout.structure.pieces.given(figure=_FIGURE) if figured else layout.structure.pieces,
         joint_width=min(width / size, 0.6),
         softness=(0.5 + 0.3 * width * ragged) / size,
+        mortar=_LEVEL_MORTAR * layout.located,
         chipping=_uneven(size) if ragged else NOTHING,
         bevel_widths=(rim, max(0.1, 2 * rim), max(0.3, 4 * rim)),
         motifs=tuple(replace(motif, name=f"motif{index}") for index, motif in enumerate(motifs, 1)),
@@ -147,7 +154,9 @@ def _measured(picture: Picture, layout: Layout) -> Pieces:
     joints = shown & (distance <= max(width / 2 - 0.5, float(distance[shown].min()) + 0.5))
     seamless = picture.is_corrugated or (layout.kind == "lattice" and not jointed)
     inlaid = not seamless and (turns or _is_striped(picture, layout, width / short, joints, faces))
-    return Pieces(layout, structure, None if seamless else joints, faces, profile, is_inlaid=inlaid)
+    gaping = layout.is_boarded and not (seamless or inlaid) and width > _WIDER_THAN_A_LINE
+    gaping = gaping and bool(color[:, joints].mean() < _GAPING * color[:, faces].mean())
+    return Pieces(layout, structure, None if seamless else joints, faces, profile, False, inlaid, gaping)
 
 
 def _is_striped(picture: Picture, layout: Layout, share: float, joints: Tensor, faces: Tensor) -> bool:

@@ -69,10 +69,12 @@ class Stones:
         self._fitting = min(picture.rows, picture.columns) / 2
 
     def sizes(self, kind: str) -> list[Guess]:
-        """Cobbles have clear outlines, so they are only tried where pieces could be measured."""
+        """Unless pieces could be measured there are no cobbles, and a pile only of stones or plants."""
         if kind == "debris":
             return [Guess(kind, width) for width in _IN_DEBRIS if 4 * width < self._fitting]
-        usual = _IN_A_PILE if kind == "pile" else () if kind == "cobbles" else _WIDTHS
+        known = self._picture.kind
+        heaped = known is None or known.form == "stony" or not known.is_leafless
+        usual = _IN_A_PILE * heaped if kind == "pile" else () if kind == "cobbles" else _WIDTHS
         widths = [factor * self._shapes.width for factor in _FACTORS] if self._shapes.cover else usual
         return [Guess(kind, width) for width in widths if width < self._fitting]
 

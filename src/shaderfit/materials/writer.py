@@ -176,7 +176,8 @@ class _Writer:
         width, chipping = self._joint_width(structure), _sum(structure.chipping)
         yield f"    reach = {width} * max(0.5 + {chipping}, 0.0);"
         if structure.is_jointed:
-            yield "    float own = min(piece.edge / (reach + 1e-4), 1.0); // No seam runs along the joint."
+            inside = f"max(1.0 - piece.edge / (reach + 1e-4), 0.0) / {literal(1 - structure.mortar)}"
+            yield f"    float own = max(1.0 - {inside}, 0.0); // No seam runs along the joint."
             yield "    tones *= own;\n    form.xyz *= own;"
         widths, mean = _vector(structure.bevel_widths), _vector(structure.bevel_mean)
         yield f"    bevel = bevels(piece, reach, {widths}, {mean});"
