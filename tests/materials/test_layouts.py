@@ -8,6 +8,8 @@ import pytest
 import torch
 from composing import blotches, picture_of, resnet
 
+import shaderfit as sf
+from shaderfit.materials import writer
 from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.lattice import fold
 from shaderfit.materials.layouts import _few_repeats, located
@@ -105,6 +107,19 @@ def test_one_joint_across_the_picture_is_found_where_it_lies(upright):
 def test_a_chequerboard_is_tiles_that_take_turns():
     pieces, agreement = sketched((X // 24 + Y // 24) % 2 > 0)
     assert pieces.layout.size == pytest.approx((24, 24), rel=0.03) and agreement > 0.95
+
+
+@pytest.mark.parametrize("tileable", [False, True])
+def test_shift_turns_stacked_tiles_into_a_running_bond(tileable):
+    picture = photo(faces(100 * (Y // 24).long() + (X // 48).long()))
+    design = Candidates(Objective(picture, None), 0).sketch()
+    assert design.material.structure.pieces.inputs["period"] == 1
+    shader = sf.Shader(writer.write(design.material))
+    stacked, shifted = (
+        shader.render({"shift": shift, "tileable": tileable}, SIDE)[0] > 0.5 for shift in (0.0, 0.5)
+    )
+    alike = [(each[12] == each[36]).float().mean() for each in (stacked, shifted)]
+    assert alike[0] == 1 and alike[1] < 0.95 and torch.equal(shifted[12], shifted[60])
 
 
 def test_hexagons_are_cells_with_joints():

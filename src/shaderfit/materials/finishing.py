@@ -312,7 +312,7 @@ def _folded(material: Material, drawn: Mixed, shares: Mapping[str, float]) -> It
     color, structure = drawn.maps.color, material.structure
     varies = float(color.std((1, 2)).max()) > _UNSEEN or float(drawn.maps.height.std()) > 1e-4
     idle = {
-        ("hue", "saturation"): (color - color.mean(0)).abs().mean() < 1.5 * _UNSEEN,
+        ("hue", "saturation"): (color - color.mean(0)).abs().mean() < 2.5 * _UNSEEN,
         ("mottling",): color.std((1, 2)).max() < _UNSEEN,
         ("relief",): drawn.maps.height.std() < 1e-4,
         ("seed", "scale", "tileable"): not varies,

@@ -11,6 +11,8 @@ vec3 stretch(float x, vec2 direction, vec2 origin, float uneven, Grid g, int sal
 /// Each course is moved by `shift` until `period` courses are done. With no `ends`, a course is one long board.
 Piece courses(vec2 p, mat2 shape, float rotation, vec2 offset, float shift, float period, float stagger, vec2 uneven, float split, float ends, float facets, float figure, int salt) {
     vec2 turn = vec2(cos(radians(rotation)), sin(radians(rotation)));
+/// Stacked pieces repeat with every course, until they are shifted.
+    if (shift > 0.0) period = max(period, 2.0);
     Grid g = grid(shape * mat2(turn.x, -turn.y, turn.yx), vec2(1.0, period));
     vec2 at = g.cells * p + offset, unit = inversesqrt(g.cells[0] * g.cells[0] + g.cells[1] * g.cells[1]);
     vec3 row = stretch(at.y, vec2(0.0, 1.0), vec2(0.0), uneven.y, g, salt);
