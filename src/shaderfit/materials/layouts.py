@@ -87,9 +87,8 @@ def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:
         lattice = _by_spectrum(picture, outlines, peaks)
     else:
         lattice = replace(known, evidence=max(known.evidence, float(peaks.shares.sum())))
-    if (lattice is None or lattice.evidence < _CLEAR_LATTICE / 2) and not (
-        courses and courses.evidence > _FAVOURED
-    ):
+    doubtful = courses is None or courses.evidence <= _FAVOURED
+    if doubtful and (lattice is None or lattice.evidence < _CLEAR_LATTICE / 2):
         lattice = _few_repeats(picture, outlines) or lattice
     # The rows of a lattice are ruled too.
     courses = None if ruled and lattice and lattice.evidence > _CLEAR_LATTICE else courses

@@ -156,7 +156,8 @@ def _measured(picture: Picture, layout: Layout) -> Pieces:
     inlaid = not seamless and (turns or _is_striped(picture, layout, width / short, joints, faces))
     gaping = layout.is_boarded and not (seamless or inlaid) and width > _WIDER_THAN_A_LINE
     gaping = gaping and bool(color[:, joints].mean() < _GAPING * color[:, faces].mean())
-    return Pieces(layout, structure, None if seamless else joints, faces, profile, False, inlaid, gaping)
+    between = None if seamless else joints
+    return Pieces(layout, structure, between, faces, profile, is_inlaid=inlaid, is_gaping=gaping)
 
 
 def _is_striped(picture: Picture, layout: Layout, share: float, joints: Tensor, faces: Tensor) -> bool:

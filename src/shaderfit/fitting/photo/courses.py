@@ -185,8 +185,8 @@ class _Levelled:
     def _lone_beds(self) -> Array:
         """Those of pieces as large as the picture, which cover too little of it to explain much."""
         lengths = self._weight.sum(1)
-        long = lengths > 0.5 * lengths.max()
-        edges = long * np.ma.median(np.ma.array(self._level**2, mask=self._weight == 0), 1).filled(0)
+        long, edges = lengths > 0.5 * lengths.max(), np.zeros(len(lengths))
+        edges[long] = np.nanmedian(np.where(self._weight > 0, self._level**2, np.nan)[long], 1)
         beds = lone_lines(edges, _LONE * np.quantile(edges[long], 0.85))
         gaps = np.diff([0, *beds, len(edges)])
         return beds if len(beds) == 1 or (len(beds) == 2 and gaps[1] > 0.8 * gaps.max()) else beds[:0]
@@ -214,9 +214,10 @@ class _Levelled:
     def _with_ends(self, by_beds: float, beds: Array) -> Courses:
         height, width = self._weight.shape
         bounds = np.concatenate([[0], beds, [height]])
-        # Beside a single joint, the next ones lie just out of sight.
-        slope = np.polyfit(np.arange(len(beds)), beds, 1)[0] if len(beds) > 1 else 1.1 * np.diff(bounds).max()
-        thickness = float(slope)
+        if len(beds) > 1:
+            thickness = float(np.polyfit(np.arange(len(beds)), beds, 1)[0])
+        else:  # The next joints lie just out of sight.
+            thickness = 1.1 * float(np.diff(bounds).max())
         signals = np.stack([self._end_signal(low, high) for low, high in pairwise(bounds)])
         real = np.diff(bounds) > 0.4 * thickness
         rows = np.searchsorted(beds, np.arange(height) + 0.5)
