@@ -36,7 +36,7 @@ _DUST = 0.3
 _MOST_CONTROLS = 25
 # A term under the first of these shares of its sum's largest is lost in the rounding. Pruning only estimates
 # the shader's length, so the others are tried in turn while that is over ``LONGEST`` bytes.
-_NEGLIGIBLE, LONGEST = (0.012, 0.06, 0.12, 0.2, 0.3), 25_000
+_NEGLIGIBLE, LONGEST = (0.012, 0.06, 0.12, 0.2, 0.3, 0.45, 0.7), 25_000
 # Less than this, in colour or as a share of the surface, does not show.
 _UNSEEN = 0.004
 # A mask at this level takes a fiftieth of each pixel.
