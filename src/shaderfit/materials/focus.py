@@ -13,17 +13,17 @@ from ..fitting.target import Target
 # The curvature of a sharp picture is about as great as that of its half, and a blurred one's tends to a
 # quarter of it. An octave is empty under the first of these ratios, and restored up to the second.
 _EMPTY, _SHARP = 0.42, 0.9
-# A picture is halved down to this many pixels a side.
-_SMALLEST = 64
+# A picture is read with at least so many pixels a side, which the network's last stage needs to average.
+SMALLEST = 64
 # Each round of sharpening undoes about a tenth of a pixel's square of blur. More would raise the noise.
 _ROUNDS, _AMOUNT, _RADIUS = 10, 0.2, 0.7
 
 
-def in_focus(target: Target, least: int = _SMALLEST) -> Target:
+def in_focus(target: Target, least: int = SMALLEST) -> Target:
     """Itself if it is sharp, or else a smaller copy with at least so many rows."""
     small = target
     # Noise can fill the finest octave of a blurred picture, so the next one counts too.
-    while min(small.width, small.height) >= 2 * _SMALLEST and small.height >= 2 * least:
+    while min(small.width, small.height) >= 2 * SMALLEST and small.height >= 2 * least:
         if not min(_sharpness(small, 2)) < _EMPTY:
             break
         small = small.resized(small.width // 2, small.height // 2)

@@ -18,7 +18,7 @@ from ..fitting.photo.lighting import estimate_light, evenly_lit
 from ..fitting.photo.straighten import find_tilt, straightened
 from ..fitting.problem import Options
 from ..fitting.target import Target
-from .focus import in_focus
+from .focus import SMALLEST, in_focus
 from .kinds import Recogniser
 from .picture import Photo, Picture
 from .reading import WIDEST_HIGHLIGHT, read
@@ -29,8 +29,6 @@ from .spectrum import Array
 SIDE = 512
 # A photograph this many times as large is also read at its own size, up to the second many pixels across.
 _MUCH_LARGER, _LARGEST = 1.5, 2048
-# A smaller side is enlarged to this, so that the network's last stage has something to average.
-_SMALLEST = 64
 _THINNEST = 64
 # Lightness that varies less than this over the picture is the material's own.
 _UNEVEN = 0.05
@@ -116,7 +114,7 @@ def _sized(target: Target) -> Target:
             f"crop it so that one side is at most {_THINNEST} times the other"
         )
     small = target.reduced(SIDE)
-    factor = _SMALLEST / min(small.width, small.height)
+    factor = SMALLEST / min(small.width, small.height)
     if factor <= 1:
         return small
     size = round(factor * small.height), round(factor * small.width)

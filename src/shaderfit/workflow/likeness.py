@@ -47,7 +47,6 @@ def resemblance(
         measured: What ``measure`` said, if it was asked.
     """
     solution = pictures.solution
-    target = _as_read(problem.target, solution.material is not None)
     alike = measured if measured is not None or solution.match is None else is_alike(problem, solution.match)
     if verdict is None or verdict.flat:
         return max(shares, default=0.0) >= _PARTLY if alike is None else alike, []
@@ -57,6 +56,7 @@ def resemblance(
         alike = min(verdict.explained, verdict.outlines) >= _PARTLY if alike is None else alike
         if alike:
             return True, []
+    target = _as_read(problem.target, solution.material is not None)
     image = (
         pictures.image if target is problem.target else solution.image(problem, target.width, target.height)
     )
