@@ -94,7 +94,7 @@ class Candidates:
     def _best_stones(self, plain: Starter, gain: float, has_time: Callable[[], bool]) -> Iterator[Design]:
         """``gain`` is the factor by which a field lowers the score of plain noise."""
         sketches = Sketches(self._objective, plain, self._seed, has_time)
-        bare = math.inf if self._objective.is_stonework else gain * sketches.of_noise()
+        bare = math.inf if self._objective.is_pieced else gain * sketches.of_noise()
         best = sketches.best(self._loose_kinds(), bare, self._siglip)
         for loss, guess in best[:2]:
             if loss < NEAR * best[0][0] and has_time():
@@ -108,6 +108,8 @@ class Candidates:
     def _loose_kinds(self) -> list[str]:
         """Level joints also pass for the ledges of a rock, so rubble needs some sign of a wall."""
         objective = self._objective
+        if self._picture.gravel:
+            return ["pile"]
         if self._picture.form in _ONLY:
             return [_ONLY[self._picture.form]]
         coursed = objective.is_stonework or any(each and each.kind == "courses" for each in self._layouts)

@@ -36,7 +36,7 @@ _REPORT_EVERY = 30
 _HOPELESS = 1.3
 # The factor on a structure's loss in the race, and how fast the evidence for its layout lowers that.
 _HANDICAP, _FAVOUR = 1.08, 1.0
-# The factor on plain matter's, in a picture of stonework.
+# The factor on plain matter's, where a network sees pieces.
 _NOT_PLAIN = 2.0
 # A draft is shown from its planes. Compiling each would take too long, so this stands for it.
 _DRAFT = """#version 330 core
@@ -101,7 +101,7 @@ class _Composer:
             loss = trainer.loss(2) * _handicap(trainer) + subject
             if design.pieces is None and loss > _HOPELESS * least:
                 return
-            loss *= _NOT_PLAIN if design.pieces is None and self._objective.is_stonework else 1.0
+            loss *= _NOT_PLAIN if design.pieces is None and self._objective.is_pieced else 1.0
             if loss < least:
                 least = loss
                 self._report(trainer)

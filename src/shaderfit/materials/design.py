@@ -100,7 +100,7 @@ def unit_sizes(picture: Picture, pieces: Pieces | None) -> dict[str, float]:
         joint = 0.02 + 2.0 / (pieces.structure.pieces.size * picture.rows)
         # A board's edges stay crisp, and nearly straight.
         sawn = pieces.layout.is_boarded and "height" not in picture.given
-        sizes |= {"joint": joint, "chipping": 0.06 if sawn else 0.15}
+        sizes |= {"joint": joint, "chipping": 0.0 if pieces.layout.wooden else 0.06 if sawn else 0.15}
         if pieces.profile.terms or (pieces.is_inlaid and "height" not in picture.given):
             # Marks and noise would otherwise outgrow that shape, or sink into it to darken its rims.
             sizes["step"] = 0.2 * slope

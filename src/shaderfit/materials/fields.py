@@ -40,6 +40,7 @@ _LITTER: dict[str, tuple[float, float, dict[str, Any]]] = {
     "stalks": (22.0, 1.3, {"density": 1.1, "roundness": 0.8, "slender": 7.0, "curl": 0.2}),
     "twigs": (64.0, 1.3, {"density": 0.8, "roundness": 0.6, "slender": 9.0, "curl": 0.3}),
 }
+_BLADES = 9.0, 1.0, {"density": 1.2, "roundness": 0.8, "slender": 6.0, "curl": 0.2, "layers": 9}
 # A lattice of equilateral triangles.
 SKEW = np.array([[1.0, 0.577], [0.0, 1.155]])
 
@@ -62,13 +63,20 @@ class Catalogue:
         inner: The position of all but the octaves, which may start anew in each piece of a structure.
         angle: The direction of the grain in that position.
         zoom: How much finer than the working size the photograph is read.
+        grassy: Whether there may be blades that are too fine to show as such.
 
     Attributes:
         unseen: The names of the fields that run across the picture's grain, or any way if it has none.
     """
 
     def __init__(
-        self, grain: Grain, rows: int, inner: str = "p", angle: float | None = None, zoom: float = 1.0
+        self,
+        grain: Grain,
+        rows: int,
+        inner: str = "p",
+        angle: float | None = None,
+        zoom: float = 1.0,
+        grassy: bool = False,
     ) -> None:
         self._grain, self._rows, self._inner = grain, rows, inner
         self._angle = grain.angle if angle is None else angle
@@ -108,6 +116,8 @@ class Catalogue:
                 {"shape": self._stretched(1.8 / zoom, 24 / zoom, self._angle)},
                 self._flow(),
             )
+        if grassy:
+            self.fields.append(self.litter("blades", *_BLADES, 3, self._salt))
         self._bands()
         level = {f"n{octave + 2}.yz": 0.5**octave for octave in range(5)}
         self._add("ledges", "ledges", OCTAVES[1] / 2, {"size": OCTAVES[1] / rows, "width": 0.13}, level, "")
@@ -118,6 +128,13 @@ class Catalogue:
         shape = np.diag([1 / stretch, stretch]) @ self.shape(spacing, index, spacing / 2)
         size, values = spacing / 2 / inputs["slender"] / self._rows, {"shape": flat(shape), **inputs}
         return Field(name, "litter", size, values, salt, self._inner, self.bend(spacing, 0.5))
+
+    def along_grain(
+        self, kind: str, size: float, spacing: float, oval: float, inputs: Mapping[str, Any], salt: int
+    ) -> Field:
+        """A field whose cells are ``oval`` times as long as wide."""
+        shape = self._stretched(spacing / oval**0.5, spacing * oval**0.5, self._angle)
+        return Field(kind, kind, size / self._rows, {"shape": flat(shape), **inputs}, salt, self._inner)
 
     def shape(self, spacing: float, index: int, leaning_like: float | None = None) -> Array:
         # Each lattice is turned another way, so that their axes do not add up to a visible grid.

@@ -3,13 +3,14 @@
 from torch import Tensor
 
 from .design import KEPT, Design
+from .knots import PLANES
 from .model import Material, Sum
 
 # Located pieces keep this share of their measured differences in tone, unless those are under the second.
 # A window holds too few of them to show that.
 _TONES_KEPT, _FAINT_TONES = 0.8, 0.02
 # Their joints keep this share of their measured width, less so many pixels of blur. Chips would otherwise
-# stand in for half of it, and `joint_width` would not move those.
+# stand in for half of it, and `joint_width` would not move those. Between boards they also grow no wider.
 _WIDTH_KEPT, _BLURRED_JOINT = 0.9, 1.0
 
 
@@ -32,11 +33,14 @@ def set_floors(bounds: Tensor, places: Material, design: Design) -> list[int]:
             if design.located and (measured := design.material.structure) is not None:
                 blur = _BLURRED_JOINT * design.material.pixel / measured.pieces.size
                 bounds[0, structure.joint_width] = max(measured.joint_width - blur, 0.0) * _WIDTH_KEPT
+                if design.pieces is not None and design.pieces.layout.wooden:
+                    bounds[1, structure.joint_width] = measured.joint_width + blur / 2
     for each, first in zip(places.substances, design.material.substances, strict=True):
         if design.located and (spread := first.tone.terms.get("tones.x", 0.0)) > _FAINT_TONES:
             hold(each.tone, Sum({"tones.x": _TONES_KEPT * spread}))
         if design.pieces is not None and design.pieces.structure.withered:
             hold(each.tone, Sum({"form.w": _TONES_KEPT * first.tone.terms["form.w"]}))
+        hold(each.tone, Sum({plane: first.tone.terms.get(plane, 0.0) for plane in PLANES}) * _TONES_KEPT)
         hold(each.redder, first.redder * _TONES_KEPT)
         hold(each.bluer, first.bluer * _TONES_KEPT)
         # Things stay on top of the ground, and other substances above the joints.

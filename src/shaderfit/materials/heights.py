@@ -16,7 +16,7 @@ from .pieces import Pieces
 from .planes import BEVELS, Sheet
 from .priors import Relief, inner
 from .regressing import UNIFORM, Noises, Parts, Splitter
-from .shading import evidence_of, height_from, mean_tilt
+from .shading import STEEPEST, evidence_of, height_from, mean_tilt
 
 # Noise broader than this many pixels goes into the ground.
 _BROAD = 20.0
@@ -97,7 +97,8 @@ class Heights:
         if structure is None:
             # A grain is easily taken for the sun's side, and the estimate then has none.
             return Relief(height, height_from(picture.even, Light(), self._tilt) / picture.rows)
-        return Relief(height / _DOUBTED**self._located, height * _DOUBTED ** bool(structure.bulge.terms))
+        steeper = min(_DOUBTED, max(STEEPEST / (self._tilt + 1e-6), 1.0)) if structure.bulge.terms else 1.0
+        return Relief(height / _DOUBTED**self._located, height * steeper)
 
     def _parts(self) -> Parts:
         return self._split(100 * self._height[0], self._picture.shown)

@@ -3,8 +3,9 @@
 One photograph cannot tell polished marble from rough rock by its shading, but a network knows them apart.
 For each kind, kinds.csv has a typical mean tilt in radians, a typical roughness, a factor on the share of
 its picture's contrast that is paint, how rugged it is, its form if that is one of those that are treated
-apart, "no" if it is never made of loose pieces or "leaves" if those may be, and the matters that it may bear.
-All are model-labelled. Terrazzo and granite are left out, since fine gravel passes for them.
+apart, "yes" if it is always made of pieces, "no" if never of loose ones or "leaves" if those may be, and the
+matters that it may bear. All are model-labelled. Terrazzo and granite are left out, since fine gravel passes
+for them.
 """
 
 import csv
@@ -38,6 +39,8 @@ _MIXED = 0.65
 _FORMED, _SURELY_POLISHED = 0.5, 0.7
 # Those from which it has no loose pieces, from which it may have leaves, and from which its kind is named.
 _PLAIN, _LEAFY, _NAMED = 0.7, 0.1, 0.5
+# That from which it must have pieces. Of the tuning pictures with none, a rock face gets most: 0.24.
+_PIECED = 0.3
 # The chance of the two likeliest kinds at which they begin to count beside the shading, and count in full.
 _DOUBTED, _TRUSTED = 0.35, 0.75
 
@@ -54,6 +57,7 @@ class Kind:
             or paint, ``"woven"`` cloth, a ``"corrugated"`` sheet, a ``"lapped"`` roof, ``"bricks"``, or
             bare ``"metal"`` or ``"wood"``, if it is likely to be that.
         is_plain: Whether it is surely not made of loose stones or leaves.
+        is_pieced: Whether it is surely made of stones, bricks or tiles.
         is_leafless: Whether it surely shows no plants.
         trust: From 0, where many kinds are as likely, to 1.
         borne: The chance that it may bear each matter, such as rust or moss.
@@ -69,6 +73,8 @@ class Kind:
     is_leafless: bool
     trust: float
     borne: Mapping[str, float] = field(default_factory=dict)
+    is_pieced: bool = False
+    is_heaped: bool = False
 
     @property
     def usual_tilt(self) -> float:
@@ -124,6 +130,8 @@ def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
         share("pieces", "leaves") < _LEAFY,
         min(max((sum(weights[:2]) - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0),
         dict(borne),
+        share("pieces", "yes") > _PIECED,
+        share("pieces", "heaped") > _PIECED,
     )
 
 

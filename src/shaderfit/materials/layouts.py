@@ -13,7 +13,7 @@ from .flattening import flattened, registered
 from .lattice import Peaks, reduce_basis
 from .matching import TRUER, Cell, Outlines, found_at, pixel_centres
 from .model import Field, Structure
-from .parquet import by_grain, by_joints
+from .parquet import by_grain, by_joints, by_tracing
 from .picture import Picture
 from .pieces import measure_joint
 from .repeats import repeat_of
@@ -46,8 +46,9 @@ _NEARLY_SQUARE = math.radians(8)
 # The joints of pieces wider than this many pixels cover too little to explain much, and count for more.
 _LARGE_PIECE = 100.0
 # Courses are traced freely, so they also follow part of a herringbone. Pavers need only explain this share
-# of what courses do.
-_LAID = 0.7
+# of what courses do, or the second where only the courses suggest them: most joints of a grid are a
+# herringbone's too.
+_LAID, _ALL_LAID = 0.7, 0.95
 # With this much evidence for a layout, the picture is not also tried as a pattern that bends.
 _STRAIGHT_ENOUGH = 0.55
 # Courses that are wider than this many pixels are no threads.
@@ -94,6 +95,9 @@ def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:
     courses = None if ruled and lattice and lattice.evidence > _CLEAR_LATTICE else courses
     by_courses = outlines.explained(courses)
     paving = by_joints(picture, outlines, peaks)
+    if traced and courses and not (paving or parquet):
+        herringbone = by_tracing(picture, outlines, traced)
+        paving = herringbone if outlines.explained(herringbone) > _ALL_LAID * by_courses else None
     if outlines.explained(paving) > max(_LAID * by_courses, TRUER * outlines.explained(parquet)):
         courses, lattice, parquet = None, None, paving
     if courses and lattice and lattice.repeats(courses) and outlines.explained(lattice) > TRUER * by_courses:
@@ -101,6 +105,7 @@ def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:
     bricks = None
     if courses and math.isinf(courses.size[0]) and courses.evidence < _CLEAR_BOARDS:
         bricks = _with_ends(picture, courses)
+    parquet = parquet and replace(parquet, wooden=picture.form == "wood")
     return [layout for layout in (courses, bricks, lattice, parquet) if layout is not None]
 
 
@@ -152,7 +157,8 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
     pieces = Field("piece", "courses", width / height / columns if upright else 1 / rows, inputs, 1)
     structure = Structure(pieces, rows, columns, min(courses.length / courses.thickness, 200.0))
     found["tones"] = picture.sheet(0).call(structure.field(), part=1)
-    layout = Layout("courses", structure, (courses.length, courses.thickness), found, evidence)
+    size = courses.length, courses.thickness
+    layout = Layout("courses", structure, size, found, evidence, wooden=picture.form == "wood")
     if layout.is_boarded or sum(uneven) <= 0.25:
         return layout
     # Stones of uneven lengths were laid by hand, and not quite straight.
@@ -168,6 +174,8 @@ def _evidence(picture: Picture, courses: Courses, rotation: float) -> float:
     if evidence < _FAINTEST_COURSES:
         evidence = 0.0
     elif math.isfinite(courses.length) and courses.thickness > _LARGE_PIECE:
+        if picture.form == "stony":  # The gaps between a few rocks can always be traced as joints.
+            return 0.0
         evidence *= 2 * courses.thickness / _LARGE_PIECE
     elif level and len(courses.beds) > 3:
         evidence = max(evidence, min(_LEVEL_FAVOUR * evidence, _FAVOURED))

@@ -47,6 +47,7 @@ _LEADS = (
 # These forms always start so. Their sketches score worse than others, but end better.
 _USUAL: dict[str | None, _Lead] = {
     "stony": _Lead(("pebbles", "grit"), (0.5, 1.0), (0.3, 0.0, 1.0), 2.0, 0.4, alone=True, bumpy=True),
+    "grassy": _Lead(("blades", "stalks"), (0.5, 0.6, 0.0, 0.5), (0.2, 0.0, 0.3, 1.0), 6.0, alone=True),
     "rippled": _Lead(("ripples",), (0.0, 0.0, -1.0), (1.0,), alone=True),
 }
 # A field takes the lead if that gives under this share of noise's score.

@@ -25,10 +25,11 @@ _FORMS = {
     **dict.fromkeys(("cracks", "furrows", "ledges"), "flakes"),
     **dict.fromkeys(("grit", "sand", "chips"), "specks"),
     **dict.fromkeys(("stones", "pebbles", "bits"), "chips"),
-    **dict.fromkeys(("stalks", "twigs", "needles", "sticks"), "strands"),
+    **dict.fromkeys(("stalks", "twigs", "needles", "sticks", "blades"), "strands"),
     **dict.fromkeys(("rings", "ripples", "bands"), "bands"),
     **dict.fromkeys(("bevel", "form"), "edges"),
     "motif": "pattern",
+    "knots": "knots",
 }
 _PIECES = {"courses": "bricks", "parquet": "boards"}
 # Noise finer than this many of the photograph's pixels makes specks.

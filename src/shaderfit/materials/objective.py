@@ -68,6 +68,15 @@ class Objective:
         return self.picture.form == "bricks" or self._stone_wall > least
 
     @property
+    def is_pieced(self) -> bool:
+        """Whether either network sees pieces of some kind, so that plain matter will not do."""
+        return (
+            self.is_stonework
+            or bool(self.picture.gravel)
+            or (self.picture.kind is not None and self.picture.kind.is_pieced)
+        )
+
+    @property
     def is_wall(self) -> bool:
         """Whether it is sure that they were laid, and are no heap."""
         return self._stone_wall > _SURE

@@ -10,6 +10,8 @@ from .spectrum import Array
 
 # A piece fills this much of the ellipse that has its moments, and has at least so many pixels.
 COMPACT, _SMALLEST = 0.8, 40
+# The pieces that can be measured must cover this share of the picture. Chance gives less.
+_MEASURED = 0.055
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def measure_shapes(color: Array, shown: Array) -> Shapes | None:
             found = _shapes(ndimage.label(inside)[0], step, 1.3 * blur)
             if found is not None and (best is None or found.cover > best.cover):
                 best = found
-    return best
+    return best if best is not None and best.cover > _MEASURED else None
 
 
 def ellipses(labels: Array, step: int = 1) -> tuple[Array, Array, Array, Array]:

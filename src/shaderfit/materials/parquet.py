@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from scipy import ndimage
 
+from ..fitting.photo.courses import Courses
 from .fields import flat
 from .lattice import Peaks
 from .matching import TRUER, Cell, Outlines, found_at
@@ -23,6 +24,8 @@ _FAINTEST = 0.3
 _ASKEW = math.radians(8)
 # Boards narrower than this many pixels are grain.
 _NARROWEST = 4.0
+# Courses that are wider than this many pixels may be part of a herringbone, at these shares of their width.
+_LARGE, _WIDTHS = 50.0, (0.98, 1.0, 1.02)
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,21 @@ def by_joints(picture: Picture, outlines: Outlines, peaks: Peaks) -> Layout | No
             grid = _best(picture, outlines.edges[None], [_Pattern((first + second) / 2, 1, True)], 0.0)
             return paving if grid and outlines.explained(paving) > TRUER * outlines.explained(grid) else None
     return None
+
+
+def by_tracing(picture: Picture, outlines: Outlines, courses: Courses) -> Layout | None:
+    """A few large boards in herringbone have no peaks, but those that lie one way are traced as courses."""
+    if math.isinf(courses.length) or courses.thickness < _LARGE:
+        return None
+    turns = courses.angle + np.array([1, -1]) * math.pi / 4
+    ways = np.stack([np.cos(turns), np.sin(turns)], 1) * math.sqrt(0.5) / courses.thickness
+
+    def of_ratio(ratio: int) -> Layout | None:
+        patterns = (_Pattern(way / (ratio * share), ratio, False) for way in ways for share in _WIDTHS)
+        return _best(picture, outlines.edges[None], patterns, 0.0)
+
+    # Short boards repeat more often, which raises their correlation. So that cannot choose the length.
+    return max(map(of_ratio, (2, 3, 4, 5)), key=outlines.explained)
 
 
 def _at_right_angles(first: Array, second: Array) -> bool:

@@ -33,6 +33,8 @@ _IN_TURN, _PLAIN_TURNS, _FEWEST_TURNS = 0.7, 0.1, 6
 _STRIPE, _DYED = 0.18, 0.2
 # Between boards, a joint of over so many pixels and under that share of their lightness is an open gap.
 _WIDER_THAN_A_LINE, _GAPING = 3.5, 0.6
+# Any joint in wood differs from them by this share of that.
+_SEAM = 0.08
 # A substance hides the joints if they have less than this share of the contrast there that they have
 # elsewhere.
 _HIDDEN = 0.4
@@ -144,6 +146,8 @@ def _measured(picture: Picture, layout: Layout) -> Pieces:
         )
     )
     faces = shown & (distance > width / 2 + 0.5)
+    if layout.wooden:  # Anything else is where the tones of two boards meet.
+        jointed = jointed and abs(float(color[:, shown & ~faces].mean() / color[:, faces].mean()) - 1) > _SEAM
     if jointed and faces.any():
         motifs = [] if turns else _motifs(layout, color, faces)
     else:

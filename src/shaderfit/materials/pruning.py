@@ -87,11 +87,14 @@ class Pruner:
         while (before := room(sources)) < _FEWEST_TERMS:
             kinds = {self._kinds.get(name, "noise") for name in sources} - {"noise"}
             groups = [[name for name in sources if self._kinds.get(name) == kind] for kind in kinds]
-            if not groups:
-                break
-            for name in min(
-                (sum(map(sources.__getitem__, lost)) / (room(sources.keys() - lost) - before), lost)
+            # A kind that warps another field stays in the text.
+            options = [
+                (sum(map(sources.__getitem__, lost)) / saved, lost)
                 for lost in groups
-            )[1]:
+                if (saved := room(sources.keys() - lost) - before)
+            ]
+            if not options:
+                break
+            for name in min(options)[1]:
                 del sources[name]
         return max(round(before), _FEWEST_TERMS // 2)

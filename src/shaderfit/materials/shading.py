@@ -28,7 +28,7 @@ _RIMMED = 0.18
 # Even under cloud, more of the sky lies above a wall than below it.
 _LEAST_SUN = 0.15
 # No scan has a greater mean tilt.
-_STEEPEST = 0.5
+STEEPEST = 0.5
 # A contrast as faint as this is a camera's noise and the rounding to 8 bits, and no relief.
 _NOISE = 0.003
 # The factor by which an estimate of the tilt is commonly wrong.
@@ -64,7 +64,7 @@ class Evidence:
         logs = 0.34 * math.log(self.calm + 0.001) + 0.49 * math.log(self.fine + 0.001)
         logs += 0.0 if self.outward is None else 3.0 * self.outward - 0.15
         tilt = math.exp(1.29 + logs - 1.19 * self.pigment + 0.96 * self.side) - 0.01
-        return min(max(tilt, 0.0) * self.fine**2 / (self.fine**2 + _NOISE**2), _STEEPEST)
+        return min(max(tilt, 0.0) * self.fine**2 / (self.fine**2 + _NOISE**2), STEEPEST)
 
     @property
     def sunniness(self) -> float:

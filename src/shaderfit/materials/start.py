@@ -16,6 +16,7 @@ from .fields import BANDS, Catalogue
 from .heights import heights_of
 from .hints import Hints
 from .hues import Hues, palette
+from .knots import knots_of
 from .layering import layers_of, metalness_within
 from .mixing import basis, lay_bevels, mixed
 from .model import CHANNELS, GRAIN, NOTHING, Mark, Material, Substance, Sum
@@ -72,6 +73,7 @@ class Starter:
         # The base's things are a mark.
         self._strewn = [paler(picture.even, self._regions[0]), *self._regions[1:]] if pieces is None else []
         self._things = [list(strewn(each, self.catalogue, index)) for index, each in enumerate(self._strewn)]
+        self._knots = knots_of(picture, self._faces) if pieces is None or self._located else None
 
     def start(self, sketch: bool = False) -> Design:
         """A sketch has only noise, and no marks."""
@@ -81,6 +83,8 @@ class Starter:
         fields = [f for f in fields if f.kind != "ledges" or self._crags.terms]
         fields = [f for f in fields if f.name not in BANDS or not (sketch or pieces)]
         fields = [f for f in fields if not sketch or (f.kind == "noise" and not f.name.startswith("swirls"))]
+        knots = None if sketch else self._knots
+        fields = fields if knots is None else knots.among(fields, self.catalogue)
         # Means are measured over many photographs' worth of surface, and slopes from pixel to pixel.
         self._wide, close = picture.sparse_sheet(128), picture.sheet(self._seed, (160, 160))
         material = Material(
@@ -113,6 +117,8 @@ class Starter:
         grained = self.catalogue.is_grained
         hints = None if sketch else Hints(picture, pieces, grained, self._deviations, self._seed)
         substances, where = tuple(self._substances(bumps, hints)), list(self._regions)
+        if knots is not None:
+            substances = tuple(replace(each, tone=each.tone + knots.tone) for each in substances)
         if structure is not None and pieces is not None:
             structure = replace(structure, relief=relief)
             if pieces.joints is not None:
@@ -130,7 +136,7 @@ class Starter:
         if not sketch:
             material = opened(_with_finer_tones(material), picture, self._deviations, pieces)
         if "height" not in picture.given:
-            material = with_the_grain(material, self.catalogue.unseen)
+            material = with_the_grain(material, self.catalogue.unseen, grained and picture.form != "woven")
         held, crags = self._heights.held(material, close, grained), self._crags
         if crags.terms and not sketch:
             material, held = with_crags(material, crags), held.raised(drawn_alone(crags, material, picture))
@@ -154,7 +160,8 @@ class Starter:
         rest = self._tone.rest + 0.5 * self._split(picture.even.mean(0) / poster - 1, self._faces).rest
         # The boards of a parquet lie two ways, and their grain runs along each.
         inner, angle = GRAIN if kind in ("courses", "parquet") else "p", 0.0 if kind == "parquet" else None
-        return Catalogue(Grain(picture.bands, rest[None]), picture.rows, inner, angle, picture.zoom)
+        grain = Grain(picture.bands, rest[None])
+        return Catalogue(grain, picture.rows, inner, angle, picture.zoom, picture.form == "grassy")
 
     def _like(self, parts: Parts, channel: str, by_piece: float) -> Sum:
         """Where pieces were not located, ``by_piece`` of the variance is taken to be theirs."""

@@ -7,13 +7,13 @@ import numpy as np
 
 from .fields import SKEW, Catalogue
 from .model import Field, Structure
-from .outlines import Shapes, measure_shapes
+from .outlines import Shapes
 from .picture import Picture
 from .spectrum import Array
 from .structures import Layout, counted
 
-# Where the pieces that can be measured cover this share of the picture, they are tried at about their size.
-_MEASURED, _FACTORS = 0.055, (0.85, 1.25, 1.9)
+# Pieces that can be measured are tried at these multiples of their size.
+_FACTORS = 0.85, 1.25, 1.9
 # Otherwise they are tried at these widths, in pixels. Smaller ones are among every design's fields.
 _WIDTHS, _IN_A_PILE, _NARROWEST = (32.0, 60.0, 110.0, 190.0), (9.0, 17.0, 32.0, 60.0, 120.0), 6.0
 # Debris has every size, so these are its middle ones.
@@ -24,7 +24,7 @@ _UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
 _BROKEN_STONES = {"density": 1.0, "roundness": 0.25, "curl": 0.05}
 _DEBRIS = {"density": 0.85, "sticks": 0.4, "drifts": 0.5, "sorting": 0.8}
 _DEBRIS |= {"slender": 1.25, "roundness": 0.4, "curl": 0.1}
-_PEBBLES = {"roundness": 0.77}
+_PEBBLES, _GRAVEL = {"roundness": 0.77}, {"roundness": 0.5}
 _COBBLES, _WORN = {"irregular": 1.0, "split": 0.45, "worn": 0.35}, {"worn": 0.6}
 # In a sketch, tips pass for the corners of broken stones. So plain leaves need a leaf's colour,
 # from red to green: its blue is this share less than the greater of those.
@@ -64,14 +64,15 @@ class Stones:
     def __init__(self, picture: Picture, catalogue: Catalogue, masonry: bool = False) -> None:
         self._picture, self._catalogue = picture, catalogue
         self._split = {"facets": FACETS} if masonry and picture.form != "cracked" else {}
-        shapes = measure_shapes(picture.even.cpu().numpy(), picture.shown.cpu().numpy())
-        self._shapes = shapes if shapes is not None and shapes.cover > _MEASURED else _UNMEASURED
+        self._shapes = picture.gravel or picture.shapes or _UNMEASURED
         self._fitting = min(picture.rows, picture.columns) / 2
 
     def sizes(self, kind: str) -> list[Guess]:
         """Unless pieces could be measured there are no cobbles, and a pile only of stones or plants."""
         if kind == "debris":
             return [Guess(kind, width) for width in _IN_DEBRIS if 4 * width < self._fitting]
+        if self._picture.gravel:
+            return [Guess(kind, self._shapes.width, inputs=_GRAVEL)]
         known = self._picture.kind
         heaped = known is None or known.form == "stony" or not known.is_leafless
         usual = _IN_A_PILE * heaped if kind == "pile" else () if kind == "cobbles" else _WIDTHS
@@ -80,6 +81,8 @@ class Stones:
 
     def variants(self, guess: Guess) -> list[Guess]:
         """With other outlines, or with other joints."""
+        if self._picture.gravel:
+            return []
         if guess.kind == "cobbles":
             return [replace(guess, inputs=_WORN), replace(guess, inputs=_WORN, light_joints=True)]
         if guess.kind == "debris":
@@ -97,7 +100,10 @@ class Stones:
 
     def resized(self, guess: Guess, factor: float) -> Iterator[Guess]:
         """Ever larger or smaller, for as long as the picture can show them."""
-        while _NARROWEST < (guess := replace(guess, width=factor * guess.width)).width < self._fitting:
+        while (
+            not self._picture.gravel
+            and _NARROWEST < (guess := replace(guess, width=factor * guess.width)).width < self._fitting
+        ):
             yield guess
 
     def layout(self, guess: Guess) -> Layout:

@@ -29,6 +29,7 @@ class Layout:
     evidence: How much of the picture they explain, from 0 to about 1.
     light_joints, wide_joints: How the joints of pieces that were not located are tried.
     straightened: The picture that ``found`` lies on, if the pattern bends and that is not the target.
+    wooden: Whether they are of wood, and so are boards however short they are.
     """
 
     kind: str
@@ -39,6 +40,7 @@ class Layout:
     light_joints: bool = False
     wide_joints: bool = False
     straightened: Picture | None = None
+    wooden: bool = False
 
     @property
     def located(self) -> bool:
@@ -51,7 +53,7 @@ class Layout:
 
     @property
     def is_boarded(self) -> bool:
-        return self.size[0] > _BOARD * self.size[1]
+        return self.wooden or self.size[0] > _BOARD * self.size[1]
 
     def repeats(self, other: "Layout", count: int = 1) -> bool:
         """Whether a piece has about the area of so many of the other's."""

@@ -19,6 +19,8 @@ _FOLD = 60.0
 _HILL, _HILL_IN_PIECES = 40.0, 0.6
 # A kind that is less rugged than this is level but for its grain.
 _LEVEL = -0.5
+# The units of the sums that shape the relief: heights, and the outlines of marks.
+_RAISED = "height", "level"
 
 
 def opened(
@@ -27,7 +29,8 @@ def opened(
     """With a term for every plane that varies, in just the sums that may use it."""
     planes, structure = [plane for plane, size in deviations.items() if size > 0.01], material.structure
     fields = {each.name for each in material.fields}
-    matter = Sum({plane: 0.0 for plane in planes if source(plane) in fields})
+    # Knots only darken the wood. Training would make holes of them.
+    matter = Sum({plane: 0.0 for plane in planes if source(plane) in fields - {"knots"}})
     shapes = Sum({plane: 0.0 for plane in planes if source(plane) not in fields})
     both, shaded = matter + shapes, tuple[str, ...]()
     if picture.light.shades and structure is not None and (structure.is_heap or structure.is_foliage):
@@ -91,7 +94,7 @@ def _plausible(
     return _planed(material) if pieces.layout.is_boarded else material
 
 
-def with_the_grain(material: Material, unseen: Container[str]) -> Material:
+def with_the_grain(material: Material, unseen: Container[str], grained: bool) -> Material:
     """Without ridges that it gives no sign of. The light hides them, so they would give the tilt for free.
 
     A rough wall needs so much tilt that its marks would draw them, so it has those fields nowhere.
@@ -99,6 +102,8 @@ def with_the_grain(material: Material, unseen: Container[str]) -> Material:
     planes = _planes(material, unseen)
     if material.structure is not None and material.structure.is_masonry:
         return with_sums(material, lambda each, _: each.without(planes))
+    if grained:  # A mark has a height too.
+        return with_sums(material, lambda each, step: each.without(planes) if step.unit in _RAISED else each)
     return _level(material, planes)
 
 
@@ -166,7 +171,8 @@ def _seamless(material: Material) -> Material:
 def resolved(material: Material) -> Material:
     """Without the noise that the photograph's pixels hardly show.
 
-    Training would give it large weights, which come out in full as a harsh pattern in a larger render.
+    Training would give it large weights, which come out in full as a harsh pattern in a larger render. A mark
+    has a height, so its outline counts as relief: finer noise would pit the surface like pumice.
     """
     pixel, noises = material.pixel / material.zoom, [each for each in material.fields if each.kind == "noise"]
     sizes = {
@@ -176,7 +182,7 @@ def resolved(material: Material) -> Material:
     }
 
     def seen(each: Sum, step: Step) -> Sum:
-        least = _FINEST_RELIEF if step.unit == "height" else _FINEST
+        least = _FINEST_RELIEF if step.unit in _RAISED else _FINEST
         return each.without({plane for plane, size in sizes.items() if size < least})
 
     return with_sums(material, seen)

@@ -1,4 +1,4 @@
-"""Trains a material and its sun: first on planes that are drawn beforehand, and then as written."""
+"""Trains a material and its light: first on planes that are drawn beforehand, and then as written."""
 
 import math
 from collections import Counter
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ..fitting.model.lighting import Light, Maps
+from .daylight import NUMBERS, residuals_of, with_numbers
 from .descent import Descent, mean_loss
 from .design import Design
 from .floors import set_floors
@@ -35,10 +36,8 @@ _TYPICAL = 0.6
 _AS_WRITTEN = {"field": 1.0, "warp": 2.0, "lattice": 0.3, "coverage": 0.0}
 # The unit of the rows and columns, where the pieces were not located.
 _COUNT = 0.2
-# The units and the ranges of the sun's share and of its azimuth.
-_SUN = ((0.25, 0.02, 0.85), (36.0, -math.inf, math.inf))
-# The weight of the error in the sun's share, for each unit of that share.
-_SUN_HELD = 1.3
+# Where the light's numbers are among all those that are trained.
+_OF_LIGHT = slice(-len(NUMBERS), None)
 # Harsh relief counts from this share of the training, since noise starts harshest and would lose the race.
 _SOFTENED_FROM = 0.12
 # Foreign hues count from this step. Earlier ones have many, and a fit that is cut short would end up grey.
@@ -65,7 +64,7 @@ class Trainer:
 
     @property
     def light(self) -> Light:
-        return self._lit(*self._descent.x[-2:].tolist())
+        return with_numbers(self._picture.light, self._descent.x[_OF_LIGHT].tolist())
 
     def step(self, progress: float) -> None:
         """One step, ``progress`` of the way through the training."""
@@ -109,15 +108,12 @@ class Trainer:
         means = photo.new_tensor([each.color for each in self.design.material.all_substances()])
         return Gamut(torch.cat([photo, means.T], 1))
 
-    def _lit(self, sun: Tensor | float, azimuth: Tensor | float) -> Light:
-        light = self._picture.light
-        return replace(light, sun=sun, sky=1 - sun, azimuth=azimuth) if light.sun > 0 else light
-
     def _errors(
         self, x: Tensor, view: View, turn: int, generator: np.random.Generator, progress: float = 0.0
     ) -> tuple[Tensor, Tensor]:
-        window = self._windows.window(x, view, generator)
-        residuals, others = self._objective.errors(window.maps, self._lit(*x[-2:]), view, turn)
+        window, estimate = self._windows.window(x, view, generator), self._picture.light
+        light = with_numbers(estimate, x[_OF_LIGHT].unbind())
+        residuals, others = self._objective.errors(window.maps, light, view, turn)
         priors, unlikely = self._priors.errors(window.maps, view, window.joint)
         if self.steps >= _SETTLED:
             unlikely = unlikely + self._gamut.excess(window.maps.color)
@@ -127,9 +123,7 @@ class Trainer:
             unlikely = unlikely + self._priors.harshness(window.maps, view)
         if window.joint is not None and self.design.joints is not None:
             held.append(self.design.joints.residuals(window.maps, window.joint))
-        # A weaker sun on steeper slopes gives much the same picture, so both are held to the evidence.
-        sun = float(self._picture.light.sun)
-        return torch.cat([residuals, priors, *held, _SUN_HELD * sun * (x[-2:-1] - sun)]), others + unlikely
+        return torch.cat([residuals, priors, *held, residuals_of(x[_OF_LIGHT], estimate)]), others + unlikely
 
     def _retake(self, material: Material, more: dict[str, float]) -> None:
         """Each number keeps what Adam knows of it."""
@@ -147,14 +141,14 @@ class Trainer:
         units = replace(self.design.units, sizes={**self.design.units.sizes, **more})
         self._unknowns = unknowns = Unknowns(material, units)
         seen, self._keys = Counter[tuple[int, str]](), []
-        for key in [*unknowns.keys, (-1, "sun"), (-1, "sun")]:
+        for key in [*unknowns.keys, *((-1, name) for name in NUMBERS)]:
             self._keys.append((*key, seen[key]))
             seen[key] += 1
         new = self._picture.even.new_tensor
         self._descent = Descent(
-            new([*unknowns.values, light.sun, light.azimuth]),
-            new([*unknowns.steps, *(unit for unit, *_ in _SUN)]),
-            new([*unknowns.bounds, *(ends for _, *ends in _SUN)]).T,
+            new([*unknowns.values, *(getattr(light, name) for name in NUMBERS)]),
+            new([*unknowns.steps, *(each.unit for each in NUMBERS.values())]),
+            new([*unknowns.bounds, *((each.low, each.high) for each in NUMBERS.values())]).T,
             [(known or {}).get(key, [0.0] * 3) for key in self._keys],
         )
         self._shrink = _SHRINK * new([row >= 0 and name != "" for row, name, _ in self._keys])

@@ -20,10 +20,8 @@ from ...shader.engine import Engine
 
 _TERMS = ("constant", "x", "y", "xx", "xy", "yy")
 # How far shadows and occlusion reach, and the height over which a shadow deepens, in heights of the picture.
-_REACH, _PENUMBRA = 0.035, 0.0012
-# At 1, hollows lose as much sky as tracing their horizons finds. Real crevices are deeper than a height
-# shows.
-_OCCLUSION = 2.0
+_REACH, _PENUMBRA = 0.08, 0.0012
+_COMPASS = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 # What a dielectric reflects when seen head on. The photographer hides about half of the sky that it mirrors.
 REFLECTANCE, _MIRRORED = 0.04, 0.5
 # Below this roughness, a highlight is as wide as its lamp.
@@ -75,6 +73,9 @@ class Light:
         azimuth, elevation: Of the sun, in degrees, anticlockwise from the right.
         warmth: The log of the sun's red over its green, and of that over its blue, beside the sky's. The two
             together are white on a level surface.
+        occlusion: A power on the share of the sky that a hollow sees. Real crevices are deeper than a height
+            shows, and a scanner or a phone's tone mapping lights them up.
+        bounce: How far the surface fills its own shadows with its own colour, from 0 to under 1.
         flash_x, flash_y: The point under the flash and the lens, which are a longer side's length away.
         glare: A factor on reflections, which a camera's exposure and tone curve change.
     """
@@ -89,6 +90,8 @@ class Light:
     flash_y: float = 0.0
     glare: float = 1.0
     warmth: float = 0.0
+    occlusion: Any = 1.6
+    bounce: Any = 0.0
 
     @property
     def shades(self) -> bool:
@@ -142,7 +145,7 @@ class Light:
         right, up = slopes(height).split(1)
         facing = (1 + right * right + up * up).rsqrt()
         alpha = maps.roughness.clamp(SMOOTHEST, 1).square().square()
-        diffuse = self.sky * _sky_seen(height, margin(window.height)) * (0.5 + 0.5 * facing)
+        diffuse = self.sky * _sky_seen(height, margin(window.height)) ** self.occlusion
         # Metals mirror the sky in their own colour, which is all that they show under it.
         coloured, mirrored, direct = diffuse, _MIRRORED * diffuse, 0.0
         if self.sun > 0:
@@ -166,9 +169,10 @@ class Light:
         if isinstance(direct, Tensor):
             coloured = coloured + torch.lerp(direct, highlight, maps.metalness)
             mirrored = mirrored + highlight
-        return torch.addcmul(
-            self.glare * REFLECTANCE * (1 - maps.metalness) * mirrored, to_linear(maps.color), coloured
-        )
+        albedo = to_linear(maps.color)
+        if not self.flash and (isinstance(self.bounce, Tensor) or self.bounce):
+            coloured = coloured / (1 - self.bounce * albedo.clamp(max=1).sqrt() * (1 - coloured).relu())
+        return torch.addcmul(self.glare * REFLECTANCE * (1 - maps.metalness) * mirrored, albedo, coloured)
 
     def _towards_flash(self, image: Tensor, window: Window) -> tuple[Tensor, Tensor, Tensor]:
         """The unit vector from each pixel."""
@@ -200,7 +204,7 @@ def terms(x: Tensor, y: Tensor) -> tuple[Tensor, ...]:
 
 def margin(rows: int) -> int:
     """How many pixels away a height still casts a shadow, in a picture of so many rows."""
-    return 1 << max(1, round(math.log2(_REACH * rows)))
+    return 5 << max(0, round(math.log2(_REACH * rows / 5)))
 
 
 def slopes(image: Tensor) -> Tensor:
@@ -227,22 +231,32 @@ def _ggx(alpha_squared: Tensor, cosine: Tensor) -> Tensor:
 
 
 def _sky_seen(height: Tensor, reach: int) -> Tensor:
-    """The share of the sky that a point sees, from how far it lies below ever wider surroundings."""
-    around, hidden, radius = height, height.new_ones(()), 1
-    while 2 * radius <= reach:
+    """The share of the sky's light that gets past a point's horizons (Bavoil et al. 2008).
+
+    Further ground is blurred more, so that a few distances are enough.
+    """
+    (down, across), around, radius = height.shape[1:], height, 1
+    rings = {1: functional.pad(height, (1,) * 4, "replicate")}
+    while 5 * radius <= reach + 1:
         padded = functional.pad(around, (radius,) * 4, "replicate")
         rows = padded[:, : -2 * radius] + padded[:, 2 * radius :] + padded[:, radius:-radius]
         around = (rows[..., : -2 * radius] + rows[..., 2 * radius :] + rows[..., radius:-radius]) / 9
-        below = (around - height).relu()
-        hidden = torch.addcmul(hidden, below, below, value=_OCCLUSION / radius**2)
+        rings[3 * radius] = functional.pad(around, (3 * radius,) * 4, "replicate")
         radius *= 2
-    return 1 / hidden
+    seen = height.new_zeros(())
+    for x, y in _COMPASS:
+        tangent = height.new_zeros(())
+        for far, ring in rings.items():
+            there = ring.narrow(1, far + far * y, down).narrow(2, far + far * x, across)
+            tangent = tangent + ((there - height) / (far * math.hypot(x, y)) - tangent).relu()
+        seen = seen + 1 / (1 + tangent * tangent)
+    return seen / len(_COMPASS)
 
 
 def _sunlit(height: Tensor, rows: int, azimuth: float, tangent: float) -> Tensor:
     """1 in the sun and 0 in shadow. Each pass doubles the distance from which a shadow can fall."""
     shadow, distance, (down, across) = height, 1, height.shape[1:]
-    while distance < margin(rows):
+    while 2 * distance <= margin(rows):
         right, up = round(distance * math.cos(azimuth)), round(distance * math.sin(azimuth))
         padded = functional.pad(shadow, (-right, right, up, -up), value=-1e4)[:, :down, :across]
         shadow = shadow + (padded - tangent * math.hypot(right, up) - shadow).relu()
