@@ -17,11 +17,11 @@ def prepared(color, recogniser=None, **options):
 
 
 def looks_like(
-    tilt=0.2, roughness=0.7, form=None, plain=False, paint=1.0, rugged=0.0, leafless=False, bears=()
+    tilt=0.2, roughness=0.7, form=None, plain=False, paint=1.0, rugged=0.0, leafless=False, bears=(), **more
 ):
     """A recogniser that is sure of one kind."""
     kind = Kind("something", math.log(tilt + 0.01), roughness, paint, rugged, form, plain, leafless, 1.0)
-    return lambda color: replace(kind, borne=dict.fromkeys(bears, 1.0))
+    return lambda color: replace(kind, borne=dict.fromkeys(bears, 1.0), **more)
 
 
 def resnet():

@@ -93,6 +93,14 @@ def test_a_dark_gap_between_boards_is_deeper_than_it_is_wide_and_a_pale_joint_is
     assert depths[0] > 6 > depths[1] > 0
 
 
+def test_short_boards_keep_straight_and_narrow_joints():
+    faces = (Y % 32 >= 2) & ((X + Y // 32 * 32) % 64 >= 2)
+    grey = (0.5 + 0.2 * CHANCES[Y // 32, (X + Y // 32 * 32) // 64] + 0.01 * grain(SIDE)).where(faces, 0.2)
+    _, design = started(prepared(grey.expand(3, -1, -1), looks_like(0.03, form="wood")).picture)
+    structure = trained_towards(wall(0 * CHANCES, joint=10), design).structure
+    assert structure.joint_width * structure.width * SIDE < 3.5 and not any(structure.chipping.terms.values())
+
+
 def test_only_an_open_gap_must_stay_dark_in_the_colour():
     gap, mortar = (deck(joints)[1].joints.palest for joints in (0.1, 0.45))
     assert gap < 0.4 and mortar >= 1

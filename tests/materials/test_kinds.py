@@ -1,7 +1,9 @@
 """What a picture's kind of material adds to its shading, and composing without it."""
 
+import csv
 import math
 from dataclasses import replace
+from importlib.resources import files
 
 import pytest
 import torch
@@ -17,6 +19,7 @@ from shaderfit.materials.finishing import finished
 from shaderfit.materials.kinds import kind_from
 from shaderfit.materials.layouts import located
 from shaderfit.materials.mixing import mixed
+from shaderfit.materials.model import source
 from shaderfit.materials.networks import networks_for
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.pieces import pieces_of
@@ -138,6 +141,29 @@ def test_the_kind_says_how_far_a_layout_is_believed(form, evidence, tried, monke
     monkeypatch.setattr("shaderfit.materials.candidates.located", lambda _: [boards])
     designs = Candidates(Objective(seen, None), 0).entrants(lambda: True)
     assert [each.pieces and each.pieces.layout.kind for each in designs] == tried
+
+
+@pytest.mark.parametrize(("chance", "pieced"), [(0.2, True), (0.1, False)])
+def test_several_kinds_of_paving_together_mean_that_there_are_pieces(chance, pieced):
+    rows = {
+        row["kind"]: row
+        for row in csv.DictReader(
+            files("shaderfit.materials").joinpath("kinds.csv").read_text("utf-8").splitlines()
+        )
+    }
+    chances = {"cobblestones": chance, "stone floor tiles": chance, "smooth concrete": 1 - 2 * chance}
+    kind = kind_from([(each, rows[name]) for name, each in chances.items()])
+    assert Objective(prepared(MOTTLED, lambda _: kind).picture, None).is_pieced == pieced
+
+
+def test_a_lawn_starts_as_blades():
+    lawn = (0.5 + 0.1 * grain(SIDE)).expand(3, -1, -1).clamp(0, 1)
+    seen = prepared(lawn, looks_like(0.3, form="grassy", plain=True)).picture
+    (design,) = Candidates(Objective(seen, resnet()), 0).entrants(lambda: True)
+    base, sheet = design.material.substances[0], seen.sheet(0).draw(design.material)
+    for each in (base.tone, base.height):
+        others = each.without({plane for plane in each.terms if source(plane) in ("blades", "stalks")})
+        assert sheet.total(others).std() < 0.7 * sheet.total(each).std()
 
 
 def test_a_faint_lattice_races_the_courses_that_its_squares_pass_for(monkeypatch):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from composing import blotches, picture_of, resnet
+from composing import blotches, grain, picture_of, resnet
 
 import shaderfit as sf
 from shaderfit.materials import writer
@@ -141,6 +141,18 @@ def test_pavers_with_no_grain_are_parquet(pattern):
     pieces, agreement = sketched(faces(number.flip(1) if pattern == "mirrored" else number))
     assert pieces.layout.kind == "parquet" and pieces.layout.size == pytest.approx((32, 16), rel=0.03)
     assert agreement > 0.93
+
+
+@pytest.mark.parametrize("herringbone", [True, False])
+def test_a_few_large_boards_are_a_herringbone_and_as_many_tiles_are_not(herringbone):
+    y, x = torch.meshgrid(torch.arange(384.0), torch.arange(512.0), indexing="ij")
+    column, row = (((x + sign * y) / (80 * math.sqrt(2)) + 9.3).long() for sign in (1, -1))
+    place = (column - row) % 8 * herringbone
+    number = 100 * (row + (place - 7) * (place >= 4)) + column - place * (place < 4)
+    grey = 0.15 + 0.6 * faces(number) + 0.03 * grain(512)[:, :384]
+    found = [each.size for each in located(picture_of(grey.expand(3, -1, -1))) if each.kind == "parquet"]
+    # No board shows both of its ends, so they may be longer.
+    assert [(length > 310, round(width)) for length, width in found] == [(True, 80)] * herringbone
 
 
 def test_a_symmetric_ornament_keeps_its_fine_lines():

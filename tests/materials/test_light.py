@@ -9,6 +9,7 @@ from composing import blotches, grain, mean_tilt, prepared
 
 import shaderfit as sf
 from shaderfit.fitting.model.lighting import Light, Maps
+from shaderfit.fitting.model.shadows import sky_seen
 from shaderfit.materials import shading
 from shaderfit.materials.findings import findings
 from shaderfit.materials.layouts import located
@@ -51,6 +52,21 @@ def test_a_wall_casts_its_shadow_away_from_the_sun_and_darkens_its_foot():
     assert row[117] < 0.1 and row[[100, 128, 139]].tolist() == pytest.approx([0.5] * 3, abs=0.01)
     row = Light(sky=1.0, glare=0.0).photograph(maps)[0, 128]
     assert row[118] == pytest.approx(row[137]) and row[118] < 0.45 and row[60] == pytest.approx(0.5, abs=1e-3)
+
+
+def test_the_foot_of_a_cliff_still_sees_much_of_the_sky_and_a_shaft_none():
+    cliff, shaft = torch.zeros(2, 1, 256, 256)
+    cliff[..., 128:], shaft[:, 128, 128] = 1000, -1000
+    row = sky_seen(cliff, 256)[0, 128]
+    assert 0.35 < row[127] < 0.65 and row[128:].min() == 1 and row[:100].min() == 1
+    assert sky_seen(shaft, 256)[0, 128, 128] < 0.01
+
+
+def test_light_that_bounces_fills_a_shadow_with_the_surfaces_own_colour():
+    maps = wall()._replace(color=torch.tensor([0.9, 0.5, 0.1])[:, None, None].expand(-1, 256, 256))
+    light = Light(sun=0.7, sky=0.3, azimuth=0.0, glare=0.0)
+    red, _, blue = replace(light, bounce=0.8).photograph(maps)[:, 128] / light.photograph(maps)[:, 128]
+    assert red[117] > 1.3 and blue[117] < 1.1 and red[60] == pytest.approx(1, abs=0.01)
 
 
 def test_a_warm_sun_leaves_a_level_surface_its_colour_and_makes_shadows_blue():

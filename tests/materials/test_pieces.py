@@ -10,9 +10,11 @@ from scipy import ndimage
 
 from shaderfit.fitting.model.lighting import Maps
 from shaderfit.materials import finishing, library, writer
+from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.joints import Joints
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.model import Material, Substance, source, sums
+from shaderfit.materials.objective import Objective
 from shaderfit.materials.outlines import ellipses
 from shaderfit.materials.pieces import pieces_of
 from shaderfit.materials.start import Starter
@@ -38,7 +40,8 @@ def heap():
 )
 def test_pieces_that_cannot_be_measured_are_only_a_pile_on_stony_ground_or_among_plants(kind, tried):
     picture = prepared(0.5 + 0.1 * grain(SIDE).expand(3, -1, -1), looks_like(**kind)).picture
-    assert bool(Stones(picture, Starter(picture, None, 0).catalogue).sizes("pile")) == tried
+    candidates = Candidates(Objective(picture, None), 0)
+    assert ("pile" in candidates._loose_kinds(False)) == tried and "pile" in candidates._loose_kinds(True)
 
 
 def test_rough_stones_start_with_joints_of_uneven_width_thin_or_wide():

@@ -11,6 +11,7 @@ import shaderfit as sf
 from shaderfit.materials import writer
 from shaderfit.materials.candidates import Candidates
 from shaderfit.materials.fields import Catalogue
+from shaderfit.materials.knots import Knots
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.model import Material, Substance, Sum
 from shaderfit.materials.naming import names_of
@@ -125,7 +126,8 @@ def test_the_shader_as_written_is_what_was_trained_and_trains_its_shapes(kind):
 
 def test_a_substance_has_a_name_whichever_field_it_follows():
     picture = picture_of(rusty())
-    fields = Catalogue(Grain(picture.bands, picture.even[:1]), picture.rows, zoom=2.0).fields
+    catalogue = Catalogue(Grain(picture.bands, picture.even[:1]), picture.rows, zoom=2.0)
+    fields = Knots(4.0, 4000.0, 0.5).among([*catalogue.fields, catalogue.blades()], catalogue)
     for each in fields:
         plane = f"{each.name}.x"
         substances = (

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from .design import Design
+from .gravel import gravel_of
 from .kinds import Recogniser
 from .layouts import located
 from .leads import best_led
@@ -12,6 +13,7 @@ from .objective import Objective
 from .pieces import pieces_of, takes_turns
 from .sketches import NEAR, Sketches
 from .start import Starter
+from .stones import Stones
 from .structures import Layout
 from .studs import studs_of
 
@@ -68,6 +70,10 @@ class Candidates:
     def entrants(self, has_time: Callable[[], bool]) -> Iterator[Design]:
         """The designs that are worth a trial, the likeliest first. There is one, however little time."""
         starter = self._first
+        if self._layouts[-1] is None and (shapes := gravel_of(self._picture)) is not None:
+            plain = starter if len(self._layouts) == 1 else self._starter(None)
+            yield self._starter(Stones(self._picture, plain.catalogue, shapes=shapes).gravel(), plain).start()
+            return
         design, gain = self._with_lead(starter)
         yield design
         for layout in self._layouts[1:]:
@@ -95,7 +101,7 @@ class Candidates:
         """``gain`` is the factor by which a field lowers the score of plain noise."""
         sketches = Sketches(self._objective, plain, self._seed, has_time)
         bare = math.inf if self._objective.is_pieced else gain * sketches.of_noise()
-        best = sketches.best(self._loose_kinds(), bare, self._siglip)
+        best = sketches.best(self._loose_kinds(sketches.stones.are_measured), bare, self._siglip)
         for loss, guess in best[:2]:
             if loss < NEAR * best[0][0] and has_time():
                 # Where there must be pieces, only falling short of the best counts.
@@ -105,17 +111,20 @@ class Candidates:
                     replace(layout, evidence=layout.evidence + _TRUST * margin), plain
                 ).start()
 
-    def _loose_kinds(self) -> list[str]:
-        """Level joints also pass for the ledges of a rock, so rubble needs some sign of a wall."""
+    def _loose_kinds(self, measured: bool) -> list[str]:
+        """Unless pieces were ``measured`` there are no cobbles, and a pile only of stones or plants.
+
+        Level joints also pass for the ledges of a rock, so rubble needs some sign of a wall.
+        """
         objective = self._objective
-        if self._picture.gravel:
-            return ["pile"]
+        kind, stony = self._picture.kind, self._picture.form == "stony"
+        piled = measured or stony or kind is None or not kind.is_leafless
         if self._picture.form in _ONLY:
             return [_ONLY[self._picture.form]]
         coursed = objective.is_stonework or any(each and each.kind == "courses" for each in self._layouts)
         solid = objective.is_wall or self._picture.is_solid_rock
-        loose = ["pile", *["debris"] * (self._picture.form == "stony")] * (not solid)
-        return [*loose, "cobbles", "stones", *["rubble"] * coursed]
+        loose = [*["pile"] * piled, *["debris"] * stony] * (not solid)
+        return [*loose, *["cobbles"] * measured, "stones", *["rubble"] * coursed]
 
     def _starter(self, layout: Layout | None, like: Starter | None = None) -> Starter:
         picture = self._picture if layout is None else layout.straightened or self._picture

@@ -63,20 +63,13 @@ class Catalogue:
         inner: The position of all but the octaves, which may start anew in each piece of a structure.
         angle: The direction of the grain in that position.
         zoom: How much finer than the working size the photograph is read.
-        grassy: Whether there may be blades that are too fine to show as such.
 
     Attributes:
         unseen: The names of the fields that run across the picture's grain, or any way if it has none.
     """
 
     def __init__(
-        self,
-        grain: Grain,
-        rows: int,
-        inner: str = "p",
-        angle: float | None = None,
-        zoom: float = 1.0,
-        grassy: bool = False,
+        self, grain: Grain, rows: int, inner: str = "p", angle: float | None = None, zoom: float = 1.0
     ) -> None:
         self._grain, self._rows, self._inner = grain, rows, inner
         self._angle = grain.angle if angle is None else angle
@@ -116,8 +109,6 @@ class Catalogue:
                 {"shape": self._stretched(1.8 / zoom, 24 / zoom, self._angle)},
                 self._flow(),
             )
-        if grassy:
-            self.fields.append(self.litter("blades", *_BLADES, 3, self._salt))
         self._bands()
         level = {f"n{octave + 2}.yz": 0.5**octave for octave in range(5)}
         self._add("ledges", "ledges", OCTAVES[1] / 2, {"size": OCTAVES[1] / rows, "width": 0.13}, level, "")
@@ -128,6 +119,10 @@ class Catalogue:
         shape = np.diag([1 / stretch, stretch]) @ self.shape(spacing, index, spacing / 2)
         size, values = spacing / 2 / inputs["slender"] / self._rows, {"shape": flat(shape), **inputs}
         return Field(name, "litter", size, values, salt, self._inner, self.bend(spacing, 0.5))
+
+    def blades(self) -> Field:
+        """Those of a lawn, which are mostly too fine for its photograph to show them as such."""
+        return self.litter("blades", *_BLADES, 3, self._salt)
 
     def along_grain(
         self, kind: str, size: float, spacing: float, oval: float, inputs: Mapping[str, Any], salt: int

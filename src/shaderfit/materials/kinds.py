@@ -3,9 +3,9 @@
 One photograph cannot tell polished marble from rough rock by its shading, but a network knows them apart.
 For each kind, kinds.csv has a typical mean tilt in radians, a typical roughness, a factor on the share of
 its picture's contrast that is paint, how rugged it is, its form if that is one of those that are treated
-apart, "yes" if it is always made of pieces, "no" if never of loose ones or "leaves" if those may be, and the
-matters that it may bear. All are model-labelled. Terrazzo and granite are left out, since fine gravel passes
-for them.
+apart, its pieces ("laid" or "heaped" if it always has such, "no" if it never has loose ones, "leaves" if
+those may be), and the matters that it may bear. All are model-labelled. Terrazzo and granite are left out,
+since fine gravel passes for them.
 """
 
 import csv
@@ -39,7 +39,7 @@ _MIXED = 0.65
 _FORMED, _SURELY_POLISHED = 0.5, 0.7
 # Those from which it has no loose pieces, from which it may have leaves, and from which its kind is named.
 _PLAIN, _LEAFY, _NAMED = 0.7, 0.1, 0.5
-# That from which it must have pieces. Of the tuning pictures with none, a rock face gets most: 0.24.
+# That from which it must have pieces. Of the tuning pictures with none, rock faces get most.
 _PIECED = 0.3
 # The chance of the two likeliest kinds at which they begin to count beside the shading, and count in full.
 _DOUBTED, _TRUSTED = 0.35, 0.75
@@ -53,14 +53,14 @@ class Kind:
         name: That of the likeliest, if it is likely.
         paint: A factor on the albedo's contrast. Sand has one colour, and the rest is shading.
         rugged: From -1, where all the relief is a fine grain on level ground, to 1 for hills and ledges.
-        form: ``"polished"`` stone, ``"stony"`` or ``"leafy"`` ground, ``"rippled"`` sand, ``"cracked"`` mud
-            or paint, ``"woven"`` cloth, a ``"corrugated"`` sheet, a ``"lapped"`` roof, ``"bricks"``, or
-            bare ``"metal"`` or ``"wood"``, if it is likely to be that.
+        form: ``"polished"`` stone, ``"stony"``, ``"grassy"`` or ``"leafy"`` ground, ``"rippled"`` sand,
+            ``"cracked"`` mud or paint, ``"woven"`` cloth, a ``"corrugated"`` sheet, a ``"lapped"`` roof,
+            ``"bricks"``, or bare ``"metal"`` or ``"wood"``, if it is likely to be that.
         is_plain: Whether it is surely not made of loose stones or leaves.
-        is_pieced: Whether it is surely made of stones, bricks or tiles.
         is_leafless: Whether it surely shows no plants.
         trust: From 0, where many kinds are as likely, to 1.
         borne: The chance that it may bear each matter, such as rust or moss.
+        is_pieced, is_heaped: Whether it is surely made of laid stones, bricks or tiles; or is gravel.
     """
 
     name: str | None
@@ -130,7 +130,7 @@ def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
         share("pieces", "leaves") < _LEAFY,
         min(max((sum(weights[:2]) - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0),
         dict(borne),
-        share("pieces", "yes") > _PIECED,
+        share("pieces", "laid") > _PIECED,
         share("pieces", "heaped") > _PIECED,
     )
 

@@ -31,7 +31,7 @@ _LEVEL, _LEVEL_FAVOUR, _FAVOURED = math.radians(6), 2.0, 0.4
 # With less evidence, boards with no ends are also tried as bricks of this length, whose ends were missed.
 _CLEAR_BOARDS, _BRICK_LENGTH = 0.3, 2.4
 # The evidence of a joint or two that cross the picture, which may as well be a crack.
-_LONE = 0.28
+_LONE_EVIDENCE = 0.28
 # More would make slivers of some pieces, and of some courses.
 _MOST_UNEVEN = 0.9, 0.7
 # End joints that explain this share of the picture's variance get a width of their own.
@@ -46,9 +46,8 @@ _NEARLY_SQUARE = math.radians(8)
 # The joints of pieces wider than this many pixels cover too little to explain much, and count for more.
 _LARGE_PIECE = 100.0
 # Courses are traced freely, so they also follow part of a herringbone. Pavers need only explain this share
-# of what courses do, or the second where only the courses suggest them: most joints of a grid are a
-# herringbone's too.
-_LAID, _ALL_LAID = 0.7, 0.95
+# of what courses do.
+_LAID = 0.7
 # With this much evidence for a layout, the picture is not also tried as a pattern that bends.
 _STRAIGHT_ENOUGH = 0.55
 # Courses that are wider than this many pixels are no threads.
@@ -97,7 +96,7 @@ def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:
     paving = by_joints(picture, outlines, peaks)
     if traced and courses and not (paving or parquet):
         herringbone = by_tracing(picture, outlines, traced)
-        paving = herringbone if outlines.explained(herringbone) > _ALL_LAID * by_courses else None
+        paving = herringbone if outlines.explained(herringbone) > by_courses else None
     if outlines.explained(paving) > max(_LAID * by_courses, TRUER * outlines.explained(parquet)):
         courses, lattice, parquet = None, None, paving
     if courses and lattice and lattice.repeats(courses) and outlines.explained(lattice) > TRUER * by_courses:
@@ -171,15 +170,16 @@ def _evidence(picture: Picture, courses: Courses, rotation: float) -> float:
     level = abs(rotation) < _LEVEL and (len(courses.beds) > 2 or picture.form == "bricks")
     chance = _BY_CHANCE * (min(max(_AMPLE / math.sqrt(picture.rows * picture.columns), 1.0), 4.0) - level)
     evidence = _FAVOURED if courses.ruled else courses.explained - chance * max(0.0, 1 - courses.explained)
+    large = math.isfinite(courses.length) and courses.thickness > _LARGE_PIECE
+    if large and picture.form == "stony":
+        return 0.0  # The gaps between a few rocks can always be traced as joints.
     if evidence < _FAINTEST_COURSES:
         evidence = 0.0
-    elif math.isfinite(courses.length) and courses.thickness > _LARGE_PIECE:
-        if picture.form == "stony":  # The gaps between a few rocks can always be traced as joints.
-            return 0.0
+    elif large:
         evidence *= 2 * courses.thickness / _LARGE_PIECE
     elif level and len(courses.beds) > 3:
         evidence = max(evidence, min(_LEVEL_FAVOUR * evidence, _FAVOURED))
-    return max(evidence, _LONE * courses.lone)
+    return max(evidence, _LONE_EVIDENCE * courses.lone)
 
 
 def _found_courses(picture: Picture, courses: Courses) -> tuple[dict[str, Tensor], float]:

@@ -51,12 +51,15 @@ class Outlines:
 
 
 class Cell:
-    """One repeat of a lattice, in which a pattern is slid over the picture's mean repeat."""
+    """One repeat of a lattice, in which a pattern is slid over the picture's mean repeat.
 
-    def __init__(self, picture: Picture, shape: Array) -> None:
+    It has a point to each pixel, and at ``most`` so many a side.
+    """
+
+    def __init__(self, picture: Picture, shape: Array, most: int = 96) -> None:
         self._picture, self._shape = picture, shape
         lengths = picture.rows * np.hypot(*np.linalg.inv(shape))
-        self._size = int(np.clip(lengths[0], 4, 96)), int(np.clip(lengths[1], 4, 96))
+        self._size = int(np.clip(lengths[0], 4, most)), int(np.clip(lengths[1], 4, most))
 
     def draw(self, pieces: Field) -> dict[str, Tensor]:
         place = np.stack(np.meshgrid(*((np.arange(count) + 0.01) / count for count in self._size)))

@@ -70,11 +70,7 @@ class Objective:
     @property
     def is_pieced(self) -> bool:
         """Whether either network sees pieces of some kind, so that plain matter will not do."""
-        return (
-            self.is_stonework
-            or bool(self.picture.gravel)
-            or (self.picture.kind is not None and self.picture.kind.is_pieced)
-        )
+        return self.is_stonework or (self.picture.kind is not None and self.picture.kind.is_pieced)
 
     @property
     def is_wall(self) -> bool:

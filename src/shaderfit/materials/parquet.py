@@ -24,8 +24,12 @@ _FAINTEST = 0.3
 _ASKEW = math.radians(8)
 # Boards narrower than this many pixels are grain.
 _NARROWEST = 4.0
+# A repeat is matched at up to this many points along it. With fewer, thin joints fall between them.
+_LONGEST_REPEAT = 400
 # Courses that are wider than this many pixels may be part of a herringbone, at these shares of their width.
 _LARGE, _WIDTHS = 50.0, (0.98, 1.0, 1.02)
+# So few joints correlate more by chance, and need this.
+_FAINTEST_OF_FEW = 0.35
 
 
 @dataclass(frozen=True)
@@ -82,10 +86,8 @@ def by_joints(picture: Picture, outlines: Outlines, peaks: Peaks) -> Layout | No
                 _Pattern((first + sign * second) / (2 * ratio), ratio, squares)
                 for (sign, squares), ratio in itertools.product(ways, (2, 3, 4))
             )
-            if (paving := _best(picture, outlines.edges[None], patterns, 0.0)) is None:
-                return None
-            grid = _best(picture, outlines.edges[None], [_Pattern((first + second) / 2, 1, True)], 0.0)
-            return paving if grid and outlines.explained(paving) > TRUER * outlines.explained(grid) else None
+            paving = _best(picture, outlines.edges[None], patterns, 0.0)
+            return paving and _unless_a_grid(picture, outlines, paving, (first + second) / 2)
     return None
 
 
@@ -101,7 +103,16 @@ def by_tracing(picture: Picture, outlines: Outlines, courses: Courses) -> Layout
         return _best(picture, outlines.edges[None], patterns, 0.0)
 
     # Short boards repeat more often, which raises their correlation. So that cannot choose the length.
-    return max(map(of_ratio, (2, 3, 4, 5)), key=outlines.explained)
+    best = max(map(of_ratio, (2, 3, 4, 5)), key=outlines.explained)
+    if best is None or best.evidence < _FAINTEST_OF_FEW:
+        return None
+    return _unless_a_grid(picture, outlines, best, ways[0] * courses.thickness / best.size[1])
+
+
+def _unless_a_grid(picture: Picture, outlines: Outlines, paving: Layout, wave: Array) -> Layout | None:
+    """Most joints of square tiles are a parquet's too. ``wave`` is that of their diagonals."""
+    grid = _best(picture, outlines.edges[None], [_Pattern(wave, 1, True)], 0.0)
+    return paving if grid and outlines.explained(paving) > TRUER * outlines.explained(grid) else None
 
 
 def _at_right_angles(first: Array, second: Array) -> bool:
@@ -114,7 +125,7 @@ def _best(picture: Picture, planes: Array, patterns: Iterable[_Pattern], angle: 
     """``planes`` are the edges and, if the boards have a grain, how much it runs at ``angle``."""
     options = []
     for pattern in (pattern for pattern in patterns if pattern.width > _NARROWEST):
-        cell = Cell(picture, pattern.shape(picture.rows))
+        cell = Cell(picture, pattern.shape(picture.rows), _LONGEST_REPEAT)
         parts = cell.draw(pattern.pieces(picture.rows))
         joints = torch.exp(-parts["outline"][0] * pattern.width / 1.5)
         # The boards that do not take the odd turn run half a right angle from the pattern's first axis.

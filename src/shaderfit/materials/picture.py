@@ -13,7 +13,6 @@ from ..fitting.filters import halve
 from ..fitting.model.lighting import Light, Maps
 from ..fitting.target import Target
 from .kinds import Kind
-from .outlines import Shapes, measure_shapes
 from .planes import Sheet
 from .shading import evidence_of
 from .spectrum import Array, Bands
@@ -27,8 +26,6 @@ SHOWS = 1.1
 _SOLID = 0.7
 # Only a polish leaves room for less tilt than this.
 _MIRROR = 0.01
-# Stones under this many pixels across are gravel.
-_GRAVEL = 16.0
 
 
 @dataclass(frozen=True)
@@ -38,22 +35,15 @@ class Photo:
     color: Tensor
     weight: Tensor | None = None
 
-    def halved(self) -> "Photo":
-        return Photo(halve(self.color), None if self.weight is None else halve(self.weight))
-
-    def middle(self, width: int, height: int) -> "Photo":
-        top, left = (self.color.shape[1] - height) // 2, (self.color.shape[2] - width) // 2
-        part = ..., slice(top, top + height), slice(left, left + width)
-        return Photo(self.color[part], None if self.weight is None else self.weight[part])
-
+    @property
     def shown(self) -> Tensor:
         """``(H, W)``, true where a pixel counts."""
         if self.weight is None:
             return torch.ones_like(self.color[0], dtype=torch.bool)
         return self.weight[0] >= 0.5 * self.weight.max()
 
-    def shapes(self) -> Shapes | None:
-        return measure_shapes(self.color.cpu().numpy(), self.shown().cpu().numpy())
+    def halved(self) -> "Photo":
+        return Photo(halve(self.color), None if self.weight is None else halve(self.weight))
 
     def target(self) -> Target:
         return Target(self.color, self.weight, (self.color.shape[2], self.color.shape[1]))
@@ -146,7 +136,7 @@ class Picture:
 
     @cached_property
     def shown(self) -> Tensor:
-        return self.photo.shown()
+        return self.photo.shown
 
     @cached_property
     def contrast(self) -> float:
@@ -157,22 +147,6 @@ class Picture:
     def evident_tilt(self) -> float:
         """What the shading alone suggests, without a flash's highlight or a map."""
         return evidence_of(self.even).tilt
-
-    @cached_property
-    def shapes(self) -> Shapes | None:
-        """Those of its loose pieces, if they can be measured at the working size."""
-        return replace(self.photo, color=self.even).shapes()
-
-    @cached_property
-    def gravel(self) -> Shapes | None:
-        """Those of its stones, if it is a heap of ones so small that a sketch would pass for noise."""
-        if self.kind is None or not self.kind.is_heaped:
-            return None
-        found = self.shapes
-        if self.large is not None and (found is None or found.width < _GRAVEL):
-            found = self.large.middle(self.columns, self.rows).shapes()
-            found = found and replace(found, width=found.width / self.zoom)
-        return found if found and found.width < _GRAVEL else None
 
     @cached_property
     def bands(self) -> Bands:

@@ -19,7 +19,7 @@ from .hues import Hues, palette
 from .knots import knots_of
 from .layering import layers_of, metalness_within
 from .mixing import basis, lay_bevels, mixed
-from .model import CHANNELS, GRAIN, NOTHING, Mark, Material, Substance, Sum
+from .model import CHANNELS, GRAIN, NOTHING, Mark, Material, Substance, Sum, source
 from .picture import Picture
 from .pieces import Pieces
 from .planes import BEVELS, OWN, Sheet
@@ -73,17 +73,20 @@ class Starter:
         # The base's things are a mark.
         self._strewn = [paler(picture.even, self._regions[0]), *self._regions[1:]] if pieces is None else []
         self._things = [list(strewn(each, self.catalogue, index)) for index, each in enumerate(self._strewn)]
-        self._knots = knots_of(picture, self._faces) if pieces is None or self._located else None
 
     def start(self, sketch: bool = False) -> Design:
         """A sketch has only noise, and no marks."""
         picture, pieces, offered = self._picture, self._pieces, self.catalogue.fields
-        offered = [*offered, *itertools.chain(*self._things)]
+        offered = [
+            *offered,
+            *itertools.chain(*self._things),
+            *[self.catalogue.blades()] * (picture.form == "grassy"),
+        ]
         fields = [f for f in offered if f.name not in MICRO or f.size > picture.finest]
         fields = [f for f in fields if f.kind != "ledges" or self._crags.terms]
         fields = [f for f in fields if f.name not in BANDS or not (sketch or pieces)]
         fields = [f for f in fields if not sketch or (f.kind == "noise" and not f.name.startswith("swirls"))]
-        knots = None if sketch else self._knots
+        knots = None if sketch or (pieces and not self._located) else knots_of(picture, self._faces)
         fields = fields if knots is None else knots.among(fields, self.catalogue)
         # Means are measured over many photographs' worth of surface, and slopes from pixel to pixel.
         self._wide, close = picture.sparse_sheet(128), picture.sheet(self._seed, (160, 160))
@@ -115,7 +118,9 @@ class Starter:
 
         relief, ground, bumps = self._heights.sums(self._noises, self._tone.rest)
         grained = self.catalogue.is_grained
-        hints = None if sketch else Hints(picture, pieces, grained, self._deviations, self._seed)
+        # Knots only darken the wood. Training would make holes of them.
+        free = {plane: size for plane, size in self._deviations.items() if source(plane) != "knots"}
+        hints = None if sketch else Hints(picture, pieces, grained, free, self._seed)
         substances, where = tuple(self._substances(bumps, hints)), list(self._regions)
         if knots is not None:
             substances = tuple(replace(each, tone=each.tone + knots.tone) for each in substances)
@@ -134,7 +139,7 @@ class Starter:
         sizes = [float(region.sum()) for region in self._regions]
         floors = floors_of(material, picture, pieces)
         if not sketch:
-            material = opened(_with_finer_tones(material), picture, self._deviations, pieces)
+            material = opened(_with_finer_tones(material), picture, free, pieces)
         if "height" not in picture.given:
             material = with_the_grain(material, self.catalogue.unseen, grained and picture.form != "woven")
         held, crags = self._heights.held(material, close, grained), self._crags
@@ -160,8 +165,7 @@ class Starter:
         rest = self._tone.rest + 0.5 * self._split(picture.even.mean(0) / poster - 1, self._faces).rest
         # The boards of a parquet lie two ways, and their grain runs along each.
         inner, angle = GRAIN if kind in ("courses", "parquet") else "p", 0.0 if kind == "parquet" else None
-        grain = Grain(picture.bands, rest[None])
-        return Catalogue(grain, picture.rows, inner, angle, picture.zoom, picture.form == "grassy")
+        return Catalogue(Grain(picture.bands, rest[None]), picture.rows, inner, angle, picture.zoom)
 
     def _like(self, parts: Parts, channel: str, by_piece: float) -> Sum:
         """Where pieces were not located, ``by_piece`` of the variance is taken to be theirs."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from .fields import SKEW, Catalogue
 from .model import Field, Structure
-from .outlines import Shapes
+from .outlines import Shapes, measure_shapes
 from .picture import Picture
 from .spectrum import Array
 from .structures import Layout, counted
@@ -24,7 +24,7 @@ _UNMEASURED = Shapes(0.0, 0.8, 1.8, 0.3, 0.0)
 _BROKEN_STONES = {"density": 1.0, "roundness": 0.25, "curl": 0.05}
 _DEBRIS = {"density": 0.85, "sticks": 0.4, "drifts": 0.5, "sorting": 0.8}
 _DEBRIS |= {"slender": 1.25, "roundness": 0.4, "curl": 0.1}
-_PEBBLES, _GRAVEL = {"roundness": 0.77}, {"roundness": 0.5}
+_PEBBLES, _HALF_WORN = {"roundness": 0.77}, {"roundness": 0.5}
 _COBBLES, _WORN = {"irregular": 1.0, "split": 0.45, "worn": 0.35}, {"worn": 0.6}
 # In a sketch, tips pass for the corners of broken stones. So plain leaves need a leaf's colour,
 # from red to green: its blue is this share less than the greater of those.
@@ -59,30 +59,34 @@ class Guess:
 
 
 class Stones:
-    """``masonry`` says that pieces which fit together look like stones, as a cracked road's plates do too."""
+    """``masonry`` says that pieces which fit together look like stones, as a cracked road's plates do too.
 
-    def __init__(self, picture: Picture, catalogue: Catalogue, masonry: bool = False) -> None:
+    ``shapes`` are the pieces', if those were measured already.
+    """
+
+    def __init__(
+        self, picture: Picture, catalogue: Catalogue, masonry: bool = False, shapes: Shapes | None = None
+    ) -> None:
         self._picture, self._catalogue = picture, catalogue
         self._split = {"facets": FACETS} if masonry and picture.form != "cracked" else {}
-        self._shapes = picture.gravel or picture.shapes or _UNMEASURED
+        shapes = shapes or measure_shapes(picture.even.cpu().numpy(), picture.shown.cpu().numpy())
+        self._shapes = shapes or _UNMEASURED
         self._fitting = min(picture.rows, picture.columns) / 2
 
+    @property
+    def are_measured(self) -> bool:
+        return self._shapes is not _UNMEASURED
+
     def sizes(self, kind: str) -> list[Guess]:
-        """Unless pieces could be measured there are no cobbles, and a pile only of stones or plants."""
+        """About the measured one, if there is one."""
         if kind == "debris":
             return [Guess(kind, width) for width in _IN_DEBRIS if 4 * width < self._fitting]
-        if self._picture.gravel:
-            return [Guess(kind, self._shapes.width, inputs=_GRAVEL)]
-        known = self._picture.kind
-        heaped = known is None or known.form == "stony" or not known.is_leafless
-        usual = _IN_A_PILE * heaped if kind == "pile" else () if kind == "cobbles" else _WIDTHS
-        widths = [factor * self._shapes.width for factor in _FACTORS] if self._shapes.cover else usual
+        usual = _IN_A_PILE if kind == "pile" else _WIDTHS
+        widths = [factor * self._shapes.width for factor in _FACTORS] if self.are_measured else usual
         return [Guess(kind, width) for width in widths if width < self._fitting]
 
     def variants(self, guess: Guess) -> list[Guess]:
         """With other outlines, or with other joints."""
-        if self._picture.gravel:
-            return []
         if guess.kind == "cobbles":
             return [replace(guess, inputs=_WORN), replace(guess, inputs=_WORN, light_joints=True)]
         if guess.kind == "debris":
@@ -100,11 +104,12 @@ class Stones:
 
     def resized(self, guess: Guess, factor: float) -> Iterator[Guess]:
         """Ever larger or smaller, for as long as the picture can show them."""
-        while (
-            not self._picture.gravel
-            and _NARROWEST < (guess := replace(guess, width=factor * guess.width)).width < self._fitting
-        ):
+        while _NARROWEST < (guess := replace(guess, width=factor * guess.width)).width < self._fitting:
             yield guess
+
+    def gravel(self) -> Layout:
+        """A pile at the measured size. Training finds how worn its stones are."""
+        return self.layout(Guess("pile", self._shapes.width, inputs=_HALF_WORN))
 
     def layout(self, guess: Guess) -> Layout:
         kind, width, inputs = guess.kind, guess.width, dict(guess.inputs)

@@ -29,8 +29,7 @@ def opened(
     """With a term for every plane that varies, in just the sums that may use it."""
     planes, structure = [plane for plane, size in deviations.items() if size > 0.01], material.structure
     fields = {each.name for each in material.fields}
-    # Knots only darken the wood. Training would make holes of them.
-    matter = Sum({plane: 0.0 for plane in planes if source(plane) in fields - {"knots"}})
+    matter = Sum({plane: 0.0 for plane in planes if source(plane) in fields})
     shapes = Sum({plane: 0.0 for plane in planes if source(plane) not in fields})
     both, shaded = matter + shapes, tuple[str, ...]()
     if picture.light.shades and structure is not None and (structure.is_heap or structure.is_foliage):

@@ -15,6 +15,7 @@ from ..fitting.model import channels
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import Target, area_resize
 from ..fitting.verdict import CLOSE, Verdict, is_alike
+from ..materials import can_refit
 from ..materials.focus import in_focus
 from ..materials.networks import Networks, networks_for
 from ..materials.preparation import SIDE
@@ -56,7 +57,7 @@ def resemblance(
         alike = min(verdict.explained, verdict.outlines) >= _PARTLY if alike is None else alike
         if alike:
             return True, []
-    target = _as_read(problem.target, solution.material is not None)
+    target = _as_read(problem.target, can_refit(problem))
     image = (
         pictures.image if target is problem.target else solution.image(problem, target.width, target.height)
     )

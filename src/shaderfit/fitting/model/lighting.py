@@ -17,11 +17,9 @@ from ...core import relief
 from ...core.channels import CHANNELS
 from ...kernels.values import Values
 from ...shader.engine import Engine
+from .shadows import margin, sky_seen, sun_seen
 
 _TERMS = ("constant", "x", "y", "xx", "xy", "yy")
-# How far shadows and occlusion reach, and the height over which a shadow deepens, in heights of the picture.
-_REACH, _PENUMBRA = 0.08, 0.0012
-_COMPASS = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 # What a dielectric reflects when seen head on. The photographer hides about half of the sky that it mirrors.
 REFLECTANCE, _MIRRORED = 0.04, 0.5
 # Below this roughness, a highlight is as wide as its lamp.
@@ -145,7 +143,7 @@ class Light:
         right, up = slopes(height).split(1)
         facing = (1 + right * right + up * up).rsqrt()
         alpha = maps.roughness.clamp(SMOOTHEST, 1).square().square()
-        diffuse = self.sky * _sky_seen(height, margin(window.height)) ** self.occlusion
+        diffuse = self.sky * sky_seen(height, window.height) ** self.occlusion
         # Metals mirror the sky in their own colour, which is all that they show under it.
         coloured, mirrored, direct = diffuse, _MIRRORED * diffuse, 0.0
         if self.sun > 0:
@@ -153,7 +151,7 @@ class Light:
             towards = turn.cos() * right + turn.sin() * up
             cosine = functional.softplus(facing * (math.sin(rise) - math.cos(rise) * towards), 16)
             halfway = facing * (math.cos(half := math.pi / 4 - rise / 2) - math.sin(half) * towards)
-            sunlit = _sunlit(height, window.height, float(turn.detach()), math.tan(rise))
+            sunlit = sun_seen(height, window.height, float(turn.detach()), math.tan(rise))
             direct = (self.sun / math.sin(rise)) * sunlit * cosine
             if self.warmth:
                 tint = (self.warmth * height.new_tensor([1.0, 0.0, -1.0])).exp()[:, None, None]
@@ -202,11 +200,6 @@ def terms(x: Tensor, y: Tensor) -> tuple[Tensor, ...]:
     return torch.ones_like(x), x, y, x * x, x * y, y * y
 
 
-def margin(rows: int) -> int:
-    """How many pixels away a height still casts a shadow, in a picture of so many rows."""
-    return 5 << max(0, round(math.log2(_REACH * rows / 5)))
-
-
 def slopes(image: Tensor) -> Tensor:
     """The rise of ``(C, H, W)`` over one pixel to the right and up, as normal maps have it."""
     return torch.cat(relief.differences(relief.extended(image / 2, 1)))
@@ -228,37 +221,3 @@ def _whole(image: Tensor) -> Window:
 def _ggx(alpha_squared: Tensor, cosine: Tensor) -> Tensor:
     """The distribution of normals, times π."""
     return alpha_squared / (cosine.square() * (alpha_squared - 1) + 1).square()
-
-
-def _sky_seen(height: Tensor, reach: int) -> Tensor:
-    """The share of the sky's light that gets past a point's horizons (Bavoil et al. 2008).
-
-    Further ground is blurred more, so that a few distances are enough.
-    """
-    (down, across), around, radius = height.shape[1:], height, 1
-    rings = {1: functional.pad(height, (1,) * 4, "replicate")}
-    while 5 * radius <= reach + 1:
-        padded = functional.pad(around, (radius,) * 4, "replicate")
-        rows = padded[:, : -2 * radius] + padded[:, 2 * radius :] + padded[:, radius:-radius]
-        around = (rows[..., : -2 * radius] + rows[..., 2 * radius :] + rows[..., radius:-radius]) / 9
-        rings[3 * radius] = functional.pad(around, (3 * radius,) * 4, "replicate")
-        radius *= 2
-    seen = height.new_zeros(())
-    for x, y in _COMPASS:
-        tangent = height.new_zeros(())
-        for far, ring in rings.items():
-            there = ring.narrow(1, far + far * y, down).narrow(2, far + far * x, across)
-            tangent = tangent + ((there - height) / (far * math.hypot(x, y)) - tangent).relu()
-        seen = seen + 1 / (1 + tangent * tangent)
-    return seen / len(_COMPASS)
-
-
-def _sunlit(height: Tensor, rows: int, azimuth: float, tangent: float) -> Tensor:
-    """1 in the sun and 0 in shadow. Each pass doubles the distance from which a shadow can fall."""
-    shadow, distance, (down, across) = height, 1, height.shape[1:]
-    while 2 * distance <= margin(rows):
-        right, up = round(distance * math.cos(azimuth)), round(distance * math.sin(azimuth))
-        padded = functional.pad(shadow, (-right, right, up, -up), value=-1e4)[:, :down, :across]
-        shadow = shadow + (padded - tangent * math.hypot(right, up) - shadow).relu()
-        distance *= 2
-    return 1 / (1 + ((shadow - height) / (_PENUMBRA * rows)).square())
