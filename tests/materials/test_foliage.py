@@ -64,7 +64,7 @@ def fallen():
     return picture, Starter(picture, pieces_of(picture, stones.layout(guess)), 0).start()
 
 
-def test_dead_leaves_stay_darker_the_deeper_they_lie(fallen):
+def test_dead_leaves_stay_darker_the_deeper_they_lie_and_get_no_painted_outline(fallen):
     picture, design = fallen
     trainer = Trainer(design, Objective(picture, None), 0)
     for _ in range(6):
@@ -72,6 +72,7 @@ def test_dead_leaves_stay_darker_the_deeper_they_lie(fallen):
     trainer.prune(1.0)
     first, last = (each.substances[0].tone.terms["form.w"] for each in (design.material, trainer.material))
     assert last >= 0.799 * first > 0
+    assert trainer.material.structure.joint_width < 0.51 * design.material.structure.joint_width
 
 
 def test_their_shader_is_short_and_opengl_and_godot_take_it(fallen, gl, tmp_path):

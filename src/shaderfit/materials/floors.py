@@ -1,10 +1,11 @@
-"""The least that training leaves of what a design starts with, where the loss cannot see it well."""
+"""How far training may go from what a design starts with, where the loss cannot see it well."""
 
 from torch import Tensor
 
 from .design import KEPT, Design
 from .knots import PLANES
-from .model import Material, Sum
+from .model import Material, Structure, Sum
+from .pieces import Pieces
 
 # Located pieces keep this share of their measured differences in tone, unless those are under the second.
 # A window holds too few of them to show that.
@@ -12,6 +13,8 @@ _TONES_KEPT, _FAINT_TONES = 0.8, 0.02
 # Their joints keep this share of their measured width, less so many pixels of blur. Chips would otherwise
 # stand in for half of it, and `joint_width` would not move those. Between boards they also grow no wider.
 _WIDTH_KEPT, _BLURRED_JOINT = 0.9, 1.0
+# The line around a dead leaf has at most this share of its first width. More would paint its shadow.
+_AROUND_LEAVES = 0.5
 
 
 def set_floors(bounds: Tensor, places: Material, design: Design) -> list[int]:
@@ -30,11 +33,8 @@ def set_floors(bounds: Tensor, places: Material, design: Design) -> list[int]:
         hold(structure.relief, design.floors)
         if structure.joint is not None:
             bounds[1, structure.joint.rise] = min(design.floors.constant, -1e-9)
-            if design.located and (measured := design.material.structure) is not None:
-                blur = _BLURRED_JOINT * design.material.pixel / measured.pieces.size
-                bounds[0, structure.joint_width] = max(measured.joint_width - blur, 0.0) * _WIDTH_KEPT
-                if design.pieces is not None and design.pieces.layout.wooden:
-                    bounds[1, structure.joint_width] = measured.joint_width + blur / 2
+            assert design.pieces is not None
+            _bound_joints(bounds, structure, design.pieces, design.material.pixel)
     for each, first in zip(places.substances, design.material.substances, strict=True):
         if design.located and (spread := first.tone.terms.get("tones.x", 0.0)) > _FAINT_TONES:
             hold(each.tone, Sum({"tones.x": _TONES_KEPT * spread}))
@@ -49,3 +49,15 @@ def set_floors(bounds: Tensor, places: Material, design: Design) -> list[int]:
     # Other heights are measured from the base's.
     bounds[:, places.substances[0].rise] = 0.0
     return kept
+
+
+def _bound_joints(bounds: Tensor, places: Structure, pieces: Pieces, pixel: float) -> None:
+    first = pieces.structure
+    blur = _BLURRED_JOINT * pixel / first.pieces.size
+    if pieces.layout.located:
+        bounds[0, places.joint_width] = max(first.joint_width - blur, 0.0) * _WIDTH_KEPT
+    if pieces.layout.wooden:
+        bounds[1, places.joint_width] = first.joint_width + blur / 2
+    if first.withered:
+        bounds[1, places.joint_width] = _AROUND_LEAVES * first.joint_width
+        bounds[1, places.softness] = _AROUND_LEAVES * first.softness
