@@ -1,8 +1,10 @@
 # Each target sets up what it needs, in a virtual environment. `make help` lists them.
 
 VENV ?= .venv
-PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11 python,$(shell \
-	$(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
+# The pinned torch, MaterialX and pi-heif have no wheels for a newer Python than the one in .python-version.
+PYTHON ?= python$(shell cat .python-version)
+# Blender's package has wheels for one Python only. pyenv runs a second version only when it is named.
+BLENDER_PYTHON ?= PYENV_VERSION=3.13 python3.13
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
 
@@ -70,8 +72,8 @@ assets: $(VENV)/.all ## render the sample targets and the docs' pictures again
 	$(BIN)/python scripts/make_pictures.py
 
 $(VENV)/.base: pyproject.toml constraints.txt
-	@test -n "$(PYTHON)" || { echo "shaderfit needs Python 3.11 or newer: make PYTHON=/path/to/python" >&2; exit 1; }
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(SYSTEM) python3-venv
+	@$(PYTHON) -c '' || { echo "Install $(PYTHON), or give its path: make PYTHON=/path/to/python" >&2; exit 1; }
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(SYSTEM) $(notdir $(PYTHON))-venv
 	@$(BIN)/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv $(VENV)
 	@echo "Installing torch and shaderfit; the first time takes a minute or more."
 	$(INSTALL) --editable .
@@ -81,13 +83,13 @@ $(VENV)/.all: $(VENV)/.base
 	$(INSTALL) --editable '.[test,lint]'
 	@touch $@
 
-# The hosts of exported materials. Blender needs its own numpy, and has wheels for one Python and few machines.
+# The hosts of exported materials. Blender has an environment of its own, and wheels for few machines.
 $(VENV)/.engines: $(VENV)/.all
-	@$(SYSTEM) npm
+	@node -e 'process.exit(+(parseInt(process.versions.node) < 26))' || { echo "The tests need Node.js 26." >&2; exit 1; }
 	npm install --silent --no-audit --no-fund --prefix $(VENV) three@0.188.0
-	$(BIN)/python -m venv $(VENV)/bpy
-	$(VENV)/bpy/bin/python -m pip install --disable-pip-version-check --quiet --no-compile bpy==5.0.1 || \
-		{ rm -r $(VENV)/bpy; echo "bpy does not install here, so Blender's test will be skipped." >&2; }
+	$(BLENDER_PYTHON) -m venv $(VENV)/bpy && \
+		$(VENV)/bpy/bin/python -m pip install --disable-pip-version-check --quiet --no-compile bpy==5.3.1 || \
+		{ rm -rf $(VENV)/bpy; echo "bpy does not install here, so Blender's test will be skipped." >&2; }
 	@touch $@
 
 $(VENV)/.benchmark: $(VENV)/.all

@@ -89,7 +89,7 @@ def command(line: str, ready: int) -> int:
     return SWALLOWED if pressed and status != 130 else status
 
 
-def is_whole(folder: Path, shader: "sf.Shader") -> bool:
+def is_whole(folder: Path, shader: sf.Shader) -> bool:
     """Whether the files of a fit's folder, and no others, belong together."""
     try:
         fit, render = sf.load_fit(folder), sf.load_image(folder / "render.png")
@@ -109,7 +109,7 @@ def is_whole(folder: Path, shader: "sf.Shader") -> bool:
     )
 
 
-def faults(name: str, out: Path, old: dict, new: dict, shader: "sf.Shader") -> Iterator[str]:
+def faults(name: str, out: Path, old: dict, new: dict, shader: sf.Shader) -> Iterator[str]:
     left = tree(out)
     if any(Path(path).name.startswith(".shaderfit") for path in left):
         yield "a hidden file was left"

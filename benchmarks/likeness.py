@@ -67,4 +67,4 @@ def close_up(first: Tensor, second: Tensor) -> float:
     quarters = (
         [part for half in image.chunk(2, 1) for part in half.chunk(2, 2)] for image in (first, second)
     )
-    return sum(map(likeness, *quarters)) / 4
+    return sum(map(likeness, *quarters, strict=True)) / 4

@@ -48,7 +48,7 @@ def octave_contrast(image: np.ndarray) -> np.ndarray:
     return np.sqrt([power[(radius > top / 2) & (radius <= top)].sum() for top in tops])
 
 
-def picture(fit: "sf.Fit") -> Image.Image:
+def picture(fit: sf.Fit) -> Image.Image:
     return Image.fromarray((fit.image[:3].clamp(0, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy())
 
 
@@ -58,7 +58,7 @@ def likeness(photo: Image.Image, fitted: Image.Image) -> tuple[float, np.ndarray
     return float(np.abs((ours - theirs).mean((0, 1))).max()), octave_contrast(ours) / octave_contrast(theirs)
 
 
-def seam(fit: "sf.Fit", width: int, height: int) -> float:
+def seam(fit: sf.Fit, width: int, height: int) -> float:
     """The share of pixels that change by over 1/255 when the fitted shader moves one tile across and up."""
     head, body = fit.shader.source.split("void main()")
     body = re.sub(r"\buv\b", "(uv + apart)", body)
@@ -153,7 +153,7 @@ class Benchmark:
     def _rng(self, photo: Photo) -> np.random.Generator:
         return np.random.default_rng([self._seed, *photo.name.encode()])
 
-    def _fit(self, shader: str | None, photo: Photo, **options: object) -> "sf.Fit":
+    def _fit(self, shader: str | None, photo: Photo, **options: object) -> sf.Fit:
         began = time.process_time()
         options |= {"mask": photo.mask, "loss": self._loss, "progress": False}
         fit = sf.fit(shader and load(shader), photo.image, **options)
@@ -161,13 +161,13 @@ class Benchmark:
         self.pairs.append((f"{photo.name}: {fit.shader.name}, {fit.status}", photo.image, picture(fit)))
         return fit
 
-    def _wall(self, photo: Photo) -> "sf.Fit":
+    def _wall(self, photo: Photo) -> sf.Fit:
         if photo.name not in self._flat:
             self._flat[photo.name] = self._fit("wall", photo)
         return self._flat[photo.name]
 
     @staticmethod
-    def _counted(photos: list[Photo], fitter: Callable[[Photo], "sf.Fit"], where: str) -> Iterator[Goal]:
+    def _counted(photos: list[Photo], fitter: Callable[[Photo], sf.Fit], where: str) -> Iterator[Goal]:
         fits = []
         for photo in photos:
             fit = fitter(photo)

@@ -1,6 +1,6 @@
 """Photographs a scan whose maps are known, and judges the maps that a fit gives back.
 
-It shares no code with the product's light, and traces horizons where that blurs.
+It shares no code with the product's light, but both trace horizons for the sky, which flatters the scores.
 """
 
 import math
@@ -32,7 +32,7 @@ class Scan:
     metalness: Tensor
 
     @classmethod
-    def read(cls, color: Path) -> "Scan":
+    def read(cls, color: Path) -> Scan:
         """From NAME.jpg and NAME.normal.jpg, with NAME.roughness.jpg and NAME.metal.jpg if it has them."""
         maps = [sf.load_image(path)[:3] for path in (color, color.with_suffix(".normal.jpg"))]
         for name, default in (("roughness", 0.7), ("metal", 0.0)):
@@ -41,7 +41,7 @@ class Scan:
         return cls(*maps)
 
     @classmethod
-    def exported(cls, folder: Path) -> "Scan":
+    def exported(cls, folder: Path) -> Scan:
         color, normal, orm = (sf.load_image(folder / f"{name}.png") for name in ("color", "normal_gl", "orm"))
         return cls(color[:3], normal[:3], orm[1:2], orm[2:3])
 
@@ -73,7 +73,7 @@ class Scan:
     def tilt(self) -> float:
         return float(self.normals[2].clamp(max=1).acos().mean())
 
-    def clay(self) -> "Scan":
+    def clay(self) -> Scan:
         one = torch.ones_like(self.roughness)
         return replace(self, color=0.6 * one.expand(3, -1, -1), roughness=one, metalness=0 * one)
 

@@ -48,7 +48,7 @@ class _Context:
     result: str | None = None
     jumps: list[str] = field(default_factory=list)
 
-    def inner(self, *jumps: str) -> "_Context":
+    def inner(self, *jumps: str) -> _Context:
         return _Context(list(self.readable), list(self.writable), self.result, [*self.jumps, *jumps])
 
 

@@ -6,7 +6,7 @@ program_of() {
     case $1 in
         xvfb) echo Xvfb ;;
         glslang-tools) echo glslangValidator ;;
-        xdotool | chromium | g++ | npm) echo "$1" ;;
+        xdotool | chromium | g++) echo "$1" ;;
     esac
 }
 

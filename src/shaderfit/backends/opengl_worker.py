@@ -22,7 +22,7 @@ _Runner = Callable[[str, tuple[Any, ...]], Any]
 _Job = tuple["Future[Any]", str, tuple[Any, ...]]
 
 _lock = threading.Lock()
-_jobs: "SimpleQueue[_Job] | None" = None
+_jobs: SimpleQueue[_Job] | None = None
 _driver_is_inherited = False
 
 
@@ -39,7 +39,7 @@ def call(method: str, *args: Any) -> Any:
     return result.result()
 
 
-def _work(jobs: "SimpleQueue[_Job]", runner: _Runner) -> None:
+def _work(jobs: SimpleQueue[_Job], runner: _Runner) -> None:
     while True:
         result, method, args = jobs.get()
         try:
@@ -77,7 +77,7 @@ def _in_fresh_interpreter() -> _Runner:
             server.stdin.write(pickle.dumps((method, args)))
             server.stdin.flush()
             answer = pickle.load(server.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             server.kill()
             status, server = server.wait(), None
             raise ShaderfitError(f"the OpenGL process ended unexpectedly, with status {status}") from None

@@ -96,7 +96,7 @@ class Parity:
         captions = (*self.names, f"{count:,} differing pixel{'s' * (count != 1)}")
         images = (reduced(image, 2 * SIDE) for image in (self.reference, self.image, marked))
         lines = "".join(f"<div>{escape(line)}</div>" for line in str(self).splitlines())
-        return f"<div>{lines}{block(*map(figure, images, captions))}</div>"
+        return f"<div>{lines}{block(*map(figure, images, captions, strict=True))}</div>"
 
 
 def _listed(value: Any) -> str:

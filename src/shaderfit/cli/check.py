@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if findings else 0
 
 
-def _plain(compared: "Parity | None", unchecked: str | None, diagnosis: "Diagnosis") -> dict[str, Any]:
+def _plain(compared: Parity | None, unchecked: str | None, diagnosis: Diagnosis) -> dict[str, Any]:
     parity: dict[str, Any] = {"ok": None, "message": unchecked}
     if compared is not None:
         parity = {

@@ -170,7 +170,7 @@ def _resume(
 
 
 def _fit_one(
-    arguments: argparse.Namespace, request: "Request", out: Path, earlier: "Result | None" = None
+    arguments: argparse.Namespace, request: Request, out: Path, earlier: Result | None = None
 ) -> int:
     from ..workflow import report, running, saving
 

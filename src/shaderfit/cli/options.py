@@ -77,7 +77,7 @@ def exposed(arguments: argparse.Namespace) -> list[str]:
 
 def chosen(
     arguments: argparse.Namespace, values: Iterable[str | Path] | None = None, held: Iterable[str] = ()
-) -> tuple["Shader", Record]:
+) -> tuple[Shader, Record]:
     """SHADER, and its values with the files that they came from.
 
     ``values`` are paths, and texts such as ``NAME=VALUE``: by default ``--params`` and ``--set``. Each
@@ -99,7 +99,7 @@ def chosen(
     return shader, with_values(shader, record or Record({}), given)
 
 
-def with_values(shader: "Shader", record: Record, given: Iterable[str | Path]) -> Record:
+def with_values(shader: Shader, record: Record, given: Iterable[str | Path]) -> Record:
     from ..shader.saved import as_record
 
     for value in given:
@@ -137,7 +137,7 @@ def print_table(rows: list[list[str]]) -> None:
     """Print rows, of any lengths, in aligned columns."""
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=False)).rstrip())
 
 
 def add_region(add: Any) -> None:

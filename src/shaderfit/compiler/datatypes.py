@@ -1,7 +1,5 @@
 """GLSL's types. Equal types are one object, and a value of any type is a flat tuple of nodes."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -8,7 +8,6 @@ early exit need no mask, and what is constant along one path stays constant ther
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from ..ir.graph import Node, const, select
 from .datatypes import Value
@@ -17,7 +16,6 @@ from .tree import Variable
 TRUE, FALSE = const(True), const(False)
 
 Values = dict[Variable, Value]
-Result = TypeVar("Result")
 
 
 @dataclass(slots=True)
@@ -102,7 +100,7 @@ class Flow:
             self._current.update(self._layers.pop().below)
         self._layers[-1].reach = min(self._layers[-1].reach, layer.reach)
 
-    def branch(
+    def branch[Result](
         self, condition: Node, yes: Callable[[], Result], no: Callable[[], Result]
     ) -> tuple[Result, Result]:
         """Run both sides, or the only one that a constant condition takes, and return what each gave."""

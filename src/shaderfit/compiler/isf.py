@@ -106,7 +106,7 @@ def _numbers(token: Token, entry: dict[str, Any], key: str) -> list[float]:
     items = [] if value is None or value == "" else value if isinstance(value, list) else [value]
     try:
         numbers = [float({"true": 1, "false": 0}.get(item, item)) for item in items]
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         numbers = [float("nan")]
     if not all(abs(number) < 3.4e38 for number in numbers):
         raise token.error(f"the {key} of '{token.text}' must be a number or a list of numbers")
@@ -127,7 +127,7 @@ def header(source: Source) -> Header | None:
     except json.JSONDecodeError as error:
         message = f"the ISF header is not valid JSON: {error.msg}"
         raise ShaderfitError(source.point(start + error.pos, message)) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise comment.error("the ISF header is not valid JSON") from None
     passes = data.get("PASSES")
     passes = passes if isinstance(passes, list) else []

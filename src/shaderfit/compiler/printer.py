@@ -28,7 +28,7 @@ def scalar(value: Any, base: str) -> str:
     return str(np.float32(value))
 
 
-def literal(type: Type, numbers: list[Any], printer: "Printer | None" = None) -> str:
+def literal(type: Type, numbers: list[Any], printer: Printer | None = None) -> str:
     """A value as a constructor, under a printer's names for structs or else the author's."""
     if type.is_scalar:
         return scalar(numbers[0], type.base)

@@ -1,7 +1,5 @@
 """Source text, its tokens, and errors that point into it."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The typed syntax tree. Names are resolved, overloads chosen, and every conversion is a ``Construct``."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-def constant_while_compiling(function: _Function) -> _Function:
+def constant_while_compiling[Function: Callable[..., Any]](function: Function) -> Function:
     """``torch.compiler.assume_constant_result``, without the second that importing the compiler takes."""
     function._dynamo_marked_constant = True  # type: ignore[attr-defined]
     return function

@@ -37,7 +37,7 @@ class View:
     def numbers(self) -> tuple[int, ...]:
         return self.width, self.height, self.samples, self.top, self.bottom, self.margin
 
-    def bands(self, most_samples: int) -> list["View"]:
+    def bands(self, most_samples: int) -> list[View]:
         """Split it into bands of rows, which bounds the memory that each needs."""
         rows = max(1, most_samples // (self.columns * self.samples**2))
         if rows >= self.rows:

@@ -37,7 +37,7 @@ class Span(NamedTuple):
     def differs(self) -> Value:
         return ~equal(self.before, self.after)
 
-    def halves(self, middle: Value) -> tuple["Span", "Span"]:
+    def halves(self, middle: Value) -> tuple[Span, Span]:
         """Given the signature in the middle. Where it is not to be split, itself and a span with no edge."""
         forks = self.forks + select(
             equal(middle, self.before) | equal(middle, self.after), constant(0, middle), 1

@@ -1,5 +1,8 @@
 """Taking a shader and its values to another program. Importing this imports no torch."""
 
+# Names that only the type checker imports stay text, so that inspect.signature works.
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
@@ -47,13 +50,13 @@ FORMATS = {
 
 
 def export(
-    shader: "Shader",
+    shader: Shader,
     to: str,
     path: StrPath,
     params: Any = None,
     *,
     aspect: float | None = None,
-    record: "Record | None" = None,
+    record: Record | None = None,
     keep: Iterable[StrPath | None] = (),
     force: bool = False,
     **options: Any,

@@ -67,7 +67,7 @@ class Surface:
     @classmethod
     def of(
         cls, shader: BaseShader, params: Mapping[str, Any] | None, width: int, height: int, samples: int = 1
-    ) -> "Surface":
+    ) -> Surface:
         """Render all of a shader's outputs."""
         with torch.no_grad():
             maps = shader.render(params, width=width, height=height, samples=samples, output=shader.outputs)

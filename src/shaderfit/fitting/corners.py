@@ -47,7 +47,7 @@ def check_corners(value: Any) -> Corners:
     """Four points that go clockwise around a convex shape."""
     try:
         points = np.array(value.tolist() if hasattr(value, "tolist") else value, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         points = np.empty(0)
     if points.shape not in ((4, 2), (8,)) or not (np.abs(points) < 1e9).all():
         raise ShaderfitError(f"corners must be four points (x, y), in pixels, not {value!r:.60}")

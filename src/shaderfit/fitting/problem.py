@@ -64,10 +64,10 @@ class Options:
     alpha: str = _option("mask", one_of("mask", "match"))
     light: str = _option("auto", one_of("auto", "flash", "none"))
     size: float | None = _option(None, arguments.positive("metres"))
-    earlier: "Solution | None" = field(default=None, compare=False)
+    earlier: Solution | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any], also: Iterable[str] = ()) -> "Options":
+    def of(cls, keywords: Mapping[str, Any], also: Iterable[str] = ()) -> Options:
         """Checked. ``also`` are the caller's other keywords, for a suggestion."""
         values = {}
         for name, value in keywords.items():
@@ -166,7 +166,7 @@ class Solution:
     match: Match | None = None
     errors: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    unpenalised: "Solution | None" = None
+    unpenalised: Solution | None = None
     preview: Tensor | None = None
     layout: tuple[str, ...] = ()
 

@@ -43,7 +43,7 @@ class Target:
     colored: bool = True
     translucent: bool = False
     notes: Mapping[str, str] = field(default_factory=dict)
-    _copies: dict[int, "Target"] = field(default_factory=dict, init=False, repr=False)
+    _copies: dict[int, Target] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def width(self) -> int:
@@ -64,7 +64,7 @@ class Target:
         last = self.weight if self.alpha is None else self.alpha
         return torch.cat([self.image, torch.ones_like(self.image[:1]) if last is None else last])
 
-    def reduced(self, side: int) -> "Target":
+    def reduced(self, side: int) -> Target:
         """An area-averaged copy of about ``side``² pixels at most, of the same shape; itself if smaller."""
         factor = math.sqrt(self.width * self.height) / side
         if factor <= 1:
@@ -77,11 +77,11 @@ class Target:
             self._copies[side] = source.resized(width, height)
         return self._copies[side]
 
-    def resized(self, width: int, height: int) -> "Target":
+    def resized(self, width: int, height: int) -> Target:
         """An area-averaged copy. Hidden pixels do not bleed into visible ones."""
         return self.resampled(lambda planes: area_resize(planes, width, height), self.size)
 
-    def resampled(self, resample: Callable[[Tensor], Tensor], size: tuple[int, int]) -> "Target":
+    def resampled(self, resample: Callable[[Tensor], Tensor], size: tuple[int, int]) -> Target:
         """A copy with every plane put through a filter that averages pixels."""
 
         def shown(planes: Tensor, share: Tensor | None) -> Tensor:
@@ -101,7 +101,7 @@ class Target:
             self.translucent,
         )
 
-    def region(self, rows: slice) -> "Target":
+    def region(self, rows: slice) -> Target:
         """Some of its rows, as a picture of their own that shares its memory."""
         image = self.image[:, rows]
         weight, alpha = (None if part is None else part[:, rows] for part in (self.weight, self.alpha))
@@ -109,7 +109,7 @@ class Target:
         size = image.shape[2], image.shape[1]
         return replace(self, image=image, weight=weight, size=size, alpha=alpha, maps=maps)
 
-    def with_height_scale(self, scale: tuple[float, ...] | None) -> "Target":
+    def with_height_scale(self, scale: tuple[float, ...] | None) -> Target:
         """With any height map multiplied by the first number, and raised by the second."""
         if scale is None or "height" not in self.maps:
             return self
@@ -117,7 +117,7 @@ class Target:
         shown = self.image if self.colored or next(iter(self.maps)) != "height" else height.repeat(3, 1, 1)
         return replace(self, image=shown, maps={**self.maps, "height": height})
 
-    def plane(self, name: str) -> "Target":
+    def plane(self, name: str) -> Target:
         """One of ``maps`` as the picture that a file would hold, with normals from 0 to 1."""
         return Target(
             0.5 + 0.5 * self.maps[name] if name == "normal" else self.maps[name], self.weight, self.size

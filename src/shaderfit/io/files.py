@@ -171,7 +171,7 @@ def _identity(path: StrPath) -> tuple[int, int] | None:
     """What two names of one file share, through links and on disks that ignore case."""
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_dev, status.st_ino
 

@@ -247,7 +247,7 @@ def _checked(data: dict[str, Any], file: Path) -> Record:
 def _range(name: str, ends: Any) -> tuple[float, float]:
     try:
         low, high = map(float, ends)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         low = high = math.nan
     if not math.isfinite(high - low):
         raise ShaderfitError(f"the range of '{name}' must be two numbers")

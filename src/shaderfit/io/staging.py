@@ -160,7 +160,7 @@ def _backup(path: Path, held: ExitStack, cleanup: ExitStack) -> Path:
     cleanup.callback(backup.unlink, missing_ok=True)
     try:
         os.link(path, backup, follow_symlinks=False)
-    except (OSError, NotImplementedError):  # A memory card has no links.
+    except OSError, NotImplementedError:  # A memory card has no links.
         shutil.copy2(path, backup, follow_symlinks=False)
     return backup
 

@@ -41,7 +41,7 @@ def read_json(path: StrPath) -> Any:
         exact, line = text.startswith(error.doc[: error.pos]), error.doc.split("\n")[error.lineno - 1]
         place = f":{error.lineno}:{error.colno}" if exact else f", in '{line.strip():.60}'"
         raise ShaderfitError(f"{path}{place}: not valid JSON: {error.msg}") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise ShaderfitError(
             f"{path}: not valid JSON: it nests too deeply, or a number is too long"
         ) from None

@@ -7,15 +7,13 @@ then inlined at each. It is short, since its bulk is a call of a new function.
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from ..core.weak import WeakCache
 from .graph import Node, Type, input, make, sharing
 from .ops import Member, Op
 from .rewrite import Rule, rewrite, rewritten, substitute
 from .schedule import Schedule
-
-_Made = TypeVar("_Made")
 
 
 def parameter(index: int, type: Type, *, uniform: bool = False) -> Node:
@@ -54,8 +52,8 @@ class Function:
     def depth(self) -> int:
         return 1 + max((call.attr.depth for call in self.calls), default=0)
 
-    def derive(self, key: Hashable, build: Callable[[], _Made]) -> _Made:
-        made: _Made = self.derived[key] if key in self.derived else self.derived.setdefault(key, build())
+    def derive[Made](self, key: Hashable, build: Callable[[], Made]) -> Made:
+        made: Made = self.derived[key] if key in self.derived else self.derived.setdefault(key, build())
         return made
 
     def fields(self, record: Node, count: int | None = None) -> list[Node]:

@@ -5,8 +5,6 @@ branch is a ``select`` between both results, which is how SIMD lanes and tensors
 calls keep their structure. Nodes are immutable and equal expressions are one object.
 """
 
-from __future__ import annotations
-
 import gc
 import itertools
 import os

@@ -31,18 +31,18 @@ class Program:
     def schedule(self) -> Schedule:
         return Schedule(node for nodes in self.outputs.values() for node in nodes)
 
-    def replaced(self, nodes: Iterable[Node]) -> "Program":
+    def replaced(self, nodes: Iterable[Node]) -> Program:
         """One with the same groups, of these nodes in turn."""
         remaining = iter(nodes)
         return Program(**{name: [next(remaining) for _ in parts] for name, parts in self.outputs.items()})
 
     @property
-    def flat(self) -> "Program":
+    def flat(self) -> Program:
         """With no calls."""
         return self._flattened if calls_in(self.schedule) else self
 
     @cached_property
-    def _flattened(self) -> "Program":
+    def _flattened(self) -> Program:
         return self.replaced(flattened(self.schedule.outputs))
 
     @cached_property

@@ -30,7 +30,7 @@ class Style(NamedTuple):
     taped: bool  # Plain reverse mode is recording.
 
     @classmethod
-    def of(cls, values: Values, softness: float, edge_gradients: bool) -> "Style":
+    def of(cls, values: Values, softness: float, edge_gradients: bool) -> Style:
         differentiated = values.is_differentiated()
         taped = differentiated and not under_transform() and not any(map(has_tangent, values.tensors()))
         return cls(softness, bool(edge_gradients) and differentiated, values.count, taped)

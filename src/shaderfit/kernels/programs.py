@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, reduce
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from ..core.host import constant_while_compiling
 from ..core.weak import WeakCache
@@ -23,7 +23,6 @@ from ..ir.schedule import Schedule
 from ..ir.seams import Seams
 from .values import Layout
 
-_Made = TypeVar("_Made")
 _HARD = input("uniform (hard)", 0, "bool")
 _ONE_WAY = {DIRECTION[0]: const(1.0), DIRECTION[1]: const(0.0)}
 # A large shader is compiled once for all the kernels of its edge terms, unless rows and columns would share
@@ -83,7 +82,7 @@ def _can_share(schedule: Schedule) -> bool:
     return hoisted < _HOISTED * sum(size_of(node) for node in schedule.order if node.level)
 
 
-def _derived(build: Callable[[Any], _Made]) -> "cached_property[_Made]":
+def _derived[Made](build: Callable[[Any], Made]) -> cached_property[Made]:
     return cached_property(building()(build))
 
 
@@ -99,7 +98,7 @@ class Programs:
         self.token = _register(self)
 
     @staticmethod
-    def find(token: str) -> "Programs":
+    def find(token: str) -> Programs:
         return cast(Programs, _by_token.get(token))
 
     @_derived

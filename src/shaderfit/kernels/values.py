@@ -276,7 +276,7 @@ def _as_tensor(name: str, value: Any) -> Tensor:
         array = np.array(value)
         if array.dtype.kind in "fiub":
             return torch.from_numpy(array.astype(np.float64))
-    except (ValueError, RuntimeError):
+    except ValueError, RuntimeError:
         raise ShaderfitError(f"'{name}' is a sequence whose items differ in shape") from None
     raise ShaderfitError(f"'{name}' must be a number, a sequence of numbers or a tensor, not {value!r:.60}")
 

@@ -54,7 +54,7 @@ def fit_material(
     try:
         composer.race()
         composer.train()
-    except (Stop, KeyboardInterrupt):
+    except Stop, KeyboardInterrupt:
         if composer.leader is not None:
             composer.finish(composer.leader)
         raise

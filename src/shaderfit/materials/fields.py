@@ -134,7 +134,7 @@ class Catalogue:
     def shape(self, spacing: float, index: int, leaning_like: float | None = None) -> Array:
         # Each lattice is turned another way, so that their axes do not add up to a visible grid.
         angle = (index * 0.618 % 1 - 0.5) * math.pi / 3
-        return self._rows / spacing * turn(angle) @ self._grain.lean(leaning_like or spacing)
+        return np.asarray(self._rows / spacing * turn(angle) @ self._grain.lean(leaning_like or spacing))
 
     def bend(self, size: float, amount: float = 1.0) -> dict[str, float]:
         """A domain warp that takes the straightness out of features of that size."""

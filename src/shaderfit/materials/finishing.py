@@ -143,7 +143,9 @@ def _polished(material: Material) -> Material:
         return replace(flat, level=before.level and before.level + ground * before.follows, follows=0.0)
 
     level = _heightened(material, 0.0)
-    return level.with_substances(list(map(in_place, level.all_substances(), material.all_substances())))
+    return level.with_substances(
+        list(map(in_place, level.all_substances(), material.all_substances(), strict=True))
+    )
 
 
 def _heightened(material: Material, gain: float) -> Material:

@@ -60,7 +60,7 @@ def grained(
         terms[plane] = min(math.sqrt(max(wanted**2 - found**2, 0.0)), roughest)
         return replace(each, grain=Sum({name: weight for name, weight in terms.items() if weight > 1e-3}))
 
-    substances = map(with_grain, material.all_substances(), regions)
+    substances = map(with_grain, material.all_substances(), regions, strict=True)
     return material.with_substances(list(substances)).trimmed()
 
 

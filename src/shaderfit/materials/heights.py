@@ -36,7 +36,7 @@ _PLANED = 0.35
 _GRANULAR = 0.9
 
 
-def heights_of(picture: Picture, pieces: Pieces | None, split: Splitter) -> "Heights":
+def heights_of(picture: Picture, pieces: Pieces | None, split: Splitter) -> Heights:
     laid = (
         pieces is not None and (pieces.joints is not None or pieces.profile.terms) and pieces.layout.located
     )

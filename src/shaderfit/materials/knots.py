@@ -88,4 +88,4 @@ def _least_bend(plane: Array, blur: float) -> Array:
     )
     mean, spread = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
     lesser = abs(mean) - spread
-    return np.where(_LONGEST * lesser > abs(mean) + spread, np.sign(mean) * lesser, 0.0)
+    return np.asarray(np.where(_LONGEST * lesser > abs(mean) + spread, np.sign(mean) * lesser, 0.0))

@@ -108,7 +108,7 @@ class Peaks:
         return bases
 
     def _indices(self, basis: Array) -> Array:
-        return np.round(self.found @ np.linalg.inv(basis))
+        return np.asarray(np.round(self.found @ np.linalg.inv(basis)))
 
     def _near(self, points: Array) -> Array:
         return np.asarray(np.abs((self.found - points) * self._size).max(1) < _TOLERANCE)

@@ -9,11 +9,10 @@ import types
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cache
-from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from . import library
 
-Node = TypeVar("Node")
 # A number that is trained. ``mapped`` puts a tensor or GLSL text in its place.
 Number = Any
 CHANNELS = "xyzw"
@@ -41,14 +40,14 @@ class Sum:
     terms: Mapping[str, float] = field(default_factory=dict)
     constant: float = 0.0
 
-    def __add__(self, other: "Sum") -> "Sum":
+    def __add__(self, other: Sum) -> Sum:
         terms = {name: self.terms.get(name, 0.0) + weight for name, weight in other.terms.items()}
         return Sum({**self.terms, **terms}, self.constant + other.constant)
 
-    def __mul__(self, factor: float) -> "Sum":
+    def __mul__(self, factor: float) -> Sum:
         return Sum({name: factor * weight for name, weight in self.terms.items()}, factor * self.constant)
 
-    def without(self, planes: Container[str]) -> "Sum":
+    def without(self, planes: Container[str]) -> Sum:
         return Sum({name: weight for name, weight in self.terms.items() if name not in planes}, self.constant)
 
 
@@ -78,7 +77,7 @@ class Field:
     def planes(self) -> list[str]:
         return [f"{self.name}.{channel}" for channel in CHANNELS]
 
-    def given(self, **inputs: Number) -> "Field":
+    def given(self, **inputs: Number) -> Field:
         return replace(self, inputs={**self.inputs, **inputs})
 
 
@@ -280,7 +279,7 @@ class Material:
         joint = None if self.structure is None else self.structure.joint
         return [*self.substances, *([] if joint is None else [joint])]
 
-    def with_substances(self, substances: list[Substance]) -> "Material":
+    def with_substances(self, substances: list[Substance]) -> Material:
         """In the place of ``all_substances``."""
         count, structure = len(self.substances), self.structure
         if structure is not None and structure.joint is not None:
@@ -304,7 +303,7 @@ class Material:
                 names.update(map(source, each.warp))
         return names
 
-    def trimmed(self) -> "Material":
+    def trimmed(self) -> Material:
         """Without the fields and motifs that nothing reads."""
         names, structure = self.needed({plane for each in sums(self) for plane in each.terms}), self.structure
         if structure is not None:
@@ -316,7 +315,7 @@ def source(plane: str) -> str:
     return plane.partition(".")[0]
 
 
-def mapped(
+def mapped[Node](
     node: Node, number: Callable[[Any, Step], Any], sum: Callable[[Any, Step], Any], with_fields: bool = False
 ) -> Node:
     """A copy with each trained number and each sum put through a function, always in the same order."""
@@ -327,7 +326,7 @@ def mapped(
                 step,
                 *[replace(step, unit="chroma") if step.unit == "color" else step] * (len(value) - 1),
             ]
-            return tuple(map(number, value, steps))
+            return tuple(map(number, value, steps, strict=True))
         return value if value is None else (sum if isinstance(value, Sum) else number)(value, step)
 
     def visit(item: Any) -> Any:
@@ -361,7 +360,7 @@ def _mapped_field(item: Field, leaf: Callable[[Any, Step], Any]) -> Field:
             # Each row of the matrix is one direction of the lattice, and moves in proportion to its length.
             rows = [value[0::2], value[1::2]] * 2 if name == "shape" else [value] * 2
             steps = (Step("lattice", math.hypot(*row)) for row in rows)
-            inputs[name] = tuple(map(leaf, value, steps))
+            inputs[name] = tuple(map(leaf, value, steps, strict=True))
         elif param.kind != "float":
             continue
         elif param.low is not None and param.high is not None and not param.fixed and value >= param.low:
@@ -377,7 +376,7 @@ def sums(node: Any) -> list[Sum]:
     return found
 
 
-def with_sums(node: Node, change: Callable[[Sum, Step], Sum]) -> Node:
+def with_sums[Node](node: Node, change: Callable[[Sum, Step], Sum]) -> Node:
     return mapped(node, lambda value, _: value, change)
 
 

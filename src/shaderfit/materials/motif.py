@@ -104,7 +104,7 @@ def _frequencies(first: Array, second: Array, size: tuple[float, float]) -> Arra
         & (signal > 2e-4 * signal.max())
     )
     order = np.argsort(-(signal * np.sqrt(radius))[usable])
-    return np.stack([x[usable], y[usable]], 1)[order].astype(int)
+    return np.asarray(np.stack([x[usable], y[usable]], 1)[order].astype(int))
 
 
 def _refine(

@@ -42,7 +42,7 @@ class Photo:
             return torch.ones_like(self.color[0], dtype=torch.bool)
         return self.weight[0] >= 0.5 * self.weight.max()
 
-    def halved(self) -> "Photo":
+    def halved(self) -> Photo:
         return Photo(halve(self.color), None if self.weight is None else halve(self.weight))
 
     def target(self) -> Target:

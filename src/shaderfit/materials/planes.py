@@ -67,7 +67,7 @@ class Sheet:
     def pieces(self, item: Field, at: Tensor | None = None) -> dict[str, Tensor]:
         return {name: self.call(item, at, part=index) for index, name in enumerate(library.PIECE_PARTS)}
 
-    def draw(self, material: Material) -> "Sheet":
+    def draw(self, material: Material) -> Sheet:
         """Draw all that the material has, and that is not drawn yet."""
         structure, early = material.structure, material.before_pieces()
         for each in material.fields:
@@ -132,7 +132,7 @@ class Sheet:
     def stack(self, planes: Iterable[str]) -> Tensor:
         return torch.stack([self.plane(name) for name in planes])
 
-    def shared(self, material: Material) -> "Sheet":
+    def shared(self, material: Material) -> Sheet:
         """A copy with only what does not depend on the structure."""
         names = material.before_pieces()
         return replace(self, drawn={name: value for name, value in self.drawn.items() if name in names})

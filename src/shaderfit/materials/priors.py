@@ -43,7 +43,7 @@ class Relief:
     other: Tensor | None = None
     joint: Tensor | None = None
 
-    def raised(self, by: Tensor) -> "Relief":
+    def raised(self, by: Tensor) -> Relief:
         """For heights that cover the whole picture."""
         return Relief(self.height + by, None if self.other is None else self.other + by)
 

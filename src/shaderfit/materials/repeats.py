@@ -47,4 +47,4 @@ def _autocorrelation(plane: Array, shown: Array) -> Array:
         for pair in ((detail, detail), (detail**2, weight), (weight, weight))
     )
     correlation = products / np.sqrt(abs(energy * energy[::-1, ::-1]) + 1e-20)
-    return np.where(overlap > _OVERLAP * weight.sum(), correlation, 0.0)
+    return np.asarray(np.where(overlap > _OVERLAP * weight.sum(), correlation, 0.0))

@@ -76,11 +76,11 @@ class Evidence:
         flash = 0.0 if self.outward is None else 1.65 * self.outward + 0.14
         return math.exp(-0.45 * self.side - 0.15 * math.log(1 + self.lopsided / 0.02) - flash + 0.1)
 
-    def sunless(self) -> "Evidence":
+    def sunless(self) -> Evidence:
         """Where no sun can show, most of a side is a grain."""
         return replace(self, side=0.3 * self.side, lopsided=0.0, rimmed=0.0)
 
-    def with_relief(self, tilt: float) -> "Evidence":
+    def with_relief(self, tilt: float) -> Evidence:
         """Of a surface that has this tilt. One that is too level to cast such shading has a grain."""
         shading = min(1.0, _UNCERTAIN * tilt / (self.tilt + 1e-6))
         outward = self.outward and shading * self.outward

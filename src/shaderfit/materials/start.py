@@ -54,7 +54,7 @@ class Starter:
     """Starts materials for one picture with one division into pieces, or none. ``like`` lends its fields."""
 
     def __init__(
-        self, picture: Picture, pieces: Pieces | None, seed: int, like: "Starter | None" = None
+        self, picture: Picture, pieces: Pieces | None, seed: int, like: Starter | None = None
     ) -> None:
         self._picture, self._pieces, self._seed = picture, pieces, seed
         self._faces = picture.shown if pieces is None else pieces.faces

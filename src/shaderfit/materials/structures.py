@@ -55,11 +55,11 @@ class Layout:
     def is_boarded(self) -> bool:
         return self.wooden or self.size[0] > _BOARD * self.size[1]
 
-    def repeats(self, other: "Layout", count: int = 1) -> bool:
+    def repeats(self, other: Layout, count: int = 1) -> bool:
         """Whether a piece has about the area of so many of the other's."""
         return 0.85 < math.prod(self.size) / (count * math.prod(other.size)) < 1.25
 
-    def warped(self, warp: Mapping[str, float]) -> "Layout":
+    def warped(self, warp: Mapping[str, float]) -> Layout:
         pieces = replace(self.structure.pieces, warp={**self.structure.pieces.warp, **warp})
         return replace(self, structure=replace(self.structure, pieces=pieces))
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 import torch
 from torch import Tensor
@@ -22,8 +22,6 @@ from .target import explain_nan, read_target
 __all__ = ["BaseShader", "Params"]
 
 MOST_SOFTNESS = 1024
-
-AnyShader = TypeVar("AnyShader", bound="BaseShader")
 
 
 class BaseShader:
@@ -213,7 +211,7 @@ class BaseShader:
         return shader_html(self.name, self.params, self.render)
 
 
-def taking(shader: AnyShader, *names: Any) -> AnyShader:
+def taking[AnyShader: BaseShader](shader: AnyShader, *names: Any) -> AnyShader:
     """The shader with those of its host's uniforms as parameters that any of these collections name."""
     engine = reduce(lambda engine, some: engine.taking(some), names, shader.engine)
     if engine is not shader.engine:

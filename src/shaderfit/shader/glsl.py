@@ -164,7 +164,7 @@ class Shader(BaseShader):
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.source, self.name, self.path, self.engine.expose, self.engine.ranges)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Shader":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Shader:
         # Nothing in it changes, and a copy would compile every kernel again.
         return self
 

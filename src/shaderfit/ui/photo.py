@@ -66,7 +66,7 @@ class Photo:
     corners: Corners | None = None
 
     @classmethod
-    def read(cls, source: Any, folder: Path | None = None, mask: Any = None, **framing: Any) -> "Photo":
+    def read(cls, source: Any, folder: Path | None = None, mask: Any = None, **framing: Any) -> Photo:
         """Raises at once for a picture that cannot be read, or marks that do not lie in it."""
         maps, options = snapshots(named_maps(source)), Options.of(framing)
         mask = None if mask is None else snapshot(mask, "mask")
@@ -155,7 +155,7 @@ class Photo:
         """From pixels to 0 to 1 each way."""
         return point[0] / self.size[0], point[1] / self.size[1]
 
-    def with_corner(self, index: int, point: Point) -> "Photo":
+    def with_corner(self, index: int, point: Point) -> Photo:
         """Unchanged, if no rectangle could look like that."""
         points = list(self.outline)
         points[index] = self._inside(point)
@@ -166,13 +166,13 @@ class Photo:
             return self
         return moved
 
-    def with_crop(self, first: Point, second: Point) -> "Photo":
+    def with_crop(self, first: Point, second: Point) -> Photo:
         """The rectangle between two opposite corners."""
         (left, top), (right, bottom) = np.sort(np.rint([self._inside(first), self._inside(second)]), 0)
         crop = int(left), int(top), int(right - left), int(bottom - top)
         return self if min(crop[2:]) < _SMALLEST_CROP else replace(self, crop=crop, corners=None)
 
-    def painted(self, stroke: Sequence[Point], radius: float, *, hide: bool) -> "Photo":
+    def painted(self, stroke: Sequence[Point], radius: float, *, hide: bool) -> Photo:
         """``radius`` is a share of the longer side."""
         mask = Image.new("L", self._mask_size, 255) if self.shown is None else self.shown.copy()
         scale, reach, ink = mask.width / self.size[0], radius * max(mask.size), 0 if hide else 255
@@ -184,7 +184,7 @@ class Photo:
             draw.circle(point, reach, ink)
         return replace(self, mask=None if mask.getextrema()[0] == 255 else mask)
 
-    def cleared(self, tool: str) -> "Photo":
+    def cleared(self, tool: str) -> Photo:
         """Without the marks of one of the ``TOOLS``."""
         framing = tool in ("Corners", "Crop")
         return replace(self, corners=None, crop=None) if framing else replace(self, mask=None)

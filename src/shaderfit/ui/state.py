@@ -119,12 +119,12 @@ class State:
         ]
         return max(found, key=len, default=None)
 
-    def with_values(self, values: Mapping[str, Any]) -> "State":
+    def with_values(self, values: Mapping[str, Any]) -> State:
         params = self.params
         edits = {name: ((params[name].kind, params[name].shape), value) for name, value in values.items()}
         return replace(self, edits={**self.edits, **edits})
 
-    def has_values_of(self, other: "State") -> bool:
+    def has_values_of(self, other: State) -> bool:
         """A sampler's picture may be a tensor, which has no plain equality."""
         ours, theirs = self.values, other.values
         return ours.keys() == theirs.keys() and all(

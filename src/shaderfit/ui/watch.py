@@ -38,7 +38,7 @@ class Watcher:
                 found.add(file)
                 try:
                     names = _INCLUDE.findall(read_text(file)) if file.is_file() else []
-                except (OSError, ShaderfitError):
+                except OSError, ShaderfitError:
                     continue
                 waiting += [file.parent / name for name in names]
         return found

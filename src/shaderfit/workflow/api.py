@@ -88,7 +88,7 @@ class Fit:
         self.result.examine()
         return list(self.result.notes)
 
-    def refine(self, **options: Any) -> "Fit":
+    def refine(self, **options: Any) -> Fit:
         """Go on from this answer, with its target, mask, placement and options, and return a new fit.
 
         Any keyword of ``fit`` takes the place of the earlier one, but ``init`` changes only what it names.

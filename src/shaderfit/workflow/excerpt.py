@@ -36,7 +36,7 @@ class Excerpt:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, maps: Mapping[str, Encoded], mask: Encoded | None, options: Options) -> "Excerpt":
+    def of(cls, maps: Mapping[str, Encoded], mask: Encoded | None, options: Options) -> Excerpt:
         rasters = {key: picture.raster().upright() for key, picture in maps.items()}
         height, width = next(iter(rasters.values())).pixels.shape[:2]
         left, top, inside = region(options, width, height)

@@ -77,7 +77,7 @@ class Pictures:
         self._reduced: dict[tuple[int, int], Tensor] = {}
 
     @classmethod
-    def within(cls, seconds: float, problem: Problem, solution: Solution) -> "Pictures":
+    def within(cls, seconds: float, problem: Problem, solution: Solution) -> Pictures:
         """With less antialiasing, or then fewer pixels, where they would take longer than this."""
         pixels, most = math.prod(problem.target.size), solution.samples
         if seconds == math.inf or pixels * most**2 <= _BAND_SAMPLES:

@@ -110,7 +110,7 @@ def _axis(fit: Result, label: str, steps: int) -> _Sweep:
     )
     low, high = controls.slider_range(param, fit.solution.params[name])
     logarithmic, whole = controls.is_logarithmic(param, low), param.kind != "float"
-    points = (np.geomspace if logarithmic else np.linspace)(low, high, steps)
+    points = np.geomspace(low, high, steps) if logarithmic else np.linspace(low, high, steps)
     # The fitted value is a point too, since a narrow valley could otherwise fall between two.
     points[np.abs(points - fitted).argmin()] = fitted
     slot = fit.solution.shader.engine.layout.slots[name].start + index

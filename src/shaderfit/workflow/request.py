@@ -78,7 +78,7 @@ class Request:
         mask: Any = None,
         device: Device = None,
         **keywords: Any,
-    ) -> "Request":
+    ) -> Request:
         """From ``fit``'s arguments. ``start`` has an earlier fit's values, which ``init`` overrides."""
         options = Options.of(keywords, also=("init", "fixed", "mask", "device", "callback"))
         if device is None:
@@ -127,7 +127,7 @@ class Request:
             )
         return Space(self.shader, given, frozenset(self.fixed), device)
 
-    def _with_shader(self, shader: Any, start: Mapping[str, Any] | None, init: Any, fixed: Any) -> "Request":
+    def _with_shader(self, shader: Any, start: Mapping[str, Any] | None, init: Any, fixed: Any) -> Request:
         shader, saved = opened(shader, fitting=True) if isinstance(shader, str | PathLike) else (shader, None)
         if not isinstance(shader, BaseShader):
             kind = type(shader).__name__

@@ -117,7 +117,7 @@ class Result:
         try:
             with never_lost(), ordinary_modes(self.problem.space.device.type):
                 return undetermined(self.problem, self.solution, tick)
-        except (Stop, ShaderfitError):  # Other values may, for one, make a loop endless.
+        except Stop, ShaderfitError:  # Other values may, for one, make a loop endless.
             return None
         except (MemoryError, RuntimeError) as error:
             if not is_out_of_memory(error):

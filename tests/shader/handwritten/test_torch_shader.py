@@ -180,3 +180,11 @@ def swapped(uv, count):
 def test_mistakes_are_named(call, message):
     with pytest.raises(sf.ShaderfitError, match=message):
         call()
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports():
+    def ramp(uv: Tensor, gain: Tensor) -> Tensor:  # noqa: F821
+        return gain * x(uv) * torch.ones(3)
+
+    image = sf.TorchShader(ramp, {"gain": 0.5}).render(width=4)
+    assert image[0, 0].tolist() == pytest.approx([0.0625, 0.1875, 0.3125, 0.4375])

@@ -36,7 +36,7 @@ class Layout:
     arguments in a block of single numbers, which the blocks of those calls follow.
     """
 
-    def __init__(self, function: Function, library: "Library") -> None:
+    def __init__(self, function: Function, library: Library) -> None:
         self.parameters = function.parameters
         self.schedule = Schedule(lower(function.outputs, double=library.double, guarded=library.guarded))
         self.outputs = [_unwrapped(node) for node in self.schedule.outputs]

@@ -81,7 +81,7 @@ class Assembly:
         yield
         self._set_lanes(lanes)
 
-    def sibling(self) -> "Assembly":
+    def sibling(self) -> Assembly:
         """For another function of the same module."""
         other = Assembly(self.lanes, self.scalars["float"] == "double")
         other.declarations, other._defined = self.declarations, self._defined

@@ -73,7 +73,7 @@ class Kernel:
         channels = [node for nodes in self.images.values() for node in nodes]
         return channels if self.onward is None else [*channels, self.onward]
 
-    def lowered(self, *, guarded: bool) -> tuple["Kernel", Stages]:
+    def lowered(self, *, guarded: bool) -> tuple[Kernel, Stages]:
         nodes = iter(lower([*self.totals, *self.pointwise()], double=self.form.double, guarded=guarded))
         totals = [next(nodes) for _ in self.totals]
         images = {name: [next(nodes) for _ in channels] for name, channels in self.images.items()}

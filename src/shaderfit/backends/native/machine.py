@@ -42,7 +42,7 @@ class Call(NamedTuple):
 
     kernel: Kernel
     built: _Built
-    arguments: "array[int]"
+    arguments: array[int]
     tensors: list[tuple[str, int, Tensor]]
     images: dict[str, Tensor]
     tasks: int
@@ -125,7 +125,7 @@ def lay_out(kernel: Kernel, inputs: Mapping[str, Tensor], *, guarded: bool) -> C
 
 
 def start(
-    code: jit.Code, arguments: "array[int]", count: int, work: int, endless: bool, memory: object
+    code: jit.Code, arguments: array[int], count: int, work: int, endless: bool, memory: object
 ) -> None:
     """Run a kernel of ``count`` tasks to its end."""
     if not work:

@@ -24,7 +24,7 @@ class Replay(NamedTuple):
     """``patches`` says to which arguments the address of which buffer is added. The sums are buffer 0."""
 
     code: jit.Code
-    arguments: "array[int]"
+    arguments: array[int]
     patches: list[tuple[int, int]]
     sums: tuple[int, int]
     tasks: int
@@ -95,7 +95,7 @@ class Recorder(Cpu):
             (constants, tables, [call.built for call in calls]),
         )
 
-    def _chained(self, given: Mapping[int, tuple[int, int]]) -> tuple["array[int]", Any]:
+    def _chained(self, given: Mapping[int, tuple[int, int]]) -> tuple[array[int], Any]:
         """The arguments of ``chain``, and the tables to which they point."""
         scripts, starts, scratch, first = array("q"), array("q", [0]), 0, OWN + len(chain.HEADER)
         for task in self._tasks:

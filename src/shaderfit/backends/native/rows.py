@@ -15,7 +15,7 @@ class Chunk(NamedTuple):
     mask: str
 
     @classmethod
-    def of(cls, asm: Assembly, at: str, end: str) -> "Chunk":
+    def of(cls, asm: Assembly, at: str, end: str) -> Chunk:
         remaining = asm.let(f"trunc i64 {asm.let(f'sub i64 {end}, {at}')} to i32")
         mask = asm.let(f"icmp slt {asm.vectors['int']} {lane_numbers(asm)}, {asm.splat('i32', remaining)}")
         return cls(at, asm.let(f"icmp sge i32 {remaining}, {asm.lanes}"), mask)

@@ -22,14 +22,14 @@ def _openmp() -> Any:
     """torch's own thread pool, if it can be reached. A second would compete with its spinning threads."""
     try:
         parallel = ctypes.CDLL(torch._C.__file__).GOMP_parallel
-    except (OSError, AttributeError):
+    except OSError, AttributeError:
         return None
     parallel.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint)
     parallel.restype = None
     return parallel
 
 
-def run(code: Code, arguments: "array[int]", threads: int, memory: object) -> None:
+def run(code: Code, arguments: array[int], threads: int, memory: object) -> None:
     """``memory`` owns all that the arguments point to.
 
     Ctrl-C can strike while a thread is starting, when it cannot be waited for. So each thread holds the

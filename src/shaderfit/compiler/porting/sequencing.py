@@ -289,5 +289,5 @@ def _is_aggregate(value: Expression) -> bool:
 def _equal(left: Expression, right: Expression) -> Expression:
     if left.type.is_scalar or left.type.is_vector:
         return nodes.binary("==", left, right)
-    pairs = map(_equal, nodes.pieces(left), nodes.pieces(right))
+    pairs = map(_equal, nodes.pieces(left), nodes.pieces(right), strict=True)
     return reduce(lambda a, b: nodes.binary("&&", a, b), pairs)

@@ -91,7 +91,7 @@ class _Place:
     indices: Sequence[int] | None = None
     shift: Term | None = None
 
-    def picked(self, components: Sequence[int]) -> "_Place":
+    def picked(self, components: Sequence[int]) -> _Place:
         indices = self.indices and [self.indices[index] for index in components]
         names, kinds = ([whole[index] for index in components] for whole in (self.names, self.kinds))
         return _Place(names, kinds, indices, self.shift)

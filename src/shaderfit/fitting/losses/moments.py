@@ -28,12 +28,12 @@ class Moments:
     products: tuple[Tensor, ...]
 
     @classmethod
-    def of(cls, network: Network, images: Tensor, weight: Tensor | None = None) -> "Moments":
+    def of(cls, network: Network, images: Tensor, weight: Tensor | None = None) -> Moments:
         """Of ``(B, 3, H, W)``, over the places that ``weight``, ``(B, 1, H, W)``, shows."""
         return cls.of_features(network(images), weight)
 
     @classmethod
-    def of_features(cls, layers: Sequence[Tensor], weight: Tensor | None = None) -> "Moments":
+    def of_features(cls, layers: Sequence[Tensor], weight: Tensor | None = None) -> Moments:
         means, products = [], []
         for features in layers:
             flat = (features.flatten(2).mT + _FLOOR).sqrt()
@@ -51,7 +51,7 @@ class Moments:
         return cls(tuple(means), tuple(products))
 
     @classmethod
-    def pooled(cls, parts: Sequence["Moments"], shares: Sequence[float]) -> "Moments":
+    def pooled(cls, parts: Sequence[Moments], shares: Sequence[float]) -> Moments:
         """The moments of several pictures taken together."""
         means, products = (
             tuple(weighted_mean(layers, shares) for layers in zip(*each, strict=True))
@@ -59,7 +59,7 @@ class Moments:
         )
         return cls(means, products)
 
-    def residuals(self, wanted: "Moments", part: bool = False) -> Tensor:
+    def residuals(self, wanted: Moments, part: bool = False) -> Tensor:
         """``(B, N)``, whose squared length is the distance from ``wanted``, relative to its size.
 
         A ``part`` of a picture is measured about the whole's mean, so that the parts' residuals average to 0.

@@ -36,7 +36,7 @@ class Patches:
     slicing: Slicing
 
     @classmethod
-    def of(cls, images: Tensor, slicing: Slicing, weight: Tensor | None = None) -> "Patches":
+    def of(cls, images: Tensor, slicing: Slicing, weight: Tensor | None = None) -> Patches:
         """Of ``(B, C, H, W)``, over the places that ``weight``, ``(1, 1, H, W)``, shows."""
         filters = _directions(images.shape[1], slicing.directions).to(images)
         scales = []
@@ -47,7 +47,7 @@ class Patches:
                 weight = None if weight is None else functional.avg_pool2d(weight, 2)
         return cls(torch.stack(scales, 1), slicing)
 
-    def distance(self, wanted: "Patches") -> Tensor:
+    def distance(self, wanted: Patches) -> Tensor:
         """``(B,)``: the mean gap between quantiles, in units of the contrast of ``wanted``."""
         gaps = (self.quantiles - wanted.quantiles).abs().mean(-1)
         contrast = (wanted.quantiles.var(-1) + _FAINT**2).sqrt()

@@ -77,7 +77,7 @@ class Siglip(_Tower):
         weights, biases = (
             self._get(f"head.attention.in_proj_{part}").chunk(3) for part in ("weight", "bias")
         )
-        parts = list(map(functional.linear, (self._get("head.probe"), x, x), weights, biases))
+        parts = list(map(functional.linear, (self._get("head.probe"), x, x), weights, biases, strict=True))
         pooled = self._attention(parts, "head.attention")
         pooled = pooled + self._perceptron(self._normed(pooled, "head.layernorm"), "head.mlp")
         return functional.normalize(pooled.flatten().float(), dim=0).cpu()

@@ -35,7 +35,7 @@ class Maps(NamedTuple):
     metalness: Tensor
 
     @classmethod
-    def of(cls, outputs: Mapping[str, Tensor], depth: Tensor | float) -> "Maps":
+    def of(cls, outputs: Mapping[str, Tensor], depth: Tensor | float) -> Maps:
         """From a shader's outputs by name, and the depth of its height."""
         color = outputs["color"][:3]
         planes = {
@@ -107,7 +107,7 @@ class Light:
             exponent += coefficient * term
         return exponent.exp_()
 
-    def evenly(self) -> "Light":
+    def evenly(self) -> Light:
         """With an exposure of 1."""
         return replace(self, exposure=Light.exposure)
 
@@ -191,7 +191,7 @@ class Light:
         return {name: round(float(value), 6) for name, value in kept.items()}
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Light":
+    def from_json(cls, data: Mapping[str, Any]) -> Light:
         others = {name: float(value) for name, value in data.items() if name not in _TERMS}
         return cls(tuple(float(data[term]) for term in _TERMS), **others)
 

@@ -39,7 +39,7 @@ class Placer:
     base: Array | None = None
 
     @classmethod
-    def holding(cls, matrix: Array) -> "Placer":
+    def holding(cls, matrix: Array) -> Placer:
         """One that stays at a matrix from uv to uv."""
         return cls(base=cls().from_uv(np.asarray(matrix)))
 
@@ -57,7 +57,7 @@ class Placer:
             return None
         return np.asarray(np.linalg.inv(self._frame) @ self.centred(amounts) @ self._frame)
 
-    def after(self, base: Array | None) -> "Placer":
+    def after(self, base: Array | None) -> Placer:
         return replace(self, base=base)
 
     def from_uv(self, matrix: Array) -> Array:

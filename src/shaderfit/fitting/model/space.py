@@ -118,33 +118,33 @@ class Space(Domain):
         self._columns = np.array([self._slot(axis.name).start + axis.component for axis in own], np.int64)
         self.start = self._unit(self._rows)
 
-    def holding(self, values: Mapping[str, Any], start: Mapping[str, Any] | None = None) -> "Space":
+    def holding(self, values: Mapping[str, Any], start: Mapping[str, Any] | None = None) -> Space:
         """A smaller space, in which ``values`` are fixed too, and which starts from ``start``."""
         given = {**self.given, **(start or {}), **values}
         return Space(
             self.shader, given, self.fixed | set(values), self.device, placer=self.placer, work=self.work
         )
 
-    def placed(self, placer: Placer) -> "Space":
+    def placed(self, placer: Placer) -> Space:
         return Space(self.shader, self.given, self.fixed, self.device, placer=placer, work=self.work)
 
-    def lit(self, light: Light | None) -> "Space":
+    def lit(self, light: Light | None) -> Space:
         other = copy(self)
         other.light = light
         return other
 
-    def seen(self, placement: Array | None, light: Light | None) -> "Space":
+    def seen(self, placement: Array | None, light: Light | None) -> Space:
         """The same parameters, through a placement from uv to uv and a light that are both held."""
         return (self if placement is None else self.placed(Placer.holding(placement))).lit(light)
 
-    def pinned(self, x: Array, axes: Array) -> "Space":
+    def pinned(self, x: Array, axes: Array) -> Space:
         """The same coordinates, in which ``axes`` cannot leave ``x``."""
         other = copy(self)
         other.lower, other.upper, other.periodic = self.lower.copy(), self.upper.copy(), self.periodic.copy()
         other.lower[axes], other.upper[axes], other.periodic[axes] = x[axes], x[axes], False
         return other
 
-    def within(self, ranges: Mapping[str, tuple[float, float]]) -> "Space":
+    def within(self, ranges: Mapping[str, tuple[float, float]]) -> Space:
         """The same coordinates, with some parameters kept to narrower ranges."""
         other, ends = copy(self), np.stack([self.physical(self.start)] * 2)
         for name, limits in ranges.items():
@@ -153,14 +153,14 @@ class Space(Domain):
         other.lower, other.upper = np.where(narrowed, self.confine(self.unit(ends)), [self.lower, self.upper])
         return other
 
-    def near(self) -> "Space":
+    def near(self) -> Space:
         """The same coordinates, in which inline numbers keep to the ranges that were guessed for them."""
         other, kept = copy(self), self.inline & ~self.periodic
         other.lower = np.where(kept, np.minimum(self.start, 0.0), self.lower)
         other.upper = np.where(kept, np.maximum(self.start, 1.0), self.upper)
         return other
 
-    def photographic(self) -> "Space":
+    def photographic(self) -> Space:
         """The same coordinates, with each parameter kept to the range that its ``photo`` hint gives."""
         return self.within({name: param.photo for name, param in self.shader.params.items() if param.photo})
 

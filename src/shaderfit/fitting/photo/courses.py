@@ -263,7 +263,7 @@ class _Levelled:
         whole = _strength(self._right[:, cuts[0] : cuts[2]].mean(1))
         signal = (whole + np.minimum(*(ndimage.maximum_filter1d(half, 3) for half in halves))) / 2
         shown = self._weight[cuts[0] : cuts[2]].mean(0) > 0.5
-        return np.where(shown, signal, signal[shown].mean() if shown.any() else 0.0)
+        return np.asarray(np.where(shown, signal, signal[shown].mean() if shown.any() else 0.0))
 
     def _spread(self, plane: Array) -> float:
         mean = np.average(plane, weights=self._weight + 1e-12)

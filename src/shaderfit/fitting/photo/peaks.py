@@ -176,7 +176,7 @@ class PeakSearch:
         switches = np.flatnonzero(roles.switches)[:_SWITCHES]
         leading = roles.linked & (roles.grid == roles.grid[roles.linked].max(initial=0))
         found = []
-        for setting in product(*map(self.values, switches)):
+        for setting in product(*map(self.values, switches.tolist())):
             point = x.copy()
             point[switches] = setting
             point = self._sweep(point, leading, _WHOLE)

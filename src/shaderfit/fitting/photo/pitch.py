@@ -50,10 +50,10 @@ def regular_lines(profile: Array, period: float) -> Array:
     gain = band / (band.std() + 1e-12)
     steps = np.arange(max(2, math.floor(period * (1 - _SLACK))), math.ceil(period * (1 + _SLACK)) + 1)
     costs = 3 * ((np.abs(steps - period) - 0.5).clip(0) / (_SLACK * period)) ** 2
-    pad = int(steps[-1])
+    least, pad = int(steps[0]), int(steps[-1])
     total, previous = np.concatenate([np.zeros(pad), gain]), np.zeros(length, int)
-    for start in range(0, length, steps[0]):
-        at = np.arange(start, min(start + steps[0], length))
+    for start in range(0, length, least):
+        at = np.arange(start, min(start + least, length))
         options = total[pad + at[:, None] - steps] - costs
         total[pad + at] += options.max(1)
         previous[at] = at - steps[options.argmax(1)]

@@ -71,7 +71,7 @@ class StructureSearch:
             stiffness[space.indices("(zoom)")] = _ZOOM_STIFFNESS
         self._stiffness = stiffness
 
-    def within(self, ranges: Mapping[str, tuple[float, float]]) -> "StructureSearch":
+    def within(self, ranges: Mapping[str, tuple[float, float]]) -> StructureSearch:
         """The same search, with its roles, in a smaller part of the space."""
         other, space = copy(self), self.scene.space.within(ranges)
         other.scene, other.smooth = replace(self.scene, space=space), replace(self.smooth, space=space)
@@ -151,14 +151,14 @@ class StructureSearch:
     def _scan_phases(self, x: Array) -> Array:
         phases = np.flatnonzero(self.roles.phase)
         cost, start = self._rough.loss(x), x
-        for first in phases[:2]:
+        for first in phases[:2].tolist():
             # A scan of one phase has several peaks, and only the other phases can tell which is right.
             points = along(start, first, spread(_PHASE_VALUES, self._rng))
             costs = self._rough.losses(points)
             dips = np.flatnonzero((costs <= np.roll(costs, 1)) & (costs <= np.roll(costs, -1)))
             for dip in dips[np.argsort(costs[dips])][:2]:
                 point, lowest = points[dip], float(costs[dip])
-                for axis in phases[phases != first]:
+                for axis in phases[phases != first].tolist():
                     others = along(point, axis, spread(_OTHER_PHASE_VALUES, self._rng))
                     point, lowest = best_of(self._rough.losses, others, point, lowest)
                 if lowest < cost:

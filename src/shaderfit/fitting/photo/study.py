@@ -219,7 +219,7 @@ class Study:
         )
         return Appearance(scene, roles, None).loss(x)
 
-    def resume(self, params: Params, other: "Study | None" = None) -> None:
+    def resume(self, params: Params, other: Study | None = None) -> None:
         """Start from these values, and from the placement and the light of ``other``."""
         placing = self.space.placing
         amounts = self.x[placing]
@@ -248,11 +248,11 @@ class Study:
         scene = self.scene(*_MISFIT)
         return float(scene.errors(self.x if x is None else x)[0]) / max(scene.target.variance, 1e-12)
 
-    def tiled(self) -> "Study":
+    def tiled(self) -> Study:
         """A study that goes on from here, with everything held that makes the result tile."""
         space, aspect, params = self.problem.space, self.views.aspect, self.solution().params
 
-        def holding(values: Params) -> "Study":
+        def holding(values: Params) -> Study:
             start = {name: value for name, value in params.items() if name not in values}
             problem = replace(self.problem, space=space.holding(values, start))
             study = Study(problem, self._monitor, self.views)

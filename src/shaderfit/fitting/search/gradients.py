@@ -245,8 +245,10 @@ class _GradientFit:
             for _ in range(2):
                 self.monitor.tick()
                 order = np.arange(len(table))
-                rows = self.random.permutation(order)[: 4 * _REDRAWN]
-                moves = [(row, to) for row in rows for to in (0, len(table) - 1, self.random.choice(order))]
+                rows = self.random.permutation(order)[: 4 * _REDRAWN].tolist()
+                moves = [
+                    (row, to) for row in rows for to in (0, len(table) - 1, int(self.random.choice(order)))
+                ]
                 gains = (
                     objective.losses(np.array([_moved(x, table, order, *move)[0] for move in moves])) - loss
                 )

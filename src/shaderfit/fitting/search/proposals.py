@@ -81,7 +81,8 @@ class Proposals:
         chance = self.shape * self.space.inline * np.where(self.hard, 1.0, 0.15) / (prices + 1e-9) ** 2
         order = self.random.exponential(size=(count, self.space.dim)) / (chance + 1e-30)
         few: Array = order.argsort(1).argsort(1) < self.random.choice(_CHANGES, (count, 1))
-        return few & (chance > 0)
+        few &= chance > 0
+        return few
 
     def _widened(self, x: Array) -> Array:
         return np.where(self.space.bounded, x, 0.5 + _WIDE * (x - 0.5)) if self.wide else x
@@ -178,7 +179,7 @@ class Proposals:
         pairs = list(itertools.combinations(axes, 2))
         groups = [np.array(pairs[index]) for index in self.random.permutation(len(pairs))[:_MOST_PAIRS]]
         for _ in range(4 if len(axes) > 2 else 0):
-            size = self.random.integers(3, max(3, self._loose.sum()) + 1)
+            size = self.random.integers(3, max(3, int(self._loose.sum())) + 1)
             groups.append(self.random.choice(axes, size, replace=False))
         # The axes of one parameter belong together, like the x and y of a centre.
         names = dict.fromkeys(self.space.axes[axis].name for axis in np.flatnonzero(self.shape))

@@ -64,17 +64,17 @@ class Population:
     def __len__(self) -> int:
         return len(self.x)
 
-    def __getitem__(self, index: Array | slice) -> "Population":
+    def __getitem__(self, index: Array | slice) -> Population:
         return Population(self.x[index], self.steps[index], self.losses[index])
 
-    def __add__(self, other: "Population") -> "Population":
+    def __add__(self, other: Population) -> Population:
         pairs = (self.x, other.x), (self.steps, other.steps), (self.losses, other.losses)
         return Population(*(np.concatenate(pair) for pair in pairs))
 
-    def best(self, count: int) -> "Population":
+    def best(self, count: int) -> Population:
         return self[np.argsort(self.losses, kind="stable")[:count]]
 
-    def on(self, objective: LeastSquares) -> "Population":
+    def on(self, objective: LeastSquares) -> Population:
         """The same candidates, measured by another objective."""
         return Population(self.x, self.steps, objective.losses(self.x)) if len(self) else self
 
@@ -166,7 +166,7 @@ class LevenbergMarquardt:
             steps[live[:, None], axes[adaptive]] = resized[:, adaptive]
         return Population(x, steps, losses)
 
-    def _measured(self, x: Array, iteration: int) -> "LevenbergMarquardt":
+    def _measured(self, x: Array, iteration: int) -> LevenbergMarquardt:
         """The axes to measure now. Those at rest at their origin are tried on one side, now and then."""
         if self.sparsity is None:
             return self

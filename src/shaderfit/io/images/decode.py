@@ -64,7 +64,7 @@ def decode(
             raise ShaderfitError(
                 f"{path} is too large: the limit is {MAX_PIXELS // 10**6} megapixels"
             ) from None
-        except (ShaderfitError, MemoryError):
+        except ShaderfitError, MemoryError:
             raise
         except Exception as error:  # Decoders raise nearly every type there is on a damaged file.
             raise ShaderfitError(f"{path} is damaged or cut short: {str(error).strip()}") from None

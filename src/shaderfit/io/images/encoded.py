@@ -45,16 +45,16 @@ class Encoded:
     kept: NDArray[np.bool_] | None = field(default=None, repr=False)
 
     @classmethod
-    def read(cls, path: StrPath) -> "Encoded":
+    def read(cls, path: StrPath) -> Encoded:
         data = read_bytes(path, _MAX_BYTES)
         return cls(data, str(path), Path(path).absolute(), original=hashlib.sha256(data).hexdigest())
 
-    def stripped(self, pixels: NDArray[Any], focal: float | None = None) -> "Encoded":
+    def stripped(self, pixels: NDArray[Any], focal: float | None = None) -> Encoded:
         """These pixels of it, with nothing else that its file held."""
         return Encoded(pixels, self.name, focal=focal, original=self.original)
 
     @cached_property
-    def whole(self) -> "Encoded":
+    def whole(self) -> Encoded:
         return self.stripped(self.raster().plain())
 
     def raster(self) -> Raster:
@@ -72,7 +72,7 @@ class Encoded:
         """Whether it is a file of floats, which by convention hold linear light."""
         return isinstance(self.content, bytes) and holds_floats(self.content)
 
-    def in_srgb(self) -> "Encoded":
+    def in_srgb(self) -> Encoded:
         """With linear light encoded, as a photograph's colours are."""
         if not self.linear or SOFTWARE.encode() in self.data:
             return self

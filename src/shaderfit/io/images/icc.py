@@ -53,7 +53,7 @@ def converter(profile: bytes, colors: int) -> Converter | None:
         if colors == 3:
             primaries = [_fixed(tags[name], 8, 3) for name in (b"rXYZ", b"gXYZ", b"bXYZ")]
             matrix = np.linalg.solve(_SRGB_TO_XYZ, np.transpose(primaries))
-    except (KeyError, ValueError, struct.error):
+    except KeyError, ValueError, struct.error:
         return None
 
     # The many editions of the sRGB profile differ by rounding; their pixels pass unchanged.
@@ -103,7 +103,7 @@ def srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | No
             mode,
             "RGB",
         )
-    except (ImageCms.PyCMSError, OSError):
+    except ImageCms.PyCMSError, OSError:
         return None
 
 

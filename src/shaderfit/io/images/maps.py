@@ -35,7 +35,7 @@ def appearance(path: Path) -> Literal["normal", "grey", "color"] | None:
             with Image.open(path) as small:
                 small.draft(None, (_SIDE, _SIDE))  # A JPEG is then decoded at a fraction of its size.
                 image = as_image(small.copy() if small.format == "JPEG" else path, convert=False)
-        except (OSError, ValueError, Image.DecompressionBombError):
+        except OSError, ValueError, Image.DecompressionBombError:
             image = as_image(path, convert=False)
     except ShaderfitError:
         return None

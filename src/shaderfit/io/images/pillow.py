@@ -119,5 +119,5 @@ def _keyed(pixels: NDArray[Any], image: Image.Image) -> NDArray[Any]:
 def _orientation(image: Image.Image) -> int:
     try:
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except (SyntaxError, ValueError, TypeError, OSError):  # Damaged EXIF does not spoil the pixels.
+    except SyntaxError, ValueError, TypeError, OSError:  # Damaged EXIF does not spoil the pixels.
         return 1

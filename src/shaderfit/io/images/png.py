@@ -37,7 +37,7 @@ def _is_readable(chunk: bytes) -> bool:
     try:
         kind, start, length = stream.read()
         stream.crc(kind, stream.call(kind, start, length))
-    except (SyntaxError, ValueError, OSError):
+    except SyntaxError, ValueError, OSError:
         return False
     return True
 

@@ -62,7 +62,7 @@ class Raster:
             return pixels
         return at_depth(self.to_rgba(convert)[:channels], pixels.dtype)
 
-    def upright(self) -> "Raster":
+    def upright(self) -> Raster:
         pixels = self.pixels.swapaxes(0, 1) if self.orientation in (5, 6, 7, 8) else self.pixels
         pixels = pixels[:, ::-1] if self.orientation in (2, 3, 6, 7) else pixels
         return replace(

@@ -2,6 +2,7 @@
 
 import inspect
 import traceback
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -50,7 +51,7 @@ class TorchShader(BaseShader):
         name: What reports call it; by default, the function's name.
     """
 
-    engine: "HandwrittenEngine"
+    engine: HandwrittenEngine
 
     def __init__(
         self,
@@ -93,7 +94,8 @@ class HandwrittenEngine(Engine):
     def _check_arguments(self) -> bool:
         """Whether the function is to be given the resolution."""
         try:
-            signature = inspect.signature(getattr(self.function, "forward", self.function))
+            function = getattr(self.function, "forward", self.function)
+            signature = inspect.signature(function, annotation_format=Format.STRING)
         except ValueError:
             return False
         supplied = _RESOLUTION in signature.parameters and _RESOLUTION not in self.params

@@ -1,5 +1,8 @@
 """The notebook widget. Only this file may be imported without the ``notebook`` extra."""
 
+# Names that only the type checker imports stay text, so that inspect.signature works.
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import require
@@ -11,7 +14,7 @@ if TYPE_CHECKING:
 
 def explore(
     shader: ShaderLike = None, target: Any = None, params: Any = None, *, size: int = 320, **options: Any
-) -> "Explorer":
+) -> Explorer:
     """A notebook widget with a control for each parameter, live views, and buttons to fit, save and export.
 
     Args:

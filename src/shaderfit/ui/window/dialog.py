@@ -32,7 +32,7 @@ class Dialog:
     text: str
     accept: Callable[[Path], None]
     replaces: Callable[[Path], bool] | None = None
-    extra: Callable[["Dialog"], None] | None = None
+    extra: Callable[[Dialog], None] | None = None
     _error: str = ""
     _focus: bool = True
     _listing: tuple[Path | None, list[str]] = field(default=(None, []))
@@ -145,7 +145,7 @@ def _entries(folder: Path) -> list[str]:
             names = [
                 entry.name + os.sep * entry.is_dir() for entry in found if not entry.name.startswith(".")
             ]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         names = []
     names.sort(key=lambda name: (not name.endswith(os.sep), name.casefold()))
     return [".." + os.sep, *names[:_MOST_LISTED]]

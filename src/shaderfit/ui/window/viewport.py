@@ -21,13 +21,13 @@ class Rect(NamedTuple):
     def end(self) -> tuple[float, float]:
         return self.left + self.width, self.top + self.height
 
-    def within(self, other: "Rect") -> "Rect | None":
+    def within(self, other: Rect) -> Rect | None:
         """The part that lies inside ``other``, if any."""
         left, top = max(self.left, other.left), max(self.top, other.top)
-        right, bottom = map(min, self.end, other.end)
+        right, bottom = map(min, self.end, other.end, strict=True)
         return Rect(left, top, right - left, bottom - top) if right > left and bottom > top else None
 
-    def in_pixels(self, density: float) -> "Rect":
+    def in_pixels(self, density: float) -> Rect:
         """From window units to the framebuffer's pixels."""
         left, top, width, height = (round(length * density) for length in self)
         return Rect(left, top, max(width, 1), max(height, 1))

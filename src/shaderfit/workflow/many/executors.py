@@ -10,15 +10,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection, wait
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import torch
 from tqdm.auto import tqdm
 
 from ...core.errors import ShaderfitError, require
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 CONNECT_SECONDS = 10
 
@@ -26,7 +23,7 @@ CONNECT_SECONDS = 10
 class Here(Executor):
     """Runs each call at once, in the caller's thread."""
 
-    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+    def submit[**P, T](self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         future: Future[T] = Future()
         try:
             future.set_result(fn(*args, **kwargs))
@@ -47,7 +44,7 @@ class Processes(Executor):
         self._pools: dict[int, ProcessPoolExecutor] = {}
         self._lifeline, self._held = multiprocessing.Pipe(duplex=False)
 
-    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+    def submit[**P, T](self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         return self._drivers.submit(self._call, fn, *args, **kwargs)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
@@ -59,7 +56,7 @@ class Processes(Executor):
             pool.shutdown()
         self._lifeline.close()
 
-    def _call(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def _call[**P, T](self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         driver = threading.get_ident()
         if driver not in self._pools:
             # Spawned, because a fork copies the locks of torch's and LLVM's threads but not the threads.

@@ -141,7 +141,7 @@ def _fit_files(task: Task, maps: dict[str, Encoded]) -> Files:
 
 def _run(
     executor: Executor, task: Task, todo: list[folders.Item]
-) -> Generator[tuple[folders.Item, Files | Exception], None, None]:
+) -> Generator[tuple[folders.Item, Files | Exception]]:
     """When a worker dies, Dask blames every task that it held. Each of those gets another try, alone."""
     blamed = []
     with closing(_submit(executor, task, todo)) as results:
@@ -156,7 +156,7 @@ def _run(
 
 def _submit(
     executor: Executor, task: Task, todo: list[folders.Item]
-) -> Generator[tuple[folders.Item, Files | Exception], None, None]:
+) -> Generator[tuple[folders.Item, Files | Exception]]:
     running: dict[Future[Files], tuple[folders.Item, int]] = {}
 
     def collect(timeout: float) -> Iterator[tuple[folders.Item, Files | Exception]]:
