@@ -22,6 +22,12 @@ _LACKING = (
 )
 _OWN = ("UV", "Size", "Resolution", "Depth", "Color", "Alpha", *map(str.title, CHANNELS), "Normal")
 
+# Blender connects the mesh's UVs by one of these keys: up to 5.1 the first, and since then the second.
+_UV = (
+    'vector UV = 0 [[ string widget = "null", '
+    'string defaultgeomprop = "UV0", string mtlx_defaultgeomprop = "UV0" ]],'
+)
+
 _DERIVATIVES = """\
 // The steps on the surface to the next pixels. Cycles's Dx and Dy point anywhere, and are not drawn out where
 // the surface is seen at a slant, so they are turned to run along the picture's axes, and then stretched.
@@ -87,7 +93,7 @@ def text(job: Job, **options: Any) -> str:
     mapped = _ON_UVS if material.size is None else _IN_THE_WORLD
     code = [*_DERIVATIVES.format(**mapped).splitlines(), *printer.code()]
 
-    sockets = ['vector UV = 0 [[ string widget = "null", string defaultgeomprop = "UV0" ]],']
+    sockets = [_UV]
     if material.size is not None:
         sockets = [f"// {SIZE_DOC}", f"float Size = {scalar(material.size, 'float')},"]
     for (group, advanced), inputs in material.sections().items():

@@ -506,11 +506,10 @@ class OslPrinter:
         if call.function.name == "textureSize":
             helper, arguments = "sf_texture_size", [file]
         else:
-            wrap = '"periodic"' if param.wrap == "repeat" else '"clamp"'
-            interpolation = '"closest"' if param.filter == "nearest" else '"linear"'
+            repeats, blends = (str(int(flag)) for flag in (param.wrap == "repeat", param.filter != "nearest"))
             blank = "color({}, {}, {}), {}".format(*(f"{level / 255:.6g}" for level in BLANKS[param.blank]))
             position = (term.text for term in self._value(call.operands[1]))
-            helper, arguments = "sf_texture", [file, wrap, interpolation, blank, *position]
+            helper, arguments = "sf_texture", [file, repeats, blends, blank, *position]
         result = self._declared("texel" if call.type.base == "float" else "texels", call.type)
         self._out.append(f"{helper}({', '.join([*arguments, *result.names])});")
         return result.terms
