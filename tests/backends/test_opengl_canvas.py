@@ -136,6 +136,17 @@ def test_a_forked_child_can_draw_after_its_parent_has():
     assert run_script(script) == "[1.5, 2.5] 3.5"
 
 
+def test_an_optimiser_can_be_made_after_drawing():
+    """With torch's CUDA build this imports Triton, whose LLVM clashes with Mesa's."""
+    script = """
+        opengl.draw(POSITION, {}, 2, 2)
+        import torch
+
+        print(len(torch.optim.Adam([torch.zeros(1, requires_grad=True)]).param_groups))
+    """
+    assert run_script(script) == "1"
+
+
 def test_the_callers_own_context_is_left_alone():
     script = """
         import sys, moderngl

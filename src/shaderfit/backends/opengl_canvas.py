@@ -1,10 +1,12 @@
 """A headless OpenGL context and the drawing done in it. Only the thread that made a canvas may use it."""
 
+import ctypes
 import os
 import sys
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +36,18 @@ class Texture(NamedTuple):
     mipmap: bool = False
 
 
+def before_the_driver() -> None:
+    """Call this before a context is made.
+
+    Mesa lays its LLVM open to every library that is loaded later. Triton has its own, and then crashes the
+    process. It comes with torch's usual build for Linux, and an optimiser or ``torch.func`` imports it.
+    So it is loaded first, unless a context of the caller's own has made it too late.
+    """
+    if sys.platform == "linux" and not hasattr(ctypes.CDLL(None), "LLVMContextCreate"):
+        with suppress(ImportError):
+            import_module("triton")
+
+
 def _create_context() -> Any:
     try:
         import moderngl
@@ -43,6 +57,7 @@ def _create_context() -> Any:
             "which on ARM Linux needs a C++ compiler and the headers of EGL and X11"
         ) from None
 
+    before_the_driver()
     # EGL needs no display, and does not share Xlib with a window of this process.
     attempts: list[dict[str, Any]] = [{"backend": "egl"}] if sys.platform == "linux" else []
     # With no display named, the X11 back end would connect to :0, which may be someone else's.

@@ -13,6 +13,7 @@ import glfw
 import moderngl
 from slimgui import imgui
 
+from ...backends.opengl_canvas import before_the_driver
 from ...core.errors import ShaderfitError, require
 from ..opening import NO_WINDOW
 from . import theme
@@ -169,6 +170,7 @@ def opened() -> Iterator[Window]:
 
 
 def _create(cleanup: ExitStack) -> Any:
+    before_the_driver()
     with warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("always", glfw.GLFWError)
         if glfw.init():
