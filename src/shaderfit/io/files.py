@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import os
+import stat
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import BytesIO
@@ -161,9 +162,14 @@ def _nearest_folder(place: Path) -> Path:
 
 
 def _refuse_special(path: Path) -> None:
-    if path.is_dir():
+    """By ``stat``, since ``exists`` would hide a name that is too long or a folder that is locked."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError, NotADirectoryError:
+        return
+    if stat.S_ISDIR(mode):
         raise ShaderfitError(f"cannot write {path}: it is a folder")
-    if path.exists() and not path.is_file():
+    if not stat.S_ISREG(mode):
         raise ShaderfitError(f"cannot write {path}: it is a device or a pipe, not a file")
 
 
