@@ -17,9 +17,9 @@ SIDE = 192
 Y, X = torch.meshgrid(torch.arange(SIDE), torch.arange(SIDE), indexing="ij")
 
 
-def sketched(where, dark, form=None):
+def sketched(where, dark, form=None, **kind):
     color = torch.where(where, torch.tensor(dark)[:, None, None], 0.8) * (1 + 0.02 * grain(SIDE))
-    picture = prepared(color, looks_like(form=form)).picture
+    picture = prepared(color, looks_like(form=form, **kind)).picture
     return Candidates(Objective(picture, None), 0).sketch(), picture
 
 
@@ -44,6 +44,13 @@ def test_a_chequerboard_is_inlaid_and_tiles_of_one_colour_are_not():
     inlaid, laid = (sketched(each, [0.15] * 3)[0] for each in (chequers, tiles))
     assert inlaid.pieces.is_inlaid and not laid.pieces.is_inlaid
     assert abs(inlaid.floors.constant) < 0.5 * abs(laid.floors.constant)
+
+
+def test_the_lines_of_a_checked_cloth_are_no_grooves_though_a_cords_are():
+    checks, cords = (X % 48 < 4) | (Y % 48 < 4), Y % 32 < 8
+    tiles, cloth = (depth_of_joints(*sketched(checks, [0.15] * 3, is_dyed=dyed)) for dyed in (False, True))
+    assert cloth < 0.3 * tiles
+    assert depth_of_joints(*sketched(cords, [0.1] * 3, is_dyed=True)) > 3
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@
 One photograph cannot tell polished marble from rough rock by its shading, but a network knows them apart.
 For each kind, kinds.csv has a typical mean tilt in radians, a typical roughness, a factor on the share of
 its picture's contrast that is paint, how rugged it is, its form if that is one of those that are treated
-apart, its pieces ("laid" or "heaped" if it always has such, "no" if it never has loose ones, "leaves" if
-those may be), and the matters that it may bear. All are model-labelled. Terrazzo and granite are left out,
-since fine gravel passes for them.
+apart, its pieces ("laid" or "heaped" if it always has such, "no" if it never has loose ones, "dyed" if
+it has only those of a pattern, "leaves" if they may be that), and the matters that it may bear. All are
+model-labelled. Terrazzo and granite are left out, since fine gravel passes for them.
 """
 
 import csv
@@ -60,6 +60,7 @@ class Kind:
         is_leafless: Whether it surely shows no plants.
         trust: From 0, where many kinds are as likely, to 1.
         borne: The chance that it may bear each matter, such as rust or moss.
+        is_dyed: Whether it is cloth, whose large pieces are a pattern in its colours.
         is_pieced, is_heaped: Whether it is surely made of laid stones, bricks or tiles; or is gravel.
     """
 
@@ -75,6 +76,7 @@ class Kind:
     borne: Mapping[str, float] = field(default_factory=dict)
     is_pieced: bool = False
     is_heaped: bool = False
+    is_dyed: bool = False
 
     @property
     def usual_tilt(self) -> float:
@@ -126,12 +128,13 @@ def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:
         math.exp(_PAINT + fmean([math.log(float(row["paint"])) for row in rows], weights)),
         min(max(fmean([float(row["rugged"]) for row in rows], weights) / _MIXED, -1.0), 1.0),
         form,
-        share("pieces", "no") > _PLAIN or form == "polished",
+        share("pieces", "no") + share("pieces", "dyed") > _PLAIN or form == "polished",
         share("pieces", "leaves") < _LEAFY,
         min(max((sum(weights[:2]) - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0),
         dict(borne),
         share("pieces", "laid") > _PIECED,
         share("pieces", "heaped") > _PIECED,
+        share("pieces", "dyed") > _FORMED,
     )
 
 

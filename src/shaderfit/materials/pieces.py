@@ -14,7 +14,7 @@ from .model import NOTHING, Motif, Structure, Sum
 from .motif import find_motifs
 from .picture import Picture
 from .planes import motif_cover
-from .profiles import is_moulded, profile_of
+from .profiles import is_checked, is_moulded, profile_of
 from .shading import opponents
 from .structures import Layout
 from .studs import studs_of
@@ -157,7 +157,9 @@ def _measured(picture: Picture, layout: Layout) -> Pieces:
     profile = profile_of(picture, layout, structure.motifs[len(motifs) :])
     joints = shown & (distance <= max(width / 2 - 0.5, float(distance[shown].min()) + 0.5))
     seamless = picture.is_corrugated or (layout.kind == "lattice" and not jointed)
-    inlaid = not seamless and (turns or _is_striped(picture, layout, width / short, joints, faces))
+    inlaid = not seamless and (
+        turns or is_checked(picture, layout) or _is_striped(picture, layout, width / short, joints, faces)
+    )
     gaping = layout.is_boarded and not (seamless or inlaid) and width > _WIDER_THAN_A_LINE
     gaping = gaping and bool(color[:, joints].mean() < _GAPING * color[:, faces].mean())
     between = None if seamless else joints

@@ -24,6 +24,12 @@ def is_moulded(picture: Picture, layout: Layout) -> bool:
     return picture.form == "corrugated" or (picture.form == "woven" and min(layout.size) < _THREADS)
 
 
+def is_checked(picture: Picture, layout: Layout) -> bool:
+    """Whether it is cloth with lines that cross, as a tartan's do. Ribs run only one way."""
+    is_cloth = picture.kind is not None and picture.kind.is_dyed
+    return is_cloth and min(layout.size) >= _THREADS and math.isfinite(max(layout.size))
+
+
 def profile_of(picture: Picture, layout: Layout, shapes: Sequence[Motif]) -> Sum:
     """Of located pieces. ``shapes`` holds the motif of the estimated height, if that has one."""
     assert layout.found is not None
