@@ -33,7 +33,7 @@ from harness import DATA
 
 from .composing import SEED, composed
 from .likeness import close_up, likeness
-from .studio import LIGHTS, LOW_SUN, Scan, judge
+from .studio import LIGHTS, LOW_SUN, Scan, cast_shadow, judge
 
 WINDOW, FAR = 160, 16
 # A hue is foreign if its two opponent channels are this many levels of 255 from those of every pixel.
@@ -142,6 +142,18 @@ def studio(run: Run) -> Lines:
             yield f"  {key} within {most}: {right}", right >= 5 / 6 * len(fits)
 
 
+def shadows(run: Run) -> Lines:
+    """The scans that `studio` photographs in the sun, with a shadow across them."""
+    fits, scans = [], [path for path, row in run.pictures("scans") if row["turn"] % len(LIGHTS) == 0]
+    for turn, path in enumerate(scans):
+        true, photo = Scan.read(path), run.folder / f"{path.stem}-shadowed.png"
+        sf.save_image(true.photograph(**LIGHTS["sun"], shadow=cast_shadow(true.color.shape[1:], turn)), photo)
+        fits.append(run.measure(photo.stem, photo, lambda out, true=true: judge(Scan.exported(out), true)))
+    if fits:
+        colour, relit = (fmean(fit[key] for fit in fits) for key in ("colour", "relit"))
+        yield f"{len(fits)} scans with a shadow across them: colour {colour:.3f}, relit {relit:.3f}", True
+
+
 def colour(run: Run) -> Lines:
     fits, counted = [], []
     for path, row in run.pictures("materials"):
@@ -230,7 +242,7 @@ def save_sheets(run: Run, folder: Path) -> None:
         sf.save_image(torch.cat(panels, 2), folder / f"{name}.jpg")
 
 
-PARTS = {part.__name__: part for part in (camera, studio, colour, windows, maps, large)}
+PARTS = {part.__name__: part for part in (camera, studio, shadows, colour, windows, maps, large)}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import torch
+from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
@@ -78,9 +80,17 @@ class Scan:
         return replace(self, color=0.6 * one.expand(3, -1, -1), roughness=one, metalness=0 * one)
 
     def photograph(
-        self, sun: float = 0.0, flash: float = 0.0, azimuth: float = 120.0, elevation: float = 40.0
+        self,
+        sun: float = 0.0,
+        flash: float = 0.0,
+        azimuth: float = 120.0,
+        elevation: float = 40.0,
+        shadow: Tensor | float = 0.0,
     ) -> Tensor:
-        """From straight above. ``sun`` and ``flash`` are shares of the light, and the sky gives the rest."""
+        """From straight above. ``sun`` and ``flash`` are shares of the light, and the sky gives the rest.
+
+        ``shadow`` is how much of the sun is hidden at each pixel by something outside the picture.
+        """
         albedo = torch.where(self.color > 0.04045, ((self.color + 0.055) / 1.055) ** 2.4, self.color / 12.92)
         sky = (1 + self.horizons**2).reciprocal().mean(0) ** 2
         light = (1 - sun - flash) * sky * (albedo + 0.02 * (1 - self.metalness))
@@ -91,6 +101,7 @@ class Scan:
         )
         shares = 1 - ((torch.arange(8) - azimuth / 45 + 4) % 8 - 4).abs()
         sunlit = (20 * (rise - torch.einsum("k,kyx->yx", shares.relu(), self.horizons).atan())).sigmoid()
+        sunlit = sunlit * (1 - shadow)
         light += (
             sun / math.sin(rise) * sunlit * self._reflected(albedo, to_sun, torch.eye(3)[2, :, None, None])
         )
@@ -112,6 +123,15 @@ class Scan:
         )
         highlight = spread / (1 + halfway**2 * (spread - 1)) ** 2 / (2 * masked)
         return lit * torch.lerp(albedo + 0.04 * highlight, albedo * highlight, self.metalness)
+
+
+def cast_shadow(size: torch.Size, turn: int) -> Tensor:
+    """That of leaves, of a wall and of a pole in turn."""
+    random, (y, x) = np.random.default_rng(turn), np.indices(size) / max(size) - 0.5
+    angle, blots = random.uniform(0, math.tau), ndimage.gaussian_filter(random.normal(size=size), 14)
+    across = x * math.cos(angle) + y * math.sin(angle)
+    hidden, penumbra = ((blots > 0.3 * blots.std(), 6), (across > 0.08, 3), (abs(across) < 0.1, 2))[turn % 3]
+    return torch.from_numpy(ndimage.gaussian_filter(1.0 * hidden, penumbra)).float()
 
 
 def judge(found: Scan, true: Scan) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from unittest.mock import Mock
 
 import torch
 
@@ -21,7 +22,7 @@ def looks_like(
 ):
     """A recogniser that is sure of one kind."""
     kind = Kind("something", math.log(tilt + 0.01), roughness, paint, rugged, form, plain, leafless, 1.0)
-    return lambda color: replace(kind, borne=dict.fromkeys(bears, 1.0), **more)
+    return Mock(return_value=replace(kind, borne=dict.fromkeys(bears, 1.0), **more), shade=lambda _: None)
 
 
 def resnet():

@@ -4,6 +4,7 @@ import csv
 import math
 from dataclasses import replace
 from importlib.resources import files
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -153,7 +154,10 @@ def test_several_kinds_of_paving_together_mean_that_there_are_pieces(chance, pie
     }
     chances = {"cobblestones": chance, "stone floor tiles": chance, "smooth concrete": 1 - 2 * chance}
     kind = kind_from([(each, rows[name]) for name, each in chances.items()])
-    assert Objective(prepared(MOTTLED, lambda _: kind).picture, None).is_pieced == pieced
+    assert (
+        Objective(prepared(MOTTLED, Mock(return_value=kind, shade=lambda _: None)).picture, None).is_pieced
+        == pieced
+    )
 
 
 def test_a_lawn_starts_as_blades():

@@ -21,6 +21,8 @@ def findings(prepared: Prepared, light: Light, colored: bool) -> Iterator[str]:
         yield f"Light: {light.sun:.0%} from{warm} the {side} and the rest from the sky{uneven}."
     elif light.shades:
         yield f"Light: soft, mostly from the sky{uneven}."
+    if light.shade is not None:
+        yield "A shadow falls across it, and was taken out."
     if picture.kind is not None and picture.kind.name:
         yield f"It looks like {picture.kind.name}."
     sources = {

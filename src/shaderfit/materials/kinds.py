@@ -22,6 +22,9 @@ import torch
 from torch import Tensor
 
 from ..fitting.losses.siglip import Siglip, embed_phrases
+from ..fitting.model.shade import Shade
+from ..fitting.target import Target
+from .dapple import find_shade
 
 # Tilts are compared as logs, with this added, since smaller ones are all but level.
 _LEVEL = 0.01
@@ -103,6 +106,9 @@ class Recogniser:
         return kind_from(
             list(zip(self.siglip.chances(color, self._phrases).tolist(), self._rows, strict=True))
         )
+
+    def shade(self, target: Target) -> Shade | None:
+        return find_shade(target, self.siglip)
 
 
 def kind_from(chances: Sequence[tuple[float, Mapping[str, str]]]) -> Kind:

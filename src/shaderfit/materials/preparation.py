@@ -70,15 +70,11 @@ def prepare(
     flash = None if light == "none" else fit_flash(small)
     flash = flash if flash is not None and (flash.seen or light == "flash") else None
     lighting = Light() if flash is None else flash.light
-    if (
-        flash is None
-        and light != "none"
-        and (uneven := estimate_light(small)).gain(small.image).std() > _UNEVEN
-    ):
-        lighting = uneven
+    if flash is None and light != "none" and known is None:
+        lighting = _unevenness(small, recogniser)
     lighting = lighting if known is None else known
     copies = [small, *[large] * (large.height >= _MUCH_LARGER * small.height)]
-    copies = [evenly_lit(copy, lighting) if any(lighting.exposure) else copy for copy in copies]
+    copies = [evenly_lit(copy, lighting) if lighting.is_uneven else copy for copy in copies]
     given = {"height": _height(small, depth)} if small.maps.keys() & {"normal", "height"} else {}
     given |= {name: small.maps[name] for name in ("roughness", "metalness") if name in small.maps}
     if align in ("affine", "perspective"):
@@ -97,6 +93,13 @@ def prepare(
     )
     highlight = flash is not None and flash.roughness < WIDEST_HIGHLIGHT
     return Prepared(picture, placement, highlight, small is not sized)
+
+
+def _unevenness(target: Target, recogniser: Recogniser | None) -> Light:
+    """A shadow across the picture, and the exposure that is left."""
+    shaded = Light(shade=None if recogniser is None else recogniser.shade(target))
+    uneven = estimate_light(evenly_lit(target, shaded))
+    return replace(shaded, exposure=uneven.exposure) if uneven.gain(target.image).std() > _UNEVEN else shaded
 
 
 def _photo(target: Target) -> Photo:

@@ -36,7 +36,7 @@ def read(
     flash: Flash | None,
     recogniser: Recogniser | None,
 ) -> Picture:
-    """``light`` is the flash's, or else has only the exposure."""
+    """``light`` is the flash's, or else has only the exposure and a shade."""
     even, rows = photo.color if flash is None else without_flash(photo.color, flash), photo.color.shape[1]
     blank, daylit = torch.zeros_like(even[:1]), lit and flash is None
     kind = recogniser(even) if recogniser else None
@@ -62,7 +62,8 @@ def read(
     if daylit:
         # What a metal shows is the sky, whatever the sun does.
         mirrors = "metalness" not in given and metalness.mean() > 0.5
-        light = replace((evidence.sunless() if mirrors else evidence).daylight(), exposure=light.exposure)
+        daylight = (evidence.sunless() if mirrors else evidence).daylight()
+        light = replace(daylight, exposure=light.exposure, shade=light.shade)
     height = given["height"] if "height" in given else height_from(even, light, tilt) / rows
     roughness = given.get("roughness", blank + _roughness(evidence, kind, flash, tilt))
     maps = Maps(even, height, roughness, metalness)

@@ -196,7 +196,7 @@ class View:
     @cached_property
     def _ceiling(self) -> Tensor:
         """Where the camera clipped."""
-        return 1 / self._picture.light.gain(self._photo.color)[None]
+        return torch.ones_like(self._photo.color[:1]) / self._picture.light.gain(self._photo.color)
 
     @property
     def subject(self) -> Tensor:

@@ -17,6 +17,7 @@ from ...core import relief
 from ...core.channels import CHANNELS
 from ...kernels.values import Values
 from ...shader.engine import Engine
+from .shade import Shade
 from .shadows import margin, sky_seen, sun_seen
 
 _TERMS = ("constant", "x", "y", "xx", "xy", "yy")
@@ -76,6 +77,7 @@ class Light:
         bounce: How far the surface fills its own shadows with its own colour, from 0 to under 1.
         flash_x, flash_y: The point under the flash and the lens, which are a longer side's length away.
         glare: A factor on reflections, which a camera's exposure and tone curve change.
+        shade: A shadow that falls across the picture, as a further gain.
     """
 
     exposure: tuple[float, ...] = (0.0,) * len(_TERMS)
@@ -90,15 +92,21 @@ class Light:
     warmth: float = 0.0
     occlusion: Any = 1.6
     bounce: Any = 0.0
+    shade: Shade | None = None
 
     @property
     def shades(self) -> bool:
         """Whether it shows a surface's relief and gloss."""
         return bool(self.sun + self.sky + self.flash > 0)
 
+    @property
+    def is_uneven(self) -> bool:
+        return any(self.exposure) or self.shade is not None
+
     def gain(self, image: Tensor, window: Window | None = None) -> Tensor:
-        """The exposure at each pixel, ``(H, W)``."""
-        return self.at(*(window or _whole(image)).centres(image))
+        """The exposure at each pixel, ``(H, W)``, or ``(3, H, W)`` with a shade."""
+        centres = (window or _whole(image)).centres(image)
+        return self.at(*centres) if self.shade is None else self.at(*centres) * self.shade.at(*centres)
 
     def at(self, x: Tensor, y: Tensor) -> Tensor:
         """The exposure at positions that broadcast."""
@@ -108,8 +116,8 @@ class Light:
         return exponent.exp_()
 
     def evenly(self) -> Light:
-        """With an exposure of 1."""
-        return replace(self, exposure=Light.exposure)
+        """With a gain of 1."""
+        return replace(self, exposure=Light.exposure, shade=None)
 
     def apply(self, image: Tensor, window: Window | None = None) -> Tensor:
         """A render ``(..., 3 or 4, H, W)`` of any size, times the exposure."""
@@ -135,7 +143,7 @@ class Light:
         """The sRGB picture, not clipped. Within ``margin`` of the maps' border, shadows are incomplete."""
         window = window or _whole(maps.color)
         image = to_srgb(self.radiance(maps, window)) if self.shades else maps.color
-        return image * self.gain(image, window) if any(self.exposure) else image
+        return image * self.gain(image, window) if self.is_uneven else image
 
     def radiance(self, maps: Maps, window: Window) -> Tensor:
         """Lambert's diffuse term and a GGX highlight, in linear light."""
@@ -184,16 +192,19 @@ class Light:
         """The mean of cos³ over the picture, to second order."""
         return 1 / (1 + (1 + (min(window.width, window.height) / max(window.width, window.height)) ** 2) / 8)
 
-    def to_json(self) -> dict[str, float]:
+    def to_json(self) -> dict[str, Any]:
         values = asdict(self)
+        del values["shade"]
         exposure = dict(zip(_TERMS, values.pop("exposure"), strict=True))
         kept = exposure | values if self.shades else exposure
-        return {name: round(float(value), 6) for name, value in kept.items()}
+        numbers = {name: round(float(value), 6) for name, value in kept.items()}
+        return numbers if self.shade is None else numbers | {"shade": self.shade.to_json()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Light:
-        others = {name: float(value) for name, value in data.items() if name not in _TERMS}
-        return cls(tuple(float(data[term]) for term in _TERMS), **others)
+        others = {name: float(value) for name, value in data.items() if name not in (*_TERMS, "shade")}
+        shade = Shade.from_json(data["shade"]) if "shade" in data else None
+        return cls(tuple(float(data[term]) for term in _TERMS), shade=shade, **others)
 
 
 def terms(x: Tensor, y: Tensor) -> tuple[Tensor, ...]:
