@@ -11,6 +11,7 @@ from shaderfit.materials.layouts import located
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.objective import Objective
 from shaderfit.materials.pieces import pieces_of
+from shaderfit.materials.shading import mean_tilt
 from shaderfit.materials.start import Starter
 from shaderfit.materials.training import Trainer
 
@@ -99,6 +100,14 @@ def test_short_boards_keep_straight_and_narrow_joints():
     _, design = started(prepared(grey.expand(3, -1, -1), looks_like(0.03, form="wood")).picture)
     structure = trained_towards(wall(0 * CHANCES, joint=10), design).structure
     assert structure.joint_width * structure.width * SIDE < 3.5 and not any(structure.chipping.terms.values())
+
+
+def test_narrow_boards_that_show_no_joint_are_not_grooved():
+    tones = 0.05 * torch.randn(SIDE, generator=torch.Generator().manual_seed(0))[Y // 12]
+    grey = 0.5 + tones + 0.005 * grain(SIDE)
+    picture, design = started(prepared(grey.expand(3, -1, -1), looks_like(0.02, form="wood")).picture)
+    assert design.material.structure.joint_width < 0.04
+    assert mean_tilt(SIDE * mixed(design.material, picture.sheet(0)).maps.height) < 1.4 * picture.tilt
 
 
 def test_only_an_open_gap_must_stay_dark_in_the_colour():

@@ -48,6 +48,8 @@ _LEVEL_MORTAR = 0.55
 _FIGURE, _NARROW = 0.6, 48.0
 # The most Fourier terms in the shape that all pieces have in the height.
 _PROFILE_TERMS = (32,)
+# Boards that show no joint meet in a line that is at most this share of their width.
+_HAIRLINE = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,15 +153,14 @@ def _measured(picture: Picture, layout: Layout) -> Pieces:
     if jointed and faces.any():
         motifs = [] if turns else _motifs(layout, color, faces)
     else:
-        faces, width = shown, 1.0
+        faces, width = shown, min(1.0, _HAIRLINE * short) if layout.wooden else 1.0
     shaped = "height" in picture.given or (picture.is_sunny and not jointed) or is_moulded(picture, layout)
     structure = _structure(picture, layout, width, motifs + (_shapes(picture, layout) if shaped else []))
     profile = profile_of(picture, layout, structure.motifs[len(motifs) :])
     joints = shown & (distance <= max(width / 2 - 0.5, float(distance[shown].min()) + 0.5))
     seamless = picture.is_corrugated or (layout.kind == "lattice" and not jointed)
-    inlaid = not seamless and (
-        turns or is_checked(picture, layout) or _is_striped(picture, layout, width / short, joints, faces)
-    )
+    flush = turns or is_checked(picture, layout) or (layout.wooden and not jointed)
+    inlaid = not seamless and (flush or _is_striped(picture, layout, width / short, joints, faces))
     gaping = layout.is_boarded and not (seamless or inlaid) and width > _WIDER_THAN_A_LINE
     gaping = gaping and bool(color[:, joints].mean() < _GAPING * color[:, faces].mean())
     between = None if seamless else joints
