@@ -145,6 +145,19 @@ def test_a_large_picture_is_lit_in_bands_that_meet(sunlit):
     assert torch.allclose(torch.cat(bands, 1), sunlit.image, atol=1e-4)
 
 
+def test_a_very_large_picture_has_its_shadows_from_fewer_rows(monkeypatch):
+    shader = sf.Shader("""in vec2 uv; out vec4 color; out float height; out float height_depth;
+        void main() { color = vec4(0.6); height = sin(19.0 * uv.x) * sin(23.0 * uv.y); height_depth = 0.05; }""")
+    light, size = Light(sun=0.7, sky=0.3, azimuth=130.0, elevation=25.0), (301, 382)
+    draw = shader.engine, shader.engine.pack({}), size
+    sharp = light.draw(*draw)
+    monkeypatch.setattr("shaderfit.fitting.model.lighting._SHARP_SHADOWS", 300)
+    whole = light.draw(*draw)
+    bands = [light.draw(*draw, range(top, min(top + 100, 382))) for top in range(0, 382, 100)]
+    assert torch.allclose(torch.cat(bands, 1), whole, atol=1e-4)
+    assert 0 < (whole - sharp)[:3].abs().mean() < 0.05 * sharp[:3].std()
+
+
 @pytest.mark.parametrize("roughness", [0.2, 0.45])
 def test_a_flashs_highlight_gives_the_roughness_and_stays_out_of_the_colour(roughness):
     photo = Light(flash=0.8, sky=0.2, flash_x=0.1).photograph(clay(0.02, roughness, 0.5 * CLAY)).clamp(0, 1)

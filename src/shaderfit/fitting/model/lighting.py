@@ -25,6 +25,8 @@ _TERMS = ("constant", "x", "y", "xx", "xy", "yy")
 REFLECTANCE, _MIRRORED = 0.04, 0.5
 # Below this roughness, a highlight is as wide as its lamp.
 SMOOTHEST = 0.12
+# A picture of more rows than this has its shadows traced in about half as many, which takes far less memory.
+_SHARP_SHADOWS = 2048
 
 
 class Maps(NamedTuple):
@@ -129,29 +131,50 @@ class Light:
         """Some rows of a shader's picture as photographed, ``(4, rows, W)``, at one sample to a pixel."""
         (width, height), outputs = size, tuple(engine.channels)
         rows = rows or range(height)
+        depth = engine.depth(values, size)
+
+        def shaded(down: range, across: range, outputs: tuple[str, ...], step: int = 1) -> dict[str, Tensor]:
+            x, y = (step * (torch.arange(e.start, e.stop).to(values.floats) + 0.5) for e in (across, down))
+            return engine.split(
+                engine.shade(values, x, height - y[:, None], size, output=outputs)[0], outputs
+            )
+
         # The surface goes on beyond the picture, and casts shadows into it.
-        more = min(margin(height), len(rows))
-        x = torch.arange(-more, width + more).to(values.floats) + 0.5
-        y = height - 0.5 - torch.arange(rows.start - more, rows.stop + more).to(values.floats)[:, None]
-        drawn = engine.split(engine.shade(values, x, y, size, output=outputs)[0], outputs)
-        image = self.photograph(
-            Maps.of(drawn, engine.depth(values, size)), Window(*size, -more, rows.start - more)
-        )
+        step, shadows = 1 if height <= _SHARP_SHADOWS else 2 * height // _SHARP_SHADOWS, None
+        more = min(margin(height // step), len(rows))
+        if step > 1:
+            top, bottom = rows.start // step - more - 1, rows.stop // step + more + 2
+            coarse = shaded(range(top, bottom), range(-more - 1, width // step + more + 2), outputs, step)
+            planes = self.shadows(Maps.of(coarse, depth).height * (height / step), height // step)
+            planes = functional.interpolate(planes[None], scale_factor=step, mode="bilinear")[0]
+            shadows = planes.narrow(1, rows.start - 1 - step * top, len(rows) + 2)
+            shadows, more = shadows.narrow(2, step * (more + 1) - 1, width + 2), 1
+        drawn = shaded(range(rows.start - more, rows.stop + more), range(-more, width + more), outputs)
+        image = self.photograph(Maps.of(drawn, depth), Window(*size, -more, rows.start - more), shadows)
         return torch.cat([image.clamp(0, 1), drawn["color"][3:]])[:, more:-more, more:-more]
 
-    def photograph(self, maps: Maps, window: Window | None = None) -> Tensor:
+    def photograph(self, maps: Maps, window: Window | None = None, shadows: Tensor | None = None) -> Tensor:
         """The sRGB picture, not clipped. Within ``margin`` of the maps' border, shadows are incomplete."""
         window = window or _whole(maps.color)
-        image = to_srgb(self.radiance(maps, window)) if self.shades else maps.color
+        image = to_srgb(self.radiance(maps, window, shadows)) if self.shades else maps.color
         return image * self.gain(image, window) if self.is_uneven else image
 
-    def radiance(self, maps: Maps, window: Window) -> Tensor:
+    def shadows(self, height: Tensor, rows: int) -> Tensor:
+        """The shares of the sky and of any sun that reach a height in pixels, in a picture of so many rows."""
+        if self.sun <= 0:
+            return sky_seen(height, rows)
+        turn = float(torch.deg2rad(torch.as_tensor(self.azimuth).detach()))
+        sunlit = sun_seen(height, rows, turn, math.tan(math.radians(self.elevation)))
+        return torch.cat([sky_seen(height, rows), sunlit])
+
+    def radiance(self, maps: Maps, window: Window, shadows: Tensor | None = None) -> Tensor:
         """Lambert's diffuse term and a GGX highlight, in linear light."""
         height = maps.height * window.height
+        shadows = self.shadows(height, window.height) if shadows is None else shadows
         right, up = slopes(height).split(1)
         facing = (1 + right * right + up * up).rsqrt()
         alpha = maps.roughness.clamp(SMOOTHEST, 1).square().square()
-        diffuse = self.sky * sky_seen(height, window.height) ** self.occlusion
+        diffuse = self.sky * shadows[:1] ** self.occlusion
         # Metals mirror the sky in their own colour, which is all that they show under it.
         coloured, mirrored, direct = diffuse, _MIRRORED * diffuse, 0.0
         if self.sun > 0:
@@ -159,8 +182,7 @@ class Light:
             towards = turn.cos() * right + turn.sin() * up
             cosine = functional.softplus(facing * (math.sin(rise) - math.cos(rise) * towards), 16)
             halfway = facing * (math.cos(half := math.pi / 4 - rise / 2) - math.sin(half) * towards)
-            sunlit = sun_seen(height, window.height, float(turn.detach()), math.tan(rise))
-            direct = (self.sun / math.sin(rise)) * sunlit * cosine
+            direct = (self.sun / math.sin(rise)) * shadows[1:] * cosine
             if self.warmth:
                 tint = (self.warmth * height.new_tensor([1.0, 0.0, -1.0])).exp()[:, None, None]
                 white = (self.sun + self.sky) / (self.sun * tint + self.sky)
