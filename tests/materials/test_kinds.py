@@ -28,6 +28,7 @@ from shaderfit.materials.sketches import Sketches
 from shaderfit.materials.start import Starter
 from shaderfit.materials.stones import Guess, Stones
 from shaderfit.materials.training import Trainer
+from shaderfit.workflow.likeness import subject_distance
 
 CPU, SIDE = torch.device("cpu"), 128
 MOTTLED = (0.3 + 0.4 * blotches(0, SIDE) + 0.04 * grain(SIDE)).expand(3, -1, -1).clamp(0, 1)
@@ -51,6 +52,21 @@ def test_phrases_and_pictures_meet(networks):
     ]
     chances = torch.stack([networks.recogniser.siglip.chances(picture, phrases) for picture in pictures])
     assert (chances.diagonal() > 0.9).all()
+
+
+def test_another_sample_is_a_likeness_and_another_subject_is_not(networks):
+    def mottled(seed):
+        return (0.3 + 0.4 * blotches(seed, SIDE) + 0.04 * grain(SIDE)).expand(3, -1, -1).clamp(0, 1)
+
+    checks = (torch.arange(SIDE) // 16 + torch.arange(SIDE)[:, None] // 16) % 2
+    checks, shown = (
+        MOTTLED.mean() + MOTTLED.std() * (2 * checks - 1).expand(3, -1, -1),
+        torch.ones(1, SIDE, SIDE),
+    )
+    same, sample, other = (
+        subject_distance(networks, each, MOTTLED, shown) for each in (MOTTLED, mottled(1), checks)
+    )
+    assert same == pytest.approx(0, abs=1e-3) and sample < 1 < other
 
 
 def test_polished_stone_is_level_and_glossy_though_it_has_the_contrast_of_gravel(networks, shared):

@@ -147,7 +147,7 @@ def test_a_large_picture_is_lit_in_bands_that_meet(sunlit):
 
 def test_a_very_large_picture_has_its_shadows_from_fewer_rows(monkeypatch):
     shader = sf.Shader("""in vec2 uv; out vec4 color; out float height; out float height_depth;
-        void main() { color = vec4(0.6); height = sin(19.0 * uv.x) * sin(23.0 * uv.y); height_depth = 0.05; }""")
+        void main() { color = vec4(0.6); height = sin(19. * uv.x) * sin(23. * uv.y); height_depth = .05; }""")
     light, size = Light(sun=0.7, sky=0.3, azimuth=130.0, elevation=25.0), (301, 382)
     draw = shader.engine, shader.engine.pack({}), size
     sharp = light.draw(*draw)

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import torch
 
+from ..fitting.losses.siglip import unlikeness
 from ..fitting.model.lighting import Light
 from ..fitting.model.space import Space
 from ..fitting.monitor import Monitor, Stop
@@ -97,8 +98,7 @@ class _Composer:
             trainer = Trainer(design, self._objective, seed)
             while trainer.steps < TRIAL and self._has_time_to_race():
                 trainer.step(trainer.steps / STEPS)
-            subject = self._objective.glance(trainer.overview(), trainer.light)[1]
-            loss = trainer.loss(2) * _handicap(trainer) + subject
+            loss = trainer.loss(2) * _handicap(trainer) + self._other_subject(trainer)
             if design.pieces is None and loss > _HOPELESS * least:
                 return
             loss *= _NOT_PLAIN if design.pieces is None and self._objective.is_pieced else 1.0
@@ -142,6 +142,16 @@ class _Composer:
         solution = replace(solution, material=asdict(material), notes=notes)
         self._monitor.best = problem, solution
         return problem, replace(solution, preview=None)
+
+    @torch.no_grad()
+    def _other_subject(self, trainer: Trainer) -> float:
+        """How far a trial is from the picture in what it shows, by each of the networks."""
+        maps, recogniser = trainer.overview(), self._networks.recogniser
+        distance = self._objective.glance(maps, trainer.light)[1]
+        if recogniser is None:
+            return distance
+        images = trainer.light.evenly().photograph(maps), self._picture.photo.halved().color
+        return distance + unlikeness(*map(recogniser.siglip.look, images))
 
     def _prune(self, trainer: Trainer, progress: float) -> None:
         if (due := sum(progress >= share for share in _PRUNINGS)) > self._pruned:

@@ -1,7 +1,6 @@
 """Whether a fit whose pixels differ looks like its target. The stages only hand over evidence."""
 
 from dataclasses import replace
-from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -11,6 +10,7 @@ from ..fitting import losses
 from ..fitting.filters import halve
 from ..fitting.losses import fill_hidden
 from ..fitting.losses.resemblance import Shortcoming, shortcomings
+from ..fitting.losses.siglip import unlikeness
 from ..fitting.model import channels
 from ..fitting.problem import Problem, Solution
 from ..fitting.target import Target, area_resize
@@ -28,10 +28,11 @@ LIKENESS = 0.5
 # The share that shows a search to have found part of the pattern: of the pixels and the outlines alike or,
 # where there is no colour to judge by, of a map.
 _PARTLY = 0.25
-# The most perceptual loss of a likeness, and its greatest distance in subject. Among the tuning photographs,
-# the second parts most of those that benchmarks/materials.py rates under 0.7 from those over 0.8. The first
-# does not: a good weave or stone wall can have a loss over 1.
-_WORST_LOSS, _OTHER_SUBJECT = 1.5, 0.12
+# The most perceptual loss of a likeness. A good weave or stone wall can have one over 1.
+_WORST_LOSS = 1.5
+# Its greatest distance in subject. Among the tuning photographs, SigLIP's parts most of those that
+# benchmarks/materials.py rates under 0.7 from those over 0.8.
+_BY_SIGLIP, _BY_RESNET = 0.145, 0.12
 # A picture that lacks no more than this share of the working size's pixels is judged as it is.
 _NEARLY_WHOLE = 0.15
 _LACKS = "The material lacks shapes that the photograph shows, as happens with leaves or a few large stones."
@@ -110,7 +111,7 @@ def measure(problem: Problem, solution: Solution, material: bool) -> tuple[Solut
             twin = shown_as(draw(replace(solution, params={**solution.params, **seed}))[0])
             excess -= smaller * float(losses.perceptual(twin, torch.cat([picture, shown])))
             subject -= smaller * subject_distance(networks, twin, picture, shown)
-        other = subject > _OTHER_SUBJECT
+        other = subject > 1
         notes = (*(note for note in solution.notes if note != _LACKS), *[_LACKS] * other)
         solution, alike = replace(solution, notes=notes), excess <= _WORST_LOSS and not other
     else:
@@ -126,12 +127,13 @@ def _as_read(target: Target, material: bool) -> Target:
 
 
 def subject_distance(networks: Networks, image: Tensor, target: Tensor, shown: Tensor) -> float:
-    """How far apart two pictures are in what they show: the mean cosine distance by each of the networks."""
+    """How far apart two pictures are in what they show, by SigLIP or else by ResNet. 1 is too far."""
     assert networks.resnet is not None
     both = torch.stack([image, image + shown * (target - image)]).float()
+    if networks.recogniser is not None:
+        return unlikeness(*map(networks.recogniser.siglip.look, fill_hidden(both, shown))) / _BY_SIGLIP
     features = networks.resnet(halve(both) if min(both.shape[-2:]) > 1 else both, stages=4)[-1]
     means = (features * area_resize(shown, features.shape[3], features.shape[2])).sum((2, 3))
-    pairs = [means] if means.any() else []
-    if networks.recogniser is not None:
-        pairs.append(torch.stack(list(map(networks.recogniser.siglip.embed, fill_hidden(both, shown)))))
-    return fmean([1 - float(functional.cosine_similarity(pair[0], pair[1], 0)) for pair in pairs] or [0.0])
+    return (
+        (1 - float(functional.cosine_similarity(means[0], means[1], 0))) / _BY_RESNET if means.any() else 0.0
+    )

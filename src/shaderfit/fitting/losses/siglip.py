@@ -16,6 +16,8 @@ from .network import quickest_dtype
 from .weights import SIGLIP, SIGLIP_WORDS
 
 _SIDE, _PATCH, _LAYERS, _HEADS = 224, 16, 12, 12
+# The layer whose input says most about a texture.
+_MIDDLE = 8
 # A phrase is padded to so many tokens with the one that ends it.
 _LENGTH, _END = 64, 1
 # The factor that it learnt, from cosines to logits.
@@ -49,9 +51,11 @@ class _Tower:
         mixed = functional.scaled_dot_product_attention(queries, keys, values)
         return self._linear(mixed.transpose(1, 2).flatten(2), f"{name}.out_proj")
 
-    def _encoded(self, x: Tensor) -> Tensor:
-        x = x + self._get("embeddings.position_embedding.weight")
-        for layer in (f"encoder.layers.{index}" for index in range(_LAYERS)):
+    def _placed(self, x: Tensor) -> Tensor:
+        return x + self._get("embeddings.position_embedding.weight")
+
+    def _encoded(self, x: Tensor, layers: range = range(_LAYERS)) -> Tensor:
+        for layer in (f"encoder.layers.{index}" for index in layers):
             normed = self._normed(x, f"{layer}.layer_norm1")
             parts = [self._linear(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
             x = x + self._attention(parts, f"{layer}.self_attn")
@@ -62,9 +66,13 @@ class _Tower:
 class Siglip(_Tower):
     """The tower for pictures, each ``(3, H, W)``."""
 
-    @torch.no_grad()
     def embed(self, image: Tensor) -> Tensor:
         """The unit vector of its middle square."""
+        return self.look(image)[0]
+
+    @torch.no_grad()
+    def look(self, image: Tensor) -> Tensor:
+        """Two unit vectors: that one, which a lone leaf can sway, and the mean of a middle layer."""
         side = min(image.shape[1:])
         for axis in (1, 2):
             image = image.narrow(axis, (image.shape[axis] - side) // 2, side)
@@ -72,19 +80,26 @@ class Siglip(_Tower):
             image[None].cpu().float().clamp(0, 1), _SIDE, mode="bicubic", antialias=True
         )
         patches = functional.pixel_unshuffle(2 * square.to(self._device, self._dtype) - 1, _PATCH)
-        x = self._encoded(self._linear(patches.flatten(2).mT, "embeddings.patch_embedding"))
-        x = self._normed(x, "post_layernorm")
+        x = self._placed(self._linear(patches.flatten(2).mT, "embeddings.patch_embedding"))
+        x = self._encoded(x, range(_MIDDLE))
+        middle = self._normed(x, f"encoder.layers.{_MIDDLE}.layer_norm1")[0].float().mean(0)
+        x = self._normed(self._encoded(x, range(_MIDDLE, _LAYERS)), "post_layernorm")
         weights, biases = (
             self._get(f"head.attention.in_proj_{part}").chunk(3) for part in ("weight", "bias")
         )
         parts = list(map(functional.linear, (self._get("head.probe"), x, x), weights, biases, strict=True))
         pooled = self._attention(parts, "head.attention")
         pooled = pooled + self._perceptron(self._normed(pooled, "head.layernorm"), "head.mlp")
-        return functional.normalize(pooled.flatten().float(), dim=0).cpu()
+        return functional.normalize(torch.stack([pooled.flatten().float(), middle]), dim=1).cpu()
 
     def chances(self, image: Tensor, phrases: Tensor) -> Tensor:
         """That of each of some embedded phrases being the one that describes the picture."""
         return (_SHARPNESS * phrases @ self.embed(image)).softmax(0)
+
+
+def unlikeness(look: Tensor, other: Tensor) -> float:
+    """The mean cosine distance between two results of ``Siglip.look``."""
+    return 1 - float((look * other).sum(1).mean())
 
 
 class _Reader(_Tower):
@@ -93,7 +108,7 @@ class _Reader(_Tower):
     def embed(self, words: list[int]) -> Tensor:
         padded = [*words, *[_END] * (_LENGTH - len(words))]
         x = self._tensors["embeddings.token_embedding.weight"][padded].to(self._dtype)
-        last = self._encoded(x[None])[0, -1]
+        last = self._encoded(self._placed(x[None]))[0, -1]
         return functional.normalize(
             self._linear(self._normed(last, "final_layer_norm"), "head").float(), dim=0
         )

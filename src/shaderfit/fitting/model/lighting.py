@@ -160,7 +160,7 @@ class Light:
         return image * self.gain(image, window) if self.is_uneven else image
 
     def shadows(self, height: Tensor, rows: int) -> Tensor:
-        """The shares of the sky and of any sun that reach a height in pixels, in a picture of so many rows."""
+        """The shares of the sky and of any sun that reach a height in pixels, in a picture of ``rows``."""
         if self.sun <= 0:
             return sky_seen(height, rows)
         turn = float(torch.deg2rad(torch.as_tensor(self.azimuth).detach()))
