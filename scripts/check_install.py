@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import subprocess
+import sysconfig
 import tempfile
 import venv
 import zipfile
@@ -42,6 +43,14 @@ def shaderfit(home: Path, *arguments: str, status: int = 0) -> str:
     expected = done.returncode == status and "Traceback" not in output
     require(expected, f"shaderfit {' '.join(arguments)} exited with {done.returncode}:\n{output}")
     return output if status else done.stdout
+
+
+def share_torch(home: Path) -> None:
+    """Links the torch that is here, whose CUDA libraries take minutes and gigabytes to install again."""
+    (site,) = (home / "env/lib").glob("*/site-packages")
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if path.name.startswith(("torch", "functorch", "triton", "nvidia", "cuda")):
+            (site / path.name).symlink_to(path)
 
 
 def hide_opengl(home: Path) -> None:
@@ -109,6 +118,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="shaderfit café ") as name:
         home = Path(name)
         venv.create(home / "env", with_pip=True, symlinks=True)
+        share_torch(home)
         hide_opengl(home)
         for sample in ("brick.png", "real_wall.png"):
             shutil.copy(ROOT / "assets" / sample, home)
