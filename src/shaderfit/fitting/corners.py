@@ -150,9 +150,11 @@ def _least_scale(matrix: NDArray[Any], axis: int) -> float:
     scales = []
     for corner in ((0, 0, 1), (1, 0, 1), (0, 1, 1), (1, 1, 1)):
         point = matrix @ corner
-        jacobian = (matrix[:2, :2] - np.outer(point[:2] / point[2], matrix[2, :2])) / point[2]
-        scales.append(abs(np.linalg.det(jacobian)) / np.linalg.norm(jacobian[:, 1 - axis]))
-    return float(min(scales))
+        receding = np.outer(point[:2], matrix[2, :2]) / float(point[2])
+        jacobian = (matrix[:2, :2] - receding) / float(point[2])
+        area = float(np.linalg.det(jacobian))
+        scales.append(abs(area) / math.hypot(*jacobian[:, 1 - axis]))
+    return min(scales)
 
 
 def _margin(points: NDArray[Any], axis: int) -> float:

@@ -30,10 +30,13 @@ def repeat_of(plane: Array, shown: Array) -> tuple[Array, float] | None:
         for at, length, axis in zip((columns, rows), peaks.shape[::-1], (1, 0), strict=True)
     )
     steps, alike = _STRIDE * np.stack([x, y], 1), correlation[peaks]
-    onward = (steps @ [1e-3, 1] > 0) & (np.hypot(*steps.T) > _NEARBY)
+    lengths = np.hypot(*steps.T)
+    onward = (steps @ [1e-3, 1] > 0) & (lengths > _NEARBY)
     good = np.flatnonzero(onward & (alike >= _AS_WELL * alike[onward].max(initial=0)))
-    for pair in map(list, itertools.combinations(sorted(good, key=lambda at: np.hypot(*steps[at])), 2)):
-        if abs(np.linalg.det(steps[pair])) > 0.5 * np.hypot(*steps[pair].T).prod():
+    shortest_first: list[int] = good[lengths[good].argsort(stable=True)].tolist()
+    for pair in map(list, itertools.combinations(shortest_first, 2)):
+        area = np.linalg.det(steps[pair])
+        if abs(area) > 0.5 * lengths[pair].prod():
             return steps[pair], float(alike[pair].min())
     return None
 

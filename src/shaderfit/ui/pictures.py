@@ -103,7 +103,9 @@ def difference(photo: Photo, scene: Scene, side: int) -> Picture:
     error, weight = (image[:3] - target[:3].clamp(0, 1)).abs(), target[3] / target[3].max()
     mean = float((error.mean(0) * weight).sum() / weight.sum())
     worst = (error.amax(0) * weight).numpy()
-    limit = max(float(np.quantile(worst[weight.numpy() > 0], _WORST)), _FINEST)
+    counted = worst[weight.numpy() > 0]
+    limit = float(np.quantile(counted, _WORST))
+    limit = max(limit, _FINEST)
     pixels = _heat(worst / limit)
     pixels[..., 3] = 255 * (weight.numpy() > 0)
     return Picture(pixels, f"The fit and the target are {255 * mean:.1f}/255 apart on average", (0.0, limit))

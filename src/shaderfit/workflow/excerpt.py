@@ -67,9 +67,9 @@ class Excerpt:
                 shown = used if options.alpha == "match" else used & (pixels[..., 3] > 0)
             parts[key] = maps[key].stripped(pixels, focal_length(maps[key]) if options.corners else None)
         if weight is not None:
-            mask = (mask or Encoded(weight, "mask")).stripped(
-                np.where(inside[..., None], weight * used[..., None], white(weight))
-            )
+            within = weight * used[..., None]
+            padded = np.where(inside[..., None], within, white(weight))
+            mask = (mask or Encoded(weight, "mask")).stripped(padded)
         return cls(parts, mask, Frame(left, top, width, height), used, tuple(notes))
 
     def target(self, options: Options, device: torch.device) -> Target:

@@ -159,7 +159,8 @@ class LevenbergMarquardt:
             idle[live] = np.where(gained, 0, idle[live] + 1)
             fallen = share[live] * np.where(share[live] < _LEAST_SHARE, _SHARE_RISE, _SHARE_FALL)
             share[live] = np.where(gained, np.sqrt(share[live] * _SHARE), fallen)
-            wanted = (share * np.maximum(np.abs(losses), np.minimum(_STAIR_FACTOR * losses, stair)))[live]
+            least = np.minimum(_STAIR_FACTOR * losses, stair)
+            wanted = share[live] * np.abs(losses).clip(min=least)[live]
             ratio = wanted[:, None] / (curvature * width**2 + 1e-30)
             factor = np.clip(ratio**_RESIZE_POWER, *_RESIZE_LIMITS)
             resized = np.clip(width * factor, _NARROWEST_STEP, _WIDEST_STEP)

@@ -136,14 +136,15 @@ def _curve(tag: bytes) -> NDArray[np.float64]:
         (count,) = struct.unpack_from(">I", tag, 8)
         table = np.frombuffer(tag, ">u2", count, 12)
         if count < 2:
-            return np.asarray(_LEVELS ** (table[0] / 256 if count else 1.0))
+            gamma = int(table[0]) / 256 if count else 1.0
+            return np.asarray(_LEVELS**gamma)
         return np.asarray(np.interp(_LEVELS, np.linspace(0, 1, count), table / 65535))
     if tag[:4] != b"para":
         raise ValueError("not a curve")
     (kind,) = struct.unpack_from(">H", tag, 8)
     given = _fixed(tag, 12, {0: 1, 1: 3, 2: 4, 3: 5, 4: 7}[kind])
     gamma, a, b, c, d, e, f = given + [1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0][len(given) :]
-    power = np.power(np.maximum(a * _LEVELS + b, 0), gamma)
+    power = (a * _LEVELS + b).clip(0) ** gamma
     return np.asarray(power + c if kind < 3 else np.where(d <= _LEVELS, power + e, c * _LEVELS + f))
 
 

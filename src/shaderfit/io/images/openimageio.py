@@ -63,7 +63,8 @@ def write(path: Path, pixels: NDArray[Any], name: Path) -> None:
     if channels == 4 and name.suffix.lower() == ".exr":
         # EXR's alpha is always premultiplied; a transparent pixel keeps its colour, as `Raster` expects.
         alpha = pixels[..., 3:]
-        pixels = np.concatenate([pixels[..., :3] * np.where(alpha > 0, alpha, 1), alpha], axis=-1)
+        color = pixels[..., :3] * np.where(alpha > 0, alpha, 1)
+        pixels = np.concatenate([color, alpha], axis=-1)
     elif channels == 4:
         spec["oiio:UnassociatedAlpha"] = 1
     writer = oiio.ImageOutput.create(name.suffix[1:].lower())
