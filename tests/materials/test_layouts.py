@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from composing import blotches, grain, picture_of, resnet
+from composing import blotches, grain, picture_of, prepared, resnet
 
 import shaderfit as sf
 from shaderfit.materials import writer
@@ -232,3 +232,14 @@ def test_rosettes_get_pieces_with_blades_and_pebbles_do_not(rosettes):
     structures = [design.material.structure for design in Candidates(objective, 0).entrants(lambda: True)]
     piles = [each.pieces for each in structures if each and each.is_piled]
     assert [bool(each.inputs.get("fan")) for each in piles] == [rosettes]
+
+
+@pytest.mark.parametrize("degrees", [0, 5, 30])
+def test_courses_that_are_to_tile_are_turned_level_and_not_lost(degrees):
+    cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    row = (sine * X + cosine * Y) // 24
+    color = photo(faces(100 * row + ((cosine * X - sine * Y) / 48 + row / 2).floor())).photo.color
+    found = prepared(color, tileable=True)
+    best = max(located(found.picture), key=lambda layout: layout.evidence)
+    assert (best.kind, best.structure.rows, best.structure.columns) == ("courses", 8, 4)
+    assert (found.placement is None) == (degrees == 0)

@@ -41,8 +41,9 @@ _FAINTEST_LATTICE, _CLEAR_LATTICE = 0.015, 0.2
 # The correlation of a picture's detail with that one step of a lattice away, where it has few repeats.
 # Walls of uneven stones reach 0.35.
 _REPEATING = 0.42
-# Courses that are turned further from level or upright than this cannot be made to tile.
-_NEARLY_SQUARE = math.radians(8)
+# Courses that are turned further from level or upright than this many degrees cannot be made to tile.
+# From the second, and with that evidence, it is worth turning the picture.
+_NEARLY_SQUARE, _TURNED, _WORTH_TURNING = 8.0, 2.0, 0.15
 # The joints of pieces wider than this many pixels cover too little to explain much, and count for more.
 _LARGE_PIECE = 100.0
 # Courses are traced freely, so they also follow part of a herringbone. Pavers need only explain this share
@@ -76,6 +77,14 @@ def located(picture: Picture) -> list[Layout]:
     return [replace(each if each in bricks else each.warped(warp), straightened=bent[0]) for each in others]
 
 
+def has_turned_courses(picture: Picture) -> bool:
+    """Whether its likeliest layout is of courses that are neither level nor upright."""
+    best = max(_straight(replace(picture, tileable=False)), key=lambda each: each.evidence, default=None)
+    if best is None or best.kind != "courses" or best.evidence < _WORTH_TURNING:
+        return False
+    return bool(abs(best.structure.pieces.inputs["rotation"]) > _TURNED)
+
+
 def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:
     """``known`` is the lattice that the picture was registered on."""
     outlines = Outlines(picture)
@@ -101,6 +110,8 @@ def _straight(picture: Picture, known: Layout | None = None) -> list[Layout]:
         courses, lattice, parquet = None, None, paving
     if courses and lattice and lattice.repeats(courses) and outlines.explained(lattice) > TRUER * by_courses:
         courses = None
+    if traced and picture.tileable and abs(math.remainder(math.degrees(traced.angle), 90)) > _NEARLY_SQUARE:
+        courses = None
     bricks = None
     if courses and math.isinf(courses.size[0]) and courses.evidence < _CLEAR_BOARDS:
         bricks = _with_ends(picture, courses)
@@ -125,7 +136,7 @@ def _courses(picture: Picture, courses: Courses | None) -> Layout | None:
     upright = abs(math.sin(courses.angle)) > math.sqrt(0.5)
     rotation = courses.angle - upright * math.pi / 2
     evidence = _evidence(picture, courses, rotation)
-    if not evidence or (picture.tileable and abs(rotation) > _NEARLY_SQUARE):
+    if not evidence:
         return None
     ends = math.isfinite(courses.length)
     counts = list(courses.counts(width, height))

@@ -20,6 +20,7 @@ from ..fitting.problem import Options
 from ..fitting.target import Target
 from .focus import SMALLEST, in_focus
 from .kinds import Recogniser
+from .layouts import has_turned_courses
 from .picture import Photo, Picture
 from .reading import WIDEST_HIGHLIGHT, read
 from .shading import with_tilt
@@ -30,6 +31,7 @@ SIDE = 512
 # A photograph this many times as large is also read at its own size, up to the second many pixels across.
 _MUCH_LARGER, _LARGEST = 1.5, 2048
 _THINNEST = 64
+_TURNING = "affine", "perspective"
 # Lightness that varies less than this over the picture is the material's own.
 _UNEVEN = 0.05
 # Normals that lie flatter than this are noise in a scan, and their slopes would swamp the rest.
@@ -77,7 +79,7 @@ def prepare(
     copies = [evenly_lit(copy, lighting) if lighting.is_uneven else copy for copy in copies]
     given = {"height": _height(small, depth)} if small.maps.keys() & {"normal", "height"} else {}
     given |= {name: small.maps[name] for name in ("roughness", "metalness") if name in small.maps}
-    if align in ("affine", "perspective"):
+    if align in _TURNING:
         centred = find_tilt(small, align == "perspective").matrix()
         given = {name: straightened(replace(small, image=map), centred).image for name, map in given.items()}
         copies = [straightened(copy, centred) for copy in copies]
@@ -91,6 +93,8 @@ def prepare(
     picture = replace(
         picture, light=known or picture.light, tileable=options.tileable, large=larger[0] if larger else None
     )
+    if options.tileable and align not in _TURNING and has_turned_courses(picture):
+        return prepare(target, replace(options, align="affine"), recogniser, known)
     highlight = flash is not None and flash.roughness < WIDEST_HIGHLIGHT
     return Prepared(picture, placement, highlight, small is not sized)
 
