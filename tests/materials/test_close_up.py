@@ -9,6 +9,7 @@ from composing import blotches, grain, looks_like, picture_of, prepared
 import shaderfit as sf
 from shaderfit.materials import model, writer
 from shaderfit.materials.activity import activity
+from shaderfit.materials.finishing import finished
 from shaderfit.materials.grain import grained
 from shaderfit.materials.mixing import mixed
 from shaderfit.materials.model import Field, Mark, Material, Structure, Substance, Sum
@@ -34,6 +35,17 @@ def test_a_large_photograph_starts_with_grain_at_its_own_size():
     material = Starter(picture_of(sand(800)), None, 0).start().material
     terms = material.substances[0].tone.terms
     assert material.zoom > 1.5 and terms["n9.x"] > 0.3 * terms["n8.x"] > 0
+
+
+@pytest.mark.parametrize(("side", "plane"), [(1024, "n9.x"), (2048, "n10.x")])
+def test_grain_that_fades_at_the_working_size_gets_steps_like_any_other_and_is_kept(side, plane):
+    picture = picture_of(sand(side))
+    design = Starter(picture, None, 0).start()
+    for step in (model.Step("tone"), model.Step("height")):
+        assert 0.2 < design.units.of_term(plane, step) / design.units.of_term("n7.x", step) < 2
+    tone = Sum({"n5.x": 0.05, plane: 0.01})
+    material = design.material.with_substances([Substance("base", (0.5, 0.5, 0.5), tone=tone)])
+    assert plane in finished(material, picture, design).substances[0].tone.terms
 
 
 def test_masks_grow_sharper_only_beyond_the_size_at_which_they_were_trained():

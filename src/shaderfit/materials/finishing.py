@@ -13,7 +13,7 @@ from ..fitting.filters import halve
 from ..fitting.model.lighting import slopes
 from . import library, writer
 from .design import Design
-from .grain import grained
+from .grain import at_full_size, grained
 from .layering import bared
 from .masonry import hewn
 from .mixing import Mixed, basis, lay_bevels, lay_corners, mixed
@@ -68,6 +68,7 @@ def finished(material: Material, picture: Picture, design: Design) -> Material:
         replace(each, name=name) for each, name in zip(material.substances, names, strict=True)
     )
     named = replace(material, substances=substances)
+    deviations |= at_full_size(named, picture)[0]
     for least in _NEGLIGIBLE:
         material = grained(_ordered(named, deviations, least), picture, design.octaves, design.regions)
         material = replace(material, folded=tuple(_folded(material, drawn, shares)))

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..fitting.model.lighting import Window
+from ..fitting.model.lighting import Window, slopes
 from .mixing import mixed
 from .model import Field, Material, Step, Substance, Sum, source, with_sums
 from .picture import SHOWS, Picture
@@ -27,6 +27,24 @@ _FRAY = 0.6
 _CALM = 0.4
 # A substance needs this many pixels to have its grain measured, in a window of this size.
 _FEWEST, _WINDOW = 100, (512, 320)
+# Fields finer than this many pixels fade at the working size.
+_FADING = 2.0
+
+
+def at_full_size(material: Material, picture: Picture) -> tuple[dict[str, float], dict[str, float]]:
+    """The deviations and the slopes of the planes that a large photograph shows more strongly than its copy.
+
+    Measured where they have faded, they would get huge steps in training, and be dropped after it.
+    """
+    planes = [
+        plane for each in material.fields if each.size * picture.rows < _FADING for plane in each.planes
+    ]
+    if picture.large is None or not planes:
+        return {}, {}
+    drawn = picture.sheet(0, (96, 96), picture.zoom).draw(material).stack(planes)
+    rises = picture.zoom * slopes(drawn).square().mean((1, 2)).view(2, -1).sum(0).sqrt()
+    deviations, rises = drawn.std((1, 2)).clamp(min=1e-4), rises.clamp(min=1e-4)
+    return dict(zip(planes, deviations.tolist(), strict=True)), dict(zip(planes, rises.tolist(), strict=True))
 
 
 def grained(

@@ -13,6 +13,7 @@ from .crags import CRAG_TONES, crags_of, drawn_alone
 from .depths import guessed_depth, softened
 from .design import KEPT, Design, floors_of, joints_of, unit_sizes
 from .fields import BANDS, Catalogue
+from .grain import at_full_size
 from .heights import heights_of
 from .hints import Hints
 from .hues import Hues, palette
@@ -111,6 +112,9 @@ class Starter:
             planes += [f"{motif.name}.{channel}" for motif in structure.motifs for channel in "xy"]
         self._deviations = _by_plane(planes, self._wide.stack(planes).square().mean((1, 2)))
         steepness = _by_plane(planes, slopes(close.stack(planes)).square().mean((1, 2)).view(2, -1).sum(0))
+        if not sketch:
+            fine, steep = at_full_size(material, picture)
+            self._deviations, steepness = self._deviations | fine, steepness | steep
         if self._located and "height" not in picture.given:
             steepness |= {
                 plane: _LAID_LEVEL * max(steepness[plane], self._deviations[plane] / 16) for plane in OWN
