@@ -16,7 +16,10 @@ from shaderfit.fitting.target import Target
 from shaderfit.materials import composer
 from shaderfit.materials.dapple import darker_parts
 from shaderfit.materials.networks import networks_for
+from shaderfit.materials.objective import Objective
 from shaderfit.materials.preparation import prepare
+from shaderfit.materials.start import Starter
+from shaderfit.materials.training import Trainer
 
 SIDE = 256
 Y, X = torch.meshgrid(torch.arange(SIDE), torch.arange(SIDE), indexing="ij")
@@ -90,6 +93,13 @@ def test_a_saved_light_takes_out_the_same_shadow(wall, recogniser):
     assert light.shade == first.light.shade and torch.allclose(
         again.photo.color, first.photo.color, atol=1e-4
     )
+
+
+def test_hues_that_only_lifting_a_shadow_gives_count_as_foreign(recogniser):
+    speckle = 0.1 * torch.rand(3, SIDE, SIDE, generator=torch.Generator().manual_seed(0)) - 0.05
+    picture = prepared(photo := shadowed(SAND, POLE) + speckle, recogniser).picture
+    gamut = Trainer(Starter(picture, None, 0).start(sketch=True), Objective(picture, None), 0)._gamut
+    assert gamut.excess(photo) < 1e-4 and gamut.excess(picture.photo.color) > 0.01
 
 
 @pytest.mark.parametrize("damage", [{"cover": []}, {"cover": ["00", "0000"]}, {"cover": ["z"]}, {"lit": [0]}])

@@ -104,7 +104,9 @@ class Trainer:
     @cached_property
     def _gamut(self) -> Gamut:
         """Without its shading, a substance of one colour is stronger than anywhere in the photograph."""
-        photo = self._picture.photo.color[:, self._picture.shown]
+        photo, shade = self._picture.photo.color, self._picture.light.shade
+        # Lifting a shadow also strengthens the noise in its hues, so those count as they were taken.
+        photo = (photo if shade is None else photo * Light(shade=shade).gain(photo))[:, self._picture.shown]
         means = photo.new_tensor([each.color for each in self.design.material.all_substances()])
         return Gamut(torch.cat([photo, means.T], 1))
 
